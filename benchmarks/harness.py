@@ -1,0 +1,73 @@
+"""Times medbench and a peer on the same work, one thread each."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.peers.timing import Timed, timed
+
+ROOT = Path(__file__).resolve().parents[1]
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    peer: str
+    # The least ratio of the peer's time to ours; with no peer, the most seconds.
+    target: float
+    ours: float
+    theirs: float | None
+    # Whether the answers passed their check, and what was compared.
+    agrees: bool
+    check: str
+
+
+def race(ours: Callable[[], Any], theirs: Callable[[], Any]) -> tuple[Timed, Timed]:
+    """For a peer that lives in this environment."""
+    return timed(ours), timed(theirs)
+
+
+def peer_python(name: str, *requirements: str, conda: bool = False) -> Path:
+    """The interpreter of a peer's own environment, which is made on first use."""
+    folder = ROOT / ".peers" / name
+    python, ready = folder / "bin" / "python", folder / "ready"
+    if not ready.exists() or ready.read_text() != repr(requirements):
+        shutil.rmtree(folder, ignore_errors=True)
+        if conda:
+            create = ["micromamba", "create", "-qy", "-p", str(folder), "-c", "conda-forge"]
+            subprocess.run([*create, *requirements], check=True, capture_output=True)
+        else:
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+            install = [str(python), "-m", "pip", "install", "-q", *requirements]
+            subprocess.run(install, check=True, capture_output=True)
+        ready.write_text(repr(requirements))
+    return python
+
+
+def ask_peer(python: Path, script: str, function: str, **arguments: Any) -> Timed:
+    """Call a function of benchmarks/peers/SCRIPT.py there. It returns a `Timed` of plain data."""
+    done = subprocess.run(
+        [python, "-m", "benchmarks.peers.timing", script, function],
+        input=pickle.dumps({key: _portable(value) for key, value in arguments.items()}),
+        stdout=subprocess.PIPE,
+        env=os.environ | ONE_THREAD,
+        cwd=ROOT,
+        check=True,
+    )
+    return Timed(*pickle.loads(done.stdout))
+
+
+def _portable(value: Any) -> Any:
+    # NumPy's pickles do not load in its older versions.
+    if hasattr(value, "tobytes") and hasattr(value, "shape"):
+        return {"array": value.tobytes(), "dtype": value.dtype.str, "shape": value.shape}
+    return value

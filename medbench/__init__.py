@@ -1,0 +1,1 @@
+"""Fast, leak-free comparisons of classifiers on medical data."""

@@ -1,0 +1,1 @@
+"""The estimator contract, splitting, and numerics that several methods share."""

@@ -1,0 +1,28 @@
+"""Names for the kinds of array that pass between layers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Texts = NDArray[np.str_]
+
+BLOCK_CELLS = 2_000_000
+
+
+def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    """Slices of rows such that a temporary of `width` columns holds about `cells` values."""
+    step = max(1, cells // max(width, 1))
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def softmax(scores: Floats) -> Floats:
+    """Each row as positive shares that sum to 1."""
+    shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    shares /= shares.sum(axis=-1, keepdims=True)
+    return shares

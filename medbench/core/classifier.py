@@ -1,0 +1,114 @@
+"""The contract of a model. A subclass writes `_fit` and `_scores`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.errors import FitError
+from medbench.core.method import Method, Needs
+from medbench.core.samples import Columns, Samples
+
+
+@dataclass(kw_only=True, eq=False)
+class Classifier(Method, ABC):
+    role: ClassVar[str] = "classifier"
+
+    @abstractmethod
+    def _fit(self, data: Samples) -> None:
+        """Learn from rows in which each of at least two classes occurs."""
+
+    @abstractmethod
+    def _scores(self, X: Floats) -> Floats:
+        """A column for each class. The largest wins, and each column alone ranks the rows."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="standard")
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def size(self) -> int | None:
+        """Hidden nodes, hyperboxes, leaves or support vectors."""
+        return None
+
+    def chosen(self) -> dict[str, Any]:
+        """The values that the fit picked for options left to it."""
+        return {}
+
+    def learn(self, data: Samples) -> Self:
+        """Fit on prepared rows, from which some classes may be absent."""
+        self.n_classes_ = data.n_classes
+        data, self.present_ = self._begin(data).compacted()
+        if data.n_classes == 0:
+            raise FitError("No training row has a label.")
+        if self.is_constant:
+            self.note("a training set held one class only")
+        else:
+            self._fit(data)
+        return self
+
+    @property
+    def is_constant(self) -> bool:
+        """Training held one class, so `_fit` never ran."""
+        return len(self.present_) == 1
+
+    def outputs(self, X: Floats) -> Floats:
+        """Scores of prepared rows, with a column for every class, seen in training or not."""
+        scores = np.ones((len(X), 1)) if self.is_constant else self._scores(X)
+        return self.for_all_classes(scores, self.present_, self.n_classes_)
+
+    def for_all_classes(self, scores: Floats, present: Ints, n_classes: int) -> Floats:
+        if not np.isfinite(scores).all():
+            raise FitError("The model's scores are not finite; its options are too extreme.")
+        if len(present) == n_classes:
+            return scores
+        full = np.full((*scores.shape[:-1], n_classes), 0 if self.gives_probabilities else -np.inf)
+        full[..., present] = scores
+        return full
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        columns: Columns | None = None,
+    ) -> Self:
+        """Fit on X as it is: outside a spec, scaling is the caller's job (see `needs`)."""
+        data, self.classes_ = self._samples(X, y, groups, sample_weight, columns)
+        return self.learn(data)
+
+    def class_scores(self, X: ArrayLike) -> Floats:
+        """A column for each of `classes_`."""
+        return self.outputs(self._matrix(X))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """As `class_scores`, but one column for two classes, as scikit-learn expects."""
+        scores = self.class_scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        winners: Ints = self.class_scores(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        return float(np.mean(self.predict(X) == np.asarray(y)))
+
+
+@dataclass(kw_only=True, eq=False)
+class ProbabilisticClassifier(Classifier):
+    """A model whose scores estimate class probabilities."""
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return True
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self.class_scores(X)

@@ -1,0 +1,42 @@
+"""Errors whose message is meant for the user, and is shown without a traceback."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class MedbenchError(ValueError):
+    """Something that the user can put right."""
+
+
+class SpecError(MedbenchError):
+    """The spec is wrong."""
+
+
+class DataError(MedbenchError):
+    """A data file cannot be read as the spec describes it."""
+
+
+class UnavailableError(MedbenchError):
+    """A catalogue dataset could not be fetched."""
+
+
+class FitError(MedbenchError):
+    """A method cannot work on the rows that it was given."""
+
+
+class RunError(MedbenchError):
+    """A run was cut short by the machine; its finished tasks are kept."""
+
+
+def listing(items: Sequence[object], most: int = 8) -> str:
+    shown = ", ".join(str(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """The nearest valid name, or the choices when none is near."""
+    by_folded = {choice.casefold(): choice for choice in valid}
+    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1)
+    if nearest:
+        return f"Did you mean '{by_folded[nearest[0]]}'?"
+    return f"Choose from: {listing(list(by_folded.values()), 25)}." if by_folded else ""

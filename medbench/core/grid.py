@@ -1,0 +1,41 @@
+"""Held-out scores of many candidates, through a model's own shortcut where it has one."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.classifier import Classifier
+from medbench.core.protocols import ScoresGrid
+from medbench.core.samples import Samples
+from medbench.core.splitting import Fold
+
+
+def separate_scores(candidates: Sequence[Classifier], data: Samples, fold: Fold) -> Floats:
+    """Candidates × test rows × classes, from one fit for each candidate."""
+    train, test = data.take(fold.train), data.X[fold.test]
+    return np.stack([copy(model).learn(train).outputs(test) for model in candidates])
+
+
+def grid_scores(
+    candidates: Sequence[Classifier], data: Samples, folds: Sequence[Fold]
+) -> list[Floats]:
+    """For each fold, candidates × test rows × classes."""
+    first: Any = candidates[0]
+    compact, present = data.compacted()
+    whole = [
+        place
+        for place, fold in enumerate(folds)
+        if np.isin(present, data.y[fold.train]).all() and len(present) > 1
+    ]
+    shared: dict[int, Floats] = {}
+    if whole and isinstance(candidates[0], ScoresGrid):
+        scored = first.score_grid(candidates, compact, [folds[place] for place in whole])
+        for place, scores in zip(whole, scored, strict=True):
+            shared[place] = first.for_all_classes(scores, present, data.n_classes)
+    return [
+        shared[place] if place in shared else separate_scores(candidates, data, fold)
+        for place, fold in enumerate(folds)
+    ]

@@ -1,0 +1,44 @@
+"""Distances and kernels between the rows of A and the rows of B."""
+
+from typing import Literal
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+
+Kernel = Literal["rbf", "laplacian", "linear", "poly"]
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    distances: Floats = A @ B.T
+    own = np.diag(distances).copy() if A is B else np.einsum("ij,ij->i", A, A)
+    distances *= -2
+    distances += own[:, None]
+    distances += own if A is B else np.einsum("ij,ij->i", B, B)
+    return np.maximum(distances, 0, out=distances)
+
+
+def manhattan_distances(A: Floats, B: Floats) -> Floats:
+    from scipy.spatial.distance import cdist, pdist, squareform
+
+    distances: Floats = squareform(pdist(A, "cityblock")) if A is B else cdist(A, B, "cityblock")
+    return distances
+
+
+def kernel_base(kernel: Kernel, A: Floats, B: Floats) -> Floats:
+    """The costly part, which does not depend on γ: distances, or inner products."""
+    if kernel == "rbf":
+        return squared_distances(A, B)
+    return manhattan_distances(A, B) if kernel == "laplacian" else A @ B.T
+
+
+def kernel_values(
+    kernel: Kernel, base: Floats, gamma: float, degree: int = 3, coef0: float = 1.0
+) -> Floats:
+    """exp(−γ·distance), x·x′, or (γ·x·x′ + coef0)^degree, always as a new array."""
+    if kernel == "linear":
+        return base.copy()
+    if kernel == "poly":
+        return (gamma * base + coef0) ** degree
+    values: Floats = base * -gamma
+    return np.exp(values, out=values)

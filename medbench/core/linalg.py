@@ -1,0 +1,56 @@
+"""Dense linear algebra that several methods share."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from medbench.core.arrays import Floats
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def cholesky_solve(gram: Floats, right: Floats, *, least_rcond: float = 0.0) -> Floats | None:
+    """gram⁻¹·right, or None unless gram is positive definite and that well conditioned."""
+    factor, failed = lapack.dpotrf(gram, lower=True, clean=False)
+    if failed:
+        return None
+    if least_rcond:
+        rcond = lapack.dpocon(factor, np.abs(gram).sum(axis=0).max(), uplo="L")[0]
+        if not rcond > least_rcond:
+            return None
+    solution: Floats = lapack.dpotrs(factor, right, lower=True)[0]
+    return solution
+
+
+def triangular_factor(matrix: Floats) -> Floats:
+    """R of matrix = QR."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def add_to_diagonal(matrix: Floats, value: float) -> Floats:
+    """In place."""
+    matrix.flat[:: len(matrix) + 1] += value
+    return matrix
+
+
+class RowSpan:
+    """Coordinates in an orthonormal basis V of the rows' span, for data wider than tall.
+
+    X = coordinates·Vᵀ, so distances and inner products between the rows are unchanged, and a
+    method that only meets X through them works in at most n dimensions. V is never formed.
+    """
+
+    def __init__(self, X: Floats) -> None:
+        values, vectors = np.linalg.eigh(X @ X.T)
+        kept = values > values[-1] * len(X) * EPSILON
+        lengths = np.sqrt(values[kept])
+        self.X = X
+        self.coordinates: Floats = vectors[:, kept] * lengths
+        self._mix: Floats = vectors[:, kept] / lengths  # V = Xᵀ·mix
+
+    def project(self, weights: Floats) -> Floats:
+        """Rows of p weights as rows of coordinates."""
+        return (weights @ self.X.T) @ self._mix
+
+    def lift(self, coordinates: Floats) -> Floats:
+        """Rows of coordinates as rows of p weights."""
+        return (coordinates @ self._mix.T) @ self.X

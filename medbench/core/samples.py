@@ -1,0 +1,103 @@
+"""What a method learns from: a matrix of numbers, and what its rows and columns mean."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Floats, Ints, Texts
+from medbench.core.state import Saved
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Columns(Saved):
+    names: Texts
+    # A category holds the position of its level. These are the whole file's levels, so a
+    # method counts those that it sees in training, and treats any other as missing.
+    levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    # No row, in training or later, has a missing value; imputing can then be skipped.
+    complete: bool = False
+    # Grey pixels in [0, 1], row by row, then one column that counts the pixels that were not
+    # black before the image was resized.
+    image_shape: tuple[int, int] | None = None
+    # Which columns came from one-hot coding.
+    indicators: Bools | None = None
+    # After scaling, the user's value is origin + unit·x.
+    origin: Floats | None = None
+    unit: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def categorical(self) -> Bools:
+        mask = np.zeros(len(self), dtype=bool)
+        mask[list(self.levels)] = True
+        return mask
+
+    def take(self, kept: Ints) -> "Columns":
+        places = enumerate(kept.tolist()) if self.levels else ()
+        return Columns(
+            names=self.names[kept],
+            levels={new: self.levels[old] for new, old in places if old in self.levels},
+            complete=self.complete,
+            indicators=None if self.indicators is None else self.indicators[kept],
+            origin=None if self.origin is None else self.origin[kept],
+            unit=None if self.unit is None else self.unit[kept],
+        )
+
+    def in_user_units(self, X: Floats) -> Floats:
+        """Undo the scaling of these columns."""
+        return X if self.origin is None or self.unit is None else self.origin + self.unit * X
+
+
+@lru_cache(maxsize=16)
+def numbered_columns(count: int, prefix: str = "x", complete: bool = False) -> Columns:
+    names = np.array([f"{prefix}{place + 1}" for place in range(count)], dtype=np.str_)
+    return Columns(names, complete=complete)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Rows of features with class codes 0..n_classes-1. The arrays may be read-only."""
+
+    X: Floats
+    y: Ints
+    n_classes: int
+    columns: Columns
+    groups: Ints | None = None
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def labelled(self) -> Self:
+        known = self.y != UNLABELLED
+        return self if known.all() else self.take(known)
+
+    def class_counts(self) -> Ints:
+        return np.bincount(self.y[self.y != UNLABELLED], minlength=self.n_classes)
+
+    def compacted(self) -> tuple[Self, Ints]:
+        """These rows with only the classes that occur, and those classes' former codes."""
+        present = np.flatnonzero(self.class_counts())
+        if len(present) == self.n_classes:
+            return self, present
+        codes = np.where(self.y == UNLABELLED, UNLABELLED, np.searchsorted(present, self.y))
+        return replace(self, y=codes, n_classes=len(present)), present
+
+    def targets(self) -> Floats:
+        """T: +1 in each row's own class and −1 in the others."""
+        return np.where(self.y[:, None] == np.arange(self.n_classes), 1.0, -1.0)

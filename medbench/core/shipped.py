@@ -1,0 +1,12 @@
+"""Locates the folders that ship with the package."""
+
+from pathlib import Path
+from typing import Literal
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def shipped(folder: Literal["configs", "datasets"]) -> Path:
+    """Inside the package once installed, and beside it in a checkout."""
+    installed = PACKAGE / folder
+    return installed if installed.is_dir() else PACKAGE.parent / folder

@@ -1,0 +1,114 @@
+"""Stratified splits that keep a group's rows together. A row without a group is its own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Ints
+from medbench.core.errors import FitError
+from medbench.core.samples import UNLABELLED
+
+
+class Fold(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+class _Units(NamedTuple):
+    """What a split moves: groups, or single rows. Unlabelled rows weigh nothing."""
+
+    of_row: Ints
+    size: Ints
+    stratum: Ints
+
+
+def _units(y: Ints, groups: Ints | None) -> _Units:
+    known = y != UNLABELLED
+    if groups is None:
+        return _Units(np.arange(len(y)), known.astype(np.intp), y)
+    of_row = np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((of_row.max() + 1, max(y.max(), 0) + 1), dtype=np.intp)
+    np.add.at(counts, (of_row[known], y[known]), 1)
+    # A group of mixed labels goes with the class of which it holds the largest share.
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    return _Units(of_row, counts.sum(axis=1), shares.argmax(axis=1))
+
+
+def count_units(y: Ints, groups: Ints | None) -> int:
+    """The most folds that these rows allow."""
+    known = y != UNLABELLED
+    return int(known.sum()) if groups is None else len(np.unique(groups[known]))
+
+
+def _fold(held: Bools, y: Ints) -> Fold:
+    # An unlabelled row of a held-out group is neither trained on nor tested.
+    return Fold(np.flatnonzero(~held), np.flatnonzero(held & (y != UNLABELLED)))
+
+
+def kfold(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) -> list[Fold]:
+    """Deal each class's units round the folds, large ones first. The count shrinks to fit."""
+    units = _units(y, groups)
+    movable = np.flatnonzero(units.size)
+    if len(movable) < 2:
+        raise FitError("Splitting needs at least two labelled rows, from different groups.")
+    folds = min(folds, len(movable))
+    # Jitter lets groups of different sizes change places between repeats.
+    size = units.size[movable] * rng.uniform(1, 2, len(movable))
+    dealt = movable[np.lexsort((-size, units.stratum[movable]))]
+    place = np.full(len(units.size), -1)
+    place[dealt] = np.arange(len(dealt)) % folds
+    of_row = place[units.of_row]
+    return [_fold(of_row == fold, y) for fold in range(folds)]
+
+
+def holdout(y: Ints, groups: Ints | None, size: float, rng: np.random.Generator) -> Fold:
+    """Hold out a share (below 1) or a count of the labelled rows, as nearly as groups allow.
+
+    Each class keeps at least one unit for training, if any class has two.
+    """
+    units = _units(y, groups)
+    shuffled = rng.permutation(np.flatnonzero(units.size))
+    if len(shuffled) < 2:
+        raise FitError("Splitting needs at least two labelled rows, from different groups.")
+    total = units.size.sum()
+    wanted = size if size >= 1 else max(1, round(size * total))
+    # Each unit's place along its own class, from 0 to 1: any prefix is then stratified.
+    along = np.empty(len(shuffled))
+    for stratum in np.unique(units.stratum[shuffled]):
+        members = np.flatnonzero(units.stratum[shuffled] == stratum)
+        sizes = units.size[shuffled[members]]
+        along[members] = (sizes.cumsum() - sizes / 2) / sizes.sum()
+        along[members[-1]] = np.inf
+    queue = shuffled[np.argsort(along, kind="stable")][: max(1, np.isfinite(along).sum())]
+    taken = queue[: np.abs(units.size[queue].cumsum() - wanted).argmin() + 1]
+    return _fold(np.isin(units.of_row, taken), y)
+
+
+def hide_labels(y: Ints, share: float, rng: np.random.Generator) -> Ints:
+    """Keep a share of each class's labels, at least one. A larger share keeps a superset."""
+    order = rng.permutation(len(y))
+    visible = np.full_like(y, UNLABELLED)
+    for code in np.unique(y[y != UNLABELLED]):
+        members = order[y[order] == code]
+        visible[members[: max(1, round(share * len(members)))]] = code
+    return visible
+
+
+def shuffle_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """Break the link between rows and labels, and keep the one between a group's labels."""
+    known = np.flatnonzero(y != UNLABELLED)
+    labels, shuffled = y[known], y.copy()
+    if groups is None:
+        shuffled[known] = rng.permutation(labels)
+        return shuffled
+    _, first, unit, sizes = np.unique(
+        groups[known], return_index=True, return_inverse=True, return_counts=True
+    )
+    if (labels == labels[first][unit]).all():
+        shuffled[known] = rng.permutation(labels[first])[unit]
+        return shuffled
+    # Mixed groups swap their whole sets of labels with groups of the same size.
+    source = np.lexsort((unit, sizes[unit]))
+    target = np.lexsort((rng.random(len(unit)), rng.permutation(len(sizes))[unit], sizes[unit]))
+    shuffled[known[target]] = labels[source]
+    return shuffled

@@ -1,0 +1,1 @@
+"""The Dataset record, readers, catalogue and audit."""

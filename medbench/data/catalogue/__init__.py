@@ -1,0 +1,56 @@
+"""Bundled and downloadable datasets, as tables with their usual roles."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from medbench.core.files import write_atomically
+from medbench.core.shipped import shipped
+from medbench.core.state import decode, encode
+from medbench.data.catalogue import parsers
+from medbench.data.catalogue.download import cache_folder, fetch_files, remotes
+from medbench.data.catalogue.entries import CATALOGUE
+from medbench.data.readers import read_table
+from medbench.data.source import File
+from medbench.data.table import Table, counted_table
+
+__all__ = ["CATALOGUE", "catalogue_table"]
+
+
+def catalogue_table(name: str) -> Table:
+    if not CATALOGUE[name].bundled:
+        return replace(_downloaded(name), origin=name)
+    path = next(shipped("datasets").glob(f"{name}.*"))
+    table = read_table(File(path=path, encoding="utf-8", decimal="."))
+    return replace(table, origin=name, roles={**table.roles, "label": "label"})
+
+
+def _downloaded(name: str) -> Table:
+    """Parsing R files takes seconds, so the arrays are cached, under the code and the files."""
+    version = hashlib.sha256(Path(parsers.__file__).read_bytes() + repr(remotes(name)).encode())
+    cached = cache_folder() / "parsed" / f"{name}-{version.hexdigest()[:16]}"
+    with suppress(OSError):
+        content = cached.read_bytes()
+        if hashlib.sha256(content[32:]).digest() == content[:32]:
+            return _unpacked(content[32:])
+    table = parsers.PARSERS.get(name, parsers.parse_shape_set)(fetch_files(remotes(name)))
+    content = _packed(table)
+    with suppress(OSError):  # A read-only home costs time, not the run.
+        write_atomically(cached, hashlib.sha256(content).digest() + content)
+    return _unpacked(content)
+
+
+def _packed(table: Table) -> bytes:
+    texts = {at: x.astype(np.str_) for at, x in enumerate(table.cells) if x.dtype.hasobject}
+    numbers = np.array([x for x in table.cells if not x.dtype.hasobject], dtype=np.float64)
+    return encode((table.names, table.roles, numbers, texts))
+
+
+def _unpacked(content: bytes) -> Table:
+    names, roles, numbers, texts = decode(content)
+    rest = iter(numbers)
+    cells = [texts[at].astype(object) if at in texts else next(rest) for at in range(len(names))]
+    return counted_table(names, cells, roles=roles)

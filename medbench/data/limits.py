@@ -1,0 +1,28 @@
+"""Sizes past which a file is refused."""
+
+from typing import BinaryIO
+
+from medbench.core.errors import DataError
+
+MOST_BYTES = 2**30
+MOST_CELLS = 150_000_000
+MOST_CLASSES = 100
+
+
+def check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise DataError(f"It is larger than the limit of {MOST_BYTES // 2**20:,} MiB, unpacked.")
+
+
+def check_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise DataError(f"It holds more than the limit of {MOST_CELLS:,} cells.")
+
+
+def read_within_limit(stream: BinaryIO) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(2**24):
+        size += len(chunk)
+        check_bytes(size)
+        chunks.append(chunk)
+    return b"".join(chunks)

@@ -1,0 +1,87 @@
+"""Finds the table in rows of text: past titles and blank rows, under its header."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.errors import DataError, listing
+from medbench.data.numbers import UNDECIDED, decimal_mark
+from medbench.data.source import File
+from medbench.data.table import Table
+
+SAMPLE_COLUMN = "sample"
+_LINES_SEARCHED = 100
+
+Line = tuple[int, list[str]]
+
+
+class Request(NamedTuple):
+    file: File
+    hints: Sequence[str]
+    transpose: bool
+
+
+def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: bool) -> Table:
+    """`dotted` says that 1.234 is a fraction unless the cells prove otherwise."""
+    lines = [line for line in lines if any(map(str.strip, line[1]))]
+    if not lines:
+        raise DataError("It is empty.")
+    start = _header_place([cells for _, cells in lines[:_LINES_SEARCHED]], request)
+    header, body = [name.strip() for name in lines[start][1]], lines[start + 1 :]
+    if not body:
+        raise DataError("It has a header but no rows.")
+    if all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in body):
+        header.insert(0, "")  # R leaves out the header of its row names.
+    grid = _rectangle(header, body, line_word)
+    numbers = np.array([number for number, _ in body])
+    used = [bool(name) or any(map(str.strip, grid[:, at])) for at, name in enumerate(header)]
+    if not all(used):
+        header, grid = [name for name, use in zip(header, used, strict=True) if use], grid[:, used]
+    roles = {}
+    if request.transpose:
+        names = [request.file.id or SAMPLE_COLUMN, *(name.strip() for name in grid[:, 0])]
+        cells = [np.array(header[1:], dtype=object), *grid[:, 1:]]
+        numbers, line_word, roles = np.arange(2, len(header) + 1), "column", {"id": names[0]}
+    else:
+        names, cells = header, list(grid.T)
+    names = [name or f"column {place + 1}" for place, name in enumerate(names)]
+    table = Table(names, cells, numbers, line_word, roles=roles)
+    if not len(table):
+        raise DataError("It has no samples.")
+    sampled = grid[:: grid.size // 50_000 + 1].ravel()
+    mark = request.file.decimal or decimal_mark(sampled)
+    if mark == UNDECIDED and dotted and not any("," in text for text in sampled if text[:1] < ":"):
+        mark = "."
+    return replace(table, decimal=mark)
+
+
+def _header_place(rows: list[list[str]], request: Request) -> int:
+    filled = [{cell.strip().casefold() for cell in row} - {""} for row in rows]
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    hints = set() if request.transpose else {hint.strip().casefold() for hint in request.hints}
+    wide = [place for place, width in enumerate(widths) if width > 0.6 * max(widths)]
+    hinted = [place for place, cells in enumerate(filled) if cells & hints and widths[place] > 1]
+    return next((place for place in hinted if place in wide), (hinted or wide)[0])
+
+
+def _rectangle(header: list[str], body: list[Line], line_word: str) -> np.ndarray:
+    width, ragged, repeats = len(header), [], []
+    named = max(place for place, name in enumerate(header) if name) + 1
+    for number, cells in body:
+        if len(cells) != width:
+            if len(cells) < named or any(map(str.strip, cells[width:])):
+                ragged.append((number, len(cells)))
+            cells[:] = cells[:width] + [""] * (width - len(cells))
+        if cells[0].strip() == header[0] and [cell.strip() for cell in cells] == header:
+            repeats.append(number)
+    if ragged:
+        raise DataError(
+            f"The header has {width} cells, but {line_word} {ragged[0][0]} has {ragged[0][1]}"
+            f" (ragged {line_word}s: {listing([number for number, _ in ragged], 5)}). Look for a"
+            " separator inside a value, or a footnote; `comment` skips lines by their first mark."
+        )
+    if repeats:
+        raise DataError(f"The header is repeated in {line_word} {listing(repeats, 5)}. Remove it.")
+    return np.array([cells for _, cells in body], dtype=object)

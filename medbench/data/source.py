@@ -1,0 +1,53 @@
+"""The dataset keys of a spec: where a table is, and what its columns are for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from medbench.core.options import Count
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class File:
+    path: Annotated[Path | None, "A file or an image folder, relative to the spec."] = None
+    sheet: Annotated[str | None, "The sheet of a workbook."] = None
+    member: Annotated[str | None, "The file inside a zip."] = None
+    variable: Annotated[str | None, "The table or matrix in a MATLAB, R or .npz file."] = None
+    encoding: Annotated[str | None, "A code page, such as cp1251."] = None
+    comment: Annotated[str | None, "Lines that start with this are skipped."] = None
+    decimal: Annotated[Literal[".", ","] | None, "The decimal mark, if it is ambiguous."] = None
+    id: Annotated[str | None, "The column that names each row."] = None
+    # A DataFrame, given in place of a path from Python.
+    frame: Any = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Matrix(File):
+    transpose: Annotated[bool, "Samples are columns, and features are rows."] = False
+    labels: Annotated[
+        File | None, "`{path, id}` of a second file with the label and other roles."
+    ] = None
+    duplicates: Annotated[Literal["mean"] | None, "Merges features that share a name."] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Source(Matrix):
+    name: Annotated[str | None, "A dataset of the catalogue, in place of `path`."] = None
+    label: Annotated[str | None, "The class column."] = None
+    positive: Annotated[str | None, "The class that sensitivity is about."] = None
+    group: Annotated[str | None, "The patient, whose rows never straddle a split."] = None
+    site: Annotated[str | None, "The hospital or batch."] = None
+    image: Annotated[str | None, "The column of image paths."] = None
+    features: Annotated[Names, "Use only these columns."] = ()
+    drop: Annotated[Names, "Leave these columns out."] = ()
+    keep: Annotated[Names, "Use these columns although they look like ids."] = ()
+    categorical: Annotated[Names, "Read these columns as categories."] = ()
+    numeric: Annotated[Names, "Read these columns as numbers."] = ()
+    missing: Annotated[Names, "More spellings of a missing value."] = ()
+    classes: Annotated[dict[str, Names] | None, "Merge classes: `{new: [old, old]}`."] = None
+    exclude: Annotated[dict[str, Names] | None, "Leave out rows: `{column: [values]}`."] = None
+    sample: Annotated[Count | None, "Take this many rows, seeded and stratified."] = None
+    test: Annotated[Matrix | None, "An external test set: a path, or its own file keys."] = None
+    split: Annotated[str | None, "A column that holds `train` and `test`."] = None

@@ -1,0 +1,79 @@
+"""A file's named columns, before any is given a type or a role."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medbench.core.arrays import Bools, Ints
+from medbench.core.errors import DataError, listing, suggestion
+
+# Numbers, or objects: text, or one array of pixels a row.
+Cells = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    names: list[str]
+    cells: list[Cells]
+    # The number by which the user finds each row, and what that number counts.
+    lines: Ints
+    line_word: str = "row"
+    origin: str = ""
+    folder: Path = Path()
+    decimal: str = "."
+    # What the format itself says: its categories, columns that are never features, and roles.
+    categories: frozenset[str] = frozenset()
+    extras: frozenset[str] = frozenset()
+    roles: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        folded: dict[str, int] = {}
+        for place, name in enumerate(self.names):
+            folded[name.casefold()] = -1 if name.casefold() in folded else place
+        unambiguous = {name: place for name, place in folded.items() if place >= 0}
+        return unambiguous | {name: place for place, name in enumerate(self.names)}
+
+    def place(self, name: str) -> int | None:
+        """Letter case is ignored, unless two columns differ by nothing else."""
+        name = name.strip()
+        return self._places.get(name, self._places.get(name.casefold()))
+
+    def resolve(self, name: str, key: str) -> str:
+        """The file's own spelling of the column that the spec's `key` names."""
+        if (place := self.place(name)) is None:
+            hint = suggestion(name, self.names)
+            raise DataError(f"{self.origin} has no column '{name}' (`{key}`). {hint}")
+        return self.names[place]
+
+    def __getitem__(self, name: str) -> Cells:
+        place = self.place(name)
+        assert place is not None
+        return self.cells[place]
+
+    def take(self, rows: Ints | Bools) -> "Table":
+        return replace(self, cells=[column[rows] for column in self.cells], lines=self.lines[rows])
+
+    def where(self, rows: Ints) -> str:
+        """Such as "lines 4, 9 and 3 more"."""
+        return f"{self.line_word}{'s' * (len(rows) > 1)} {listing(self.lines[rows].tolist(), 5)}"
+
+
+def objects(values: Sequence[Any]) -> Cells:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def counted_table(names: Sequence[object], cells: list[Cells], **facts: Any) -> Table:
+    """A table from a format that has no lines; its rows count from 1."""
+    if not cells or not len(cells[0]):
+        raise DataError("It holds no rows.")
+    lines = np.arange(1, len(cells[0]) + 1)
+    return Table([str(name).strip() for name in names], cells, lines, **facts)

@@ -1,0 +1,77 @@
+"""Cells as text: what counts as missing, and which spellings are one value."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Ints
+from medbench.data.table import Cells
+
+MISSING = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
+# In AA, Aa and aa the case is the meaning.
+_GENOTYPE = re.compile(r"(?:([a-z])/?\1)+")
+
+
+def missing_spellings(extra: Iterable[str] = ()) -> frozenset[str]:
+    given = [spelling.strip() for spelling in (*MISSING, *extra)]
+    return frozenset(
+        form for text in given for form in (text, text.lower(), text.upper(), text.title())
+    )
+
+
+def as_text(cells: Cells) -> list[str]:
+    if cells.dtype.kind == "f":
+        return ["" if x != x else repr(x).removesuffix(".0") for x in cells.tolist()]
+    return cells.tolist() if cells.dtype.kind == "O" else [str(x) for x in cells.tolist()]
+
+
+def tidy(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def fold(text: str) -> str:
+    """Spellings that differ only by case, padding or a whole number's `.0` fold to one."""
+    return tidy(text).casefold()
+
+
+class Coded(NamedTuple):
+    codes: Ints  # −1 where missing
+    levels: tuple[str, ...]
+    # For each level that was typed in several ways, those ways.
+    merged: list[list[str]]
+
+
+def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
+    """Levels sort by their folded form and take their commonest spelling."""
+    texts = as_text(cells)
+    counts = Counter(texts)
+    tidied = {text: tidy(text) for text in counts}
+    tidied = {text: form for text, form in tidied.items() if form not in missing}
+    genotypes = all(_GENOTYPE.fullmatch(form.lower()) for form in tidied.values())
+    spellings: dict[str, list[str]] = {}
+    for text, form in tidied.items():
+        spellings.setdefault(form if genotypes else form.casefold(), []).append(text)
+    ordered = [spellings[key] for key in sorted(spellings)]
+    code_of = dict.fromkeys(counts, -1)
+    code_of.update((text, code) for code, ways in enumerate(ordered) for text in ways)
+    return Coded(
+        np.fromiter(map(code_of.__getitem__, texts), dtype=np.intp, count=len(texts)),
+        tuple(tidied[max(ways, key=counts.__getitem__)] for ways in ordered),
+        [ways for ways in ordered if len(ways) > 1],
+    )
+
+
+def recode(coded: Coded, levels: Iterable[str], unknown: int = -1) -> Ints:
+    """The same cells as positions in another list of levels."""
+    exact = {level: code for code, level in enumerate(levels)}
+    folded = {fold(level): code for level, code in exact.items()}
+    mapping = [exact.get(level, folded.get(fold(level), unknown)) for level in coded.levels]
+    return np.array([*mapping, -1])[coded.codes]

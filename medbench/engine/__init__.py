@@ -1,0 +1,1 @@
+"""One split's pipeline, tuning, scheduling and the store."""

@@ -1,0 +1,29 @@
+"""The software and hardware that a run's figures came from."""
+
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from medbench.engine.keys import code_version
+
+
+def processor() -> str:
+    described = Path("/proc/cpuinfo")
+    lines = described.read_text().splitlines() if described.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.processor() or platform.machine()
+
+
+def environment() -> dict[str, Any]:
+    packages = {name: version(name) for name in ("medbench", "numpy", "scipy", "joblib")}
+    return {
+        "versions": {"python": platform.python_version(), **packages},
+        "code": code_version(),
+        "hardware": {
+            "processor": processor(),
+            "cores": os.cpu_count(),
+            "system": platform.system(),
+        },
+    }

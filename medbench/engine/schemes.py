@@ -1,0 +1,96 @@
+"""The splits of each cross-validation scheme."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Ints
+from medbench.core.errors import DataError, listing
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.splitting import count_units, holdout, kfold, shuffle_labels
+from medbench.data.dataset import Dataset
+from medbench.engine.seeds import Purpose, generator
+from medbench.spec.experiment import CV, DEFAULT_FOLDS
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Training rows are derived, so that leave-one-out does not hold n² row numbers."""
+
+    repeat: int
+    fold: int
+    test: Ints
+    # The rows that may be trained on, and labels that replace the data's own.
+    pool: Bools
+    shuffled: Ints | None = None
+
+    def train(self, data: Samples) -> Bools:
+        train = self.pool.copy()
+        train[self.test] = False
+        if data.groups is not None:
+            train &= ~np.isin(data.groups, data.groups[self.test])
+        return train
+
+
+def training_pool(dataset: Dataset, cv: CV) -> Bools:
+    if dataset.held_out is None or (dataset.from_catalogue and cv.scheme != "fixed"):
+        return np.ones(len(dataset.samples), dtype=bool)
+    return ~dataset.held_out
+
+
+def make_splits(
+    dataset: Dataset, cv: CV, seed: int, repeats: int, permutation: int | None = None
+) -> list[Split]:
+    pool, y, groups = training_pool(dataset, cv), dataset.samples.y, dataset.samples.groups
+    shuffled = None
+    if permutation is not None:
+        rng = generator(seed, Purpose.SHUFFLE, permutation)
+        y = shuffled = y.copy()
+        # Apart, so that not even a test row's label reaches training.
+        for part in (pool, ~pool) if not pool.all() else (pool,):
+            y[part] = shuffle_labels(y[part], None if groups is None else groups[part], rng)
+    return [
+        Split(repeat, fold, test.astype(np.int32), pool, shuffled)
+        for repeat in range(repeats)
+        for fold, test in enumerate(
+            _test_sets(dataset, y, pool, cv, generator(seed, Purpose.SPLIT, repeat))
+        )
+    ]
+
+
+def _test_sets(
+    dataset: Dataset, y: Ints, pool: Bools, cv: CV, rng: np.random.Generator
+) -> list[Ints]:
+    known, all_groups = y != UNLABELLED, dataset.samples.groups
+    if cv.scheme == "fixed":
+        if dataset.held_out is None:
+            raise DataError("`scheme: fixed` needs a test set: add `test` or `split`.")
+        return [np.flatnonzero(dataset.held_out & known)]
+    rows = np.flatnonzero(pool & known)
+    groups = None if all_groups is None else all_groups[rows]
+    units, word = count_units(y[rows], groups), "labelled rows" if groups is None else "groups"
+    if units < 2:
+        raise DataError(f"Splitting needs at least two {word}.")
+    if cv.scheme == "loo":
+        by = _sites(dataset, rows) if cv.by else rows if groups is None else groups
+        order = np.argsort(by, kind="stable")
+        return np.split(rows[order], np.flatnonzero(np.diff(by[order])) + 1)
+    strata = y[rows] if cv.stratify else np.zeros_like(rows)
+    if cv.scheme == "kfold":
+        if (cv.folds or 0) > units:
+            raise DataError(f"`folds` is {cv.folds}, but there are only {units} {word}.")
+        return [rows[fold.test] for fold in kfold(strata, groups, cv.folds or DEFAULT_FOLDS, rng)]
+    if cv.test_size > len(rows) - len(np.unique(strata)):
+        raise DataError(f"`test_size` is {cv.test_size}, which leaves too few of {len(rows)} rows.")
+    return [rows[holdout(strata, groups, cv.test_size, rng).test]]
+
+
+def _sites(dataset: Dataset, rows: Ints) -> Ints:
+    if dataset.sites is None:
+        raise DataError("`by: site` needs the dataset's `site` column.")
+    names, sites = np.unique(dataset.sites[rows], return_inverse=True)
+    if len(names) < 2:
+        raise DataError(
+            f"`by: site` needs at least two sites, but there is only {listing(names.tolist())}."
+        )
+    return sites

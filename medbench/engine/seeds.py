@@ -1,0 +1,22 @@
+"""Every random choice follows from the spec's seed, its purpose and its place in the scheme."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Purpose(IntEnum):
+    SPLIT = 0
+    FIT = 1
+    HIDE = 2
+    INNER = 3
+    SHUFFLE = 4
+
+
+def generator(seed: int, purpose: Purpose, first: int = 0, second: int = 0) -> np.random.Generator:
+    return np.random.default_rng([seed, int(purpose), first, second])
+
+
+def fit_seed(seed: int, repeat: int, fold: int) -> int:
+    """Below 2³¹, which every plug-in takes."""
+    return int(np.random.SeedSequence([seed, Purpose.FIT, repeat, fold]).generate_state(1)[0]) >> 1

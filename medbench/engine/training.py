@@ -1,0 +1,186 @@
+"""Fits pipelines to one training set, sharing a reducer's work among its models."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.classifier import Classifier
+from medbench.core.grid import grid_scores
+from medbench.core.method import Needs
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.splitting import Fold, kfold
+from medbench.engine.pipeline import Pipeline
+from medbench.engine.seeds import Purpose, generator
+from medbench.reducers.chain import Chain, learn_chain, preparation
+from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, Step, Threshold
+from medbench.spec.methods import build_model, build_reducer
+from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
+from medbench.stats.metrics import pooled_metric
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    metric: str
+    positive: int | None
+    inner: int | None
+
+
+class Stage(NamedTuple):
+    chain: Chain
+    output: Samples
+    seconds: float
+
+
+class Fitted(NamedTuple):
+    pipeline: Pipeline
+    # The training rows as the model saw them.
+    rows: Samples
+    chosen: dict[str, Any]
+    seconds: dict[str, float]
+
+
+def uses_inner_folds(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
+    tuned = any(step.tune for step in (*steps, entry.step))
+    return tuned or entry.calibrate or entry.threshold is not None
+
+
+class Trainer:
+    """It holds training rows only, so nothing that it does can see a test row."""
+
+    def __init__(
+        self, data: Samples, steps: tuple[Step, ...], settings: Settings, seed: int
+    ) -> None:
+        self.data, self.steps, self.settings, self.seed = data, steps, settings, seed
+        self.variants = list(product(*(step.choices() for step in steps)))
+        self._reduced: dict[int, Stage] = {}
+        self._prepared: dict[tuple[int, Needs], Stage] = {}
+        self._inner_reducers: dict[tuple[int, int], Chain] = {}
+
+    def fit(self, entry: ModelEntry) -> Fitted:
+        start = perf_counter()
+        choice: dict[str, Any] = {}
+        variant, calibrator, cut, tune_seconds = 0, None, None, 0.0
+        if uses_inner_folds(self.steps, entry):
+            variant, choice, held_out = self._tune(entry)
+            calibrator, cut = self._operating_point(entry, choice, held_out)
+            tune_seconds = perf_counter() - start
+        model = build_model(entry.step, self.seed, choice)
+        reduced, prepared = self._stages(variant, _needs(model, entry))
+        rows = _weighted(prepared.output, entry)
+        start = perf_counter()
+        model.learn(rows)
+        seconds = {
+            "fit_seconds": perf_counter() - start,
+            "tune_seconds": tune_seconds,
+            "reduce_seconds": reduced.seconds + prepared.seconds,
+        }
+        chosen = {
+            f"{step.name}.{key}": value
+            for step, values in zip(self.steps, self.variants[variant], strict=True)
+            for key, value in values.items()
+        }
+        chosen |= choice | ({} if model.is_constant else model.chosen())
+        if cut is not None:
+            chosen["threshold"] = cut[1]
+        pipeline = Pipeline(reduced.chain, prepared.chain, model, calibrator, cut)
+        return Fitted(pipeline, rows, chosen, seconds)
+
+    def _learn_reducer(self, variant: int, data: Samples) -> Stage:
+        start, values = perf_counter(), zip(self.steps, self.variants[variant], strict=True)
+        chain, output = learn_chain([build_reducer(x, self.seed, y) for x, y in values], data)
+        return Stage(chain, output, perf_counter() - start)
+
+    def _stages(self, variant: int, needs: Needs) -> tuple[Stage, Stage]:
+        if variant not in self._reduced:
+            self._reduced[variant] = self._learn_reducer(variant, self.data)
+        reduced = self._reduced[variant]
+        if (variant, needs) not in self._prepared:
+            start = perf_counter()
+            rows = reduced.output if needs.unlabelled else reduced.output.labelled()
+            chain, output = learn_chain(preparation(needs, rows.columns), rows)
+            self._prepared[variant, needs] = Stage(chain, output, perf_counter() - start)
+        return reduced, self._prepared[variant, needs]
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        count = self.settings.inner or DEFAULT_INNER_FOLDS
+        return kfold(self.data.y, self.data.groups, count, generator(self.seed, Purpose.INNER))
+
+    @cached_property
+    def _inner_truth(self) -> Ints:
+        return np.concatenate([self.data.y[fold.test] for fold in self._folds])
+
+    def _tune(self, entry: ModelEntry) -> tuple[int, dict[str, Any], Floats]:
+        """The best reducer variant and model options, with their out-of-fold scores."""
+        choices = entry.step.choices()
+        models = [build_model(entry.step, self.seed, choice) for choice in choices]
+        alike: dict[Needs, list[int]] = defaultdict(list)
+        for place, model in enumerate(models):
+            alike[_needs(model, entry)].append(place)
+        sizes = [len(fold.test) for fold in self._folds]
+        fold_of = np.repeat(np.arange(len(sizes)), sizes)
+        metric, positive = self.settings.metric, self.settings.positive
+        leaders = []
+        for variant, (needs, places) in product(range(len(self.variants)), alike.items()):
+            scores = self._out_of_fold([models[x] for x in places], needs, variant, entry)
+            merits = pooled_metric(metric, self._inner_truth, scores, positive, fold_of)
+            # Rounding lets equal counts tie, and then the earlier candidate wins.
+            losses = np.where(np.isnan(merits), np.inf, -merits.round(12))
+            best = int(losses.argmin())
+            leaders.append(((losses[best], variant, places[best]), scores[best].copy()))
+        (_, variant, place), held_out = min(leaders, key=lambda leader: leader[0])
+        return variant, choices[place], held_out
+
+    def _out_of_fold(
+        self, models: list[Classifier], needs: Needs, variant: int, entry: ModelEntry
+    ) -> Floats:
+        """Every step is refitted inside each inner fold."""
+        usable = (self.data.y != UNLABELLED) | needs.unlabelled
+        folds = [Fold(fold.train[usable[fold.train]], fold.test) for fold in self._folds]
+        data = _weighted(self.data, entry)
+        if not self.steps and not preparation(needs, data.columns):
+            return np.concatenate(grid_scores(models, data, folds), axis=1)
+        scores = []
+        for place, fold in enumerate(folds):
+            reduced = self._inner_reducer(variant, place).carry(data)
+            chain = learn_chain(preparation(needs, reduced.columns), reduced.take(fold.train))[0]
+            scores += grid_scores(models, chain.carry(reduced), [fold])
+        return np.concatenate(scores, axis=1)
+
+    def _inner_reducer(self, variant: int, fold: int) -> Chain:
+        if self.steps and (variant, fold) not in self._inner_reducers:
+            rows = self.data.take(self._folds[fold].train)
+            self._inner_reducers[variant, fold] = self._learn_reducer(variant, rows).chain
+        return self._inner_reducers.get((variant, fold), Chain())
+
+    def _operating_point(
+        self, entry: ModelEntry, choice: dict[str, Any], scores: Floats
+    ) -> tuple[Calibrator | None, tuple[int, float] | None]:
+        calibrator, truth, positive = None, self._inner_truth, self.settings.positive
+        if entry.calibrate:
+            probabilities = build_model(entry.step, self.seed, choice).gives_probabilities
+            calibrator = fit_calibrator(scores, truth, probabilities)
+            scores = calibrator(scores)
+        if entry.threshold is None or positive is None:
+            return calibrator, None
+        floors = vars(entry.threshold) if isinstance(entry.threshold, Threshold) else {}
+        return calibrator, (positive, choose_cut(scores[:, positive], truth == positive, **floors))
+
+
+def _needs(model: Classifier, entry: ModelEntry) -> Needs:
+    return replace(model.needs, scale=entry.scale or model.needs.scale, weights=False)
+
+
+def _weighted(data: Samples, entry: ModelEntry) -> Samples:
+    if entry.class_weight is None:
+        return data
+    counts = data.class_counts()
+    by_class = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
+    return replace(data, weights=np.where(data.y == UNLABELLED, 1.0, by_class[data.y]))

@@ -1,0 +1,104 @@
+"""Extreme learning machine: random hidden nodes, and output weights by least squares."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+
+from medbench.core.activations import Activation
+from medbench.core.arrays import BLOCK_CELLS, Floats
+from medbench.core.classifier import Classifier
+from medbench.core.method import Needs
+from medbench.core.options import Count, NonNegative
+from medbench.core.ridge import LeastSquares, Readout
+from medbench.core.samples import Samples
+from medbench.core.splitting import Fold
+from medbench.models.elm.layer import HiddenLayer, Init, random_layer
+from medbench.models.elm.widths import prefix_outputs
+
+
+@dataclass(kw_only=True, eq=False)
+class ELM(Classifier):
+    """Extreme learning machine: a random hidden layer and a ridge output layer.
+
+    H = g(XW + b), and B minimises ‖HB − T‖² + ridge·‖B‖². The classic form is
+    `init: uniform, ridge: 0`, for which B = H⁺T.
+    """
+
+    hidden: Annotated[Count, "Hidden nodes."] = 500
+    activation: Annotated[Activation, "The nodes' function, g."] = "sigmoid"
+    init: Annotated[
+        Init, "`scaled` keeps nodes out of saturation; `uniform` draws W from U(−1, 1)."
+    ] = "scaled"
+    ridge: Annotated[
+        NonNegative | Literal["auto"], "Penalty on B; `auto` picks it by leave-one-out error."
+    ] = "auto"
+    intercept: Annotated[
+        bool | Literal["auto"], "An unpenalised output bias; `auto` has one unless `ridge` is 0."
+    ] = "auto"
+    dtype: Annotated[
+        Literal["float64", "float32"], "Precision of H; `float32` is faster on tall data."
+    ] = "float64"
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="standard" if self.init == "scaled" else "symmetric", weights=True)
+
+    def _fit(self, data: Samples) -> None:
+        layer = self.layer_ = self._layer(data.X)
+        readout = self._solve(lambda rows: layer(data.X[rows]), data)
+        self.weights_, self.intercept_, self.ridge_ = readout
+
+    def _scores(self, X: Floats) -> Floats:
+        return self.layer_.times(X, self.weights_) + self.intercept_
+
+    def size(self) -> int:
+        return self.hidden
+
+    def chosen(self) -> dict[str, Any]:
+        return {"ridge": self.ridge_} if self.ridge == "auto" else {}
+
+    @property
+    def _has_intercept(self) -> bool:
+        return self.ridge != 0 if self.intercept == "auto" else self.intercept
+
+    def _layer(self, X: Floats) -> HiddenLayer:
+        return random_layer(X, self.hidden, self.activation, self.init, self.seed, self.dtype)
+
+    def _solve(self, features: Any, data: Samples) -> Readout:
+        problem = LeastSquares(
+            features, self.hidden, data.targets(), data.weights, intercept=self._has_intercept
+        )
+        return problem.solve(self.ridge, data.groups)
+
+    @classmethod
+    def score_grid(
+        cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
+    ) -> list[Floats]:
+        """Candidates that differ only in width share the widest layer."""
+        families: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+        for place, model in enumerate(candidates):
+            families[tuple({**vars(model), "hidden": 0}.values())].append(place)
+        scored = [np.empty((len(candidates), len(fold.test), data.n_classes)) for fold in folds]
+        for scores, fold in zip(scored, folds, strict=True):
+            train, test = data.take(fold.train), data.X[fold.test]
+            for places in families.values():
+                widths = [candidates[place].hidden for place in places]
+                widest = replace(candidates[places[0]], hidden=max(widths))
+                scores[places] = widest._score_widths(widths, train, test)
+        return list(scored)
+
+    def _score_widths(self, widths: list[int], train: Samples, test: Floats) -> list[Floats]:
+        if len(train) * self.hidden > 25 * BLOCK_CELLS:
+            return [replace(self, hidden=width).learn(train).outputs(test) for width in widths]
+        layer = self._layer(train.X)
+        H, H_test = layer(train.X), layer(test)
+        outputs: dict[int, Floats] = {}
+        if self.ridge != "auto" and len(widths) > 1:
+            outputs = prefix_outputs(H, train, H_test, widths, self.ridge, self._has_intercept)
+        for width in set(widths) - set(outputs):
+            B, intercept, _ = replace(self, hidden=width)._solve(H[:, :width].__getitem__, train)
+            outputs[width] = H_test[:, :width] @ B + intercept
+        return [outputs[width] for width in widths]

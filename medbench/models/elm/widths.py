@@ -1,0 +1,47 @@
+"""Held-out outputs of every prefix of a hidden layer, from one factorisation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import lapack
+
+from medbench.core.arrays import Floats
+from medbench.core.linalg import triangular_factor
+from medbench.core.samples import Samples
+
+# Past this condition number a prefix needs the pseudo-inverse's truncation.
+_WORST_CONDITION = 1e10
+
+
+def prefix_outputs(
+    H: Floats, train: Samples, H_test: Floats, widths: Sequence[int], ridge: float, intercept: bool
+) -> dict[int, Floats]:
+    """Outputs for each width that is well enough conditioned; the others are left out.
+
+    With H = QR, the first k nodes have B = R_k⁻¹(QᵀT)_k, and R_k⁻¹ is the corner of R⁻¹. So
+    their outputs are a running sum over the columns of H_test·R⁻¹.
+    """
+    T = train.targets()
+    mean_T: Floats = np.zeros(T.shape[1])
+    if intercept:
+        mean_H, mean_T = (np.average(part, axis=0, weights=train.weights) for part in (H, T))
+        H, H_test, T = H - mean_H, H_test - mean_H, T - mean_T
+    stacked = np.hstack([H, T])
+    if train.weights is not None:
+        stacked *= np.sqrt(train.weights)[:, None]
+    if ridge:
+        stacked = np.vstack([stacked, np.sqrt(ridge) * np.eye(H.shape[1], stacked.shape[1])])
+    factor = triangular_factor(stacked)
+    pivots = np.abs(np.diag(factor))[: H.shape[1]]
+    usable = int(np.cumprod(pivots > pivots.max() / _WORST_CONDITION).sum())
+    if not usable:
+        return {}
+    R, rotated = factor[:usable, :usable], factor[:usable, H.shape[1] :]
+    inverse = lapack.dtrtri(R)[0]
+    with np.errstate(over="ignore"):
+        squared = np.square(R).sum(axis=0).cumsum() * np.square(inverse).sum(axis=0).cumsum()
+    usable = int((squared < _WORST_CONDITION**2).sum())
+    basis = H_test[:, :usable] @ inverse[:usable, :usable]
+    return {
+        width: basis[:, :width] @ rotated[:width] + mean_T for width in widths if width <= usable
+    }

@@ -1,0 +1,1 @@
+"""Turns finished runs into the papers' tables and figures."""

@@ -1,0 +1,63 @@
+"""Keeps the columns whose class means differ most."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.options import Count
+from medbench.core.reducer import Selector, top
+from medbench.core.samples import Samples
+
+
+@dataclass(kw_only=True, eq=False)
+class Anova(Selector):
+    """Keeps the k columns of largest one-way ANOVA F, from their observed values.
+
+    With categories (χ² test) or missing values, columns are ranked by p-value.
+    """
+
+    k: Annotated[Count, "Columns to keep; all, where there are fewer."] = 100
+
+    def _select(self, data: Samples) -> Ints:
+        statistic, between, within = _f_statistics(data)
+        self.statistic_ = statistic
+        if not data.columns.levels and np.ptp(within) == 0:
+            return top(statistic, self.k)
+        from scipy.special import chdtrc, fdtrc
+
+        p = fdtrc(between, within, statistic)
+        for column in data.columns.levels:
+            statistic[column], freedom = _chi_squared(data.X[:, column], data.y)
+            p[column] = chdtrc(freedom, statistic[column])
+        return np.lexsort((-statistic, p))[: self.k]
+
+
+def _f_statistics(data: Samples) -> tuple[Floats, Floats, Floats]:
+    """F and its two degrees of freedom, for each column."""
+    member = (data.y == np.arange(data.n_classes)[:, None]).astype(float)
+    # Measuring from one of its own values makes a constant column exactly 0.
+    X = data.X - np.fmin.reduce(data.X)
+    absent = np.isnan(X)
+    counts = member.sum(axis=1, keepdims=True)
+    if absent.any():
+        X[absent] = 0
+        counts = member @ ~absent
+    sums, n, classes = member @ X, counts.sum(axis=0), (counts > 0).sum(axis=0)
+    explained = (np.square(sums) / np.maximum(counts, 1)).sum(axis=0)
+    among = np.maximum(explained - np.square(sums.sum(axis=0)) / np.maximum(n, 1), 0)
+    residual = np.maximum(np.einsum("ij,ij->j", X, X) - explained, 1e-15 * explained + 1e-300)
+    between, within = np.maximum(classes - 1, 1), np.maximum(n - classes, 1)
+    return np.where(n > classes, among / between / (residual / within), 0), between, within
+
+
+def _chi_squared(codes: Floats, y: Ints) -> tuple[float, int]:
+    observed = ~np.isnan(codes)
+    if not observed.any():
+        return 0.0, 1
+    level, label = (np.unique(part[observed], return_inverse=True)[1] for part in (codes, y))
+    table = np.zeros((level.max() + 1, label.max() + 1))
+    np.add.at(table, (level, label), 1)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    return float((np.square(table - expected) / expected).sum()), max(level.max() * label.max(), 1)

@@ -1,0 +1,65 @@
+"""Fitted steps in a row, with imputing, coding and scaling put in where a method needs them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from medbench.core.arrays import Floats, Texts
+from medbench.core.method import Needs
+from medbench.core.reducer import Reducer
+from medbench.core.samples import Columns, Samples
+from medbench.core.state import Saved
+from medbench.reducers.impute import Impute
+from medbench.reducers.one_hot import OneHot
+from medbench.reducers.scale import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(Saved):
+    steps: tuple[Reducer, ...] = ()
+
+    def apply(self, X: Floats) -> Floats:
+        for step in self.steps:
+            X = step.apply(X)
+        return X
+
+    def carry(self, data: Samples) -> Samples:
+        """These rows after the steps, with their new columns."""
+        if not self.steps:
+            return data
+        return replace(data, X=self.apply(data.X), columns=self.steps[-1].columns_)
+
+    def selection(self) -> Texts | None:
+        """The user's own columns that are left by the selectors, if there is any selector."""
+        chosen = None
+        for step in self.steps:
+            if (names := step.selection()) is not None:
+                if chosen is not None and not set(names) <= set(chosen):
+                    break
+                chosen = names
+        return chosen
+
+    def notes(self) -> list[str]:
+        return [note for step in self.steps for note in step.notes_]
+
+
+def preparation(needs: Needs, columns: Columns) -> list[Reducer]:
+    """The steps that bring these columns to the form that a method needs."""
+    coded = bool(columns.levels) and not needs.categories
+    steps: list[Reducer] = []
+    if coded or not (columns.complete or needs.missing):
+        steps.append(Impute())
+    if coded:
+        steps.append(OneHot())
+    if needs.scale != "none":
+        steps.append(Scale(to=needs.scale))
+    return steps
+
+
+def learn_chain(steps: Iterable[Reducer], data: Samples) -> tuple[Chain, Samples]:
+    """Fit each step on what the last one gave. Returns the chain and its output."""
+    fitted = []
+    for wanted in steps:
+        for step in (*preparation(wanted.needs, data.columns), wanted):
+            fitted.append(step.learn(data))
+            data = Chain((step,)).carry(data)
+    return Chain(tuple(fitted)), data

@@ -1,0 +1,5 @@
+"""Features of image patches."""
+
+from medbench.core.reducer import Reducer
+
+REDUCERS: dict[str, type[Reducer]] = {}

@@ -1,0 +1,37 @@
+"""Turns each category into columns of 0 and 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.method import Needs
+from medbench.core.reducer import Reducer, top
+from medbench.core.samples import Columns, Samples
+
+MOST_LEVELS = 32
+
+
+@dataclass(kw_only=True, eq=False)
+class OneHot(Reducer):
+    """A column for each of the commonest training levels; the rarer ones share all zeros."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(categories=True, unlabelled=True)
+
+    def _fit(self, data: Samples) -> Columns:
+        self.numeric_ = np.flatnonzero(~data.columns.categorical)
+        self.codes_: dict[int, Floats] = {}
+        names = data.columns.names[self.numeric_].tolist()
+        for column, levels in data.columns.levels.items():
+            codes, counts = np.unique(data.X[:, column], return_counts=True)
+            kept = codes[1:] if len(codes) == 2 else np.sort(codes[top(counts * 1.0, MOST_LEVELS)])
+            self.codes_[column] = kept
+            names += [f"{data.columns.names[column]}={levels[int(code)]}" for code in kept]
+        indicators = np.arange(len(names)) >= len(self.numeric_)
+        return Columns(np.array(names), complete=True, indicators=indicators)
+
+    def _transform(self, X: Floats) -> Floats:
+        coded = [X[:, column, None] == codes for column, codes in self.codes_.items()]
+        return np.hstack([X.take(self.numeric_, axis=1), *coded])

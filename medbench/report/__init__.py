@@ -1,0 +1,1 @@
+"""Tables, figures and HTML. Reads the store and never fits."""

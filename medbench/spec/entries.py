@@ -1,0 +1,128 @@
+"""Reads the `model` and `reducer` lists for one dataset, and gives each cell a unique label."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import product
+from math import prod
+from typing import Any, TypeVar
+
+from medbench.core.options import options_of
+from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Step, Threshold
+from medbench.spec.methods import build_model
+from medbench.spec.nodes import Node
+from medbench.spec.steps import MOST_COMBINATIONS, Variant, entry_keys, read_step
+from medbench.spec.values import typed
+
+E = TypeVar("E", bound=Entry)
+
+
+def options_text(options: dict[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:.6g}"
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    return ", ".join(f"{key}={shown(value)}" for key, value in options.items())
+
+
+def settings_of(entry: ModelEntry | ReducerEntry) -> dict[str, Any]:
+    """Everything that the entry sets, flat."""
+    settings: dict[str, Any] = {}
+    for step in (entry.step,) if isinstance(entry, ModelEntry) else entry.steps:
+        prefix = "" if isinstance(entry, ModelEntry) else f"{step.name}."
+        stated = step.options | dict.fromkeys(step.tune, "tuned")
+        settings |= {prefix + key: value for key, value in stated.items()}
+    for key, option in options_of(type(entry)).items():
+        if isinstance(value := getattr(entry, key), Threshold):
+            value = " ".join(f"{name} {floor}" for name, floor in vars(value).items() if floor)
+        if value != option.default:
+            settings[key] = value
+    return settings
+
+
+def read_models(node: Node, dataset: str, datasets: Collection[str]) -> tuple[ModelEntry, ...]:
+    found = []
+    for item in node.entries():
+        keys = entry_keys(item, dataset, datasets)
+        settings = _settings(keys, ModelEntry)
+        for step, swept in read_step(item, keys, "model", ["as", *options_of(ModelEntry)]):
+            name = step.name.rpartition(".")[2]
+            entry = ModelEntry(step=step, **_naming(keys, name, swept), **settings)
+            _check_model(entry, item)
+            found.append((item, entry, "as" in keys))
+    return _uniquely_labelled(found, node)
+
+
+def read_reducers(node: Node, dataset: str, datasets: Collection[str]) -> tuple[ReducerEntry, ...]:
+    found = []
+    for item in node.entries():
+        keys = entry_keys(item, dataset, datasets)
+        own = ["as", "steps", *options_of(ReducerEntry)]
+        parts: list[list[Variant]] = []
+        if "steps" in keys:
+            Node(keys, item.where).mapping(own)
+            for part in keys["steps"].entries():
+                parts.append(read_step(part, entry_keys(part, dataset, datasets), "reducer", ()))
+        else:
+            parts.append(read_step(item, keys, "reducer", own))
+        tuned = prod(len(part[0].step.choices()) for part in parts)
+        if max(prod(map(len, parts)), tuned) > MOST_COMBINATIONS:
+            raise item.error(f"These steps have over {MOST_COMBINATIONS:,} combinations.")
+        for variants in product(*parts):
+            steps = tuple(step for step, _ in variants if step.name != "none")
+            swept = {
+                (f"{step.name}.{key}" if sum(bool(x.swept) for x in variants) > 1 else key): value
+                for step, values in variants
+                for key, value in values.items()
+            }
+            naming = _naming(keys, _chain_name(steps), swept)
+            entry = ReducerEntry(steps=steps, **naming, **_settings(keys, ReducerEntry))
+            if entry.fit_on == "all" and (not steps or any(step.tune for step in steps)):
+                raise item.error("`fit_on: all` needs a reducer, and one without `tune`.")
+            found.append((item, entry, "as" in keys))
+    return _uniquely_labelled(found, node)
+
+
+def _chain_name(steps: Sequence[Step]) -> str:
+    return " + ".join(step.name.rpartition(".")[2] for step in steps) or "none"
+
+
+def _settings(keys: dict[str, Node], declaration: Any) -> dict[str, Any]:
+    options = options_of(declaration)
+    return {key: typed(keys[key], options[key].annotation) for key in options if key in keys}
+
+
+def _naming(keys: dict[str, Node], name: str, swept: dict[str, Any]) -> dict[str, Any]:
+    series = typed(keys["as"], str) if "as" in keys else name
+    label = f"{series} ({options_text(swept)})" if swept else series
+    return {"label": label, "series": series, "swept": swept}
+
+
+def _check_model(entry: ModelEntry, node: Node) -> None:
+    rule = entry.threshold
+    if isinstance(rule, Threshold) and (rule.sensitivity is None) == (rule.specificity is None):
+        raise node.error("`threshold` takes one of `sensitivity`, `specificity` and youden.")
+    if entry.class_weight and not build_model(entry.step, 0).needs.weights:
+        raise node.error(f"{entry.step.name} has no loss to weigh, so it takes no `class_weight`.")
+
+
+def _uniquely_labelled(found: list[tuple[Node, E, bool]], node: Node) -> tuple[E, ...]:
+    """Entries that share a name, and have no `as`, are told apart by what they set."""
+    if not found:
+        raise node.error(f"`{node.key}` needs at least one entry.")
+    uses = Counter(entry.label for _, entry, _ in found)
+    entries: dict[str, E] = {}
+    for item, entry, named in found:
+        assert isinstance(entry, ModelEntry | ReducerEntry)
+        settings, labelled = settings_of(entry), entry
+        if uses[entry.label] > 1 and not named and settings:
+            fixed = {k: x for k, x in settings.items() if k.rpartition(".")[2] not in entry.swept}
+            series = f"{entry.series} ({options_text(fixed)})" if fixed else entry.series
+            label = f"{entry.series} ({options_text(settings)})"
+            labelled = replace(entry, label=label, series=series)
+        if entries.setdefault(labelled.label, labelled) is not labelled:
+            raise item.error(
+                f"Two entries are called '{labelled.label}'. Tell them apart with `as`."
+            )
+    return tuple(entries.values())

@@ -1,0 +1,107 @@
+"""A validated experiment, with sweeps and per-dataset options already expanded."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Gt, Le
+
+from medbench.core.method import Scaling
+from medbench.core.options import Count, InnerShare
+from medbench.data.source import Source
+from medbench.stats.metrics import Metric
+
+Folds = Annotated[int, Ge(2)]
+LabelShare = Annotated[float, Gt(0), Le(1)]
+
+DEFAULT_FOLDS = 10
+DEFAULT_INNER_FOLDS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class CV:
+    scheme: Annotated[Literal["kfold", "holdout", "fixed", "loo"], "How rows are split."] = "kfold"
+    folds: Annotated[Folds | None, "For `kfold`: 10, or as many as the data allow."] = None
+    test_size: Annotated[Count | InnerShare, "For `holdout`: a share, or a row count."] = 0.25
+    stratify: Annotated[bool, "Keep the classes' shares in each split."] = True
+    by: Annotated[Literal["site"] | None, "For `loo`: leave one site out."] = None
+    inner: Annotated[Folds | None, "Folds for tuning: 5, or as many as the data allow."] = None
+    labelled: Annotated[
+        tuple[LabelShare, ...], "The share of training labels to keep; a list gives a cell each."
+    ] = (1.0,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Threshold:
+    """With neither floor, the cut-off maximises Youden's index."""
+
+    sensitivity: Annotated[LabelShare | None, "The least sensitivity."] = None
+    specificity: Annotated[LabelShare | None, "The least specificity."] = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A method, its fixed options, and the values to choose among inside each training set."""
+
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+    tune: dict[str, list[Any]] = field(default_factory=dict)
+
+    def choices(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.tune, x, strict=True)) for x in product(*self.tune.values())]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    label: str
+    # The label without the values of its sweep, and those values.
+    series: str
+    swept: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReducerEntry(Entry):
+    steps: tuple[Step, ...] = ()
+    fit_on: Annotated[
+        Literal["train", "all"], "`all` fits on test rows too, to measure that leak."
+    ] = "train"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelEntry(Entry):
+    step: Step
+    scale: Annotated[Scaling | None, "Overrides the scaling that the model asks for."] = None
+    class_weight: Annotated[Literal["balanced"] | None, "Weigh each class equally."] = None
+    calibrate: Annotated[bool, "Turn scores into probabilities, by inner folds."] = False
+    threshold: Annotated[
+        Threshold | Literal["youden"] | None, "Choose the positive class's cut-off, by inner folds."
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Study:
+    """One dataset, and everything that runs on it."""
+
+    title: str
+    # The file and line of its entry, for messages.
+    where: str
+    source: Source
+    cv: CV
+    reducers: tuple[ReducerEntry, ...]
+    models: tuple[ModelEntry, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Experiment:
+    studies: tuple[Study, ...]
+    name: Annotated[str, "Names the results folder; by default, the spec file's stem."] = (
+        "experiment"
+    )
+    seed: Annotated[int, Ge(0), "Fixes every split and random start."] = 0
+    repeats: Annotated[Count, Le(100_000), "Times to repeat the scheme."] = 1
+    metric: Annotated[Metric, "Drives `tune`, the ranking and the comparisons."] = (
+        "balanced_accuracy"
+    )
+    permutations: Annotated[
+        int, Ge(0), Le(100_000), "Reruns on shuffled labels, for a p-value against chance."
+    ] = 0

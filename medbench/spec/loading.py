@@ -1,0 +1,90 @@
+"""From a path, a shipped config's name or a dict to an Experiment."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from medbench.core.errors import SpecError, suggestion
+from medbench.core.shipped import shipped
+from medbench.spec.entries import read_models, read_reducers
+from medbench.spec.experiment import CV, Experiment, Study
+from medbench.spec.nodes import Node, python_nodes, read_nodes
+from medbench.spec.sources import read_source
+from medbench.spec.values import fields_from
+
+SpecLike = str | os.PathLike[str] | Mapping[str, Any]
+
+MOST_CELLS = 20_000
+_SCHEME_OF_KEY = {"folds": "kfold", "test_size": "holdout", "by": "loo"}
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = shipped("configs")
+    paths = sorted(folder.rglob("*.yaml"), key=lambda path: (len(path.parts), path))
+    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+
+
+def load_experiment(spec: SpecLike) -> Experiment:
+    if isinstance(spec, Mapping):
+        return _experiment(python_nodes(spec), Path(), {})
+    path = Path(spec)
+    if not path.is_file():
+        configs = shipped_configs()
+        name = path.as_posix().removeprefix("configs/").removesuffix(".yaml")
+        # A missing my_spec.yaml must not turn into a shipped config of the same stem.
+        if name not in configs or (path.suffix and path.parts[0] != "configs"):
+            near = suggestion(name, configs)
+            hint = near if near.startswith("Did") else "See `medbench list configs`."
+            raise SpecError(f"'{spec}' is neither a file nor a shipped config. {hint}")
+        path = configs[name]
+    return _experiment(read_nodes(path), path.parent, {"name": path.stem})
+
+
+def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experiment:
+    settings = defaults | fields_from(root, Experiment, ("dataset", "reducer", "model", "cv"))
+    keys = root.mapping()
+    for key in ("dataset", "model"):
+        if key not in keys or not keys[key].entries():
+            raise root.error(f"The spec needs a `{key}`.")
+    if "name" in keys and not re.fullmatch(r"[^/\\:.][^/\\:]{0,99}", settings["name"]):
+        raise keys["name"].error("`name` becomes a folder, so it cannot be a path. Use --out.")
+    sources = {}
+    for node in keys["dataset"].entries():
+        title, source = read_source(node, folder)
+        if title in sources:
+            raise node.error(f"Two datasets are called '{title}'. Tell them apart with `as`.")
+        sources[title] = (node, source)
+    reducer = keys.get("reducer", Node("none", root.where, "reducer", "none"))
+    studies, cells = [], 0
+    for title, (node, source) in sources.items():
+        own_cv = None if node.is_scalar else node.mapping().get("cv")
+        study = Study(
+            title=title,
+            where=node.where,
+            source=source,
+            cv=_cv(own_cv, _cv(keys.get("cv"), CV())),
+            reducers=read_reducers(reducer, title, sources),
+            models=read_models(keys["model"], title, sources),
+        )
+        studies.append(study)
+        cells += len(study.reducers) * len(study.models) * len(study.cv.labelled)
+        if cells > MOST_CELLS:
+            raise root.error(f"The spec has more than the limit of {MOST_CELLS:,} cells.")
+    return Experiment(studies=tuple(studies), **settings)
+
+
+def _cv(node: Node | None, base: CV) -> CV:
+    if node is None:
+        return base
+    if node.is_scalar:
+        node = Node({"scheme": replace(node, key="scheme")}, node.where, node.key)
+    cv = replace(base, **fields_from(node, CV))
+    for key, item in node.mapping().items():
+        if _SCHEME_OF_KEY.get(key, cv.scheme) != cv.scheme:
+            raise item.error(f"`{key}` goes with `scheme: {_SCHEME_OF_KEY[key]}`, not {cv.scheme}.")
+    if not cv.labelled:
+        raise node.error("`labelled` needs at least one share.")
+    return replace(cv, labelled=tuple(dict.fromkeys(map(float, cv.labelled))))

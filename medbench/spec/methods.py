@@ -1,0 +1,25 @@
+"""Turns a method's name and options into an object."""
+
+from typing import Any
+
+from medbench.core.classifier import Classifier
+from medbench.core.reducer import Reducer
+from medbench.models import MODELS
+from medbench.models.plugin import PluginClassifier
+from medbench.reducers import REDUCERS
+from medbench.reducers.plugin import PluginReducer
+from medbench.spec.experiment import Step
+
+
+def build_model(step: Step, seed: int, choice: dict[str, Any] | None = None) -> Classifier:
+    options = step.options | (choice or {})
+    if step.name in MODELS:
+        return MODELS[step.name](seed=seed, **options)
+    return PluginClassifier(dotted=step.name, options=options, seed=seed)
+
+
+def build_reducer(step: Step, seed: int, choice: dict[str, Any] | None = None) -> Reducer:
+    options = step.options | (choice or {})
+    if step.name in REDUCERS:
+        return REDUCERS[step.name](seed=seed, **options)
+    return PluginReducer(dotted=step.name, options=options, seed=seed)

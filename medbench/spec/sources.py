@@ -1,0 +1,72 @@
+"""Reads a `dataset` entry."""
+
+import codecs
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from medbench.core.errors import suggestion
+from medbench.core.options import options_of
+from medbench.data.catalogue import CATALOGUE
+from medbench.data.source import File, Matrix, Source
+from medbench.spec.nodes import Node
+from medbench.spec.values import fields_from, typed
+
+# A test file is laid out like the training file unless it says otherwise.
+_INHERITED = ("transpose", "duplicates", "comment", "labels", "id")
+
+
+def read_source(node: Node, folder: Path) -> tuple[str, Source]:
+    """The dataset's title and keys, with paths made relative to `folder`."""
+    if node.is_scalar:
+        key = "path" if "." in node.text or "/" in node.text else "name"
+        node = Node({key: node}, node.where, node.key)
+    keys = node.mapping()
+    if ("name" in keys) == ("path" in keys):
+        node.mapping([*options_of(Source), "as", "cv"])
+        raise node.error("A dataset needs either `name` or `path`. To title a file, use `as`.")
+    if "test" in keys and "split" in keys:
+        raise node.error("A dataset takes `test` or `split`, not both.")
+    source = Source(**_file_fields(node, Source, folder, ("as", "cv", "test")))
+    if source.name is not None:
+        if (name := source.name.strip().lower()) not in CATALOGUE:
+            raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
+        if stray := [key for key in keys if key in options_of(Matrix) and key != "id"]:
+            raise node.error(f"`{stray[0]}` describes a file, so it does not go with `name`.")
+        source = replace(source, name=name)
+    if "test" in keys:
+        inherited = {key: getattr(source, key) for key in _INHERITED}
+        own = _file_fields(keys["test"], Matrix, folder)
+        if "path" not in own and "frame" not in own:
+            own |= {"path": source.path, "frame": source.frame}
+        source = replace(source, test=Matrix(**inherited | own))
+    if "as" in keys:
+        return typed(keys["as"], str), source
+    return source.name or (_stem(source.path) if source.path else "data"), source
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem or path.resolve().name
+
+
+def _file_fields(
+    node: Node, declaration: Any, folder: Path, others: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    if node.is_scalar:
+        node = Node({"path": node}, node.where, node.key)
+    nested = ("path", "labels") if "labels" in options_of(declaration) else ("path",)
+    fields, keys = fields_from(node, declaration, (*others, *nested)), node.mapping()
+    if "path" in keys and hasattr(keys["path"].value, "iloc"):
+        fields["frame"] = keys["path"].value
+    elif "path" in keys:
+        path: Path = typed(keys["path"], Path)
+        fields["path"] = folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
+    elif declaration is File:
+        raise node.error(f"`{node.key}` needs a `path`.")
+    if "labels" in keys:
+        fields["labels"] = File(**_file_fields(keys["labels"], File, folder))
+    try:
+        codecs.lookup(fields.get("encoding") or "utf-8")
+    except LookupError:
+        raise keys["encoding"].error(f"Unknown encoding '{fields['encoding']}'.") from None
+    return fields

@@ -1,0 +1,129 @@
+"""Reads one method's name, options, `tune`, `sweep` and `per_dataset`."""
+
+import json
+from collections.abc import Collection, Mapping
+from itertools import product
+from math import prod
+from typing import Any, Literal, NamedTuple
+
+from medbench.core.errors import SpecError, suggestion
+from medbench.core.options import options_of
+from medbench.core.plugin import accepted_options, plugin_class
+from medbench.models import MODELS
+from medbench.reducers import REDUCERS
+from medbench.spec.experiment import Step
+from medbench.spec.nodes import Node
+from medbench.spec.values import typed
+
+MOST_COMBINATIONS = 10_000
+STEP_KEYS = ("name", "tune", "sweep", "per_dataset", "params")
+
+Kind = Literal["model", "reducer"]
+
+
+class Variant(NamedTuple):
+    step: Step
+    swept: dict[str, Any]
+
+
+def entry_keys(node: Node, dataset: str, datasets: Collection[str]) -> dict[str, Node]:
+    """An entry's keys, with this dataset's `per_dataset` laid over them."""
+    keys = {"name": node} if node.is_scalar else node.mapping()
+    overrides = keys.pop("per_dataset").mapping(datasets) if "per_dataset" in keys else {}
+    if dataset not in overrides:
+        return keys
+    override = overrides[dataset].mapping()
+    # An option set for one dataset replaces whatever the entry said about it, in any form.
+    holders = [key for key in ("params", "tune", "sweep") if key in override]
+    replaced = {*override, *(option for key in holders for option in override[key].mapping())}
+    merged = {key: item for key, item in keys.items() if key not in replaced} | override
+    for key in ("params", "tune", "sweep"):
+        if key in keys:
+            kept = {name: x for name, x in keys[key].mapping().items() if name not in replaced}
+            own = override[key].mapping() if key in override else {}
+            merged[key] = Node(kept | own, keys[key].where, key)
+    return merged
+
+
+def read_step(
+    node: Node, keys: dict[str, Node], kind: Kind, others: Collection[str]
+) -> list[Variant]:
+    """A step for each combination of its sweep. `others` are keys that the caller reads."""
+    if "name" not in keys:
+        raise node.error(f"This {kind} needs a `name`.")
+    name, annotations = _method(keys["name"], kind)
+
+    def value(option: str, item: Node) -> Any:
+        if annotations is not None and option not in annotations:
+            hint = suggestion(option, [*annotations, *STEP_KEYS, *others])
+            raise SpecError(f"{item.key_where}: {name} has no option '{option}'. {hint}")
+        if annotations is not None and annotations[option] is not Any:
+            return typed(item, annotations[option])
+        try:
+            return json.loads(json.dumps(item.plain()))
+        except TypeError:
+            raise item.error(f"`{option}` must be made of numbers, text and lists.") from None
+
+    def grid(key: str) -> dict[str, list[Any]]:
+        listed = keys[key].mapping() if key in keys else {}
+        values = {
+            option: list({repr(x): x for x in (value(option, y) for y in _values(item))}.values())
+            for option, item in listed.items()
+        }
+        if prod(map(len, values.values())) > MOST_COMBINATIONS:
+            raise keys[key].error(f"`{key}` has over {MOST_COMBINATIONS:,} combinations.")
+        return values
+
+    given = {key: item for key, item in keys.items() if key not in (*STEP_KEYS, *others)}
+    params = keys["params"].mapping() if "params" in keys else {}
+    options = {key: value(key, item) for key, item in sorted((given | params).items())}
+    # Sorted, so that the order in which values are typed cannot decide a tie.
+    tune = {key: sorted(values, key=_order) for key, values in sorted(grid("tune").items())}
+    sweep = grid("sweep")
+    named = [*given, *params, *tune, *sweep]
+    if twice := [option for option in named if named.count(option) > 1]:
+        raise node.error(f"`{twice[0]}` is set twice. Keep one of its value, `tune` and `sweep`.")
+    combinations = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
+    return [Variant(Step(name, options | swept, tune), swept) for swept in combinations]
+
+
+def _order(value: Any) -> tuple[float, str]:
+    return (value, "") if isinstance(value, int | float) else (float("inf"), str(value))
+
+
+def _method(node: Node, kind: Kind) -> tuple[str, Mapping[str, Any] | None]:
+    """Its name, and its options' annotations; None where it takes any option."""
+    name: str = typed(node, str).strip()
+    registry: Mapping[str, Any] = MODELS if kind == "model" else REDUCERS
+    if (folded := name.lower()) in registry:
+        return folded, {key: x.annotation for key, x in options_of(registry[folded]).items()}
+    if kind == "reducer" and folded == "none":
+        return folded, {}
+    if "." not in name:
+        raise node.error(f"Unknown {kind} '{name}'. {suggestion(name, registry)}")
+    try:
+        found = plugin_class(name, "predict" if kind == "model" else "transform")
+    except SpecError as error:
+        raise node.error(str(error)) from None
+    accepted = accepted_options(found)
+    return name, None if accepted is None else dict.fromkeys(accepted, Any)
+
+
+def _values(node: Node) -> list[Node]:
+    """A list, or a range `{from, to, step}` that includes its end."""
+    if not isinstance(node.value, dict):
+        if not node.entries():
+            raise node.error(f"`{node.key}` needs at least one value.")
+        return node.entries()
+    ends = node.mapping(("from", "to", "step"))
+    if not {"from", "to"} <= set(ends):
+        raise node.error(f"A range for `{node.key}` needs `from` and `to`.")
+    start, stop = (typed(ends[key], int | float) for key in ("from", "to"))
+    step = typed(ends["step"], int | float) if "step" in ends else 1
+    if step <= 0 or stop < start or (stop - start) / step > MOST_COMBINATIONS:
+        raise node.error(
+            f"A range needs `from` ≤ `to`, `step` above 0, and up to {MOST_COMBINATIONS:,} values."
+        )
+    values = (start + step * place for place in range(int((stop - start) / step + 1e-9) + 1))
+    exact = (x if isinstance(x, int) else float(f"{x:.12g}") for x in values)
+    return [Node(x, node.where, node.key, str(x), node.key_where) for x in exact]

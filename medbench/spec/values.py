@@ -1,0 +1,111 @@
+"""Checks a node against the annotation of the field that it fills."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import is_dataclass
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import TypeAdapter, ValidationError
+
+from medbench.core.errors import suggestion
+from medbench.core.options import options_of
+from medbench.spec.nodes import Node
+
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
+
+
+def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tuple[Any, Any]]:
+    """Each member of a union, with the bounds that apply to it."""
+    if get_origin(annotation) is Annotated:
+        inner, *marks = get_args(annotation)
+        yield from alternatives(inner, (*bounds, *(x for x in marks if not isinstance(x, str))))
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from alternatives(member, bounds)
+    else:
+        yield annotation, bounds
+
+
+def describe(annotation: Any) -> str:
+    """What a field takes, in words."""
+    words = []
+    for kind, bounds in alternatives(annotation):
+        limits = " and ".join(
+            f"{sign} {getattr(bound, name):,}"
+            for bound in bounds
+            for name, sign in _BOUNDS.items()
+            if hasattr(bound, name)
+        )
+        if get_origin(kind) is Literal:
+            words += [str(choice) for choice in get_args(kind)]
+        elif get_origin(kind) in (tuple, list):
+            words.append(f"a list, each {describe(get_args(kind)[0])}")
+        elif kind is not NoneType:
+            names = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+            words.append(f"{names.get(kind, 'a path' if kind is Path else 'a mapping')} {limits}")
+    return " | ".join(word.strip() for word in words)
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)
+
+
+def typed(node: Node, annotation: Any) -> Any:
+    """Text fields take the spelling as typed, so `positive: yes` and `2.10` stay as they are."""
+    kinds = [kind for kind, _ in alternatives(annotation)]
+    if node.value is None and NoneType in kinds and not (str in kinds and node.text.isalpha()):
+        return None
+    for kind in kinds:
+        if get_origin(kind) is tuple:
+            return tuple(typed(item, get_args(kind)[0]) for item in node.entries())
+        if get_origin(kind) is dict:
+            return {key: typed(item, get_args(kind)[1]) for key, item in node.mapping().items()}
+        if is_dataclass(kind) and isinstance(node.value, dict):
+            return kind(**fields_from(node, kind))  # type: ignore[operator]
+        if kind in (str, Path) and node.is_scalar and isinstance(node.text, str):
+            if "\0" in node.text or (node.value is None and not node.text):
+                break
+            return kind(node.text)
+    for reading in _readings(node, kinds):
+        try:
+            return _adapter(annotation).validate_python(reading, strict=True)
+        except ValidationError:
+            continue
+    choices = [str(x) for kind in kinds if get_origin(kind) is Literal for x in get_args(kind)]
+    near = suggestion(node.text, choices) if node.is_scalar else ""
+    found = f"'{node.text}'" if node.is_scalar else "a list or a mapping"
+    advice = f" {near}" if near.startswith("Did") else ""
+    if isinstance(node.value, list):
+        advice = " To try several values, use `tune` or `sweep`; if it is text, put it in quotes."
+    raise node.error(f"`{node.key}` is {found}, but must be: {describe(annotation)}.{advice}")
+
+
+def _readings(node: Node, kinds: list[Any]) -> list[Any]:
+    value = node.value
+    if (
+        not node.is_scalar
+        or value is None
+        or (isinstance(value, float) and not math.isfinite(value))
+    ):
+        return []
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return [value, int(value)] if float in kinds else [int(value)]
+    if isinstance(value, str):
+        word = value.lower()
+        return [value, word, *([_SWITCHES[word]] if word in _SWITCHES else [])]
+    return [value]
+
+
+def fields_from(node: Node, declaration: Any, others: Collection[str] = ()) -> dict[str, Any]:
+    """The node's values for the declared options. `others` are keys that the caller reads."""
+    options = options_of(declaration)
+    return {
+        key: typed(item, options[key].annotation)
+        for key, item in node.mapping([*options, *others]).items()
+        if key not in others
+    }

@@ -1,0 +1,1 @@
+"""The few lines that join the layers below into commands."""

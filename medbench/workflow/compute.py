@@ -1,0 +1,48 @@
+"""Fills a store with whatever an experiment still lacks."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from medbench.engine.cluster import execute_on_cluster
+from medbench.engine.environment import environment
+from medbench.engine.jobs import pending_jobs
+from medbench.engine.plan import Plan
+from medbench.engine.records import Run
+from medbench.engine.scheduler import execute
+from medbench.engine.store import Store
+from medbench.spec.experiment import Experiment
+from medbench.spec.record import experiment_record
+
+# Called with the fits that are done and the fits in all: once at the start, then as they finish.
+Progress = Callable[[int, int], None]
+
+
+def compute(
+    experiment: Experiment,
+    plan: Plan,
+    store: Store,
+    *,
+    jobs: int | None = None,
+    dask: str | None = None,
+    fresh: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> None:
+    pending = pending_jobs(plan.jobs, set() if fresh else store.finished_keys())
+    total = len({key for _, task in plan.jobs for key, _ in task.models})
+    done = total - sum(len(task.models) for _, task in pending)
+    progress(done, total)
+    with closing(execute_on_cluster(pending, dask) if dask else execute(pending, jobs)) as finished:
+        for results in finished:
+            store.add(results)
+            done += len(results)
+            progress(done, total)
+    store.save_run(
+        Run(
+            name=experiment.name,
+            metric=experiment.metric,
+            seed=experiment.seed,
+            trials=plan.trials,
+            spec=experiment_record(experiment),
+            environment=environment(),
+        )
+    )
