@@ -1,0 +1,117 @@
+"""How much two rows differ in each column, from 0 to 1, and the sum of that over the columns.
+
+Numbers differ by their distance over the column's range, and categories by 0 or 1. A missing
+value differs from any other by the column's mean difference, so it is evidence of nothing.
+"""
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.samples import Samples
+
+_CACHED_CELLS = 120_000
+# From this many columns, it is faster to loop over rows than over columns.
+_WIDE = 100
+
+
+class Differences:
+    """Distances use |a − b| = a + b − 2·min(a, b), which takes one pass for each pair of rows."""
+
+    def __init__(self, data: Samples) -> None:
+        self._categorical = data.columns.categorical
+        X = data.X.compress(~self._categorical, axis=1) if data.columns.levels else data.X
+        low = np.fmin.reduce(X)
+        span = np.fmax.reduce(X) - low
+        self._numbers: Floats = np.empty(X.shape, dtype=np.float32)
+        for rows in row_blocks(len(X), X.shape[1], _CACHED_CELLS):
+            np.divide(X[rows] - low, np.where(span > 0, span, 1), out=self._numbers[rows])
+        self._codes: Floats = data.X.compress(self._categorical, axis=1).astype(np.float32)
+        self._typical_number = _mean_gaps(self._numbers)
+        self._typical_code = _mismatch_rates(self._codes)
+
+        absent_numbers, absent_codes = np.isnan(self._numbers), np.isnan(self._codes)
+        gappy, gappy_codes = absent_numbers.any(axis=0), absent_codes.any(axis=0)
+        self._complete = not gappy.any()
+        self._filled = self._numbers if self._complete else np.fmax(self._numbers, 0)
+        # Each category counts as ½ in both rows, less 1 if they match.
+        sums = self._filled.sum(axis=1) + np.float32(0.5) * (~absent_codes).sum(axis=1)
+        absent = np.hstack([absent_numbers[:, gappy], absent_codes[:, gappy_codes]])
+        values = np.hstack([self._filled[:, gappy], 0.5 * ~absent_codes[:, gappy_codes]])
+        typical = np.append(self._typical_number[gappy], self._typical_code[gappy_codes])
+        # Where the other row has a gap, half or all of the mean difference replaces the value.
+        stand_in = np.where(absent, typical / 2, typical) - values
+        ones = np.ones(len(X))
+        self._own = np.column_stack([sums, ones, stand_in, absent]).astype(np.float32)
+        self._other = np.column_stack([ones, sums, absent, stand_in]).astype(np.float32)
+        self._filled, self._codes = _laid_out(self._filled), _laid_out(self._codes)
+
+    def distances(self, rows: Ints) -> Floats:
+        """From these rows, which are sorted, to all rows."""
+        distances: Floats = self._own[rows] @ self._other.T
+        if self._filled.size:
+            distances -= 2 * _summed(np.minimum, self._filled, rows)
+        if self._codes.size:
+            distances -= _summed(np.equal, self._codes, rows)
+        return np.maximum(distances, 0, out=distances)
+
+    def weighted(self, first: Ints, second: Ints, weights: Floats) -> Floats:
+        """For each column, the weighted sum of the differences of these pairs of rows."""
+        numbers, codes = np.zeros(self._numbers.shape[1]), np.zeros(self._codes.shape[1])
+        weights = weights.astype(np.float32)
+        for pairs in row_blocks(len(first), len(self._categorical), _CACHED_CELLS):
+            gaps = self._numbers.take(first[pairs], axis=0)
+            gaps -= self._numbers.take(second[pairs], axis=0)
+            np.abs(gaps, out=gaps)
+            if not self._complete:
+                np.copyto(gaps, self._typical_number, where=np.isnan(gaps))
+            numbers += weights[pairs] @ gaps
+            if len(codes):
+                gaps = self._codes[first[pairs]] - self._codes[second[pairs]]
+                codes += weights[pairs] @ np.where(np.isnan(gaps), self._typical_code, gaps != 0)
+        sums = np.empty(len(self._categorical))
+        sums[~self._categorical], sums[self._categorical] = numbers, codes
+        return sums
+
+
+def _laid_out(X: Floats) -> Floats:
+    return X if X.shape[1] >= _WIDE else np.asfortranarray(X)
+
+
+def _summed(operation: np.ufunc, X: Floats, rows: Ints) -> Floats:
+    """Σ over columns of a symmetric operation, for these rows against all rows."""
+    n, p = X.shape
+    sums = np.zeros((len(rows), n), dtype=np.float32)
+    if p < _WIDE:
+        for block in row_blocks(len(rows), n, _CACHED_CELLS):
+            for own, column in zip(X[rows[block]].T, X.T, strict=True):
+                sums[block] += operation(own[:, None], column)
+        return sums
+    symmetric = len(rows) == n
+    for columns in row_blocks(p, min(n, _CACHED_CELLS // _WIDE), _CACHED_CELLS):
+        part = np.ascontiguousarray(X[:, columns])
+        work, ones = np.empty_like(part), np.ones(part.shape[1], dtype=np.float32)
+        for row, total in zip(rows.tolist(), sums, strict=True):
+            stop = row + 1 if symmetric else n
+            total[:stop] += operation(part[row], part[:stop], out=work[:stop]) @ ones
+    return sums + np.tril(sums, -1).T if symmetric else sums
+
+
+def _mean_gaps(numbers: Floats) -> Floats:
+    """The mean |a − b| over pairs of observed values, in the columns that lack some."""
+    means = np.zeros(numbers.shape[1], dtype=np.float32)
+    gappy = np.flatnonzero(np.isnan(numbers.sum(axis=0)))
+    ordered = np.sort(numbers.T[gappy], axis=1)
+    count = (~np.isnan(ordered)).sum(axis=1)
+    times_larger = 2 * np.arange(len(numbers)) + 1 - count[:, None]
+    means[gappy] = 2 * np.nansum(ordered * times_larger, axis=1) / np.maximum(count**2 - count, 1)
+    return means
+
+
+def _mismatch_rates(codes: Floats) -> Floats:
+    """The share of pairs of observed values that differ, in the columns that lack some."""
+    rates = np.zeros(codes.shape[1], dtype=np.float32)
+    for column in np.flatnonzero(np.isnan(codes).any(axis=0)):
+        counts = np.unique(codes[~np.isnan(codes[:, column]), column], return_counts=True)[1]
+        total = counts.sum()
+        rates[column] = (total**2 - counts @ counts) / max(total**2 - total, 1)
+    return rates

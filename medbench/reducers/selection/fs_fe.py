@@ -1,0 +1,43 @@
+"""Feature selection and then feature extraction."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated
+
+from annotated_types import Gt, Le
+
+from medbench.core.arrays import Floats, Texts
+from medbench.core.errors import FitError
+from medbench.core.method import Needs
+from medbench.core.options import Count
+from medbench.core.reducer import Reducer
+from medbench.core.samples import Columns, Samples
+from medbench.reducers.chain import learn_chain
+from medbench.reducers.pca import PCA
+from medbench.reducers.selection.mcfs import MCFS, MICOptions
+
+
+@dataclass(kw_only=True, eq=False)
+class FSFE(MICOptions, Reducer):
+    """FS-FE: the principal components of the columns that `mcfs` chooses."""
+
+    k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
+    variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(missing=True, categories=True, unlabelled=True)
+
+    def _fit(self, data: Samples) -> Columns:
+        if not data.n_classes:
+            raise FitError("FSFE needs the labels, y.")
+        options = {field.name: getattr(self, field.name) for field in fields(MICOptions)}
+        steps = MCFS(seed=self.seed, **options), PCA(k=self.k, variance=self.variance)
+        self.chain_, output = learn_chain(steps, data)
+        self.notes_ += self.chain_.notes()
+        return output.columns
+
+    def _transform(self, X: Floats) -> Floats:
+        return self.chain_.apply(X)
+
+    def selection(self) -> Texts | None:
+        return self.chain_.selection()
