@@ -1,0 +1,80 @@
+"""The sparse ELM's solver, and HOG."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from skimage.feature import hog
+from sklearn import linear_model
+
+from benchmarks.harness import Row, race
+from medbench.core.arrays import Floats
+from medbench.models.elm.layer import random_layer
+from medbench.models.elm.sparse.elastic_net import ElasticNet
+from medbench.reducers.chain import learn_chain
+from medbench.reducers.image import HOG
+from medbench.reducers.scale import Scale
+from tests.helpers import catalogue
+
+GAP = 1e-4
+# Of the l1 that zeroes everything: about what `l1: auto` picks on these data.
+SHARE = 0.05
+
+
+def rows() -> Iterator[Row]:
+    yield _solve()
+    yield _hog()
+
+
+def _solve() -> Row:
+    data = learn_chain([HOG(), Scale()], catalogue("lidc_outlines"))[1]
+    H, t = random_layer(data.X, 7500, "tanh", "scaled", 0)(data.X), data.targets()[:, 1]
+    H, t = H - H.mean(axis=0), t - t.mean()
+    by_column = np.asfortranarray(H)
+    l1 = l2 = SHARE * ElasticNet(H, t).ceiling
+
+    def gap(b: Floats) -> float:
+        r = t - H @ b
+        excess = np.maximum(np.abs(r @ H) - l1 / 2, 0)
+        dual = 2 * r @ t - r @ r - excess @ excess / l2
+        return 1 - dual / (r @ r + l1 * np.abs(b).sum() + l2 * b @ b)
+
+    def solve() -> Floats:
+        net = ElasticNet(H, t)
+        net.solve(l1, l2, GAP, 1000)
+        return net.b
+
+    def descend(tol: float) -> Floats:
+        alpha = (l1 / 2 + l2) / len(t)
+        peer = linear_model.ElasticNet(
+            alpha, l1_ratio=l1 / (l1 + 2 * l2), fit_intercept=False, copy_X=False, tol=tol
+        )
+        return peer.fit(by_column, t, check_input=False).coef_
+
+    # The peer measures its gap in another way, so it gets the loosest `tol` that reaches ours.
+    tol = 1e-2
+    while gap(descend(tol)) > GAP and tol > 1e-8:
+        tol *= 0.7
+    ours, theirs = race(solve, lambda: descend(tol))
+    gaps = gap(ours.answer), gap(theirs.answer)
+    apart = np.abs(H @ (ours.answer - theirs.answer)).max()
+    return Row(
+        "`l1l2_elm` solve, 870×7,500, equal duality gap",
+        "scikit-learn `ElasticNet`",
+        20,
+        ours.seconds,
+        theirs.seconds,
+        bool(max(gaps) <= GAP and apart < 0.01),
+        f"gaps {gaps[0]:.0e} and {gaps[1]:.0e}; outputs within {apart:.0e}",
+    )
+
+
+def _hog() -> Row:
+    images = catalogue("lidc_outlines").X[:, :-1].reshape(-1, 64, 64).copy()
+    ours, theirs = race(
+        lambda: HOG().fit_transform(images),
+        lambda: np.array([hog(image, 9, (9, 9), (2, 2), "L2-Hys") for image in images]),
+    )
+    apart = np.abs(ours.answer - theirs.answer).max()
+    check = f"features within {apart:.0e}"
+    agrees = bool(apart < 1e-6)
+    return Row("`hog`, 870 patches", "scikit-image", 3, ours.seconds, theirs.seconds, agrees, check)

@@ -1,0 +1,26 @@
+"""The size of what a patch shows: the reference that any image model must beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.samples import Columns
+from medbench.reducers.image.base import ImageReducer
+
+
+@dataclass(kw_only=True, eq=False)
+class Area(ImageReducer):
+    """The log of an image's count of non-black pixels, before any resizing.
+
+    An image that is all black counts as one pixel.
+    """
+
+    def _features(self) -> Columns:
+        return Columns(np.array(["log_area"]), complete=True)
+
+    def _transform(self, X: Floats) -> Floats:
+        height, width = self.shape_
+        counts = X[:, -1] if X.shape[1] > height * width else np.count_nonzero(X, axis=1)
+        logs: Floats = np.log(np.maximum(counts, 1.0))
+        return logs[:, None]

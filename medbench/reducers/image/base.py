@@ -1,0 +1,78 @@
+"""What the image reducers share: finding the images in a matrix of rows."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from math import isqrt
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from medbench.core.arrays import Floats
+from medbench.core.errors import FitError
+from medbench.core.method import Needs
+from medbench.core.reducer import Reducer
+from medbench.core.samples import Columns, Samples, numbered_columns
+
+# A table of 4, 9 or 49 columns is far more likely to be measurements than a square image.
+_LEAST_SIDE = 8
+
+
+@dataclass(kw_only=True, eq=False)
+class ImageReducer(Reducer):
+    """Takes an image dataset; from Python, also a stack of images or flattened square ones."""
+
+    rowwise: ClassVar[bool] = True
+
+    @abstractmethod
+    def _features(self) -> Columns:
+        """The columns that `_transform` will give."""
+
+    @property
+    def needs(self) -> Needs:
+        # Categories arrive uncoded only so that they can be refused.
+        return Needs(categories=True, unlabelled=True)
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        columns: Columns | None = None,
+    ) -> Self:
+        if columns is None and (shape := _stack_shape(X)):
+            columns = replace(numbered_columns(shape[0] * shape[1], "pixel"), image_shape=shape)
+        return super().fit(X, y, groups=groups, columns=columns)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        matrix = self._matrix(X)
+        if (shape := _stack_shape(X)) and shape != self.shape_:
+            raise FitError(f"These images have the shape {shape}, but the fit had {self.shape_}.")
+        return self.apply(matrix)
+
+    def _fit(self, data: Samples) -> Columns:
+        self.shape_ = data.columns.image_shape or self._square_shape(data.columns)
+        return self._features()
+
+    def _square_shape(self, columns: Columns) -> tuple[int, int]:
+        side = isqrt(len(columns))
+        if columns.levels or side < _LEAST_SIDE or side * side != len(columns):
+            raise FitError(
+                f"`{type(self).__name__.lower()}` needs images, and these {len(columns):,} columns"
+                f" are not the pixels of a square one of at least {_LEAST_SIDE}×{_LEAST_SIDE}."
+                " Make it the first step on a dataset of images (a folder, an .npz stack, or a"
+                " table with an `image` column)."
+            )
+        return side, side
+
+    def _images(self, X: Floats) -> Floats:
+        height, width = self.shape_
+        return X[:, : height * width].reshape(len(X), height, width)
+
+
+def _stack_shape(X: ArrayLike) -> tuple[int, int] | None:
+    shape = np.shape(X)
+    if len(shape) > 3:
+        raise FitError(f"X has the shape {shape}. Give grey images, as images × height × width.")
+    return (shape[1], shape[2]) if len(shape) == 3 else None
