@@ -10,11 +10,12 @@ Kernel = Literal["rbf", "laplacian", "linear", "poly"]
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
-    distances: Floats = A @ B.T
-    own = np.diag(distances).copy() if A is B else np.einsum("ij,ij->i", A, A)
+    """A and B may also be stacks of matrices."""
+    distances: Floats = A @ B.mT
+    own = np.einsum("...ii->...i", distances).copy() if A is B else np.vecdot(A, A)
     distances *= -2
-    distances += own[:, None]
-    distances += own if A is B else np.einsum("ij,ij->i", B, B)
+    distances += own[..., None]
+    distances += (own if A is B else np.vecdot(B, B))[..., None, :]
     return np.maximum(distances, 0, out=distances)
 
 

@@ -1,0 +1,219 @@
+"""The `kelm` model: its options, what it tunes, and the work that a grid shares."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.classifier import Classifier
+from medbench.core.grid import separate_scores
+from medbench.core.kernels import Kernel, kernel_base
+from medbench.core.method import Needs
+from medbench.core.options import Count, NonNegative, Positive
+from medbench.core.samples import Samples
+from medbench.core.splitting import Fold
+from medbench.models.elm.kernel.landmarks import (
+    LandmarkFeatures,
+    Landmarks,
+    check_memory,
+    kernel_fits,
+    landmark_count,
+)
+from medbench.models.elm.kernel.machine import KernelFunction, KernelMachine
+from medbench.models.elm.kernel.solve import Solver, kernel_ridge, least_ridge
+from medbench.models.elm.kernel.tuning import GAMMAS, PILOT_ROWS, least_error, sample_rows, typical
+
+# Each kernel's distances or inner products among some rows.
+Bases = Callable[[Kernel], Floats]
+
+# Square matrices held at once by a Cholesky solve, and by an eigendecomposition or a grid.
+_FEW_COPIES, _MANY_COPIES = 3, 10
+# Manhattan distances are no matrix product. `auto` skips them past this many terms.
+_MOST_MANHATTAN_TERMS = 2e9
+
+
+@dataclass(kw_only=True, eq=False)
+class KELM(Classifier):
+    """Kernel extreme learning machine, which tunes whatever options are left out.
+
+    A = (K + I/C)⁻¹T, and the outputs are k(x, X)·A, with an intercept unless it is turned off.
+    """
+
+    kernel: Annotated[
+        Kernel | Literal["auto"], "`auto` compares rbf with laplacian, or is rbf if γ is given."
+    ] = "auto"
+    C: Annotated[
+        Positive | Literal["auto"], "Inverse penalty; `auto` picks it by leave-one-out error."
+    ] = "auto"
+    gamma: Annotated[
+        Positive | Literal["auto"], "The kernel's γ; `auto` picks it by leave-one-out error."
+    ] = "auto"
+    degree: Annotated[Count, "The power of the `poly` kernel, (γ·x·x′ + coef0)^degree."] = 3
+    coef0: Annotated[NonNegative, "The constant of the `poly` kernel."] = 1.0
+    intercept: Annotated[bool, "An unpenalised output bias."] = True
+    solver: Annotated[Solver, "How the exact system is solved; the answers are equal."] = "cholesky"
+    landmarks: Landmarks = "auto"
+
+    def __post_init__(self) -> None:
+        if "laplacian" in self._kernels():
+            # Loaded now, or the import would count towards the first fit's time.
+            import_module("scipy.spatial.distance")
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="standard", weights=True)
+
+    def check_size(self, n_rows: int) -> None:
+        """Refuse a fit whose kernel would not fit in memory."""
+        count = self._landmark_count(n_rows)
+        plain = count == n_rows and not self._tunes and self.solver == "cholesky"
+        check_memory(count, _FEW_COPIES if plain else _MANY_COPIES)
+
+    def _fit(self, data: Samples) -> None:
+        self.check_size(len(data))
+        count = self._landmark_count(len(data))
+        if count == len(data):
+            self.machine_, self.ridge_ = self._exact(data)
+        else:
+            if self.landmarks == "auto":
+                self.note(f"too many rows for an exact kernel, so `landmarks` was {count}")
+            self.machine_, self.ridge_ = self._reduced(data, count)
+
+    def _scores(self, X: Floats) -> Floats:
+        return self.machine_(X)
+
+    def size(self) -> int:
+        return len(self.machine_.rows)
+
+    def chosen(self) -> dict[str, Any]:
+        function = self.machine_.function
+        picked: dict[str, Any] = {"kernel": function.kernel}
+        if self.C == "auto":
+            picked["C"] = 1 / self.ridge_
+        if function.kernel != "linear":
+            picked["gamma"] = function.gamma
+        return {name: value for name, value in picked.items() if getattr(self, name) == "auto"}
+
+    @property
+    def _tunes_kernel(self) -> bool:
+        return self.gamma == "auto" and self.kernel != "linear"
+
+    @property
+    def _tunes(self) -> bool:
+        return self._tunes_kernel or self.C == "auto"
+
+    @property
+    def _ridge(self) -> float | None:
+        return None if self.C == "auto" else 1 / self.C
+
+    def _landmark_count(self, n_rows: int) -> int:
+        return landmark_count(self.landmarks, n_rows, tunes=self._tunes)
+
+    def _kernels(self, terms: int = 0) -> list[Kernel]:
+        if self.kernel != "auto":
+            return [self.kernel]
+        both = self.gamma == "auto" and terms <= _MOST_MANHATTAN_TERMS
+        return ["rbf", "laplacian"] if both else ["rbf"]
+
+    def _functions(self, bases: Bases, terms: int) -> list[KernelFunction]:
+        functions = []
+        for kernel in self._kernels(terms):
+            gammas = [1.0 if self.gamma == "auto" else self.gamma]
+            if self._tunes_kernel:
+                gammas = (GAMMAS / typical(kernel, bases(kernel))).tolist()
+            functions += [KernelFunction(kernel, x, self.degree, self.coef0) for x in gammas]
+        return functions
+
+    def _settings(self, data: Samples, bases: Bases, width: int) -> tuple[KernelFunction, float]:
+        """The exact model's kernel and ridge. It meets the rows only through `bases`."""
+        functions, ridge = self._functions(bases, len(data) ** 2 * width // 2), self._ridge
+        if len(functions) > 1 and len(data) > PILOT_ROWS:
+            rows = sample_rows(data.y, PILOT_ROWS, np.random.default_rng(self.seed))
+            among = _part(bases, rows, rows)
+            functions = [self._best(functions, lambda f: f.values(among(f.kernel)), data, rows)]
+        if len(functions) == 1 and ridge is not None:
+            return functions[0], ridge
+        return least_error(
+            functions, lambda f: f.values(bases(f.kernel)), data, ridge, self.intercept
+        )
+
+    def _best(
+        self,
+        functions: list[KernelFunction],
+        matrix_of: Callable[[KernelFunction], Floats],
+        data: Samples,
+        pilot: Ints,
+    ) -> KernelFunction:
+        # Fewer rows weigh less against the same penalty.
+        ridge = self._ridge and self._ridge * len(pilot) / len(data)
+        return least_error(functions, matrix_of, data.take(pilot), ridge, self.intercept)[0]
+
+    def _solve(self, K: Floats, ridge: float, T: Floats, weights: Floats | None) -> list[Floats]:
+        stacks = kernel_ridge(
+            K[None], ridge, T, weights, solver=self.solver, intercept=self.intercept
+        )
+        return [stack[0] for stack in stacks]
+
+    def _exact(self, data: Samples) -> tuple[KernelMachine, float]:
+        bases = _bases(data.X)
+        function, ridge = self._settings(data, bases, data.X.shape[1])
+        K = function.values(bases(function.kernel))
+        if ridge < least_ridge(K, data.weights):
+            self.note("`C` was lowered to the most that the kernel's precision allows")
+        A, c = self._solve(K, ridge, data.targets(), data.weights)
+        return KernelMachine(function, data.X.copy(), A, c), ridge
+
+    def _reduced(self, data: Samples, count: int) -> tuple[KernelMachine, float]:
+        rng = np.random.default_rng(self.seed)
+        landmarks = data.X[sample_rows(data.y, count, rng)]
+        pilot = sample_rows(data.y, PILOT_ROWS, rng)
+        X = data.X[pilot]
+        bases = _bases(X)
+
+        def on_pilot(function: KernelFunction) -> Floats:
+            if count >= len(pilot):
+                return function.values(bases(function.kernel))
+            return LandmarkFeatures(function, landmarks).kernel(X)
+
+        functions = self._functions(bases, data.X.size * count)
+        best = self._best(functions, on_pilot, data, pilot) if functions[1:] else functions[0]
+        return LandmarkFeatures(best, landmarks).fit(data, self._ridge, self.intercept)
+
+    @classmethod
+    def score_grid(
+        cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
+    ) -> list[Floats]:
+        """Distances are taken once for all folds, and a kernel once for all values of C."""
+        most = max(len(fold.train) for fold in folds)
+        exact = all(model._landmark_count(most) == most for model in candidates)
+        if not exact or not kernel_fits(len(data), _MANY_COPIES):
+            return [separate_scores(candidates, data, fold) for fold in folds]
+        bases, width = _bases(data.X), data.X.shape[1]
+        labels = replace(data, X=data.X[:, :0])
+        scored = [np.empty((len(candidates), len(fold.test), data.n_classes)) for fold in folds]
+        for scores, fold in zip(scored, folds, strict=True):
+            train, among = labels.take(fold.train), _part(bases, fold.train, fold.train)
+            T, across = train.targets(), _part(bases, fold.test, fold.train)
+            sharing: dict[KernelFunction, list[tuple[int, float]]] = defaultdict(list)
+            for place, model in enumerate(candidates):
+                function, ridge = model._settings(train, among, width)
+                sharing[function].append((place, ridge))
+            for function, members in sharing.items():
+                K, K_test = (function.values(part(function.kernel)) for part in (among, across))
+                for place, ridge in members:
+                    A, c = candidates[place]._solve(K, ridge, T, train.weights)
+                    scores[place] = K_test @ A + c
+        return list(scored)
+
+
+def _bases(X: Floats) -> Bases:
+    return cache(lambda kernel: kernel_base(kernel, X, X))
+
+
+def _part(bases: Bases, rows: Ints, columns: Ints) -> Bases:
+    return cache(lambda kernel: bases(kernel).take(rows, axis=0).take(columns, axis=1))

@@ -1,0 +1,81 @@
+"""The reduced kernel ELM: coefficients on a few rows, fitted to all of them.
+
+With K_mm = L·Lᵀ on the landmarks, the features k(x, landmarks)·L⁻ᵀ turn the kernel's penalty
+into a plain ridge. C therefore keeps its meaning, and the fit tends to the exact one as the
+landmarks grow to all the rows.
+"""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from medbench.core.arrays import Floats
+from medbench.core.errors import FitError
+from medbench.core.options import Count
+from medbench.core.ridge import LeastSquares
+from medbench.core.samples import Samples
+from medbench.models.elm.kernel.machine import KernelFunction, KernelMachine
+
+Landmarks = Annotated[
+    Count | Literal["auto", "all"],
+    "Rows that carry coefficients. `auto` is `all`, or 1,000 when tuning on over 3,000 rows.",
+]
+
+_MOST_ROWS_TO_TUNE_ON = 3_000
+_AUTO_LANDMARKS = 1_000
+# Fixed, so that a spec works or fails alike on every machine.
+_MOST_BYTES = 4 * 2**30
+# A landmark is dropped when the others explain all but this share of it.
+_REDUNDANT = 1e-10
+
+
+def landmark_count(landmarks: Landmarks, n_rows: int, *, tunes: bool) -> int:
+    if landmarks == "auto":
+        return _AUTO_LANDMARKS if tunes and n_rows > _MOST_ROWS_TO_TUNE_ON else n_rows
+    return n_rows if landmarks == "all" else min(landmarks, n_rows)
+
+
+def kernel_fits(side: int, copies: int) -> bool:
+    return 8 * copies * side**2 <= _MOST_BYTES
+
+
+def check_memory(side: int, copies: int) -> None:
+    if not kernel_fits(side, copies):
+        raise FitError(
+            f"A kernel on {side:,} rows needs about {8 * copies * side**2 / 2**30:,.1f} GiB, and"
+            f" the limit is {_MOST_BYTES // 2**30}. Set `landmarks`, to 1000 for example."
+        )
+
+
+class LandmarkFeatures:
+    def __init__(self, function: KernelFunction, landmarks: Floats) -> None:
+        K = function(landmarks, landmarks)
+        K[0, 0] = K[0, 0] or float(not K.any())  # An all-zero kernel still needs one pivot.
+        factor, order, rank, _ = lapack.dpstrf(K, tol=_REDUNDANT * K.max(), lower=True)
+        self.function, self.rows = function, landmarks[order[:rank] - 1]
+        self.whitening: Floats = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+
+    def __call__(self, X: Floats) -> Floats:
+        K = self.function(X, self.rows)
+        features: Floats = blas.dtrmm(1.0, self.whitening, K.T, lower=True, overwrite_b=True).T
+        return features
+
+    def kernel(self, X: Floats) -> Floats:
+        """The low-rank kernel between the rows of X that these features amount to."""
+        features = self(X)
+        return features @ features.T
+
+    def fit(
+        self, data: Samples, ridge: float | None, intercept: bool
+    ) -> tuple[KernelMachine, float]:
+        """The machine and its ridge, which leave-one-out error picks if none is given."""
+        problem = LeastSquares(
+            lambda rows: self(data.X[rows]),
+            len(self.rows),
+            data.targets(),
+            data.weights,
+            intercept=intercept,
+        )
+        B, c, ridge = problem.solve("auto" if ridge is None else ridge, data.groups)
+        return KernelMachine(self.function, self.rows, self.whitening.T @ B, c), ridge

@@ -1,0 +1,77 @@
+"""Solves stacks of penalised systems, so that a whole swarm takes one call."""
+
+from typing import Literal
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.errors import FitError
+from medbench.core.linalg import cholesky_solve
+
+Solver = Literal["cholesky", "inverse"]
+
+# Relative to the trace. A smaller penalty drowns in the rounding of a singular matrix.
+_LEAST_RIDGE = 1e-13
+_SINGULAR = "The kernel matrix is singular at this precision. Lower `C` or `gamma`, or scale X."
+
+
+def least_ridge(K: Floats, weights: Floats | None) -> Floats:
+    diagonal = np.einsum("...ii->...i", K)
+    trace = diagonal.sum(axis=-1) if weights is None else diagonal @ weights
+    return _LEAST_RIDGE * np.where(trace > 0, trace, 1.0)
+
+
+def penalised_solve(
+    K: Floats, ridges: Floats | float, right: Floats, solver: Solver, weights: Floats | None = None
+) -> Floats:
+    """(K + ridge·diag(1/weights))⁻¹·right for each matrix of the stack K.
+
+    `right` is one matrix or a stack. The penalty is put into K and taken out again.
+    """
+    diagonal = np.einsum("...ii->...i", K)
+    bare = diagonal.copy()
+    penalty = np.maximum(ridges, least_ridge(K, weights))[:, None]
+    diagonal += penalty if weights is None else penalty / weights
+    solutions = _by_inverse(K, right) if solver == "inverse" else _by_cholesky(K, right)
+    diagonal[:] = bare
+    return solutions
+
+
+def _by_inverse(K: Floats, right: Floats) -> Floats:
+    try:
+        return np.linalg.inv(K) @ right
+    except np.linalg.LinAlgError:
+        raise FitError(_SINGULAR) from None
+
+
+def _by_cholesky(K: Floats, right: Floats) -> Floats:
+    solutions = np.empty((len(K), *right.shape[-2:]))
+    solutions[:] = right
+    for matrix, solution in zip(K, solutions, strict=True):
+        # The transpose is the same matrix, in the memory order that LAPACK wants.
+        found = cholesky_solve(matrix.T, solution)
+        if found is None:
+            raise FitError(_SINGULAR)
+        solution[:] = found
+    return solutions
+
+
+def kernel_ridge(
+    K: Floats,
+    ridges: Floats | float,
+    T: Floats,
+    weights: Floats | None,
+    *,
+    solver: Solver,
+    intercept: bool,
+) -> tuple[Floats, Floats]:
+    """Stacks of coefficients A and of one-row intercepts c, with (K + ridge·I)A = T − c.
+
+    An unpenalised c is the one that makes each column of A sum to 0.
+    """
+    if not intercept:
+        return penalised_solve(K, ridges, T, solver, weights), np.zeros((len(K), 1, T.shape[1]))
+    solved = penalised_solve(K, ridges, np.hstack([T, np.ones((len(T), 1))]), solver, weights)
+    sums = solved.sum(axis=1, keepdims=True)
+    c = sums[..., :-1] / sums[..., -1:]
+    return solved[..., :-1] - solved[..., -1:] * c, c

@@ -1,0 +1,1 @@
+"""Extreme learning machines that a particle swarm tunes."""

@@ -1,0 +1,61 @@
+"""Where particles live: the coordinates of the inputs, and a particle read as a hidden layer."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from medbench.core.activations import Activation, activate
+from medbench.core.arrays import Floats
+from medbench.core.linalg import RowSpan
+from medbench.core.state import Saved
+from medbench.models.elm.layer import HiddenLayer, Init
+
+
+@dataclass(frozen=True, eq=False)
+class SpanCoordinates(Saved):
+    """Rows in an orthonormal basis of the training rows' span.
+
+    With `remainder`, one more column holds the length of what lies outside the span, so that
+    distances to the training rows are exactly the original ones.
+    """
+
+    basis: Floats
+    remainder: bool
+
+    @classmethod
+    def of(cls, X: Floats, remainder: bool) -> tuple[Self, Floats]:
+        """The map, and X under it."""
+        span = RowSpan(X)
+        basis = span.lift(np.eye(span.coordinates.shape[1]))
+        return cls(basis, remainder), np.pad(span.coordinates, ((0, 0), (0, int(remainder))))
+
+    def __call__(self, X: Floats) -> Floats:
+        inside = X @ self.basis.T
+        if not self.remainder:
+            return inside
+        outside = np.maximum(np.vecdot(X, X) - np.vecdot(inside, inside), 0)
+        return np.column_stack([inside, np.sqrt(outside)])
+
+
+class LayerSpace:
+    """A particle holds each node's weights, then its bias."""
+
+    def __init__(self, X: Floats, nodes: int, activation: Activation, init: Init) -> None:
+        self.nodes, self.activation = nodes, activation
+        self.dimensions = nodes * (X.shape[1] + 1)
+        # As in `elm`: a random particle then has pre-activations of about unit variance.
+        self.reach = np.sqrt(3 * len(X) / (np.vdot(X, X) or 1.0)) if init == "scaled" else 1.0
+
+    def inputs(self, X: Floats) -> Floats:
+        """X in the form that `hidden` takes."""
+        return np.vstack([X.T * self.reach, np.ones(len(X))])
+
+    def hidden(self, positions: Floats, inputs: Floats) -> Floats:
+        """Particles × nodes × rows, from one matrix product."""
+        Z = positions.astype(np.float64).reshape(-1, len(inputs)) @ inputs
+        return activate(Z, self.activation).reshape(len(positions), self.nodes, -1)
+
+    def layer(self, position: Floats) -> HiddenLayer:
+        nodes = position.astype(np.float64).reshape(self.nodes, -1)
+        return HiddenLayer(nodes[:, :-1] * self.reach, nodes[:, -1].copy(), self.activation)
