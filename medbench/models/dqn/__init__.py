@@ -1,5 +1,6 @@
 """Classification by deep Q-learning."""
 
 from medbench.core.classifier import Classifier
+from medbench.models.dqn.dqn import DQN, NLDQN
 
-MODELS: dict[str, type[Classifier]] = {}
+MODELS: dict[str, type[Classifier]] = {"dqn": DQN, "nl_dqn": NLDQN}
