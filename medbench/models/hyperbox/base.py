@@ -1,0 +1,106 @@
+"""What the fuzzy min-max networks share. Each states its membership, bound and way of learning."""
+
+from abc import ABC
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from medbench.core.arrays import Floats
+from medbench.core.classifier import Classifier
+from medbench.core.method import Needs
+from medbench.core.options import Count, InnerShare, NonNegative, Positive, Share
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.models.hyperbox.boxes import Bound, Boxes, Form, Membership
+from medbench.models.hyperbox.confidence import confident_boxes, validation_split
+from medbench.models.hyperbox.defaults import default_gamma, default_theta
+from medbench.models.hyperbox.explanation import explanation
+from medbench.models.hyperbox.genetic import evolved_boxes
+from medbench.models.hyperbox.network import Grow, Growth, Network
+
+Pruning = Annotated[
+    Literal["none", "cf", "ga"], "Drop boxes by confidence factor, or by a genetic algorithm."
+]
+
+
+@dataclass(kw_only=True, eq=False)
+class MinMaxClassifier(Classifier, ABC):
+    theta: Annotated[
+        NonNegative | Literal["auto"],
+        "Bound on a box's size; `auto` just lets a typical row join its nearest neighbour.",
+    ] = "auto"
+    gamma: Annotated[
+        Positive | Literal["auto"],
+        "How fast membership falls outside a box; `auto` is 1 over the widest column's range.",
+    ] = "auto"
+    grow: Annotated[
+        Grow, "A row may grow `any` box with room, or only the `best`, that of highest membership."
+    ] = "any"
+    prune: Pruning = "none"
+    min_confidence: Annotated[Share, "`prune: cf` drops the boxes below this."] = 0.25
+    validation: Annotated[InnerShare, "Share of labelled rows that `prune: cf` holds out."] = 0.3
+    population: Annotated[int, Ge(2), "Subsets of boxes in a generation of `prune: ga`."] = 64
+    generations: Annotated[Count, "Generations of `prune: ga`."] = 100
+    levels: Annotated[int, Ge(2), Le(100), "Levels into which rules divide each column."] = 5
+
+    form: ClassVar[Form]
+    bound: ClassVar[Bound] = "mean side"
+    semi_supervised: ClassVar[bool] = True
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="unit", unlabelled=self.semi_supervised, weights=self.prune == "ga")
+
+    def _grow(self, data: Samples, growth: Growth) -> Network:
+        """One pass over the rows, in their order."""
+        network = Network(data.X, growth)
+        network.learn(np.arange(len(data)), data.y)
+        return network
+
+    def _fit(self, data: Samples) -> None:
+        rng = np.random.default_rng(self.seed)
+        self.theta_ = default_theta(data.X, self.bound, rng) if self.theta == "auto" else self.theta
+        gamma = default_gamma(data.X) if self.gamma == "auto" else self.gamma
+        growth = Growth(Membership(self.form, gamma), self.bound, self.theta_, self.grow)
+        builders = judges = data
+        if self.prune == "cf":
+            if split := validation_split(data, self.validation, rng):
+                builders, judges = split
+            else:
+                self.note("too few labels to hold any out, so boxes were judged on their own rows")
+        self.boxes_ = self._grow(builders, growth).labelled_boxes()
+        if self.prune != "none":
+            self.boxes_ = self._pruned(self.boxes_, judges, rng)
+        if len(self.boxes_.class_starts) < data.n_classes:
+            self.note("a class won no box and is never predicted; a smaller theta may help")
+
+    def _pruned(self, boxes: Boxes, judges: Samples, rng: np.random.Generator) -> Boxes:
+        """Unlabelled rows count too, each with the class that the whole network gives it."""
+        y, unlabelled = judges.y.copy(), judges.y == UNLABELLED
+        if unlabelled.any():
+            y[unlabelled] = boxes.labels[boxes.winners(judges.X[unlabelled])]
+        if self.prune == "cf":
+            return confident_boxes(boxes, judges.X, y, self.min_confidence)
+        weights = np.ones(len(y)) if judges.weights is None else judges.weights
+        return evolved_boxes(boxes, judges.X, y, weights, self.population, self.generations, rng)
+
+    def _shortfalls(self, X: Floats) -> Floats:
+        return self.boxes_.class_shortfalls(X, len(self.present_))
+
+    def _scores(self, X: Floats) -> Floats:
+        """A class's lead over its best rival: membership alone would rank outliers last."""
+        shortfalls = self._shortfalls(X)
+        first, second = np.partition(shortfalls, 1, axis=1)[:, :2, None].transpose(1, 0, 2)
+        lead: Floats = np.where(shortfalls == first, second, first) - shortfalls
+        return lead
+
+    def size(self) -> int:
+        return len(self.boxes_)
+
+    def chosen(self) -> dict[str, Any]:
+        values = {"theta": self.theta_, "gamma": self.boxes_.membership.gamma}
+        return {name: value for name, value in values.items() if getattr(self, name) == "auto"}
+
+    def explain(self, data: Samples) -> dict[str, Any]:
+        return explanation(self.boxes_, data, self.levels)

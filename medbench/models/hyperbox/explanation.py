@@ -1,0 +1,96 @@
+"""Boxes as rules, and as rectangles over two columns, in the user's own units."""
+
+from typing import Any
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.models.hyperbox.boxes import Boxes
+
+MOST_RULE_COLUMNS = 30
+MOST_POINTS = 5_000
+
+
+def explanation(boxes: Boxes, data: Samples, levels: int) -> dict[str, Any]:
+    ranked = _varying_columns(data)
+    if not len(ranked):
+        return {}
+    rules = _rules(boxes, data, np.sort(ranked[:MOST_RULE_COLUMNS]), levels)
+    found = {"box_rules": rules | {"columns_left_out": len(ranked[MOST_RULE_COLUMNS:])}}
+    if len(ranked) > 1:
+        found["boxes"] = _plane(boxes, data, np.sort(ranked[:2]))
+    return found
+
+
+def _varying_columns(data: Samples) -> Ints:
+    """Ordered by the share of their variance that lies between the classes' means."""
+    varying, known = np.flatnonzero(np.ptp(data.X, axis=0)), data.labelled()
+    centred = known.X[:, varying] - known.X[:, varying].mean(axis=0)
+    sums = (known.y == np.arange(data.n_classes)[:, None]) @ centred
+    between = (sums**2 / data.class_counts()[:, None]).sum(axis=0)
+    share = between / np.maximum((centred**2).sum(axis=0), np.finfo(float).tiny)
+    return varying.take(np.argsort(-share, kind="stable"))
+
+
+def _plane(boxes: Boxes, data: Samples, pair: Ints) -> dict[str, Any]:
+    columns = data.columns.take(pair)
+    shown = np.linspace(0, len(data) - 1, min(len(data), MOST_POINTS)).round().astype(int)
+    return {
+        "names": columns.names,
+        "low": columns.in_user_units(boxes.low[:, pair]),
+        "high": columns.in_user_units(boxes.high[:, pair]),
+        "labels": boxes.labels,
+        "points": columns.in_user_units(data.X[np.ix_(shown, pair)]),
+        "point_labels": data.y[shown],
+    }
+
+
+def _rules(boxes: Boxes, data: Samples, kept: Ints, levels: int) -> dict[str, Any]:
+    """A rule is a class and a range of levels for each column. Boxes that read alike share one."""
+    columns, X = data.columns.take(kept), data.X[:, kept]
+    least, span = X.min(axis=0), np.ptp(X, axis=0)
+
+    def quantised(values: Floats) -> Ints:
+        """q = 1 + round(x·(Q − 1)), with halves going up whatever scaling did to their last bit."""
+        return np.asarray((values - least) / span * (levels - 1) + 1.5 + 1e-9, dtype=np.int8)
+
+    first, last = quantised(boxes.low[:, kept]), quantised(boxes.high[:, kept])
+    indicators = np.zeros(len(kept), bool) if columns.indicators is None else columns.indicators
+    # Contraction can leave a corner between an indicator's two values.
+    only_yes, only_no = (first > 1) & (last == levels), (first == 1) & (last < levels)
+    first = np.where(indicators, np.where(only_yes, levels, 1), first)
+    last = np.where(indicators, np.where(only_no, 1, levels), last)
+    distinct, rule_of = np.unique(np.c_[boxes.labels, first, last], axis=0, return_inverse=True)
+    labels, (first, last) = distinct[:, 0], np.hsplit(distinct[:, 1:].astype(np.int8), 2)
+    low, high = np.full(first.shape, np.inf), np.full(first.shape, -np.inf)
+    np.minimum.at(low, rule_of.ravel(), boxes.low[:, kept])
+    np.maximum.at(high, rule_of.ravel(), boxes.high[:, kept])
+    cuts = least + span * (np.arange(levels - 1)[:, None] + 0.5) / (levels - 1)
+    return {
+        "names": columns.names,
+        "indicators": indicators,
+        # Level q runs from cut q − 1 up to cut q; the first and last are open-ended.
+        "cuts": columns.in_user_units(cuts),
+        "labels": labels,
+        "first": first,
+        "last": last,
+        "boxes": np.bincount(rule_of.ravel()),
+        "low": columns.in_user_units(low),
+        "high": columns.in_user_units(high),
+        **_coverage(first, last, labels, quantised(X), data.y),
+    }
+
+
+def _coverage(first: Ints, last: Ints, labels: Ints, rows: Ints, y: Ints) -> dict[str, Ints]:
+    """The rows that meet each rule: those with a label, with the rule's label, and with none."""
+    counts = np.empty((3, len(labels)), dtype=np.intp)
+    by_column, unlabelled = np.ascontiguousarray(rows.T), y == UNLABELLED
+    for block in row_blocks(len(labels), rows.size):
+        within = (first[block, :, None] <= by_column) & (by_column <= last[block, :, None])
+        meets = within.all(axis=1)
+        for count, among in zip(
+            counts, (~unlabelled, y == labels[block, None], unlabelled), strict=True
+        ):
+            count[block] = np.count_nonzero(meets & among, axis=1)
+    return dict(zip(("support", "correct", "unlabelled"), counts, strict=True))

@@ -1,0 +1,63 @@
+"""Vu and Nguyen's modified semi-supervised network of 2018."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.models.hyperbox.base import MinMaxClassifier
+from medbench.models.hyperbox.boxes import Form, laid_out
+from medbench.models.hyperbox.closeness import Beta, closeness
+from medbench.models.hyperbox.network import Growth, Network
+
+
+@dataclass(kw_only=True, eq=False)
+class MSSFMM(MinMaxClassifier):
+    """Semi-supervised min-max network: one pass, then labels spread from box to nearest box.
+
+    Labelled rows come first. An unlabelled row that no box can take opens one, which takes the
+    label of a box close by, or else waits in a pool until the pass is over.
+    """
+
+    beta: Beta = 0.99
+
+    form: ClassVar[Form] = "mean"
+
+    def _grow(self, data: Samples, growth: Growth) -> Network:
+        network = Network(data.X, growth)
+        network.learn(np.flatnonzero(data.y != UNLABELLED), data.y)
+        for row in np.flatnonzero(data.y == UNLABELLED).tolist():
+            if not network.absorb(row, UNLABELLED):
+                close = closeness(network.low, network.high, data.X[row])
+                close[network.labels == UNLABELLED] = -np.inf
+                best = close.argmax()
+                network.open(row, network.labels[best] if close[best] >= self.beta else UNLABELLED)
+        _label_pool(network)
+        return network
+
+
+def _label_pool(network: Network) -> None:
+    """The pool box whose centroid has the highest membership in a labelled box goes next."""
+    pool = np.flatnonzero(network.labels == UNLABELLED)
+    if not len(pool):
+        return
+    sums = np.zeros(network.low.shape)
+    np.add.at(sums, network.box_of_row, network.X)
+    centroids, boxes = laid_out(sums[pool] / network.rows[pool, None]), network.labelled_boxes()
+    best, offered = np.empty(len(pool)), np.empty_like(pool)
+    for block, shortfalls in boxes.shortfalls(centroids):
+        best[block], offered[block] = (
+            shortfalls.min(axis=1),
+            boxes.labels[shortfalls.argmin(axis=1)],
+        )
+    for last in reversed(range(len(pool))):
+        place = best[: last + 1].argmin()
+        box, label = int(pool[place]), offered[place]
+        network.labels[box] = label
+        # The last waiting box fills the gap, so that those left stay in one slice.
+        for array in pool, centroids, best, offered:
+            array[place] = array[last]
+        shortfalls = network.shortfall(box, centroids[:last])
+        nearer = (shortfalls < best[:last]).nonzero()[0]
+        best[nearer], offered[nearer] = shortfalls[nearer], label
