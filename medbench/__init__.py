@@ -1,1 +1,28 @@
-"""Fast, leak-free comparisons of classifiers on medical data."""
+"""Fast, leak-free comparisons of classifiers on medical data.
+
+`run`, `rebuild`, `fit` and `predict` load on first use, so that `medbench --help` stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from medbench.core.errors import MedbenchError
+    from medbench.workflow.fitting import fit
+    from medbench.workflow.predicting import predict
+    from medbench.workflow.running import Results, rebuild, run
+
+__all__ = ["MedbenchError", "Results", "fit", "predict", "rebuild", "run"]
+
+_HOMES = {
+    "MedbenchError": "core.errors",
+    "fit": "workflow.fitting",
+    "predict": "workflow.predicting",
+    **dict.fromkeys(("Results", "rebuild", "run"), "workflow.running"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'medbench' has no attribute '{name}'")
+    return getattr(import_module(f"medbench.{_HOMES[name]}"), name)

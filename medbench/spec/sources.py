@@ -42,10 +42,10 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
         source = replace(source, test=Matrix(**inherited | own))
     if "as" in keys:
         return typed(keys["as"], str), source
-    return source.name or (_stem(source.path) if source.path else "data"), source
+    return source.name or (stem_of(source.path) if source.path else "data"), source
 
 
-def _stem(path: Path) -> str:
+def stem_of(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem or path.resolve().name
 
 

@@ -1,0 +1,268 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Exit, Option
+
+from medbench.core.errors import MedbenchError, RunError, UnavailableError
+
+app = typer.Typer(
+    help="Fast, leak-free comparisons of classifiers on medical data.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Spec = Annotated[str, Argument(help="A YAML file, or the name of a shipped config.")]
+Jobs = Annotated[int | None, Option(min=1, help="Most workers to use. Default: one a core.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
+Member = Annotated[str | None, Option(help="The file inside a zip.")]
+Variable = Annotated[str | None, Option(help="The table in a MATLAB, R or .npz file.")]
+Encoding = Annotated[str | None, Option(help="A code page, such as cp1251.")]
+DecimalComma = Annotated[
+    bool | None, Option("--decimal-comma/--decimal-point", help="If the mark is ambiguous.")
+]
+Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
+
+
+def _mark(comma: bool | None) -> Literal[".", ","] | None:
+    return None if comma is None else "," if comma else "."
+
+
+@app.command()
+def run(
+    spec: Spec,
+    out: Annotated[Path | None, Option(help="The folder. Default: results/NAME.")] = None,
+    jobs: Jobs = None,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
+    no_report: Annotated[bool, Option("--no-report", help="Skip the page and figures.")] = False,
+) -> None:
+    """Run a spec and write its tables and report."""
+    from medbench.cli.results import show_audit, show_results
+    from medbench.cli.terminal import progress_bar
+    from medbench.workflow import running
+
+    with progress_bar() as advance:
+        results = running.run(
+            spec,
+            out,
+            jobs=jobs,
+            dask=dask,
+            fresh=fresh,
+            report=not no_report,
+            planned=show_audit,
+            progress=advance,
+        )
+    show_results(results)
+    raise Exit(0 if results.analysis.complete else 1)
+
+
+@app.command()
+def check(spec: Spec) -> None:
+    """Validate a spec, audit its data and show the plan; fit nothing."""
+    from medbench.cli.results import show_plan
+    from medbench.engine.plan import make_plan
+    from medbench.spec.loading import load_experiment
+
+    plan = make_plan(load_experiment(spec))
+    show_plan(plan)
+    raise Exit(1 if any(trial.error for trial in plan.trials) else 0)
+
+
+@app.command()
+def init(
+    data: Annotated[Path, Argument(help="A table, a stack of images or a folder of them.")],
+    label: Annotated[str | None, Option(metavar="COLUMN", help="The class column.")] = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help="The finding.")] = None,
+    out: Annotated[Path | None, Option(help="The spec. Default: DATA's stem + .yaml.")] = None,
+    sheet: Sheet = None,
+    member: Member = None,
+    variable: Variable = None,
+    encoding: Encoding = None,
+    decimal_comma: DecimalComma = None,
+    missing: Annotated[list[str] | None, Option(help="A spelling of a missing value.")] = None,
+    transpose: Annotated[bool, Option("--transpose", help="Samples are columns.")] = False,
+    duplicates: Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")] = None,
+    labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
+    id_column: Annotated[str | None, Option("--id", help="The sample ids in --labels.")] = None,
+) -> None:
+    """Write a commented spec that suits a data file."""
+    from medbench.cli.terminal import say
+    from medbench.data.source import File, Source
+    from medbench.spec.sources import stem_of
+    from medbench.workflow.starter import write_starter
+
+    source = Source(
+        path=data,
+        label=label,
+        positive=positive,
+        sheet=sheet,
+        member=member,
+        variable=variable,
+        encoding=encoding,
+        decimal=_mark(decimal_comma),
+        missing=tuple(missing or ()),
+        transpose=transpose,
+        duplicates=duplicates,
+        labels=File(path=labels, id=id_column) if labels else None,
+    )
+    out = out or Path(f"{stem_of(data)}.yaml")
+    write_starter(source, out)
+    say(out.read_text("utf-8"))
+    say(f"Wrote {out}. Read the lines marked CHECK, if any, then: medbench run {out}", "bold")
+
+
+@app.command("list")
+def list_(
+    kind: Annotated[str | None, Argument(help="models, reducers, datasets or configs.")] = None,
+) -> None:
+    """List the models, reducers, datasets and configs."""
+    from medbench.cli.reference import list_entries
+
+    list_entries(kind)
+
+
+@app.command()
+def show(name: Annotated[str, Argument(help="A name from `medbench list`.")]) -> None:
+    """Show one entry's options and defaults."""
+    from medbench.cli.reference import show_entry
+
+    show_entry(name)
+
+
+@app.command()
+def report(folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")]) -> None:
+    """Rebuild tables, figures and report from stored predictions."""
+    from medbench.cli.results import show_results
+    from medbench.workflow.running import rebuild
+
+    results = rebuild(folder)
+    show_results(results)
+    raise Exit(0 if results.analysis.complete else 1)
+
+
+@app.command()
+def fit(
+    spec: Spec,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
+    dataset: Label = None,
+    reducer: Label = None,
+    model: Label = None,
+) -> None:
+    """Train one pipeline on all rows and save it."""
+    from medbench.cli.terminal import say
+    from medbench.spec.entries import options_text
+    from medbench.workflow import fitting
+
+    about = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model).about
+    say(f"{about['dataset']}: {about['overview']}")
+    for note in about["notes"]:
+        say(f"  Note: {note}", "yellow")
+    chosen = f" ({options_text(about['chosen'])})" * bool(about["chosen"])
+    say(f"Saved {about['model']['as']}{chosen}, trained on {about['rows']:,} rows, to {out}")
+
+
+@app.command()
+def predict(
+    file: Annotated[Path, Argument(help="A model that `fit` saved.")],
+    data: Annotated[Path, Argument(help="The new rows; columns are matched by name.")],
+    out: Annotated[Path, Option(metavar="CSV", help="Where to write the predictions.")],
+    sheet: Sheet = None,
+    member: Member = None,
+    variable: Variable = None,
+    encoding: Encoding = None,
+    decimal_comma: DecimalComma = None,
+    transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
+) -> None:
+    """Apply a saved model to new rows."""
+    from medbench.cli.terminal import say
+    from medbench.workflow.predicting import apply_model, write_predictions
+
+    place = {"sheet": sheet, "member": member, "variable": variable, "encoding": encoding}
+    table, notes = apply_model(
+        file, data, **place, decimal=_mark(decimal_comma), transpose=transpose
+    )
+    write_predictions(table, out)
+    for note in notes:
+        say(f"Note: {note}", "yellow")
+    counts = ", ".join(
+        f"{name} {count:,}" for name, count in table.predicted.value_counts().items()
+    )
+    say(f"Wrote {len(table):,} predictions to {out}: {counts}")
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[str | None, Argument(help="One paper's key. Default: all.")] = None,
+    out: Annotated[Path | None, Option(help="The folder. Default: results/papers.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Few repeats, bundled data only.")] = False,
+    jobs: Jobs = None,
+    fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
+) -> None:
+    """Regenerate the papers' tables and figures."""
+    from medbench.cli.terminal import progress_bar, say
+    from medbench.papers.reproduce import reproduce_papers
+
+    with progress_bar() as advance:
+        complete = reproduce_papers(
+            paper, out, quick=quick, jobs=jobs, fresh=fresh, say=say, progress=advance
+        )
+    raise Exit(0 if complete else 1)
+
+
+@app.command()
+def fetch(
+    datasets: Annotated[list[str] | None, Argument(help="Default: all of them.")] = None,
+) -> None:
+    """Download catalogue datasets ahead of time."""
+    from medbench.cli.reference import fetch_datasets
+
+    raise Exit(0 if fetch_datasets(datasets or []) else 1)
+
+
+@app.command()
+def schema() -> None:
+    """Print the spec's JSON Schema, for editors."""
+    import json
+
+    from medbench.spec.schema import spec_schema
+
+    print(json.dumps(spec_schema(), indent=1))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="medbench")
+    except (MedbenchError, OSError) as error:
+        from medbench.cli.terminal import say
+
+        say(f"Error: {error}", "red", error=True)
+        sys.exit(1 if isinstance(error, RunError | UnavailableError) else 2)
+    except SystemExit as stop:
+        if stop.code != 130:
+            raise
+        print("Interrupted. Finished tasks are kept: run again to resume.", file=sys.stderr)
+        _leave_at_once()
+
+
+def _leave_at_once() -> None:
+    """A fit may still be inside BLAS on another thread, where an orderly exit could hang."""
+    import psutil
+
+    for child in psutil.Process().children():
+        # The resource tracker stays, to remove shared memory once this process is gone.
+        with suppress(psutil.Error):
+            if "resource_tracker" not in " ".join(child.cmdline()):
+                child.kill()
+    sys.stdout.flush()
+    os._exit(130)

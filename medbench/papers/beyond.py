@@ -1,0 +1,40 @@
+"""Two pipelines, fixed in advance, against each paper's best printed figure on the same data."""
+
+from medbench.papers.findings import Paper, PaperTable, Value, in_percent
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.printed_values import printed_values
+
+
+def _best_printed() -> dict[str, tuple[str, float]]:
+    """By dataset: the paper and its highest test accuracy."""
+    best = {
+        name: ("elm_vs_bp", max(method["test"][0] for method in methods.values()))
+        for name, methods in printed_values("elm_vs_bp")["table2"].items()
+    }
+    return best | {name: tuple(x) for name, x in printed_values("beyond")["best"].items()}
+
+
+def table(lab: Lab) -> PaperTable:
+    best, values = _best_printed(), []
+    for spec in ("clinical",) if lab.quick else ("clinical", "microarray"):
+        for name, trial in lab.run(spec, Quick(sample=400)).items():
+            (cell,), (paper, printed) = trial.cells, best[name]
+            keys = {
+                "data": name,
+                "pipeline": cell.label,
+                "paper": paper,
+                "measure": "test accuracy (%)",
+            }
+            values.append(Value(keys, *in_percent(cell.estimate("accuracy")), printed=printed))
+    caption = (
+        "Beyond the papers. One pipeline for clinical tables and one for microarrays, at each"
+        ' paper\'s split sizes, beside its best printed accuracy. Here "differs" may mean better.'
+    )
+    return PaperTable(caption, values)
+
+
+PAPER = Paper(
+    key="beyond",
+    citation="Not a paper: what medbench's recommended pipelines score on the papers' data.",
+    items={"table": table},
+)

@@ -1,0 +1,70 @@
+"""A paper's table as CSV, Markdown and LaTeX."""
+
+import math
+
+import pandas as pd
+
+from medbench.papers.findings import RULE, Value
+from medbench.report.markup import (
+    csv_bytes,
+    latex_document,
+    latex_table,
+    markdown_table,
+    markdown_text,
+)
+
+
+def _number(value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    if math.isnan(value):
+        return ""
+    if float(value).is_integer():
+        return f"{value:,.0f}"
+    return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def _with_sd(value: float | str, sd: float) -> str:
+    return _number(value) + ("" if math.isnan(sd) else f" ± {_number(sd)}")
+
+
+def table_files(name: str, caption: str, values: list[Value], *, quick: bool) -> dict[str, bytes]:
+    keys = list({key: None for value in values for key in value.keys})
+    frame = pd.DataFrame(
+        {
+            **{key: value.keys.get(key, "") for key in keys},
+            **{column: _rounded(getattr(value, column)) for column in ("ours", "sd", "lo", "hi")},
+            "printed": None if value.printed == "lost" else value.printed,
+            "printed_sd": value.printed_sd,
+            "verdict": value.verdict,
+            **({"run": "quick"} if quick else {}),
+        }
+        for value in values
+    )
+    header = [
+        *(key[0].upper() + key[1:] for key in keys),
+        "Ours ± SD",
+        "95% interval",
+        "Paper",
+        "Verdict",
+    ]
+    rows = [
+        [
+            *(value.keys.get(key, "") for key in keys),
+            _with_sd(value.ours, value.sd),
+            "" if math.isnan(value.lo) else f"{_number(value.lo)} to {_number(value.hi)}",
+            "" if value.printed is None else _with_sd(value.printed, value.printed_sd),
+            value.verdict,
+        ]
+        for value in values
+    ]
+    markdown = f"{markdown_text(caption)}\n\n{markdown_table(header, rows)}\n\n{RULE}\n"
+    return {
+        f"{name}.csv": csv_bytes(frame),
+        f"{name}.md": markdown.encode(),
+        f"{name}.tex": latex_document([latex_table(header, rows, caption, len(keys))]).encode(),
+    }
+
+
+def _rounded(value: float | str) -> float | str:
+    return value if isinstance(value, str) else float(f"{value:.6g}")

@@ -1,0 +1,149 @@
+"""The look that every figure shares, and its way to PNG and PDF.
+
+Margins are set in inches, since an automatic layout would draw each figure twice.
+"""
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+from matplotlib import font_manager, rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
+
+from medbench.report.markup import printable
+
+# Okabe and Ito's palette, without its yellow. Markers and dashes repeat the difference.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = "osD^vPX"
+DASHES = ("-", "--", "-.", ":")
+GREY = "#8a8f98"
+MOST_SERIES = len(COLOURS)
+DPI = 150
+
+_OTHER_SCRIPTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei"),
+    *("WenQuanYi Zen Hei", "Arial Unicode MS"),
+)
+_INCHES_A_CHARACTER = 0.068
+
+
+class Drawing(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+    # It shows single rows, so it stays out of the report, which may be shared.
+    shows_rows: bool = False
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *[name for name in _OTHER_SCRIPTS if name in installed][:1]]
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Figures are both made and saved inside this."""
+    settings: Any = {
+        "font.family": _fonts(),
+        "font.size": 8.5,
+        "text.parse_math": False,
+        "text.usetex": False,
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 9,
+        "axes.titlelocation": "left",
+        "axes.titley": 1.0,
+        "axes.axisbelow": True,
+        "grid.color": "#e6e8eb",
+        "legend.frameon": False,
+        "lines.linewidth": 1.4,
+        "lines.markersize": 4.5,
+    }
+    with rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        yield
+
+
+def short(text: str, most: int = 44) -> str:
+    """Cut in the middle, since labels often differ only at their ends."""
+    text = printable(" ".join(text.split()))
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def text_inches(texts: Sequence[str]) -> float:
+    widths = [sum(1.8 if ord(x) > 0x2E7F else 1.15 if x.isupper() else 1 for x in t) for t in texts]
+    return _INCHES_A_CHARACTER * max(widths, default=0)
+
+
+def series_style(place: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[place % len(COLOURS)],
+        "linestyle": DASHES[place % len(DASHES)],
+        "marker": MARKERS[place % len(MARKERS)],
+    }
+
+
+def panels(
+    count: int = 1,
+    *,
+    width: float = 3.0,
+    height: float = 2.5,
+    left: float = 0.62,
+    legend: Sequence[str] = (),
+    columns: int = 3,
+    lines: bool = True,
+) -> tuple[Figure, list[Axes]]:
+    """Axes of this size in inches, and a legend of `series_style(0)`, `(1)`… on their right."""
+    columns = min(count, columns)
+    rows, labels = -(-count // columns), [short(label) for label in legend]
+    plots = columns * (left + width + 0.12)
+    total_width = plots + (text_inches(labels) + 0.7 if labels else 0.1)
+    total_height = rows * (height + 0.8)
+    figure, axes = Figure(figsize=(total_width, total_height), dpi=DPI), []
+    for place in range(count):
+        x = place % columns * (left + width + 0.12) + left
+        y = (rows - 1 - place // columns) * (height + 0.8) + 0.5
+        box = (x / total_width, y / total_height, width / total_width, height / total_height)
+        axes.append(figure.add_axes(box))
+        axes[-1].locator_params(nbins=5)
+        # Fixed places spare matplotlib from measuring every tick label.
+        axes[-1].xaxis.set_label_coords(0.5, -0.28 / height)
+        axes[-1].yaxis.set_label_coords(-0.44 / width, 0.5)
+    if labels:
+        plain: dict[str, Any] = {} if lines else {"linestyle": ""}
+        handles = [Line2D([], [], **series_style(x) | plain) for x in range(len(labels))]
+        corner = (plots / total_width, 1 - 0.25 / total_height)
+        figure.legend(handles, labels, loc="upper left", bbox_to_anchor=corner)
+    return figure, axes
+
+
+def list_panel(labels: list[str], width: float = 3.4) -> tuple[Figure, Axes]:
+    """An axis with a named line for each label, from the top."""
+    labels = [short(label, 56) for label in labels]
+    height = max(0.8, 0.21 * len(labels))
+    figure, (axes,) = panels(width=width, height=height, left=text_inches(labels) + 0.25)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(axis="y", length=0)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.grid(axis="x")
+    return figure, axes
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    """Without a date inside, so that equal figures give equal files."""
+    stream = io.BytesIO()
+    options: Any = (
+        {"metadata": {"CreationDate": None}}
+        if kind == "pdf"
+        else {"pil_kwargs": {"compress_level": 3}}
+    )
+    figure.savefig(stream, format=kind, dpi=DPI, **options)
+    return stream.getvalue()

@@ -1,0 +1,63 @@
+"""Puts exports in a folder without ever replacing or deleting a file that is not medbench's."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Protocol
+
+from medbench.core.errors import MedbenchError, RunError, listing
+from medbench.core.files import PARTIAL_SUFFIX, write_atomically
+
+
+class Ledger(Protocol):
+    """Remembers the name and checksum of each file that medbench wrote in `folder`."""
+
+    folder: Path
+
+    def exports(self) -> set[tuple[str, str]]: ...
+
+    def set_exports(self, exports: Iterable[tuple[str, str]]) -> None: ...
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _ours(path: Path, name: str, known: set[tuple[str, str]]) -> bool:
+    return path.is_file() and (name, _checksum(path.read_bytes())) in known
+
+
+def check_writable(ledger: Ledger, names: Iterable[str]) -> None:
+    known, folder = ledger.exports(), ledger.folder
+    foreign = [x for x in names if (folder / x).exists() and not _ours(folder / x, x, known)]
+    if foreign:
+        raise MedbenchError(
+            f"In {folder}, medbench did not write {listing(foreign)}, or someone has changed that"
+            " since. It will not overwrite it: move it away, or choose another --out."
+        )
+
+
+def export(ledger: Ledger, files: Mapping[str, bytes], *, prune: bool = True) -> None:
+    """With `prune`, earlier exports that no longer apply are removed, unless they were edited."""
+    check_writable(ledger, files)
+    known, folder = ledger.exports(), ledger.folder
+    written = {(name, _checksum(content)) for name, content in files.items()}
+    # Both versions count as ours until the last file is in place, in case of a crash.
+    ledger.set_exports(known | written)
+    others = {(name, checksum) for name, checksum in known if name not in files}
+    try:
+        for parent in {(folder / name).parent for name in files}:
+            for leftover in parent.glob(f".*{PARTIAL_SUFFIX}"):
+                leftover.unlink()
+        for name, content in files.items():
+            write_atomically(folder / name, content)
+        for name, _ in others if prune else ():
+            inside = ".." not in PurePosixPath(name).parts and not Path(name).is_absolute()
+            if inside and _ours(folder / name, name, known):
+                (folder / name).unlink()
+    except OSError as error:
+        raise RunError(
+            f"Cannot write in {folder} ({error.strerror}). The finished tasks are kept: put that"
+            " right and run again."
+        ) from None
+    ledger.set_exports(written if prune else written | others)

@@ -1,0 +1,84 @@
+"""What the figures show, in sentences."""
+
+import numpy as np
+
+from medbench.report.analysis import Analysis, TrialResult
+from medbench.report.cells import CellResult
+from medbench.report.wording import in_words, metric_name, p_value, percent
+from medbench.stats.comparison import LEVEL
+
+
+def chance_level(trial: TrialResult, metric: str) -> float | None:
+    """What always naming one class scores, on the metrics for which that is a fair bar."""
+    counts = np.bincount(trial.design.truth)
+    return {
+        # Under leave-one-out the training majority can always be the wrong class.
+        "accuracy": max(trial.baseline_accuracy, counts.max() / counts.sum()),
+        "balanced_accuracy": 1 / np.count_nonzero(counts),
+        "auc": 0.5,
+    }.get(metric)
+
+
+def verdict(trial: TrialResult) -> str:
+    if not trial.ranked:
+        return ""
+    shares, sentences = sorted({cell.cell.labelled for cell in trial.ranked}), []
+    for share in shares if len(shares) <= 3 else (shares[0], shares[-1]):
+        sentences += _standing(trial, [x for x in trial.ranked if x.cell.labelled == share])
+    return " ".join([*sentences, _against_baseline(trial)])
+
+
+def _standing(trial: TrialResult, cells: list[CellResult]) -> list[str]:
+    leader, estimate = cells[0], cells[0].estimate(trial.metric)
+    figure = (
+        f"{metric_name(trial.metric)} {percent(estimate.value)}%"
+        f" (95% CI {percent(estimate.lo)} to {percent(estimate.hi)})"
+    )
+    if len(cells) == 1:
+        return [f"{leader.label} has {figure}."]
+    pairs = [pair for pair in trial.pairs if pair.a is leader and pair.b in cells]
+    alike = [pair.b.label for pair in pairs if not pair.p_holm < LEVEL]
+    behind = [pair.b.label for pair in pairs if pair.p_holm < LEVEL]
+    sentences = [f"{leader.label} leads, with {figure}."]
+    if alike:
+        sentences.append(f"{in_words(alike)} cannot be told apart from it.")
+    if behind:
+        sentences.append(f"It beats {in_words(behind)}.")
+    return sentences
+
+
+def _against_baseline(trial: TrialResult) -> str:
+    metric = trial.metric if chance_level(trial, trial.metric) else "balanced_accuracy"
+    level = chance_level(trial, metric) or 0.0
+    weak = [cell.label for cell in trial.ranked if not cell.estimate(metric).lo > level]
+    baseline = f"the majority baseline ({metric_name(metric)} {percent(level)}%)"
+    if not weak:
+        return f"{'All beat' if len(trial.ranked) > 1 else 'It beats'} {baseline}."
+    if len(weak) == len(trial.ranked) > 1:
+        return f"None beats {baseline}."
+    return f"{in_words(weak)} {'does' if len(weak) == 1 else 'do'} not beat {baseline}."
+
+
+def against_chance(trial: TrialResult, metric: str) -> str:
+    if not trial.ranked or np.isnan(p := trial.ranked[0].p_chance(metric)):
+        return ""
+    leader = trial.ranked[0]
+    return (
+        f"Against {len(leader.shuffled)} shuffles of the labels, {leader.label} has {p_value(p)}."
+    )
+
+
+def full_verdict(trial: TrialResult, analysis: Analysis) -> str:
+    return f"{verdict(trial)} {against_chance(trial, analysis.run.metric)}".strip()
+
+
+def overall_verdict(analysis: Analysis) -> str:
+    if (ranking := analysis.ranking) is None:
+        return ""
+    test, best = ranking.test, int(ranking.test.mean_ranks.argmin())
+    finding = "The cells differ" if test.p < LEVEL else "The ranks could differ by chance"
+    return (
+        f"Across {ranking.n_datasets} datasets, {ranking.labels[best]} has the best mean rank"
+        f" ({test.mean_ranks[best]:.1f} of {len(ranking.labels)}). {finding}"
+        f" (Friedman's test, {p_value(test.p)})."
+    )

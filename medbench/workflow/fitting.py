@@ -1,0 +1,88 @@
+"""`fit`: train one pipeline of a spec on all its training rows, and save it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from medbench.core.errors import MedbenchError, listing, suggestion
+from medbench.data.audit import audit, overview
+from medbench.data.loading import load_dataset
+from medbench.engine.environment import environment
+from medbench.engine.plan import check_entries
+from medbench.engine.schemes import training_pool
+from medbench.engine.seeds import fit_seed
+from medbench.engine.task import one_thread
+from medbench.engine.training import Settings, Trainer
+from medbench.spec.experiment import CV
+from medbench.spec.loading import SpecLike, load_experiment
+from medbench.spec.record import entry_record
+from medbench.workflow.saved_model import SavedModel, is_saved_model, save_model
+
+T = TypeVar("T")
+
+
+def fit(
+    spec: SpecLike,
+    out: str | os.PathLike[str],
+    *,
+    dataset: str | None = None,
+    reducer: str | None = None,
+    model: str | None = None,
+) -> SavedModel:
+    """Where the spec lists several entries of a kind, name one by its label in the tables."""
+    experiment, path = load_experiment(spec), Path(out)
+    study = _one({study.title: study for study in experiment.studies}, dataset, "dataset")
+    reducer_entry = _one({entry.label: entry for entry in study.reducers}, reducer, "reducer")
+    model_entry = _one({entry.label: entry for entry in study.models}, model, "model")
+    steps = (*reducer_entry.steps, model_entry.step)
+    if plugins := [step.name for step in steps if "." in step.name]:
+        raise MedbenchError(
+            f"{plugins[0]} cannot be saved safely: its fitted state would need pickle, which runs"
+            " code when it is opened. It works in `run`; to save a model, choose a built-in one."
+        )
+    if path.exists() and not (path.is_file() and is_saved_model(path)):
+        raise MedbenchError(f"{path} exists and is not a saved model. Choose another --out.")
+    loaded = load_dataset(study.source, study.title, experiment.seed)
+    check_entries(study, loaded)
+    data = loaded.samples.take(training_pool(loaded, CV()))
+    # New rows may have empty cells where training had none; images never do.
+    data = replace(
+        data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
+    )
+    settings = Settings(experiment.seed, experiment.metric, loaded.positive, study.cv.inner)
+    with one_thread():
+        trainer = Trainer(data, reducer_entry.steps, settings, fit_seed(experiment.seed, 0, 0))
+        fitted = trainer.fit(model_entry)
+    source, pipeline = study.source, fitted.pipeline
+    saved = SavedModel(
+        pipeline=pipeline,
+        columns=data.columns,
+        classes=loaded.classes,
+        reading={
+            key: getattr(source, key)
+            for key in ("id", "group", "image", "missing", "transpose", "duplicates", "comment")
+        },
+        about={
+            "dataset": study.title,
+            "overview": overview(loaded),
+            "rows": len(data),
+            "notes": [*audit(loaded), *pipeline.reducer.notes(), *pipeline.model.notes_],
+            "reducer": {"as": reducer_entry.label, **entry_record(reducer_entry)},
+            "model": {"as": model_entry.label, **entry_record(model_entry)},
+            "chosen": fitted.chosen,
+            **environment(),
+        },
+    )
+    save_model(saved, path)
+    return saved
+
+
+def _one(entries: Mapping[str, T], wanted: str | None, kind: str) -> T:
+    if wanted is None and len(entries) > 1:
+        names = listing([f"'{name}'" for name in entries], 20)
+        raise MedbenchError(f"The spec has several {kind}s. Add --{kind}: one of {names}.")
+    if wanted is not None and wanted not in entries:
+        raise MedbenchError(f"The spec has no {kind} '{wanted}'. {suggestion(wanted, entries)}")
+    return next(iter(entries.values())) if wanted is None else entries[wanted]

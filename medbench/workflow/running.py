@@ -1,0 +1,82 @@
+"""`run` and `report`: spec, plan, tasks, store, statistics, files."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from medbench.core.errors import MedbenchError
+from medbench.engine.plan import Plan, make_plan
+from medbench.engine.store import Store, open_store
+from medbench.report.analysis import Analysis, analyse
+from medbench.report.folder import check_writable, export
+from medbench.spec.loading import SpecLike, load_experiment
+from medbench.workflow.compute import Progress, compute
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_TABLES = ("summary", "folds", "predictions", "per_class", "features", "comparisons")
+_ALWAYS_WRITTEN = (*(f"{name}.csv" for name in _TABLES), "summary.md", "summary.tex", "run.json")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The tables of a results folder: `results.summary`, or `results["summary"]`."""
+
+    folder: Path
+    analysis: Analysis
+    summary: "DataFrame"
+    folds: "DataFrame"
+    predictions: "DataFrame"
+    per_class: "DataFrame"
+    features: "DataFrame"
+    comparisons: "DataFrame"
+    per_site: "DataFrame | None" = field(default=None)
+
+    def __getitem__(self, table: str) -> Any:
+        return vars(self)[table]
+
+    def __repr__(self) -> str:
+        return f"<Results of {len(self.summary)} cells in {self.folder}>"
+
+
+def run(
+    spec: SpecLike,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    jobs: int | None = None,
+    dask: str | None = None,
+    fresh: bool = False,
+    report: bool = True,
+    planned: Callable[[Plan], None] = lambda plan: None,
+    progress: Progress = lambda done, total: None,
+) -> Results:
+    """Run a spec (a path, a shipped config's name or a dict) and write its results folder."""
+    if jobs is not None and jobs < 1:
+        raise MedbenchError("`jobs` must be at least 1.")
+    experiment = load_experiment(spec)
+    plan = make_plan(experiment)
+    planned(plan)
+    folder = Path("results", experiment.name) if out is None else Path(out)
+    with open_store(folder, create=True) as store:
+        check_writable(store, _ALWAYS_WRITTEN + ("report.html",) * report)
+        compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
+        return _publish(store, report=report)
+
+
+def rebuild(folder: str | os.PathLike[str]) -> Results:
+    """Write a results folder's tables, figures and report again, from its store alone."""
+    with open_store(Path(folder)) as store:
+        return _publish(store, report=True)
+
+
+def _publish(store: Store, *, report: bool) -> Results:
+    from medbench.report.exports import export_files
+    from medbench.report.tables import build_tables
+
+    analysis = analyse(store)
+    tables = build_tables(analysis)
+    export(store, export_files(analysis, tables, report=report))
+    return Results(store.folder, analysis, **tables)
