@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from medbench.core.errors import FitError
 from medbench.core.grid import separate_scores
 from medbench.core.kernels import squared_distances
-from medbench.core.splitting import kfold
+from medbench.core.splitting import Fold, kfold
 from medbench.models.elm.kernel import kelm, landmarks
 from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.kernel.tuning import GAMMAS, RIDGES, sample_rows
@@ -121,6 +121,17 @@ def test_a_shared_grid_equals_separate_fits(p, more):
     models = [KELM(**options) for options in grid]
     for shared, fold in zip(KELM.score_grid(models, data, folds), folds, strict=True):
         np.testing.assert_allclose(shared, separate_scores(models, data, fold), atol=1e-7)
+
+
+@given(
+    st.integers(0, 999), st.integers(3, 30), st.sampled_from(KERNELS), st.booleans(), st.booleans()
+)
+def test_many_values_of_C_at_once_equal_separate_fits(seed, n, kernel, intercept, weighted):
+    X, y, weights = overlapping(n, classes=2, seed=seed)
+    data, fold = samples(X, y, weights=weights if weighted else None), Fold(np.arange(n - 1), [-1])
+    models = [KELM(kernel=kernel, gamma=0.3, C=4.0**x, intercept=intercept) for x in range(-2, 6)]
+    shared = KELM.score_grid(models, data, [fold])[0]
+    np.testing.assert_allclose(shared, separate_scores(models, data, fold), atol=1e-7)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly"])

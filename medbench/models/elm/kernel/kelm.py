@@ -153,11 +153,11 @@ class KELM(Classifier):
         ridge = self._ridge and self._ridge * len(pilot) / len(data)
         return least_error(functions, matrix_of, data.take(pilot), ridge, self.intercept)[0]
 
-    def _solve(self, K: Floats, ridge: float, T: Floats, weights: Floats | None) -> list[Floats]:
-        stacks = kernel_ridge(
-            K[None], ridge, T, weights, solver=self.solver, intercept=self.intercept
+    def _solve(self, K: Floats, ridges: Sequence[float], data: Samples) -> tuple[Floats, Floats]:
+        T, solver, intercept = data.targets(), self.solver, self.intercept
+        return kernel_ridge(
+            K[None], np.array(ridges), T, data.weights, solver=solver, intercept=intercept
         )
-        return [stack[0] for stack in stacks]
 
     def _exact(self, data: Samples) -> tuple[KernelMachine, float]:
         bases = _bases(data.X)
@@ -165,8 +165,8 @@ class KELM(Classifier):
         K = function.values(bases(function.kernel))
         if ridge < least_ridge(K, data.weights):
             self.note("`C` was lowered to the most that the kernel's precision allows")
-        A, c = self._solve(K, ridge, data.targets(), data.weights)
-        return KernelMachine(function, data.X.copy(), A, c), ridge
+        A, c = self._solve(K, [ridge], data)
+        return KernelMachine(function, data.X.copy(), A[0], c[0, 0]), ridge
 
     def _reduced(self, data: Samples, count: int) -> tuple[KernelMachine, float]:
         rng = np.random.default_rng(self.seed)
@@ -188,7 +188,7 @@ class KELM(Classifier):
     def score_grid(
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
-        """Distances are taken once for all folds, and a kernel once for all values of C."""
+        """Distances are taken once for all folds, and each kernel once for all values of C."""
         most = max(len(fold.train) for fold in folds)
         exact = all(model._landmark_count(most) == most for model in candidates)
         if not exact or not kernel_fits(len(data), _MANY_COPIES):
@@ -198,16 +198,15 @@ class KELM(Classifier):
         scored = [np.empty((len(candidates), len(fold.test), data.n_classes)) for fold in folds]
         for scores, fold in zip(scored, folds, strict=True):
             train, among = labels.take(fold.train), _part(bases, fold.train, fold.train)
-            T, across = train.targets(), _part(bases, fold.test, fold.train)
-            sharing: dict[KernelFunction, list[tuple[int, float]]] = defaultdict(list)
+            across = _part(bases, fold.test, fold.train)
+            sharing: dict[tuple[KernelFunction, bool], dict[int, float]] = defaultdict(dict)
             for place, model in enumerate(candidates):
                 function, ridge = model._settings(train, among, width)
-                sharing[function].append((place, ridge))
-            for function, members in sharing.items():
+                sharing[function, model.intercept][place] = ridge
+            for (function, _), ridges in sharing.items():
                 K, K_test = (function.values(part(function.kernel)) for part in (among, across))
-                for place, ridge in members:
-                    A, c = candidates[place]._solve(K, ridge, T, train.weights)
-                    scores[place] = K_test @ A + c
+                A, c = candidates[min(ridges)]._solve(K, list(ridges.values()), train)
+                scores[list(ridges)] = K_test @ A + c
         return list(scored)
 
 

@@ -19,11 +19,11 @@ from medbench.models.elm.kernel.machine import KernelFunction, KernelMachine
 
 Landmarks = Annotated[
     Count | Literal["auto", "all"],
-    "Rows that carry coefficients. `auto` is `all`, or 1,000 when tuning on over 3,000 rows.",
+    "Rows that carry coefficients. `auto` is `all`, or 500 when tuning on over 3,000 rows.",
 ]
 
 _MOST_ROWS_TO_TUNE_ON = 3_000
-_AUTO_LANDMARKS = 1_000
+_AUTO_LANDMARKS = 500
 # Fixed, so that a spec works or fails alike on every machine.
 _MOST_BYTES = 4 * 2**30
 # A landmark is dropped when the others explain all but this share of it.
@@ -44,7 +44,7 @@ def check_memory(side: int, copies: int) -> None:
     if not kernel_fits(side, copies):
         raise FitError(
             f"A kernel on {side:,} rows needs about {8 * copies * side**2 / 2**30:,.1f} GiB, and"
-            f" the limit is {_MOST_BYTES // 2**30}. Set `landmarks`, to 1000 for example."
+            f" the limit is {_MOST_BYTES // 2**30}. Set `landmarks`, to 500 for example."
         )
 
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from scipy.linalg import lapack
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import FitError
@@ -12,6 +13,8 @@ Solver = Literal["cholesky", "inverse"]
 
 # Relative to the trace. A smaller penalty drowns in the rounding of a singular matrix.
 _LEAST_RIDGE = 1e-13
+# Making a matrix tridiagonal costs about as much as this many Cholesky factorisations.
+_MANY_RIDGES = 6
 _SINGULAR = "The kernel matrix is singular at this precision. Lower `C` or `gamma`, or scale X."
 
 
@@ -26,12 +29,17 @@ def penalised_solve(
 ) -> Floats:
     """(K + ridge·diag(1/weights))⁻¹·right for each matrix of the stack K.
 
-    `right` is one matrix or a stack. The penalty is put into K and taken out again.
+    `right` is one matrix or a stack, and a stack of one K may have many ridges. The penalty
+    is put into K and taken out again.
     """
+    ridges = np.maximum(ridges, least_ridge(K, weights))
+    if len(ridges) > len(K):
+        if len(ridges) >= _MANY_RIDGES:
+            return _by_tridiagonal(K[0], ridges, right, weights)
+        return np.vstack([penalised_solve(K, ridge, right, solver, weights) for ridge in ridges])
     diagonal = np.einsum("...ii->...i", K)
     bare = diagonal.copy()
-    penalty = np.maximum(ridges, least_ridge(K, weights))[:, None]
-    diagonal += penalty if weights is None else penalty / weights
+    diagonal += ridges[:, None] if weights is None else ridges[:, None] / weights
     solutions = _by_inverse(K, right) if solver == "inverse" else _by_cholesky(K, right)
     diagonal[:] = bare
     return solutions
@@ -56,6 +64,25 @@ def _by_cholesky(K: Floats, right: Floats) -> Floats:
     return solutions
 
 
+def _by_tridiagonal(K: Floats, ridges: Floats, right: Floats, weights: Floats | None) -> Floats:
+    """With K = Q·S·Qᵀ and S tridiagonal, each further ridge costs only a pass along S."""
+    root = np.ones((len(K), 1)) if weights is None else np.sqrt(weights)[:, None]
+    K = K if weights is None else root * K * root.T
+    packed, diagonal, beside, scales, _ = lapack.dsytrd(K.T, lower=True, lwork=8 * len(K))
+    reflectors = np.asfortranarray(packed[1:, :-1])
+
+    def rotated(matrix: Floats, way: str) -> Floats:
+        matrix[1:] = lapack.dormqr("L", way, reflectors, scales, matrix[1:], matrix.shape[1])[0]
+        return matrix
+
+    right = rotated(root * right, "T")
+    solved = [lapack.dptsv(diagonal + ridge, beside, right)[2:] for ridge in ridges]
+    if any(failed for _, failed in solved):
+        raise FitError(_SINGULAR)
+    solutions = root * rotated(np.hstack([solution for solution, _ in solved]), "N")
+    return solutions.reshape(len(K), len(ridges), -1).swapaxes(0, 1)
+
+
 def kernel_ridge(
     K: Floats,
     ridges: Floats | float,
@@ -70,7 +97,8 @@ def kernel_ridge(
     An unpenalised c is the one that makes each column of A sum to 0.
     """
     if not intercept:
-        return penalised_solve(K, ridges, T, solver, weights), np.zeros((len(K), 1, T.shape[1]))
+        A = penalised_solve(K, ridges, T, solver, weights)
+        return A, np.zeros_like(A[:, :1])
     solved = penalised_solve(K, ridges, np.hstack([T, np.ones((len(T), 1))]), solver, weights)
     sums = solved.sum(axis=1, keepdims=True)
     c = sums[..., :-1] / sums[..., -1:]
