@@ -1,0 +1,112 @@
+"""Newton's method on the penalised log loss, which is convex.
+
+Logits matter only up to a shift, so K classes need K − 1 rows of parameters: the logits are
+Q·θ·Zᵀ, where Q's columns are contrasts and Z is the centred rows with a column of ones.
+"""
+
+import numpy as np
+from scipy.linalg import helmert
+
+from medbench.core.arrays import Floats
+from medbench.core.linalg import cholesky_solve
+from medbench.core.samples import Samples
+
+_MOST_STEPS = 100
+_MOST_CONJUGATE_STEPS = 250
+# The last step is one that promises less than this share of the objective.
+_TOLERANCE = 1e-7
+
+
+def affords_hessian(n_rows: int, width: int, n_classes: int) -> bool:
+    """Whether forming the Hessian costs less than some dozens of products with it."""
+    unknowns = width * (n_classes - 1)
+    return unknowns <= 64 or (n_rows + unknowns) * unknowns**2 <= 2e7
+
+
+class LogLoss:
+    """½‖W‖²/C + Σ weight·(−log P(class | row)). Arrays are classes × rows."""
+
+    def __init__(self, X: Floats, data: Samples, C: float) -> None:
+        self.mean = X.mean(axis=0)
+        self.Z = np.ones((len(X), X.shape[1] + 1))
+        np.subtract(X, self.mean, out=self.Z[:, :-1])
+        # Two classes have one weight vector, their difference, and it bears the whole penalty.
+        self.Q = np.array([[-0.5], [0.5]]) if data.n_classes == 2 else helmert(data.n_classes).T
+        self.weights = np.ones(len(X)) if data.weights is None else data.weights
+        self.truth = (data.y == np.arange(data.n_classes)[:, None]) * self.weights
+        self.penalty = np.append(np.full(X.shape[1], 1 / C), 0)
+
+    def minimise(self) -> tuple[Floats, Floats, bool]:
+        """Each class's weights and intercept, and whether they are the optimum."""
+        theta: Floats = np.zeros((self.Q.shape[1], self.Z.shape[1]))
+        logits: Floats = np.zeros(self.truth.shape)
+        value, P = self._evaluate(theta, logits)
+        direct, converged = affords_hessian(len(self.Z), theta.shape[1], len(self.Q)), False
+        for _ in range(_MOST_STEPS):
+            gradient = self.Q.T @ (P * self.weights - self.truth) @ self.Z + self.penalty * theta
+            step = self._by_cholesky(P, gradient) if direct else None
+            if step is None:
+                step = self._by_conjugate_gradients(P, gradient)
+            promised = np.vdot(gradient, step)
+            if converged := bool(promised <= _TOLERANCE * value):
+                theta = theta - step
+                break
+            change = self.Q @ (step @ self.Z.T)
+            for halvings in range(40):
+                length = 0.5**halvings
+                trial = theta - length * step, logits - length * change
+                trial_value, trial_P = self._evaluate(*trial)
+                if trial_value <= value - 1e-4 * length * promised:
+                    (theta, logits), value, P = trial, trial_value, trial_P
+                    break
+            else:
+                break
+        W = self.Q @ theta[:, :-1]
+        return W, self.Q @ theta[:, -1] - W @ self.mean, converged
+
+    def _evaluate(self, theta: Floats, logits: Floats) -> tuple[float, Floats]:
+        """The objective and the probabilities."""
+        shifted = logits - logits.max(axis=0)
+        P = np.exp(shifted)
+        total = P.sum(axis=0)
+        P /= total
+        loss = self.weights @ np.log(total) - np.vdot(self.truth, shifted)
+        return float(loss + 0.5 * np.vdot(theta, self.penalty * theta)), P
+
+    def _by_cholesky(self, P: Floats, gradient: Floats) -> Floats | None:
+        """Block (a, b) of the Hessian is Zᵀ·diag(covariance of contrasts a and b under P)·Z."""
+        count, width = gradient.shape
+        centred = self.Q.T[:, :, None] - (self.Q.T @ P)[:, None]
+        weighted = centred * (P * self.weights)
+        hessian = np.zeros((gradient.size, gradient.size))
+        for a in range(count):
+            covariances = (centred[a:] * weighted[a]).sum(axis=1)
+            scaled = (covariances[:, None] * self.Z.T).reshape(-1, len(self.Z))
+            hessian[a * width :, a * width : (a + 1) * width] = scaled @ self.Z
+        hessian.ravel()[:: gradient.size + 1] += np.tile(self.penalty, count)
+        step = cholesky_solve(hessian, gradient.ravel())
+        return None if step is None else step.reshape(gradient.shape)
+
+    def _by_conjugate_gradients(self, P: Floats, gradient: Floats) -> Floats:
+        """Solves for the Newton step to a few per cent, from products with the Hessian."""
+        weighted = P * self.weights
+        curvature = (np.square(self.Q.T) @ P - np.square(self.Q.T @ P)) @ self.weights / len(self.Z)
+        squares = np.einsum("ij,ij->j", self.Z, self.Z)
+        diagonal = np.outer(np.maximum(curvature, 1e-16), squares) + self.penalty
+        step, residual = np.zeros_like(gradient), gradient.copy()
+        direction = residual / diagonal
+        size = first = np.vdot(residual, direction)
+        for _ in range(_MOST_CONJUGATE_STEPS):
+            change = self.Q @ (direction @ self.Z.T)
+            change -= (P * change).sum(axis=0)
+            product = self.Q.T @ (weighted * change) @ self.Z + self.penalty * direction
+            if not (bend := np.vdot(direction, product)) > 0:
+                break
+            step += size / bend * direction
+            residual -= size / bend * product
+            scaled = residual / diagonal
+            size, last = np.vdot(residual, scaled), size
+            if size <= 3e-3 * first:
+                break
+            direction = scaled + size / last * direction
+        return step

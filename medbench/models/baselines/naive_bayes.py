@@ -1,0 +1,114 @@
+"""Naive Bayes: a Gaussian for each number, and smoothed counts for each category."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.method import Needs
+from medbench.core.options import Positive
+from medbench.core.samples import Samples
+from medbench.models.baselines.posterior import posterior
+
+# Blocks that stay in the processor's cache through their several passes.
+_CELLS = 60_000
+
+
+@dataclass(kw_only=True, eq=False)
+class NaiveBayes(ProbabilisticClassifier):
+    """Naive Bayes: Gaussian numbers and counted categories, independent within each class.
+
+    A missing value, or a level that training never saw, is left out of the product.
+    """
+
+    var_smoothing: Annotated[
+        Positive, "This share of the largest column variance is added to every variance."
+    ] = 1e-9
+    alpha: Annotated[Positive, "Added to each level's count; 1 is Laplace's rule."] = 1.0
+
+    @property
+    def needs(self) -> Needs:
+        # Scaling changes nothing but the variance floor, which it frees from the columns' units.
+        return Needs(scale="standard", missing=True, categories=True, weights=True)
+
+    def _fit(self, data: Samples) -> None:
+        weights = np.ones(len(data)) if data.weights is None else data.weights
+        membership = (data.y == np.arange(data.n_classes)[:, None]) * weights
+        self.log_prior_ = np.log(membership.sum(axis=1) / weights.sum())
+        self.tables_ = {
+            column: self._log_shares(
+                data.X[:, column], len(levels), data.y, weights, data.n_classes
+            )
+            for column, levels in data.columns.levels.items()
+        }
+        self.numeric_ = np.flatnonzero(~data.columns.categorical) if self.tables_ else None
+        self._fit_gaussians(self._numbers(data.X), data.y, membership)
+
+    def _numbers(self, X: Floats) -> Floats:
+        return X if self.numeric_ is None else X.take(self.numeric_, axis=1)
+
+    def _log_shares(
+        self, codes: Floats, n_levels: int, y: Ints, weights: Floats, n_classes: int
+    ) -> Floats:
+        """Levels × classes of log P(level | class), then a row of zeros for a missing value."""
+        cells = np.fmin(codes, n_levels).astype(np.intp) * n_classes + y
+        table = np.bincount(cells, weights, (n_levels + 1) * n_classes).reshape(-1, n_classes)
+        table[-1] = 0
+        seen = table.any(axis=1)
+        counts = table[seen] + self.alpha
+        log_shares = np.zeros(table.shape)
+        log_shares[seen] = np.log(counts / counts.sum(axis=0))
+        return log_shares
+
+    def _fit_gaussians(self, X: Floats, y: Ints, membership: Floats) -> None:
+        counts, means, variances = _class_moments(X, y, membership)
+        shares = counts / np.maximum(counts.sum(axis=0), 1e-300)
+        self.centre_ = (shares * means).sum(axis=0)
+        means -= self.centre_
+        overall = (shares * (variances + np.square(means))).sum(axis=0)
+        if not counts.all():
+            # A class in which a column was never observed takes the column's overall Gaussian.
+            means, variances = means * (counts > 0), np.where(counts > 0, variances, overall)
+        variances += self.var_smoothing * overall.max(initial=0) or 1.0
+        # A constant column says nothing, and its huge equal terms would drown the others.
+        varies = overall > np.square(1e-13 * self.centre_)
+        # With u = x − centre, log N(x) = quadratic·u² + linear·u + constant.
+        self.quadratic_ = -0.5 * varies / variances
+        self.linear_ = -2 * self.quadratic_ * means
+        self.constant_ = -0.5 * (self.linear_ * means + varies * np.log(variances))
+
+    def _scores(self, X: Floats) -> Floats:
+        log_joint = np.empty((len(X), len(self.log_prior_)))
+        log_joint[:] = self.log_prior_ + self.constant_.sum(axis=1)
+        for rows in row_blocks(len(X), X.shape[1], _CELLS):
+            U = self._numbers(X[rows]) - self.centre_
+            if (missing := np.isnan(U)).any():
+                U[missing] = 0
+                log_joint[rows] -= missing @ self.constant_.T
+            log_joint[rows] += U @ self.linear_.T
+            log_joint[rows] += np.square(U, out=U) @ self.quadratic_.T
+        for column, table in self.tables_.items():
+            log_joint += table[np.fmin(X[:, column], len(table) - 1).astype(np.intp)]
+        return posterior(log_joint)
+
+
+def _class_moments(X: Floats, y: Ints, membership: Floats) -> tuple[Floats, Floats, Floats]:
+    """The observed weight, mean and variance of each column in each class."""
+    blocks = list(row_blocks(len(X), X.shape[1], max(_CELLS, 4 * len(membership) * X.shape[1])))
+    counts, sums = membership.sum(axis=1, keepdims=True), membership @ X
+    if gaps := np.isnan(sums).any():
+        counts, sums = np.zeros_like(sums), np.zeros_like(sums)
+        for rows in blocks:
+            observed = ~np.isnan(X[rows])
+            counts += membership[:, rows] @ observed
+            sums += membership[:, rows] @ np.where(observed, X[rows], 0)
+    divisor = np.where(counts > 0, counts, 1)
+    means, squares = sums / divisor, np.zeros_like(sums)
+    for rows in blocks:
+        deviations = means[y[rows]]
+        deviations -= X[rows]
+        np.square(deviations, out=deviations)
+        squares += membership[:, rows] @ (np.fmax(deviations, 0) if gaps else deviations)
+    return counts, means, squares / divisor

@@ -1,0 +1,1 @@
+"""The support vector machine, and the solvers of its dual problem."""

@@ -1,0 +1,48 @@
+"""The SVM's dual problem for two classes, in the signed multipliers β = y·α.
+
+minimise ½βᵀKβ − yᵀβ   subject to   low ≤ β ≤ high, and Σβ staying as it starts
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+
+
+class Solution(NamedTuple):
+    """f(x) = k(x, X)·β + bias. Unless it converged, β may break the constraints."""
+
+    beta: Floats
+    bias: float
+    converged: bool
+
+
+class Dual(NamedTuple):
+    y: Floats
+    low: Floats
+    high: Floats
+
+    def clip(self, beta: Floats) -> Floats:
+        return np.minimum(np.maximum(beta, self.low), self.high)
+
+    def accept(self, beta: Floats, residual: Floats, tol: float) -> Solution | None:
+        """The solution, if β is optimal and within its bounds but for rounding."""
+        rounding = 1e-12 * np.abs(beta).max()
+        above_low, below_high = beta - self.low, self.high - beta
+        if np.minimum(above_low, below_high).min() < -rounding:
+            return None
+        beta = np.where(above_low <= rounding, self.low, beta)
+        found = self.judge(np.where(below_high <= rounding, self.high, beta), residual, tol)
+        return found if found.converged else None
+
+    def bias_bounds(self, beta: Floats, residual: Floats) -> tuple[Floats, Floats]:
+        """The least and the most bias that each row's KKT condition allows, given y − Kβ."""
+        least = np.where(beta < self.high, residual, -np.inf)
+        return least, np.where(beta > self.low, residual, np.inf)
+
+    def judge(self, beta: Floats, residual: Floats, tol: float) -> Solution:
+        """A feasible β is optimal when no two rows disagree about the bias by more than `tol`."""
+        floors, ceilings = self.bias_bounds(beta, residual)
+        least, most = float(floors.max()), float(ceilings.min())
+        return Solution(beta, (least + most) / 2, least - most <= tol)

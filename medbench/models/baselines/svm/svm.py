@@ -1,0 +1,152 @@
+"""The `svm` model: a contest for each pair of classes, and their votes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.classifier import Classifier
+from medbench.core.grid import separate_scores
+from medbench.core.kernels import Kernel, kernel_base
+from medbench.core.method import Needs
+from medbench.core.options import Count, NonNegative, Positive
+from medbench.core.samples import Samples
+from medbench.core.splitting import Fold
+from medbench.models.baselines.svm.blocks import solve_in_blocks
+from medbench.models.baselines.svm.contests import Contests
+from medbench.models.baselines.svm.dual import Dual
+from medbench.models.baselines.svm.newton import solve_dense, solve_wide
+from medbench.models.baselines.svm.similarity import Similarity
+
+# The most rows whose whole kernel matrix is held.
+DENSE_ROWS = 2_000
+
+
+@dataclass(kw_only=True, eq=False)
+class SVM(Classifier):
+    """Support vector machine: a soft margin for each pair of classes, and a vote among them.
+
+    It minimises ½‖w‖² + C·Σ max(0, 1 − y·f(x)), where f(x) = w·φ(x) + b.
+    """
+
+    C: Annotated[Positive, "Cost of a row inside the margin; smaller is smoother."] = 1.0
+    kernel: Annotated[Kernel, "The similarity of two rows."] = "rbf"
+    gamma: Annotated[
+        Positive | Literal["scale", "auto"],
+        "The kernel's γ; `scale` is 1/(columns × variance), and `auto` is 1/columns.",
+    ] = "scale"
+    degree: Annotated[Count, "The power of the `poly` kernel."] = 3
+    coef0: Annotated[NonNegative, "The constant inside the `poly` kernel."] = 0.0
+    tol: Annotated[Positive, "The largest violation of the KKT conditions that is left."] = 1e-3
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="standard", weights=True)
+
+    def _fit(self, data: Samples) -> None:
+        similarity = self.similarity_ = self._similarity(data.X)
+        K = similarity(data.X, data.X) if len(data) <= DENSE_ROWS else None
+        beta, biases, converged = self._solve(data, similarity, K)
+        if not converged:
+            self.note("the SVM stopped short of its tolerance; lower C")
+        self.contests_, support = Contests.of(beta, biases, data.y)
+        self.vectors_ = data.X[support]
+        if self.kernel == "linear":
+            # A linear contest is one weight vector, however many rows support it.
+            self.vectors_ = np.ascontiguousarray(self.contests_.sums(self.vectors_.T))
+
+    def _scores(self, X: Floats) -> Floats:
+        contests, scores = self.contests_, []
+        for rows in row_blocks(len(X), self.size() + contests.beta.shape[1] ** 2):
+            if self.kernel == "linear":
+                scores.append(contests.vote(X[rows] @ self.vectors_))
+            else:
+                scores.append(
+                    contests.vote(contests.sums(self.similarity_(X[rows], self.vectors_)))
+                )
+        return np.concatenate(scores)
+
+    def size(self) -> int:
+        return len(self.contests_.beta)
+
+    def chosen(self) -> dict[str, Any]:
+        settled = isinstance(self.gamma, str) and self.kernel != "linear"
+        return {"gamma": self.similarity_.gamma} if settled else {}
+
+    def _similarity(self, X: Floats) -> Similarity:
+        if self.kernel == "linear":
+            gamma = 1.0
+        elif self.gamma == "scale":
+            # The Laplacian kernel's distances grow with the deviation, not with its square.
+            spread = _variance(X) ** (0.5 if self.kernel == "laplacian" else 1)
+            gamma = 1 / (X.shape[1] * spread) if spread else 1.0
+        else:
+            gamma = 1 / X.shape[1] if self.gamma == "auto" else self.gamma
+        return Similarity(self.kernel, gamma, self.degree, self.coef0)
+
+    def _solve(
+        self, data: Samples, similarity: Similarity, K: Floats | None, start: Floats | None = None
+    ) -> tuple[Floats, Floats, bool]:
+        """Each row's β against each other class, each pair's bias, and whether all converged."""
+        beta = np.zeros((len(data), data.n_classes)) if start is None else start.copy()
+        costs = np.full(len(data), self.C) if data.weights is None else self.C * data.weights
+        biases, converged = [], True
+        for first, second in combinations(range(data.n_classes), 2):
+            rows: Ints = ((data.y == first) | (data.y == second)).nonzero()[0]
+            is_second, cost = data.y[rows] == second, costs[rows]
+            rival, high = np.where(is_second, first, second), cost * is_second
+            problem = Dual(2.0 * is_second - 1, high - cost, high), beta[rows, rival], self.tol
+            solve = solve_wide if len(rows) < data.X.shape[1] else solve_dense
+            if K is not None:
+                solved = solve(K if len(rows) == len(K) else K[rows].take(rows, axis=1), *problem)
+            elif len(X := data.X[rows]) <= DENSE_ROWS:
+                solved = solve(similarity(X, X), *problem)
+            else:
+                solved = solve_in_blocks(X, similarity, *problem)
+            beta[rows, rival] = solved.beta
+            biases.append(solved.bias)
+            converged &= solved.converged
+        return beta, np.array(biases), converged
+
+    @classmethod
+    def score_grid(
+        cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
+    ) -> list[Floats]:
+        """Candidates share distances, and each C starts from the answer of the one below it."""
+        return [
+            cls._score_fold(candidates, data.take(fold.train), data.X[fold.test])
+            if max(len(fold.train), len(fold.test)) <= DENSE_ROWS
+            else separate_scores(candidates, data, fold)
+            for fold in folds
+        ]
+
+    @staticmethod
+    def _score_fold(candidates: Sequence["SVM"], train: Samples, test: Floats) -> Floats:
+        paths: dict[Similarity, list[int]] = defaultdict(list)
+        for place in sorted(range(len(candidates)), key=lambda place: candidates[place].C):
+            paths[candidates[place]._similarity(train.X)].append(place)
+        bases = {
+            kernel: (kernel_base(kernel, train.X, train.X), kernel_base(kernel, test, train.X))
+            for kernel in {similarity.kernel for similarity in paths}
+        }
+        scores = np.empty((len(candidates), len(test), train.n_classes))
+        for similarity, places in paths.items():
+            K, K_test = map(similarity.of_base, bases[similarity.kernel])
+            start = None
+            for place in places:
+                beta, biases, converged = candidates[place]._solve(train, similarity, K, start)
+                start = beta if converged else None
+                contests, support = Contests.of(beta, biases, train.y)
+                scores[place] = contests.vote(contests.sums(K_test.take(support, axis=1)))
+        return scores
+
+
+def _variance(X: Floats) -> float:
+    """Of all the values, with no temporary unless the mean would swamp it."""
+    mean_square = float(np.vdot(X, X)) / X.size
+    variance = mean_square - float((np.ones(len(X)) @ X).mean() / len(X)) ** 2
+    return variance if variance > 1e-4 * mean_square else float((X - X.flat[0]).var())

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+from medbench.models.baselines import Logistic
+from tests.helpers import blobs, catalogue
+
+
+@pytest.mark.parametrize("name", ["diabetes", "wdbc", "glass", "colon", "brain"])
+@pytest.mark.parametrize("C", [0.01, 10])
+def test_it_matches_scikit_learn(name, C):
+    data = catalogue(name, "standard")
+    X, y = data.X[::2, :400], data.y[::2]
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
+    oracle = LogisticRegression(C=C, solver="newton-cg", tol=1e-10).fit(X, y, weights)
+    found = Logistic(C=C).fit(X, y, weights).predict_proba(data.X[:, :400])
+    np.testing.assert_allclose(found, oracle.predict_proba(data.X[:, :400]), atol=1e-4)
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    shape=st.sampled_from([(30, 3), (20, 50), (400, 90)]),
+    classes=st.integers(2, 5),
+    log_cost=st.integers(-3, 3),
+)
+def test_the_gradient_vanishes_on_badly_scaled_columns(seed, shape, classes, log_cost):
+    rng, C = np.random.default_rng(seed), 10.0**log_cost
+    X = (rng.normal(size=shape) + 3) * 10 ** rng.uniform(-2, 2, shape[1])
+    y = np.arange(len(X)) % classes
+    model = Logistic(C=C).fit(X, y)
+    errors = model.predict_proba(X) - np.eye(classes)[y]
+    penalty = model.weights_ / C * (2 if classes == 2 else 1)
+    assert not model.notes_ and np.abs(errors.mean(axis=0)).max() < 1e-4
+    assert (np.abs(errors.T @ X + penalty) < 1e-4 * np.abs(X).sum(axis=0)).all()
+
+
+@pytest.mark.parametrize("C", [1e12, 1e300])
+def test_a_huge_cost_on_separable_twin_columns_still_classifies(C):
+    X, y = blobs(classes=3)
+    X = np.hstack([X, X])
+    assert Logistic(C=C).fit(X, y).score(X, y) == 1
