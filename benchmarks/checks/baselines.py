@@ -1,0 +1,84 @@
+"""`c45` against Weka's J48. It needs Debian's `weka`."""
+
+import re
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import arff
+import numpy as np
+
+from medbench.core.samples import Columns, Samples
+from medbench.core.splitting import kfold
+from medbench.models.baselines import C45
+from tests.helpers import catalogue
+
+WEKA = Path("/usr/share/java/weka.jar")
+EXAMPLES = Path("/usr/share/doc/weka/examples")
+NUMERIC = ("diabetes", "ionosphere", "glass", "wine", "wdbc", "liver")
+MIXED = ("breast-cancer", "credit-g", "labor", "soybean", "vote")
+
+
+def example(name: str) -> Samples:
+    """One of Weka's files, whose class comes last."""
+    table = arff.loads((EXAMPLES / f"{name}.arff").read_text(), encode_nominal=True)
+    *features, (_, classes) = table["attributes"]
+    levels = {at: tuple(kind) for at, (_, kind) in enumerate(features) if isinstance(kind, list)}
+    columns = Columns(np.array([name for name, _ in features]), levels)
+    values = np.array(table["data"], dtype=float)
+    return Samples(values[:, :-1], values[:, -1].astype(int), len(classes), columns)
+
+
+def write_arff(data: Samples, path: Path) -> Path:
+    def codes(count: int) -> list[str]:
+        return [str(float(code)) for code in range(count)]
+
+    kinds = {at: codes(len(levels)) for at, levels in data.columns.levels.items()}
+    attributes = [(f"x{at}", kinds.get(at, "REAL")) for at in range(len(data.columns))]
+    rows = np.column_stack([data.X, data.y]).tolist()
+    attributes.append(("label", codes(data.n_classes)))
+    path.write_text(arff.dumps({"relation": "rows", "attributes": attributes, "data": rows}))
+    return path
+
+
+def j48(train: Samples, test: Samples) -> tuple[int, int]:
+    """Its leaves that hold any training row, and the test rows that it gets right."""
+    with TemporaryDirectory() as folder:
+        files = write_arff(train, Path(folder, "a.arff")), write_arff(test, Path(folder, "b.arff"))
+        command = [
+            "java",
+            "-cp",
+            WEKA,
+            "weka.classifiers.trees.J48",
+            "-t",
+            files[0],
+            "-T",
+            files[1],
+        ]
+        text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    leaves = int(re.findall(r"Number of Leaves\s*:\s*(\d+)", text)[0]) - text.count("(0.0)")
+    return leaves, int(re.findall(r"Correctly Classified Instances\s+(\d+)", text)[-1])
+
+
+def c45(train: Samples, test: Samples) -> tuple[int, int]:
+    model = C45().learn(train)
+    return model.size(), int(np.sum(model.outputs(test.X).argmax(axis=1) == test.y))
+
+
+def against_j48() -> None:
+    print("| Data | Leaves | J48 | Training rows right | J48 | 10-fold % | J48 |")
+    print("| --- " * 7 + "|")
+    for name in (*NUMERIC, *MIXED):
+        data = catalogue(name) if name in NUMERIC else example(name)
+        folds = kfold(data.y, None, 10, np.random.default_rng(0))
+        splits = [(data.take(fold.train), data.take(fold.test)) for fold in folds]
+        figures = [
+            (*tree(data, data), f"{100 * sum(tree(*x)[1] for x in splits) / len(data):.1f}")
+            for tree in (c45, j48)
+        ]
+        cells = [str(cell) for pair in zip(*figures, strict=True) for cell in pair]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    against_j48()
