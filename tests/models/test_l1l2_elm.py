@@ -8,6 +8,8 @@ from medbench.core.splitting import kfold
 from medbench.models.elm.elm import ELM
 from medbench.models.elm.layer import random_layer
 from medbench.models.elm.sparse.l1l2_elm import L1L2ELM, PATH
+from medbench.reducers.chain import learn_chain, preparation
+from medbench.reducers.image import HOG
 from tests.helpers import blobs, catalogue, samples
 
 # Wide layers are solved on the rows, and tall ones on a square root of their Gram matrix.
@@ -128,3 +130,15 @@ def test_it_stays_at_chance_on_noise():
 def test_a_layer_too_large_for_memory_is_refused():
     with pytest.raises(FitError, match="Lower `hidden`"):
         L1L2ELM(hidden=10**9).fit(*blobs())
+
+
+def test_on_nodules_a_few_nodes_beat_the_classic_elm_of_the_same_width():
+    data = learn_chain([HOG()], catalogue("lidc_outlines"))[1]
+    train, test = kfold(data.y, data.groups, 2, np.random.default_rng(0))[0]
+    sparse = L1L2ELM(hidden=1500)
+    right = []
+    for model in (sparse, ELM(hidden=1500, activation="tanh", init="uniform", ridge=0)):
+        chain, rows = learn_chain(preparation(model.needs, data.columns), data.take(train))
+        found = model.learn(rows).outputs(chain.apply(data.X[test])).argmax(axis=1)
+        right.append(np.mean(found == data.y[test]))
+    assert right[0] > max(0.82, right[1]) and sparse.size() < 150
