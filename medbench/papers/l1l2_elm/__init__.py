@@ -1,0 +1,20 @@
+"""HOG features and the L1/L2 ELM on lung nodules."""
+
+from medbench.papers.findings import Paper
+from medbench.papers.l1l2_elm import claims, figures, tables
+
+PAPER = Paper(
+    key="l1l2_elm",
+    citation="Liang Shufen, Fu Yingying, Qin Chuanbo and Chen Chen, on a regularised extreme"
+    " learning machine for classifying benign and malignant lung nodules (in Chinese).",
+    items={
+        "figure2": figures.figure2,
+        "figure3": figures.figure3,
+        "table1": tables.table1,
+        "table2": tables.table2,
+        "table3": tables.table3,
+        "figure4": figures.figure4,
+        "table4": tables.table4,
+    },
+    claims=claims.CLAIMS,
+)
