@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from medbench.report.analysis import Analysis, TrialResult
+from medbench.report.rules import rule_files
 
 if TYPE_CHECKING:
     from medbench.report.figures.style import Drawing
@@ -11,10 +12,12 @@ if TYPE_CHECKING:
 
 def explanation_files(analysis: Analysis) -> dict[str, bytes]:
     """Each writer gives files by name, or none where no cell has what it needs."""
-    writers: list[Callable[[Analysis], dict[str, bytes]]] = []
+    writers: list[Callable[[Analysis], dict[str, bytes]]] = [rule_files]
     return {name: content for write in writers for name, content in write(analysis).items()}
 
 
 def explanation_figures() -> list[Callable[[TrialResult], Iterator["Drawing"]]]:
     """They are imported here, since a run without a report never loads matplotlib."""
-    return []
+    from medbench.report.figures.boxes import hyperboxes
+
+    return [hyperboxes]

@@ -66,20 +66,33 @@ def _rules(boxes: Boxes, data: Samples, kept: Ints, levels: int) -> dict[str, An
     low, high = np.full(first.shape, np.inf), np.full(first.shape, -np.inf)
     np.minimum.at(low, rule_of.ravel(), boxes.low[:, kept])
     np.maximum.at(high, rule_of.ravel(), boxes.high[:, kept])
-    cuts = least + span * (np.arange(levels - 1)[:, None] + 0.5) / (levels - 1)
+    row_levels, values = quantised(X), columns.in_user_units(X)
     return {
         "names": columns.names,
         "indicators": indicators,
-        # Level q runs from cut q − 1 up to cut q; the first and last are open-ended.
-        "cuts": columns.in_user_units(cuts),
+        # For each column: level q runs from cut q − 1 up to cut q, and the outer two have no end.
+        "cuts": [_cuts(x, q, levels) for x, q in zip(values.T, row_levels.T, strict=True)],
         "labels": labels,
         "first": first,
         "last": last,
         "boxes": np.bincount(rule_of.ravel()),
         "low": columns.in_user_units(low),
         "high": columns.in_user_units(high),
-        **_coverage(first, last, labels, quantised(X), data.y),
+        **_coverage(first, last, labels, row_levels, data.y),
     }
+
+
+def _cuts(values: Floats, row_levels: Ints, levels: int) -> list[float]:
+    """Between each two levels, the roundest number close by that leaves every row on its side."""
+    width = float(np.ptp(values)) / (levels - 1)
+    cuts, rounding = [], 1e-10 * width
+    for level in range(1, levels):
+        exact = float(values.min() + (level - 0.5) * width)
+        above = max(values[row_levels <= level].max(), exact - width / 20) + rounding
+        up_to = min(values[row_levels > level].min(), exact + width / 20) + rounding
+        rounded = (round(exact, digits - int(np.log10(width))) for digits in range(-2, 9))
+        cuts.append(next((x + 0.0 for x in rounded if above < x <= up_to), exact))
+    return cuts
 
 
 def _coverage(first: Ints, last: Ints, labels: Ints, rows: Ints, y: Ints) -> dict[str, Ints]:

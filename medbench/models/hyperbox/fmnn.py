@@ -17,13 +17,13 @@ class FMNN(MinMaxClassifier):
 
 @dataclass(kw_only=True, eq=False)
 class FMMCF(FMNN):
-    """Fuzzy min-max network, without the boxes that held-out rows seldom find useful."""
+    """Fuzzy min-max network pruned by confidence: held-out rows choose the boxes to keep."""
 
     prune: Pruning = "cf"
 
 
 @dataclass(kw_only=True, eq=False)
 class FMMGA(FMNN):
-    """Fuzzy min-max network, cut down to a few boxes by a genetic algorithm."""
+    """Fuzzy min-max network pruned by a genetic algorithm: far fewer boxes, and so rules."""
 
     prune: Pruning = "ga"

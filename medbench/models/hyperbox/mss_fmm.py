@@ -14,7 +14,7 @@ from medbench.models.hyperbox.network import Growth, Network
 
 @dataclass(kw_only=True, eq=False)
 class MSSFMM(MinMaxClassifier):
-    """Semi-supervised min-max network: one pass, then labels spread from box to nearest box.
+    """Modified semi-supervised min-max network: labels spread from box to nearest box.
 
     Labelled rows come first. An unlabelled row that no box can take opens one, which takes the
     label of a box close by, or else waits in a pool until the pass is over.

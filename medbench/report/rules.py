@@ -1,0 +1,142 @@
+"""Hyperboxes as rules: rules.csv has them all, and rules.md each class's main ones."""
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from medbench.report.analysis import Analysis, TrialResult
+from medbench.report.cells import CellResult
+from medbench.report.markup import csv_bytes, markdown_table, markdown_text
+from medbench.report.wording import counted, percent
+
+_MOST_SHOWN_FOR_A_CLASS = 10
+_CELL_KEYS = ("reducer", "model", "labelled", "leaky")
+_HEADER = ("Rule", "If", "In levels", "Then", "Training support", "Training precision (%)")
+_PREAMBLE = """\
+# Rules
+
+Each rule is a hyperbox of one fit on all rows, widened to whole levels of each column.
+
+**Support and precision are training figures.** Support counts the labelled rows that meet a rule,
+and precision is the share of those that have its class. They flatter the rules, and `summary.md`
+has the tested figures of the model, which goes by the nearest box. A row may meet several rules,
+or none.
+
+A rule with little support describes single patients: share this file and `rules.csv` only as you
+would share the data."""
+
+
+class Rule(NamedTuple):
+    then: str
+    in_units: str
+    in_levels: str
+    train_support: int
+    train_precision: float
+    train_unlabelled: int
+    boxes: int
+    # The corners of its boxes, before they were widened to whole levels.
+    box_extent: str
+
+
+def rule_files(analysis: Analysis) -> dict[str, bytes]:
+    rows: list[dict[str, Any]] = []
+    sections = [_PREAMBLE]
+    for trial in analysis.trials:
+        for cell in trial.cells:
+            if rules := rules_of(trial, cell):
+                keys = {"dataset": trial.name} | {x: getattr(cell.cell, x) for x in _CELL_KEYS}
+                rows += [keys | {"rule": n} | x._asdict() for n, x in enumerate(rules, start=1)]
+                sections += _section(trial, cell, rules)
+    if not rows:
+        return {}
+    markdown = "\n\n".join(sections) + "\n"
+    return {"rules.csv": csv_bytes(pd.DataFrame(rows)), "rules.md": markdown.encode()}
+
+
+def rules_of(trial: TrialResult, cell: CellResult) -> list[Rule]:
+    """By class, and within it by the number of training rows that each gets right."""
+    if (found := cell.explanation.get("box_rules")) is None:
+        return []
+    classes = [trial.rows.classes[code] for code in cell.explanation["present"]]
+    names = found["names"].tolist()
+    columns = list(map(_Column, names, found["indicators"], found["cuts"]))
+    rules = []
+    for at in np.lexsort((-found["unlabelled"], -found["correct"], found["labels"])):
+        first, last, low, high = (found[x][at].tolist() for x in ("first", "last", "low", "high"))
+        conditions = _conditions(list(zip(columns, first, last, strict=True)))
+        support, corners = int(found["support"][at]), zip(names, low, high, strict=True)
+        rules.append(
+            Rule(
+                then=classes[found["labels"][at]],
+                in_units=" and ".join(x.in_units(a, b) for x, a, b in conditions) or "always",
+                in_levels=" and ".join(x.in_levels(a, b) for x, a, b in conditions) or "always",
+                train_support=support,
+                train_precision=found["correct"][at] / support if support else np.nan,
+                train_unlabelled=int(found["unlabelled"][at]),
+                boxes=int(found["boxes"][at]),
+                box_extent="; ".join(f"{x} {v:.7g} to {w:.7g}" for x, v, w in corners),
+            )
+        )
+    return rules
+
+
+def main_rules(rules: list[Rule], most: int) -> Iterator[tuple[int, Rule]]:
+    """The first few of each class, with their numbers."""
+    for _, own in groupby(enumerate(rules, start=1), key=lambda item: item[1].then):
+        yield from islice(own, most)
+
+
+class _Column(NamedTuple):
+    # An indicator's name is "category=level".
+    name: str
+    is_indicator: bool
+    cuts: list[float]
+
+    @property
+    def category(self) -> str | None:
+        return self.name.partition("=")[0] if self.is_indicator else None
+
+    def in_levels(self, first: int, last: int) -> str:
+        if self.is_indicator:
+            return self.name.replace("=", " is " if first > 1 else " is not ", 1)
+        return f"{self.name} is {first}" + f"-{last}" * (last > first)
+
+    def in_units(self, first: int, last: int) -> str:
+        if self.is_indicator:
+            return self.in_levels(first, last)
+        if last > len(self.cuts):
+            return f"{self.name} ≥ {self.cuts[first - 2]:.12g}"
+        below = f"{self.name} < {self.cuts[last - 1]:.12g}"
+        return below if first == 1 else f"{self.cuts[first - 2]:.12g} ≤ {below}"
+
+
+def _conditions(ranges: list[tuple[_Column, int, int]]) -> list[tuple[_Column, int, int]]:
+    """Without those that every row meets, and without "is not b" after "is a"."""
+    stated = {column.category for column, first, _ in ranges if first > 1} - {None}
+    return [
+        (column, first, last)
+        for column, first, last in ranges
+        if first > 1 or (last <= len(column.cuts) and column.category not in stated)
+    ]
+
+
+def _section(trial: TrialResult, cell: CellResult, rules: list[Rule]) -> Iterator[str]:
+    found = cell.explanation["box_rules"]
+    shown = [
+        (str(n), x.in_units, x.in_levels, x.then, str(x.train_support), percent(x.train_precision))
+        for n, x in main_rules(rules, _MOST_SHOWN_FOR_A_CLASS)
+    ]
+    sentences = [f"{counted(len(rules), 'rule')} in {len(found['cuts'][0]) + 1} levels."]
+    if len(shown) < len(rules):
+        sentences.append("These are each class's main ones; `rules.csv` has all.")
+    if left_out := found["columns_left_out"]:
+        sentences.append(
+            f"They use the {len(found['names'])} columns that best part the classes, and leave out"
+            f" the model's other {left_out:,}."
+        )
+    yield f"## {markdown_text(trial.name)}: {markdown_text(cell.label)}"
+    yield " ".join(sentences)
+    yield markdown_table(_HEADER, shown)
