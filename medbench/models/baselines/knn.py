@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import BLOCK_CELLS, Floats, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.errors import FitError
 from medbench.core.kernels import manhattan_distances, squared_distances
@@ -52,7 +52,8 @@ class KNN(ProbabilisticClassifier):
         n_train, n_classes = len(self.X_), len(self.present_)
         most = min(max(voter.k for voter in voters), n_train)
         votes = np.empty((len(voters), len(X), n_classes))
-        for block in row_blocks(len(X), n_train):
+        # Each block reads all the training rows, so it is never much smaller than they are.
+        for block in row_blocks(len(X), n_train, max(BLOCK_CELLS, self.X_.size // 2)):
             distances, magnitude = self._distances(X[block])
             nearest = np.sort(np.partition(distances, most - 1, axis=1)[:, :most], axis=1)
             if not np.isfinite(nearest).all():

@@ -15,17 +15,32 @@ def solve_in_blocks(
     X: Floats, similarity: Similarity, dual: Dual, start: Floats, tol: float
 ) -> Solution:
     """Optimise the rows that most violate the KKT conditions, with the others held still."""
-    beta, support = start.copy(), np.flatnonzero(start)
-    residual = dual.y - similarity.times(X, X[support], beta[support])
-    rows: Ints = support[:0]
+    support = np.flatnonzero(start)
+    residual = dual.y - similarity.times(X, X[support], start[support])
+    return _improve(X, similarity, dual, start.copy(), residual, tol)
+
+
+def _improve(
+    X: Floats, similarity: Similarity, dual: Dual, beta: Floats, residual: Floats, tol: float
+) -> Solution:
+    """Changes β and y − Kβ in place."""
+    rows: Ints = np.empty(0, dtype=np.intp)
     for _ in range(_MOST_SWEEPS * (1 + len(X) // WORKING_ROWS)):
         if (found := dual.judge(beta, residual, tol)).converged:
             return found
-        rows = _working_set(dual, beta, residual, rows)
+        floors, ceilings = dual.bias_bounds(beta, residual)
+        # Most rows soon settle at a bound. The rest are then solved among themselves, and the
+        # settled rows' residuals are brought up to date once, afterwards.
+        unsettled = np.flatnonzero((floors >= ceilings.min()) | (ceilings <= floors.max()))
+        shrunk = WORKING_ROWS < len(unsettled) <= len(X) // 2
+        rows = unsettled if shrunk else _working_set(floors, ceilings, rows)
         chosen, before = X[rows], beta[rows]
-        K = similarity(chosen, chosen)
-        part = Dual(residual[rows] + K @ before, dual.low[rows], dual.high[rows])
-        solved = solve_dense(K, part, before, tol / 2)
+        part = Dual(dual.y[rows], dual.low[rows], dual.high[rows])
+        if shrunk:
+            solved = _improve(chosen, similarity, part, before.copy(), residual[rows], tol)
+        else:
+            K = similarity(chosen, chosen)
+            solved = solve_dense(K, part._replace(y=residual[rows] + K @ before), before, tol / 2)
         if not solved.converged:
             break
         changed = np.flatnonzero(solved.beta != before)
@@ -34,11 +49,10 @@ def solve_in_blocks(
     return dual.judge(beta, residual, tol)
 
 
-def _working_set(dual: Dual, beta: Floats, residual: Floats, last: Ints) -> Ints:
+def _working_set(floors: Floats, ceilings: Floats, last: Ints) -> Ints:
     """The worst rows on each side, then the last set's free rows, then the next worst."""
-    floors, ceilings = dual.bias_bounds(beta, residual)
     rank = np.minimum((-floors).argsort().argsort(), ceilings.argsort().argsort())
-    free = last[(dual.low[last] < beta[last]) & (beta[last] < dual.high[last])]
     # Dropping the free rows would make successive sets undo each other's work.
+    free = last[floors[last] == ceilings[last]]
     rank[free] = np.minimum(rank[free], WORKING_ROWS // 4)
     return np.sort(rank.argsort(kind="stable")[:WORKING_ROWS])

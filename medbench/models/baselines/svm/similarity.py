@@ -9,8 +9,8 @@ from medbench.core.errors import FitError
 from medbench.core.kernels import Kernel, kernel_base, kernel_values
 from medbench.core.state import Saved
 
-# Blocks that stay in the processor's cache, yet have rows enough for a fast product.
-_CELLS, _LEAST_ROWS = 100_000, 128
+# Blocks that stay in the processor's cache through their several passes.
+_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,5 +34,6 @@ class Similarity(Saved):
         """k(A, B)·coefficients, without ever holding k(A, B)."""
         if self.kernel == "linear":
             return A @ (B.T @ coefficients)
-        blocks = row_blocks(len(A), len(B), max(_CELLS, _LEAST_ROWS * len(B)))
+        # Each block reads all of B, so it is never much smaller than B.
+        blocks = row_blocks(len(A), len(B), max(_CELLS, 2 * B.size))
         return np.concatenate([self(A[rows], B) @ coefficients for rows in blocks])

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.classifier import Classifier
 from medbench.core.grid import separate_scores
 from medbench.core.kernels import Kernel, kernel_base
@@ -61,7 +61,8 @@ class SVM(Classifier):
 
     def _scores(self, X: Floats) -> Floats:
         contests, scores = self.contests_, []
-        for rows in row_blocks(len(X), self.size() + contests.beta.shape[1] ** 2):
+        width = self.size() + len(self.present_) ** 2
+        for rows in row_blocks(len(X), width, max(BLOCK_CELLS, self.vectors_.size)):
             if self.kernel == "linear":
                 scores.append(contests.vote(X[rows] @ self.vectors_))
             else:
