@@ -37,6 +37,8 @@ def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
     plain = [value for level in levels for value in list(readings(level).values())[:1]]
     measured = sum(bool(_MEASUREMENT.fullmatch(level) or readings(level)) for level in levels)
     censored = any(level[0] in "<>≤≥" for level in levels)
+    if len(plain) == len(levels):
+        return "numbers"
     if 2 * measured >= len(levels) and (
         measured > _FEW or any(value % 1 for value in plain) or (censored and len(plain) > 1)
     ):

@@ -84,7 +84,9 @@ class _Builder:
         if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
             raise SpecError(f"{where}: A value that starts with ! is a tag; put it in quotes.")
         if isinstance(node, yaml.ScalarNode):
-            value = node.value if node.style or node.tag == _FORCED_TEXT else _scalar(node.value)
+            value = (
+                node.value if node.style or node.tag == _FORCED_TEXT else plain_scalar(node.value)
+            )
             return Node(value, where, key, node.value, key_where)
         if isinstance(node, yaml.SequenceNode):
             items = [self.from_yaml(item, key, key_where, depth + 1) for item in node.value]
@@ -129,7 +131,7 @@ class _Composer(yaml.SafeLoader):
         return "tag:yaml.org,2002:any"
 
 
-def _scalar(text: str) -> Any:
+def plain_scalar(text: str) -> Any:
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if _NUMBER.fullmatch(text) else _WORDS.get(text.lower(), text)
@@ -165,6 +167,6 @@ def _syntax_message(path: Path, text: str, error: yaml.YAMLError) -> str:
         return f"{path}: This is not YAML ({str(error).splitlines()[0]})."
     line = [*text.splitlines(), ""][min(mark.line, len(text.splitlines()))]
     advice = "If a value holds one of ? > < : # * & ! % @ or a comma, put it in quotes."
-    if "\t" in line:
-        advice = "YAML takes spaces, not tabs."
+    if "\t" in line or "\u00a0" in text:
+        advice = "YAML takes plain spaces, not tabs or the no-break spaces of pasted text."
     return f"{path}:{mark.line + 1}: YAML cannot read `{line.strip()[:60]}` ({problem}). {advice}"

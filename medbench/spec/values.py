@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from medbench.core.errors import suggestion
 from medbench.core.options import options_of
-from medbench.spec.nodes import Node
+from medbench.spec.nodes import Node, plain_scalar
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -96,7 +96,9 @@ def _readings(node: Node, kinds: list[Any]) -> list[Any]:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return [value, int(value)] if float in kinds else [int(value)]
     if isinstance(value, str):
-        word = value.lower()
+        word = value.strip().lower()
+        if not isinstance(unquoted := plain_scalar(word), str):
+            return [value, *_readings(replace(node, value=unquoted), kinds)]
         return [value, word, *([_SWITCHES[word]] if word in _SWITCHES else [])]
     return [value]
 

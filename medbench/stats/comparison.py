@@ -38,10 +38,9 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
         hit = design.truth == design.positive
         test, variance = "DeLong", delong_variance(a.placements - b.placements, hit)
     else:
-        test, variance = (
-            "paired bootstrap",
-            deviation(a.resamples[metric] - b.resamples[metric]) ** 2,
-        )
+        # A bootstrap of n patients understates a variance by (n − 1)/n, and estimates it loosely.
+        test, freedom = "paired bootstrap", max(a.patients[metric] - 1, 1)
+        variance = deviation(a.resamples[metric] - b.resamples[metric]) ** 2 * (1 + 1 / freedom)
     if variance < 1e-20:
         # Equal gaps in every split are luck, not certainty: count the patients instead.
         gap = min(abs(difference), 1)

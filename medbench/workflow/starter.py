@@ -28,6 +28,7 @@ from medbench.data.text_values import as_text, code_text, missing_spellings
 Guesses = dict[str, tuple[Any, str]]
 
 _SITE = re.compile(r"(site|hospital|cent(re|er)|batch|clinic)([\W_]?(id|name|code|no))?", re.I)
+_CODE = re.compile(r"[ _](id|code)$", re.I)
 _TALL, _WIDE = 4_000, 500
 
 
@@ -111,9 +112,12 @@ def _guess_roles(source: Source) -> Guesses:
         for name, x in features.problems.items()
         if x.kind != "codes"
     }
-    if codes := tuple(name for name, x in features.problems.items() if x.kind == "codes"):
-        guesses["categorical"] = (codes, "codes, although many look like numbers")
-    for found in find_identifiers(features.X, features.columns):
+    identifiers = find_identifiers(features.X, features.columns)
+    codes = [name for name, x in features.problems.items() if x.kind == "codes"]
+    codes += [x for x in roles.features if _CODE.search(x) and x in names and x not in dropped]
+    if codes := [x for x in dict.fromkeys(codes) if all(x != y.name for y in identifiers)]:
+        guesses["categorical"] = (tuple(codes), "codes, although they may look like numbers")
+    for found in identifiers:
         role = "group" if found.repeats else "id"
         filled = not np.isnan(features.X[:, names.index(found.name)]).any()
         if role in guesses or role in roles.of:

@@ -21,7 +21,9 @@ def decode_text(content: bytes, encoding: str | None) -> str:
 
     if encoding:
         return content.decode(encoding).removeprefix("\ufeff")
-    best = from_bytes(content, cp_isolation=_CODE_PAGES, threshold=1.0).best()
+    matches = from_bytes(content, cp_isolation=_CODE_PAGES, threshold=1.0)
+    # Accents in UTF-8 are also valid Chinese, which the library may rank higher.
+    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None:
         raise DataError("It is not text in a usual code page. Add `encoding`, such as cp1251.")
     return str(best)
