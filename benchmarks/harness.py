@@ -36,6 +36,11 @@ def race(ours: Callable[[], Any], theirs: Callable[[], Any]) -> tuple[Timed, Tim
     return timed(ours), timed(theirs)
 
 
+def command(*words: object) -> str:
+    """Run `medbench` as a user would, and give what it printed."""
+    return subprocess.check_output([sys.executable, "-m", "medbench", *map(str, words)], text=True)
+
+
 def peer_python(name: str, *requirements: str, conda: bool = False) -> Path:
     """The interpreter of a peer's own environment, which is made on first use."""
     folder = ROOT / ".peers" / name

@@ -16,3 +16,33 @@ def isolated_machine(tmp_path_factory):
     os.environ.pop("MEDBENCH_DATA", None)
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture
+def run(tmp_path):
+    """`medbench.run` of a spec's keys, each time into a new folder, without the report."""
+    import medbench
+
+    folders = (tmp_path / f"out{number}" for number in range(1000))
+
+    def run_spec(out=None, jobs=1, report=False, fresh=False, **spec):
+        return medbench.run(spec, out or next(folders), jobs=jobs, report=report, fresh=fresh)
+
+    return run_spec
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """The command, in this process and an empty folder: (exit status, all that it printed)."""
+    from medbench.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        monkeypatch.setattr("sys.argv", ["medbench", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        return stop.value.code, printed.out + printed.err
+
+    return call

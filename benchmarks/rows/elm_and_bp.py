@@ -1,0 +1,157 @@
+"""ELM against hpelm, BP against scikit-learn's MLP, and the whole command against a script."""
+
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.neural_network import MLPClassifier
+
+from benchmarks.harness import ROOT, Row, ask_peer, command, peer_python, race
+from benchmarks.peers.timing import timed
+from medbench.core.grid import grid_scores
+from medbench.core.samples import Samples
+from medbench.core.splitting import holdout, kfold
+from medbench.models.bp import BP
+from medbench.models.elm.elm import ELM
+from medbench.reducers.impute import Impute
+from medbench.reducers.scale import Scale
+from tests.helpers import catalogue, samples
+
+CLASSIC = {"init": "uniform", "ridge": 0}
+
+
+def hpelm() -> Path:
+    return peer_python("hpelm", "hpelm", "numpy<2", "scikit-learn", "pandas")
+
+
+def prepared(name: str) -> Samples:
+    data = catalogue(name)
+    return samples(Scale(to="symmetric").fit_transform(Impute().fit_transform(data.X)), data.y)
+
+
+def elm_fit(data: Samples, hidden: int, targets: dict[str, float]) -> Iterator[Row]:
+    X, y, layer = data.X, data.y, ELM(hidden=hidden, **CLASSIC).learn(data).layer_
+    theirs = ask_peer(
+        hpelm(), "hpelm_fits", "fit", X=X, T=np.eye(2)[y], W=layer.weights, b=layer.biases
+    )
+    for dtype, target in targets.items():
+        ours = timed(lambda dtype=dtype: ELM(hidden=hidden, dtype=dtype, **CLASSIC).fit(X, y))
+        same = np.mean(ours.answer.predict(X) == theirs.answer)
+        work = f"Classic `elm` fit, {len(X):,}×{X.shape[1]:,}, {hidden} nodes"
+        work += f", {dtype}" * (dtype != "float64")
+        yield Row(
+            work,
+            "hpelm",
+            target,
+            ours.seconds,
+            theirs.seconds,
+            same > 0.99,
+            f"{same:.1%} of predictions equal",
+        )
+
+
+def width_search(data: Samples) -> Row:
+    folds = kfold(data.y, None, 5, np.random.default_rng(0))
+    models = [ELM(hidden=hidden, **CLASSIC) for hidden in range(2, 101, 2)]
+    ours = timed(lambda: np.hstack([x.argmax(axis=2) for x in grid_scores(models, data, folds)]))
+    layer, listed = models[-1].learn(data).layer_, [[x.tolist() for x in fold] for fold in folds]
+    theirs = ask_peer(
+        hpelm(),
+        "hpelm_fits",
+        "widths",
+        X=data.X,
+        T=np.eye(2)[data.y],
+        W=layer.weights,
+        b=layer.biases,
+        folds=listed,
+    )
+    same = np.mean(ours.answer == theirs.answer)
+    work = "`elm` width search, 2 to 100 by 2, 5 folds, 768×8"
+    return Row(
+        work,
+        "hpelm in a loop",
+        10,
+        ours.seconds,
+        theirs.seconds,
+        same > 0.99,
+        f"{same:.1%} of predictions equal",
+    )
+
+
+def bp_fit(data: Samples, n_train: int, target: float) -> Row:
+    def models(seed: int) -> tuple[BP, MLPClassifier]:
+        return BP(seed=seed), MLPClassifier(
+            (10,),
+            "logistic",
+            solver="sgd",
+            learning_rate_init=0.01,
+            batch_size=len(data),
+            max_iter=300,
+            n_iter_no_change=300,
+            shuffle=False,
+            random_state=seed,
+        )
+
+    X, y = data.X[:n_train], data.y[:n_train]
+    with warnings.catch_warnings(action="ignore"):
+        ours, theirs = race(lambda: models(0)[0].fit(X, y), lambda: models(0)[1].fit(X, y))
+        splits = [holdout(data.y, None, 0.2, np.random.default_rng(seed)) for seed in range(10)]
+        own, peer = np.mean(
+            [
+                [
+                    x.fit(data.X[train], data.y[train]).score(data.X[test], data.y[test])
+                    for x in models(seed)
+                ]
+                for seed, (train, test) in enumerate(splits)
+            ],
+            axis=0,
+        )
+    work = f"`bp`, {n_train}×{X.shape[1]:,}, 10 nodes, 300 epochs"
+    check = f"accuracy {own:.1%} against {peer:.1%}"
+    return Row(
+        work, "`MLPClassifier`", target, ours.seconds, theirs.seconds, own > peer - 0.02, check
+    )
+
+
+def whole_command(data: Samples) -> Row:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        pd.DataFrame(data.X.round(4)).assign(label=data.y).to_csv(folder / "genes.csv", index=False)
+        (folder / "spec.yaml").write_text(
+            "dataset: {path: genes.csv, label: label}\ncv: holdout\nrepeats: 50\n"
+            "model: [{name: elm, init: uniform, ridge: 0, hidden: 30}, bp]\n"
+        )
+        ours = timed(
+            lambda: command("run", folder / "spec.yaml", "--out", folder, "--fresh", "--no-report")
+        )
+        script = [hpelm(), ROOT / "benchmarks/peers/plain_script.py", folder / "genes.csv", "50"]
+        theirs = timed(lambda: subprocess.check_output(script, text=True).split()[-2:])
+        own, peer = pd.read_csv(folder / "summary.csv").accuracy, np.array(theirs.answer, float)
+    check = f"accuracy {own[0]:.1%} and {own[1]:.1%} against {peer[0]:.1%} and {peer[1]:.1%}"
+    work = "Whole command, 2 cores: ELM against BP, 97×24,188 CSV, 50 repeats"
+    return Row(
+        work,
+        "a plain script",
+        20,
+        ours.seconds,
+        theirs.seconds,
+        bool((own > peer - 0.04).all()),
+        check,
+    )
+
+
+def rows() -> Iterator[Row]:
+    diabetes, breast, rng = prepared("diabetes"), prepared("breast"), np.random.default_rng(0)
+    tall = rng.uniform(-1, 1, (100_000, 50))
+    tall_y = (tall[:, 0] + tall[:, 1] * tall[:, 2] > 0).astype(int)
+    yield from elm_fit(diabetes.take(np.arange(576)), 20, {"float64": 2})
+    yield from elm_fit(breast.take(np.arange(78)), 30, {"float64": 2})
+    yield from elm_fit(samples(tall, tall_y), 500, {"float64": 1, "float32": 1.8})
+    yield width_search(diabetes)
+    yield bp_fit(prepared("wdbc"), 569, 3)
+    yield bp_fit(breast, 78, 100)
+    yield whole_command(breast)

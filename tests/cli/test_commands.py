@@ -1,0 +1,82 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from medbench.models import MODELS
+from medbench.reducers import REDUCERS
+from tests.frames import cohort
+
+
+def test_help_and_workers_load_nothing_heavy():
+    def loaded(module):
+        code = f"import sys, {module}; print(*sys.modules)"
+        return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+    assert not loaded("medbench.cli.app") & {"numpy", "pydantic", "rich"}
+    heavy = {"pandas", "matplotlib", "scipy.stats", "sklearn", "pydantic"}
+    assert not loaded("medbench.engine.scheduler") & heavy
+
+
+def test_run_prints_a_table_that_fits_80_columns(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    Path("s.yaml").write_text('dataset: iris\nmodel: {name: elm, hidden: 9, as: "[bold]a\\e[2J"}')
+    status, printed = cli("run", "s.yaml", "--no-report")
+    (row,) = (line for line in printed.splitlines() if line.endswith(" ms"))
+    assert status == 0 and row.startswith(r"[bold]a\x1b[2J") and len(row) <= 80
+    record = json.loads(Path("results/s/run.json").read_text())
+    assert record["spec"]["dataset"][0]["model"][0]["params"]["activation"] == "sigmoid"
+    assert cli("report", "results/s")[0] == 0 and Path("results/s/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("run elm_vs_pb", 2, "Did you mean 'elm_vs_bp'"),
+        ("run elm_vs_bp --jobs 0", 2, "--jobs"),
+        ("check elm_vs_bp", 0, "3 cells × 25 splits"),
+        ("check papers/elm_vs_bp/table2", 1, "MEDBENCH_DATA"),
+        ("report .", 2, "not a results folder"),
+        ("list", 0, "lidc_outlines"),
+        ("list modles", 2, "Did you mean 'models'"),
+        ("show colon", 0, "tumour"),
+        ("show elm_vs_bp", 0, "repeats: 5"),
+        ("fetch iris flame", 1, "flame.arff"),
+        ("schema", 0, '"$schema"'),
+        ("init absent.csv --label x", 2, "no file"),
+        ("fit elm_vs_bp --out m", 2, "Add --dataset"),
+        ("predict absent absent.csv --out p.csv", 2, "not a model"),
+        ("reproduce elm", 2, "Unknown paper"),
+    ],
+)
+def test_status_and_message(cli, words, status, message):
+    found, printed = cli(*words.split())
+    assert found == status and message in printed
+    assert not list(Path().iterdir())
+
+
+def test_every_method_can_be_shown(cli):
+    assert all(cli("show", name)[0] == 0 for name in (*MODELS, *REDUCERS))
+
+
+def test_init_guesses_roles_and_its_spec_runs(cli):
+    table = cohort().replace({"yes": ">30", "no": "NO"})
+    table["patient_id"], table["Hospital"] = np.arange(60) // 2 * 7, ["A", "B"] * 30
+    table["seen"] = [f"{day % 28 + 1}.2.2020" for day in range(60)]
+    table["icd"] = [f"V{row}" if row % 9 == 0 else f"{250 + row % 15}.1" for row in range(60)]
+    table.to_csv("my data.csv", sep=";")
+    assert cli("init", "my data.csv", "--label", "label", "--out", "specs/s.yaml")[0] == 0
+    spec = Path("specs/s.yaml").read_text()
+    for line in (
+        'id: "column 1"',
+        'group: "patient_id"',
+        'site: "Hospital"',
+        'drop: ["seen"]',
+        'categorical: ["icd"]',
+    ):
+        assert line in spec
+    assert cli("run", "specs/s.yaml", "--no-report", "--jobs", "1")[0] == 0
+    assert cli("init", "my data.csv", "--label", "label", "--out", "specs/s.yaml")[0] == 2

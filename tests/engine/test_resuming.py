@@ -1,0 +1,141 @@
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import medbench
+from medbench.core.errors import MedbenchError, RunError
+from medbench.engine import plan, scheduler
+from medbench.engine.store import Store, open_store
+from tests.frames import cohort, entry
+
+SPEC = {"dataset": "iris", "model": [{"name": "elm", "hidden": 5}], "cv": {"folds": 3}}
+LONG = "dataset: wdbc\nmodel: {name: bp, epochs: 500}\ncv: {folds: 5}\nrepeats: 20\n"
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The label of each model that is fitted in this process."""
+    labels, real = [], scheduler.run_task
+
+    def counted(data, task):
+        labels.extend(model.label for _, model in task.models)
+        return real(data, task)
+
+    monkeypatch.setattr(scheduler, "run_task", counted)
+    return labels
+
+
+def test_only_what_is_missing_is_computed(run, tmp_path, fits):
+    run(tmp_path, **SPEC)
+    run(tmp_path, **SPEC | {"model": ["bp", SPEC["model"][0] | {"as": "renamed"}], "metric": "auc"})
+    assert fits == ["elm"] * 3 + ["bp"] * 3
+    run(tmp_path, **SPEC, repeats=2)
+    assert len(fits) == 9
+    run(tmp_path, **SPEC, fresh=True)
+    assert len(fits) == 12
+
+
+def test_changed_data_seed_or_code_never_serves_an_old_result(run, tmp_path, fits, monkeypatch):
+    table = cohort()
+    spec = SPEC | {"dataset": entry(table)}
+    run(tmp_path, **spec)
+    table.loc[0, "f0"] += 1e-9
+    run(tmp_path, **spec)
+    run(tmp_path, **spec, seed=1)
+    monkeypatch.setattr(plan, "code_version", lambda: "edited")
+    run(tmp_path, **spec)
+    assert len(fits) == 12
+
+
+def test_two_runs_cannot_share_a_folder(run, tmp_path):
+    run(tmp_path, **SPEC)
+    with open_store(tmp_path), pytest.raises(MedbenchError, match="Another run"):
+        run(tmp_path, **SPEC)
+
+
+def test_a_full_disk_loses_no_finished_task(run, tmp_path, fits, monkeypatch):
+    real = Store.add
+
+    def add_to_small_disk(store, results):
+        store._sql.execute("PRAGMA max_page_count = 16")
+        real(store, results)
+
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="disk is full"):
+        patch.setattr(Store, "add", add_to_small_disk)
+        run(tmp_path, **SPEC, repeats=10)
+    assert 1 < len(fits) < 30
+    run(tmp_path, **SPEC, repeats=10)
+    assert len(fits) == 31
+
+
+def test_files_that_are_not_medbenchs_are_left_alone(run, tmp_path):
+    (tmp_path / "summary.csv").write_text("mine")
+    with pytest.raises(MedbenchError, match=r"summary\.csv"):
+        run(tmp_path, **SPEC)
+    (tmp_path / "summary.csv").rename(tmp_path / "notes.csv")
+    run(tmp_path, **SPEC, report=True)
+    (tmp_path / "figures/iris-roc.png").write_text("retouched")
+    run(tmp_path, **SPEC)
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["iris-roc.png"]
+    assert (tmp_path / "notes.csv").read_text() == "mine" and not (
+        tmp_path / "report.html"
+    ).exists()
+
+
+@pytest.mark.parametrize("script", ["CREATE TABLE mine (x)", "PRAGMA user_version = 99"])
+def test_a_foreign_or_newer_store_is_refused_unchanged(run, tmp_path, script):
+    with sqlite3.connect(path := tmp_path / "store.sqlite") as connection:
+        connection.execute(script)
+    connection.close()
+    before = path.read_bytes()
+    with pytest.raises(MedbenchError, match=r"not written by|newer"):
+        run(tmp_path, **SPEC)
+    assert path.read_bytes() == before
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    (spec := tmp_path_factory.mktemp("long") / "long.yaml").write_text(LONG)
+    results = medbench.run(spec, spec.parent / "out", jobs=1, report=False)
+    return spec, (results.folder / "predictions.csv").read_bytes()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses signals")
+@pytest.mark.parametrize(("blow", "status"), [("interrupt", 130), ("kill", -9), ("kill worker", 1)])
+def test_a_broken_run_leaves_no_worker_and_resumes(unbroken, tmp_path, blow, status):
+    spec, expected = unbroken
+    eager = "import medbench.engine.scheduler as s; s.WORTH_WORKERS_SECONDS = 0"
+    eager += "; import medbench.cli.app as a; a.main()"
+    command = [sys.executable, "-c", eager, "run", spec, "--out", tmp_path, "--jobs", "2"]
+    process = psutil.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+    )
+    workers = wait_for(
+        lambda: [x for x in process.children() if "LokyProcess" in " ".join(x.cmdline())]
+    )
+    wait_for(lambda: (tmp_path / "store.sqlite-wal").stat().st_size > 300_000)
+    if blow == "interrupt":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        (process if blow == "kill" else workers[0]).kill()
+    printed = process.communicate(timeout=60)[0].decode()
+    assert process.returncode == status and "Traceback" not in printed
+    assert blow == "kill" or "tasks are kept" in printed
+    wait_for(lambda: all(not x.is_running() or x.status() == "zombie" for x in workers))
+    steps = []
+    medbench.run(spec, tmp_path, jobs=1, report=False, progress=lambda done, _: steps.append(done))
+    assert 0 < steps[0] < 100 and (tmp_path / "predictions.csv").read_bytes() == expected

@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import medbench
+from medbench.core.errors import MedbenchError
+from medbench.core.options import options_of
+from medbench.core.shipped import shipped
+from medbench.data.loading import load_dataset
+from medbench.data.source import Source
+from medbench.engine.task import one_thread
+from medbench.models import MODELS
+from medbench.reducers import REDUCERS
+from tests.frames import bundled, cohort, entry
+from tests.test_contract import IMAGE_REDUCERS, SMALL
+
+APPLY_ALL = """
+import pathlib, sys, medbench, numpy
+for path in pathlib.Path(sys.argv[1]).glob("*.model"):
+    data = path.with_name("images.npz" if path.stem in ("hog", "area") else "new.csv")
+    numpy.save(path.with_suffix(".npy"), medbench.predict(path, data).filter(like="score_"))
+"""
+ELM = {"name": "elm", "hidden": 10}
+
+
+def test_every_method_predicts_identically_in_a_new_process(tmp_path):
+    liver = bundled("liver")[::3]
+    liver.to_csv(tmp_path / "train.csv", index=False)
+    shuffled = liver.drop(columns="label").sample(frac=1, axis=1, random_state=0)
+    shuffled.assign(other="x").to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+    with np.load(shipped("datasets") / "lidc_outlines.npz") as stack:
+        np.savez(tmp_path / "images.npz", images=stack["images"][:30], label=stack["label"][:30])
+    specs = {name: {"reducer": name, "model": ELM | {"calibrate": True}} for name in REDUCERS}
+    for name, model in MODELS.items():
+        specs[name] = {
+            "model": {"name": name} | {x: SMALL[x] for x in options_of(model) if x in SMALL}
+        }
+    expected = {}
+    for name, spec in specs.items():
+        file, positive = (
+            ("images.npz", "malignant") if name in IMAGE_REDUCERS else ("train.csv", "cirrhosis")
+        )
+        dataset = entry(tmp_path / file, positive=positive)
+        pipeline = medbench.fit({"dataset": dataset, **spec}, tmp_path / f"{name}.model").pipeline
+        with one_thread():
+            expected[name] = pipeline.decide(
+                pipeline.prepare(load_dataset(Source(**dataset), "").samples.X)
+            )[1]
+    subprocess.run([sys.executable, "-c", APPLY_ALL, tmp_path], check=True)
+    for name, scores in expected.items():
+        np.testing.assert_array_equal(np.load(tmp_path / f"{name}.npy"), scores, err_msg=name)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    table = cohort().assign(ward=["a", "a", "b"] * 20)
+    medbench.fit({"dataset": entry(table), "model": ELM}, tmp_path / "model")
+    return tmp_path / "model", table
+
+
+def test_empty_cells_and_unseen_levels_get_the_training_median_and_mode(saved):
+    path, table = saved
+    odd = table[:1].assign(f1=np.nan, ward="new")
+    usual = table[:1].assign(f1=table.f1.median(), ward="A ")
+    pd.testing.assert_frame_equal(medbench.predict(path, odd), medbench.predict(path, usual))
+
+
+def test_missing_columns_are_named(saved):
+    with pytest.raises(MedbenchError, match="'f1', 'ward'"):
+        medbench.predict(saved[0], saved[1].drop(columns=["f1", "ward"]))
+
+
+def test_a_damaged_or_newer_file_is_refused(saved):
+    path, table = saved
+    content = path.read_bytes()
+    for changed, message in (
+        (content[:-1], "damaged"),
+        (content.replace(b"l 1", b"l 9", 1), "newer"),
+    ):
+        path.write_bytes(changed)
+        with pytest.raises(MedbenchError, match=message):
+            medbench.predict(path, table)
+
+
+def test_no_other_file_is_overwritten(saved, cli, tmp_path):
+    path, table = saved
+    table.to_csv(data := tmp_path / "data.csv", index=False)
+    before = data.read_bytes()
+    assert [cli("predict", path, data, "--out", x)[0] for x in (data, "p.csv", "p.csv")] == [
+        2,
+        0,
+        0,
+    ]
+    with pytest.raises(MedbenchError, match="not a saved model"):
+        medbench.fit({"dataset": "iris", "model": ELM}, data)
+    assert data.read_bytes() == before
+
+
+def test_a_plug_in_is_not_pickled(tmp_path):
+    with pytest.raises(MedbenchError, match="cannot be saved safely"):
+        medbench.fit({"dataset": "iris", "model": "sklearn.svm.SVC"}, tmp_path / "model")
