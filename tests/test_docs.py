@@ -1,0 +1,50 @@
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from docs import make_reference
+from medbench.spec.loading import load_experiment
+from tests.helpers import blobs
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "results/papers/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
+def test_the_reference_is_current():
+    assert make_reference.PATH.read_text("utf-8") == make_reference.reference()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_manuals_specs_are_valid(tmp_path):
+    for text in blocks("spec.md", "yaml") + blocks("data.md", "yaml"):
+        (tmp_path / "spec.yaml").write_text(text, "utf-8")
+        assert load_experiment(tmp_path / "spec.yaml").studies
+
+
+def test_the_tutorial_runs_as_written(cli, tmp_path):
+    shutil.copytree(ROOT / "docs/tutorial", tmp_path, dirs_exist_ok=True)
+    for block in blocks("tutorial.md", "sh"):
+        status, printed = cli(*shlex.split(block)[1:])
+        assert status == 0, printed
+    for block in blocks("tutorial.md", "python"):
+        exec(block, {})
+    predictions = pd.read_csv("predictions.csv")
+    assert predictions.id[0] == "P351" and set(predictions.predicted) == {"Cirrhosis", "Other"}
+
+
+def test_the_example_method_works():
+    exec(*blocks("extending.md", "python"), names := {"__name__": "__main__"})
+    assert names["Centroid"]().fit(*blobs()).score(*blobs()) == 1
