@@ -49,9 +49,9 @@ class Differences:
         """From these rows, which are sorted, to all rows."""
         distances: Floats = self._own[rows] @ self._other.T
         if self._filled.size:
-            distances -= 2 * _summed(np.minimum, self._filled, rows)
+            distances -= 2 * _minima(self._filled, rows)
         if self._codes.size:
-            distances -= _summed(np.equal, self._codes, rows)
+            distances -= _matches(self._codes, rows)
         return np.maximum(distances, 0, out=distances)
 
     def weighted(self, first: Ints, second: Ints, weights: Floats) -> Floats:
@@ -77,15 +77,33 @@ def _laid_out(X: Floats) -> Floats:
     return X if X.shape[1] >= _WIDE else np.asfortranarray(X)
 
 
-def _summed(operation: np.ufunc, X: Floats, rows: Ints) -> Floats:
-    """Σ over columns of a symmetric operation, for these rows against all rows."""
+def _minima(X: Floats, rows: Ints) -> Floats:
+    """Σ min(a, b) over the columns, for these rows against all rows."""
+    if X.shape[1] >= _WIDE:
+        return _summed_by_row(np.minimum, X, rows)
+    sums = np.zeros((len(rows), len(X)), dtype=np.float32)
+    for block in row_blocks(len(rows), len(X), _CACHED_CELLS):
+        work = np.empty_like(sums[block])
+        for own, column in zip(X[rows[block]].T, X.T, strict=True):
+            # NumPy's minimum is not vectorised against a scalar.
+            work[:] = own[:, None]
+            sums[block] += np.minimum(work, column, out=work)
+    return sums
+
+
+def _matches(codes: Floats, rows: Ints) -> Floats | Ints:
+    """How many categories these rows share with each row."""
+    if codes.shape[1] >= _WIDE:
+        return _summed_by_row(np.equal, codes, rows)
+    counts = np.zeros((len(rows), len(codes)), dtype=np.uint8)
+    for own, column in zip(codes[rows].T, codes.T, strict=True):
+        counts += (own[:, None] == column).view(np.uint8)
+    return counts
+
+
+def _summed_by_row(operation: np.ufunc, X: Floats, rows: Ints) -> Floats:
     n, p = X.shape
     sums = np.zeros((len(rows), n), dtype=np.float32)
-    if p < _WIDE:
-        for block in row_blocks(len(rows), n, _CACHED_CELLS):
-            for own, column in zip(X[rows[block]].T, X.T, strict=True):
-                sums[block] += operation(own[:, None], column)
-        return sums
     symmetric = len(rows) == n
     for columns in row_blocks(p, min(n, _CACHED_CELLS // _WIDE), _CACHED_CELLS):
         part = np.ascontiguousarray(X[:, columns])

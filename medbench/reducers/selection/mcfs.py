@@ -14,6 +14,8 @@ from medbench.reducers.selection.information import Discrete
 from medbench.reducers.selection.mic import mic
 from medbench.reducers.selection.search import Measure
 
+# The work grows with the square of the rows, and less where a column has few distinct values.
+_ROWS = 2_000
 _NULL_POINTS = 4_000
 _MOST_NULL_PAIRS = 64
 
@@ -24,10 +26,9 @@ class MICOptions(SubsetOptions):
         bool, "Discount the MIC that independent columns show by chance; more columns are kept."
     ] = False
     mic_rows: Annotated[
-        int,
-        Ge(10),
-        "If a column has more distinct values than this, MIC uses a seeded sample of as many rows.",
-    ] = 1_000
+        Annotated[int, Ge(10)] | None,
+        "Most rows on which MIC is measured, seeded. By default 2,000, or more if values repeat.",
+    ] = None
 
 
 @dataclass(kw_only=True, eq=False)
@@ -40,10 +41,11 @@ class MCFS(MICOptions, CFS):
         ordered = ~data.columns.categorical | (variables.levels[:-1] <= 2)
         columns = useful[ordered[useful]]
         values = data.X.T[columns]
-        if len(columns) > 1 and _distinct(values).max() > self.mic_rows:
+        most = self.mic_rows or max(_ROWS, _ROWS**2 // int(_distinct(values).max(initial=1)))
+        if len(columns) > 1 and len(data) > most:
             self.note("MIC was measured on a sample of the rows; raise `mic_rows` to use more.")
             rng = np.random.default_rng(self.seed)
-            values = values[:, rng.choice(len(data), self.mic_rows, replace=False)]
+            values = values[:, rng.choice(len(data), most, replace=False)]
         null = _null_mic(values, self.seed) if self.debias else None
 
         def redundancy(first: Ints, second: Ints) -> Floats:

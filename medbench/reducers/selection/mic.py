@@ -7,19 +7,17 @@ other; then the axes swap. Entropies are sums from a table of n·log n in 32-bit
 halves the memory traffic and gives a pair the same answer in any batch.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.reducers.selection.information import n_log_n
 from medbench.reducers.selection.mic_axes import Plots
+from medbench.reducers.selection.mic_columns import column_gains
 
 _EXPONENT = 0.6
 _CLUMPS_FOR_EACH_COLUMN = 15
 _POINTS_IN_A_BATCH = 300_000
 _PLOTS_IN_A_PASS = 128
-_CACHED_CELLS = 60_000
 
 
 def mic(variables: Floats, first: Ints, second: Ints) -> Floats:
@@ -77,41 +75,5 @@ def _best_columns(
     gains = np.empty((max(min(most_columns, edges - 1), 2) - 1, plots.count), dtype=np.int32)
     for batch in np.array_split(np.arange(plots.count), -(-plots.count // _PLOTS_IN_A_PASS)):
         used = before[:, : n_clumps[order[batch[-1]]] + 1, batch[0] : batch[-1] + 1]
-        gains[:, order[batch]] = _programme(np.ascontiguousarray(used), len(gains) + 1, table)
-    return gains
-
-
-def _programme(before: Ints, most_columns: int, table: Ints) -> Ints:
-    """From rows × edges × plots: the points of each row that lie before each edge.
-
-    least[c, t] is the least n·H(row | column) of the points before edge t, in c + 1 columns:
-    the least, over s, of least[c − 1, s] + cost(s, t). An s beyond t costs 0 and never wins.
-    """
-    _, edges, count = before.shape
-    totals = before.sum(axis=0)
-
-    def cost(starts: slice, ends: slice) -> Ints:
-        sizes = totals[ends] - totals[starts, None]
-        bits: Ints = table.take(sizes, mode="clip")
-        for counts in before:
-            np.subtract(counts[ends], counts[starts, None], out=sizes)
-            bits -= table.take(sizes, mode="clip")
-        return bits
-
-    least = np.empty((most_columns - 1, edges, count), dtype=np.int32)
-    least[0] = cost(slice(1), slice(None))[0]
-    start = 0
-    while most_columns > 2 and start < edges:
-        # The widest block of ends whose costs stay in the cache.
-        stop = int(start / 2 + np.sqrt(start**2 / 4 + _CACHED_CELLS / count))
-        starts = slice(max(stop, start + 1))
-        ends = slice(start, starts.stop)
-        costs = cost(starts, ends)
-        sums = np.empty_like(costs)
-        for fewer, more in pairwise(least):
-            np.add(fewer[starts, None], costs, out=sums)
-            np.minimum.reduce(sums, axis=0, out=more[ends])
-        start = ends.stop
-    to_the_end = cost(slice(None), slice(-1, None))[:, 0]
-    gains: Ints = to_the_end[0] - (least + to_the_end).min(axis=1)
+        gains[:, order[batch]] = column_gains(np.ascontiguousarray(used), len(gains) + 1, table)
     return gains
