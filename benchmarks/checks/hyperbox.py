@@ -81,14 +81,15 @@ def pruning():
     show((*TABLES, "wdbc", "diabetes"), methods, 1.0)
 
 
-def scaling():
-    """The paper's θ and γ under two readings of its scaling."""
+def protocol():
+    """The paper's θ at 10% of the labels, with its γ and without, and under another scaling."""
     rows = []
     for study in load_experiment("papers/mss_fmm/table2_few").studies:
-        fit = on_all_rows(MSSFMM(**study.models[0].step.options))
-        found = [cross_validated(study.title, fit, 0.1, x) for x in (by_column, by_one_maximum)]
+        model = MSSFMM(**study.models[0].step.options)
+        variants = (model, by_column), (replace(model, gamma=1), by_column), (model, by_one_maximum)
+        found = [cross_validated(study.title, on_all_rows(x), 0.1, y) for x, y in variants]
         rows.append([study.title, *map(worded, found)])
-    print(markdown_table(["Data", "Each column to [0, 1]", "One common maximum"], rows))
+    print(markdown_table(["Data", "As reproduced", "γ = 1", "One common maximum"], rows))
 
 
 def peer():
@@ -109,7 +110,7 @@ def peer():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (few_labels, pruning, scaling, peer)}
+    parts = {part.__name__: part for part in (few_labels, pruning, protocol, peer)}
     # LabelSpreading warns of rows that no label reaches.
     warnings.filterwarnings("ignore", module="sklearn")
     with threadpool_limits(1):

@@ -134,7 +134,7 @@ def table6(lab: Lab) -> PaperTable:
         values.append(Value(keys, rule.then, stand_in=True))
     caption = (
         "Table 6. The rules of pruned MSS-FMM at θ = 0.09, in 5 levels: for each class, the six"
-        f" that get the most training rows right. {STAND_IN}"
+        f" that beat chance by the most training rows. {STAND_IN}"
     )
     return PaperTable(caption, values)
 

@@ -57,14 +57,15 @@ def rule_files(analysis: Analysis) -> dict[str, bytes]:
 
 
 def rules_of(trial: TrialResult, cell: CellResult) -> list[Rule]:
-    """By class, and within it by the number of training rows that each gets right."""
+    """By class, and within it by how many more training rows each gets right than chance would."""
     if (found := cell.explanation.get("box_rules")) is None:
         return []
     classes = [trial.rows.classes[code] for code in cell.explanation["present"]]
     names = found["names"].tolist()
     columns = list(map(_Column, names, found["indicators"], found["cuts"]))
     rules = []
-    for at in np.lexsort((-found["unlabelled"], -found["correct"], found["labels"])):
+    gain = found["correct"] - found["support"] * found["class_shares"][found["labels"]]
+    for at in np.lexsort((-found["unlabelled"], -gain, found["labels"])):
         first, last, low, high = (found[x][at].tolist() for x in ("first", "last", "low", "high"))
         conditions = _conditions(list(zip(columns, first, last, strict=True)))
         support, corners = int(found["support"][at]), zip(names, low, high, strict=True)

@@ -13,7 +13,7 @@ Form = Literal["half mean", "mean", "min"]
 Bound = Literal["mean side", "every side"]
 
 # Rows × boxes × axes of this size stay in the processor's cache.
-CACHED_CELLS = 60_000
+CACHED_CELLS = 120_000
 # Each is too small to reorder what the term before it tells apart, and larger than rounding.
 _BY_DISTANCE, _BY_ROWS = 1e-8, 1e-13
 
@@ -56,9 +56,9 @@ class Membership(Saved):
         if self.form == "min":
             total += np.minimum(self.gamma * np.maximum.reduce(gaps, axis=-1), 1)
         else:
-            np.minimum(gaps, 1 / self.gamma, out=gaps)
+            gaps.clip(0, 1 / self.gamma, out=gaps)
             slope = self.gamma / 2 if self.form == "half mean" else self.gamma
-            total += np.add.reduce(gaps, axis=-1) * (slope / gaps.shape[-1])
+            total += gaps @ np.full(gaps.shape[-1], slope / gaps.shape[-1])
         return total
 
 

@@ -78,6 +78,7 @@ def _rules(boxes: Boxes, data: Samples, kept: Ints, levels: int) -> dict[str, An
         "boxes": np.bincount(rule_of.ravel()),
         "low": columns.in_user_units(low),
         "high": columns.in_user_units(high),
+        "class_shares": data.class_counts() / data.class_counts().sum(),
         **_coverage(first, last, labels, row_levels, data.y),
     }
 
