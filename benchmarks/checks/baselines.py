@@ -1,22 +1,60 @@
-"""`c45` against Weka's J48. It needs Debian's `weka`."""
+"""The baselines' accuracy, on data and on noise, and `c45` against J48 (Debian's `weka`)."""
 
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import arff
 import numpy as np
+import pandas as pd
 
+import medbench
 from medbench.core.samples import Columns, Samples
 from medbench.core.splitting import kfold
-from medbench.models.baselines import C45
+from medbench.models.baselines import C45, MODELS
 from tests.helpers import catalogue
 
 WEKA = Path("/usr/share/java/weka.jar")
 EXAMPLES = Path("/usr/share/doc/weka/examples")
-NUMERIC = ("diabetes", "ionosphere", "glass", "wine", "wdbc", "liver")
+BUNDLED = ("diabetes", "ionosphere", "glass", "wine", "wdbc", "liver")
+TABLES = ("diabetes", "wdbc", "ionosphere", "wine", "glass", "thyroid", "iris", "colon", "brain")
+TUNED = [
+    {
+        "name": "svm",
+        "as": "svm, tuned",
+        "tune": {"C": [0.1, 1, 10, 100], "gamma": ["scale", 0.001]},
+    },
+    {"name": "knn", "as": "knn, tuned", "tune": {"k": [1, 3, 5, 9, 15]}},
+    {"name": "logistic", "as": "logistic, tuned", "tune": {"C": [0.01, 0.1, 1, 10]}},
+]
 MIXED = ("breast-cancer", "credit-g", "labor", "soybean", "vote")
+
+
+def accuracies(datasets: list[Any], repeats: int) -> pd.DataFrame:
+    """Datasets × models, in per cent, over five folds."""
+    spec = {"dataset": datasets, "model": [*MODELS, *TUNED], "cv": {"folds": 5}, "repeats": repeats}
+    with TemporaryDirectory() as folder:
+        summary = medbench.run(spec, folder, jobs=1, report=False).summary
+    return 100 * summary.pivot_table("accuracy", "dataset", "model", sort=False)
+
+
+def on_tables() -> None:
+    table = accuracies(list(TABLES), repeats=4).T
+    print(table.assign(mean=table.mean(axis=1)).round(1).to_string(), end="\n\n")
+
+
+def on_noise(n_rows: int, width: int, draws: int = 20) -> None:
+    rng, labels = np.random.default_rng(0), np.arange(n_rows) % 2
+    with TemporaryDirectory() as folder:
+        paths = [str(Path(folder, f"noise{draw}.npz")) for draw in range(draws)]
+        for path in paths:
+            np.savez(path, X=rng.normal(size=(n_rows, width)), y=labels)
+        table = accuracies([{"path": path} for path in paths], repeats=1)
+    print(f"Noise, {n_rows}×{width}: mean and standard error of {draws} draws")
+    print(table.agg(["mean", "sem"]).round(1).to_string(), end="\n\n")
 
 
 def example(name: str) -> Samples:
@@ -68,8 +106,10 @@ def c45(train: Samples, test: Samples) -> tuple[int, int]:
 def against_j48() -> None:
     print("| Data | Leaves | J48 | Training rows right | J48 | 10-fold % | J48 |")
     print("| --- " * 7 + "|")
-    for name in (*NUMERIC, *MIXED):
-        data = catalogue(name) if name in NUMERIC else example(name)
+    tables = {name: catalogue(name) for name in BUNDLED} | {x: example(x) for x in MIXED}
+    # In larger units, glass shows what J48's fixed least gap between values changes.
+    tables["glass × 1,000"] = replace(tables["glass"], X=tables["glass"].X * 1_000)
+    for name, data in tables.items():
         folds = kfold(data.y, None, 10, np.random.default_rng(0))
         splits = [(data.take(fold.train), data.take(fold.test)) for fold in folds]
         figures = [
@@ -81,4 +121,7 @@ def against_j48() -> None:
 
 
 if __name__ == "__main__":
+    on_tables()
+    on_noise(200, 10)
+    on_noise(60, 2_000)
     against_j48()

@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from medbench.core.grid import separate_scores
 from medbench.core.splitting import kfold
 from medbench.models.baselines import KNN
-from tests.helpers import catalogue
+from tests.helpers import blobs, catalogue
 
 
 @pytest.mark.parametrize("name", ["wdbc", "brain"])
@@ -32,6 +32,12 @@ def test_the_order_of_the_rows_never_matters(seed, k, weights):
     X, y, order = rng.integers(3, size=(40, 3)) / 7, np.arange(40) % 3, rng.permutation(40)
     first, second = (KNN(k=k, weights=weights).fit(X[x], y[x]) for x in (order, np.arange(40)))
     np.testing.assert_allclose(first.predict_proba(X), second.predict_proba(X))
+
+
+def test_a_large_offset_changes_nothing():
+    X, y = blobs(spread=0.6)
+    far = KNN().fit(X + 1e7, y).predict_proba(X + 1e7)
+    np.testing.assert_allclose(far, KNN().fit(X, y).predict_proba(X))
 
 
 def test_with_too_few_rows_all_vote():

@@ -40,8 +40,15 @@ class KNN(ProbabilisticClassifier):
     def _fit(self, data: Samples) -> None:
         if self.k > len(data):
             self.note("k is more than the training rows, so all of them vote")
-        self.X_, self.y_ = np.ascontiguousarray(data.X), data.y
-        self.row_weights_ = data.weights
+        # Far from the origin, distances by inner products lose their digits.
+        first, others = data.X[0], data.X[1:4]
+        remote = first @ first > 1e4 * np.square(others - first).sum()
+        self.origin_ = first.copy() if remote else None
+        self.X_ = np.ascontiguousarray(self._moved(data.X))
+        self.y_, self.row_weights_ = data.y, data.weights
+
+    def _moved(self, X: Floats) -> Floats:
+        return X if self.origin_ is None else X - self.origin_
 
     def _scores(self, X: Floats) -> Floats:
         shares: Floats = self._shares(X, [self])[0]
@@ -54,7 +61,7 @@ class KNN(ProbabilisticClassifier):
         votes = np.empty((len(voters), len(X), n_classes))
         # Each block reads all the training rows, so it is never much smaller than they are.
         for block in row_blocks(len(X), n_train, max(BLOCK_CELLS, self.X_.size // 2)):
-            distances, magnitude = self._distances(X[block])
+            distances, magnitude = self._distances(self._moved(X[block]))
             nearest = np.sort(np.partition(distances, most - 1, axis=1)[:, :most], axis=1)
             if not np.isfinite(nearest).all():
                 raise FitError("The distances overflow. Scale the columns.")

@@ -36,7 +36,7 @@ class Splitter:
         categorical = data.columns.categorical
         self.numeric, self.categories = np.flatnonzero(~categorical), np.flatnonzero(categorical)
         self.cuts = _Cuts(data.X.T[self.numeric], data, min_leaf)
-        self.levels = _Levels(data.X[:, self.categories], data, min_leaf)
+        self.levels = _Levels(data.X.take(self.categories, axis=1), data, min_leaf)
         # A category with nearly a level a row has a high gain by chance, and would set the bar.
         self.sets_bar = np.ones(len(categorical), dtype=bool)
         self.sets_bar[self.categories] = self.levels.seen < 0.3 * len(data)

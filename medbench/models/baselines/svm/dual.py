@@ -9,6 +9,8 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 
+_ROUNDING = 1e-12
+
 
 class Solution(NamedTuple):
     """f(x) = k(x, X)·β + bias. Unless it converged, β may break the constraints."""
@@ -26,14 +28,17 @@ class Dual(NamedTuple):
     def clip(self, beta: Floats) -> Floats:
         return np.minimum(np.maximum(beta, self.low), self.high)
 
+    def snap(self, beta: Floats) -> Floats:
+        """β with each value that is within rounding of a bound put on it."""
+        rounding = _ROUNDING * np.abs(beta).max()
+        beta = np.where(beta - self.low <= rounding, self.low, beta)
+        return np.where(self.high - beta <= rounding, self.high, beta)
+
     def accept(self, beta: Floats, residual: Floats, tol: float) -> Solution | None:
         """The solution, if β is optimal and within its bounds but for rounding."""
-        rounding = 1e-12 * np.abs(beta).max()
-        above_low, below_high = beta - self.low, self.high - beta
-        if np.minimum(above_low, below_high).min() < -rounding:
+        if np.abs(beta - self.clip(beta)).max() > _ROUNDING * np.abs(beta).max():
             return None
-        beta = np.where(above_low <= rounding, self.low, beta)
-        found = self.judge(np.where(below_high <= rounding, self.high, beta), residual, tol)
+        found = self.judge(self.snap(beta), residual, tol)
         return found if found.converged else None
 
     def bias_bounds(self, beta: Floats, residual: Floats) -> tuple[Floats, Floats]:

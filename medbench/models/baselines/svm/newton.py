@@ -9,6 +9,7 @@ the rounding. This is the proximal point method, which takes singular kernels to
 """
 
 import numpy as np
+from scipy.linalg.blas import dsymv
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.linalg import add_to_diagonal, cholesky_solve
@@ -34,7 +35,7 @@ def solve_dense(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     for _ in range(_MOST_STEPS):
         z = centre + sigma * (y - Ka - b)
         beta = dual.clip(z)
-        free, K_beta = _free(z, beta), K @ beta
+        free, K_beta = _free(z, beta), dsymv(1.0, K.T, beta)
         moved, lag, excess = beta - centre, Ka - K_beta, beta.sum() - total
         steps_here += 1
         # The rounded problem is solved well enough once its duality gap is less than the move.

@@ -92,15 +92,19 @@ class SVM(Classifier):
     def _solve(
         self, data: Samples, similarity: Similarity, K: Floats | None, start: Floats | None = None
     ) -> tuple[Floats, Floats, bool]:
-        """Each row's β against each other class, each pair's bias, and whether all converged."""
-        beta = np.zeros((len(data), data.n_classes)) if start is None else start.copy()
+        """Each row's β against each other class, each pair's bias, and whether all converged.
+
+        `start` is another answer's β/C, so rows that were at their bound stay at it.
+        """
+        beta = np.zeros((len(data), data.n_classes)) if start is None else start * self.C
         costs = np.full(len(data), self.C) if data.weights is None else self.C * data.weights
         biases, converged = [], True
         for first, second in combinations(range(data.n_classes), 2):
             rows: Ints = ((data.y == first) | (data.y == second)).nonzero()[0]
             is_second, cost = data.y[rows] == second, costs[rows]
             rival, high = np.where(is_second, first, second), cost * is_second
-            problem = Dual(2.0 * is_second - 1, high - cost, high), beta[rows, rival], self.tol
+            dual, begin = Dual(2.0 * is_second - 1, high - cost, high), beta[rows, rival]
+            problem = dual, begin if start is None else dual.snap(begin), self.tol
             solve = solve_wide if len(rows) < data.X.shape[1] else solve_dense
             if K is not None:
                 solved = solve(K if len(rows) == len(K) else K[rows].take(rows, axis=1), *problem)
@@ -140,7 +144,7 @@ class SVM(Classifier):
             start = None
             for place in places:
                 beta, biases, converged = candidates[place]._solve(train, similarity, K, start)
-                start = beta if converged else None
+                start = beta / candidates[place].C if converged else None
                 contests, support = Contests.of(beta, biases, train.y)
                 scores[place] = contests.vote(contests.sums(K_test.take(support, axis=1)))
         return scores
