@@ -52,7 +52,7 @@ def on_noise(n_rows: int, width: int, draws: int = 20) -> None:
         paths = [str(Path(folder, f"noise{draw}.npz")) for draw in range(draws)]
         for path in paths:
             np.savez(path, X=rng.normal(size=(n_rows, width)), y=labels)
-        table = accuracies([{"path": path} for path in paths], repeats=1)
+        table = accuracies([{"path": path, "label": "y"} for path in paths], repeats=1)
     print(f"Noise, {n_rows}×{width}: mean and standard error of {draws} draws")
     print(table.agg(["mean", "sem"]).round(1).to_string(), end="\n\n")
 
