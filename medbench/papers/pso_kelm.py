@@ -1,0 +1,217 @@
+"""Swarm-tuned kernel ELM, solved by Cholesky decomposition, on three microarrays."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import bdtr, chdtri, fdtr
+
+from medbench.core.arrays import Floats
+from medbench.papers.claims import faster, leads
+from medbench.papers.findings import (
+    Finding,
+    Paper,
+    PaperFigure,
+    PaperTable,
+    Status,
+    Value,
+    all_of,
+    in_percent,
+)
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.printed_values import printed_values
+from medbench.report.analysis import TrialResult
+from medbench.report.cells import CellResult, joined
+from medbench.report.figures.style import panels, series_style
+from medbench.report.wording import p_value
+from medbench.stats.comparison import LEVEL
+from medbench.stats.evaluation import deviation
+
+PRINTED = printed_values("pso_kelm")
+DATASETS = ("breast", "brain", "colon")
+METHODS = ("ELM", "KELM", "PSO-ELM", "PSO-KELM")
+# The reading of the paper that `pso_kelm` takes by default.
+ADDED = "PSO-KELM (C and γ)"
+SWARM_OF = {"ELM": "PSO-ELM", "KELM": "PSO-KELM"}
+FEW = Quick(repeats=2, at_most={"iterations": 10, "particles": 10})
+LAST_MOVES = 10
+
+
+def table2(lab: Lab) -> PaperTable:
+    values = []
+    for name, trial in lab.run("accuracy", FEW).items():
+        facts = trial.trial.facts
+        sizes = (facts["n_rows"], facts["n_features"], len(trial.rows.classes))
+        for measure, size in zip(("rows", "genes", "classes"), sizes, strict=True):
+            values.append(Value({"data": name, "measure": measure}, size, printed="lost"))
+    return PaperTable("Table 2. The public datasets that go by the paper's names.", values)
+
+
+def _accuracy(trial: TrialResult, method: str) -> Value:
+    keys = {"data": trial.name, "method": method, "measure": "test accuracy (%)"}
+    ours = in_percent(trial.cell(method).estimate("accuracy"))
+    return Value(keys, *ours, printed=None if method == ADDED else "lost")
+
+
+def accuracy_by_iteration(cell: CellResult) -> Floats:
+    staged = np.hstack([outcome.artifacts["staged"] for outcome in cell.outcomes])
+    accuracy: Floats = (staged == joined(cell.outcomes, "truth")).mean(axis=1)
+    return accuracy
+
+
+def _figure(number: int, name: str, lab: Lab) -> PaperFigure:
+    trial, methods = lab.run("accuracy", FEW)[name], (*METHODS, ADDED)
+    figure, (axes,) = panels(width=3.6, legend=methods)
+    for place, method in enumerate(methods):
+        curve = 100 * accuracy_by_iteration(trial.cell(method))
+        axes.plot(np.arange(1, len(curve) + 1), curve, **series_style(place), markevery=10)
+    axes.set(xlabel="Iteration", ylabel="Test accuracy (%)", title=name)
+    axes.grid(axis="y")
+    caption = (
+        f"Figure {number}. Test accuracy on {name} by iteration, over all splits. ELM and KELM"
+        " redraw their input weights each time. Test rows draw the curves and choose nothing."
+    )
+    return PaperFigure(caption, figure, [_accuracy(trial, method) for method in methods])
+
+
+def _timed(trial: TrialResult, method: str, solver: str) -> CellResult:
+    wanted = (method, {"solver": solver})
+    return next(x for x in trial.cells if (x.cell.model_series, x.cell.swept) == wanted)
+
+
+def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
+    values = []
+    for name, trial in lab.run("times", FEW).items():
+        for method in METHODS:
+            times = _timed(trial, method, solver).per_split("fit_seconds")
+            keys = {"data": name, "method": method, "measure": "training time (s)"}
+            values.append(Value(keys, times.mean(), deviation(times), printed="lost", is_time=True))
+    return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
+
+
+def accuracy_by_repeat(cell: CellResult) -> Floats:
+    design = cell.evaluation.design
+    repeat, right = design.repeat[design.split], joined(cell.outcomes, "predicted") == design.truth
+    return np.bincount(repeat, right) / np.bincount(repeat)
+
+
+def squared_errors(cell: CellResult) -> Floats:
+    """For each split, between the outputs and the targets of ±1."""
+    errors = []
+    for outcome in cell.outcomes:
+        assert outcome.truth is not None and outcome.scores is not None
+        T = 2 * np.eye(outcome.scores.shape[1])[outcome.truth] - 1
+        errors.append(np.square(outcome.scores - T).mean())
+    return np.array(errors)
+
+
+def table5(lab: Lab) -> PaperTable:
+    values = []
+    for name, trial in lab.run("accuracy", FEW).items():
+        for method in (*METHODS, ADDED):
+            keys, cell = {"data": name, "method": method}, trial.cell(method)
+            printed = PRINTED["table5"][name].get(method)
+            accuracies, errors = accuracy_by_repeat(cell), squared_errors(cell)
+            spread, freedom = deviation(accuracies), len(accuracies) - 1
+            lo, hi = spread * np.sqrt(freedom / chdtri(freedom, [LEVEL / 2, 1 - LEVEL / 2]))
+            sd, mse = {"measure": "SD of the repeats' accuracies"}, {"measure": "squared error"}
+            values.append(Value(keys | sd, spread, lo=lo, hi=hi, printed=printed))
+            values.append(Value(keys | mse, errors.mean(), deviation(errors), printed=printed))
+    caption = (
+        'Table 5. The paper heads it "MSE" and reads it as stability, so each printed value is set'
+        " beside both the SD of the repeats' accuracies (as fractions, with a χ² interval) and the"
+        " test outputs' mean squared error."
+    )
+    return PaperTable(caption, values)
+
+
+def table6(lab: Lab) -> PaperTable:
+    methods = ("PSO-KELM", "SVM", "KNN", ADDED)
+    values = [_accuracy(x, method) for x in lab.run("accuracy", FEW).values() for method in methods]
+    return PaperTable("Table 6. PSO-KELM against an RBF SVM and 5 nearest neighbours.", values)
+
+
+def _wins(winner: str, rivals: Sequence[str], lab: Lab) -> Finding:
+    trials = lab.run("accuracy", FEW).values()
+    return all_of(leads(x, x.cell(winner), [x.cell(rival) for rival in rivals]) for x in trials)
+
+
+def _slowest(lab: Lab) -> Finding:
+    findings = []
+    for name, trial in lab.run("times", FEW).items():
+        *others, ours = (_timed(trial, method, "inverse") for method in METHODS)
+        findings.append(faster(name, max(others, key=lambda x: x.mean("fit_seconds")), ours))
+    return all_of(findings)
+
+
+def _cholesky_is_faster(lab: Lab) -> Finding:
+    return all_of(
+        faster(name, _timed(trial, "PSO-KELM", "cholesky"), _timed(trial, "PSO-KELM", "inverse"))
+        for name, trial in lab.run("times", FEW).items()
+    )
+
+
+def _is_lower(evidence: str, p_lower: float, p_higher: float) -> Finding:
+    """From the two tails of a test."""
+    p = min(1.0, 2 * min(p_lower, p_higher))
+    status: Status = "holds" if p_lower < p_higher else "does not hold"
+    return Finding(status if p < LEVEL else "undecided", f"{evidence}, {p_value(p)}).")
+
+
+def varies_less(name: str, swarm: CellResult, plain: CellResult) -> Finding:
+    ours, theirs = accuracy_by_repeat(swarm), accuracy_by_repeat(plain)
+    total, freedom = ours.var() + theirs.var(), len(ours) - 1
+    with np.errstate(divide="ignore"):
+        tail = float(fdtr(freedom, freedom, ours.var() / theirs.var())) if total else 0.5
+    evidence = (
+        f"{name}: the repeats' SD is {100 * deviation(ours):.1f} points for {swarm.label} and"
+        f" {100 * deviation(theirs):.1f} for {plain.label} (F test"
+    )
+    return _is_lower(evidence, tail, 1 - tail)
+
+
+def settles(name: str, swarm: CellResult, plain: CellResult) -> Finding:
+    def changes(cell: CellResult) -> Floats:
+        last = [outcome.artifacts["staged"][-LAST_MOVES - 1 :] for outcome in cell.outcomes]
+        return np.array([np.mean(np.diff(staged, axis=0) != 0) for staged in last])
+
+    ours, theirs = changes(swarm), changes(plain)
+    fewer, more = int((ours < theirs).sum()), int((ours > theirs).sum())
+    evidence = (
+        f"{name}: a late iteration changes {ours.mean():.1%} of {swarm.label}'s predictions and"
+        f" {theirs.mean():.1%} of {plain.label}'s (sign test over splits"
+    )
+    return _is_lower(evidence, bdtr(more, fewer + more, 0.5), bdtr(fewer, fewer + more, 0.5))
+
+
+def _against_plain(test: Callable[[str, CellResult, CellResult], Finding], lab: Lab) -> Finding:
+    return all_of(
+        test(name, trial.cell(swarm), trial.cell(plain))
+        for name, trial in lab.run("accuracy", FEW).items()
+        for plain, swarm in SWARM_OF.items()
+    )
+
+
+PAPER = Paper(
+    key="pso_kelm",
+    citation='Du Bangjun, Lu Huijuan, Yan Ke and Zheng Wenbin, "An improved KELM on PSO algorithm'
+    ' and Cholesky decomposition for gene expression data classification", 2016,'
+    " doi:10.3969/j.issn.1004-1540.2016.02.014.",
+    items={
+        "table2": table2,
+        **{f"figure{n}": partial(_figure, n, name) for n, name in enumerate(DATASETS, start=3)},
+        "table3": partial(_times, 3, "inverse", "a matrix inverse"),
+        "table4": partial(_times, 4, "cholesky", "Cholesky decomposition"),
+        "table5": table5,
+        "table6": table6,
+    },
+    claims={
+        "KELM beats ELM": partial(_wins, "KELM", ["ELM"]),
+        "PSO-KELM beats ELM, KELM and PSO-ELM": partial(_wins, "PSO-KELM", METHODS[:3]),
+        "PSO-KELM beats SVM and KNN": partial(_wins, "PSO-KELM", ["SVM", "KNN"]),
+        "Under the swarm, predictions settle": partial(_against_plain, settles),
+        "The swarm makes accuracy vary less": partial(_against_plain, varies_less),
+        "PSO-KELM is the slowest of the four": _slowest,
+        "Cholesky is faster than a matrix inverse": _cholesky_is_faster,
+    },
+)
