@@ -42,6 +42,12 @@ def test_the_swarm_finds_the_least_point_within_its_bounds(seed, centre):
     assert all(bowl(centre)(x[None])[0] == error for x, error in leaders)
 
 
+def test_the_swarm_does_not_stick_to_a_wall():
+    for seed in range(20):
+        *_, last = fly(bowl(0.93), (20, 3), USUAL, 0, np.random.default_rng(seed))
+        np.testing.assert_allclose(last.position, 0.93, atol=0.005)
+
+
 def test_a_near_tie_goes_to_the_smaller_size_without_drifting():
     def fitness(x):
         return 1 + np.square(x[:, 0]), 1 - x[:, 0]

@@ -56,6 +56,8 @@ def fly(
             pull *= np.subtract(goal, x, out=gap)
             v += pull
         x += v.clip(-motion.top_speed, motion.top_speed, out=v)
+        # Without a bounce, the swarm sticks to a wall that is near the best point.
+        v *= 1 - np.float32(1.5) * (np.abs(x, out=gap) > 1)
         errors, sizes = fitness(x.clip(-1, 1, out=x))
         bar = (1 + near) * np.minimum(least, errors, out=least)
         better = (errors <= bar) & ((best_errors > bar) | (sizes < best_sizes))
