@@ -22,14 +22,19 @@ KEYS = {
 
 def table(declaration: Any) -> str:
     rows = [
-        f"| `{name}` | {default} | {takes.replace(' | ', ', ')} | {meaning.replace('|', '&#124;')} |"
-        for name, default, takes, meaning in option_rows(declaration)
+        f"| `{name}` | {default} | {takes.replace(' | ', ', ')} | {text.replace('|', '&#124;')} |"
+        for name, default, takes, text in option_rows(declaration)
     ]
-    return "\n".join(["| Key | Default | Takes | Meaning |", "| --- " * 4 + "|", *rows] if rows else [])
+    return "\n".join(
+        ["| Key | Default | Takes | Meaning |", "| --- " * 4 + "|", *rows] if rows else []
+    )
 
 
 def reference() -> str:
-    parts = ["# Reference", "Every key of [the spec](spec.md). `docs/make_reference.py` writes this page."]
+    parts = [
+        "# Reference",
+        "Every key of [the spec](spec.md). `docs/make_reference.py` writes this page.",
+    ]
     for title, declaration in KEYS.items():
         parts += [f"## {title}", table(declaration)]
     for title, registry in (("Models", MODELS), ("Reducers", REDUCERS)):
@@ -37,7 +42,12 @@ def reference() -> str:
         for name, method in registry.items():
             python = f"In Python: `medbench.{title.lower()}.{method.__name__}`."
             scale = f" Input scaling: {method().needs.scale}." * (title == "Models")
-            parts += [f"### {name}", inspect.cleandoc(method.__doc__ or ""), python + scale, table(method)]
+            parts += [
+                f"### {name}",
+                inspect.cleandoc(method.__doc__ or ""),
+                python + scale,
+                table(method),
+            ]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

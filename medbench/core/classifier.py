@@ -68,7 +68,8 @@ class Classifier(Method, ABC):
             raise FitError("The model's scores are not finite; its options are too extreme.")
         if len(present) == n_classes:
             return scores
-        full = np.full((*scores.shape[:-1], n_classes), 0 if self.gives_probabilities else -np.inf)
+        never = 0.0 if self.gives_probabilities else -np.inf
+        full = np.full((*scores.shape[:-1], n_classes), never)
         full[..., present] = scores
         return full
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from medbench.report.analysis import Analysis, TrialResult
 from medbench.report.rules import rule_files
+from medbench.report.trees import tree_files
 
 if TYPE_CHECKING:
     from medbench.report.figures.style import Drawing
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def explanation_files(analysis: Analysis) -> dict[str, bytes]:
     """Each writer gives files by name, or none where no cell has what it needs."""
-    writers: list[Callable[[Analysis], dict[str, bytes]]] = [rule_files]
+    writers: list[Callable[[Analysis], dict[str, bytes]]] = [rule_files, tree_files]
     return {name: content for write in writers for name, content in write(analysis).items()}
 
 
