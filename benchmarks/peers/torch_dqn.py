@@ -16,7 +16,7 @@ class Dueling(nn.Module):
     def __init__(self, inputs: int, actions: int, rng: np.random.Generator) -> None:
         super().__init__()
         layers = [nn.Linear(*ends) for ends in pairwise([inputs, HIDDEN, HIDDEN, actions + 1])]
-        gains = [(6**0.5, 1), (6**0.5, 1), (0.1, 0.1)]
+        gains = [(6**0.5 * np.clip(4 / inputs, 0.1, 1), 1), (6**0.5, 1), (0.1, 0.1)]
         for layer, (for_weights, for_biases) in zip(layers, gains, strict=True):
             shape = (layer.in_features + 1, layer.out_features)
             drawn = torch.tensor(rng.uniform(-1, 1, shape) / layer.in_features**0.5)

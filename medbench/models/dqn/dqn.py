@@ -51,7 +51,7 @@ class DQN(Classifier):
     double: Double = False
     dueling: Dueling = False
     loss: LossOption = "mse"
-    n: Annotated[Positive, "The shape of nloss: small ignores outliers, and large is Huber."] = 0.5
+    n: Annotated[float, Ge(1e-6), "Shapes nloss: small ignores outliers, and large is Huber."] = 0.5
     reward: Annotated[
         Literal["plain", "balanced"],
         "A wrong guess costs 1, or (`balanced`) in proportion to the rarity of the row's class.",
@@ -126,9 +126,9 @@ class DQN(Classifier):
         widths = [self.hidden] * self.layers
         architecture = Architecture(frame.width, widths, train.n_classes, dueling=self.dueling)
         network = QNetwork(architecture, architecture.start(rng), self.batch)
-        if frame.span is not None:
-            # So few rows cannot wear down random weights, which would blur every new row.
-            network.layers[0][:-1] = 0
+        # Random weights on a few columns give useful bends. On many they blur new rows, and
+        # training does not wear them down.
+        network.layers[0][:-1] *= 0 if frame.span else min(max(4 / frame.width, 0.1), 1)
         weights = np.ones(len(train)) if train.weights is None else train.weights
         return Agent(
             network,
