@@ -1,0 +1,32 @@
+"""FS-FE feature reduction and the NL-DQN classifier, for stroke risk."""
+
+from medbench.papers.findings import Paper
+from medbench.papers.nl_dqn import classifiers, data, reducers
+
+PAPER = Paper(
+    key="nl_dqn",
+    citation="Yuan Tiantian, Li Fenglian, Zhang Xueying, Hu Fengyun and Jia Wenhui, on stroke risk"
+    " prediction with hybrid feature reduction (FS-FE) and deep reinforcement learning (NL-DQN).",
+    items={
+        "table1": data.table1,
+        "table2": data.table2,
+        "figure3": classifiers.figure3,
+        "figure4": reducers.figure4,
+        "figure5": reducers.figure5,
+        "figure6": reducers.figure6,
+        "table3": reducers.table3,
+        "table4": reducers.table4,
+        "table5": classifiers.table5,
+        "figure7": classifiers.figure7,
+    },
+    claims={
+        "FS-FE leads under every classifier on ionosphere": reducers.leads_on_ionosphere,
+        "FS-FE leads on ionosphere if all reducers see the test rows (leaky)": (
+            reducers.leads_when_leaky
+        ),
+        "FS-FE leads under every classifier on stroke data (stand-ins)": reducers.leads_on_stroke,
+        "FS-FE is above 80% on stroke data (stand-ins)": reducers.is_above_80,
+        "NL-DQN leads on the four UCI sets, the DQNs on wdbc aside": classifiers.leads_on_uci,
+        "NL-DQN leads on stroke data (stand-ins)": classifiers.leads_on_stroke,
+    },
+)

@@ -1,0 +1,95 @@
+"""The paper's one kind of result: its method and the rivals, on the same splits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from medbench.core.arrays import Floats
+from medbench.papers.claims import leads
+from medbench.papers.findings import Finding, Value, in_percent
+from medbench.papers.nl_dqn.data import STAND_INS
+from medbench.report.analysis import TrialResult
+from medbench.report.cells import CellResult
+from medbench.stats.comparison import LEVEL
+from medbench.stats.evaluation import Estimate, deviation
+from medbench.stats.intervals import interval
+from medbench.stats.metrics import class_metrics
+
+
+class Measure(NamedTuple):
+    """A figure as a function of confusion matrices."""
+
+    name: str
+    of: Callable[[Floats], Floats]
+
+    def estimate(self, cell: CellResult) -> Estimate:
+        found = cell.evaluation
+        if self.of is _accuracy:
+            return found.estimate("accuracy")
+        value, splits = float(self.of(found.confusion_by_repeat).mean()), self.of(found.confusion)
+        variance = found.design.corrected_variance(splits)
+        low, high = interval("ppv", value, variance, found.patients["accuracy"])
+        return Estimate(value, deviation(splits), low, high)
+
+    def gap(self, cell: CellResult, rival: CellResult) -> Estimate:
+        """The difference, with a corrected resampled t interval."""
+        gaps = self.of(cell.evaluation.confusion) - self.of(rival.evaluation.confusion)
+        error = np.sqrt(cell.evaluation.design.corrected_variance(gaps))
+        reach = stdtrit(len(gaps) - 1, 1 - LEVEL / 2) * error
+        value = self.estimate(cell).value - self.estimate(rival).value
+        return Estimate(value, deviation(gaps), value - reach, value + reach)
+
+    def gain(self, cell: CellResult, rival: CellResult) -> Estimate:
+        """The gap as a share of the rival's figure, which is the paper's "improved by"."""
+        return Estimate(*np.array(self.gap(cell, rival)) / self.estimate(rival).value)
+
+
+def _accuracy(confusion: Floats) -> Floats:
+    return np.asarray(np.trace(confusion, axis1=1, axis2=2) / confusion.sum(axis=(1, 2)))
+
+
+def _precision(confusion: Floats) -> Floats:
+    """A class that is never predicted counts as 0."""
+    by_class = np.nan_to_num(class_metrics(confusion)["ppv"])
+    return np.asarray(np.average(by_class, axis=1, weights=confusion.sum(axis=2)))
+
+
+ACCURACY = Measure("accuracy", _accuracy)
+PRECISION = Measure("weighted precision", _precision)
+# Weighting each class's recall by its size gives the accuracy.
+RECALL = Measure("weighted recall", _accuracy)
+
+
+@dataclass(frozen=True)
+class Contest:
+    trial: TrialResult
+    # By the paper's name for each. Its own method is last.
+    cells: dict[str, CellResult]
+
+    def values(
+        self, keys: dict[str, str], measure: Measure, printed: dict[str, Any]
+    ) -> Iterator[Value]:
+        """Each method's figure, then the gains that the paper prints."""
+        *_, own = self.cells
+        stand_in = self.trial.name in STAND_INS
+        for name, cell in self.cells.items():
+            yield Value(
+                keys | {"method": name, "measure": f"{measure.name} (%)"},
+                *in_percent(measure.estimate(cell)),
+                printed=printed.get("level", "lost") if name == own else "lost",
+                stand_in=stand_in,
+            )
+        for name, gain in printed.get("gains", {}).items():
+            yield Value(
+                keys | {"method": own, "measure": f"relative gain over {name} (%)"},
+                *in_percent(measure.gain(self.cells[own], self.cells[name])),
+                printed=gain,
+                stand_in=stand_in,
+            )
+
+    def own_method_leads(self, *excused: str) -> Finding:
+        *rivals, own = (cell for name, cell in self.cells.items() if name not in excused)
+        return leads(self.trial, own, rivals)

@@ -1,0 +1,168 @@
+"""Figures 4 to 6 and Tables 3 and 4: FS-FE against the other reducers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from medbench.papers.findings import (
+    Finding,
+    PaperFigure,
+    PaperTable,
+    Status,
+    Value,
+    all_of,
+    in_percent,
+)
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
+from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
+from medbench.report.analysis import TrialResult
+from medbench.report.figures.style import GREY, panels, series_style
+from medbench.stats.evaluation import Estimate, deviation
+
+CLASSIFIERS = ("NB", "J48", "SVM", "KNN")
+REDUCERS = ("none", "CFS", "InfoGain", "Relief", "FS-FE")
+PROTOCOLS = {False: "inside each fold", True: "on all rows (leaky)"}
+BRIEF = Quick(folds=2, sample=120)
+
+
+def _contest(trial: TrialResult, classifier: str, *, leaky: bool = False) -> Contest:
+    entries = {x: f"{x} on all rows" if leaky and x != "none" else x for x in REDUCERS}
+    return Contest(trial, {name: trial.cell(classifier, x) for name, x in entries.items()})
+
+
+def _place(classifier: str, reducer: str) -> float:
+    return CLASSIFIERS.index(classifier) + 0.15 * (REDUCERS.index(reducer) - 2)
+
+
+def _draw(axes: Axes, classifier: str, reducer: str, estimate: Estimate) -> None:
+    value, _, low, high = in_percent(estimate)
+    place, look = _place(classifier, reducer), series_style(REDUCERS.index(reducer))
+    axes.plot([place, place], [low, high], color=look["color"], linewidth=1)
+    axes.plot(place, value, **look)
+
+
+def _draw_printed(axes: Axes, classifier: str, printed: dict[str, Any]) -> None:
+    """FS-FE's level, and those that its relative gains imply."""
+    if "level" in printed:
+        for reducer, gain in {"FS-FE": 0, **printed.get("gains", {})}.items():
+            level = printed["level"] / (1 + gain / 100)
+            axes.plot(_place(classifier, reducer), level, "k_", markersize=9, markeredgewidth=1.5)
+
+
+def _inflation(trial: TrialResult, axes: Axes) -> Iterator[Value]:
+    axes.set(title="Leaky minus honest", ylabel="Points")
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    for classifier in CLASSIFIERS:
+        honest, leaky = (_contest(trial, classifier, leaky=x).cells for x in PROTOCOLS)
+        for reducer in REDUCERS[1:]:
+            gap = ACCURACY.gap(leaky[reducer], honest[reducer])
+            _draw(axes, classifier, reducer, gap)
+            keys = {"reduced": "leaky minus honest", "classifier": classifier, "method": reducer}
+            yield Value(keys | {"measure": "accuracy (points)"}, *in_percent(gap))
+
+
+def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False) -> PaperFigure:
+    trial, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
+    figure, axes = panels(2 + inflation, legend=REDUCERS, lines=False)
+    axes[1].sharey(axes[0])
+    for panel, (leaky, protocol) in zip(axes, PROTOCOLS.items(), strict=False):
+        panel.set(title=f"Reduced {protocol}", ylabel=f"{measure.name.capitalize()} (%)")
+        for classifier in CLASSIFIERS:
+            contest = _contest(trial, classifier, leaky=leaky)
+            printed = PRINTED[f"figure{number}"].get(classifier, {})
+            keys = {"reduced": protocol, "classifier": classifier}
+            values += contest.values(keys, measure, printed)
+            for reducer, cell in contest.cells.items():
+                _draw(panel, classifier, reducer, measure.estimate(cell))
+            _draw_printed(panel, classifier, printed)
+    if inflation:
+        values += _inflation(trial, axes[2])
+    for panel in axes:
+        panel.set_xticks(range(len(CLASSIFIERS)), CLASSIFIERS)
+        panel.grid(axis="y")
+    caption = (
+        f"Figure {number}. {measure.name.capitalize()} on ionosphere, ten folds, with 95%"
+        " intervals. The reducers learn inside each fold, or from all rows, which leaks test"
+        " labels. Black dashes are the paper's values, printed or implied by its gains."
+    )
+    return PaperFigure(caption, figure, values)
+
+
+def figure4(lab: Lab) -> PaperFigure:
+    return _figure(lab, 4, ACCURACY, inflation=True)
+
+
+def figure5(lab: Lab) -> PaperFigure:
+    return _figure(lab, 5, PRECISION)
+
+
+def figure6(lab: Lab) -> PaperFigure:
+    return _figure(lab, 6, RECALL)
+
+
+def table3(lab: Lab) -> PaperTable:
+    values = []
+    for name, trial in lab.run("stroke_reducers", BRIEF).items():
+        for reducer in REDUCERS[1:]:
+            cell, selector = trial.cell("NB", reducer), reducer.replace("FS-FE", "MCFS")
+            keys = {"data": name, "selector": selector}
+            counts = np.array([len(outcome.selected or ()) for outcome in cell.outcomes], float)
+            usual = ", ".join(feature for feature, share in cell.selected.items() if share >= 0.5)
+            values += [
+                Value(
+                    keys | {"measure": "features in each split"},
+                    counts.mean(),
+                    deviation(counts),
+                    printed=PRINTED["table3"].get(selector, "lost"),
+                    stand_in=True,
+                ),
+                Value(keys | {"measure": "usual choice"}, usual, printed="lost", stand_in=True),
+            ]
+    caption = "Table 3. The features that each selector picks in at least half of the splits."
+    return PaperTable(f"{caption} {STAND_IN_CAVEAT}", values)
+
+
+def table4(lab: Lab) -> PaperTable:
+    values: list[Value] = []
+    for name, trial in lab.run("stroke_reducers", BRIEF).items():
+        for classifier in CLASSIFIERS:
+            keys, printed = {"data": name, "classifier": classifier}, PRINTED["table4"]
+            values += _contest(trial, classifier).values(
+                keys, ACCURACY, printed.get(classifier, {})
+            )
+    caption = "Table 4. Accuracy by reducer, ten folds, each reducer fitted inside the fold."
+    return PaperTable(f"{caption} {STAND_IN_CAVEAT}", values)
+
+
+def _leads(lab: Lab, spec: str, *, leaky: bool = False) -> Finding:
+    return all_of(
+        _contest(trial, classifier, leaky=leaky).own_method_leads()
+        for trial in lab.run(spec, BRIEF).values()
+        for classifier in CLASSIFIERS
+    )
+
+
+def leads_on_ionosphere(lab: Lab) -> Finding:
+    return _leads(lab, "ionosphere")
+
+
+def leads_when_leaky(lab: Lab) -> Finding:
+    return _leads(lab, "ionosphere", leaky=True)
+
+
+def leads_on_stroke(lab: Lab) -> Finding:
+    return _leads(lab, "stroke_reducers")
+
+
+def is_above_80(lab: Lab) -> Finding:
+    findings = []
+    for name, trial in lab.run("stroke_reducers", BRIEF).items():
+        for classifier in CLASSIFIERS:
+            _, _, low, high = in_percent(trial.cell(classifier, "FS-FE").estimate("accuracy"))
+            status: Status = "holds" if low > 80 else "does not hold" if high < 80 else "undecided"
+            evidence = f"{name}, {classifier}: 95% interval {low:.1f} to {high:.1f}."
+            findings.append(Finding(status, evidence))
+    return all_of(findings)
