@@ -1,6 +1,7 @@
 """The selectors against Weka and minepy, on the stroke trial and on noise.
 
-`python -m benchmarks.checks.selectors [weka] [minepy] [stroke] [noise]`. Weka is Debian's package.
+`python -m benchmarks.checks.selectors [weka] [minepy] [stroke] [noise] [accuracy]`.
+Weka is Debian's package.
 """
 
 import re
@@ -10,14 +11,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 
+import medbench
 from benchmarks.harness import ask_peer, peer_python
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
-from medbench.reducers.selection import CFS, MCFS, InfoGain, ReliefF
+from medbench.reducers.selection import CFS, InfoGain
 from medbench.reducers.selection.mic import mic
 from tests.helpers import catalogue
 
+SEARCHES = ("cfs", "mcfs", "fs_fe")
+RANKINGS = ("infogain", "relieff", "anova")
 WEKA = Path("/usr/share/java/weka.jar")
 WEKA_EXAMPLES = Path("/usr/share/doc/weka/examples")
 BUNDLED = ("diabetes", "ionosphere", "glass", "wine", "wdbc", "iris", "thyroid", "liver", "colon")
@@ -86,14 +91,55 @@ def minepy() -> None:
     print(f"MIC of {gaps.size} pairs differs from minepy's by at most {gaps.max():.0e}")
 
 
+def run(**spec):
+    with TemporaryDirectory() as folder:
+        return medbench.run(spec, folder, jobs=1, report=False)
+
+
 def stroke() -> None:
-    data = catalogue("stroke_ist")
-    for selector in (CFS(), MCFS(), InfoGain(k=7), ReliefF(k=7)):
-        print(type(selector).__name__, *selector.learn(data).selection())
+    """The subtype was assigned from the deficits RDEF1 to RDEF8, so a selector should find them."""
+    reducers = [*SEARCHES, *({"name": name, "k": 7} for name in RANKINGS)]
+    for sample in ({"sample": 1538}, {}):
+        dataset = {"name": "stroke_ist", **sample}
+        features = run(dataset=dataset, reducer=reducers, model="naive_bayes").features
+        for name, rows in features.groupby("reducer"):
+            deficits = rows.selected[rows.feature.str.match(r"RDEF\d")].sum()
+            others = rows.feature[(rows.selected >= 0.5) & ~rows.feature.str.match(r"RDEF\d")]
+            print(
+                f"{sample} {name}: {deficits:.1f} deficits of {rows.selected.sum():.1f};", *others
+            )
+
+
+def noise() -> None:
+    """Twenty tables of 60×2,000 whose labels are independent of every column."""
+    rng, datasets = np.random.default_rng(0), []
+    for place in range(20):
+        frame = pd.DataFrame(rng.normal(size=(60, 2000))).add_prefix("x")
+        frame["label"] = np.arange(60) % 2
+        datasets.append({"path": frame, "label": "label", "as": f"noise {place}"})
+    honest = [{"name": name} for name in SEARCHES] + [{"name": name, "k": 20} for name in RANKINGS]
+    reducers = [entry | {"as": entry["name"]} for entry in honest]
+    reducers += [entry | {"as": f"{entry['name']} on all", "fit_on": "all"} for entry in honest]
+    summary = run(dataset=datasets, reducer=reducers, model="naive_bayes", cv={"folds": 5}).summary
+    print((100 * summary.groupby("reducer").accuracy.agg(["mean", "sem"])).round(1))
+
+
+def accuracy() -> None:
+    datasets = ["diabetes", "wdbc", "ionosphere", "wine", "glass", "liver", "brain"]
+    debiased = {"name": "fs_fe", "as": "fs_fe, debiased", "debias": True}
+    summary = run(
+        dataset=datasets,
+        reducer=["none", *SEARCHES, debiased],
+        model={"name": "svm", "kernel": "linear"},
+        cv={"folds": 5},
+        repeats=2,
+    ).summary
+    table = summary.pivot(index="reducer", columns="dataset")
+    print((100 * table.accuracy[datasets]).round(1), table.n_features[datasets].round(), sep="\n")
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (weka, minepy, stroke)}
+    checks = {check.__name__: check for check in (weka, minepy, stroke, noise, accuracy)}
     for name in sys.argv[1:] or checks:
         checks[name]()
 

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import medbench
 from medbench.core.errors import FitError
 from medbench.core.samples import UNLABELLED, Columns
 from medbench.reducers.pca import PCA
@@ -10,6 +12,7 @@ from medbench.reducers.selection import CFS, FSFE, MCFS, REDUCERS, InfoGain
 from medbench.reducers.selection.mic import mic
 from tests.helpers import catalogue, samples
 
+RANKINGS = ("infogain", "relieff")
 # Weka 3.6.14, counting from 1. Liver has categories and missing values.
 WEKA_CFS = {
     "diabetes": [2, 6, 7, 8],
@@ -23,7 +26,7 @@ WEKA_CFS = {
 
 def make(name, k):
     # The step after the search can admit a category whose relevance is chance, as Weka's does.
-    options = {"k": k} if name in ("infogain", "relieff") else {"locally_predictive": False}
+    options = {"k": k} if name in RANKINGS else {"locally_predictive": False}
     return REDUCERS[name](**options)
 
 
@@ -114,3 +117,22 @@ def test_fs_fe_selects_on_labelled_rows_and_extracts_from_all():
     assert fitted.selection().tolist() == selector.selection().tolist()
     with pytest.raises(FitError, match="labels"):
         FSFE().fit(data.X)
+
+
+def test_on_noise_a_run_stays_at_chance_unless_it_selects_on_all_rows(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 1500))).add_prefix("x")
+    frame["label"] = np.arange(80) % 2
+    reducers = [
+        {"name": name, "as": f"{name} {rows}", **({"k": 20} if name in RANKINGS else {})}
+        | ({"fit_on": rows} if rows == "all" else {})
+        for name in REDUCERS
+        for rows in ("training", "all")
+    ]
+    spec = {"dataset": {"path": frame, "label": "label"}, "model": "naive_bayes"}
+    results = medbench.run(
+        spec | {"reducer": reducers, "cv": {"folds": 4}}, tmp_path, jobs=1, report=False
+    )
+    honest, leaky = (rows.accuracy for _, rows in results.summary.groupby("leaky"))
+    # Three standard errors of 80 tosses.
+    assert (honest - 0.5).abs().max() < 0.17 and leaky.mean() > 0.67
+    assert results.features.reducer.nunique() == 10 and set(results.features.feature) <= set(frame)
