@@ -19,6 +19,11 @@ def catalogue(name, scale="none"):
     return Samples(X, data.y, data.n_classes, data.columns, data.groups)
 
 
+def family(registry, package):
+    """The registered methods that live in one package."""
+    return {name: x for name, x in registry.items() if f".{package}." in x.__module__}
+
+
 def blobs(n=60, p=4, classes=2, seed=0, spread=0.08):
     """Well separated classes inside [0, 1]."""
     rng = np.random.default_rng(seed)

@@ -14,8 +14,8 @@ import pandas as pd
 import medbench
 from medbench.core.samples import Columns, Samples
 from medbench.core.splitting import kfold
-from medbench.models.baselines import C45, MODELS
-from tests.helpers import catalogue
+from medbench.models import C45, MODELS
+from tests.helpers import catalogue, family
 
 WEKA = Path("/usr/share/java/weka.jar")
 EXAMPLES = Path("/usr/share/doc/weka/examples")
@@ -35,7 +35,12 @@ MIXED = ("breast-cancer", "credit-g", "labor", "soybean", "vote")
 
 def accuracies(datasets: list[Any], repeats: int) -> pd.DataFrame:
     """Datasets × models, in per cent, over five folds."""
-    spec = {"dataset": datasets, "model": [*MODELS, *TUNED], "cv": {"folds": 5}, "repeats": repeats}
+    spec = {
+        "dataset": datasets,
+        "model": [*family(MODELS, "baselines"), *TUNED],
+        "cv": {"folds": 5},
+        "repeats": repeats,
+    }
     with TemporaryDirectory() as folder:
         summary = medbench.run(spec, folder, jobs=1, report=False).summary
     return 100 * summary.pivot_table("accuracy", "dataset", "model", sort=False)

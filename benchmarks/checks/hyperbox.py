@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.rows.hyperbox import ask_hyperbox_brain, like_the_peer
 from medbench.core.splitting import hide_labels, holdout, kfold
-from medbench.models.hyperbox import FMMCF, FMMGA, FMNN, MSSFMM
+from medbench.models import FMMCF, FMMGA, FMNN, MSSFMM
 from medbench.reducers.scale import Scale
 from medbench.report.markup import markdown_table
 from medbench.spec.loading import load_experiment

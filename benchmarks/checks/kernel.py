@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import medbench
-from medbench.models.elm import KELM, PSOELM, PSOKELM
+from medbench.models import KELM, PSOELM, PSOKELM
 
 TABLES = ["diabetes", "wdbc", "ionosphere", "wine", "glass", "thyroid", "iris", "colon", "brain"]
 LAYER = {"name": "pso_kelm", "search": "input_weights"}

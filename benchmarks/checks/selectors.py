@@ -17,7 +17,7 @@ import medbench
 from benchmarks.harness import ask_peer, peer_python
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
-from medbench.reducers.selection import CFS, InfoGain
+from medbench.reducers import CFS, InfoGain
 from medbench.reducers.selection.mic import mic
 from tests.helpers import catalogue
 

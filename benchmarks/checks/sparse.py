@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.model_selection import cross_val_score
 
 import medbench
-from medbench.models.elm.sparse import L1L2ELM
+from medbench.models import L1L2ELM
 
 TABLES = ("diabetes", "wdbc", "ionosphere", "wine", "glass", "thyroid", "iris", "colon", "brain")
 

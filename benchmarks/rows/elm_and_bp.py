@@ -15,7 +15,7 @@ from benchmarks.peers.timing import timed
 from medbench.core.grid import grid_scores
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout, kfold
-from medbench.models.bp import BP
+from medbench.models import BP
 from medbench.models.elm.elm import ELM
 from medbench.reducers.impute import Impute
 from medbench.reducers.scale import Scale
@@ -25,7 +25,7 @@ CLASSIC = {"init": "uniform", "ridge": 0}
 
 
 def hpelm() -> Path:
-    return peer_python("hpelm", "hpelm", "numpy<2", "scikit-learn", "pandas")
+    return peer_python("hpelm", "hpelm", "scikit-learn", "pandas")
 
 
 def prepared(name: str) -> Samples:

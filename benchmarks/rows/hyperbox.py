@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import Row, ask_peer, peer_python
 from benchmarks.peers.timing import timed
 from medbench.core.splitting import hide_labels, holdout
-from medbench.models.hyperbox import FMNN, GFMM, MSSFMM
+from medbench.models import FMNN, GFMM, MSSFMM
 from tests.helpers import blobs, catalogue, samples
 
 

@@ -11,7 +11,7 @@ from benchmarks.harness import Row, ask_peer, peer_python, race
 from benchmarks.peers.timing import timed
 from medbench.core.grid import grid_scores
 from medbench.core.splitting import kfold
-from medbench.models.elm import KELM, PSOELM
+from medbench.models import KELM, PSOELM
 from tests.helpers import blobs, catalogue, samples
 
 SWARM = {"hidden": 20, "particles": 20, "iterations": 50}

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import Row, ask_peer, peer_python
 from benchmarks.peers.timing import timed
-from medbench.reducers.selection import CFS, FSFE, ReliefF
+from medbench.reducers import CFS, FSFE, ReliefF
 from medbench.reducers.selection.mic import mic
 from tests.helpers import catalogue
 

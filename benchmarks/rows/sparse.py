@@ -11,12 +11,12 @@ from benchmarks.harness import Row, race
 from medbench.core.arrays import Floats
 from medbench.core.samples import Samples
 from medbench.core.splitting import kfold
+from medbench.models import L1L2ELM
 from medbench.models.elm.elm import ELM
 from medbench.models.elm.layer import random_layer
-from medbench.models.elm.sparse import L1L2ELM
 from medbench.models.elm.sparse.elastic_net import ElasticNet
+from medbench.reducers import HOG
 from medbench.reducers.chain import learn_chain
-from medbench.reducers.image import HOG
 from medbench.reducers.scale import Scale
 from tests.helpers import catalogue
 

@@ -14,7 +14,7 @@ def cholesky_solve(gram: Floats, right: Floats, *, least_rcond: float = 0.0) -> 
     if failed:
         return None
     if least_rcond:
-        rcond = lapack.dpocon(factor, np.abs(gram).sum(axis=0).max(), uplo="L")[0]
+        rcond = lapack.dpocon(factor, lapack.dlange("1", gram.T), uplo="L")[0]
         if not rcond > least_rcond:
             return None
     solution: Floats = lapack.dpotrs(factor, right, lower=True)[0]
@@ -23,12 +23,15 @@ def cholesky_solve(gram: Floats, right: Floats, *, least_rcond: float = 0.0) -> 
 
 def triangular_factor(matrix: Floats) -> Floats:
     """R of matrix = QR."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    side = min(matrix.shape)
+    # The recursive routine is about twice as fast as NumPy's on tall, narrow matrices.
+    return np.triu(lapack.dgeqrt(min(side, 16 if side < 256 else 64), matrix)[0][:side])
 
 
 def add_to_diagonal(matrix: Floats, value: float) -> Floats:
     """In place."""
-    matrix.flat[:: len(matrix) + 1] += value
+    if value:
+        matrix.flat[:: len(matrix) + 1] += value
     return matrix
 
 

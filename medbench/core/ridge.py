@@ -42,7 +42,7 @@ class LeastSquares:
         self.features, self.width, self.T = features, width, T
         self.weights, self.intercept = weights, intercept
         self.total = float(len(T) if weights is None else weights.sum())
-        self.mean_T = self._sum(T, slice(None)) / self.total * intercept
+        self.mean_T = self._sum(T, slice(None)) / self.total if intercept else np.zeros(T.shape[1])
         self.mean_H: Floats = np.zeros(width)
 
     def solve(self, ridge: float | Literal["auto"], groups: Ints | None = None) -> Readout:
@@ -60,7 +60,9 @@ class LeastSquares:
         return values * np.sqrt(self.weights[rows], dtype=values.dtype)[:, None]
 
     def _centred(self, rows: Rows) -> tuple[Floats, Floats]:
-        H, T = self.features(rows) - self.mean_H, self.T[rows] - self.mean_T
+        H, T = self.features(rows), self.T[rows]
+        if self.intercept:
+            H, T = H - self.mean_H, T - self.mean_T
         return self._weighted(H, rows), self._weighted(T, rows)
 
     def _blocks(self) -> Iterator[slice]:
@@ -108,7 +110,8 @@ class LeastSquares:
                 shift = H[:256].mean(axis=0) if shift is None else shift
                 H = H - shift
                 sums += self._sum(H, rows)
-            H, T = self._weighted(H, rows), self._weighted(self.T[rows] - self.mean_T, rows)
+            T = self.T[rows] - self.mean_T if self.intercept else self.T[rows]
+            H, T = self._weighted(H, rows), self._weighted(T, rows)
             gram += H.T @ H
             cross += H.T @ T.astype(H.dtype, copy=False)
         if shift is not None:
@@ -122,8 +125,11 @@ class LeastSquares:
         return gram, cross, exact
 
     def _by_svd(self, H: Floats, T: Floats, ridge: float) -> Floats:
+        rounding = EPSILON * max(len(self.T), self.width)
+        if not ridge:
+            return np.linalg.lstsq(H, T, rcond=rounding)[0]
         U, singular, Vt = np.linalg.svd(H, full_matrices=False)
-        kept = singular > singular[0] * EPSILON * max(len(self.T), self.width)
+        kept = singular > singular[0] * rounding
         gains = singular[kept] / (np.square(singular[kept]) + ridge)
         B: Floats = Vt[kept].T @ (gains[:, None] * (U[:, kept].T @ T))
         return B

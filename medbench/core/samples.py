@@ -85,14 +85,14 @@ class Samples:
 
     def labelled(self) -> Self:
         known = self.y != UNLABELLED
-        return self if known.all() else self.take(known)
+        return self if np.count_nonzero(known) == len(known) else self.take(known)
 
     def class_counts(self) -> Ints:
-        return np.bincount(self.y[self.y != UNLABELLED], minlength=self.n_classes)
+        return np.bincount(self.y - UNLABELLED, minlength=self.n_classes + 1)[1:]
 
     def compacted(self) -> tuple[Self, Ints]:
         """These rows with only the classes that occur, and those classes' former codes."""
-        present = np.flatnonzero(self.class_counts())
+        present = self.class_counts().nonzero()[0]
         if len(present) == self.n_classes:
             return self, present
         codes = np.where(self.y == UNLABELLED, UNLABELLED, np.searchsorted(present, self.y))
@@ -100,4 +100,4 @@ class Samples:
 
     def targets(self) -> Floats:
         """T: +1 in each row's own class and −1 in the others."""
-        return np.where(self.y[:, None] == np.arange(self.n_classes), 1.0, -1.0)
+        return (2 * np.eye(self.n_classes + 1, self.n_classes) - 1).take(self.y, axis=0)

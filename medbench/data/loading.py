@@ -23,8 +23,8 @@ from medbench.data.labels import (
 from medbench.data.opening import open_table
 from medbench.data.roles import Roles, assign_roles, filled_names, held_out_rows, row_names
 from medbench.data.source import Source
-from medbench.data.table import Table, objects
-from medbench.data.text_values import code_text, fold, missing_spellings
+from medbench.data.table import Table
+from medbench.data.text_values import fold, missing_spellings
 
 
 def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
@@ -52,7 +52,7 @@ def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
 
     named = {role: _names(tables, roles, role, missing) for role in ("id", "group", "site")}
     groups = named["group"]
-    codes = None if groups is None else code_text(objects(groups.tolist()), frozenset()).codes
+    codes = None if groups is None else np.unique(np.strings.lower(groups), return_inverse=True)[1]
     columns = replace(features.columns, complete=not np.isnan(X).any())
     dataset = Dataset(
         name=title,

@@ -61,6 +61,8 @@ def as_numbers(cells: Cells, mark: str, missing: frozenset[str]) -> Floats | Non
     """NaN where missing, or None if some other cell is not a number."""
     if cells.dtype.kind != "O":
         return cells.astype(np.float64, copy=False)
+    if len(cells) > 1000 and as_numbers(cells[:100], mark, missing) is None:
+        return None
     texts: list[str] = cells.tolist()
     joined = "\0".join(texts)
     # Python's own parser is by far the fastest, wherever it cannot misread.

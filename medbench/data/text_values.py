@@ -64,7 +64,9 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     code_of.update((text, code) for code, ways in enumerate(ordered) for text in ways)
     return Coded(
         np.fromiter(map(code_of.__getitem__, texts), dtype=np.intp, count=len(texts)),
-        tuple(tidied[max(ways, key=counts.__getitem__)] for ways in ordered),
+        tuple(
+            tidied[max(ways, key=counts.__getitem__) if ways[1:] else ways[0]] for ways in ordered
+        ),
         [ways for ways in ordered if len(ways) > 1],
     )
 

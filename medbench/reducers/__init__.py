@@ -1,17 +1,28 @@
-"""The reducers, by the names that specs use. Each family lists its own."""
+"""The reducers, by the names that specs use."""
 
 from medbench.core.reducer import Reducer
-from medbench.reducers import image, selection
 from medbench.reducers.anova import Anova
+from medbench.reducers.image.area import Area
+from medbench.reducers.image.hog import HOG
 from medbench.reducers.log2 import Log2
 from medbench.reducers.pca import PCA
 from medbench.reducers.rank import Rank
+from medbench.reducers.selection.cfs import CFS
+from medbench.reducers.selection.fs_fe import FSFE
+from medbench.reducers.selection.infogain import InfoGain
+from medbench.reducers.selection.mcfs import MCFS
+from medbench.reducers.selection.relieff import ReliefF
 
 REDUCERS: dict[str, type[Reducer]] = {
     "anova": Anova,
     "pca": PCA,
     "rank": Rank,
     "log2": Log2,
-    **selection.REDUCERS,
-    **image.REDUCERS,
+    "cfs": CFS,
+    "mcfs": MCFS,
+    "fs_fe": FSFE,
+    "infogain": InfoGain,
+    "relieff": ReliefF,
+    "hog": HOG,
+    "area": Area,
 }

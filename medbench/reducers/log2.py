@@ -14,7 +14,7 @@ from medbench.core.samples import Columns, Samples
 
 @dataclass(kw_only=True, eq=False)
 class Log2(Reducer):
-    """Replaces each number x by log₂ max(x, floor)."""
+    """Log transform: replaces each number x by log₂ max(x, floor)."""
 
     floor: Annotated[Positive, "Smaller values are raised to this first."] = 1.0
 

@@ -17,7 +17,7 @@ from medbench.reducers.scale import Scale
 
 @dataclass(kw_only=True, eq=False)
 class PCA(Reducer):
-    """Principal components of the standardised columns."""
+    """Principal component analysis: of the standardised columns."""
 
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
     variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95

@@ -14,7 +14,7 @@ from medbench.stats.ranks import midranks
 
 @dataclass(kw_only=True, eq=False)
 class Rank(Reducer):
-    """Replaces each number by its rank in its row, over the row's count of observed numbers."""
+    """Within-sample ranks: each number's rank in its row, over the row's observed count."""
 
     rowwise: ClassVar[bool] = True
 

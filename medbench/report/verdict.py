@@ -55,8 +55,8 @@ def _against_baseline(trial: TrialResult) -> str:
     if not weak:
         return f"{'All beat' if len(trial.ranked) > 1 else 'It beats'} {baseline}."
     if len(weak) == len(trial.ranked) > 1:
-        return f"None beats {baseline}."
-    return f"{in_words(weak)} {'does' if len(weak) == 1 else 'do'} not beat {baseline}."
+        return f"None clearly beats {baseline}."
+    return f"{in_words(weak)} {'does' if len(weak) == 1 else 'do'} not clearly beat {baseline}."
 
 
 def against_chance(trial: TrialResult, metric: str) -> str:

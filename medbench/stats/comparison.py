@@ -9,6 +9,7 @@ from medbench.core.arrays import Floats
 from medbench.stats.delong import delong_variance
 from medbench.stats.evaluation import Evaluation, deviation
 from medbench.stats.intervals import Z
+from medbench.stats.metrics import RANKING_METRICS
 from medbench.stats.predictions import Design
 
 LEVEL = 0.05
@@ -41,10 +42,11 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
         # A bootstrap of n patients understates a variance by (n − 1)/n, and estimates it loosely.
         test, freedom = "paired bootstrap", max(a.patients[metric] - 1, 1)
         variance = deviation(a.resamples[metric] - b.resamples[metric]) ** 2 * (1 + 1 / freedom)
-    if variance < 1e-20:
-        # Equal gaps in every split are luck, not certainty: count the patients instead.
-        gap = min(abs(difference), 1)
-        variance = gap * (1 - gap / 2) / max(a.patients[metric], 1)
+    if variance < 1e-20 or metric not in RANKING_METRICS:
+        # Near-equal gaps in a few splits are luck. Even if every disagreement favoured one
+        # cell, a gap on this many patients would vary this much.
+        gap = min(abs(difference), 0.5)
+        variance = max(variance, gap * (1 - gap) / max(a.patients[metric], 1))
     return _by_t(difference, variance, freedom, test)
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from medbench.core.errors import FitError
-from medbench.models.bp import BP
+from medbench.models import BP
 from medbench.models.bp.network import Network
 from tests.helpers import blobs, samples
 
@@ -16,22 +16,21 @@ def network_and_start(decay):
 
 def test_the_gradient_matches_finite_differences():
     network, theta = network_and_start(decay=0.01)
-    expected, found = approx_fprime(theta, network.error), np.empty_like(theta)
-    network.error(theta)
-    network.gradient(theta, found)
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    expected = approx_fprime(theta, network.error_at)
+    network.error_at(theta)
+    np.testing.assert_allclose(network.gradient(), expected, atol=1e-5)
 
 
 def test_the_jacobian_matches_finite_differences():
     network, theta = network_and_start(decay=0)
 
     def residuals(at):
-        network.error(at)
+        network.error_at(at)
         return (network.residuals * np.sqrt(network.shares)).ravel()
 
     expected = approx_fprime(theta, residuals)
-    network.error(theta)
-    np.testing.assert_allclose(network.jacobian(theta), expected, atol=1e-5)
+    network.error_at(theta)
+    np.testing.assert_allclose(network.jacobian(), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("optimizer", ["adaptive", "momentum", "lm"])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medbench.core.samples import Columns
-from medbench.models.baselines import C45
+from medbench.models import C45
 from medbench.reducers.scale import Scale
 from tests.helpers import catalogue, samples
 

@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from medbench.core.grid import separate_scores
 from medbench.core.splitting import kfold
-from medbench.models.baselines import KNN
+from medbench.models import KNN
 from tests.helpers import blobs, catalogue
 
 

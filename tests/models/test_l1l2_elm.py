@@ -8,8 +8,8 @@ from medbench.core.splitting import kfold
 from medbench.models.elm.elm import ELM
 from medbench.models.elm.layer import random_layer
 from medbench.models.elm.sparse.l1l2_elm import L1L2ELM, PATH
+from medbench.reducers import HOG
 from medbench.reducers.chain import learn_chain, preparation
-from medbench.reducers.image import HOG
 from tests.helpers import blobs, catalogue, samples
 
 # Wide layers are solved on the rows, and tall ones on a square root of their Gram matrix.

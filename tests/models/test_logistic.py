@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from medbench.models.baselines import Logistic
+from medbench.models import Logistic
 from tests.helpers import blobs, catalogue
 
 

@@ -7,7 +7,7 @@ from scipy.stats import norm
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from medbench.core.samples import Columns
-from medbench.models.baselines import NaiveBayes
+from medbench.models import NaiveBayes
 from tests.helpers import blobs, catalogue
 
 

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from medbench.core.errors import FitError
 from medbench.core.grid import separate_scores
 from medbench.core.splitting import kfold
-from medbench.models.baselines import SVM
+from medbench.models import SVM
 from medbench.models.baselines.svm import blocks, svm
 from medbench.models.baselines.svm.dual import Dual
 from medbench.models.baselines.svm.newton import solve_dense, solve_wide

@@ -9,8 +9,8 @@ from skimage.feature import hog
 
 from medbench.core.errors import FitError
 from medbench.core.samples import Columns
+from medbench.reducers import HOG, Area
 from medbench.reducers.chain import learn_chain
-from medbench.reducers.image import HOG, Area
 from medbench.reducers.image.resize import resized
 from tests.helpers import catalogue, samples
 

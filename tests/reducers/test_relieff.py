@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from medbench.core.samples import Columns
-from medbench.reducers.selection import ReliefF
+from medbench.reducers import ReliefF
 from tests.helpers import samples
 
 

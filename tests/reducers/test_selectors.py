@@ -7,10 +7,10 @@ import pytest
 import medbench
 from medbench.core.errors import FitError
 from medbench.core.samples import UNLABELLED, Columns
+from medbench.reducers import CFS, FSFE, MCFS, REDUCERS, InfoGain
 from medbench.reducers.pca import PCA
-from medbench.reducers.selection import CFS, FSFE, MCFS, REDUCERS, InfoGain
 from medbench.reducers.selection.mic import mic
-from tests.helpers import catalogue, samples
+from tests.helpers import catalogue, family, samples
 
 RANKINGS = ("infogain", "relieff")
 # Weka 3.6.14, counting from 1. Liver has categories and missing values.
@@ -53,7 +53,7 @@ def test_information_gains_are_those_that_weka_prints():
     assert fitted.selected_.tolist() == [2, 3]
 
 
-@pytest.mark.parametrize("name", REDUCERS)
+@pytest.mark.parametrize("name", family(REDUCERS, "selection"))
 def test_many_classes_categories_and_gaps_give_the_users_own_names(name):
     assert make(name, 2).learn(mixed()).selection().tolist() == ["ward", "dose"]
 
@@ -125,7 +125,7 @@ def test_on_noise_a_run_stays_at_chance_unless_it_selects_on_all_rows(tmp_path):
     reducers = [
         {"name": name, "as": f"{name} {rows}", **({"k": 20} if name in RANKINGS else {})}
         | ({"fit_on": rows} if rows == "all" else {})
-        for name in REDUCERS
+        for name in family(REDUCERS, "selection")
         for rows in ("training", "all")
     ]
     spec = {"dataset": {"path": frame, "label": "label"}, "model": "naive_bayes"}

@@ -126,6 +126,14 @@ def test_holm_equals_statsmodels(p):
     np.testing.assert_allclose(holm(p), multipletests(p, method="holm")[1])
 
 
+def test_one_more_right_in_each_of_three_folds_is_no_finding():
+    truth = np.arange(151) % 2
+    worse = np.where(np.arange(151) % 51 == 0, 0.5 - truth, truth - 0.5)
+    assert (
+        compare(evaluation(truth, truth - 0.5, 3), evaluation(truth, worse, 3), "accuracy").p > 0.1
+    )
+
+
 def test_friedman_equals_the_textbook():
     values = np.random.default_rng(0).random((14, 4)) + np.arange(4) / 5
     ranks = stats.rankdata(-values, axis=1).mean(axis=0)

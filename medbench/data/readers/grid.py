@@ -12,7 +12,7 @@ from medbench.data.source import File
 from medbench.data.table import Table
 
 SAMPLE_COLUMN = "sample"
-_LINES_SEARCHED = 100
+_LINES_SEARCHED, _CELLS_SEARCHED = 100, 300
 
 Line = tuple[int, list[str]]
 
@@ -58,12 +58,17 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
 
 
 def _header_place(rows: list[list[str]], request: Request) -> int:
-    filled = [{cell.strip().casefold() for cell in row} - {""} for row in rows]
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    """The first row that holds a hint, preferring a full one; or else the first full row."""
+    widths = [sum(bool(cell.strip()) for cell in row[:_CELLS_SEARCHED]) for row in rows]
     hints = set() if request.transpose else {hint.strip().casefold() for hint in request.hints}
-    wide = [place for place, width in enumerate(widths) if width > 0.6 * max(widths)]
-    hinted = [place for place, cells in enumerate(filled) if cells & hints and widths[place] > 1]
-    return next((place for place in hinted if place in wide), (hinted or wide)[0])
+    full = [place for place, width in enumerate(widths) if width > 0.6 * max(widths)]
+    for place in (*full, *(x for x, width in enumerate(widths) if width > 1 and x not in full)):
+        whole = "\0".join(rows[place]).casefold() if hints else ""
+        if any(x in whole for x in hints) and not hints.isdisjoint(
+            map(str.strip, whole.split("\0"))
+        ):
+            return place
+    return (*full, 0)[0]
 
 
 def _rectangle(header: list[str], body: list[Line], line_word: str) -> np.ndarray:

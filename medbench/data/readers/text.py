@@ -13,6 +13,7 @@ from medbench.data.table import Table
 
 # On a tie the earlier wins: commas also occur as decimal marks.
 _SEPARATORS = "\t;|,"
+_WIDE, _MOST_SHARED = 500, 20_000
 _CODE_PAGES = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
 
@@ -45,9 +46,13 @@ def _lines(text: str, separator: str, comment: str | None, *, strict: bool) -> I
     if comment:
         source = ("" if line.startswith((comment, f'"{comment}')) else line for line in source)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 1
+    number, seen = 1, dict[str, str]()
     try:
         for cells in reader:
+            # Clinical tables repeat a few values, and one copy of each keeps later passes in cache.
+            if len(cells) < _WIDE:
+                seen = seen if len(seen) < _MOST_SHARED else {}
+                cells = list(map(seen.setdefault, cells, cells))
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:

@@ -5,14 +5,15 @@ from itertools import islice
 from typing import Annotated, Literal
 
 import numpy as np
-from annotated_types import Ge, Lt
 
 from medbench.core.activations import activate
 from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
+from medbench.core.draws import uniform_draws
 from medbench.core.linalg import RowSpan
+from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative, Positive
+from medbench.core.options import BelowOne, Count, NonNegative, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
 from medbench.models.bp.network import Network
@@ -20,8 +21,6 @@ from medbench.models.bp.optimizers import descend, levenberg_marquardt
 
 # The sigmoid responds between about −4 and 4.
 _ACTIVE_RANGE = 4.0
-
-BelowOne = Annotated[float, Ge(0), Lt(1)]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -50,6 +49,8 @@ class BP(Classifier):
         return Needs(scale="symmetric", weights=True)
 
     def _fit(self, data: Samples) -> None:
+        held = self.hidden * (3 * len(data) + 6 * data.X.shape[1])
+        check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
         rng = np.random.default_rng(self.seed)
         W, b = self._nguyen_widrow(data.X.shape[1], rng)
         V = rng.uniform(-0.5, 0.5, (data.n_classes, self.hidden + 1))
@@ -60,19 +61,21 @@ class BP(Classifier):
         # decay, so it trains as one number, its length, on an input that is always 0.
         span = RowSpan(data.X)
         inside = span.project(W)
-        outside = np.sqrt(np.maximum(np.square(W).sum(1) - np.square(inside).sum(1), 1e-30))
+        outside = np.sqrt(np.maximum(np.vecdot(W, W) - np.vecdot(inside, inside), 1e-30))
         narrow = replace(data, X=np.column_stack([span.coordinates, np.zeros(len(data))]))
         trained, self.b_, self.V_ = self._train(
             narrow, np.column_stack([inside, outside]), b, V, rng
         )
         kept = trained[:, -1:] / outside[:, None]
-        self.W_ = kept * W + span.lift(trained[:, :-1] - kept * inside)
+        W *= kept
+        W += span.lift(trained[:, :-1] - kept * inside)
+        self.W_ = W
 
     def _nguyen_widrow(self, inputs: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Random directions of one length, with biases that spread the nodes over the inputs."""
         length = _ACTIVE_RANGE * 0.7 * self.hidden ** (1 / inputs)
-        W = rng.standard_normal((self.hidden, inputs))
-        W *= length / np.linalg.norm(W, axis=1, keepdims=True)
+        W = uniform_draws(rng, self.hidden, inputs).astype(np.float64)
+        W *= length / np.sqrt(np.vecdot(W, W))[:, None]
         spread = np.linspace(-1, 1, self.hidden) if self.hidden > 1 else np.zeros(1)
         return W, length * spread * np.sign(W[:, 0])
 
@@ -97,7 +100,7 @@ class BP(Classifier):
                 errors.append(error)
                 if judge is None:
                     continue
-                if (held_error := judge.error(theta)) < least:
+                if (held_error := judge.error_at(theta)) < least:
                     best, least, best_epoch = theta.copy(), held_error, epoch
                 elif epoch - best_epoch >= self.patience:
                     break

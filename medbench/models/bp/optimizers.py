@@ -1,5 +1,6 @@
 """Full-batch optimisers. Each updates θ in place and yields the error after every epoch."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,9 +8,9 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.errors import FitError
 from medbench.core.linalg import add_to_diagonal, cholesky_solve
+from medbench.core.memory import check_memory
 from medbench.models.bp.network import Network
 
-_LARGEST_JACOBIAN = 200_000_000
 _LARGEST_DAMPING = 1e10
 
 
@@ -20,35 +21,32 @@ def descend(
 
     If adaptive, the rate grows by 5% after a gain, and a step that costs over 4% is undone.
     """
-    step, gradient, push, trial = np.zeros((4, len(theta)))
-    error = network.error(theta)
-    network.gradient(theta, gradient)
+    step, push = np.zeros((2, len(theta)))
+    error, gradient = network.error_at(theta), network.gradient()
     while True:
         step *= momentum
         step -= np.multiply(gradient, (1 - momentum) * rate, out=push)
-        trial_error = network.error(np.add(theta, step, out=trial))
+        trial = np.add(theta, step, out=network.theta)
+        trial_error = network.error()
         if adaptive and not trial_error <= 1.04 * error:
             rate *= 0.7
             step.fill(0)
-        elif not np.isfinite(trial_error):
+        elif not math.isfinite(trial_error):
             raise FitError("Training diverged. Lower `rate`, or use `optimizer: adaptive`.")
         else:
             if adaptive and trial_error < error:
                 rate *= 1.05
             theta[:], error = trial, trial_error
-            network.gradient(theta, gradient)
+            gradient = network.gradient()
         yield error
 
 
 def levenberg_marquardt(network: Network, theta: Floats) -> Iterator[float]:
     """Steps of −(JᵀJ + μI)⁻¹Jᵀr. It ends when no damping μ lowers the error."""
-    if network.T.size * len(theta) > _LARGEST_JACOBIAN:
-        raise FitError("`optimizer: lm` needs too much memory here. Use `optimizer: adaptive`.")
-    damping, gradient = 1e-3, np.empty_like(theta)
-    error = network.error(theta)
+    check_memory(4 * network.T.size * len(theta), "`optimizer: lm`", "Use `optimizer: adaptive`.")
+    damping, error = 1e-3, network.error_at(theta)
     while True:
-        network.gradient(theta, gradient)
-        J, slope = network.jacobian(theta), gradient / 2
+        J, slope = network.jacobian(), network.gradient() / 2
         wide = len(J) < len(theta)
         gram, right = (J @ J.T, J @ slope) if wide else (J.T @ J, slope)
         while True:
@@ -57,7 +55,7 @@ def levenberg_marquardt(network: Network, theta: Floats) -> Iterator[float]:
             if solved is not None:
                 # Woodbury's identity gives the same step from the smaller JJᵀ.
                 trial = theta - ((slope - J.T @ solved) / shift if wide else solved)
-                if (trial_error := network.error(trial)) < error:
+                if (trial_error := network.error_at(trial)) < error:
                     break
             damping *= 10
             if damping > _LARGEST_DAMPING:

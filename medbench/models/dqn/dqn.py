@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from annotated_types import Ge, Lt
+from annotated_types import Ge
 
 from medbench.core.arrays import Floats, softmax
 from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
+from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, Positive, Share
+from medbench.core.options import BelowOne, Count, Positive, Share
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
 from medbench.models.dqn.agent import Agent
@@ -29,10 +30,9 @@ _MOST_VALIDATION_ROWS = 5_000
 # Beyond this, finding the span costs more than it saves.
 _MOST_SPAN_ROWS = 4_000
 _LARGEST_INPUT = 1e100
-# Memory, in cells of four bytes.
-_MOST_CELLS, _COPIES_OF_WEIGHTS, _TRANSITION_CELLS = 1_000_000_000, 8, 8
+# Memory, in float32 values.
+_COPIES_OF_WEIGHTS, _TRANSITION_CELLS = 8, 8
 
-BelowOne = Annotated[float, Ge(0), Lt(1)]
 Double = Annotated[bool, "The online network picks the next action, and the target values it."]
 Dueling = Annotated[bool, "Q = V + A − mean(A), from a state's value and the actions' advantages."]
 LossOption = Annotated[Loss, "The loss of the temporal-difference error."]
@@ -147,11 +147,11 @@ class DQN(Classifier):
         weights = self.hidden * (ends + units - self.hidden)
         rows = (self.batch + _ROUND * steps) * (ends + _TRANSITION_CELLS) + 3 * self.batch * units
         replayed = _TRANSITION_CELLS * min(self.memory, steps * self.updates)
-        if _COPIES_OF_WEIGHTS * weights + rows + replayed + 4 * self.updates > _MOST_CELLS:
-            raise FitError(
-                "The agent needs too much memory. Lower `hidden`, `layers`, `batch`, `steps`,"
-                " `memory` or `updates`, or add a reducer."
-            )
+        check_memory(
+            (_COPIES_OF_WEIGHTS * weights + rows + replayed + 4 * self.updates) // 2,
+            "The agent",
+            "Lower `hidden`, `layers`, `batch`, `steps`, `memory` or `updates`, or add a reducer.",
+        )
 
     def _rounds(self, agent: Agent, train: Samples, rng: np.random.Generator) -> Iterator[Floats]:
         """Act, remember and replay. Yields the losses of each round's updates."""

@@ -10,6 +10,7 @@ import numpy as np
 from medbench.core.activations import Activation
 from medbench.core.arrays import BLOCK_CELLS, Floats
 from medbench.core.classifier import Classifier
+from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, NonNegative
 from medbench.core.ridge import LeastSquares, Readout
@@ -65,6 +66,8 @@ class ELM(Classifier):
         return self.ridge != 0 if self.intercept == "auto" else self.intercept
 
     def _layer(self, X: Floats) -> HiddenLayer:
+        held = self.hidden * (2 * X.shape[1] + 5 * min(len(X), self.hidden))
+        check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
         return random_layer(X, self.hidden, self.activation, self.init, self.seed, self.dtype)
 
     def _solve(self, features: Any, data: Samples) -> Readout:

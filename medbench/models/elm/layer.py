@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.activations import Activation, activate
 from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.draws import FULL_SCALE, uniform_draws
 from medbench.core.state import Saved
 
 Init = Literal["scaled", "uniform"]
@@ -22,7 +23,8 @@ class HiddenLayer(Saved):
         return len(self.biases)
 
     def __call__(self, X: Floats) -> Floats:
-        Z = X.astype(self.weights.dtype, copy=False) @ self.weights.T
+        # Rows run along memory, where adding each node's bias is one long loop.
+        Z = (self.weights @ X.astype(self.weights.dtype, copy=False).T).T
         Z += self.biases
         return activate(Z, self.activation)
 
@@ -38,13 +40,12 @@ def random_layer(
     X: Floats, nodes: int, activation: Activation, init: Init, seed: int, dtype: str = "float64"
 ) -> HiddenLayer:
     """Nodes are drawn one after another, so a narrow layer is a prefix of a wider one."""
-    drawn = np.random.default_rng(seed).random((nodes, X.shape[1] + 1))
-    biases = drawn[:, -1].copy()
-    reach = 1.0
+    drawn = uniform_draws(np.random.default_rng(seed), nodes, X.shape[1] + 1)
+    biases = np.multiply(drawn[:, -1], 1 / FULL_SCALE, dtype=dtype)
     if init == "scaled":
         # U(−r, r) has variance r²/3, so this gives pre-activations of about unit variance.
         reach = np.sqrt(3 * len(X) / (np.vdot(X, X) or 1.0))
-        biases = 2 * biases - 1
-    weights = drawn[:, :-1] - 0.5
-    weights *= 2 * reach
-    return HiddenLayer(weights.astype(dtype, copy=False), biases.astype(dtype), activation)
+    else:
+        reach, biases = 1.0, np.abs(biases)
+    weights = np.multiply(drawn[:, :-1], reach / FULL_SCALE, dtype=dtype)
+    return HiddenLayer(weights, biases, activation)

@@ -26,7 +26,7 @@ def prefix_outputs(
     if intercept:
         mean_H, mean_T = (np.average(part, axis=0, weights=train.weights) for part in (H, T))
         H, H_test, T = H - mean_H, H_test - mean_H, T - mean_T
-    stacked = np.hstack([H, T])
+    stacked = np.vstack([H.T, T.T]).T
     if train.weights is not None:
         stacked *= np.sqrt(train.weights)[:, None]
     if ridge:
@@ -42,6 +42,10 @@ def prefix_outputs(
         squared = np.square(R).sum(axis=0).cumsum() * np.square(inverse).sum(axis=0).cumsum()
     usable = int((squared < _WORST_CONDITION**2).sum())
     basis = H_test[:, :usable] @ inverse[:usable, :usable]
-    return {
-        width: basis[:, :width] @ rotated[:width] + mean_T for width in widths if width <= usable
-    }
+    served = [width for width in widths if width <= usable]
+    # One product serves every width, since a prefix's weights are 0 past its end.
+    masked = (np.arange(usable)[:, None, None] < np.array(served)[:, None]) * rotated[:usable, None]
+    outputs = basis @ masked.reshape(usable, -1) + np.tile(mean_T, len(served))
+    return dict(
+        zip(served, outputs.reshape(len(basis), -1, len(mean_T)).swapaxes(0, 1), strict=True)
+    )

@@ -11,7 +11,7 @@ from medbench.reducers.image.base import ImageReducer
 
 @dataclass(kw_only=True, eq=False)
 class Area(ImageReducer):
-    """The log of an image's count of non-black pixels, before any resizing.
+    """Log area: of an image's non-black pixels, counted before any resizing.
 
     An image that is all black counts as one pixel.
     """

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.errors import FitError
+from medbench.core.memory import check_memory
 from medbench.core.options import Count
 from medbench.core.samples import Columns, numbered_columns
 from medbench.reducers.image.base import ImageReducer
@@ -16,8 +17,7 @@ from medbench.reducers.image.resize import resized
 
 # The temporaries of this many pixels stay in the processor's cache.
 _PIXELS_AT_ONCE = 32_768
-_MOST_FEATURES = 1_000_000
-_MOST_CELLS = 500_000_000
+_REMEDY = "Raise `cell`, or lower `size`."
 _CLIP = 0.2
 _EPSILON = 1e-5
 
@@ -43,11 +43,12 @@ class HOG(ImageReducer):
                 f" {self.size}. Lower `cell` or `block`, or raise `size`."
             )
         count = (blocks * self.block) ** 2 * self.bins
-        _check_size(count, _MOST_FEATURES)
+        # Naming the columns costs as much as some hundreds of images do.
+        check_memory(500 * count, f"`hog` with {count:,} features", _REMEDY)
         return numbered_columns(count, "hog", complete=True)
 
     def _transform(self, X: Floats) -> Floats:
-        _check_size(len(X) * len(self.columns_), _MOST_CELLS)
+        check_memory(len(X) * len(self.columns_), f"`hog` on {len(X):,} images", _REMEDY)
         features = np.empty((len(X), len(self.columns_)))
         pixels = max(X.shape[1], self.size**2)
         cell_of = self._cell_of_pixels(max(1, _PIXELS_AT_ONCE // pixels))
@@ -96,8 +97,3 @@ class HOG(ImageReducer):
 def _unit(blocks: Floats) -> Floats:
     lengths: Floats = np.sqrt(np.einsum("ij,ij->i", blocks, blocks) + _EPSILON**2)
     return blocks / lengths[:, None]
-
-
-def _check_size(count: int, most: int) -> None:
-    if count > most:
-        raise FitError(f"`hog` would give {count:,} values. Raise `cell`, or lower `size`.")

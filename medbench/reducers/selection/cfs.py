@@ -31,7 +31,7 @@ class SubsetOptions:
 
 @dataclass(kw_only=True, eq=False)
 class CFS(SubsetOptions, Selector):
-    """Searches for columns that tell much about the class and little about each other."""
+    """Correlation-based selection: columns that tell of the class, not of each other."""
 
     def _select(self, data: Samples) -> Ints:
         discretised = discretise(data)

@@ -33,7 +33,7 @@ class MICOptions(SubsetOptions):
 
 @dataclass(kw_only=True, eq=False)
 class MCFS(MICOptions, CFS):
-    """CFS that measures redundancy by the maximal information coefficient (MIC)."""
+    """MIC-based selection: `cfs` with the maximal information coefficient as redundancy."""
 
     def _redundancy(self, data: Samples, variables: Discrete, useful: Ints) -> Measure:
         uncertainty = super()._redundancy(data, variables, useful)

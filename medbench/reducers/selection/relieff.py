@@ -17,7 +17,7 @@ from medbench.reducers.selection.differences import Differences
 
 @dataclass(kw_only=True, eq=False)
 class ReliefF(Selector):
-    """Keeps the k columns that best separate rows from their neighbours in other classes."""
+    """ReliefF: keeps the k columns that best separate rows from neighbours of other classes."""
 
     k: Annotated[Count, "Columns to keep; all, where there are fewer."] = 100
     neighbours: Annotated[Count, "Nearest rows taken from each class."] = 10

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
-from medbench.models.hyperbox import FMNN, GFMM, MODELS, RFMN, FMNNCluster
+from medbench.models import FMNN, GFMM, MODELS, RFMN, FMNNCluster
 from medbench.models.hyperbox.boxes import Membership
 from medbench.models.hyperbox.overlap import contract, overlaps
-from tests.helpers import blobs, samples
+from tests.helpers import blobs, family, samples
 
 # A coarse grid makes ties, flat boxes and shared faces common.
 GRID = st.integers(0, 8).map(lambda step: step / 8)
@@ -82,7 +82,7 @@ def test_contraction_removes_the_overlap_and_only_shrinks(ends):
 
 
 @given(
-    name=st.sampled_from(list(MODELS)),
+    name=st.sampled_from(list(family(MODELS, "hyperbox"))),
     seed=st.integers(0, 1000),
     p=st.integers(1, 4),
     theta=st.floats(0, 0.7),

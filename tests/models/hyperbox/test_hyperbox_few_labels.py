@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_moons
 
 from medbench.core.splitting import hide_labels
-from medbench.models.hyperbox import FMNN, MODELS, MSSFMM, SSFMM
+from medbench.models import FMNN, MODELS, MSSFMM, SSFMM
 from medbench.models.hyperbox.boxes import Membership
 from medbench.models.hyperbox.network import Growth, Network
 from tests.helpers import blobs, samples

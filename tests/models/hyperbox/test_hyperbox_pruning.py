@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medbench.models.hyperbox import FMMCF, FMMGA, FMNN, MODELS
+from medbench.models import FMMCF, FMMGA, FMNN, MODELS
 from medbench.models.hyperbox.confidence import confident_boxes, validation_split
 from medbench.models.hyperbox.genetic import Fitness
 from tests.helpers import blobs, catalogue, samples

@@ -16,10 +16,10 @@ from medbench.core.state import decode
 from medbench.engine.schemes import Split
 from medbench.engine.task import Task, run_task
 from medbench.engine.training import Settings
-from medbench.models.hyperbox import FMNN, MODELS
+from medbench.models import FMNN, MODELS
 from medbench.report.figures.boxes import hyperboxes
 from medbench.spec.loading import load_experiment
-from tests.helpers import blobs, samples
+from tests.helpers import blobs, family, samples
 
 COMPARISONS = {"<": operator.lt, "≤": operator.le, "≥": operator.ge}
 
@@ -109,7 +109,7 @@ def test_hidden_labels_cannot_influence_a_fit(seed, prune):
     X, y = blobs(n=60, classes=3, seed=seed, spread=0.5)
     rng = np.random.default_rng(seed)
     visible = np.r_[hide_labels(y[:45], 0.3, rng), y[45:]]
-    entries = [{"name": x, "prune": prune, "generations": 3} for x in MODELS]
+    entries = [{"name": x, "prune": prune, "generations": 3} for x in family(MODELS, "hyperbox")]
     models = load_experiment({"dataset": "iris", "model": entries}).studies[0].models
     split = Split(0, 0, np.arange(45, 60), np.ones(60, dtype=bool))
     keyed = tuple((entry.label, entry) for entry in models)

@@ -13,6 +13,7 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.grid import separate_scores
 from medbench.core.kernels import Kernel, kernel_base
+from medbench.core.memory import check_memory, fits_in_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, NonNegative, Positive
 from medbench.core.samples import Samples
@@ -20,8 +21,6 @@ from medbench.core.splitting import Fold
 from medbench.models.elm.kernel.landmarks import (
     LandmarkFeatures,
     Landmarks,
-    check_memory,
-    kernel_fits,
     landmark_count,
 )
 from medbench.models.elm.kernel.machine import KernelFunction, KernelMachine
@@ -39,7 +38,7 @@ _MOST_MANHATTAN_TERMS = 2e9
 
 @dataclass(kw_only=True, eq=False)
 class KELM(Classifier):
-    """Kernel extreme learning machine, which tunes whatever options are left out.
+    """Kernel extreme learning machine: it tunes whatever options are left out.
 
     A = (K + I/C)⁻¹T, and the outputs are k(x, X)·A, with an intercept unless it is turned off.
     """
@@ -72,7 +71,8 @@ class KELM(Classifier):
         """Refuse a fit whose kernel would not fit in memory."""
         count = self._landmark_count(n_rows)
         plain = count == n_rows and not self._tunes and self.solver == "cholesky"
-        check_memory(count, _FEW_COPIES if plain else _MANY_COPIES)
+        held = count**2 * (_FEW_COPIES if plain else _MANY_COPIES)
+        check_memory(held, f"A kernel on {count:,} rows", "Set `landmarks`, to 500 for example.")
 
     def _fit(self, data: Samples) -> None:
         self.check_size(len(data))
@@ -191,7 +191,7 @@ class KELM(Classifier):
         """Distances are taken once for all folds, and each kernel once for all values of C."""
         most = max(len(fold.train) for fold in folds)
         exact = all(model._landmark_count(most) == most for model in candidates)
-        if not exact or not kernel_fits(len(data), _MANY_COPIES):
+        if not exact or not fits_in_memory(_MANY_COPIES * len(data) ** 2):
             return [separate_scores(candidates, data, fold) for fold in folds]
         bases, width = _bases(data.X), data.X.shape[1]
         labels = replace(data, X=data.X[:, :0])

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from medbench.core.arrays import Floats
-from medbench.core.errors import FitError
 from medbench.core.options import Count
 from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
@@ -24,8 +23,6 @@ Landmarks = Annotated[
 
 _MOST_ROWS_TO_TUNE_ON = 3_000
 _AUTO_LANDMARKS = 500
-# Fixed, so that a spec works or fails alike on every machine.
-_MOST_BYTES = 4 * 2**30
 # A landmark is dropped when the others explain all but this share of it.
 _REDUNDANT = 1e-10
 
@@ -34,18 +31,6 @@ def landmark_count(landmarks: Landmarks, n_rows: int, *, tunes: bool) -> int:
     if landmarks == "auto":
         return _AUTO_LANDMARKS if tunes and n_rows > _MOST_ROWS_TO_TUNE_ON else n_rows
     return n_rows if landmarks == "all" else min(landmarks, n_rows)
-
-
-def kernel_fits(side: int, copies: int) -> bool:
-    return 8 * copies * side**2 <= _MOST_BYTES
-
-
-def check_memory(side: int, copies: int) -> None:
-    if not kernel_fits(side, copies):
-        raise FitError(
-            f"A kernel on {side:,} rows needs about {8 * copies * side**2 / 2**30:,.1f} GiB, and"
-            f" the limit is {_MOST_BYTES // 2**30}. Set `landmarks`, to 500 for example."
-        )
 
 
 class LandmarkFeatures:

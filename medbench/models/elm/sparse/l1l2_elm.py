@@ -8,7 +8,7 @@ import numpy as np
 from medbench.core.activations import Activation
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
-from medbench.core.errors import FitError
+from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, InnerShare, NonNegative
 from medbench.core.ridge import LeastSquares
@@ -23,7 +23,6 @@ PATH = np.geomspace(0.5, 0.01, 10)
 _INNER_FOLDS = 3
 # Correlations below this share of the rows' weight are the rounding error of constant nodes.
 _NOISE = 1e-9
-_MOST_CELLS = 200_000_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -79,11 +78,8 @@ class L1L2ELM(Classifier):
 
     def _check_memory(self, data: Samples) -> None:
         rows = min(len(data), _INNER_FOLDS * self.hidden)
-        if self.hidden * max(rows, data.X.shape[1]) > _MOST_CELLS:
-            raise FitError(
-                f"{self.hidden:,} nodes need too much memory on {len(data):,} rows of"
-                f" {data.X.shape[1]:,} features. Lower `hidden`."
-            )
+        held = 3 * self.hidden * max(rows, data.X.shape[1])
+        check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
 
     def _l2_with(self, l1: float) -> float:
         return l1 if self.l2 == "auto" else self.l2

@@ -10,7 +10,7 @@ import numpy as np
 from medbench.core.activations import Activation
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.classifier import Classifier
-from medbench.core.errors import FitError
+from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, InnerShare, NonNegative, Positive
 from medbench.core.samples import Samples
@@ -23,7 +23,6 @@ from medbench.models.elm.swarm.space import LayerSpace, SpanCoordinates
 # A fitted network, which must also be `Saved`: rows in, class scores out.
 Machine = Callable[[Floats], Floats]
 
-_MOST_SWARM_CELLS = 100_000_000
 # Particles are judged in batches whose working arrays stay in the processor's cache.
 _BATCH_CELLS = 250_000
 
@@ -132,11 +131,8 @@ class SwarmClassifier(Classifier):
 
     def _flight(self, landscape: Landscape, rng: np.random.Generator) -> Iterator[Leader]:
         held = max(self.particles, self.iterations * self.stages) * landscape.dimensions
-        if max(held, landscape.cells) > _MOST_SWARM_CELLS:
-            raise FitError(
-                "This swarm needs too much memory. Lower `hidden` or `particles`, or put a"
-                " reducer first."
-            )
+        remedy = "Lower `hidden` or `particles`, or put a reducer first."
+        check_memory(5 * max(held, landscape.cells), "This swarm", remedy)
         if self.move == "redraw":
             return redraw(landscape.fitness, landscape.dimensions, self.iterations, rng)
         inertias = np.linspace(self.first_inertia, self.last_inertia, self.iterations)
