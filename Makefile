@@ -18,7 +18,8 @@ test: .venv/has-test
 	set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; \
 	for spec in configs/smoke/*.yaml; do \
 	  echo "$$spec"; $(BIN)/medbench run $$spec --no-report --out $$out/$$spec > /dev/null; \
-	done
+	done; \
+	$(BIN)/medbench reproduce --quick --out $$out/papers > /dev/null
 	$(BIN)/pytest -n 2
 
 bench: .venv/has-test

@@ -34,24 +34,20 @@ def prepared(name: str) -> Samples:
 
 
 def elm_fit(data: Samples, hidden: int, targets: dict[str, float]) -> Iterator[Row]:
-    X, y, layer = data.X, data.y, ELM(hidden=hidden, **CLASSIC).learn(data).layer_
-    theirs = ask_peer(
-        hpelm(), "hpelm_fits", "fit", X=X, T=np.eye(2)[y], W=layer.weights, b=layer.biases
+    """Both sides start from coded labels."""
+    X, layer = data.X, ELM(hidden=hidden, **CLASSIC).learn(data).layer_
+    given = {"X": X, "T": np.eye(2)[data.y], "W": layer.weights, "b": layer.biases}
+    theirs, handed = (
+        ask_peer(hpelm(), "hpelm_fits", "fit", **given, uniform=x) for x in (False, True)
     )
     for dtype, target in targets.items():
-        ours = timed(lambda dtype=dtype: ELM(hidden=hidden, dtype=dtype, **CLASSIC).fit(X, y))
-        same = np.mean(ours.answer.predict(X) == theirs.answer)
+        ours = timed(lambda dtype=dtype: ELM(hidden=hidden, dtype=dtype, **CLASSIC).learn(data))
+        same = np.mean(ours.answer.outputs(X).argmax(axis=1) == theirs.answer)
         work = f"Classic `elm` fit, {len(X):,}×{X.shape[1]:,}, {hidden} nodes"
         work += f", {dtype}" * (dtype != "float64")
-        yield Row(
-            work,
-            "hpelm",
-            target,
-            ours.seconds,
-            theirs.seconds,
-            same > 0.99,
-            f"{same:.1%} of predictions equal",
-        )
+        check = f"{same:.1%} of predictions equal; {handed.seconds / ours.seconds:.2g}×"
+        check += " if hpelm is handed uniform weights"
+        yield Row(work, "hpelm", target, ours.seconds, theirs.seconds, same > 0.99, check)
 
 
 def width_search(data: Samples) -> Row:
@@ -99,7 +95,7 @@ def bp_fit(data: Samples, n_train: int, target: float) -> Row:
     X, y = data.X[:n_train], data.y[:n_train]
     with warnings.catch_warnings(action="ignore"):
         ours, theirs = race(lambda: models(0)[0].fit(X, y), lambda: models(0)[1].fit(X, y))
-        splits = [holdout(data.y, None, 0.2, np.random.default_rng(seed)) for seed in range(10)]
+        splits = [holdout(data.y, None, 0.2, np.random.default_rng(seed)) for seed in range(50)]
         own, peer = np.mean(
             [
                 [

@@ -1,7 +1,10 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -193,10 +196,9 @@ def predict(
     write_predictions(table, out)
     for note in notes:
         say(f"Note: {note}", "yellow")
-    counts = ", ".join(
-        f"{name} {count:,}" for name, count in table.predicted.value_counts().items()
-    )
-    say(f"Wrote {len(table):,} predictions to {out}: {counts}")
+    counts = Counter(table.blocks[0]["predicted"])
+    listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
+    say(f"Wrote {counts.total():,} predictions to {out}: {listed}")
 
 
 @app.command()
@@ -250,6 +252,8 @@ def main() -> None:
         sys.exit(1 if isinstance(error, RunError | UnavailableError) else 2)
     except SystemExit as stop:
         if stop.code != 130:
+            # Collecting garbage on the way out would cost a tenth of a second.
+            atexit.register(gc.freeze)
             raise
         print("Interrupted. Finished tasks are kept: run again to resume.", file=sys.stderr)
         _leave_at_once()

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, row_blocks
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import Columns
 from medbench.data.diagnosis import Problem, date_problem, diagnose, number_problem
 from medbench.data.numbers import as_numbers, readings
 from medbench.data.table import Table
 from medbench.data.text_values import code_text, recode
+
+_WIDE = 500
 
 
 @dataclass
@@ -39,8 +41,11 @@ def infer_features(
     """Each column is numbers if it can be, and otherwise a category."""
     by_column = np.full((len(names), len(table)), np.nan)
     found = Features(by_column, Columns(np.array(names, dtype=np.str_)))
+    plain = _read_in_blocks(table, names, missing, by_column)
     for place, name in enumerate(names):
         declared = name in categorical or (name in table.categories and name not in numeric)
+        if not declared and plain[place]:
+            continue
         if not declared and (values := as_numbers(table[name], table.decimal, missing)) is not None:
             by_column[place] = values
             continue
@@ -64,7 +69,10 @@ def match_features(table: Table, columns: Columns, missing: frozenset[str]) -> F
         raise DataError(f"{table.origin} lacks columns that training had: {listing(absent)}.")
     by_column = np.full((len(names), len(table)), np.nan)
     found = Features(by_column, columns)
+    plain = _read_in_blocks(table, names, missing, by_column)
     for place, name in enumerate(names):
+        if plain[place] and place not in columns.levels:
+            continue
         if place in columns.levels:
             codes = recode(code_text(table[name], missing), columns.levels[place], unknown=-2)
             by_column[place] = np.where(codes < 0, np.nan, codes)
@@ -78,6 +86,26 @@ def match_features(table: Table, columns: Columns, missing: frozenset[str]) -> F
         else:
             found.problems[name] = number_problem(table, name, missing)
     return _finished(found, table, missing)
+
+
+def _read_in_blocks(
+    table: Table, names: Sequence[str], missing: frozenset[str], by_column: Floats
+) -> list[bool]:
+    """Fill in the runs of genes that are all numbers, and say which those are.
+
+    A short column costs more to visit than to convert, and its cells lie far apart in memory.
+    """
+    plain = [False] * len(names)
+    for block in row_blocks(len(names), len(table), 20_000) if len(names) > _WIDE else ():
+        cells = [table[name] for name in names[block]]
+        if len({column.dtype for column in cells}) == 1:
+            values = as_numbers(np.array(cells).T.ravel(), table.decimal, missing)
+            if values is not None:
+                by_column[block], plain[block] = (
+                    values.reshape(len(table), -1).T,
+                    [True] * len(cells),
+                )
+    return plain
 
 
 def same_value(ways: Sequence[str]) -> str:

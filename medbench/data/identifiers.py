@@ -30,10 +30,11 @@ class Identifier(NamedTuple):
 
 
 def find_identifiers(X: Floats, columns: Columns) -> list[Identifier]:
-    whole = np.flatnonzero(~(X[:200] % 1 > 0).any(axis=0))
+    whole = np.flatnonzero(~(X[:200] > np.floor(X[:200])).any(axis=0))
     found = []
     for place in whole.tolist():
-        values = X[~np.isnan(X[:, place]), place]
+        values = X[:, place]
+        values = values[values == values]
         distinct, name = len(np.unique(values)), str(columns.names[place])
         if evidence := _evidence(name, values, distinct, columns.levels.get(place)):
             found.append(Identifier(name, evidence, distinct < len(values)))

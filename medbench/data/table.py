@@ -45,7 +45,8 @@ class Table:
     def place(self, name: str) -> int | None:
         """Letter case is ignored, unless two columns differ by nothing else."""
         name = name.strip()
-        return self._places.get(name, self._places.get(name.casefold()))
+        exact = self._places.get(name)
+        return self._places.get(name.casefold()) if exact is None else exact
 
     def resolve(self, name: str, key: str) -> str:
         """The file's own spelling of the column that the spec's `key` names."""

@@ -5,7 +5,7 @@ import logging
 from medbench.core.errors import MedbenchError, RunError
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version
-from medbench.engine.scheduler import Results, in_parallel
+from medbench.engine.workers import Results, in_parallel
 
 _CONNECT_SECONDS = 8
 _WAIT_FOR_WORKERS_SECONDS = 120

@@ -2,16 +2,14 @@
 
 import math
 
-import pandas as pd
-
 from medbench.papers.findings import RULE, Value
 from medbench.report.markup import (
-    csv_bytes,
     latex_document,
     latex_table,
     markdown_table,
     markdown_text,
 )
+from medbench.report.sheet import Sheet
 
 
 def _number(value: float | str) -> str:
@@ -30,7 +28,7 @@ def _with_sd(value: float | str, sd: float) -> str:
 
 def table_files(name: str, caption: str, values: list[Value], *, quick: bool) -> dict[str, bytes]:
     keys = list({key: None for value in values for key in value.keys})
-    frame = pd.DataFrame(
+    sheet = Sheet(
         {
             **{key: value.keys.get(key, "") for key in keys},
             **{column: _rounded(getattr(value, column)) for column in ("ours", "sd", "lo", "hi")},
@@ -60,7 +58,7 @@ def table_files(name: str, caption: str, values: list[Value], *, quick: bool) ->
     ]
     markdown = f"{markdown_text(caption)}\n\n{markdown_table(header, rows)}\n\n{RULE}\n"
     return {
-        f"{name}.csv": csv_bytes(frame),
+        f"{name}.csv": sheet.csv(),
         f"{name}.md": markdown.encode(),
         f"{name}.tex": latex_document([latex_table(header, rows, caption, len(keys))]).encode(),
     }

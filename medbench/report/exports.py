@@ -1,17 +1,16 @@
 """Every file of a results folder but the store."""
 
 import json
-from typing import Any
 
 from medbench.engine.store import FORMAT
 from medbench.report.analysis import Analysis
 from medbench.report.extras import explanation_files
-from medbench.report.markup import csv_bytes
+from medbench.report.sheet import Sheet
 from medbench.report.summary import summary_latex, summary_markdown
 
 
-def export_files(analysis: Analysis, tables: dict[str, Any], *, report: bool) -> dict[str, bytes]:
-    files = {f"{name}.csv": csv_bytes(frame) for name, frame in tables.items()}
+def export_files(analysis: Analysis, tables: dict[str, Sheet], *, report: bool) -> dict[str, bytes]:
+    files = {f"{name}.csv": sheet.csv() for name, sheet in tables.items()}
     files |= {
         "summary.md": summary_markdown(analysis).encode(),
         "summary.tex": summary_latex(analysis).encode(),

@@ -1,11 +1,9 @@
-"""Users' text in CSV, Markdown and LaTeX, where it must stay text."""
+"""Users' text in the terminal, Markdown and LaTeX, where it must stay text."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
-_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*\Z|[+-]+\Z)|[\t\r]")
 # An underscore inside a word starts no emphasis.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?=\D)")
 _LATEX = {
@@ -32,21 +30,6 @@ def printable(text: str) -> str:
 
 def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
-
-
-def spreadsheet_text(value: Any) -> Any:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def csv_bytes(frame: Any) -> bytes:
-    safe = frame.rename(columns=spreadsheet_text)
-    for name in safe.columns:
-        if safe[name].dtype.kind == "O":
-            risky = {x: y for x in safe[name].unique() if (y := spreadsheet_text(x)) is not x}
-            if risky:
-                safe[name] = [risky.get(value, value) for value in safe[name]]
-    return str(safe.to_csv(index=False, lineterminator="\n")).encode()
 
 
 def markdown_text(text: str) -> str:

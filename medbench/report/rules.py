@@ -5,11 +5,11 @@ from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from medbench.report.analysis import Analysis, TrialResult
 from medbench.report.cells import CellResult
-from medbench.report.markup import csv_bytes, markdown_table, markdown_text
+from medbench.report.markup import markdown_table, markdown_text
+from medbench.report.sheet import Sheet
 from medbench.report.wording import counted, percent
 
 _MOST_SHOWN_FOR_A_CLASS = 10
@@ -53,7 +53,7 @@ def rule_files(analysis: Analysis) -> dict[str, bytes]:
     if not rows:
         return {}
     markdown = "\n\n".join(sections) + "\n"
-    return {"rules.csv": csv_bytes(pd.DataFrame(rows)), "rules.md": markdown.encode()}
+    return {"rules.csv": Sheet(rows).csv(), "rules.md": markdown.encode()}
 
 
 def rules_of(trial: TrialResult, cell: CellResult) -> list[Rule]:

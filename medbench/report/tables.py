@@ -1,14 +1,13 @@
-"""The exported tables, as DataFrames."""
+"""The exported tables."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from medbench.core.arrays import Floats
-from medbench.report.analysis import Analysis, TrialResult
+from medbench.report.analysis import Analysis, Pair, TrialResult
 from medbench.report.cells import TIMES, CellResult
+from medbench.report.sheet import Block, Sheet
 from medbench.spec.entries import options_text
 from medbench.stats.metrics import (
     METRICS,
@@ -20,40 +19,21 @@ from medbench.stats.metrics import (
     defined_mean,
 )
 
-Columns = dict[str, Any]
-
 _KEYS = ["dataset", "reducer", "model", "labelled"]
+_FEATURES = ["dataset", "reducer", "feature", "selected", "labelled", "leaky", "model"]
 _COMPARISON = ["dataset", "metric", "a", "b", "difference", "lo", "hi", "test", "p", "p_holm"]
 
 
-def build_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
-    trials = analysis.trials
-    summary = [
-        _summary(trial, cell, analysis.run.metric) for trial in trials for cell in trial.cells
-    ]
+def build_tables(analysis: Analysis) -> dict[str, Sheet]:
+    trials, metric = analysis.trials, analysis.run.metric
     tables = {
-        "summary": pd.DataFrame(summary),
+        "summary": Sheet(_summary(trial, x, metric) for trial in trials for x in trial.cells),
         "folds": _stacked(trials, _folds),
         "predictions": _stacked(trials, _predictions),
         "per_class": _stacked(trials, _per_class),
-        "features": pd.DataFrame(
-            [row for trial in trials for row in _features(trial)],
-            columns=["dataset", "reducer", "feature", "selected", "labelled", "leaky", "model"],
-        ),
-        "comparisons": pd.DataFrame(
-            [
-                (
-                    trial.name,
-                    trial.metric,
-                    pair.a.label,
-                    pair.b.label,
-                    *pair.comparison,
-                    pair.p_holm,
-                )
-                for trial in trials
-                for pair in trial.pairs
-            ],
-            columns=_COMPARISON,
+        "features": Sheet((block for trial in trials for block in _features(trial)), _FEATURES),
+        "comparisons": Sheet(
+            (_pair(trial, x) for trial in trials for x in trial.pairs), _COMPARISON
         ),
     }
     if sited := [x for x in trials if x.trial.rows is not None and x.rows.sites is not None]:
@@ -61,24 +41,29 @@ def build_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _keys(trial: TrialResult, result: CellResult) -> Columns:
+def _keys(trial: TrialResult, result: CellResult) -> Block:
     cell = result.cell
     return dict(zip(_KEYS, (trial.name, cell.reducer, cell.model, cell.labelled), strict=True))
 
 
 def _stacked(
-    trials: list[TrialResult], columns: Callable[[TrialResult, CellResult], Columns]
-) -> pd.DataFrame:
-    frames = [
-        pd.DataFrame(_keys(trial, cell) | {"leaky": cell.cell.leaky} | columns(trial, cell))
+    trials: list[TrialResult], columns: Callable[[TrialResult, CellResult], Block]
+) -> Sheet:
+    blocks = (
+        _keys(trial, cell) | {"leaky": cell.cell.leaky} | columns(trial, cell)
         for trial in trials
         for cell in trial.cells
         if cell.ok
-    ]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=_KEYS)
+    )
+    return Sheet(blocks, _KEYS)
 
 
-def _summary(trial: TrialResult, cell: CellResult, metric: str) -> Columns:
+def _pair(trial: TrialResult, pair: Pair) -> Block:
+    values = (trial.name, trial.metric, pair.a.label, pair.b.label, *pair.comparison, pair.p_holm)
+    return dict(zip(_COMPARISON, values, strict=True))
+
+
+def _summary(trial: TrialResult, cell: CellResult, metric: str) -> Block:
     row = _keys(trial, cell) | {
         "params": cell.cell.params,
         "status": "ok" if cell.ok else "failed",
@@ -95,7 +80,7 @@ def _summary(trial: TrialResult, cell: CellResult, metric: str) -> Columns:
     return row | {"brier": cell.brier, "p_chance": cell.p_chance(metric)}
 
 
-def _folds(trial: TrialResult, cell: CellResult) -> Columns:
+def _folds(trial: TrialResult, cell: CellResult) -> Block:
     design = trial.design
     figures = ("train_accuracy", *TIMES, "n_features", "model_size")
     return {
@@ -109,7 +94,7 @@ def _folds(trial: TrialResult, cell: CellResult) -> Columns:
     }
 
 
-def _predictions(trial: TrialResult, cell: CellResult) -> Columns:
+def _predictions(trial: TrialResult, cell: CellResult) -> Block:
     design, rows, found = trial.design, trial.rows, cell.evaluation.found
     classes = np.array(rows.classes, dtype=object)
     # A class that a training set lacked has no score.
@@ -126,11 +111,11 @@ def _predictions(trial: TrialResult, cell: CellResult) -> Columns:
     }
 
 
-def _over_repeats(values: dict[str, Floats]) -> Columns:
+def _over_repeats(values: dict[str, Floats]) -> Block:
     return {name: defined_mean(by_repeat, axis=0) for name, by_repeat in values.items()}
 
 
-def _per_class(trial: TrialResult, cell: CellResult) -> Columns:
+def _per_class(trial: TrialResult, cell: CellResult) -> Block:
     design, confusion = trial.design, cell.evaluation.confusion_by_repeat
     ranked = [
         class_rankings(
@@ -147,7 +132,7 @@ def _per_class(trial: TrialResult, cell: CellResult) -> Columns:
     }
 
 
-def _per_site(trial: TrialResult, cell: CellResult) -> Columns:
+def _per_site(trial: TrialResult, cell: CellResult) -> Block:
     design, sites = trial.design, trial.rows.sites
     assert sites is not None
     names, site = np.unique(sites[trial.tested], return_inverse=True)
@@ -177,8 +162,7 @@ def selections(trial: TrialResult) -> Iterator[tuple[CellResult, str]]:
             yield result, key[2]
 
 
-def _features(trial: TrialResult) -> Iterator[tuple[Any, ...]]:
+def _features(trial: TrialResult) -> Iterator[Block]:
     for result, model in selections(trial):
-        cell = result.cell
-        for feature, share in result.selected.items():
-            yield trial.name, cell.reducer, feature, share, cell.labelled, cell.leaky, model
+        shares = {"feature": list(result.selected), "selected": list(result.selected.values())}
+        yield _keys(trial, result) | shares | {"leaky": result.cell.leaky, "model": model}

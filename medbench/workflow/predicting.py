@@ -16,7 +16,7 @@ from medbench.data.source import Matrix
 from medbench.data.table import Table
 from medbench.data.text_values import missing_spellings
 from medbench.engine.task import one_thread
-from medbench.report.markup import csv_bytes
+from medbench.report.sheet import Sheet
 from medbench.workflow.saved_model import load_model
 
 if TYPE_CHECKING:
@@ -24,16 +24,14 @@ if TYPE_CHECKING:
 
 
 class Applied(NamedTuple):
-    table: "DataFrame"
+    table: Sheet
     notes: list[str]
 
 
 def apply_model(file: str | os.PathLike[str], data: Any, **file_keys: Any) -> Applied:
-    import pandas as pd
-
     saved = load_model(Path(file))
     reading, columns, pipeline = saved.reading, saved.columns, saved.pipeline
-    place = {"frame": data} if isinstance(data, pd.DataFrame) else {"path": Path(data)}
+    place = {"frame": data} if hasattr(data, "iloc") else {"path": Path(data)}
     layout = {key: reading[key] for key in ("id", "transpose", "duplicates", "comment")}
     given = {key: value for key, value in file_keys.items() if value is not None}
     missing = missing_spellings(reading["missing"])
@@ -44,18 +42,20 @@ def apply_model(file: str | os.PathLike[str], data: Any, **file_keys: Any) -> Ap
         predicted, scores = pipeline.decide(pipeline.prepare(features.X))
     named = (reading["id"], table.roles.get("id"), reading["group"])
     id_column = next((name for name in named if name and table.place(name) is not None), None)
-    frame = pd.DataFrame(
-        {
-            "row": rows,
-            "id": row_names(table, id_column) if id_column else "",
-            "predicted": np.array(saved.classes, dtype=object)[predicted],
-            **{f"score_{name}": scores[:, code] for code, name in enumerate(saved.classes)},
-        }
+    sheet = Sheet(
+        [
+            {
+                "row": rows,
+                "id": row_names(table, id_column) if id_column else "",
+                "predicted": np.array(saved.classes, dtype=object)[predicted],
+                **{f"score_{name}": scores[:, code] for code, name in enumerate(saved.classes)},
+            }
+        ]
     )
     notes = [*features.notes, *_empty_rows(features.X, table)]
     if not pipeline.gives_probabilities:
         notes.append("The scores rank rows; they are not probabilities (see `calibrate`).")
-    return Applied(frame, notes)
+    return Applied(sheet, notes)
 
 
 def _empty_rows(X: Floats, table: Table) -> list[str]:
@@ -65,12 +65,12 @@ def _empty_rows(X: Floats, table: Table) -> list[str]:
 
 def predict(file: str | os.PathLike[str], data: Any, **file_keys: Any) -> "DataFrame":
     """Classify a file's or a DataFrame's rows. `file_keys` are a dataset's, such as `sheet`."""
-    return apply_model(file, data, **file_keys).table
+    return apply_model(file, data, **file_keys).table.frame()
 
 
-def write_predictions(table: "DataFrame", path: Path) -> None:
+def write_predictions(table: Sheet, path: Path) -> None:
     """Earlier predictions, with just these columns, are replaced; any other file is not."""
-    content = csv_bytes(table)
+    content = table.csv()
     if path.exists():
         with path.open("rb") as stream:
             if stream.readline() != content[: content.index(b"\n") + 1]:

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from medbench.core.errors import MedbenchError
 from medbench.engine.plan import Plan, make_plan
 from medbench.engine.store import Store, open_store
 from medbench.report.analysis import Analysis, analyse
+from medbench.report.exports import export_files
 from medbench.report.folder import check_writable, export
+from medbench.report.sheet import Sheet
+from medbench.report.tables import build_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.workflow.compute import Progress, compute
 
@@ -21,25 +23,28 @@ _TABLES = ("summary", "folds", "predictions", "per_class", "features", "comparis
 _ALWAYS_WRITTEN = (*(f"{name}.csv" for name in _TABLES), "summary.md", "summary.tex", "run.json")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """The tables of a results folder: `results.summary`, or `results["summary"]`."""
+    """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
-    folder: Path
-    analysis: Analysis
-    summary: "DataFrame"
-    folds: "DataFrame"
-    predictions: "DataFrame"
-    per_class: "DataFrame"
-    features: "DataFrame"
-    comparisons: "DataFrame"
-    per_site: "DataFrame | None" = field(default=None)
+    The others are folds, predictions, per_class, features, comparisons and perhaps per_site.
+    """
 
-    def __getitem__(self, table: str) -> Any:
-        return vars(self)[table]
+    def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:
+        self.folder, self.analysis, self._sheets = folder, analysis, sheets
+
+    def __getattr__(self, table: str) -> "DataFrame":
+        if table not in vars(self).get("_sheets", ()):
+            raise AttributeError(f"These results have no table '{table}'.")
+        return vars(self).setdefault(table, self._sheets[table].frame())
+
+    def __getitem__(self, table: str) -> "DataFrame":
+        return getattr(self, table)
+
+    def __dir__(self) -> list[str]:
+        return ["folder", "analysis", *self._sheets]
 
     def __repr__(self) -> str:
-        return f"<Results of {len(self.summary)} cells in {self.folder}>"
+        return f"<Results in {self.folder}: {', '.join(self._sheets)}>"
 
 
 def run(
@@ -73,10 +78,7 @@ def rebuild(folder: str | os.PathLike[str]) -> Results:
 
 
 def _publish(store: Store, *, report: bool) -> Results:
-    from medbench.report.exports import export_files
-    from medbench.report.tables import build_tables
-
     analysis = analyse(store)
     tables = build_tables(analysis)
     export(store, export_files(analysis, tables, report=report))
-    return Results(store.folder, analysis, **tables)
+    return Results(store.folder, analysis, tables)

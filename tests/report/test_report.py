@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import medbench
-from medbench.report.markup import spreadsheet_text
+from medbench.report.sheet import spreadsheet_text
 from tests.frames import cohort, entry
 
 NAMES = ["<script>", "50%_a&b", "$x^$", "恶性", "Xơ gan nặng", "=1+1", "[red]*a*|b"]

@@ -109,7 +109,7 @@ class BP(Classifier):
         return first[:, :-1].copy(), first[:, -1].copy(), second.copy()
 
     def _scores(self, X: Floats) -> Floats:
-        H = activate(X @ self.W_.T + self.b_, "sigmoid")
+        H = activate((self.W_ @ X.T).T + self.b_, "sigmoid")
         return H @ self.V_[:, :-1].T + self.V_[:, -1]
 
     def size(self) -> int:

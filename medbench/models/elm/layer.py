@@ -23,8 +23,9 @@ class HiddenLayer(Saved):
         return len(self.biases)
 
     def __call__(self, X: Floats) -> Floats:
-        # Rows run along memory, where adding each node's bias is one long loop.
-        Z = (self.weights @ X.astype(self.weights.dtype, copy=False).T).T
+        X = X.astype(self.weights.dtype, copy=False)
+        # The longer side runs along memory, which suits both BLAS and NumPy's loops.
+        Z = (self.weights @ X.T).T if len(X) > len(self) else X @ self.weights.T
         Z += self.biases
         return activate(Z, self.activation)
 

@@ -1,0 +1,92 @@
+"""Worker processes on this machine, through joblib."""
+
+import ctypes
+import os
+import signal
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from medbench.core.errors import RunError
+from medbench.engine.jobs import Job
+from medbench.engine.task import Result, run_task
+from medbench.reducers.one_hot import MOST_LEVELS
+
+Results = Generator[list[Result], None, None]
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def default_workers(jobs: list[Job]) -> int:
+    """One a core, or fewer if their copies of the data and their kernels would not fit."""
+    import psutil
+    from joblib import cpu_count
+
+    def need(job: Job) -> int:
+        data, coded_width = job.data, MOST_LEVELS * len(job.data.columns.levels)
+        rows = 8 * len(data) * (data.X.shape[1] + coded_width)
+        return 200_000_000 + 5 * rows + 80 * min(len(data), 3_000) ** 2
+
+    largest = max(map(need, jobs), default=1)
+    return int(max(1, min(cpu_count(), psutil.virtual_memory().available // largest)))
+
+
+def in_parallel(jobs: list[Job], **options: Any) -> Results:
+    """joblib batches short jobs, and maps large arrays into memory once for all workers."""
+    from joblib import Parallel, delayed
+
+    calls = (delayed(run_task)(data, task) for data, task in jobs)
+    results: Results = Parallel(return_as="generator_unordered", **options)(calls)
+    return results
+
+
+def in_workers(jobs: list[Job], workers: int) -> Results:
+    from concurrent.futures import BrokenExecutor
+
+    from joblib import parallel_config
+
+    options = {"max_nbytes": "200K", "initializer": _prepare, "initargs": (os.getpid(),)}
+    try:
+        with _interrupts_held(), parallel_config("loky", inner_max_num_threads=1):
+            results = in_parallel(jobs, n_jobs=workers, **options)
+        yield from results
+    except BrokenExecutor:
+        raise RunError(
+            "A worker was killed, most likely for want of memory. The finished tasks are kept:"
+            " run again, with a smaller --jobs if it recurs."
+        ) from None
+    except OSError as error:
+        raise RunError(f"Cannot start workers ({error}). The finished tasks are kept.") from None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit the mask, so Ctrl-C reaches this process alone, which then stops them."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _prepare(parent: int) -> None:
+    """In a worker, which must end when the run does, even if the run is killed outright."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name != "posix":
+        return
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    # glibc would hand each task's arrays back to the system, and fault them in again for the next.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**28)
