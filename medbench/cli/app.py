@@ -196,7 +196,7 @@ def predict(
     write_predictions(table, out)
     for note in notes:
         say(f"Note: {note}", "yellow")
-    counts = Counter(table.blocks[0]["predicted"])
+    counts = Counter[str](table.blocks[0]["predicted"])
     listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
     say(f"Wrote {counts.total():,} predictions to {out}: {listed}")
 

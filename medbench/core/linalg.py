@@ -25,7 +25,8 @@ def triangular_factor(matrix: Floats) -> Floats:
     """R of matrix = QR."""
     side = min(matrix.shape)
     # The recursive routine is about twice as fast as NumPy's on tall, narrow matrices.
-    return np.triu(lapack.dgeqrt(min(side, 16 if side < 256 else 64), matrix)[0][:side])
+    packed: Floats = lapack.dgeqrt(min(side, 16 if side < 256 else 64), matrix)[0]
+    return np.triu(packed[:side])
 
 
 def add_to_diagonal(matrix: Floats, value: float) -> Floats:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from contextlib import closing
+from functools import cache
 from queue import Empty, SimpleQueue
 
 from medbench.engine.jobs import Job, split_by_model
@@ -22,6 +23,7 @@ def execute(jobs: list[Job], workers: int | None) -> Results:
     if len(jobs) < _TASKS_A_WORKER * (workers or os.cpu_count() or 1) and workers != 1:
         jobs = split_by_model(jobs)
     waiting, start, done = deque(jobs), time.perf_counter(), 0
+    allowed = cache(lambda: workers or default_workers(jobs))
 
     def worth_workers() -> bool:
         elapsed = time.perf_counter() - start
@@ -30,12 +32,8 @@ def execute(jobs: list[Job], workers: int | None) -> Results:
 
     with closing(_Local()) as local:
         while waiting or local.busy:
-            if (
-                workers != 1
-                and worth_workers()
-                and (workers := workers or default_workers(jobs)) > 1
-            ):
-                with closing(in_workers(list(waiting), workers)) as remote:
+            if worth_workers() and allowed() > 1:
+                with closing(in_workers(list(waiting), allowed())) as remote:
                     for results in remote:
                         yield results
                         if local.busy and (own := local.finish(timeout=0)) is not None:

@@ -25,8 +25,9 @@ def default_workers(jobs: list[Job]) -> int:
     from joblib import cpu_count
 
     def need(job: Job) -> int:
-        data, coded_width = job.data, MOST_LEVELS * len(job.data.columns.levels)
-        rows = 8 * len(data) * (data.X.shape[1] + coded_width)
+        data = job.data
+        coded_width = sum(min(len(x), MOST_LEVELS) for x in data.columns.levels.values())
+        rows = 8 * len(data) * (len(data.columns) + coded_width)
         return 200_000_000 + 5 * rows + 80 * min(len(data), 3_000) ** 2
 
     largest = max(map(need, jobs), default=1)

@@ -22,13 +22,13 @@ def table(lab: Lab) -> PaperTable:
             keys = {
                 "data": name,
                 "pipeline": cell.label,
-                "paper": paper,
+                "printed in": paper,
                 "measure": "test accuracy (%)",
             }
             values.append(Value(keys, *in_percent(cell.estimate("accuracy")), printed=printed))
     caption = (
         "Beyond the papers. One pipeline for clinical tables and one for microarrays, at each"
-        ' paper\'s split sizes, beside its best printed accuracy. Here "differs" may mean better.'
+        " paper's split sizes, beside its best printed accuracy. A value may differ by being better."
     )
     return PaperTable(caption, values)
 
