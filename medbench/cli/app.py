@@ -243,6 +243,8 @@ def schema() -> None:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # After Ctrl-C, joblib's helper process would otherwise warn of the very things it tidies away.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     try:
         app(prog_name="medbench")
     except (MedbenchError, OSError) as error:

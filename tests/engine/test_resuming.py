@@ -134,7 +134,7 @@ def test_a_broken_run_leaves_no_worker_and_resumes(unbroken, tmp_path, blow, sta
         (process if blow == "kill" else workers[0]).kill()
     printed = process.communicate(timeout=60)[0].decode()
     assert process.returncode == status and "Traceback" not in printed
-    assert blow == "kill" or "tasks are kept" in printed
+    assert blow == "kill" or ("tasks are kept" in printed and "Warning" not in printed)
     wait_for(lambda: all(not x.is_running() or x.status() == "zombie" for x in workers))
     steps = []
     medbench.run(spec, tmp_path, jobs=1, report=False, progress=lambda done, _: steps.append(done))
