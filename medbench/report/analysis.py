@@ -57,7 +57,7 @@ class TrialResult:
     def _label(self, cell: Cell) -> str:
         label = cell.model if cell.reducer == "none" else f"{cell.reducer} + {cell.model}"
         if len(self.trial.cv["labelled"]) > 1:
-            label += f", {cell.labelled * 100:g}% labels"
+            label += f" at {cell.labelled * 100:g}% labels"
         return label + " (leaky)" * cell.leaky
 
     @property

@@ -69,7 +69,7 @@ def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: s
         )
     what = metric_name(metric, capital=True)
     axes.set(xlabel=short(option), ylabel=f"{what} (%)")
-    warning = " Picking the best value from this plot is optimistic; `tune` is not."
+    warning = " Picking the best value from this plot is optimistic; nested tuning is not."
     return Drawing(name, f"{what} by {option}." + warning * (option != _LABELS), figure)
 
 

@@ -1,0 +1,44 @@
+"""Results folders and saved models of every released format still open, whole."""
+
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import medbench
+from medbench.engine import store
+from medbench.workflow import saved_model
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+def folder(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def test_the_current_formats_are_frozen():
+    assert f"store{store.FORMAT}-model{saved_model.FORMAT}.tar.xz" in [x.name for x in ARCHIVES]
+
+
+def test_saved_models_predict_as_they_did(folder):
+    paths = list(folder.glob("*.model"))
+    assert len(paths) >= 32
+    for path in paths:
+        data = folder / ("images.npz" if path.stem in ("hog", "area") else "rows.csv")
+        found, expected = medbench.predict(path, data), pd.read_csv(path.with_suffix(".expected"))
+        scores = (table.filter(like="score_") for table in (found, expected))
+        pd.testing.assert_frame_equal(*scores, atol=1e-5, obj=path.stem)
+
+
+def test_results_are_rebuilt_whole(folder):
+    results = folder / "results"
+    before = {x: pd.read_csv(results / f"{x}.csv") for x in ("predictions", "folds", "features", "per_site", "rules")}
+    names = {path.name for path in results.iterdir()}
+    medbench.rebuild(results)
+    assert names | {"report.html"} <= {path.name for path in results.iterdir()}
+    for name, table in before.items():
+        pd.testing.assert_frame_equal(pd.read_csv(results / f"{name}.csv")[table.columns], table)
