@@ -32,6 +32,8 @@ Encoding = Annotated[str | None, Option(help="A code page, such as cp1251.")]
 DecimalComma = Annotated[
     bool | None, Option("--decimal-comma/--decimal-point", help="If the mark is ambiguous.")
 ]
+Missing = Annotated[list[str] | None, Option(help="A spelling of a missing value.")]
+Comment = Annotated[str | None, Option(help="Lines that start with this are skipped.")]
 Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
 
 
@@ -91,11 +93,16 @@ def init(
     variable: Variable = None,
     encoding: Encoding = None,
     decimal_comma: DecimalComma = None,
-    missing: Annotated[list[str] | None, Option(help="A spelling of a missing value.")] = None,
+    missing: Missing = None,
+    comment: Comment = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")
+    ] = None,
     transpose: Annotated[bool, Option("--transpose", help="Samples are columns.")] = False,
     duplicates: Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")] = None,
     labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
-    id_column: Annotated[str | None, Option("--id", help="The sample ids in --labels.")] = None,
+    id_column: Annotated[str | None, Option("--id", help="The ids, in --labels if given.")] = None,
+    matrix_id: Annotated[str | None, Option(help="DATA's own ids, if named otherwise.")] = None,
 ) -> None:
     """Write a commented spec that suits a data file."""
     from medbench.cli.terminal import say
@@ -103,6 +110,9 @@ def init(
     from medbench.spec.sources import stem_of
     from medbench.workflow.starter import write_starter
 
+    excluded: dict[str, tuple[str, ...]] = {}
+    for column, _, value in (pair.partition("=") for pair in exclude or ()):
+        excluded[column] = (*excluded.get(column, ()), value)
     source = Source(
         path=data,
         label=label,
@@ -113,6 +123,9 @@ def init(
         encoding=encoding,
         decimal=_mark(decimal_comma),
         missing=tuple(missing or ()),
+        comment=comment,
+        exclude=excluded,
+        id=matrix_id if labels else id_column,
         transpose=transpose,
         duplicates=duplicates,
         labels=File(path=labels, id=id_column) if labels else None,
@@ -183,6 +196,8 @@ def predict(
     variable: Variable = None,
     encoding: Encoding = None,
     decimal_comma: DecimalComma = None,
+    missing: Missing = None,
+    comment: Comment = None,
     transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
 ) -> None:
     """Apply a saved model to new rows."""
@@ -191,7 +206,13 @@ def predict(
 
     place = {"sheet": sheet, "member": member, "variable": variable, "encoding": encoding}
     table, notes = apply_model(
-        file, data, **place, decimal=_mark(decimal_comma), transpose=transpose
+        file,
+        data,
+        missing or (),
+        **place,
+        comment=comment,
+        decimal=_mark(decimal_comma),
+        transpose=transpose,
     )
     write_predictions(table, out)
     for note in notes:

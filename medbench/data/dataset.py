@@ -14,6 +14,8 @@ class Dataset:
     positive: int | None
     # Each row's place among its own file's data rows, from 0.
     rows: Ints
+    # The file's own count of columns, which is all that identifies those of a bare matrix.
+    file_width: int
     ids: Texts | None = None
     groups: Texts | None = None
     sites: Texts | None = None

@@ -73,5 +73,5 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Problem:
     return Problem(
         "codes" if all(_CODE.fullmatch(text.strip()) for text in unread) else "numbers",
         f"Column '{name}' looks numeric but has {quoted} ({where}). Correct those cells, list"
-        " their values under `missing`, or add the column to `categorical` or `drop`.",
+        " their values under `missing`, or, for training, add it to `categorical` or `drop`.",
     )

@@ -9,10 +9,12 @@ from medbench.core.arrays import Floats
 from medbench.core.samples import Columns
 
 _PERSON = "patient|pat|pt|subject|subj|participant|person|donor|individual|case"
+_REGISTER = "hospital|nhs|medicalrecord|insurance|socialsecurity"
 _RECORD = "sample|record|encounter|exam|study|visit|row|specimen|serial|accession|scan|chart"
 _NUMBERING = "id|no|nr|nbr|num|number|code|name|key|idx|index"
 _PERSONAL_NAME = re.compile(
-    rf"(?:{_PERSON})(?:{_NUMBERING})|patient|subject|participant|donor|mrn|pid|ptid|usubjid"
+    rf"(?:{_PERSON})(?:{_NUMBERING})|(?:{_REGISTER})(?:no|nr|number)"
+    "|patient|subject|participant|donor|mrn|pid|ptid|usubjid"
     "|住院号|病案号|病历号|患者编号|姓名|mãbn|mãbệnhnhân"
 )
 _RECORD_NAME = re.compile(
@@ -20,13 +22,29 @@ _RECORD_NAME = re.compile(
 )
 _ENDS_IN_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|uuid|guid|identifier))$|[a-z]I[dD]$")
 _NAMES_A_CODE = re.compile("type|source|disposition|categ|status|class|kind|code", re.IGNORECASE)
+_SAVED_INDEX = ("column 1", "Unnamed: 0", "index")
 _NUMBERED_LEVEL = re.compile(r"(\D+)\d+")
 
 
 class Identifier(NamedTuple):
     name: str
     evidence: str
+    distinct: int
     repeats: bool
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def names_a_person(name: str) -> bool:
+    return bool(_PERSONAL_NAME.fullmatch(_squashed(name)))
+
+
+def names_an_id(name: str) -> bool:
+    return names_a_person(name) or bool(
+        _RECORD_NAME.fullmatch(_squashed(name)) or _ENDS_IN_ID.search(name)
+    )
 
 
 def find_identifiers(X: Floats, columns: Columns) -> list[Identifier]:
@@ -37,7 +55,7 @@ def find_identifiers(X: Floats, columns: Columns) -> list[Identifier]:
         values = values[values == values]
         distinct, name = len(np.unique(values)), str(columns.names[place])
         if evidence := _evidence(name, values, distinct, columns.levels.get(place)):
-            found.append(Identifier(name, evidence, distinct < len(values)))
+            found.append(Identifier(name, evidence, distinct, distinct < len(values)))
     return found
 
 
@@ -46,13 +64,14 @@ def _evidence(
 ) -> str | None:
     if distinct < 8:
         return None
-    squashed = re.sub(r"[\W_]", "", name.casefold())
     many = distinct >= 50 or distinct >= max(10, len(values) / 20)
-    named = _RECORD_NAME.fullmatch(squashed) or (
+    named = _RECORD_NAME.fullmatch(_squashed(name)) or (
         _ENDS_IN_ID.search(name) and (not _NAMES_A_CODE.search(name) or 2 * distinct > len(values))
     )
-    if _PERSONAL_NAME.fullmatch(squashed) or (named and many):
+    if names_a_person(name) or (named and many):
         return f"its name, and {distinct:,} distinct values"
+    if levels is None and name in _SAVED_INDEX and distinct == len(values):
+        return "it has no header, and no value repeats"
     if levels is None:
         return "it is a running count" if _counts_rows(values, distinct) else None
     prefixes = {match[1] if (match := _NUMBERED_LEVEL.fullmatch(x)) else x for x in levels}

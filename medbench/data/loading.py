@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from medbench.core.arrays import Ints, Texts
+from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import UNLABELLED, Columns, Samples
 from medbench.core.splitting import holdout
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.dataset import Dataset
 from medbench.data.features import Features, infer_features, match_features
-from medbench.data.identifiers import advice, find_identifiers
 from medbench.data.images import image_features
 from medbench.data.labels import (
     check_classes,
@@ -20,39 +19,54 @@ from medbench.data.labels import (
     positive_code,
     read_labels,
 )
+from medbench.data.numbers import readings
 from medbench.data.opening import open_table
-from medbench.data.roles import Roles, assign_roles, filled_names, held_out_rows, row_names
+from medbench.data.patients import (
+    check_apart,
+    check_ids,
+    check_unclaimed_ids,
+    patient_codes,
+    role_values,
+)
+from medbench.data.roles import Roles, assign_roles, held_out_rows
 from medbench.data.source import Source
 from medbench.data.table import Table
-from medbench.data.text_values import fold, missing_spellings
+from medbench.data.text_values import missing_spellings
 
 
 def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
     missing = missing_spellings(source.missing)
+    # A code such as 0 or 99 is about measurements: as a label or a patient, it is a real value.
+    words = missing_spellings(text for text in source.missing if not readings(text))
     hints = [source.label] if source.label else []
     table, rows = open_table(source, hints, missing, source.exclude)
     roles = assign_roles(table, source)
     label = roles.of["label"]
     for merged in (source.classes or {}).values():
         check_values_occur(table, label, merged, "classes")
-    labels = read_labels(table, label, missing, source.classes)
+    labels = read_labels(table, label, words, source.classes)
     check_classes(labels, label)
-    features = _training_features(table, roles, missing, vetted=source.name is not None)
+    features = _training_features(table, roles, missing)
+    if source.name is None:
+        check_unclaimed_ids(table, roles, features, missing)
     tables, X, y, notes = [table], features.X, labels.y, [*labels.notes, *features.notes]
     held_out = held_out_rows(table, roles.of["split"]) if "split" in roles.of else None
 
     if source.test is not None:
-        test, test_rows = open_table(source.test, [label], missing, source.exclude)
-        test_labels = read_labels(test, test.resolve(label, "label"), missing, source.classes)
-        new = features_like(test, features.columns, roles.of.get("image"), missing)
+        own_label = source.test.label or label
+        test, test_rows = open_table(source.test, [own_label], missing, source.exclude)
+        test_labels = read_labels(test, test.resolve(own_label, "label"), words, source.classes)
+        new = features_like(test, features.columns, roles.of.get("image"), missing, table.width)
         tables, notes = [table, test], notes + new.notes
         X, rows = np.vstack([X, new.X]), np.concatenate([rows, test_rows])
         y = np.concatenate([y, in_training_classes(test_labels, labels.classes, test)])
         held_out = np.arange(len(y)) >= len(table)
 
-    named = {role: _names(tables, roles, role, missing) for role in ("id", "group", "site")}
+    named = {role: role_values(tables, roles, role, words) for role in ("id", "group", "site")}
     groups = named["group"]
-    codes = None if groups is None else np.unique(np.strings.lower(groups), return_inverse=True)[1]
+    codes = None if groups is None else patient_codes(groups)
+    if groups is None and named["id"] is not None:
+        check_ids(roles.of["id"], named["id"], len(table), held_out)
     columns = replace(features.columns, complete=not np.isnan(X).any())
     dataset = Dataset(
         name=title,
@@ -60,6 +74,7 @@ def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
         classes=labels.classes,
         positive=positive_code(labels.classes, _positive(source, labels.classes)),
         rows=rows,
+        file_width=table.width,
         ids=named["id"],
         groups=groups,
         sites=named["site"],
@@ -72,29 +87,26 @@ def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
 
 
 def features_like(
-    table: Table, columns: Columns, image: str | None, missing: frozenset[str]
+    table: Table, columns: Columns, image: str | None, missing: frozenset[str], width: int
 ) -> Features:
-    """New rows, read as the training rows were."""
-    if columns.image_shape is None:
-        return match_features(table, columns, missing).checked(table)
-    name = table.resolve(table.roles.get("image") or image or "image", "image")
-    return image_features(table, name, columns.image_shape)
+    """New rows, read as the training rows were. `width` is the training file's."""
+    if columns.image_shape is not None:
+        name = table.resolve(table.roles.get("image") or image or "image", "image")
+        return image_features(table, name, columns.image_shape)
+    if table.unnamed and table.width != width:
+        raise DataError(
+            f"{table.origin} has {table.width:,} columns without names, and training had {width:,}."
+        )
+    return match_features(table, columns, missing).checked(table)
 
 
-def _training_features(
-    table: Table, roles: Roles, missing: frozenset[str], *, vetted: bool
-) -> Features:
-    if "image" in roles.of:
-        features = image_features(table, roles.of["image"])
-        if roles.features:
-            features.notes.append(f"Only the images are used, and not {listing(roles.features)}.")
-        return features
-    features = infer_features(table, roles.features, missing, roles.categorical, roles.numeric)
-    features.checked(table)
-    if not vetted:
-        found = find_identifiers(features.X, features.columns)
-        if unclaimed := [advice(column) for column in found if column.name not in roles.keep]:
-            raise DataError(f"{table.origin}: " + "\n".join(unclaimed[:4]))
+def _training_features(table: Table, roles: Roles, missing: frozenset[str]) -> Features:
+    if "image" not in roles.of:
+        features = infer_features(table, roles.features, missing, roles.categorical, roles.numeric)
+        return features.checked(table)
+    features = image_features(table, roles.of["image"])
+    if roles.features:
+        features.notes.append(f"Only the images are used, and not {listing(roles.features)}.")
     return features
 
 
@@ -105,30 +117,6 @@ def _positive(source: Source, classes: tuple[str, ...]) -> str | None:
     return source.positive
 
 
-def _names(tables: list[Table], roles: Roles, role: str, missing: frozenset[str]) -> Texts | None:
-    """A role's value for the rows of the training file and then of the test file."""
-    if (name := roles.of.get(role)) is None:
-        return None
-    parts = []
-    for table in tables:
-        if role == "id":
-            own = table.roles.get("id") if table.place(name) is None else name
-            parts.append(row_names(table, own) if own else np.full(len(table), ""))
-        elif role == "site" and table.place(name) is None:
-            parts.append(np.full(len(table), table.origin))
-        else:
-            parts.append(filled_names(table, name, role, missing))
-    names: Texts = np.concatenate(parts)
-    if role == "id" and "group" not in roles.of:
-        own_ids = [fold(text) for text in parts[0].tolist() if text]
-        if len(set(own_ids)) < len(own_ids):
-            raise DataError(
-                f"Rows share a value of the `id` column '{name}'. If they are one patient, use"
-                f' `group: "{name}"`, so that they stay on one side of each split.'
-            )
-    return names
-
-
 def _check_held_out(dataset: Dataset) -> None:
     held, data = dataset.held_out, dataset.samples
     if held is None:
@@ -137,15 +125,9 @@ def _check_held_out(dataset: Dataset) -> None:
     if not len(tested):
         raise DataError("No test row has a label. To classify new rows, use `medbench predict`.")
     if len(unseen := np.setdiff1d(tested, data.y[~held])):
-        raise DataError(f"Test rows have the label '{dataset.classes[unseen[0]]}'; training never.")
+        raise DataError(f"Only test rows have the label '{dataset.classes[unseen[0]]}'.")
     if data.groups is not None and dataset.groups is not None:
-        shared = held & np.isin(data.groups, data.groups[~held])
-        if shared.any():
-            raise DataError(
-                "These groups have both training and test rows, which would inflate the results:"
-                f" {listing(np.unique(dataset.groups[shared]).tolist())}. Remove them from one"
-                " side, or renumber them if they are different patients."
-            )
+        check_apart(dataset.groups, data.groups, held)
 
 
 def _sample(dataset: Dataset, size: int, seed: int) -> Ints:

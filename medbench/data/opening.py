@@ -13,6 +13,7 @@ from medbench.data.readers import read_table
 from medbench.data.roles import holds
 from medbench.data.source import Matrix, Names, Source
 from medbench.data.table import Table
+from medbench.data.text_values import as_text
 
 
 def open_table(
@@ -51,8 +52,11 @@ def open_table(
             raise DataError("`labels` needs `id`, the column of sample ids in that file.")
         sheet = read_table(file.labels, [file.labels.id])
         sheet = with_unique_names(sheet, False, missing)
+        sheet_id = sheet.resolve(file.labels.id, "labels.id")
+        if not file.transpose and table.place(as_text(sheet[sheet_id])[0]) is not None:
+            raise DataError(f"The samples of {table.origin} are columns. Add `transpose: true`.")
         own_id = table.resolve(file.id or table.roles.get("id") or file.labels.id, "id")
         table.roles["id"] = own_id
-        table = join_labels(table, own_id, sheet, sheet.resolve(file.labels.id, "labels.id"))
+        table = join_labels(table, own_id, sheet, sheet_id)
     leave_out(list(pending) if own else [x for x in pending if table.place(x) is not None])
     return table, rows

@@ -11,8 +11,8 @@ from medbench.data.table import Cells, Table
 from medbench.data.text_values import as_text, code_text, fold
 
 ROLES = ("label", "group", "site", "id", "split", "image")
-_TRAINING = {"train", "training", "val", "valid", "validation"}
-_TESTING = {"test", "testing"}
+TRAINING = {"train", "training", "val", "valid", "validation"}
+TESTING = {"test", "testing"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Roles:
 
     of: dict[str, str]
     features: list[str]
+    # Every column without a role that `drop` does not name, whether a feature or not.
+    unclaimed: list[str]
     keep: frozenset[str]
     categorical: frozenset[str]
     numeric: frozenset[str]
@@ -39,7 +41,8 @@ def assign_roles(table: Table, source: Source) -> Roles:
         raise DataError(f"`features` names '{clash[0]}', which has another role.")
     if of["label"] in (of.get("group"), of.get("id")):
         raise DataError(f"'{of['label']}' is the label, so it cannot be the `group` or `id` too.")
-    taken.update(resolved("drop"))
+    claimed = {*of.values(), *resolved("drop")}
+    taken |= claimed
     chosen = set(resolved("features") or table.names)
     features = [name for name in table.names if name in chosen and name not in taken]
     if not features and "image" not in of:
@@ -49,7 +52,9 @@ def assign_roles(table: Table, source: Source) -> Roles:
     )
     if both := categorical & numeric:
         raise DataError(f"'{min(both)}' is under both `categorical` and `numeric`.")
-    return Roles(of, features, keep, categorical, numeric)
+    return Roles(
+        of, features, [x for x in table.names if x not in claimed], keep, categorical, numeric
+    )
 
 
 def holds(cells: Cells, values: Names) -> Bools:
@@ -75,8 +80,8 @@ def filled_names(table: Table, name: str, role: str, missing: frozenset[str]) ->
 
 
 def held_out_rows(table: Table, name: str) -> Bools:
-    testing = holds(table[name], tuple(_TESTING))
-    if len(other := np.flatnonzero(~testing & ~holds(table[name], tuple(_TRAINING)))):
+    testing = holds(table[name], tuple(TESTING))
+    if len(other := np.flatnonzero(~testing & ~holds(table[name], tuple(TRAINING)))):
         raise DataError(
             f"The `split` column '{name}' must hold train or test, but has"
             f" '{as_text(table[name])[other[0]]}' ({table.where(other)})."

@@ -21,10 +21,13 @@ class File:
     id: Annotated[str | None, "The column that names each row."] = None
     # A DataFrame, given in place of a path from Python.
     frame: Any = None
+    # The training file's stated mark, for new rows that do not show their own.
+    usual_decimal: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Matrix(File):
+    label: Annotated[str | None, "The class column."] = None
     transpose: Annotated[bool, "Samples are columns, and features are rows."] = False
     labels: Annotated[
         File | None, "`{path, id}` of a second file with the label and other roles."
@@ -35,7 +38,6 @@ class Matrix(File):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Source(Matrix):
     name: Annotated[str | None, "A dataset of the catalogue, in place of `path`."] = None
-    label: Annotated[str | None, "The class column."] = None
     positive: Annotated[str | None, "The class that sensitivity is about."] = None
     group: Annotated[str | None, "The patient, whose rows never straddle a split."] = None
     site: Annotated[str | None, "The hospital or batch."] = None

@@ -30,6 +30,12 @@ class Table:
     categories: frozenset[str] = frozenset()
     extras: frozenset[str] = frozenset()
     roles: dict[str, str] = field(default_factory=dict)
+    # The format has no column names, so they were numbered.
+    unnamed: bool = False
+
+    @property
+    def width(self) -> int:
+        return len(self.names) - len(self.extras)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -44,7 +50,7 @@ class Table:
 
     def place(self, name: str) -> int | None:
         """Letter case is ignored, unless two columns differ by nothing else."""
-        name = name.strip()
+        name = " ".join(name.split())
         exact = self._places.get(name)
         return self._places.get(name.casefold()) if exact is None else exact
 
@@ -77,4 +83,4 @@ def counted_table(names: Sequence[object], cells: list[Cells], **facts: Any) -> 
     if not cells or not len(cells[0]):
         raise DataError("It holds no rows.")
     lines = np.arange(1, len(cells[0]) + 1)
-    return Table([str(name).strip() for name in names], cells, lines, **facts)
+    return Table([" ".join(str(name).split()) for name in names], cells, lines, **facts)

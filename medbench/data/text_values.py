@@ -75,5 +75,9 @@ def recode(coded: Coded, levels: Iterable[str], unknown: int = -1) -> Ints:
     """The same cells as positions in another list of levels."""
     exact = {level: code for code, level in enumerate(levels)}
     folded = {fold(level): code for level, code in exact.items()}
+    for spellings in (("true", "1"), ("false", "0")):
+        # Programs save the same column of TRUE and FALSE in either way.
+        if set(folded) <= {"true", "false", "0", "1"} and (known := set(spellings) & set(folded)):
+            folded = dict.fromkeys(spellings, folded[known.pop()]) | folded
     mapping = [exact.get(level, folded.get(fold(level), unknown)) for level in coded.levels]
     return np.array([*mapping, -1])[coded.codes]

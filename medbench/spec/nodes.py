@@ -167,6 +167,8 @@ def _syntax_message(path: Path, text: str, error: yaml.YAMLError) -> str:
         return f"{path}: This is not YAML ({str(error).splitlines()[0]})."
     line = [*text.splitlines(), ""][min(mark.line, len(text.splitlines()))]
     advice = "If a value holds one of ? > < : # * & ! % @ or a comma, put it in quotes."
+    if "\\" in line:
+        advice = "Write a path with /, or put it in single quotes."
     if "\t" in line or "\u00a0" in text:
         advice = "YAML takes plain spaces, not tabs or the no-break spaces of pasted text."
     return f"{path}:{mark.line + 1}: YAML cannot read `{line.strip()[:60]}` ({problem}). {advice}"

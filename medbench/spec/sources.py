@@ -31,15 +31,19 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if source.name is not None:
         if (name := source.name.strip().lower()) not in CATALOGUE:
             raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
-        if stray := [key for key in keys if key in options_of(Matrix) and key != "id"]:
+        if stray := [
+            key for key in keys if key in options_of(Matrix) and key not in ("id", "label")
+        ]:
             raise node.error(f"`{stray[0]}` describes a file, so it does not go with `name`.")
         source = replace(source, name=name)
     if "test" in keys:
         inherited = {key: getattr(source, key) for key in _INHERITED}
         own = _file_fields(keys["test"], Matrix, folder)
+        if "variable" in own and not {"path", "frame", "label"} & set(own):
+            raise keys["test"].error("This test matrix needs its own `label`, such as ytest.")
         if "path" not in own and "frame" not in own:
             own |= {"path": source.path, "frame": source.frame}
-        source = replace(source, test=Matrix(**inherited | own))
+        source = replace(source, test=Matrix(**inherited | own, usual_decimal=source.decimal))
     if "as" in keys:
         return typed(keys["as"], str), source
     return source.name or (stem_of(source.path) if source.path else "data"), source

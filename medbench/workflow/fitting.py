@@ -22,6 +22,11 @@ from medbench.workflow.saved_model import SavedModel, is_saved_model, save_model
 
 T = TypeVar("T")
 
+_READING = (
+    *("id", "group", "image", "missing", "exclude"),
+    *("transpose", "duplicates", "comment", "decimal"),
+)
+
 
 def fit(
     spec: SpecLike,
@@ -60,10 +65,7 @@ def fit(
         pipeline=pipeline,
         columns=data.columns,
         classes=loaded.classes,
-        reading={
-            key: getattr(source, key)
-            for key in ("id", "group", "image", "missing", "transpose", "duplicates", "comment")
-        },
+        reading={key: getattr(source, key) for key in _READING} | {"width": loaded.file_width},
         about={
             "dataset": study.title,
             "overview": overview(loaded),

@@ -1,16 +1,19 @@
 """`predict`: apply a saved pipeline to new rows."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.core.errors import MedbenchError
+from medbench.core.errors import MedbenchError, suggestion
 from medbench.core.files import write_atomically
+from medbench.core.options import options_of
 from medbench.data.loading import features_like
 from medbench.data.opening import open_table
+from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.roles import row_names
 from medbench.data.source import Matrix
 from medbench.data.table import Table
@@ -28,16 +31,21 @@ class Applied(NamedTuple):
     notes: list[str]
 
 
-def apply_model(file: str | os.PathLike[str], data: Any, **file_keys: Any) -> Applied:
+def apply_model(
+    file: str | os.PathLike[str], data: Any, missing: Sequence[str] = (), **file_keys: Any
+) -> Applied:
     saved = load_model(Path(file))
     reading, columns, pipeline = saved.reading, saved.columns, saved.pipeline
-    place = {"frame": data} if hasattr(data, "iloc") else {"path": Path(data)}
-    layout = {key: reading[key] for key in ("id", "transpose", "duplicates", "comment")}
-    given = {key: value for key, value in file_keys.items() if value is not None}
-    missing = missing_spellings(reading["missing"])
+    absent = missing_spellings([*reading["missing"], *map(str, missing)])
+    layout = _layout(reading, data, file_keys)
     hints = [reading["image"]] if reading["image"] else columns.names[:3].tolist()
-    table, rows = open_table(Matrix(**layout | given | place), hints, missing)
-    features = features_like(table, columns, reading["image"], missing)
+    # A gene matrix's columns of annotations are left out again, but never a patient.
+    own_id = reading["id"] or SAMPLE_COLUMN
+    exclude = {
+        x: y for x, y in (reading["exclude"] or {}).items() if x == own_id and layout.transpose
+    }
+    table, rows = open_table(layout, hints, absent, exclude)
+    features = features_like(table, columns, reading["image"], absent, reading["width"])
     with one_thread():
         predicted, scores = pipeline.decide(pipeline.prepare(features.X))
     named = (reading["id"], table.roles.get("id"), reading["group"])
@@ -56,6 +64,17 @@ def apply_model(file: str | os.PathLike[str], data: Any, **file_keys: Any) -> Ap
     if not pipeline.gives_probabilities:
         notes.append("The scores rank rows; they are not probabilities (see `calibrate`).")
     return Applied(sheet, notes)
+
+
+def _layout(reading: dict[str, Any], data: Any, file_keys: dict[str, Any]) -> Matrix:
+    if not hasattr(data, "iloc") and not isinstance(data, str | os.PathLike):
+        raise MedbenchError("The new rows must be a file or a DataFrame, which name their columns.")
+    for key in set(file_keys) - set(options_of(Matrix)):
+        raise MedbenchError(f"Unknown key '{key}'. {suggestion(key, options_of(Matrix))}")
+    keys = {key: reading[key] for key in ("id", "transpose", "duplicates", "comment")}
+    keys |= {key: value for key, value in file_keys.items() if value is not None}
+    keys |= {"frame": data} if hasattr(data, "iloc") else {"path": Path(data)}
+    return Matrix(**keys, usual_decimal=reading["decimal"])
 
 
 def _empty_rows(X: Floats, table: Table) -> list[str]:

@@ -64,6 +64,7 @@ def test_every_method_can_be_shown(cli):
 
 def test_init_guesses_roles_and_its_spec_runs(cli):
     table = cohort().replace({"yes": ">30", "no": "NO"})
+    table["exam_id"] = np.arange(60) * 2 // 3 * 11
     table["patient_id"], table["Hospital"] = np.arange(60) // 2 * 7, ["A", "B"] * 30
     table["seen"] = [f"{day % 28 + 1}.2.2020" for day in range(60)]
     table["icd"] = [f"V{row}" if row % 9 == 0 else f"{250 + row % 15}.1" for row in range(60)]
@@ -74,7 +75,7 @@ def test_init_guesses_roles_and_its_spec_runs(cli):
         'id: "column 1"',
         'group: "patient_id"',
         'site: "Hospital"',
-        'drop: ["seen"]',
+        'drop: ["exam_id", "seen"]',
         'categorical: ["icd"]',
     ):
         assert line in spec

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import rdata
+from openpyxl import Workbook
 from scipy.io import savemat
 
-from medbench.core.errors import DataError
+from medbench.core.errors import DataError, SpecError
 from tests.frames import bundled, load
 
 LIVER = bundled("liver").iloc[::5].reset_index(drop=True).rename(columns={"age": "âge"})
@@ -94,6 +95,28 @@ def test_a_workbook_with_a_title_and_other_sheets(tmp_path):
     assert_same(liver(path), liver(table))
     with pytest.raises(DataError, match="Did you mean 'Data'"):
         liver(path, sheet="data 1")
+
+
+def test_merged_cells_wrapped_headers_and_numbers_typed_as_text(tmp_path):
+    sheet = (book := Workbook()).active
+    rows = [["who", "true\nnumber", "typed", "label"], ["a", 1.005, "5,19", "yes"], [None, 2, "6"]]
+    for row in [*rows, ["b", 1.015, "7,5", "no"]]:
+        sheet.append(row)
+    for cells in ("A2:A3", "D2:D3"):
+        sheet.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    found = load(tmp_path / "book.xlsx", group="who", features=["true number", "typed"])
+    assert found.samples.X.tolist() == [[1.005, 5.19], [2, 6], [1.015, 7.5]]
+    assert (found.groups.tolist(), found.samples.y.tolist()) == (["a", "a", "b"], [1, 1, 0])
+
+
+def test_a_test_matrix_has_its_own_labels(tmp_path):
+    X, y = np.arange(12.0).reshape(4, 3), np.array([0, 0, 1, 1])
+    savemat(path := tmp_path / "both.mat", {"A": X, "label": y, "B": X + 1, "later": y[::-1]})
+    with pytest.raises(SpecError, match="its own `label`"):
+        load(path, variable="A", test={"variable": "B"})
+    found = load(path, variable="A", test={"variable": "B", "label": "later"})
+    assert found.samples.y.tolist() == [0, 0, 1, 1, 1, 1, 0, 0]
 
 
 @pytest.mark.parametrize("suffix", ["mat", "npz"])

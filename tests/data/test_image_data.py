@@ -43,6 +43,14 @@ def test_a_table_of_paths_has_groups_and_names_a_bad_image(folder):
         load(table, image="file", group="who")
 
 
+def test_train_and_test_folders_are_the_split_and_not_the_classes(tmp_path):
+    for name in ("train/yes", "train/no", "Test/no"):
+        (tmp_path / name).mkdir(parents=True)
+        Image.fromarray(PIXELS).save(tmp_path / name / "a.png")
+    found = load(tmp_path)
+    assert (found.classes, found.held_out.tolist()) == (("no", "yes"), [True, False, False])
+
+
 def test_medmnist_keys_keep_their_test_set(tmp_path):
     parts = {}
     for part, count in (("train", 6), ("val", 2), ("test", 4)):

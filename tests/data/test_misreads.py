@@ -81,6 +81,9 @@ def test_a_missing_code_matches_however_it_is_written(tmp_path):
         ("a,label\n" + "".join(f"1,{x}.5\n" for x in range(30)), "looks like a measurement"),
         ("a,label\n1,ill\n2,well\n", '`positive: "ill"` or `positive: "well"`'),
         ("a,lable\n1,yes\n2,no\n", "Did you mean 'lable'"),
+        ("a,b,label\nmg,kg,\n" + "1,2,yes\n3,4,no\n" * 3, "Line 2 looks like a second header"),
+        ("a,b,label\n1,2,1\n3,4,0\nTotal,6,1\n", "Line 4 looks like a total"),
+        ("a,b,label\n1,2,1\n3,4,0\n,,Source: registry\n", 'comment: "Source:"'),
         ("a,label\n", "no rows"),
         ("\n", "empty"),
     ],
@@ -89,6 +92,11 @@ def test_a_broken_table_says_how(tmp_path, text, message):
     (path := tmp_path / "table.csv").write_text(text)
     with pytest.raises(DataError, match=message):
         load(path)
+
+
+def test_a_missing_code_is_a_real_label_and_a_real_patient():
+    table = cohort().replace({"yes": 1, "no": 0}).assign(who=np.arange(60) // 2)
+    assert load(table, missing=0, group="who").samples.class_counts().tolist() == [30, 30]
 
 
 def test_labels_are_text(tmp_path):
@@ -129,6 +137,8 @@ RNG = np.random.default_rng(0)
         ("who", [f"P{x:03}" for x in RNG.integers(50, size=200)], True),
         ("patient_nbr", RNG.integers(10**8, size=40).repeat(5), True),
         ("LabID", RNG.integers(10**8, size=200), True),
+        ("NHS No", RNG.integers(10**8, size=40).repeat(5), True),
+        ("", RNG.permutation(900)[:200], True),
         ("admission_type_id", RNG.integers(12, size=200), False),
         ("BID", RNG.integers(10**6, size=200), False),
         ("platelet_number", RNG.integers(10**6, size=200), False),
@@ -141,6 +151,32 @@ def test_only_strong_evidence_of_an_id_stops_a_run(tmp_path, name, values, stops
         with pytest.raises(DataError, match="looks like an id"):
             load(path)
     assert len(load(path, keep=[name or "column 6"] * stops).samples.columns) == 5
+
+
+VISITS = cohort(100).assign(patient_id=np.arange(100) // 5 * 13, visit=np.arange(100) % 5)
+
+
+@pytest.mark.parametrize(
+    ("table", "keys", "message"),
+    [
+        (VISITS, {"features": "f0"}, 'group: "patient_id"'),
+        (VISITS.set_index(["patient_id", "visit"]), {}, 'group: "patient_id"'),
+        (VISITS.assign(patient_id=VISITS.patient_id[::5]), {"id": "patient_id"}, "fill it down"),
+        (
+            VISITS[::5],
+            {"id": "patient_id", "test": {"path": VISITS[1::5]}},
+            "both training and test",
+        ),
+        (
+            VISITS.assign(patient_id=VISITS.patient_id.map("{:05}".format)),
+            {"group": "patient_id", "test": {"path": VISITS}},
+            "both training and test",
+        ),
+    ],
+)
+def test_no_way_of_saving_a_patient_id_hides_it(table, keys, message):
+    with pytest.raises(DataError, match=message):
+        load(table, **keys)
 
 
 def test_the_audit_notes_what_a_reviewer_would_ask():

@@ -33,14 +33,19 @@ def freeze(folder):
     decided = {"name": "logistic", "calibrate": True, "threshold": "youden"}
     specs = {name: {"dataset": rows, "model": small(name, x)} for name, x in MODELS.items()}
     specs["landmarks"] = {"dataset": rows, "model": {"name": "kelm", "landmarks": 9}}
-    specs["swarm_layer"] = {"dataset": rows, "model": small("pso_kelm", MODELS["pso_kelm"]) | {"search": "input_weights"}}
+    specs["swarm_layer"] = {
+        "dataset": rows,
+        "model": small("pso_kelm", MODELS["pso_kelm"]) | {"search": "input_weights"},
+    }
     for name, reducer in REDUCERS.items():
         dataset = {"path": folder / "images.npz"} if name in ("hog", "area") else rows
         specs[name] = {"dataset": dataset, "reducer": small(name, reducer), "model": decided}
     for name, spec in specs.items():
         medbench.fit(spec, folder / f"{name}.model")
         data = folder / ("images.npz" if name in ("hog", "area") else "rows.csv")
-        medbench.predict(folder / f"{name}.model", data).to_csv(folder / f"{name}.expected", index=False)
+        medbench.predict(folder / f"{name}.model", data).to_csv(
+            folder / f"{name}.expected", index=False
+        )
     spec = {
         "dataset": [rows | {"test": {"path": table.assign(who=table.who + 99)}}, "leukemia"],
         "reducer": {"name": "anova", "k": 3},

@@ -36,7 +36,10 @@ def test_saved_models_predict_as_they_did(folder):
 
 def test_results_are_rebuilt_whole(folder):
     results = folder / "results"
-    before = {x: pd.read_csv(results / f"{x}.csv") for x in ("predictions", "folds", "features", "per_site", "rules")}
+    before = {
+        x: pd.read_csv(results / f"{x}.csv")
+        for x in ("predictions", "folds", "features", "per_site", "rules")
+    }
     names = {path.name for path in results.iterdir()}
     medbench.rebuild(results)
     assert names | {"report.html"} <= {path.name for path in results.iterdir()}

@@ -68,6 +68,21 @@ def test_empty_cells_and_unseen_levels_get_the_training_median_and_mode(saved):
     pd.testing.assert_frame_equal(medbench.predict(path, odd), medbench.predict(path, usual))
 
 
+def test_one_new_sample_in_each_layout(tmp_path):
+    table, model = cohort(), tmp_path / "model"
+    np.savez(tmp_path / "all.npz", X=table.iloc[:, :4], label=table.label.to_numpy(str))
+    medbench.fit({"dataset": entry(tmp_path / "all.npz"), "model": ELM}, model)
+    expected = medbench.predict(model, tmp_path / "all.npz").score_yes[0]
+    np.savez(tmp_path / "one.npz", X=table.iloc[:1, :4])
+    table.iloc[:1, :4].set_axis(["x1", "x2", "x3", "x4"], axis=1).T.to_csv(tmp_path / "one.csv")
+    assert medbench.predict(model, tmp_path / "one.npz").score_yes[0] == pytest.approx(expected)
+    found = medbench.predict(model, tmp_path / "one.csv", transpose=True)
+    assert found.score_yes[0] == pytest.approx(expected)
+    np.savez(tmp_path / "wider.npz", X=np.zeros((3, 6)))
+    with pytest.raises(MedbenchError, match="6 columns without names"):
+        medbench.predict(model, tmp_path / "wider.npz")
+
+
 def test_missing_columns_are_named(saved):
     with pytest.raises(MedbenchError, match="'f1', 'ward'"):
         medbench.predict(saved[0], saved[1].drop(columns=["f1", "ward"]))

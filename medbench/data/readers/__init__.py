@@ -11,7 +11,7 @@ from typing import BinaryIO, cast
 from medbench.core.errors import DataError, MedbenchError, listing, suggestion
 from medbench.data.limits import check_bytes, read_within_limit
 from medbench.data.readers.arrays import read_mat, read_npz
-from medbench.data.readers.folder import read_image_folder
+from medbench.data.readers.folder import IMAGE_SUFFIXES, read_image_folder
 from medbench.data.readers.frames import frame_table, read_arff, read_parquet
 from medbench.data.readers.grid import Request
 from medbench.data.readers.r import read_r
@@ -64,6 +64,8 @@ def _unpack(path: Path, member: str | None) -> tuple[str, bytes]:
     if name.suffix == ".gz":
         name = PurePosixPath(name.stem)
         content = read_within_limit(cast(BinaryIO, gzip.open(io.BytesIO(content))))  # noqa: SIM115
+    if name.suffix in IMAGE_SUFFIXES:
+        raise DataError("It is one image. Give the folder that holds it.")
     if name.suffix not in READERS:
         raise DataError(f"medbench cannot read this format. Save it as one of {' '.join(READERS)}")
     if name.suffix in (".xlsx", ".xlsm", ".npz"):

@@ -36,7 +36,10 @@ def read_mat(content: bytes, request: Request) -> Table:
 
 def read_npz(content: bytes, request: Request) -> Table:
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-        arrays = dict(archive)
+        try:
+            arrays = dict(archive)
+        except ValueError as error:
+            raise DataError(f"{error}. Save text as arrays of str: labels.astype(str).") from None
     check_cells(sum(array.size for array in arrays.values()))
     if parts := [part for part in _MEDMNIST_PARTS if f"{part}_images" in arrays]:
         sizes = [len(arrays[f"{part}_images"]) for part in parts]
@@ -64,6 +67,10 @@ def arrays_table(arrays: Arrays, request: Request) -> Table:
         blocks = [wanted]
     if len(blocks) > 1:
         raise DataError(f"Add `variable`: one of {listing(blocks)}.")
+    if not blocks and len(vectors) == 1:
+        # One new patient: a lone row is a matrix, not a column.
+        arrays = {name: vector[None] for name, vector in vectors.items()}
+        blocks = list(vectors)
     if not blocks:
         if len({len(vector) for vector in vectors.values()}) != 1:
             raise DataError("It holds neither a matrix nor vectors of one length.")
@@ -81,9 +88,22 @@ def arrays_table(arrays: Arrays, request: Request) -> Table:
     else:
         block = block.T if request.transpose else block.reshape(len(block), -1)
         names, cells, roles = _names(vectors, block), [_cells(column) for column in block.T], {}
+    for name in request.hints:
+        if (
+            block.ndim == 2
+            and name in vectors
+            and len(block) != len(vectors[name]) == block.shape[1]
+        ):
+            raise DataError(
+                f"'{name}' has a value for each column of {blocks[0]}. Add `transpose: true`."
+            )
     extras = {name: _cells(x) for name, x in vectors.items() if len(x) == len(block)}
     return counted_table(
-        [*names, *extras], [*cells, *extras.values()], extras=frozenset(extras), roles=roles
+        [*names, *extras],
+        [*cells, *extras.values()],
+        extras=frozenset(extras),
+        roles=roles,
+        unnamed=names[0] == "x1",
     )
 
 

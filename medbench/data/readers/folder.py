@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from medbench.core.errors import DataError
+from medbench.data.roles import TESTING, TRAINING
 from medbench.data.table import Table, counted_table, objects
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 
 
 def read_image_folder(folder: Path) -> Table:
-    """An image outside any subfolder has no label."""
+    """The classes may lie under train/ and test/. An image outside them has no label."""
     relative = (path.relative_to(folder) for path in folder.rglob("*"))
     paths = sorted(
         path
@@ -19,6 +20,11 @@ def read_image_folder(folder: Path) -> Table:
     if not paths:
         raise DataError("The folder holds no PNG, JPEG or TIFF image.")
     images = objects([path.as_posix() for path in paths])
-    labels = objects([path.parts[0] if len(path.parts) > 1 else "" for path in paths])
-    roles = {"image": "image", "id": "image", "label": "label"}
-    return counted_table(["image", "label"], [images, labels], roles=roles, line_word="image")
+    tops = [path.parts[0].lower() for path in paths]
+    depth = int(set(tops) <= TRAINING | TESTING)
+    labels = [path.parts[depth] if len(path.parts) > depth + 1 else "" for path in paths]
+    columns = {"image": images, "label": objects(labels)}
+    if depth and set(tops) & TRAINING and set(tops) & TESTING:
+        columns["split"] = objects(tops)
+    roles = {"id": "image", **{name: name for name in columns}}
+    return counted_table(list(columns), list(columns.values()), roles=roles, line_word="image")

@@ -17,6 +17,8 @@ def frame_table(frame: Any, request: Request) -> Table:
     import pandas as pd
 
     check_cells(frame.size)
+    if frame.index.nlevels > 1:
+        frame = frame.reset_index(allow_duplicates=True)
     if request.transpose:
         if frame.index.dtype.kind in "iu" and frame.dtypes.iloc[0].kind not in "iuf":
             frame = frame.set_index(frame.columns[0])
@@ -27,7 +29,7 @@ def frame_table(frame: Any, request: Request) -> Table:
     else:
         cells = [_cells(column) for _, column in frame.items()]
     declared = frozenset(
-        name.strip()
+        " ".join(name.split())
         for name, dtype in zip(names, frame.dtypes, strict=True)
         if isinstance(dtype, pd.CategoricalDtype)
     )

@@ -44,7 +44,9 @@ def read_delimited(content: bytes, request: Request) -> Table:
 def _lines(text: str, separator: str, comment: str | None, *, strict: bool) -> Iterator[Line]:
     source: Iterator[str] = io.StringIO(text, newline="")
     if comment:
-        source = ("" if line.startswith((comment, f'"{comment}')) else line for line in source)
+        source = (
+            "" if line.lstrip(separator + ' "').startswith(comment) else line for line in source
+        )
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     number, seen = 1, dict[str, str]()
     try:
@@ -57,7 +59,10 @@ def _lines(text: str, separator: str, comment: str | None, *, strict: bool) -> I
             number = reader.line_num + 1
     except csv.Error as error:
         if strict:
-            raise DataError(f"Line {number} has a quote that is not closed ({error}).") from None
+            raise DataError(
+                f"In line {number}, a value starts with a quote mark but does not end with one"
+                f" ({error}). Remove the mark, or save the file again from a spreadsheet."
+            ) from None
 
 
 def _separator(text: str, comment: str | None) -> str:

@@ -1,0 +1,81 @@
+"""Who each row is, and the checks that no patient is on both sides of a split."""
+
+import re
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Ints, Texts
+from medbench.core.errors import DataError, listing
+from medbench.data.features import Features, infer_features
+from medbench.data.identifiers import advice, find_identifiers, names_a_person, names_an_id
+from medbench.data.roles import Roles, filled_names, row_names
+from medbench.data.table import Table
+from medbench.data.text_values import fold
+
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
+
+
+def role_values(
+    tables: list[Table], roles: Roles, role: str, missing: frozenset[str]
+) -> Texts | None:
+    """The id, group or site of the rows of the training file and then of the test file."""
+    if (name := roles.of.get(role)) is None:
+        return None
+    parts = []
+    for table in tables:
+        if role == "id":
+            own = table.roles.get("id") if table.place(name) is None else name
+            parts.append(row_names(table, own) if own else np.full(len(table), ""))
+        elif role == "site" and table.place(name) is None:
+            parts.append(np.full(len(table), table.origin))
+        else:
+            parts.append(filled_names(table, name, role, missing))
+    values: Texts = np.concatenate(parts)
+    return values
+
+
+def patient_codes(names: Texts) -> Ints:
+    """007 and 7 are one patient, since a spreadsheet strips the zeros from one file of two."""
+    keys = [_LEADING_ZEROS.sub("", name.casefold()) for name in names.tolist()]
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def check_unclaimed_ids(
+    table: Table, roles: Roles, features: Features, missing: frozenset[str]
+) -> None:
+    """An id must not be a feature, and one that repeats must not be overlooked."""
+    found = [] if features.columns.image_shape else find_identifiers(features.X, features.columns)
+    if "group" not in roles.of:
+        used = set(features.columns.names.tolist())
+        unused = [name for name in roles.unclaimed if name not in used and names_an_id(name)]
+        others = infer_features(table, unused, missing, categorical=unused)
+        found += [x for x in find_identifiers(others.X, others.columns) if x.repeats]
+    if stops := [advice(column) for column in found if column.name not in roles.keep]:
+        raise DataError(f"{table.origin}: " + "\n".join(stops[:4]))
+
+
+def check_ids(name: str, ids: Texts, own_rows: int, held_out: Bools | None) -> None:
+    """Without a `group`, each row is taken for a different patient."""
+    own = [fold(text) for text in ids[:own_rows].tolist() if text]
+    if len(set(own)) < len(own):
+        raise DataError(
+            f"Rows share a value of the `id` column '{name}'. If they are one patient, use"
+            f' `group: "{name}"`, so that they stay on one side of each split.'
+        )
+    if len(own) < 0.9 * own_rows:
+        raise DataError(
+            f"The id column '{name}' is empty in {own_rows - len(own):,} rows. If it is typed only"
+            " on each patient's first row, fill it down and make it the `group`; if not, `drop` it."
+        )
+    if held_out is not None and names_a_person(name):
+        named = ids != ""
+        check_apart(ids[named], patient_codes(ids[named]), held_out[named])
+
+
+def check_apart(names: Texts, codes: Ints, held_out: Bools) -> None:
+    if (shared := held_out & np.isin(codes, codes[~held_out])).any():
+        raise DataError(
+            "These patients have both training and test rows, which would inflate the results:"
+            f" {listing(np.unique(names[shared]).tolist())}. Remove them from one side, or"
+            " renumber them if they are different people."
+        )
