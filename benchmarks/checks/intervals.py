@@ -42,6 +42,7 @@ SETTINGS = (
     Setting("Wide: 60×1,000, 10 folds × 3", 60, 1000, 4.0, repeats=3),
     Setting("98% accuracy: 150 rows, 10 folds × 3", 150, 5, 4.2, repeats=3),
     Setting("60 groups of 4, 10 folds × 3", 60, 5, 1.5, repeats=3, rows_each=4),
+    Setting("15 groups of 5, 10 folds", 15, 5, 1.5, rows_each=5),
     Setting("200 rows, hold-out × 20", 200, 5, 1.5, "holdout", 20),
     Setting("60 rows, leave-one-out", 60, 5, 1.5, "loo"),
     Setting("Test set of 50", 150, 5, 1.5, "fixed"),

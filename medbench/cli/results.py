@@ -4,7 +4,7 @@ from medbench.cli.terminal import say, show_table
 from medbench.engine.plan import Plan
 from medbench.report.analysis import TrialResult
 from medbench.report.summary import cell_remarks
-from medbench.report.verdict import full_verdict, overall_verdict
+from medbench.report.verdict import overall_verdict, trial_verdict
 from medbench.report.wording import counted, duration, in_words, metric_name, percent, with_interval
 from medbench.workflow.running import Results
 
@@ -16,11 +16,15 @@ def show_audit(plan: Plan) -> None:
     said = set()
     for trial in plan.trials:
         # An external test shares its dataset, and so its audit, with the trial before it.
-        if (key := (trial.name.removesuffix(" (external)"), trial.overview)) not in said:
-            said.add(key)
-            say(f"{trial.name}: {trial.overview or 'unavailable.'}")
-            for note in trial.notes:
-                say(f"  Note: {note}", "yellow")
+        name = trial.name.removesuffix(" (external)")
+        lines = [
+            f"{name}: {trial.overview or 'unavailable.'}",
+            *(f"  Note: {x}" for x in trial.notes),
+        ]
+        for place, line in enumerate(lines):
+            if (name, line) not in said:
+                said.add((name, line))
+                say(line, "yellow" if place else "")
 
 
 def show_plan(plan: Plan) -> None:
@@ -51,7 +55,7 @@ def show_results(results: Results) -> None:
             _table(trial)
         for remark in cell_remarks(trial):
             say(remark, "red" if ": failed: " in remark else "yellow")
-        if verdict := full_verdict(trial, analysis):
+        if verdict := trial_verdict(trial):
             say(verdict)
     say()
     if overall := overall_verdict(analysis):

@@ -1,9 +1,12 @@
 """Finds an installed scikit-learn-style class by its dotted name."""
 
 import inspect
+import random
 import sys
 from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 from medbench.core.errors import SpecError
 
@@ -20,6 +23,8 @@ def plugin_class(dotted: str, *methods: str) -> Any:
         found = getattr(import_module(module), name, None)
     except ImportError as error:
         raise SpecError(f"Cannot import '{module}': {error}. Is its package installed?") from None
+    except Exception as error:
+        raise SpecError(f"Importing '{module}' failed: {type(error).__name__}: {error}") from None
     if not inspect.isclass(found) or not all(hasattr(found, need) for need in ("fit", *methods)):
         raise refusal
     return found
@@ -36,6 +41,9 @@ def accepted_options(found: Any) -> list[str] | None:
 def build_plugin(dotted: str, options: dict[str, Any], seed: int) -> Any:
     """An instance, seeded by the run unless the options hold a seed."""
     found = plugin_class(dotted)
+    # For classes that take no seed, and draw from the global generators.
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
     accepted = accepted_options(found)
     estimator = found(**options)
     if accepted is None and hasattr(estimator, "get_params"):

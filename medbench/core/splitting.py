@@ -77,7 +77,9 @@ def holdout(y: Ints, groups: Ints | None, size: float, rng: np.random.Generator)
     for stratum in np.unique(units.stratum[shuffled]):
         members = np.flatnonzero(units.stratum[shuffled] == stratum)
         sizes = units.size[shuffled[members]]
-        along[members] = (sizes.cumsum() - sizes / 2) / sizes.sum()
+        # A class due less than one unit gets it by chance; rounding would never test it.
+        offset = rng.random() if len(members) * wanted < total else 0.5
+        along[members] = (sizes.cumsum() - sizes * offset) / sizes.sum()
         along[members[-1]] = np.inf
     queue = shuffled[np.argsort(along, kind="stable")][: max(1, np.isfinite(along).sum())]
     taken = queue[: np.abs(units.size[queue].cumsum() - wanted).argmin() + 1]
@@ -104,11 +106,13 @@ def shuffle_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> In
     _, first, unit, sizes = np.unique(
         groups[known], return_index=True, return_inverse=True, return_counts=True
     )
-    if (labels == labels[first][unit]).all():
-        shuffled[known] = rng.permutation(labels[first])[unit]
-        return shuffled
-    # Mixed groups swap their whole sets of labels with groups of the same size.
+    mixed = np.bincount(unit, labels != labels[first][unit]) > 0
+    of_group = labels[first]
+    of_group[~mixed] = rng.permutation(of_group[~mixed])
+    shuffled[known] = of_group[unit]
+    # Mixed groups swap their whole sets of labels with mixed groups of the same size.
+    rows, labels, unit = known[mixed[unit]], labels[mixed[unit]], unit[mixed[unit]]
     source = np.lexsort((unit, sizes[unit]))
     target = np.lexsort((rng.random(len(unit)), rng.permutation(len(sizes))[unit], sizes[unit]))
-    shuffled[known[target]] = labels[source]
+    shuffled[rows[target]] = labels[source]
     return shuffled

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import scipy
 
+from medbench.core.errors import SpecError
 from medbench.core.plugin import plugin_class
 from medbench.core.samples import Samples
 from medbench.core.shipped import PACKAGE
 
 _COMPUTING_LAYERS = ("core", "stats", "models", "reducers", "spec", "engine")
+_as_imported: dict[tuple[type, Path], str] = {}
 
 
 def digest(*parts: Any) -> str:
@@ -49,11 +51,30 @@ def code_version() -> str:
 
 
 def plugin_version(dotted: str) -> str:
-    """The source of the class and its bases, and the versions of their packages."""
-    parts = []
-    for base in plugin_class(dotted).__mro__:
+    """The versions and source behind the class. A user's own is read with the files around it."""
+    found, parts = plugin_class(dotted), []
+    loaded = {getattr(x, "__dict__", {}).get("__file__") for x in list(sys.modules.values())}
+    for base in found.__mro__:
         package = sys.modules.get(base.__module__.partition(".")[0])
-        file = getattr(sys.modules.get(base.__module__), "__file__", None)
-        content = Path(file).read_bytes() if file and Path(file).is_file() else b""
-        parts += [str(getattr(package, "__version__", "")), hashlib.sha256(content).hexdigest()]
+        parts.append(str(getattr(package, "__version__", "")))
+        for path in _source_files(base, package):
+            parts.append(hashlib.sha256(path.read_bytes()).hexdigest())
+            if (
+                str(path) in loaded
+                and _as_imported.setdefault((found, path), parts[-1]) != parts[-1]
+            ):
+                raise SpecError(f"{path} has changed since Python imported it. Restart Python.")
     return digest(*parts)
+
+
+def _source_files(base: type, package: Any) -> list[Path]:
+    own, top = (getattr(x, "__file__", None) for x in (sys.modules.get(base.__module__), package))
+    if own is None or not Path(own).is_file():
+        return []
+    if (
+        top is None
+        or Path(own).is_relative_to(sys.prefix)
+        or Path(own).is_relative_to(sys.base_prefix)
+    ):
+        return [Path(own)]
+    return sorted(Path(top).parent.glob("**/*.py" if hasattr(package, "__path__") else "*.py"))

@@ -144,7 +144,7 @@ class _Planner:
             ),
             splits=records,
             overview=overview(dataset),
-            notes=audit(dataset) + self._small_classes(len(splits) // repeats),
+            notes=audit(dataset) + self._small_classes(splits),
             facts=self._facts(),
         )
 
@@ -176,7 +176,7 @@ class _Planner:
         ]
         keys: dict[str, list[str]] = {model.label: [] for model, _ in models}
         for split in splits if models else ():
-            base = digest(common, f"{split.repeat} {split.fold}", split.test)
+            base = digest(common, f"{split.repeat} {split.fold}", split.test, split.withheld)
             keyed = tuple((digest(base, own), x) for (x, _), own in zip(models, owns, strict=True))
             for key, model in keyed:
                 keys[model.label].append(key)
@@ -201,19 +201,24 @@ class _Planner:
             majority=int(counts.argmax()),
         )
 
-    def _small_classes(self, folds: int) -> list[str]:
-        y = self.dataset.samples.y[self.pool]
-        counts = zip(self.dataset.classes, np.bincount(y + 1)[1:], strict=False)
-        small = [f"{name} ({count})" for name, count in counts if count < folds]
-        if self.cv.scheme != "kfold" or not small:
-            return []
-        return [f"With fewer rows than the {folds} folds, some test folds lack: {listing(small)}."]
+    def _small_classes(self, splits: list[Split]) -> list[str]:
+        data, classes, folds = self.dataset.samples, self.dataset.classes, splits[-1].fold + 1
+        counts = np.bincount(data.y[self.pool] + 1)[1:] if self.cv.scheme == "kfold" else ()
+        small = [f"{name} ({n})" for name, n in zip(classes, counts, strict=False) if n < folds]
+        tested = set(data.y[np.concatenate([split.test for split in splits])].tolist())
+        never = [name for code, name in enumerate(classes) if code not in tested]
+        notes = {
+            f"With fewer rows than the {folds} folds, some test folds lack": small,
+            f"The {self.cv.scheme} test rows, and so the metrics, lack": never,
+        }
+        return [f"{text}: {listing(names)}." for text, names in notes.items() if names]
 
     def _facts(self) -> dict[str, Any]:
         data = self.dataset.samples
         return {
             "checksum": self.checksum,
-            "n_rows": len(data),
+            "n_rows": int(self.pool.sum()),
+            "n_unlabelled": int((data.y[self.pool] == UNLABELLED).sum()),
             "n_features": len(data.columns),
             "images": data.columns.image_shape is not None,
             "missing": not data.columns.complete,

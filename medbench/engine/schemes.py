@@ -23,12 +23,15 @@ class Split:
     # The rows that may be trained on, and labels that replace the data's own.
     pool: Bools
     shuffled: Ints | None = None
+    # Unlabelled rows of a site that is left out: neither trained on nor tested.
+    withheld: Ints | None = None
 
     def train(self, data: Samples) -> Bools:
         train = self.pool.copy()
-        train[self.test] = False
+        held = self.test if self.withheld is None else np.append(self.test, self.withheld)
+        train[held] = False
         if data.groups is not None:
-            train &= ~np.isin(data.groups, data.groups[self.test])
+            train &= ~np.isin(data.groups, data.groups[held])
         return train
 
 
@@ -49,8 +52,14 @@ def make_splits(
         # Apart, so that not even a test row's label reaches training.
         for part in (pool, ~pool) if not pool.all() else (pool,):
             y[part] = shuffle_labels(y[part], None if groups is None else groups[part], rng)
+
+    def withheld(test: Ints) -> Ints | None:
+        if cv.scheme != "loo" or cv.by is None or dataset.sites is None:
+            return None
+        return np.flatnonzero(pool & (y == UNLABELLED) & (dataset.sites == dataset.sites[test[0]]))
+
     return [
-        Split(repeat, fold, test.astype(np.int32), pool, shuffled)
+        Split(repeat, fold, test.astype(np.int32), pool, shuffled, withheld(test))
         for repeat in range(repeats)
         for fold, test in enumerate(
             _test_sets(dataset, y, pool, cv, generator(seed, Purpose.SPLIT, repeat))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import product, repeat
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -66,9 +66,10 @@ class Trainer:
     def fit(self, entry: ModelEntry) -> Fitted:
         start = perf_counter()
         choice: dict[str, Any] = {}
+        notes: list[str] = []
         variant, calibrator, cut, tune_seconds = 0, None, None, 0.0
         if uses_inner_folds(self.steps, entry):
-            variant, choice, held_out = self._tune(entry)
+            variant, choice, held_out = self._tune(entry, notes)
             calibrator, cut = self._operating_point(entry, choice, held_out)
             tune_seconds = perf_counter() - start
         model = build_model(entry.step, self.seed, choice)
@@ -81,6 +82,7 @@ class Trainer:
             "tune_seconds": tune_seconds,
             "reduce_seconds": reduced.seconds + prepared.seconds,
         }
+        model.notes_ += notes
         chosen = {
             f"{step.name}.{key}": value
             for step, values in zip(self.steps, self.variants[variant], strict=True)
@@ -117,26 +119,48 @@ class Trainer:
     def _inner_truth(self) -> Ints:
         return np.concatenate([self.data.y[fold.test] for fold in self._folds])
 
-    def _tune(self, entry: ModelEntry) -> tuple[int, dict[str, Any], Floats]:
+    def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, dict[str, Any], Floats]:
         """The best reducer variant and model options, with their out-of-fold scores."""
         choices = entry.step.choices()
         models = [build_model(entry.step, self.seed, choice) for choice in choices]
         alike: dict[Needs, list[int]] = defaultdict(list)
         for place, model in enumerate(models):
             alike[_needs(model, entry)].append(place)
-        sizes = [len(fold.test) for fold in self._folds]
-        fold_of = np.repeat(np.arange(len(sizes)), sizes)
-        metric, positive = self.settings.metric, self.settings.positive
-        leaders = []
-        for variant, (needs, places) in product(range(len(self.variants)), alike.items()):
-            scores = self._out_of_fold([models[x] for x in places], needs, variant, entry)
-            merits = pooled_metric(metric, self._inner_truth, scores, positive, fold_of)
-            # Rounding lets equal counts tie, and then the earlier candidate wins.
-            losses = np.where(np.isnan(merits), np.inf, -merits.round(12))
-            best = int(losses.argmin())
-            leaders.append(((losses[best], variant, places[best]), scores[best].copy()))
-        (_, variant, place), held_out = min(leaders, key=lambda leader: leader[0])
+        batches = list(product(range(len(self.variants)), alike.items()))
+        leaders, failures = [], []
+        while batches:
+            variant, (needs, places) = batches.pop()
+            try:
+                scores = self._out_of_fold([models[x] for x in places], needs, variant, entry)
+            except ValueError as error:
+                # One value that these rows cannot take should not cost the whole cell.
+                failures.append(error)
+                batches += [(variant, (needs, [x])) for x in places if len(places) > 1]
+                continue
+            ranks = zip(self._losses(scores), repeat(variant), places, range(len(places)))
+            loss, _, place, best = min(ranks)
+            leaders.append(((loss, variant, place), scores[best].copy()))
+        if not leaders:
+            raise failures[0]
+        ((loss, _), variant, place), held_out = min(leaders, key=lambda leader: leader[0])
+        notes += ["tuning left out values that could not be fitted"] * bool(failures)
+        if np.isinf(loss) and len(choices) * len(self.variants) > 1:
+            notes.append(f"tuning used balanced accuracy: {self.settings.metric} was undefined")
         return variant, choices[place], held_out
+
+    def _losses(self, scores: Floats) -> list[Any]:
+        """For each candidate: by the metric or, where that is undefined, by balanced accuracy."""
+        sizes = [len(fold.test) for fold in self._folds]
+        fold_of, truth = np.repeat(np.arange(len(sizes)), sizes), self._inner_truth
+        # Rounding lets equal counts tie, and then the earlier candidate wins.
+        own, fallback = (
+            -pooled_metric(metric, truth, scores, self.settings.positive, fold_of).round(12)
+            for metric in (self.settings.metric, "balanced_accuracy")
+        )
+        return [
+            (np.inf, np.nan_to_num(second)) if np.isnan(first) else (first, 0)
+            for first, second in zip(own, fallback, strict=True)
+        ]
 
     def _out_of_fold(
         self, models: list[Classifier], needs: Needs, variant: int, entry: ModelEntry

@@ -46,7 +46,10 @@ class PluginClassifier(Classifier):
         if self.gives_probabilities:
             return np.asarray(self.estimator_.predict_proba(X.copy()), dtype=float)
         codes = np.arange(len(self.present_))
-        if hasattr(self.estimator_, "decision_function"):
+        by_pairs = (
+            getattr(self.estimator_, "decision_function_shape", "") == "ovo" and len(codes) > 2
+        )
+        if hasattr(self.estimator_, "decision_function") and not by_pairs:
             margins = np.asarray(self.estimator_.decision_function(X.copy()), dtype=float)
             scores = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
             if scores.shape[1] == len(codes):

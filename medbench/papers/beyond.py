@@ -28,7 +28,7 @@ def table(lab: Lab) -> PaperTable:
             values.append(Value(keys, *in_percent(cell.estimate("accuracy")), printed=printed))
     caption = (
         "Beyond the papers. One pipeline for clinical tables and one for microarrays, at each"
-        " paper's split sizes, beside its best printed accuracy. A value may differ by being better."
+        " paper's split sizes, beside its best printed accuracy. To differ may be to do better."
     )
     return PaperTable(caption, values)
 

@@ -17,6 +17,9 @@ from medbench.stats.predictions import Design
 
 # Past this many cells, each is compared with the leader alone.
 _MOST_FOR_ALL_PAIRS = 200
+_LEAK = "leaky: the reducer saw the test rows"
+_NO_LEAK = "`fit_on: all` never uses a fixed test set, so this does not measure the leak"
+_INVERTED = "below chance, an artefact of leave-one-out on weak data; use `kfold`"
 
 
 class Pair(NamedTuple):
@@ -30,20 +33,34 @@ class TrialResult:
     def __init__(self, trial: Trial, metric: str, store: Store) -> None:
         self.trial, self.name, self._metric = trial, trial.name, metric
         self.cells = [self._load(cell, store) for cell in trial.cells]
+        for result in self.cells:
+            if result.ok and result.cell.permuted_keys:
+                self._load_shuffles(result, store)
 
     def _load(self, cell: Cell, store: Store) -> CellResult:
         design = None if self.trial.error else self.design
         outcomes = store.outcomes(cell.keys)
         result = CellResult(cell, self._label(cell), design, outcomes, self.trial.error)
+        if cell.leaky:
+            result.extra_notes.append(_NO_LEAK if self.trial.cv["scheme"] == "fixed" else _LEAK)
         if not result.ok:
             return result
+        if self.is_inverted(result):
+            result.extra_notes.append(_INVERTED)
         for final in store.outcomes(cell.explanation_keys):
             result.explanation = final.artifacts
             result.extra_notes += [f"the fit on all rows failed: {final.error}"] * bool(final.error)
-        result.shuffled = np.array([self._shuffled(keys, store) for keys in cell.permuted_keys])
+        return result
+
+    def is_inverted(self, result: CellResult) -> bool:
+        """Leave-one-out makes a test row's class the rarer in training, and some models follow."""
+        chance = 1 / len(np.unique(self.design.truth))
+        return self.trial.cv["scheme"] == "loo" and result.estimate("balanced_accuracy").hi < chance
+
+    def _load_shuffles(self, result: CellResult, store: Store) -> None:
+        result.shuffled = np.array([self._shuffled(x, store) for x in result.cell.permuted_keys])
         if failed := int(np.isnan(result.shuffled).sum()):
             result.extra_notes.append(f"{failed} permutations gave no figure, and count against it")
-        return result
 
     def _shuffled(self, keys: list[str], store: Store) -> float:
         outcomes = store.outcomes(keys)
@@ -52,7 +69,7 @@ class TrialResult:
         sizes = [len(joined([outcome], "truth")) for outcome in outcomes]
         split = np.repeat(np.arange(len(sizes)), sizes)
         design = replace(self.design, truth=joined(outcomes, "truth"), split=split)
-        return evaluated(design, outcomes).value(self._metric)
+        return evaluated(design, outcomes).value(self.metric)
 
     def _label(self, cell: Cell) -> str:
         label = cell.model if cell.reducer == "none" else f"{cell.reducer} + {cell.model}"

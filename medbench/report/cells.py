@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Bools, Floats
 from medbench.engine.records import Cell, Outcome
 from medbench.stats.comparison import permutation_p
 from medbench.stats.curves import brier_score
 from medbench.stats.evaluation import Estimate, Evaluation
-from medbench.stats.metrics import class_metrics
 from medbench.stats.predictions import Design, Predictions
 
 TIMES = ("fit_seconds", "tune_seconds", "reduce_seconds", "predict_seconds")
@@ -20,10 +19,10 @@ _WHY_UNDEFINED = {
     "balanced_accuracy": "the test rows hold one class",
     "sensitivity": "no test row is positive",
     "specificity": "no test row is negative",
-    "ppv": "nothing was predicted positive",
+    "ppv": "a class was never predicted",
     "npv": "nothing was predicted negative",
     "f1": "no row is, or was predicted, positive",
-    "mcc": "all predictions or all labels are of one class",
+    "mcc": "a class was never predicted, or never tested",
     "auc": "no split's test rows hold both classes",
     "average_precision": "no split's test rows hold both classes",
 }
@@ -75,7 +74,7 @@ class CellResult:
 
     @property
     def has_probabilities(self) -> bool:
-        return self.ok and self.outcomes[0].probabilities
+        return self.ok and all(outcome.probabilities for outcome in self.outcomes)
 
     @property
     def brier(self) -> float:
@@ -92,11 +91,15 @@ class CellResult:
         counts = Counter(name for outcome in self.outcomes for name in outcome.selected or ())
         return {name: count / len(self.outcomes) for name, count in counts.most_common()}
 
+    def _coverage(self) -> dict[str, Bools]:
+        found = self.evaluation
+        return {"auc": ~np.isnan(found.by_split["auc"]), "ppv": ~np.isnan(found.by_repeat["ppv"])}
+
     @cached_property
     def notes(self) -> list[str]:
-        notes = ["leaky: the reducer saw the test rows"] * self.cell.leaky
+        notes: list[str] = []
         if not self.ok:
-            return notes
+            return self.extra_notes
         said = Counter(note for outcome in self.outcomes for note in set(outcome.notes))
         total = len(self.outcomes)
         notes += [f"{note} ({n} of {total} splits)" for note, n in sorted(said.items())[:10]]
@@ -105,7 +108,8 @@ class CellResult:
             if np.isnan(self.estimate(metric).value):
                 undefined.setdefault(why, []).append(metric)
         notes += [f"{' and '.join(names)} undefined: {why}" for why, names in undefined.items()]
-        by_class = class_metrics(self.evaluation.confusion_by_repeat)["ppv"]
-        if self.evaluation.design.positive is None and np.isnan(by_class).any():
-            notes.append("ppv and mcc leave out classes that were never predicted")
+        for metric, used in self._coverage().items():
+            if used.any() and not used.all():
+                unit = "splits" if metric == "auc" else "repeats"
+                notes.append(f"{metric} is from {used.sum()} of {len(used)} {unit}")
         return notes + self.extra_notes

@@ -7,7 +7,7 @@ from medbench.reducers import REDUCERS
 from medbench.report.analysis import Analysis, TrialResult
 from medbench.report.cells import CellResult
 from medbench.report.wording import counted, in_words, metric_name
-from medbench.spec.entries import options_text
+from medbench.spec.entries import value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS
 
 _METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
@@ -46,39 +46,53 @@ def methods_paragraph(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
-def _grid(values: list[Any]) -> str:
+def _grid(values: list[Any], between: str = ", ") -> str:
     if len(values) > 5:
         return f"{len(values)} values from {values[0]} to {values[-1]}"
-    return ", ".join(map(str, values))
+    return between.join(map(str, values))
 
 
-def _step(step: dict[str, Any]) -> str:
-    method = _METHODS.get(step["name"])
-    summary = method.__doc__.splitlines()[0].partition(":")[0].rstrip(".") if method else ""
-    stated = options_text({key: x for key, x in step["params"].items() if x is not None})
-    grids = [f"{key} tuned over {_grid(values)}" for key, values in step["tune"].items()]
-    return "; ".join(part for part in (summary or step["name"], stated, *grids) if part)
+def _step(forms: list[dict[str, Any]]) -> str:
+    """One step, as it stood in each cell of a sweep and on each dataset."""
+    values: dict[str, dict[str, Any]] = {}
+    for form in forms:
+        stated = form["params"] | {"scale": form.get("scale")}
+        stated |= {key: f"tuned over {_grid(grid)}" for key, grid in form["tune"].items()}
+        for key, value in stated.items():
+            if value is not None:
+                values.setdefault(key, {})[value_text(value)] = None
+    method = _METHODS.get(name := forms[0]["name"])
+    summary = method.__doc__.splitlines()[0].partition(":")[0].rstrip(".") if method else name
+    options = ", ".join(f"{key} = {_grid(list(x), ' or ')}" for key, x in values.items())
+    return f"{summary}; {options}".removesuffix("; ").replace("= tuned", "tuned")
 
 
 def _pipelines(cells: list[CellResult], kind: str) -> list[str]:
-    forms: dict[str, dict[str, None]] = {}
+    forms: dict[tuple[str, ...], list[list[dict[str, Any]]]] = {}
     for result in cells:
         cell = result.cell
         steps = [cell.model_entry] if kind == "model" else cell.reducer_entry["steps"]
         series = cell.model_series if kind == "model" else cell.reducer_series
         if steps:
-            forms.setdefault(series, {})[", then ".join(map(_step, steps))] = None
+            forms.setdefault((series, *(step["name"] for step in steps)), []).append(steps)
     return [
-        f"{series} ({next(iter(found))}{f'; one of {len(found)} settings' * (len(found) > 1)})"
-        for series, found in forms.items()
+        f"{series} ({', then '.join(_step(list(step)) for step in zip(*found, strict=True))})"
+        for (series, *_), found in forms.items()
     ]
 
 
 def _dataset(trial: TrialResult) -> str:
-    facts = trial.trial.facts
-    size = counted(facts["n_rows"], "image" if facts["images"] else "sample")
-    width = "" if facts["images"] else f", {counted(facts['n_features'], 'feature')}"
-    return f"{trial.name} ({size}{width}, {len(trial.rows.classes)} classes)"
+    facts, training = trial.trial.facts, "training " * trial.design.fixed
+    parts = [counted(facts["n_rows"], training + ("image" if facts["images"] else "sample"))]
+    parts += [f"{facts['n_unlabelled']:,} of them unlabelled"] * bool(facts["n_unlabelled"])
+    parts += [counted(facts["n_features"], "feature")] * (not facts["images"])
+    return f"{trial.name} ({', '.join(parts)}, {len(trial.rows.classes)} classes)"
+
+
+def _threshold(rule: Any) -> str:
+    if rule == "youden":
+        return "to maximise Youden's index"
+    return next(f"for a {name} of at least {floor:g}" for name, floor in rule.items() if floor)
 
 
 def _scheme(trial: TrialResult) -> str:
@@ -108,8 +122,8 @@ def _preparation(trials: list[TrialResult], cells: list[CellResult]) -> list[str
     sentences = [f"Any {fitted} that a model needed was fitted on training samples only."]
     if leaky := sorted({x.cell.reducer for x in cells if x.cell.leaky}):
         sentences.append(
-            f"The exception is {in_words(leaky)}, fitted on all samples to measure that leak; those"
-            " results are marked as leaky and were not ranked."
+            f"The exception is {in_words(leaky)}, fitted before cross-validation to show that leak;"
+            " those results are marked as leaky and were not ranked."
         )
     return sentences
 
@@ -119,13 +133,14 @@ def _inner_folds(trials: list[TrialResult], cells: list[CellResult], metric: str
         return in_words(list({x.cell.model_series: 0 for x in cells if x.cell.model_entry[key]}))
 
     folds = in_words(sorted({str(x.trial.cv["inner"] or DEFAULT_INNER_FOLDS) for x in trials}))
-    inner = f"{folds}-fold cross-validation within each training set"
+    inner = f"cross-validation within each training set (up to {folds} folds)"
     tuned = having("tune") or any(y["tune"] for x in cells for y in x.cell.reducer_entry["steps"])
     sentences = [f"Tuned options were chosen by {metric_name(metric)} in {inner}."] * bool(tuned)
     if names := having("calibrate"):
         sentences.append(f"Scores of {names} were calibrated by Platt scaling on {inner}.")
-    if names := having("threshold"):
-        sentences.append(f"The decision threshold of {names} was chosen on {inner}.")
+    rules = {x.cell.model_series: y for x in cells if (y := x.cell.model_entry["threshold"])}
+    for name, rule in rules.items():
+        sentences.append(f"The threshold of {name} was set {_threshold(rule)} in {inner}.")
     if names := having("class_weight"):
         sentences.append(f"Classes were weighted inversely to their size in {names}.")
     return sentences

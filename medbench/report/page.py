@@ -9,7 +9,7 @@ from medbench.report.analysis import Analysis, TrialResult
 from medbench.report.figures.gallery import Picture
 from medbench.report.methods_text import methods_paragraph
 from medbench.report.summary import cell_remarks, summary_layout
-from medbench.report.verdict import full_verdict, overall_verdict
+from medbench.report.verdict import overall_verdict, trial_verdict
 from medbench.report.wording import percent, with_interval
 from medbench.stats.evaluation import Estimate
 
@@ -30,12 +30,12 @@ def report_page(analysis: Analysis, pictures: list[Picture]) -> str:
         run=analysis.run,
         overall=overall_verdict(analysis),
         pictures=[picture for picture in shown if picture.dataset is None],
-        sections=[_section(trial, analysis, shown) for trial in analysis.trials],
+        sections=[_section(trial, shown) for trial in analysis.trials],
         methods=methods_paragraph(analysis),
     )
 
 
-def _section(trial: TrialResult, analysis: Analysis, pictures: list[Picture]) -> dict[str, Any]:
+def _section(trial: TrialResult, pictures: list[Picture]) -> dict[str, Any]:
     with_leader = [pair for pair in trial.pairs if pair.a is trial.ranked[0]]
     comparisons = [
         [
@@ -51,7 +51,7 @@ def _section(trial: TrialResult, analysis: Analysis, pictures: list[Picture]) ->
     ]
     return {
         "name": trial.name,
-        "verdict": full_verdict(trial, analysis) or "No cell could be ranked.",
+        "verdict": trial_verdict(trial) or "No cell could be ranked.",
         "overview": trial.trial.overview,
         "summary": summary_layout(trial),
         "leader": trial.ranked[0].label if trial.ranked else "",

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from medbench.report.analysis import Analysis, TrialResult
 from medbench.report.markup import latex_document, latex_table, markdown_table, markdown_text
-from medbench.report.verdict import full_verdict, overall_verdict
+from medbench.report.verdict import overall_verdict, trial_verdict
 from medbench.report.wording import ABSENT, duration, in_words, metric_name, percent, with_interval
 
 
@@ -42,8 +42,8 @@ def caption(trial: TrialResult) -> str:
         else f"Positive class: {rows.classes[rows.positive]}."
     )
     return (
-        f"{trial.name}: percentages with 95% intervals. {about} Always predicting the majority"
-        f" gives accuracy {percent(trial.baseline_accuracy)}."
+        f"{trial.name}: percentages with 95% intervals. {about} Always predicting the training"
+        f" majority gives accuracy {percent(trial.baseline_accuracy)}."
     )
 
 
@@ -67,7 +67,7 @@ def summary_markdown(analysis: Analysis) -> str:
         parts += [
             f"## {markdown_text(trial.name)}",
             markdown_text(trial.trial.overview),
-            markdown_text(full_verdict(trial, analysis)),
+            markdown_text(trial_verdict(trial)),
             markdown_table(layout.header, layout.rows),
             markdown_text(layout.caption),
             "\n".join(f"- {markdown_text(note)}" for note in notes),

@@ -25,9 +25,9 @@ _COMPARISON = ["dataset", "metric", "a", "b", "difference", "lo", "hi", "test", 
 
 
 def build_tables(analysis: Analysis) -> dict[str, Sheet]:
-    trials, metric = analysis.trials, analysis.run.metric
+    trials = analysis.trials
     tables = {
-        "summary": Sheet(_summary(trial, x, metric) for trial in trials for x in trial.cells),
+        "summary": Sheet(_summary(trial, x) for trial in trials for x in trial.cells),
         "folds": _stacked(trials, _folds),
         "predictions": _stacked(trials, _predictions),
         "per_class": _stacked(trials, _per_class),
@@ -63,7 +63,7 @@ def _pair(trial: TrialResult, pair: Pair) -> Block:
     return dict(zip(_COMPARISON, values, strict=True))
 
 
-def _summary(trial: TrialResult, cell: CellResult, metric: str) -> Block:
+def _summary(trial: TrialResult, cell: CellResult) -> Block:
     row = _keys(trial, cell) | {
         "params": cell.cell.params,
         "status": "ok" if cell.ok else "failed",
@@ -77,7 +77,7 @@ def _summary(trial: TrialResult, cell: CellResult, metric: str) -> Block:
         ends = (name, f"{name}_sd", f"{name}_lo", f"{name}_hi")
         row |= dict(zip(ends, cell.estimate(name), strict=True))
     row |= {figure: cell.mean(figure) for figure in (*TIMES, "n_features", "model_size")}
-    return row | {"brier": cell.brier, "p_chance": cell.p_chance(metric)}
+    return row | {"brier": cell.brier, "p_chance": cell.p_chance(trial.metric)}
 
 
 def _folds(trial: TrialResult, cell: CellResult) -> Block:

@@ -17,13 +17,14 @@ from medbench.spec.values import typed
 E = TypeVar("E", bound=Entry)
 
 
-def options_text(options: dict[str, Any]) -> str:
-    def shown(value: Any) -> str:
-        if isinstance(value, float):
-            return f"{value:.6g}"
-        return str(value).lower() if isinstance(value, bool) else str(value)
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
-    return ", ".join(f"{key}={shown(value)}" for key, value in options.items())
+
+def options_text(options: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value_text(value)}" for key, value in options.items())
 
 
 def settings_of(entry: ModelEntry | ReducerEntry) -> dict[str, Any]:

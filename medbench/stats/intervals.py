@@ -4,7 +4,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.stats.metrics import ratio
-from medbench.stats.predictions import Predictions
+from medbench.stats.predictions import Design, Predictions
 
 Z = 1.959963984540054
 
@@ -29,6 +29,29 @@ def interval(metric: str, value: float, variance: float, patients: float) -> tup
     return wilson(share, patients)
 
 
+def _ranking_sizes(design: Design, auc: float) -> tuple[Floats, Floats]:
+    """For each class, the size behind its AUC, and the patients of it who were ranked.
+
+    Only patients who shared a split with another class count, and only against each other.
+    """
+
+    def size(having: Floats, lacking: Floats) -> Floats:
+        # Newcombe's form of the Hanley-McNeil variance.
+        spread = (1 - auc) / (2 - auc) + auc / (1 + auc)
+        return np.nan_to_num(ratio(having * lacking, 1 + ((having + lacking) / 2 - 1) * spread))
+
+    split, patient, has = design.classes_met
+    others = has.sum(axis=1, keepdims=True) > has
+    having, lacking = (
+        np.add.reduceat(x * 1.0, np.flatnonzero(np.diff(split, prepend=-1))) for x in (has, others)
+    )
+    compared = ((having > 0) & (lacking > 0))[split]
+    distinct = np.array(
+        [[len(np.unique(patient[rows])) for rows in (x & compared).T] for x in (has, others)], float
+    )
+    return np.minimum(size(*distinct), size(having, lacking).sum(axis=0)), distinct[0]
+
+
 def patients_behind(found: Predictions, auc: float) -> dict[str, float]:
     """For each metric, the size of the one proportion that would be as precise."""
     design = found.design
@@ -48,9 +71,7 @@ def patients_behind(found: Predictions, auc: float) -> dict[str, float]:
     def overall(sizes: Floats) -> float:
         return of_mean(sizes) if design.positive is None else float(sizes[design.positive])
 
-    # Newcombe's form of the Hanley-McNeil variance of an AUC, as a sample size.
-    spread = (1 - auc) / (2 - auc) + auc / (1 + auc)
-    pairs = ratio(having * lacking, 1 + ((having + lacking) / 2 - 1) * spread)
+    pairs, ranked = _ranking_sizes(design, auc)
     return {
         "accuracy": design.patients,
         "balanced_accuracy": of_mean(having),
@@ -61,5 +82,5 @@ def patients_behind(found: Predictions, auc: float) -> dict[str, float]:
         "f1": overall(np.minimum(having + called, design.patients)),
         "mcc": overall(ratio(4 * having * lacking, having + lacking)),
         "auc": overall(pairs),
-        "average_precision": overall(having),
+        "average_precision": overall(ranked),
     }

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Bools, Floats, Ints
 
 Metric = Literal[
     "accuracy",
@@ -62,19 +62,25 @@ def class_metrics(confusion: Floats) -> dict[str, Floats]:
     }
 
 
-def over_classes(by_class: Floats, positive: int | None) -> Floats:
-    """The positive class's value, or the mean over the classes that have one."""
-    return defined_mean(by_class) if positive is None else by_class[..., positive]
+def over_classes(by_class: Floats, positive: int | None, tested: Bools) -> Floats:
+    """The positive class's value, or the mean over the classes.
+
+    If a tested class has no value, nor has the mean: never predicting a class must not raise it.
+    """
+    if positive is not None:
+        return by_class[..., positive]
+    return np.where((tested & np.isnan(by_class)).any(axis=-1), np.nan, defined_mean(by_class))
 
 
 def count_metrics(confusion: Floats, positive: int | None) -> dict[str, Floats]:
     by_class = class_metrics(confusion)
     recalls = by_class["sensitivity"]
-    several = (~np.isnan(recalls)).sum(axis=-1) > 1
+    tested = ~np.isnan(recalls)
+    several = tested.sum(axis=-1) > 1
     return {
         "accuracy": ratio(np.trace(confusion, axis1=-2, axis2=-1), confusion.sum(axis=(-2, -1))),
         "balanced_accuracy": np.where(several, defined_mean(recalls), np.nan),
-        **{name: over_classes(values, positive) for name, values in by_class.items()},
+        **{name: over_classes(values, positive, tested) for name, values in by_class.items()},
     }
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Bools, Floats, Ints
 
 Kind = Literal["resampled", "single", "clustered"]
 
@@ -50,6 +50,17 @@ class Design:
         has[self.patient, code] = True
         other = has.sum(axis=1, keepdims=True) > has
         return has.sum(axis=0).astype(float), other.sum(axis=0).astype(float)
+
+    @cached_property
+    def classes_met(self) -> tuple[Ints, Ints, Bools]:
+        """For each patient in each split: the split, the patient, and which classes they have."""
+        width = int(self.patient.max()) + 1
+        pairs, pair = np.unique(
+            self.split.astype(np.int64) * width + self.patient, return_inverse=True
+        )
+        has = np.zeros((len(pairs), self.n_classes), dtype=bool)
+        has[pair, self.truth] = True
+        return pairs // width, pairs % width, has
 
     def corrected_variance(self, values: Floats) -> float:
         """Of the mean over splits that share training rows (Nadeau and Bengio)."""

@@ -46,6 +46,13 @@ def test_hidden_labels_are_nested_and_keep_one_a_class(y, seed):
     assert (more[few >= 0] == y[few >= 0]).all() and (more[more >= 0] == y[more >= 0]).all()
 
 
+def test_one_mixed_group_does_not_pin_the_others():
+    groups = np.repeat(np.arange(20), np.arange(2, 22))
+    y = groups % 2
+    y[0] = 1
+    assert np.mean(shuffle_labels(y, groups, np.random.default_rng(0)) != y) > 0.2
+
+
 @given(rngs, st.booleans())
 def test_shuffling_moves_whole_groups(rng, mixed):
     groups = rng.permutation(np.arange(90) // 3)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -51,6 +52,19 @@ def test_changed_data_seed_or_code_never_serves_an_old_result(run, tmp_path, fit
     monkeypatch.setattr(plan, "code_version", lambda: "edited")
     run(tmp_path, **spec)
     assert len(fits) == 12
+
+
+def test_an_edited_plug_in_never_serves_an_old_result(tmp_path):
+    (tmp_path / "plug.py").write_text(
+        "import answer\nclass Fixed:\n  def fit(self, X, y): pass\n"
+        "  def predict(self, X): return [answer.CODE] * len(X)"
+    )
+    (tmp_path / "s.yaml").write_text("dataset: iris\nmodel: plug.Fixed\ncv: holdout")
+    for code, name in (("0", "setosa"), ("0 + 2", "virginica")):
+        (tmp_path / "answer.py").write_text(f"CODE = {code}")
+        command = [sys.executable, "-m", "medbench", "run", "s.yaml", "--no-report"]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+        assert set(pd.read_csv(tmp_path / "results/s/predictions.csv").predicted) == {name}
 
 
 def test_two_runs_cannot_share_a_folder(run, tmp_path):

@@ -33,7 +33,7 @@ def test_workers_and_order_change_no_prediction(run, monkeypatch):
     pd.testing.assert_frame_equal(alone, together, check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["diabetes", "glass"])
+@pytest.mark.parametrize("name", ["diabetes", "wine", "glass"])
 def test_scikit_learn_gets_the_summary_from_predictions_csv(run, name):
     results = run(dataset=name, model=ELM_20, cv={"folds": 4}, repeats=2)
     rows, (summary,) = pd.read_csv(results.folder / "predictions.csv"), results.summary.itertuples()
@@ -45,7 +45,9 @@ def test_scikit_learn_gets_the_summary_from_predictions_csv(run, name):
     macro = {"labels": classes, "average": "macro", "zero_division": np.nan}
     assert summary.accuracy == pytest.approx(by_repeat(metrics.accuracy_score))
     assert summary.balanced_accuracy == pytest.approx(by_repeat(metrics.balanced_accuracy_score))
-    assert summary.ppv == pytest.approx(by_repeat(metrics.precision_score, **macro))
+    every_class = rows.groupby("repeat").predicted.nunique().max() == rows.truth.nunique()
+    precision = by_repeat(metrics.precision_score, **macro) if every_class else np.nan
+    assert summary.ppv == pytest.approx(precision, nan_ok=True)
     assert summary.f1 == pytest.approx(by_repeat(metrics.f1_score, **macro))
     splits = [x for _, x in rows.groupby(["repeat", "fold"])]
     areas = [metrics.roc_auc_score(x.truth == c, x[f"score_{c}"]) for x in splits for c in classes]
@@ -171,6 +173,48 @@ def test_sites_are_left_out_whole_and_reported(run):
     )
     assert results.folds.n_test.tolist() == results.per_site.n.tolist() == [10, 20, 30]
     np.testing.assert_allclose(results.per_site.accuracy, results.folds.accuracy)
+
+
+def test_a_site_that_is_left_out_lends_not_even_its_unlabelled_rows(run):
+    table = cohort().assign(hospital=np.repeat(list("ABC"), 20))
+    table.loc[:5, "label"] = None
+    spec = {"reducer": "pca", "model": ELM_20, "cv": {"scheme": "loo", "by": "site"}}
+    before = run(dataset=entry(table, site="hospital"), **spec).predictions
+    table.loc[:5, "f0"] += 30
+    after = run(dataset=entry(table, site="hospital"), **spec).predictions
+    assert ((before.score_yes == after.score_yes) == (before.fold == 0)).all()
+
+
+def test_an_auc_from_one_pair_of_rows_proves_nothing(run):
+    table = cohort(100, signal=5).sort_values("label").assign(who=(np.arange(100) + 1) // 2)
+    (summary,) = run(dataset=entry(table, group="who"), model="knn", cv="loo").summary.itertuples()
+    assert summary.auc == 1 and summary.auc_lo < 0.5 and "auc is from 1 of 51" in summary.notes
+
+
+def test_leave_one_out_names_its_own_artefact(run):
+    results = run(dataset=entry(cohort(30, 300, signal=0)), model=["svm", "knn"], cv="loo")
+    assert "artefact" in results.summary.notes[0]
+    assert "It beats" not in (results.folder / "summary.md").read_text()
+
+
+def test_repeated_holdout_reaches_a_rare_class(run):
+    table = cohort()
+    table.loc[:1, "label"] = "rare"
+    cv = {"scheme": "holdout", "test_size": 0.2}
+    assert "rare" in set(
+        run(dataset=entry(table), model="knn", cv=cv, repeats=20).predictions.truth
+    )
+
+
+def test_tuning_survives_an_undefined_metric_and_an_impossible_value(run):
+    table = cohort(40, signal=3).sort_values("label").assign(who=np.arange(40) // 10)
+    dataset = entry(table, group="who", test={"path": cohort(signal=3).assign(who=9)})
+    model = {"name": "sklearn.neighbors.KNeighborsClassifier", "tune": {"n_neighbors": [3, 35]}}
+    results = run(dataset=dataset, model=model, cv="fixed", metric="auc")
+    assert results.folds.params[0] == "n_neighbors=3"
+    assert (
+        "auc was undefined" in results.summary.notes[0] and "left out" in results.summary.notes[0]
+    )
 
 
 def test_unlabelled_rows_are_neither_tested_nor_seen_by_a_supervised_model(run):

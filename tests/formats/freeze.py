@@ -3,6 +3,7 @@
 An archive, once committed, is never written again: every later release must open it.
 """
 
+import os
 import shutil
 import sys
 import tempfile
@@ -57,6 +58,8 @@ def freeze(folder):
 
 
 if __name__ == "__main__":
+    # So that the run also holds a dataset that could not be had.
+    os.environ |= {"MEDBENCH_OFFLINE": "1", "MEDBENCH_DATA": "", "MEDBENCH_CACHE": "cache"}
     with tempfile.TemporaryDirectory() as name:
         freeze(Path(name))
         shutil.make_archive(str(Path(__file__).with_name(sys.argv[1])), "xztar", name)
