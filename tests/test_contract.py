@@ -119,6 +119,13 @@ def test_it_learns_text_labels_and_scores_agree(name, classes):
         assert scores.min() >= 0
 
 
+@pytest.mark.parametrize("name", ["elm", "bp"])
+def test_kept_training_outputs_are_the_real_ones(name):
+    X, y = blobs(n=20, p=70, classes=3)
+    model = make(name).fit(X, y)
+    np.testing.assert_allclose(model.training_outputs(), model.class_scores(X), atol=1e-9)
+
+
 @models
 @pytest.mark.parametrize("present", [(0, 2), (1,)])
 def test_a_class_missing_from_training_is_never_predicted(name, present):

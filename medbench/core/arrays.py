@@ -12,6 +12,8 @@ Bools = NDArray[np.bool_]
 Texts = NDArray[np.str_]
 
 BLOCK_CELLS = 2_000_000
+# A block of this many values stays in the processor's cache through several passes.
+CACHED_CELLS = 60_000
 
 
 def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:

@@ -44,6 +44,8 @@ class Classifier(Method, ABC):
     def learn(self, data: Samples) -> Self:
         """Fit on prepared rows, from which some classes may be absent."""
         self.n_classes_ = data.n_classes
+        # A fit that has its training rows' scores at hand may leave them here.
+        self._training_scores: Floats | None = None
         data, self.present_ = self._begin(data).compacted()
         if data.n_classes == 0:
             raise FitError("No training row has a label.")
@@ -62,6 +64,13 @@ class Classifier(Method, ABC):
         """Scores of prepared rows, with a column for every class, seen in training or not."""
         scores = np.ones((len(X), 1)) if self.is_constant else self._scores(X)
         return self.for_all_classes(scores, self.present_, self.n_classes_)
+
+    def training_outputs(self) -> Floats | None:
+        """`outputs` of the rows that were just learned, if that costs nothing."""
+        scores = self._training_scores
+        return (
+            None if scores is None else self.for_all_classes(scores, self.present_, self.n_classes_)
+        )
 
     def for_all_classes(self, scores: Floats, present: Ints, n_classes: int) -> Floats:
         if not np.isfinite(scores).all():

@@ -28,7 +28,8 @@ def grid_scores(
     whole = [
         place
         for place, fold in enumerate(folds)
-        if np.isin(present, data.y[fold.train]).all() and len(present) > 1
+        if np.bincount(compact.y[fold.train] + 1, minlength=len(present) + 1)[1:].all()
+        and len(present) > 1
     ]
     shared: dict[int, Floats] = {}
     if whole and isinstance(candidates[0], ScoresGrid):

@@ -37,8 +37,10 @@ class LeastSquares:
         *,
         intercept: bool = True,
     ) -> None:
+        self.H: Floats | None = None
         if len(T) <= width or len(T) * width <= BLOCK_CELLS:
-            features = features(slice(None)).__getitem__
+            self.H = features(slice(None))
+            features = self.H.__getitem__
         self.features, self.width, self.T = features, width, T
         self.weights, self.intercept = weights, intercept
         self.total = float(len(T) if weights is None else weights.sum())
@@ -66,7 +68,7 @@ class LeastSquares:
         return self._weighted(H, rows), self._weighted(T, rows)
 
     def _blocks(self) -> Iterator[slice]:
-        return row_blocks(len(self.T), self.width, max(BLOCK_CELLS, self.width**2))
+        return row_blocks(len(self.T), self.width, max(BLOCK_CELLS // 8, self.width**2))
 
     def _wide(self, ridge: float | Literal["auto"], groups: Ints | None) -> tuple[Floats, float]:
         everything = slice(None)

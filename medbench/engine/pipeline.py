@@ -29,7 +29,9 @@ class Pipeline(Saved):
 
     def decide(self, prepared: Floats) -> tuple[Ints, Floats]:
         """Class codes and scores."""
-        scores = self.model.outputs(prepared)
+        return self.decide_from(self.model.outputs(prepared))
+
+    def decide_from(self, scores: Floats) -> tuple[Ints, Floats]:
         if self.calibrator is not None:
             scores = self.calibrator(scores)
         if self.cut is None:

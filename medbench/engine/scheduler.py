@@ -13,8 +13,8 @@ from medbench.engine.task import Result, run_task
 from medbench.engine.workers import Results, default_workers, in_workers
 
 # Workers start when the jobs that are left look like taking longer than this.
-WORTH_WORKERS_SECONDS = 2.0
-_LEAST_EVIDENCE_SECONDS = 0.1
+WORTH_WORKERS_SECONDS = 2.5
+_LEAST_EVIDENCE_SECONDS = 0.15
 _TASKS_A_WORKER = 3
 
 
@@ -23,6 +23,7 @@ def execute(jobs: list[Job], workers: int | None) -> Results:
     if len(jobs) < _TASKS_A_WORKER * (workers or os.cpu_count() or 1) and workers != 1:
         jobs = split_by_model(jobs)
     waiting, start, done = deque(jobs), time.perf_counter(), 0
+    warm = False
     allowed = cache(lambda: workers or default_workers(jobs))
 
     def worth_workers() -> bool:
@@ -42,7 +43,9 @@ def execute(jobs: list[Job], workers: int | None) -> Results:
             elif waiting and not local.busy:
                 local.start(waiting.popleft())
             if local.busy and (own := local.finish(timeout=0.05)) is not None:
-                done += 1
+                # The first job also pays for imports and fresh memory, so it is a poor guide.
+                start, done = (start, done + 1) if warm else (time.perf_counter(), 0)
+                warm = True
                 yield own
 
 

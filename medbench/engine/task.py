@@ -141,13 +141,15 @@ class _Session:
 
 
 def _train_accuracy(fitted: Fitted) -> float:
-    rows = fitted.rows
+    rows, pipeline = fitted.rows, fitted.pipeline
+    if (scores := pipeline.model.training_outputs()) is not None:
+        return float(np.mean(pipeline.decide_from(scores)[0] == rows.y))
     known = np.flatnonzero(rows.y != UNLABELLED)
     if len(known) > _MOST_ROWS_FOR_TRAIN_ACCURACY:
         known = np.random.default_rng(0).choice(known, _MOST_ROWS_FOR_TRAIN_ACCURACY, replace=False)
     if len(known) < len(rows):
         rows = rows.take(known)
-    return float(np.mean(fitted.pipeline.decide(rows.X)[0] == rows.y))
+    return float(np.mean(pipeline.decide(rows.X)[0] == rows.y))
 
 
 def _histories(model: Any, prepared: Floats) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def test_row_blocks_change_nothing(penalty, monkeypatch):
     H, T, weights = problem(200, 6)
     H[:, 1] = H[:, 0]
     whole = LeastSquares(H.__getitem__, 6, T, weights).solve(penalty)
-    monkeypatch.setattr(ridge, "BLOCK_CELLS", 100)
+    monkeypatch.setattr(ridge, "BLOCK_CELLS", 800)
     blocked = LeastSquares(H.__getitem__, 6, T, weights).solve(penalty)
     np.testing.assert_allclose(blocked.weights, whole.weights, atol=1e-7)
 

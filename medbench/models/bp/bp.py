@@ -66,6 +66,7 @@ class BP(Classifier):
         trained, self.b_, self.V_ = self._train(
             narrow, np.column_stack([inside, outside]), b, V, rng
         )
+        self._training_scores = self._forward(trained, narrow.X)
         kept = trained[:, -1:] / outside[:, None]
         W *= kept
         W += span.lift(trained[:, :-1] - kept * inside)
@@ -109,7 +110,10 @@ class BP(Classifier):
         return first[:, :-1].copy(), first[:, -1].copy(), second.copy()
 
     def _scores(self, X: Floats) -> Floats:
-        H = activate((self.W_ @ X.T).T + self.b_, "sigmoid")
+        return self._forward(self.W_, X)
+
+    def _forward(self, W: Floats, X: Floats) -> Floats:
+        H = activate((W @ X.T).T + self.b_, "sigmoid")
         return H @ self.V_[:, :-1].T + self.V_[:, -1]
 
     def size(self) -> int:

@@ -1,7 +1,7 @@
 """Extreme learning machine: random hidden nodes, and output weights by least squares."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +13,7 @@ from medbench.core.classifier import Classifier
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, NonNegative
-from medbench.core.ridge import LeastSquares, Readout
+from medbench.core.ridge import LeastSquares, Rows
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.models.elm.layer import HiddenLayer, Init, random_layer
@@ -49,8 +49,10 @@ class ELM(Classifier):
 
     def _fit(self, data: Samples) -> None:
         layer = self.layer_ = self._layer(data.X)
-        readout = self._solve(lambda rows: layer(data.X[rows]), data)
-        self.weights_, self.intercept_, self.ridge_ = readout
+        problem = self._problem(lambda rows: layer(data.X[rows]), data)
+        self.weights_, self.intercept_, self.ridge_ = problem.solve(self.ridge, data.groups)
+        if problem.H is not None and data.X.shape[1] > len(data):
+            self._training_scores = problem.H @ self.weights_ + self.intercept_
 
     def _scores(self, X: Floats) -> Floats:
         return self.layer_.times(X, self.weights_) + self.intercept_
@@ -70,11 +72,10 @@ class ELM(Classifier):
         check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
         return random_layer(X, self.hidden, self.activation, self.init, self.seed, self.dtype)
 
-    def _solve(self, features: Any, data: Samples) -> Readout:
-        problem = LeastSquares(
+    def _problem(self, features: Callable[[Rows], Floats], data: Samples) -> LeastSquares:
+        return LeastSquares(
             features, self.hidden, data.targets(), data.weights, intercept=self._has_intercept
         )
-        return problem.solve(self.ridge, data.groups)
 
     @classmethod
     def score_grid(
@@ -102,6 +103,7 @@ class ELM(Classifier):
         if self.ridge != "auto" and len(widths) > 1:
             outputs = prefix_outputs(H, train, H_test, widths, self.ridge, self._has_intercept)
         for width in set(widths) - set(outputs):
-            B, intercept, _ = replace(self, hidden=width)._solve(H[:, :width].__getitem__, train)
+            problem = replace(self, hidden=width)._problem(H[:, :width].__getitem__, train)
+            B, intercept, _ = problem.solve(self.ridge, train.groups)
             outputs[width] = H_test[:, :width] @ B + intercept
         return [outputs[width] for width in widths]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from medbench.core.activations import Activation, activate
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.draws import FULL_SCALE, uniform_draws
 from medbench.core.state import Saved
 
@@ -25,9 +25,13 @@ class HiddenLayer(Saved):
     def __call__(self, X: Floats) -> Floats:
         X = X.astype(self.weights.dtype, copy=False)
         # The longer side runs along memory, which suits both BLAS and NumPy's loops.
-        Z = (self.weights @ X.T).T if len(X) > len(self) else X @ self.weights.T
-        Z += self.biases
-        return activate(Z, self.activation)
+        by_node = len(X) > len(self)
+        Z: Floats = self.weights @ X.T if by_node else X @ self.weights.T
+        for block in row_blocks(len(Z), Z.shape[1], CACHED_CELLS):
+            part = Z[block]
+            part += self.biases[block, None] if by_node else self.biases
+            activate(part, self.activation)
+        return Z.T if by_node else Z
 
     def take(self, nodes: Ints | slice) -> "HiddenLayer":
         return HiddenLayer(self.weights[nodes].copy(), self.biases[nodes], self.activation)
