@@ -79,6 +79,7 @@ def latex_document(tables: Sequence[str]) -> str:
         r"\usepackage{booktabs,longtable,iftex}",
         r"\ifPDFTeX",
         r"  \usepackage[T1]{fontenc}",
+        r"  \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}",
         *stand_ins,
         r"\else",
         r"  \usepackage{fontspec}",

@@ -52,7 +52,9 @@ def against_time(trial: TrialResult) -> Iterator[Drawing]:
     figure, (axes,) = panels(height=2.0, legend=[x.label for x in cells[:MOST_SERIES]], lines=False)
     axes.plot(seconds[MOST_SERIES:], merits[MOST_SERIES:], ".", color=GREY)
     for place in range(min(len(cells), MOST_SERIES)):
-        axes.plot(seconds[place], merits[place], **series_style(place), markersize=6)
+        estimate, look = cells[place].estimate(trial.metric), series_style(place)
+        axes.vlines(seconds[place], 100 * estimate.lo, 100 * estimate.hi, look["color"], lw=0.8)
+        axes.plot(seconds[place], merits[place], **look, markersize=6)
     axes.set_xscale("log")
     axes.set_xlim(seconds.min() / 2.5, seconds.max() * 2.5)
     axes.xaxis.set_major_locator(
@@ -62,7 +64,7 @@ def against_time(trial: TrialResult) -> Iterator[Drawing]:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
     axes.margins(y=0.12)
     axes.set(xlabel="Seconds a split", ylabel=f"{metric_name(trial.metric, capital=True)} (%)")
-    caption = "Performance against the time to reduce, tune, fit and predict, on one thread."
+    caption = "Performance, with 95% intervals, against the time to reduce, tune, fit and predict."
     yield Drawing(
         "time", caption + " Grey dots are the other cells." * (len(cells) > MOST_SERIES), figure
     )
