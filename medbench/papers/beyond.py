@@ -1,7 +1,9 @@
 """Two pipelines, fixed in advance, against each paper's best printed figure on the same data."""
 
+from contextlib import suppress
+
 from medbench.papers.findings import Paper, PaperTable, Value, in_percent
-from medbench.papers.lab import Lab, Quick
+from medbench.papers.lab import Lab, NothingToShowError, Quick
 from medbench.papers.printed_values import printed_values
 
 
@@ -16,8 +18,11 @@ def _best_printed() -> dict[str, tuple[str, float]]:
 
 def table(lab: Lab) -> PaperTable:
     best, values = _best_printed(), []
-    for spec in ("clinical",) if lab.quick else ("clinical", "microarray"):
-        for name, trial in lab.run(spec, Quick(sample=400)).items():
+    runs = [lab.run("clinical", Quick(sample=400))]
+    with suppress(NothingToShowError):
+        runs.append(lab.run("microarray"))
+    for trials in runs:
+        for name, trial in trials.items():
             (cell,), (paper, printed) = trial.cells, best[name]
             keys = {
                 "data": name,
