@@ -2,7 +2,6 @@
 
 import inspect
 from pathlib import Path
-from typing import Any
 
 from medbench.cli.terminal import say, show_table
 from medbench.core.errors import MedbenchError, UnavailableError, suggestion
@@ -10,9 +9,8 @@ from medbench.data.catalogue import CATALOGUE, catalogue_table
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.loading import shipped_configs
+from medbench.spec.methods import METHODS
 from medbench.spec.reference import option_rows, summary_of
-
-_METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
 
 
 def _first_comment(path: Path) -> str:
@@ -42,8 +40,8 @@ def list_entries(kind: str | None) -> None:
 
 def show_entry(name: str) -> None:
     configs, name = shipped_configs(), name.lower()
-    if name in _METHODS:
-        method = _METHODS[name]
+    if name in METHODS:
+        method = METHODS[name]
         say(f"{name} ({method.__name__} in Python)", "bold")
         say(inspect.cleandoc(method.__doc__) + "\n")
         if rows := option_rows(method):
@@ -62,7 +60,7 @@ def show_entry(name: str) -> None:
     elif name == "none":
         say("none: the default reducer, which keeps every feature.")
     else:
-        hint = suggestion(name, [*_METHODS, *CATALOGUE, *configs])
+        hint = suggestion(name, [*METHODS, *CATALOGUE, *configs])
         raise MedbenchError(f"No model, reducer, dataset or config is called '{name}'. {hint}")
 
 

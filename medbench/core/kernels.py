@@ -1,10 +1,13 @@
 """Distances and kernels between the rows of A and the rows of B."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from medbench.core.arrays import Floats
+from medbench.core.errors import FitError
+from medbench.core.state import Saved
 
 Kernel = Literal["rbf", "laplacian", "linear", "poly"]
 
@@ -43,3 +46,24 @@ def kernel_values(
         return (gamma * base + coef0) ** degree
     values: Floats = base * -gamma
     return np.exp(values, out=values)
+
+
+@dataclass(frozen=True)
+class KernelFunction(Saved):
+    kernel: Kernel
+    gamma: float
+    degree: int = 3
+    coef0: float = 1.0
+
+    # Past this, the squares that the solvers take would overflow.
+    largest: ClassVar[float] = 1e150
+
+    def __call__(self, A: Floats, B: Floats) -> Floats:
+        return self.values(kernel_base(self.kernel, A, B))
+
+    def values(self, base: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            values = kernel_values(self.kernel, base, self.gamma, self.degree, self.coef0)
+        if self.kernel == "poly" and not np.abs(values).max(initial=0) < self.largest:
+            raise FitError("The polynomial kernel overflows. Lower `gamma` or `degree`.")
+        return values

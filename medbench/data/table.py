@@ -16,6 +16,11 @@ from medbench.core.errors import DataError, listing, suggestion
 Cells = NDArray[Any]
 
 
+def column_name(header: object) -> str:
+    """Without its padding, or the line break of a header that wraps in its cell."""
+    return " ".join(str(header).split())
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     names: list[str]
@@ -50,7 +55,7 @@ class Table:
 
     def place(self, name: str) -> int | None:
         """Letter case is ignored, unless two columns differ by nothing else."""
-        name = " ".join(name.split())
+        name = column_name(name)
         exact = self._places.get(name)
         return self._places.get(name.casefold()) if exact is None else exact
 
@@ -83,4 +88,4 @@ def counted_table(names: Sequence[object], cells: list[Cells], **facts: Any) -> 
     if not cells or not len(cells[0]):
         raise DataError("It holds no rows.")
     lines = np.arange(1, len(cells[0]) + 1)
-    return Table([" ".join(str(name).split()) for name in names], cells, lines, **facts)
+    return Table([column_name(name) for name in names], cells, lines, **facts)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product, repeat
+from itertools import product
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -137,9 +137,9 @@ class Trainer:
                 failures.append(error)
                 batches += [(variant, (needs, [x])) for x in places if len(places) > 1]
                 continue
-            ranks = zip(self._losses(scores), repeat(variant), places, range(len(places)))
-            loss, _, place, best = min(ranks)
-            leaders.append(((loss, variant, place), scores[best].copy()))
+            losses = self._losses(scores)
+            best = losses.index(min(losses))
+            leaders.append(((losses[best], variant, places[best]), scores[best].copy()))
         if not leaders:
             raise failures[0]
         ((loss, _), variant, place), held_out = min(leaders, key=lambda leader: leader[0])
@@ -152,15 +152,17 @@ class Trainer:
         """For each candidate: by the metric or, where that is undefined, by balanced accuracy."""
         sizes = [len(fold.test) for fold in self._folds]
         fold_of, truth = np.repeat(np.arange(len(sizes)), sizes), self._inner_truth
-        # Rounding lets equal counts tie, and then the earlier candidate wins.
-        own, fallback = (
-            -pooled_metric(metric, truth, scores, self.settings.positive, fold_of).round(12)
-            for metric in (self.settings.metric, "balanced_accuracy")
+
+        def by(metric: str) -> Floats:
+            # Rounding lets equal counts tie, and then the earlier candidate wins.
+            return -pooled_metric(metric, truth, scores, self.settings.positive, fold_of).round(12)
+
+        own = by(self.settings.metric)
+        undefined = np.isnan(own)
+        fallback = (
+            np.nan_to_num(by("balanced_accuracy")) * undefined if undefined.any() else 0 * own
         )
-        return [
-            (np.inf, np.nan_to_num(second)) if np.isnan(first) else (first, 0)
-            for first, second in zip(own, fallback, strict=True)
-        ]
+        return list(zip(np.where(undefined, np.inf, own), fallback, strict=True))
 
     def _out_of_fold(
         self, models: list[Classifier], needs: Needs, variant: int, entry: ModelEntry

@@ -54,8 +54,9 @@ class TrialResult:
 
     def is_inverted(self, result: CellResult) -> bool:
         """Leave-one-out makes a test row's class the rarer in training, and some models follow."""
-        chance = 1 / len(np.unique(self.design.truth))
-        return self.trial.cv["scheme"] == "loo" and result.estimate("balanced_accuracy").hi < chance
+        if self.trial.cv["scheme"] != "loo":
+            return False
+        return result.estimate("balanced_accuracy").hi < 1 / len(np.unique(self.design.truth))
 
     def _load_shuffles(self, result: CellResult, store: Store) -> None:
         result.shuffled = np.array([self._shuffled(x, store) for x in result.cell.permuted_keys])

@@ -28,12 +28,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
 def markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(lambda found: f"\\{found[0]}", _one_line(text))
+    return _MARKDOWN.sub(lambda found: f"\\{found[0]}", one_line(text))
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -44,7 +44,7 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def latex_text(text: str) -> str:
-    text = unicodedata.normalize("NFC", _one_line(text))
+    text = unicodedata.normalize("NFC", one_line(text))
     escaped = "".join(_LATEX.get(character, character) for character in text)
     return _BEYOND_LATIN.sub(lambda found: f"{{\\otherscript {found[0]}}}", escaped)
 

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from medbench.models import MODELS
-from medbench.reducers import REDUCERS
 from medbench.report.analysis import Analysis, TrialResult
 from medbench.report.cells import CellResult
 from medbench.report.wording import counted, in_words, metric_name
 from medbench.spec.entries import value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS
+from medbench.spec.methods import METHODS
+from medbench.spec.reference import summary_of
 
-_METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
 _INTERVALS = {
     "resampled": "Wilson intervals at an effective sample size from the Nadeau-Bengio corrected"
     " variance, capped at the number of patients",
@@ -61,8 +60,8 @@ def _step(forms: list[dict[str, Any]]) -> str:
         for key, value in stated.items():
             if value is not None:
                 values.setdefault(key, {})[value_text(value)] = None
-    method = _METHODS.get(name := forms[0]["name"])
-    summary = method.__doc__.splitlines()[0].partition(":")[0].rstrip(".") if method else name
+    method = METHODS.get(name := forms[0]["name"])
+    summary = summary_of(method).partition(":")[0].rstrip(".") if method else name
     options = ", ".join(f"{key} = {_grid(list(x), ' or ')}" for key, x in values.items())
     return f"{summary}; {options}".removesuffix("; ").replace("= tuned", "tuned")
 

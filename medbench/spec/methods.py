@@ -10,6 +10,8 @@ from medbench.reducers import REDUCERS
 from medbench.reducers.plugin import PluginReducer
 from medbench.spec.experiment import Step
 
+METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
+
 
 def build_model(step: Step, seed: int, choice: dict[str, Any] | None = None) -> Classifier:
     options = step.options | (choice or {})

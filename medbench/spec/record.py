@@ -4,11 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from medbench.core.options import options_of
-from medbench.models import MODELS
-from medbench.reducers import REDUCERS
 from medbench.spec.experiment import Experiment, ModelEntry, ReducerEntry, Step
-
-_METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
+from medbench.spec.methods import METHODS
 
 
 def _plain(value: Any) -> Any:
@@ -18,7 +15,7 @@ def _plain(value: Any) -> Any:
 
 
 def step_record(step: Step) -> dict[str, Any]:
-    declared = options_of(_METHODS[step.name]) if step.name in _METHODS else {}
+    declared = options_of(METHODS[step.name]) if step.name in METHODS else {}
     defaults = {key: option.default for key, option in declared.items() if key not in step.tune}
     return {"name": step.name, "params": defaults | step.options, "tune": step.tune}
 

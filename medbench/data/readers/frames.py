@@ -9,7 +9,7 @@ from medbench.core.errors import DataError
 from medbench.data.limits import check_cells
 from medbench.data.readers.grid import SAMPLE_COLUMN, Request
 from medbench.data.readers.text import decode_text
-from medbench.data.table import Cells, Table, counted_table, objects
+from medbench.data.table import Cells, Table, column_name, counted_table, objects
 
 
 def frame_table(frame: Any, request: Request) -> Table:
@@ -29,7 +29,7 @@ def frame_table(frame: Any, request: Request) -> Table:
     else:
         cells = [_cells(column) for _, column in frame.items()]
     declared = frozenset(
-        " ".join(name.split())
+        column_name(name)
         for name, dtype in zip(names, frame.dtypes, strict=True)
         if isinstance(dtype, pd.CategoricalDtype)
     )

@@ -10,7 +10,7 @@ from medbench.core.errors import DataError, listing
 from medbench.data.numbers import UNDECIDED, decimal_mark
 from medbench.data.readers.stray_rows import check_stray_rows
 from medbench.data.source import File
-from medbench.data.table import Table
+from medbench.data.table import Table, column_name
 
 SAMPLE_COLUMN = "sample"
 _LINES_SEARCHED, _CELLS_SEARCHED = 100, 300
@@ -30,7 +30,7 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
     if not lines:
         raise DataError("It is empty.")
     start = _header_place([cells for _, cells in lines[:_LINES_SEARCHED]], request)
-    header, body = [_tidied(name) for name in lines[start][1]], lines[start + 1 :]
+    header, body = [column_name(name) for name in lines[start][1]], lines[start + 1 :]
     if not body:
         raise DataError("It has a header but no rows.")
     if all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in body):
@@ -42,7 +42,7 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
         header, grid = [name for name, use in zip(header, used, strict=True) if use], grid[:, used]
     roles = {}
     if request.transpose:
-        names = [request.file.id or SAMPLE_COLUMN, *map(_tidied, grid[:, 0])]
+        names = [request.file.id or SAMPLE_COLUMN, *map(column_name, grid[:, 0])]
         cells = [np.array(header[1:], dtype=object), *grid[:, 1:]]
         numbers, line_word, roles = np.arange(2, len(header) + 1), "column", {"id": names[0]}
     else:
@@ -61,11 +61,6 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
     return replace(table, decimal=mark)
 
 
-def _tidied(name: str) -> str:
-    """A header that wraps in its cell holds a line break."""
-    return " ".join(name.split())
-
-
 def _header_place(rows: list[list[str]], request: Request) -> int:
     """The first row that holds a hint, preferring a full one; or else the first full row."""
     widths = [sum(bool(cell.strip()) for cell in row[:_CELLS_SEARCHED]) for row in rows]
@@ -73,10 +68,10 @@ def _header_place(rows: list[list[str]], request: Request) -> int:
         # pandas and R leave the corner blank, which is half of a two-column header.
         if len(row) == 2 and row[1].strip():
             widths[place] = 2
-    hints = set() if request.transpose else {_tidied(hint).casefold() for hint in request.hints}
+    hints = set() if request.transpose else {column_name(hint).casefold() for hint in request.hints}
     full = [place for place, width in enumerate(widths) if width > 0.6 * max(widths)]
     for place in (*full, *(x for x, width in enumerate(widths) if width > 1 and x not in full)):
-        whole = _tidied("\0".join(rows[place])).casefold() if hints else ""
+        whole = column_name("\0".join(rows[place])).casefold() if hints else ""
         if any(x in whole for x in hints) and not hints.isdisjoint(
             map(str.strip, whole.split("\0"))
         ):

@@ -12,7 +12,7 @@ from medbench.core.errors import DataError, listing, suggestion
 from medbench.data.limits import check_cells
 from medbench.data.numbers import decimal_mark
 from medbench.data.readers.grid import Request, grid_table
-from medbench.data.table import Table
+from medbench.data.table import Table, column_name
 
 # Cell values, by row number.
 Rows = dict[int, list[Any]]
@@ -69,7 +69,7 @@ def _sheet_with_table(found: dict[str, Rows], request: Request) -> str:
 
     def hinted(rows: Rows) -> bool:
         top = (value for row in list(rows.values())[:100] for value in row)
-        return any(" ".join(str(value).split()).casefold() in hints for value in top)
+        return any(column_name(value).casefold() in hints for value in top)
 
     filled = [name for name, rows in found.items() if rows]
     choices = [name for name in filled if hinted(found[name])] or filled

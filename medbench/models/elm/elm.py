@@ -16,7 +16,7 @@ from medbench.core.options import Count, NonNegative
 from medbench.core.ridge import LeastSquares, Rows
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
-from medbench.models.elm.layer import HiddenLayer, Init, random_layer
+from medbench.models.elm.layer import HiddenLayer, InitOption, random_layer
 from medbench.models.elm.widths import prefix_outputs
 
 
@@ -30,9 +30,7 @@ class ELM(Classifier):
 
     hidden: Annotated[Count, "Hidden nodes."] = 500
     activation: Annotated[Activation, "The nodes' function, g."] = "sigmoid"
-    init: Annotated[
-        Init, "`scaled` keeps nodes out of saturation; `uniform` draws W from U(−1, 1)."
-    ] = "scaled"
+    init: InitOption = "scaled"
     ridge: Annotated[
         NonNegative | Literal["auto"], "Penalty on B; `auto` picks it by leave-one-out error."
     ] = "auto"

@@ -1,7 +1,7 @@
 """The random hidden layer, H = g(XW + b)."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from medbench.core.draws import FULL_SCALE, uniform_draws
 from medbench.core.state import Saved
 
 Init = Literal["scaled", "uniform"]
+InitOption = Annotated[
+    Init, "`scaled` keeps nodes out of saturation; `uniform` draws W from U(−1, 1)."
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +44,17 @@ class HiddenLayer(Saved):
         return np.vstack([self(X[rows]) @ B for rows in row_blocks(len(X), len(self))])
 
 
+def weight_reach(X: Floats, init: Init) -> float:
+    """The r of U(−r, r). Its variance is r²/3, so `scaled` gives XW about unit variance."""
+    return np.sqrt(3 * len(X) / (np.vdot(X, X) or 1.0)) if init == "scaled" else 1.0
+
+
 def random_layer(
     X: Floats, nodes: int, activation: Activation, init: Init, seed: int, dtype: str = "float64"
 ) -> HiddenLayer:
     """Nodes are drawn one after another, so a narrow layer is a prefix of a wider one."""
     drawn = uniform_draws(np.random.default_rng(seed), nodes, X.shape[1] + 1)
     biases = np.multiply(drawn[:, -1], 1 / FULL_SCALE, dtype=dtype)
-    if init == "scaled":
-        # U(−r, r) has variance r²/3, so this gives pre-activations of about unit variance.
-        reach = np.sqrt(3 * len(X) / (np.vdot(X, X) or 1.0))
-    else:
-        reach, biases = 1.0, np.abs(biases)
-    weights = np.multiply(drawn[:, :-1], reach / FULL_SCALE, dtype=dtype)
+    biases = biases if init == "scaled" else np.abs(biases)
+    weights = np.multiply(drawn[:, :-1], weight_reach(X, init) / FULL_SCALE, dtype=dtype)
     return HiddenLayer(weights, biases, activation)

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
-from medbench.report.markup import printable
+from medbench.report.markup import one_line
 
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat the difference.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -74,7 +74,7 @@ def style() -> Iterator[None]:
 
 def short(text: str, most: int = 44) -> str:
     """Cut in the middle, since labels often differ only at their ends."""
-    text = printable(" ".join(text.split()))
+    text = one_line(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 

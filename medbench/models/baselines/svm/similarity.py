@@ -1,34 +1,20 @@
 """An SVM's kernel, with its parameters settled."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from medbench.core.arrays import Floats, row_blocks
-from medbench.core.errors import FitError
-from medbench.core.kernels import Kernel, kernel_base, kernel_values
-from medbench.core.state import Saved
+from medbench.core.kernels import KernelFunction
 
 # Blocks that stay in the processor's cache through their several passes.
 _CELLS = 100_000
 
 
 @dataclass(frozen=True)
-class Similarity(Saved):
-    kernel: Kernel
-    gamma: float
-    degree: int
-    coef0: float
-
-    def of_base(self, base: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            K = kernel_values(self.kernel, base, self.gamma, self.degree, self.coef0)
-        if self.kernel == "poly" and not np.abs(K).max(initial=0) < 1e100:
-            raise FitError("The polynomial kernel overflows. Lower `gamma` or `degree`.")
-        return K
-
-    def __call__(self, A: Floats, B: Floats) -> Floats:
-        return self.of_base(kernel_base(self.kernel, A, B))
+class Similarity(KernelFunction):
+    largest: ClassVar[float] = 1e100
 
     def times(self, A: Floats, B: Floats, coefficients: Floats) -> Floats:
         """k(A, B)·coefficients, without ever holding k(A, B)."""

@@ -140,7 +140,7 @@ class SVM(Classifier):
         }
         scores = np.empty((len(candidates), len(test), train.n_classes))
         for similarity, places in paths.items():
-            K, K_test = map(similarity.of_base, bases[similarity.kernel])
+            K, K_test = map(similarity.values, bases[similarity.kernel])
             start = None
             for place in places:
                 beta, biases, converged = candidates[place]._solve(train, similarity, K, start)

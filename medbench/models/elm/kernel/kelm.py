@@ -12,7 +12,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.grid import separate_scores
-from medbench.core.kernels import Kernel, kernel_base
+from medbench.core.kernels import Kernel, KernelFunction, kernel_base
 from medbench.core.memory import check_memory, fits_in_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, NonNegative, Positive
@@ -23,7 +23,7 @@ from medbench.models.elm.kernel.landmarks import (
     Landmarks,
     landmark_count,
 )
-from medbench.models.elm.kernel.machine import KernelFunction, KernelMachine
+from medbench.models.elm.kernel.machine import KernelMachine
 from medbench.models.elm.kernel.solve import Solver, kernel_ridge, least_ridge
 from medbench.models.elm.kernel.tuning import GAMMAS, PILOT_ROWS, least_error, sample_rows, typical
 

@@ -11,10 +11,11 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from medbench.core.arrays import Floats
+from medbench.core.kernels import KernelFunction
 from medbench.core.options import Count
 from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
-from medbench.models.elm.kernel.machine import KernelFunction, KernelMachine
+from medbench.models.elm.kernel.machine import KernelMachine
 
 Landmarks = Annotated[
     Count | Literal["auto", "all"],

@@ -1,32 +1,12 @@
-"""A kernel with its parameters, and the fitted model k(x, rows)·A + intercept."""
+"""The fitted kernel model, k(x, rows)·A + intercept."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from medbench.core.arrays import Floats, row_blocks
-from medbench.core.errors import FitError
-from medbench.core.kernels import Kernel, kernel_base, kernel_values
+from medbench.core.kernels import KernelFunction
 from medbench.core.state import Saved
-
-
-@dataclass(frozen=True)
-class KernelFunction(Saved):
-    kernel: Kernel
-    gamma: float
-    degree: int = 3
-    coef0: float = 1.0
-
-    def __call__(self, A: Floats, B: Floats) -> Floats:
-        return self.values(kernel_base(self.kernel, A, B))
-
-    def values(self, base: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            values = kernel_values(self.kernel, base, self.gamma, self.degree, self.coef0)
-        # Past this, the squares that the solvers take would overflow.
-        if self.kernel == "poly" and not np.abs(values).max() < 1e150:
-            raise FitError("The polynomial kernel overflows. Lower `gamma` or `degree`.")
-        return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.core.kernels import Kernel
+from medbench.core.kernels import Kernel, KernelFunction
 from medbench.core.leave_one_out import KernelRidgePath
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
-from medbench.models.elm.kernel.machine import KernelFunction
 from medbench.models.elm.kernel.solve import least_ridge
 
 # Over the typical distance.

@@ -14,7 +14,7 @@ from medbench.core.options import Count, InnerShare, NonNegative
 from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, kfold
-from medbench.models.elm.layer import HiddenLayer, Init, random_layer
+from medbench.models.elm.layer import HiddenLayer, InitOption, random_layer
 from medbench.models.elm.sparse.elastic_net import ElasticNet
 from medbench.models.elm.sparse.system import Parts, System
 
@@ -35,9 +35,7 @@ class L1L2ELM(Classifier):
 
     hidden: Annotated[Count, "Hidden nodes to choose from."] = 1000
     activation: Annotated[Activation, "The nodes' function, g."] = "tanh"
-    init: Annotated[
-        Init, "`scaled` keeps nodes out of saturation; `uniform` draws W from U(−1, 1)."
-    ] = "scaled"
+    init: InitOption = "scaled"
     l1: Annotated[
         NonNegative | Literal["auto"],
         "Penalty on ‖B‖₁; `auto` picks it by squared error on three inner folds.",

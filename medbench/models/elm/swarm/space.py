@@ -9,7 +9,7 @@ from medbench.core.activations import Activation, activate
 from medbench.core.arrays import Floats
 from medbench.core.linalg import RowSpan
 from medbench.core.state import Saved
-from medbench.models.elm.layer import HiddenLayer, Init
+from medbench.models.elm.layer import HiddenLayer, Init, weight_reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,7 @@ class LayerSpace:
     def __init__(self, X: Floats, nodes: int, activation: Activation, init: Init) -> None:
         self.nodes, self.activation = nodes, activation
         self.dimensions = nodes * (X.shape[1] + 1)
-        # As in `elm`: a random particle then has pre-activations of about unit variance.
-        self.reach = np.sqrt(3 * len(X) / (np.vdot(X, X) or 1.0)) if init == "scaled" else 1.0
+        self.reach = weight_reach(X, init)
 
     def inputs(self, X: Floats) -> Floats:
         """X in the form that `hidden` takes."""
