@@ -17,7 +17,7 @@ from medbench.core.errors import FitError
 from medbench.core.samples import Samples
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
-from medbench.reducers.chain import learn_chain, preparation
+from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import samples
 
 # Rows, columns, classes, and the levels of each column if they are categories.
@@ -63,8 +63,8 @@ def measure(name: str, shape: tuple[int, int, int, int]) -> str:
 
     def work() -> float:
         start, method = perf_counter(), (MODELS | REDUCERS)[name]()
-        chain, prepared = learn_chain(preparation(method.needs, train.columns), train)
-        method.learn(prepared)
+        chain, prepared = fit_chain(preparation(method.needs, train.columns), train)
+        method.fit_samples(prepared)
         (method.outputs if name in MODELS else method.apply)(chain.apply(test.X))
         return perf_counter() - start
 

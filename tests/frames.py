@@ -27,5 +27,5 @@ def entry(path, **keys):
 
 
 def load(path, **keys):
-    (study,) = load_experiment({"dataset": entry(path, **keys), "model": "elm"}).studies
-    return load_dataset(study.source, study.title)
+    (dataset,) = load_experiment({"dataset": entry(path, **keys), "model": "elm"}).datasets
+    return load_dataset(dataset.source, dataset.title)

@@ -14,7 +14,7 @@ from medbench.reducers.scale import Scale
 def catalogue(name, scale="none"):
     """A catalogue dataset as read-only `Samples`, scaled on all its rows."""
     data = load_dataset(Source(name=name), name).samples
-    X = Scale(to=scale).learn(data).apply(data.X)
+    X = Scale(to=scale).fit_samples(data).apply(data.X)
     X.flags.writeable = False
     return Samples(X, data.y, data.n_classes, data.columns, data.groups)
 

@@ -13,10 +13,10 @@ from sklearn.preprocessing import MinMaxScaler
 from medbench.core.errors import FitError
 from medbench.core.options import options_of
 from medbench.core.samples import Columns
-from medbench.core.state import decode, encode
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
-from medbench.reducers.chain import learn_chain, preparation
+from medbench.reducers.chain import fit_chain, preparation
+from medbench.storage.codec import decode, encode
 from tests.helpers import blobs, samples
 
 METHODS = {**MODELS, **REDUCERS}
@@ -47,6 +47,7 @@ def test_it_is_documented_and_its_defaults_are_options(name):
     assert METHODS[name].__doc__ and not METHODS[name].__doc__.startswith(
         METHODS[name].__name__ + "("
     )
+    assert METHODS[name].is_declared and METHODS[name].tag == name
     assert set(make(name).get_params()) == {"seed", *options_of(METHODS[name])}
 
 
@@ -73,7 +74,9 @@ def test_a_row_gets_the_same_output_alone(name):
 def test_fitted_state_survives_arrays_and_json(name):
     X, y = data_for(name, classes=3)
     method = make(name).fit(X[:45], np.array(["a", "b", "c"])[y[:45]])
-    np.testing.assert_array_equal(output(decode(encode(method)), X), output(method, X))
+    np.testing.assert_array_equal(
+        output(decode(encode(method), type(method)), X), output(method, X)
+    )
 
 
 @table_methods
@@ -95,8 +98,8 @@ def test_categories_missing_values_and_groups_after_preparation(name):
     columns = Columns(np.array(list("abcde")), levels={0: ("no", "yes", "unseen")})
     data = replace(samples(X, y, groups=np.arange(80) // 4), columns=columns)
     method = make(name)
-    chain, prepared = learn_chain(preparation(method.needs, columns), data)
-    method.learn(prepared)
+    chain, prepared = fit_chain(preparation(method.needs, columns), data)
+    method.fit_samples(prepared)
     new = chain.apply(np.vstack([X, [2, 0.5, np.nan, 0.5, 0.5]]))
     if name in MODELS:
         assert np.mean(method.outputs(new)[:80].argmax(axis=1) == y) > 0.85
@@ -130,7 +133,7 @@ def test_kept_training_outputs_are_the_real_ones(name):
 @pytest.mark.parametrize("present", [(0, 2), (1,)])
 def test_a_class_missing_from_training_is_never_predicted(name, present):
     X, y = blobs(classes=3)
-    scores = make(name).learn(samples(X, y).take(np.isin(y, present))).outputs(X)
+    scores = make(name).fit_samples(samples(X, y).take(np.isin(y, present))).outputs(X)
     assert scores.shape == (60, 3) and not np.isnan(scores).any()
     assert set(scores.argmax(axis=1)) == set(present)
 

@@ -104,7 +104,7 @@ def j48(train: Samples, test: Samples) -> tuple[int, int]:
 
 
 def c45(train: Samples, test: Samples) -> tuple[int, int]:
-    model = C45().learn(train)
+    model = C45().fit_samples(train)
     return model.size(), int(np.sum(model.outputs(test.X).argmax(axis=1) == test.y))
 
 

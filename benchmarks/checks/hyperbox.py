@@ -14,7 +14,8 @@ from benchmarks.rows.hyperbox import ask_hyperbox_brain, like_the_peer
 from medbench.core.splitting import hide_labels, holdout, kfold
 from medbench.models import FMMCF, FMMGA, FMNN, MSSFMM
 from medbench.reducers.scale import Scale
-from medbench.report.markup import markdown_table
+from medbench.report.blocks import Table
+from medbench.report.renderers.markdown import render_markdown
 from medbench.spec.loading import load_experiment
 from tests.helpers import catalogue
 
@@ -23,7 +24,7 @@ TABLES = ("iris", "thyroid", "wine")
 
 
 def by_column(train):
-    return Scale(to="unit").learn(train).apply
+    return Scale(to="unit").fit_samples(train).apply
 
 
 def by_one_maximum(train):
@@ -55,7 +56,7 @@ def nearest_labelled_row(train):
 def show(datasets, methods, share):
     found = np.array([[cross_validated(x, y, share) for y in methods.values()] for x in datasets])
     rows = zip((*datasets, "mean"), (*found, found.mean(axis=0)), strict=True)
-    print(markdown_table(["Data", *methods], [[x, *map(worded, row)] for x, row in rows]))
+    print(render_markdown([Table(["Data", *methods], [[x, *map(worded, row)] for x, row in rows])]))
 
 
 def worded(result):
@@ -84,12 +85,12 @@ def pruning():
 def protocol():
     """The paper's θ at 10% of the labels, with its γ and without, and under another scaling."""
     rows = []
-    for study in load_experiment("papers/mss_fmm/table2_few").studies:
+    for study in load_experiment("papers/mss_fmm/table2_few").datasets:
         model = MSSFMM(**study.models[0].step.options)
         variants = (model, by_column), (replace(model, gamma=1), by_column), (model, by_one_maximum)
         found = [cross_validated(study.title, on_all_rows(x), 0.1, y) for x, y in variants]
         rows.append([study.title, *map(worded, found)])
-    print(markdown_table(["Data", "As reproduced", "γ = 1", "One common maximum"], rows))
+    print(render_markdown([Table(["Data", "As reproduced", "γ = 1", "One common maximum"], rows)]))
 
 
 def peer():
@@ -101,12 +102,12 @@ def peer():
         train, test = map(data.take, holdout(data.y, None, 0.3, np.random.default_rng(0)))
         rows.append([dataset + ", no ties" * bool(noise)])
         for name in "fmnn", "gfmm":
-            model = like_the_peer(name, 0.1).learn(train)
+            model = like_the_peer(name, 0.1).fit_samples(train)
             boxes, predicted = ask_hyperbox_brain("answers", name, 0.1, train, test=test.X).answer
             same = np.mean(model.outputs(test.X).argmax(axis=1) == predicted)
             rows[-1] += [f"{model.size()} / {boxes}", f"{100 * same:.1f}"]
     header = ["Data", "fmnn boxes", "Same class (%)", "gfmm boxes", "Same class (%)"]
-    print(markdown_table(header, rows))
+    print(render_markdown([Table(header, rows)]))
 
 
 if __name__ == "__main__":

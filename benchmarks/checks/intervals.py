@@ -17,7 +17,7 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.splitting import Fold, holdout, kfold
 from medbench.stats.comparison import LEVEL, compare
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.predictions import Design, Predictions
+from medbench.stats.predictions import Design, PredictionSet
 
 METRICS = ("accuracy", "sensitivity", "specificity", "auc")
 PREVALENCE = 0.4
@@ -59,7 +59,7 @@ def folds_of(setting: Setting, y: Ints, groups: Ints, rng: np.random.Generator) 
     return [holdout(y, groups, 1 / 3 if setting.scheme == "fixed" else 0.25, rng)]
 
 
-def learn(
+def evaluate(
     setting: Setting, design: Design, folds: list[Fold], y: Ints, rng: np.random.Generator
 ) -> tuple[Evaluation, Floats]:
     """Fresh features, the learner's evaluation on them, and its true figures."""
@@ -73,11 +73,13 @@ def learn(
         w = (high - low) / np.linalg.norm(high - low)
         cut, gap = w @ (low + high) / 2, w @ shift
         margins.append(X[test] @ w - cut)
-        found, spared = ndtr(gap - cut), ndtr(cut)
-        accuracy = PREVALENCE * found + (1 - PREVALENCE) * spared
-        truths.append((accuracy, found, spared, ndtr(gap / np.sqrt(2))))
+        sensitivity, specificity = ndtr(gap - cut), ndtr(cut)
+        accuracy = PREVALENCE * sensitivity + (1 - PREVALENCE) * specificity
+        truths.append((accuracy, sensitivity, specificity, ndtr(gap / np.sqrt(2))))
     margin = np.concatenate(margins)
-    predictions = Predictions(design, (margin > 0).astype(int), np.column_stack([-margin, margin]))
+    predictions = PredictionSet(
+        design, (margin > 0).astype(int), np.column_stack([-margin, margin])
+    )
     return Evaluation(predictions), np.mean(truths, axis=0)
 
 
@@ -90,26 +92,27 @@ def trial(setting: Setting, rng: np.random.Generator) -> tuple[Floats, Floats, l
     design = Design(
         n_classes=2,
         positive=1,
-        truth=y[tested],
+        y_true=y[tested],
         split=np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds]),
         patient=groups[tested],
         repeat=np.arange(setting.repeats).repeat(len(rounds[0])),
         n_train=np.array([len(fold.train) for fold in folds]),
+        n_test=np.array([len(fold.test) for fold in folds]),
         fixed=setting.scheme == "fixed",
     )
-    (first, truth), (second, _) = (learn(setting, design, folds, y, rng) for _ in range(2))
+    (first, truth), (second, _) = (evaluate(setting, design, folds, y, rng) for _ in range(2))
     p = [compare(first, second, metric).p for metric in ("balanced_accuracy", "accuracy", "auc")]
     return np.array([first.estimate(metric) for metric in METRICS]), truth, p
 
 
-class Outcome(NamedTuple):
+class Simulation(NamedTuple):
     coverage: Floats
     # Mean width, over the width that holds 95% of the estimates' own errors.
     width: Floats
     rejections: Floats
 
 
-def simulate(setting: Setting, trials: int) -> Outcome:
+def simulate(setting: Setting, trials: int) -> Simulation:
     rng = np.random.default_rng(0)
     estimates, truths, p = map(
         np.array, zip(*(trial(setting, rng) for _ in range(trials)), strict=True)
@@ -117,7 +120,7 @@ def simulate(setting: Setting, trials: int) -> Outcome:
     (value, _, low, high), truth = estimates.transpose(2, 0, 1), truths.mean(axis=0)
     coverage = np.where(np.isnan(value[0]), np.nan, ((low <= truth) & (truth <= high)).mean(axis=0))
     width = (high - low).mean(axis=0) / (2 * 1.96 * value.std(axis=0))
-    return Outcome(coverage, width, np.where(np.isnan(p[0]), np.nan, (p < LEVEL).mean(axis=0)))
+    return Simulation(coverage, width, np.where(np.isnan(p[0]), np.nan, (p < LEVEL).mean(axis=0)))
 
 
 def main() -> None:
@@ -128,12 +131,12 @@ def main() -> None:
         + "|"
     )
     for setting in SETTINGS:
-        found = simulate(setting, trials)
+        result = simulate(setting, trials)
         cells = [
             "–" if np.isnan(covered) else f"{100 * covered:.1f} ({width:.2f})"
-            for covered, width in zip(found.coverage, found.width, strict=True)
+            for covered, width in zip(result.coverage, result.width, strict=True)
         ]
-        rates = ", ".join("–" if np.isnan(x) else f"{100 * x:.1f}" for x in found.rejections)
+        rates = ", ".join("–" if np.isnan(x) else f"{100 * x:.1f}" for x in result.rejections)
         print(f"| {setting.name} | {' | '.join(cells)} | {rates} |", flush=True)
 
 

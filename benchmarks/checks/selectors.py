@@ -65,11 +65,14 @@ def weka() -> None:
     for name, data in tables.items():
         answer = ask_weka(data, "CfsSubsetEval", "BestFirst")
         listed = re.search(r"Selected attributes: ([\d,]+)", answer)[1]
-        theirs, ours = {int(x) - 1 for x in listed.split(",")}, set(CFS().learn(data).selected_)
+        theirs, ours = (
+            {int(x) - 1 for x in listed.split(",")},
+            set(CFS().fit_samples(data).selected_),
+        )
         ranked = re.findall(
             r"([\d.]+) +\d+ x(\d+)\n", ask_weka(data, "InfoGainAttributeEval", "Ranker")
         )
-        gains = InfoGain().learn(data).gains_
+        gains = InfoGain().fit_samples(data).gains_
         gap = max(abs(float(gain) - gains[int(column)]) for gain, column in ranked)
         print(
             f"{name}: cfs picks {len(ours)}, Weka {len(theirs)}, both {len(ours & theirs)};"

@@ -16,7 +16,7 @@ def rows() -> Iterator[Row]:
     train, test = map(data.take, holdout(data.y, None, 0.2, np.random.default_rng(0)))
 
     model = NLDQN(validation=0)
-    ours = timed(lambda: model.learn(train).outputs(test.X))
+    ours = timed(lambda: model.fit_samples(train).outputs(test.X))
     python = peer_python("torch", "torch==2.13.0", "numpy")
     theirs = ask_peer(
         python, "torch_dqn", "scores", X=train.X, y=train.y, new=test.X, updates=model.updates
@@ -34,7 +34,7 @@ def rows() -> Iterator[Row]:
         check=f"{same:.1%} of test rows get the same class; scores differ by {gap:.0e} on average",
     )
 
-    fit = timed(lambda: NLDQN().learn(train))
+    fit = timed(lambda: NLDQN().fit_samples(train))
     accuracy = fit.answer.outputs(test.X).argmax(axis=1) == test.y
     check = f"test accuracy {accuracy.mean():.1%}"
     yield Row("`nl_dqn` fit on wdbc", "", 1.5, fit.seconds, None, accuracy.mean() > 0.93, check)

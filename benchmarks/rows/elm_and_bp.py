@@ -35,13 +35,15 @@ def prepared(name: str) -> Samples:
 
 def elm_fit(data: Samples, hidden: int, targets: dict[str, float]) -> Iterator[Row]:
     """Both sides start from coded labels."""
-    X, layer = data.X, ELM(hidden=hidden, **CLASSIC).learn(data).layer_
+    X, layer = data.X, ELM(hidden=hidden, **CLASSIC).fit_samples(data).layer_
     given = {"X": X, "T": np.eye(2)[data.y], "W": layer.weights, "b": layer.biases}
     theirs, handed = (
         ask_peer(hpelm(), "hpelm_fits", "fit", **given, uniform=x) for x in (False, True)
     )
     for dtype, target in targets.items():
-        ours = timed(lambda dtype=dtype: ELM(hidden=hidden, dtype=dtype, **CLASSIC).learn(data))
+        ours = timed(
+            lambda dtype=dtype: ELM(hidden=hidden, dtype=dtype, **CLASSIC).fit_samples(data)
+        )
         same = np.mean(ours.answer.outputs(X).argmax(axis=1) == theirs.answer)
         work = f"Classic `elm` fit, {len(X):,}×{X.shape[1]:,}, {hidden} nodes"
         work += f", {dtype}" * (dtype != "float64")
@@ -54,7 +56,10 @@ def width_search(data: Samples) -> Row:
     folds = kfold(data.y, None, 5, np.random.default_rng(0))
     models = [ELM(hidden=hidden, **CLASSIC) for hidden in range(2, 101, 2)]
     ours = timed(lambda: np.hstack([x.argmax(axis=2) for x in grid_scores(models, data, folds)]))
-    layer, listed = models[-1].learn(data).layer_, [[x.tolist() for x in fold] for fold in folds]
+    layer, listed = (
+        models[-1].fit_samples(data).layer_,
+        [[x.tolist() for x in fold] for fold in folds],
+    )
     theirs = ask_peer(
         hpelm(),
         "hpelm_fits",

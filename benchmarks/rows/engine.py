@@ -11,7 +11,7 @@ import pandas as pd
 import medbench
 from benchmarks.harness import Row, command
 from benchmarks.peers.timing import timed
-from medbench.report.cells import TIMES
+from medbench.records.fits import TIMES
 
 
 def seconds(*words: object) -> float:

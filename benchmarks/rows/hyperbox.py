@@ -27,7 +27,7 @@ def _against_the_peer(dataset, name, theta) -> Iterator[Row]:
     train, test = map(data.take, holdout(data.y, None, 0.3, np.random.default_rng(0)))
     model, setting = like_the_peer(name, theta), f"on {dataset}, θ = {theta}"
 
-    ours = timed(lambda: model.learn(train).size())
+    ours = timed(lambda: model.fit_samples(train).size())
     theirs = ask_hyperbox_brain("fit", name, theta, train)
     same, check = ours.answer == theirs.answer, f"{ours.answer} boxes against {theirs.answer}"
     yield Row(
@@ -44,9 +44,9 @@ def _against_the_peer(dataset, name, theta) -> Iterator[Row]:
 def _tall(model, name, share) -> Row:
     X, y = blobs(n=22_000, p=10, classes=3, spread=0.3)
     train = samples(X[:20_000], hide_labels(y[:20_000], share, np.random.default_rng(0)))
-    seconds = timed(lambda: model.learn(train)).seconds
+    seconds = timed(lambda: model.fit_samples(train)).seconds
     tracemalloc.start()
-    accuracy = np.mean(model.learn(train).outputs(X[20_000:]).argmax(axis=1) == y[20_000:])
+    accuracy = np.mean(model.fit_samples(train).outputs(X[20_000:]).argmax(axis=1) == y[20_000:])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     check = f"{model.size():,} boxes, test accuracy {accuracy:.1%}, {peak / 1e6:.0f} MB allocated"

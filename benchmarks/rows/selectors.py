@@ -73,7 +73,7 @@ def relieff_row() -> Row:
 
 def fs_fe_row(name: str, most_seconds: float) -> Row:
     data = catalogue(name)
-    seconds, fitted = timed(lambda: FSFE().learn(data))
+    seconds, fitted = timed(lambda: FSFE().fit_samples(data))
     # A note would mean that it sampled the rows or found nothing.
     whole = not fitted.notes_ and bool(np.isfinite(fitted.apply(data.X)).all())
     check = f"{len(fitted.selection())} columns, {len(fitted.columns_)} components, from every row"

@@ -16,7 +16,7 @@ from medbench.models.elm.elm import ELM
 from medbench.models.elm.layer import random_layer
 from medbench.models.elm.sparse.elastic_net import ElasticNet
 from medbench.reducers import HOG
-from medbench.reducers.chain import learn_chain
+from medbench.reducers.chain import fit_chain
 from medbench.reducers.scale import Scale
 from tests.helpers import catalogue
 
@@ -26,7 +26,7 @@ SHARE = 0.05
 
 
 def rows() -> Iterator[Row]:
-    data = learn_chain([HOG(), Scale()], catalogue("lidc_outlines"))[1]
+    data = fit_chain([HOG(), Scale()], catalogue("lidc_outlines"))[1]
     yield _solve(data)
     yield _predict(data)
     yield _hog()
@@ -77,10 +77,10 @@ def _solve(data: Samples) -> Row:
 def _predict(data: Samples) -> Row:
     fold = kfold(data.y, data.groups, 5, np.random.default_rng(0))[0]
     train, test = data.take(fold.train), data.take(fold.test)
-    sparse = L1L2ELM(hidden=7500).learn(train)
-    narrowed = Scale(to="symmetric").learn(train)
+    sparse = L1L2ELM(hidden=7500).fit_samples(train)
+    narrowed = Scale(to="symmetric").fit_samples(train)
     classic = ELM(hidden=7500, activation="tanh", init="uniform", ridge=0)
-    classic.learn(replace(train, X=narrowed.apply(train.X)))
+    classic.fit_samples(replace(train, X=narrowed.apply(train.X)))
     symmetric = narrowed.apply(test.X)
     ours, theirs = race(lambda: sparse.outputs(test.X), lambda: classic.outputs(symmetric))
     right = [np.mean(side.answer.argmax(axis=1) == test.y) for side in (ours, theirs)]

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import typer
 from typer import Argument, Exit, Option
@@ -51,8 +51,8 @@ def run(
     no_report: Annotated[bool, Option("--no-report", help="Skip the page and figures.")] = False,
 ) -> None:
     """Run a spec and write its tables and report."""
+    from medbench.cli.progress import progress_bar
     from medbench.cli.results import show_audit, show_results
-    from medbench.cli.terminal import progress_bar
     from medbench.workflow import running
 
     with progress_bar() as advance:
@@ -79,7 +79,7 @@ def check(spec: Spec) -> None:
 
     plan = make_plan(load_experiment(spec))
     show_plan(plan)
-    raise Exit(1 if any(trial.error for trial in plan.trials) else 0)
+    raise Exit(1 if any(cohort.error for cohort in plan.cohorts) else 0)
 
 
 @app.command()
@@ -105,8 +105,8 @@ def init(
     matrix_id: Annotated[str | None, Option(help="DATA's own ids, if named otherwise.")] = None,
 ) -> None:
     """Write a commented spec that suits a data file."""
-    from medbench.cli.terminal import say
     from medbench.data.source import File, Source
+    from medbench.report.renderers.terminal import say
     from medbench.spec.sources import stem_of
     from medbench.workflow.starter import write_starter
 
@@ -174,16 +174,16 @@ def fit(
     model: Label = None,
 ) -> None:
     """Train one pipeline on all rows and save it."""
-    from medbench.cli.terminal import say
+    from medbench.report.renderers.terminal import say
     from medbench.spec.entries import options_text
     from medbench.workflow import fitting
 
-    about = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model).about
-    say(f"{about['dataset']}: {about['overview']}")
-    for note in about["notes"]:
-        say(f"  Note: {note}", "yellow")
-    chosen = f" ({options_text(about['chosen'])})" * bool(about["chosen"])
-    say(f"Saved {about['model']['as']}{chosen}, trained on {about['rows']:,} rows, to {out}")
+    about = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model).provenance
+    say(f"{about.dataset}: {about.overview}")
+    for finding in about.findings:
+        say(f"  Note: {finding.message}", "yellow")
+    chosen = f" ({options_text(about.chosen)})" if about.chosen else ""
+    say(f"Saved {about.model.label}{chosen}, trained on {about.n_rows:,} rows, to {out}")
 
 
 @app.command()
@@ -201,23 +201,23 @@ def predict(
     transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
 ) -> None:
     """Apply a saved model to new rows."""
-    from medbench.cli.terminal import say
+    from medbench.report.renderers.terminal import say
     from medbench.workflow.predicting import apply_model, write_predictions
 
-    place = {"sheet": sheet, "member": member, "variable": variable, "encoding": encoding}
-    table, notes = apply_model(
+    location = {"sheet": sheet, "member": member, "variable": variable, "encoding": encoding}
+    table, findings = apply_model(
         file,
         data,
         missing or (),
-        **place,
+        **location,
         comment=comment,
         decimal=_mark(decimal_comma),
         transpose=transpose,
     )
     write_predictions(table, out)
-    for note in notes:
-        say(f"Note: {note}", "yellow")
-    counts = Counter[str](table.blocks[0]["predicted"])
+    for finding in findings:
+        say(f"Note: {finding.message}", "yellow")
+    counts = Counter[str](cast(list[str], table.blocks[0]["predicted"]))
     listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
     say(f"Wrote {counts.total():,} predictions to {out}: {listed}")
 
@@ -231,8 +231,9 @@ def reproduce(
     fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
 ) -> None:
     """Regenerate the papers' tables and figures."""
-    from medbench.cli.terminal import progress_bar, say
+    from medbench.cli.progress import progress_bar
     from medbench.papers.reproduce import reproduce_papers
+    from medbench.report.renderers.terminal import say
 
     with progress_bar() as advance:
         complete = reproduce_papers(
@@ -269,7 +270,7 @@ def main() -> None:
     try:
         app(prog_name="medbench")
     except (MedbenchError, OSError) as error:
-        from medbench.cli.terminal import say
+        from medbench.report.renderers.terminal import say
 
         say(f"Error: {error}", "red", error=True)
         sys.exit(1 if isinstance(error, RunError | UnavailableError) else 2)

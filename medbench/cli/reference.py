@@ -3,11 +3,12 @@
 import inspect
 from pathlib import Path
 
-from medbench.cli.terminal import say, show_table
 from medbench.core.errors import MedbenchError, UnavailableError, suggestion
 from medbench.data.catalogue import CATALOGUE, catalogue_table
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
+from medbench.report.blocks import Table
+from medbench.report.renderers.terminal import say, show
 from medbench.spec.loading import shipped_configs
 from medbench.spec.methods import METHODS
 from medbench.spec.reference import option_rows, summary_of
@@ -34,7 +35,7 @@ def list_entries(kind: str | None) -> None:
     if wanted[0] not in tables:
         raise MedbenchError(f"There is no list of '{kind}'. {suggestion(wanted[0], tables)}")
     for name in wanted:
-        show_table([name.capitalize(), ""], tables[name])
+        show([Table([name.capitalize(), "About"], tables[name], text_columns=2)])
         say()
 
 
@@ -45,15 +46,15 @@ def show_entry(name: str) -> None:
         say(f"{name} ({method.__name__} in Python)", "bold")
         say(inspect.cleandoc(method.__doc__) + "\n")
         if rows := option_rows(method):
-            show_table(["Option", "Default", "Takes", "Meaning"], rows)
+            show([Table(["Option", "Default", "Takes", "Meaning"], rows, text_columns=4)])
         say(f"\nIts input is scaled to: {method().needs.scale}.")
     elif name in CATALOGUE:
         entry = CATALOGUE[name]
         say(f"{name}: {entry.about}", "bold")
         say(f"Size: {entry.size}. {'Bundled' if entry.bundled else 'Downloaded on first use'}.")
-        for line in [f"Positive class: {entry.positive}."] * bool(entry.positive) + [
-            *entry.caveats
-        ]:
+        if entry.positive:
+            say(f"Positive class: {entry.positive}.")
+        for line in entry.caveats:
             say(line)
     elif name in configs:
         print(configs[name].read_text("utf-8"), end="")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,12 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import FitError
 from medbench.core.method import Method, Needs
+from medbench.core.options import Options
 from medbench.core.samples import Columns, Samples
+from medbench.core.state import fitted
 
 
 @dataclass(kw_only=True, eq=False)
 class Classifier(Method, ABC):
     role: ClassVar[str] = "classifier"
+
+    n_classes_: int = fitted()
+    present_: Annotated[Ints, "classes"] = fitted()
 
     @abstractmethod
     def _fit(self, data: Samples) -> None:
@@ -37,11 +42,11 @@ class Classifier(Method, ABC):
         """Hidden nodes, hyperboxes, leaves or support vectors."""
         return None
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         """The values that the fit picked for options left to it."""
         return {}
 
-    def learn(self, data: Samples) -> Self:
+    def fit_samples(self, data: Samples) -> Self:
         """Fit on prepared rows, from which some classes may be absent."""
         self.n_classes_ = data.n_classes
         # A fit that has its training rows' scores at hand may leave them here.
@@ -93,7 +98,7 @@ class Classifier(Method, ABC):
     ) -> Self:
         """Fit on X as it is: outside a spec, scaling is the caller's job (see `needs`)."""
         data, self.classes_ = self._samples(X, y, groups, sample_weight, columns)
-        return self.learn(data)
+        return self.fit_samples(data)
 
     def class_scores(self, X: ArrayLike) -> Floats:
         """A column for each of `classes_`."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 
-# A draw over this is uniform on (−1, 1).
+# Dividing the draws by this gives uniform values on (−1, 1).
 FULL_SCALE = 2**15
 
 

@@ -16,7 +16,7 @@ from medbench.core.splitting import Fold
 def separate_scores(candidates: Sequence[Classifier], data: Samples, fold: Fold) -> Floats:
     """Candidates × test rows × classes, from one fit for each candidate."""
     train, test = data.take(fold.train), data.X[fold.test]
-    return np.stack([copy(model).learn(train).outputs(test) for model in candidates])
+    return np.stack([copy(model).fit_samples(train).outputs(test) for model in candidates])
 
 
 def grid_scores(
@@ -26,17 +26,17 @@ def grid_scores(
     first: Any = candidates[0]
     compact, present = data.compacted()
     whole = [
-        place
-        for place, fold in enumerate(folds)
+        index
+        for index, fold in enumerate(folds)
         if np.bincount(compact.y[fold.train] + 1, minlength=len(present) + 1)[1:].all()
         and len(present) > 1
     ]
     shared: dict[int, Floats] = {}
     if whole and isinstance(candidates[0], ScoresGrid):
-        scored = first.score_grid(candidates, compact, [folds[place] for place in whole])
-        for place, scores in zip(whole, scored, strict=True):
-            shared[place] = first.for_all_classes(scores, present, data.n_classes)
+        scored = first.score_grid(candidates, compact, [folds[index] for index in whole])
+        for index, scores in zip(whole, scored, strict=True):
+            shared[index] = first.for_all_classes(scores, present, data.n_classes)
     return [
-        shared[place] if place in shared else separate_scores(candidates, data, fold)
-        for place, fold in enumerate(folds)
+        shared[index] if index in shared else separate_scores(candidates, data, fold)
+        for index, fold in enumerate(folds)
     ]

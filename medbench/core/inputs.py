@@ -50,9 +50,9 @@ def class_codes(labels: NDArray[Any], *, unlabelled: bool) -> tuple[NDArray[Any]
     if unlabelled and labels.dtype.kind in "if" and len(np.unique(labels[known])) > 2:
         known &= labels != UNLABELLED
     kept = labels[known]
-    classes, found = np.unique(
+    classes, inverse = np.unique(
         np.array(kept.tolist()) if kept.dtype.hasobject else kept, return_inverse=True
     )
     codes = np.full(len(labels), UNLABELLED)
-    codes[known] = found
+    codes[known] = inverse
     return classes, codes

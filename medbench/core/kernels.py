@@ -49,7 +49,7 @@ def kernel_values(
 
 
 @dataclass(frozen=True)
-class KernelFunction(Saved):
+class KernelFunction(Saved, tag="kernel"):
     kernel: Kernel
     gamma: float
     degree: int = 3

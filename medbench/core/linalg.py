@@ -8,14 +8,14 @@ from medbench.core.arrays import Floats
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def cholesky_solve(gram: Floats, right: Floats, *, least_rcond: float = 0.0) -> Floats | None:
+def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Floats | None:
     """gram⁻¹·right, or None unless gram is positive definite and that well conditioned."""
     factor, failed = lapack.dpotrf(gram, lower=True, clean=False)
     if failed:
         return None
-    if least_rcond:
+    if min_rcond:
         rcond = lapack.dpocon(factor, lapack.dlange("1", gram.T), uplo="L")[0]
-        if not rcond > least_rcond:
+        if not rcond > min_rcond:
             return None
     solution: Floats = lapack.dpotrs(factor, right, lower=True)[0]
     return solution

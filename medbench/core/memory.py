@@ -3,12 +3,12 @@
 from medbench.core.errors import FitError
 
 # Fixed, so that a spec works or fails alike on every machine.
-_MOST_GIB = 4
+_MAX_GIB = 4
 _NUMBERS_A_GIB = 2**30 // 8
 
 
 def fits_in_memory(numbers: int) -> bool:
-    return numbers <= _MOST_GIB * _NUMBERS_A_GIB
+    return numbers <= _MAX_GIB * _NUMBERS_A_GIB
 
 
 def check_memory(numbers: int, what: str, remedy: str) -> None:
@@ -16,5 +16,5 @@ def check_memory(numbers: int, what: str, remedy: str) -> None:
     if not fits_in_memory(numbers):
         raise FitError(
             f"{what} needs too much memory: about {numbers // _NUMBERS_A_GIB + 1:,} GiB, and the"
-            f" limit is {_MOST_GIB}. {remedy}"
+            f" limit is {_MAX_GIB}. {remedy}"
         )

@@ -10,7 +10,7 @@ from medbench.core.arrays import Floats
 from medbench.core.errors import FitError, suggestion
 from medbench.core.inputs import as_matrix, class_codes, columns_of, one_for_each_row
 from medbench.core.samples import Columns, Samples
-from medbench.core.state import Saved
+from medbench.core.state import Saved, fitted
 
 Scaling = Literal["none", "unit", "symmetric", "standard"]
 
@@ -28,11 +28,13 @@ class Needs:
 
 @dataclass(kw_only=True, eq=False)
 class Method(Saved):
-    """Fields are options. What a fit learns goes in attributes whose names end in `_`."""
+    """Fields are options, and what a fit learns: those are `fitted()`, and end in `_`."""
 
     seed: int = 0
 
     role: ClassVar[str]
+
+    n_features_in_: int = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -43,7 +45,7 @@ class Method(Saved):
         self.notes_.append(text)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
 
     def set_params(self, **options: Any) -> Self:
         valid = self.get_params()

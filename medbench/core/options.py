@@ -13,6 +13,9 @@ Share = Annotated[float, Ge(0), Le(1)]
 BelowOne = Annotated[float, Ge(0), Lt(1)]
 InnerShare = Annotated[float, Gt(0), Lt(1)]
 
+# Options by name. A plug-in's values may be lists or mappings.
+Options = dict[str, object]
+
 
 @dataclass(frozen=True)
 class Option:
@@ -32,7 +35,8 @@ def _options_of(declaration: Any) -> dict[str, Option]:
     options = {}
     for field in fields(declaration):
         hint = hints[field.name]
-        if get_origin(hint) is Annotated and isinstance(text := get_args(hint)[-1], str):
+        text = get_args(hint)[-1] if get_origin(hint) is Annotated else None
+        if field.init and isinstance(text, str):
             default = None if field.default is MISSING else field.default
             options[field.name] = Option(hint, default, text)
     return options

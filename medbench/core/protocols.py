@@ -1,11 +1,12 @@
 """What a model may do beyond fit and predict. The engine looks for these, never for a class."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
+from medbench.core.state import Saved
 
 
 @runtime_checkable
@@ -34,8 +35,8 @@ class Staged(Protocol):
 
 @runtime_checkable
 class Explains(Protocol):
-    def explain(self, data: Samples) -> dict[str, Any]:
-        """Boxes, rules or a tree, as arrays and JSON, given the prepared training rows.
+    def explain(self, data: Samples) -> list[Saved]:
+        """Boxes, rules or a tree, as records, given the prepared training rows.
 
         The engine calls it on one extra fit to all rows. Class codes are positions in
         `present_`, and `data` is coded likewise.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.errors import FitError
 from medbench.core.method import Method, Needs
 from medbench.core.samples import Columns, Samples
+from medbench.core.state import fitted
 
 
 @dataclass(kw_only=True, eq=False)
@@ -18,6 +19,8 @@ class Reducer(Method, ABC):
     role: ClassVar[str] = "transformer"
     # It learns nothing from any row, so it may run once for the whole dataset.
     rowwise: ClassVar[bool] = False
+
+    columns_: Columns = fitted()
 
     @abstractmethod
     def _fit(self, data: Samples) -> Columns:
@@ -30,7 +33,7 @@ class Reducer(Method, ABC):
         """The names of the columns that the fit chose, if it chooses among them."""
         return None
 
-    def learn(self, data: Samples) -> Self:
+    def fit_samples(self, data: Samples) -> Self:
         self.columns_ = self._fit(self._begin(data).compacted()[0])
         return self
 
@@ -47,7 +50,7 @@ class Reducer(Method, ABC):
     ) -> Self:
         if y is None and not self.needs.unlabelled:
             raise FitError(f"{type(self).__name__} needs the labels, y.")
-        return self.learn(self._samples(X, y, groups, None, columns)[0])
+        return self.fit_samples(self._samples(X, y, groups, None, columns)[0])
 
     def transform(self, X: ArrayLike) -> Floats:
         return self.apply(self._matrix(X))
@@ -62,6 +65,8 @@ class Reducer(Method, ABC):
 @dataclass(kw_only=True, eq=False)
 class Selector(Reducer):
     """A reducer that keeps some of the user's own columns."""
+
+    selected_: Annotated[Ints, "columns"] = fitted()
 
     @abstractmethod
     def _select(self, data: Samples) -> Ints:
@@ -82,6 +87,6 @@ class Selector(Reducer):
         return self.columns_.names
 
 
-def top(merits: Floats, k: int) -> Ints:
-    """The positions of the k largest merits; the earlier column wins a tie."""
-    return np.argsort(-merits, kind="stable")[:k]
+def top(scores: Floats, k: int) -> Ints:
+    """The positions of the k largest scores; the earlier column wins a tie."""
+    return np.argsort(-scores, kind="stable")[:k]

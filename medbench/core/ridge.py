@@ -18,7 +18,7 @@ Rows = slice | Ints
 # Penalties tried by `ridge: auto`, relative to the mean eigenvalue.
 RELATIVE_RIDGES = 4.0 ** np.arange(-7, 5.5, 0.5)
 # Normal equations square the condition number; past this they lose too many digits.
-_LEAST_RCOND = 1e-10
+_MIN_RCOND = 1e-10
 
 
 class Readout(NamedTuple):
@@ -82,15 +82,15 @@ class LeastSquares:
             return H.T @ path.solve(best)[0], best
         H, T = self._centred(everything)
         H = H.astype(np.float64, copy=False)
-        A = cholesky_solve(add_to_diagonal(H @ H.T, ridge), T, least_rcond=_LEAST_RCOND)
+        A = cholesky_solve(add_to_diagonal(H @ H.T, ridge), T, min_rcond=_MIN_RCOND)
         return (self._by_svd(H, T, ridge) if A is None else H.T @ A), ridge
 
     def _tall(self, ridge: float | Literal["auto"], groups: Ints | None) -> tuple[Floats, float]:
         gram, cross, exact = self._moments()
         if ridge == "auto":
             return self._by_leave_one_out(gram, cross, groups)
-        least_rcond = _LEAST_RCOND if exact else 0
-        B = cholesky_solve(add_to_diagonal(gram, ridge), cross, least_rcond=least_rcond)
+        min_rcond = _MIN_RCOND if exact else 0
+        B = cholesky_solve(add_to_diagonal(gram, ridge), cross, min_rcond=min_rcond)
         if B is None:
             # A running QR factorisation keeps the digits that HᵀH loses.
             R: Floats = np.empty((0, self.width + self.T.shape[1]))

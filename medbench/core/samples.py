@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -13,8 +13,8 @@ UNLABELLED = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Columns(Saved):
-    names: Texts
+class Columns(Saved, tag="columns"):
+    names: Annotated[Texts, "columns"]
     # A category holds the position of its level. These are the whole file's levels, so a
     # method counts those that it sees in training, and treats any other as missing.
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
@@ -24,10 +24,10 @@ class Columns(Saved):
     # black before the image was resized.
     image_shape: tuple[int, int] | None = None
     # Which columns came from one-hot coding.
-    indicators: Bools | None = None
+    indicators: Annotated[Bools | None, "columns"] = None
     # After scaling, the user's value is origin + unit·x.
-    origin: Floats | None = None
-    unit: Floats | None = None
+    origin: Annotated[Floats | None, "columns"] = None
+    unit: Annotated[Floats | None, "columns"] = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -39,10 +39,10 @@ class Columns(Saved):
         return mask
 
     def take(self, kept: Ints) -> "Columns":
-        places = enumerate(kept.tolist()) if self.levels else ()
+        indices = enumerate(kept.tolist()) if self.levels else ()
         return Columns(
             names=self.names[kept],
-            levels={new: self.levels[old] for new, old in places if old in self.levels},
+            levels={new: self.levels[old] for new, old in indices if old in self.levels},
             complete=self.complete,
             indicators=None if self.indicators is None else self.indicators[kept],
             origin=None if self.origin is None else self.origin[kept],
@@ -56,7 +56,7 @@ class Columns(Saved):
 
 @lru_cache(maxsize=16)
 def numbered_columns(count: int, prefix: str = "x", complete: bool = False) -> Columns:
-    names = np.array([f"{prefix}{place + 1}" for place in range(count)], dtype=np.str_)
+    names = np.array([f"{prefix}{index + 1}" for index in range(count)], dtype=np.str_)
     return Columns(names, complete=complete)
 
 

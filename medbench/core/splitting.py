@@ -55,9 +55,9 @@ def kfold(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) ->
     # Jitter lets groups of different sizes change places between repeats.
     size = units.size[movable] * rng.uniform(1, 2, len(movable))
     dealt = movable[np.lexsort((-size, units.stratum[movable]))]
-    place = np.full(len(units.size), -1)
-    place[dealt] = np.arange(len(dealt)) % folds
-    of_row = place[units.of_row]
+    index = np.full(len(units.size), -1)
+    index[dealt] = np.arange(len(dealt)) % folds
+    of_row = index[units.of_row]
     return [_fold(of_row == fold, y) for fold in range(folds)]
 
 

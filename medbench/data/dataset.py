@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from medbench.core.arrays import Bools, Ints, Texts
+from medbench.core.errors import listing
+from medbench.core.findings import Finding
 from medbench.core.samples import Samples
+from medbench.core.splitting import holdout
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,7 +17,7 @@ class Dataset:
     samples: Samples
     classes: tuple[str, ...]
     positive: int | None
-    # Each row's place among its own file's data rows, from 0.
+    # Each row's position among its own file's data rows, from 0.
     rows: Ints
     # The file's own count of columns, which is all that identifies those of a bare matrix.
     file_width: int
@@ -22,7 +27,24 @@ class Dataset:
     # The test rows of the dataset's own split. A user's are never trained on.
     held_out: Bools | None = None
     from_catalogue: bool = False
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def has_own_test_set(self) -> bool:
+        return self.held_out is not None and not self.from_catalogue
+
+    def overview(self) -> str:
+        data, shape = self.samples, self.samples.columns.image_shape
+        what = (
+            f"images of {shape[0]}×{shape[1]}"
+            if shape
+            else f"rows × {len(data.columns):,} features"
+        )
+        groups = "" if data.groups is None else f", in {len(np.unique(data.groups)):,} groups"
+        counts = [f"{x} {n:,}" for x, n in zip(self.classes, data.class_counts(), strict=True)]
+        if self.positive is not None:
+            counts[self.positive] += " (positive)"
+        return f"{len(data):,} {what}{groups}. Classes: {listing(counts, 10)}."
 
     def take(self, rows: Ints) -> "Dataset":
         return replace(
@@ -34,3 +56,16 @@ class Dataset:
             sites=None if self.sites is None else self.sites[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
         )
+
+    def sample(self, size: int, seed: int) -> "Dataset":
+        """A stratified sample. A user's test rows are all kept."""
+        y = self.samples.y
+        reserved = np.zeros(len(y), dtype=bool)
+        if self.held_out is not None and self.has_own_test_set:
+            reserved = self.held_out
+        pool = np.flatnonzero(~reserved)
+        if size >= len(pool):
+            return self
+        # Unlabelled rows are one more stratum. What a holdout leaves keeps every class.
+        kept = holdout(y[pool] + 1, None, len(pool) - size, np.random.default_rng(seed)).train
+        return self.take(np.union1d(pool[kept], np.flatnonzero(reserved)))

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from medbench.data.features import infer_features
-from medbench.data.identifiers import Identifier, find_identifiers, names_a_person
-from medbench.data.labels import check_classes, obvious_positive, read_labels
+from medbench.data.checks.identifiers import Identifier, find_identifiers, names_a_person
+from medbench.data.columns.features import infer_features
+from medbench.data.columns.labels import check_classes, obvious_positive, read_labels
+from medbench.data.columns.roles import Roles, assign_roles, holds
+from medbench.data.columns.text_values import as_text, code_text, missing_spellings
 from medbench.data.opening import open_table
 from medbench.data.readers.folder import IMAGE_SUFFIXES
-from medbench.data.roles import Roles, assign_roles, holds
 from medbench.data.source import Source
 from medbench.data.table import Table
-from medbench.data.text_values import as_text, code_text, missing_spellings
 
 # A dataset key's value, and the comment that explains it.
 Guesses = dict[str, tuple[Any, str]]
@@ -41,7 +41,7 @@ def guess_roles(source: Source) -> Guesses:
     guesses |= _id_roles(identifiers, roles)
     claimed = {value for value, _ in guesses.values()}
     dropped = {x.name: "an id" for x in identifiers if x.name not in claimed}
-    dropped |= {name: _HOLDS[x.kind] for name, x in features.problems.items() if x.kind in _HOLDS}
+    dropped |= {name: _HOLDS[x.code] for name, x in features.problems.items() if x.code in _HOLDS}
     codes = [
         name
         for name in roles.features
@@ -68,9 +68,9 @@ def _positive(table: Table, label: str) -> Guesses:
 def _id_roles(identifiers: list[Identifier], roles: Roles) -> Guesses:
     """Of several ids that repeat, the patient's is the one that says so, or else the coarsest."""
     guesses: Guesses = {}
-    for found in sorted(identifiers, key=lambda x: (not names_a_person(x.name), x.distinct)):
-        if (role := "group" if found.repeats else "id") not in roles.of:
-            guesses.setdefault(role, (found.name, _ID_ROLES[role]))
+    for identifier in sorted(identifiers, key=lambda x: (not names_a_person(x.name), x.distinct)):
+        if (role := "group" if identifier.repeats else "id") not in roles.of:
+            guesses.setdefault(role, (identifier.name, _ID_ROLES[role]))
     return guesses
 
 

@@ -4,19 +4,19 @@ from typing import BinaryIO
 
 from medbench.core.errors import DataError
 
-MOST_BYTES = 2**30
-MOST_CELLS = 150_000_000
-MOST_CLASSES = 100
+MAX_BYTES = 2**30
+MAX_CELLS = 150_000_000
+MAX_CLASSES = 100
 
 
 def check_bytes(size: int) -> None:
-    if size > MOST_BYTES:
-        raise DataError(f"It is larger than the limit of {MOST_BYTES // 2**20:,} MiB, unpacked.")
+    if size > MAX_BYTES:
+        raise DataError(f"It is larger than the limit of {MAX_BYTES // 2**20:,} MiB, unpacked.")
 
 
 def check_cells(count: int) -> None:
-    if count > MOST_CELLS:
-        raise DataError(f"It holds more than the limit of {MOST_CELLS:,} cells.")
+    if count > MAX_CELLS:
+        raise DataError(f"It holds more than the limit of {MAX_CELLS:,} cells.")
 
 
 def read_within_limit(stream: BinaryIO) -> bytes:

@@ -7,13 +7,13 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError
 from medbench.data.catalogue import catalogue_table
-from medbench.data.gene_matrix import join_labels, with_unique_names
-from medbench.data.labels import check_values_occur
+from medbench.data.columns.gene_matrix import join_labels, with_unique_names
+from medbench.data.columns.labels import check_values_occur
+from medbench.data.columns.roles import holds
+from medbench.data.columns.text_values import as_text
 from medbench.data.readers import read_table
-from medbench.data.roles import holds
 from medbench.data.source import Matrix, Names, Source
 from medbench.data.table import Table
-from medbench.data.text_values import as_text
 
 
 def open_table(
@@ -46,17 +46,17 @@ def open_table(
         if unwanted.any():
             table, rows = table.take(~unwanted), rows[~unwanted]
 
-    leave_out([name for name in pending if table.place(name) is not None])
+    leave_out([name for name in pending if table.index(name) is not None])
     if file.labels is not None:
         if file.labels.id is None:
             raise DataError("`labels` needs `id`, the column of sample ids in that file.")
         sheet = read_table(file.labels, [file.labels.id])
         sheet = with_unique_names(sheet, False, missing)
         sheet_id = sheet.resolve(file.labels.id, "labels.id")
-        if not file.transpose and table.place(as_text(sheet[sheet_id])[0]) is not None:
+        if not file.transpose and table.index(as_text(sheet[sheet_id])[0]) is not None:
             raise DataError(f"The samples of {table.origin} are columns. Add `transpose: true`.")
         own_id = table.resolve(file.id or table.roles.get("id") or file.labels.id, "id")
         table.roles["id"] = own_id
         table = join_labels(table, own_id, sheet, sheet_id)
-    leave_out(list(pending) if own else [x for x in pending if table.place(x) is not None])
+    leave_out(list(pending) if own else [x for x in pending if table.index(x) is not None])
     return table, rows

@@ -46,30 +46,30 @@ class Table:
         return len(self.lines)
 
     @cached_property
-    def _places(self) -> dict[str, int]:
+    def _indices(self) -> dict[str, int]:
         folded: dict[str, int] = {}
-        for place, name in enumerate(self.names):
-            folded[name.casefold()] = -1 if name.casefold() in folded else place
-        unambiguous = {name: place for name, place in folded.items() if place >= 0}
-        return unambiguous | {name: place for place, name in enumerate(self.names)}
+        for index, name in enumerate(self.names):
+            folded[name.casefold()] = -1 if name.casefold() in folded else index
+        unambiguous = {name: index for name, index in folded.items() if index >= 0}
+        return unambiguous | {name: index for index, name in enumerate(self.names)}
 
-    def place(self, name: str) -> int | None:
+    def index(self, name: str) -> int | None:
         """Letter case is ignored, unless two columns differ by nothing else."""
         name = column_name(name)
-        exact = self._places.get(name)
-        return self._places.get(name.casefold()) if exact is None else exact
+        exact = self._indices.get(name)
+        return self._indices.get(name.casefold()) if exact is None else exact
 
     def resolve(self, name: str, key: str) -> str:
         """The file's own spelling of the column that the spec's `key` names."""
-        if (place := self.place(name)) is None:
+        if (index := self.index(name)) is None:
             hint = suggestion(name, self.names)
             raise DataError(f"{self.origin} has no column '{name}' (`{key}`). {hint}")
-        return self.names[place]
+        return self.names[index]
 
     def __getitem__(self, name: str) -> Cells:
-        place = self.place(name)
-        assert place is not None
-        return self.cells[place]
+        index = self.index(name)
+        assert index is not None
+        return self.cells[index]
 
     def take(self, rows: Ints | Bools) -> "Table":
         return replace(self, cells=[column[rows] for column in self.cells], lines=self.lines[rows])

@@ -1,1 +1,1 @@
-"""One split's pipeline, tuning, scheduling and the store."""
+"""Plans, seeds, tuning, tasks and scheduling. It knows nothing of the store."""

@@ -1,7 +1,5 @@
 """Runs jobs on a Dask cluster, through joblib."""
 
-import logging
-
 from medbench.core.errors import MedbenchError, RunError
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version
@@ -18,7 +16,6 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
         raise MedbenchError("--dask needs the `dask` extra: pip install distributed") from None
     from joblib import parallel_config
 
-    logging.getLogger("distributed").setLevel(logging.ERROR)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -27,7 +24,7 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
         try:
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
             versions = client.run(code_version, on_error="return")
-            if others := [name for name, found in versions.items() if found != code_version()]:
+            if others := [name for name, version in versions.items() if version != code_version()]:
                 raise MedbenchError(
                     f"The worker {others[0]} does not have this medbench, NumPy and SciPy."
                     " Install the same versions there."

@@ -4,9 +4,9 @@ import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from medbench.engine.keys import code_version
+from medbench.records.run import Environment
 
 
 def processor() -> str:
@@ -16,14 +16,10 @@ def processor() -> str:
     return names[0] if names else platform.processor() or platform.machine()
 
 
-def environment() -> dict[str, Any]:
+def environment() -> Environment:
     packages = {name: version(name) for name in ("medbench", "numpy", "scipy", "joblib")}
-    return {
-        "versions": {"python": platform.python_version(), **packages},
-        "code": code_version(),
-        "hardware": {
-            "processor": processor(),
-            "cores": os.cpu_count(),
-            "system": platform.system(),
-        },
-    }
+    return Environment(
+        versions={"python": platform.python_version(), **packages},
+        code=code_version(),
+        hardware={"processor": processor(), "cores": os.cpu_count(), "system": platform.system()},
+    )

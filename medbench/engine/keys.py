@@ -14,20 +14,23 @@ from medbench.core.errors import SpecError
 from medbench.core.plugin import plugin_class
 from medbench.core.samples import Samples
 from medbench.core.shipped import PACKAGE
+from medbench.spec.record import E, entry_record
 
-_COMPUTING_LAYERS = ("core", "stats", "models", "reducers", "spec", "engine")
+_COMPUTING_LAYERS = ("core", "stats", "models", "reducers", "spec", "records", "engine")
 _as_imported: dict[tuple[type, Path], str] = {}
 
 
 def digest(*parts: Any) -> str:
-    """Of arrays and of anything that JSON holds."""
+    """Of arrays, records, and anything that JSON holds."""
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             state.update(f"{part.dtype.str}{part.shape}".encode())
             state.update(np.ascontiguousarray(part).view(np.uint8).data)
         else:
-            state.update((part if isinstance(part, str) else json.dumps(part)).encode() + b"\0")
+            state.update(
+                (part if isinstance(part, str) else json.dumps(part, default=vars)).encode() + b"\0"
+            )
     return state.hexdigest()[:32]
 
 
@@ -50,19 +53,21 @@ def code_version() -> str:
     return digest(np.__version__, scipy.__version__, *(x.read_text("utf-8") for x in files))
 
 
+def entry_digest(entry: E) -> str:
+    plugins = [plugin_version(step.name) for step in entry.steps if "." in step.name]
+    return digest(entry_record(entry), *plugins)
+
+
 def plugin_version(dotted: str) -> str:
     """The versions and source behind the class. A user's own is read with the files around it."""
-    found, parts = plugin_class(dotted), []
+    cls, parts = plugin_class(dotted), []
     loaded = {getattr(x, "__dict__", {}).get("__file__") for x in list(sys.modules.values())}
-    for base in found.__mro__:
+    for base in cls.__mro__:
         package = sys.modules.get(base.__module__.partition(".")[0])
         parts.append(str(getattr(package, "__version__", "")))
         for path in _source_files(base, package):
             parts.append(hashlib.sha256(path.read_bytes()).hexdigest())
-            if (
-                str(path) in loaded
-                and _as_imported.setdefault((found, path), parts[-1]) != parts[-1]
-            ):
+            if str(path) in loaded and _as_imported.setdefault((cls, path), parts[-1]) != parts[-1]:
                 raise SpecError(f"{path} has changed since Python imported it. Restart Python.")
     return digest(*parts)
 

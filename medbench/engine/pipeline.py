@@ -12,7 +12,7 @@ from medbench.stats.calibration import Calibrator
 
 
 @dataclass(frozen=True, eq=False)
-class Pipeline(Saved):
+class Pipeline(Saved, tag="pipeline"):
     reducer: Chain
     preparation: Chain
     model: Classifier
@@ -27,11 +27,11 @@ class Pipeline(Saved):
     def prepare(self, X: Floats) -> Floats:
         return self.preparation.apply(self.reducer.apply(X))
 
-    def decide(self, prepared: Floats) -> tuple[Ints, Floats]:
+    def predict(self, prepared: Floats) -> tuple[Ints, Floats]:
         """Class codes and scores."""
-        return self.decide_from(self.model.outputs(prepared))
+        return self.predict_from_scores(self.model.outputs(prepared))
 
-    def decide_from(self, scores: Floats) -> tuple[Ints, Floats]:
+    def predict_from_scores(self, scores: Floats) -> tuple[Ints, Floats]:
         if self.calibrator is not None:
             scores = self.calibrator(scores)
         if self.cut is None:

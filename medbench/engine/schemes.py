@@ -41,6 +41,11 @@ def training_pool(dataset: Dataset, cv: CV) -> Bools:
     return ~dataset.held_out
 
 
+def all_rows(dataset: Dataset, cv: CV) -> Split:
+    """A split that trains on every row that it may, and tests none."""
+    return Split(0, 0, np.empty(0, dtype=np.int32), training_pool(dataset, cv))
+
+
 def make_splits(
     dataset: Dataset, cv: CV, seed: int, repeats: int, permutation: int | None = None
 ) -> list[Split]:

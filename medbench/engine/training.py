@@ -13,15 +13,17 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.grid import grid_scores
 from medbench.core.method import Needs
+from medbench.core.options import Options
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import Fold, kfold
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
-from medbench.reducers.chain import Chain, learn_chain, preparation
+from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, Step, Threshold
 from medbench.spec.methods import build_model, build_reducer
 from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
-from medbench.stats.metrics import pooled_metric
+from medbench.stats.counts import confusion_matrices, defined_mean
+from medbench.stats.measures import MEASURES, RankMeasure, count_measures, rank_measures
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,10 @@ class Fitted(NamedTuple):
     pipeline: Pipeline
     # The training rows as the model saw them.
     rows: Samples
-    chosen: dict[str, Any]
-    seconds: dict[str, float]
+    chosen: Options
+    fit_seconds: float
+    tune_seconds: float
+    reduce_seconds: float
 
 
 def uses_inner_folds(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
@@ -65,7 +69,7 @@ class Trainer:
 
     def fit(self, entry: ModelEntry) -> Fitted:
         start = perf_counter()
-        choice: dict[str, Any] = {}
+        choice: Options = {}
         notes: list[str] = []
         variant, calibrator, cut, tune_seconds = 0, None, None, 0.0
         if uses_inner_folds(self.steps, entry):
@@ -76,12 +80,8 @@ class Trainer:
         reduced, prepared = self._stages(variant, _needs(model, entry))
         rows = _weighted(prepared.output, entry)
         start = perf_counter()
-        model.learn(rows)
-        seconds = {
-            "fit_seconds": perf_counter() - start,
-            "tune_seconds": tune_seconds,
-            "reduce_seconds": reduced.seconds + prepared.seconds,
-        }
+        model.fit_samples(rows)
+        seconds = perf_counter() - start, tune_seconds, reduced.seconds + prepared.seconds
         model.notes_ += notes
         chosen = {
             f"{step.name}.{key}": value
@@ -92,21 +92,21 @@ class Trainer:
         if cut is not None:
             chosen["threshold"] = cut[1]
         pipeline = Pipeline(reduced.chain, prepared.chain, model, calibrator, cut)
-        return Fitted(pipeline, rows, chosen, seconds)
+        return Fitted(pipeline, rows, chosen, *seconds)
 
-    def _learn_reducer(self, variant: int, data: Samples) -> Stage:
+    def _fit_reducer(self, variant: int, data: Samples) -> Stage:
         start, values = perf_counter(), zip(self.steps, self.variants[variant], strict=True)
-        chain, output = learn_chain([build_reducer(x, self.seed, y) for x, y in values], data)
+        chain, output = fit_chain([build_reducer(x, self.seed, y) for x, y in values], data)
         return Stage(chain, output, perf_counter() - start)
 
     def _stages(self, variant: int, needs: Needs) -> tuple[Stage, Stage]:
         if variant not in self._reduced:
-            self._reduced[variant] = self._learn_reducer(variant, self.data)
+            self._reduced[variant] = self._fit_reducer(variant, self.data)
         reduced = self._reduced[variant]
         if (variant, needs) not in self._prepared:
             start = perf_counter()
             rows = reduced.output if needs.unlabelled else reduced.output.labelled()
-            chain, output = learn_chain(preparation(needs, rows.columns), rows)
+            chain, output = fit_chain(preparation(needs, rows.columns), rows)
             self._prepared[variant, needs] = Stage(chain, output, perf_counter() - start)
         return reduced, self._prepared[variant, needs]
 
@@ -119,43 +119,55 @@ class Trainer:
     def _inner_truth(self) -> Ints:
         return np.concatenate([self.data.y[fold.test] for fold in self._folds])
 
-    def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, dict[str, Any], Floats]:
+    def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, Options, Floats]:
         """The best reducer variant and model options, with their out-of-fold scores."""
         choices = entry.step.choices()
         models = [build_model(entry.step, self.seed, choice) for choice in choices]
         alike: dict[Needs, list[int]] = defaultdict(list)
-        for place, model in enumerate(models):
-            alike[_needs(model, entry)].append(place)
+        for index, model in enumerate(models):
+            alike[_needs(model, entry)].append(index)
         batches = list(product(range(len(self.variants)), alike.items()))
         leaders, failures = [], []
         while batches:
-            variant, (needs, places) = batches.pop()
+            variant, (needs, indices) = batches.pop()
             try:
-                scores = self._out_of_fold([models[x] for x in places], needs, variant, entry)
+                scores = self._out_of_fold([models[x] for x in indices], needs, variant, entry)
             except ValueError as error:
                 # One value that these rows cannot take should not cost the whole cell.
                 failures.append(error)
-                batches += [(variant, (needs, [x])) for x in places if len(places) > 1]
+                batches += [(variant, (needs, [x])) for x in indices if len(indices) > 1]
                 continue
             losses = self._losses(scores)
             best = losses.index(min(losses))
-            leaders.append(((losses[best], variant, places[best]), scores[best].copy()))
+            leaders.append(((losses[best], variant, indices[best]), scores[best].copy()))
         if not leaders:
             raise failures[0]
-        ((loss, _), variant, place), held_out = min(leaders, key=lambda leader: leader[0])
-        notes += ["tuning left out values that could not be fitted"] * bool(failures)
+        ((loss, _), variant, index), held_out = min(leaders, key=lambda leader: leader[0])
+        if failures:
+            notes.append("tuning left out values that could not be fitted")
         if np.isinf(loss) and len(choices) * len(self.variants) > 1:
             notes.append(f"tuning used balanced accuracy: {self.settings.metric} was undefined")
-        return variant, choices[place], held_out
+        return variant, choices[index], held_out
 
     def _losses(self, scores: Floats) -> list[Any]:
         """For each candidate: by the metric or, where that is undefined, by balanced accuracy."""
-        sizes = [len(fold.test) for fold in self._folds]
-        fold_of, truth = np.repeat(np.arange(len(sizes)), sizes), self._inner_truth
+        n_candidates, n_rows, n_classes = scores.shape
+        n_folds, positive = len(self._folds), self.settings.positive
+        y_true, flat = np.tile(self._inner_truth, n_candidates), scores.reshape(-1, n_classes)
 
         def by(metric: str) -> Floats:
+            if isinstance(MEASURES[metric], RankMeasure):
+                sizes = [len(fold.test) for fold in self._folds] * n_candidates
+                part = np.arange(len(sizes)).repeat(sizes)
+                classes = list(range(n_classes)) if positive is None else [positive]
+                by_fold = rank_measures(y_true, flat, classes, part, len(sizes))[metric]
+                values = defined_mean(by_fold.reshape(n_candidates, n_folds))
+            else:
+                part, y_pred = np.arange(n_candidates).repeat(n_rows), flat.argmax(axis=1)
+                matrices = confusion_matrices(y_true, y_pred, n_classes, part, n_candidates)
+                values = count_measures(matrices, positive)[metric]
             # Rounding lets equal counts tie, and then the earlier candidate wins.
-            return -pooled_metric(metric, truth, scores, self.settings.positive, fold_of).round(12)
+            return -values.round(12)
 
         own = by(self.settings.metric)
         undefined = np.isnan(own)
@@ -174,20 +186,20 @@ class Trainer:
         if not self.steps and not preparation(needs, data.columns):
             return np.concatenate(grid_scores(models, data, folds), axis=1)
         scores = []
-        for place, fold in enumerate(folds):
-            reduced = self._inner_reducer(variant, place).carry(data)
-            chain = learn_chain(preparation(needs, reduced.columns), reduced.take(fold.train))[0]
-            scores += grid_scores(models, chain.carry(reduced), [fold])
+        for index, fold in enumerate(folds):
+            reduced = self._inner_reducer(variant, index).transform_samples(data)
+            chain = fit_chain(preparation(needs, reduced.columns), reduced.take(fold.train))[0]
+            scores += grid_scores(models, chain.transform_samples(reduced), [fold])
         return np.concatenate(scores, axis=1)
 
     def _inner_reducer(self, variant: int, fold: int) -> Chain:
         if self.steps and (variant, fold) not in self._inner_reducers:
             rows = self.data.take(self._folds[fold].train)
-            self._inner_reducers[variant, fold] = self._learn_reducer(variant, rows).chain
+            self._inner_reducers[variant, fold] = self._fit_reducer(variant, rows).chain
         return self._inner_reducers.get((variant, fold), Chain())
 
     def _operating_point(
-        self, entry: ModelEntry, choice: dict[str, Any], scores: Floats
+        self, entry: ModelEntry, choice: Options, scores: Floats
     ) -> tuple[Calibrator | None, tuple[int, float] | None]:
         calibrator, truth, positive = None, self._inner_truth, self.settings.positive
         if entry.calibrate:

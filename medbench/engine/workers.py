@@ -1,6 +1,5 @@
 """Worker processes on this machine, through joblib."""
 
-import ctypes
 import os
 import signal
 import threading
@@ -11,12 +10,11 @@ from typing import Any
 
 from medbench.core.errors import RunError
 from medbench.engine.jobs import Job
-from medbench.engine.task import Result, run_task
-from medbench.reducers.one_hot import MOST_LEVELS
+from medbench.engine.task import run_task
+from medbench.records.fits import TaskResult
+from medbench.reducers.one_hot import MAX_LEVELS
 
-Results = Generator[list[Result], None, None]
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+Results = Generator[dict[str, TaskResult], None, None]
 
 
 def default_workers(jobs: list[Job]) -> int:
@@ -26,7 +24,7 @@ def default_workers(jobs: list[Job]) -> int:
 
     def need(job: Job) -> int:
         data = job.data
-        coded_width = sum(min(len(x), MOST_LEVELS) for x in data.columns.levels.values())
+        coded_width = sum(min(len(x), MAX_LEVELS) for x in data.columns.levels.values())
         rows = 8 * len(data) * (len(data.columns) + coded_width)
         return 200_000_000 + 5 * rows + 80 * min(len(data), 3_000) ** 2
 
@@ -87,7 +85,3 @@ def _prepare(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-    # glibc would hand each task's arrays back to the system, and fault them in again for the next.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, 2**25)
-        mallopt(_M_TRIM_THRESHOLD, 2**28)

@@ -3,7 +3,6 @@
 import inspect
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,14 +10,15 @@ from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
 from medbench.core.method import Needs
-from medbench.core.plugin import build_plugin, plugin_class
+from medbench.core.options import Options
+from medbench.core.plugin import build_plugin, plugin_class, seeded_globals
 from medbench.core.samples import Samples
 
 
 @dataclass(kw_only=True, eq=False)
 class PluginClassifier(Classifier):
     dotted: str
-    options: dict[str, Any]
+    options: Options
 
     @cached_property
     def _weighs(self) -> bool:
@@ -37,12 +37,17 @@ class PluginClassifier(Classifier):
         return self._has_probabilities
 
     def _fit(self, data: Samples) -> None:
-        self.estimator_ = build_plugin(self.dotted, self.options, self.seed)
         weights = {} if data.weights is None else {"sample_weight": data.weights}
         # Other models share these rows, and an estimator may write to its input.
-        self.estimator_.fit(data.X.copy(), data.y.copy(), **weights)
+        with seeded_globals(self.seed):
+            self.estimator_ = build_plugin(self.dotted, self.options, self.seed)
+            self.estimator_.fit(data.X.copy(), data.y.copy(), **weights)
 
     def _scores(self, X: Floats) -> Floats:
+        with seeded_globals(self.seed):
+            return self._estimator_scores(X)
+
+    def _estimator_scores(self, X: Floats) -> Floats:
         if self.gives_probabilities:
             return np.asarray(self.estimator_.predict_proba(X.copy()), dtype=float)
         codes = np.arange(len(self.present_))

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from medbench.papers.findings import Paper, PaperTable, Value, in_percent
 from medbench.papers.lab import Lab, NothingToShowError, Quick
 from medbench.papers.printed_values import printed_values
+from medbench.papers.values import Paper, PaperTable, Value, in_percent
 
 
 def _best_printed() -> dict[str, tuple[str, float]]:
@@ -21,9 +21,9 @@ def table(lab: Lab) -> PaperTable:
     runs = [lab.run("clinical", Quick(sample=400))]
     with suppress(NothingToShowError):
         runs.append(lab.run("microarray"))
-    for trials in runs:
-        for name, trial in trials.items():
-            (cell,), (paper, printed) = trial.cells, best[name]
+    for cohorts in runs:
+        for name, cohort in cohorts.items():
+            (cell,), (paper, printed) = cohort.cells, best[name]
             keys = {
                 "data": name,
                 "pipeline": cell.label,

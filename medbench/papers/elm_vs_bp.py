@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from medbench.analysis.cells import CellResult
 from medbench.papers.claims import faster, leads
-from medbench.papers.findings import Finding, Paper, PaperTable, Value, all_of, in_percent
-from medbench.papers.lab import Lab, NothingToShowError, Quick, Trials
+from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
 from medbench.papers.printed_values import printed_values
-from medbench.report.cells import CellResult
+from medbench.papers.values import ClaimResult, Paper, PaperTable, Value, all_of, in_percent
 from medbench.stats.evaluation import deviation
 
 PRINTED = printed_values("elm_vs_bp")
@@ -20,9 +20,9 @@ FEW = Quick(repeats=3)
 
 def table1(lab: Lab) -> PaperTable:
     values = []
-    for name, trial in lab.run("table2", FEW).items():
-        split = trial.trial.splits[0]
-        ours = (trial.trial.facts["n_features"], split.n_train, len(split.test))
+    for name, cohort in lab.run("table2", FEW).items():
+        split = cohort.record.splits[0]
+        ours = (cohort.data.n_features, split.n_train, len(split.test))
         measures = ("features", "training rows", "test rows")
         for measure, size, printed in zip(measures, ours, PRINTED["table1"][name], strict=True):
             values.append(Value({"data": name, "measure": measure}, size, printed=printed))
@@ -41,14 +41,14 @@ def _accuracies(name: str, method: str, cell: CellResult, splits: str) -> Iterat
 
 def table2(lab: Lab) -> PaperTable:
     reshuffled, timed, widths = (lab.run(spec, FEW) for spec in ("table2", "times", "widths"))
-    original = Trials()
+    original = Cohorts()
     with suppress(NothingToShowError):
         original = lab.run("original_splits", FEW)
     values: list[Value] = []
-    for name, trial in reshuffled.items():
+    for name, cohort in reshuffled.items():
         for method in METHODS:
             printed = PRINTED["table2"][name][method]
-            values += _accuracies(name, method, trial.cell(method), "reshuffled")
+            values += _accuracies(name, method, cohort.cell(method), "reshuffled")
             if name in original:
                 values += _accuracies(name, method, original[name].cell(method), "original")
             keys = {"data": name, "method": method, "splits": "reshuffled"}
@@ -64,7 +64,7 @@ def table2(lab: Lab) -> PaperTable:
             )
             paths = {"training time (s)": (timed[name].cell(method), printed["seconds"])}
             if method == "BP" and name in MICROARRAYS:
-                paths["training time in the row span (s)"] = (trial.cell(method), None)
+                paths["training time in the row span (s)"] = (cohort.cell(method), None)
             for words, (cell, seconds) in paths.items():
                 times = cell.per_split("fit_seconds")
                 values.append(
@@ -84,15 +84,15 @@ def table2(lab: Lab) -> PaperTable:
     return PaperTable(caption, values)
 
 
-def _elm_is_faster(lab: Lab) -> Finding:
-    trials = lab.run("times", FEW).items()
-    return all_of(faster(name, x.cell("ELM"), x.cell("BP"), factor=100) for name, x in trials)
+def _elm_is_faster(lab: Lab) -> ClaimResult:
+    cohorts = lab.run("times", FEW).items()
+    return all_of(faster(name, x.cell("ELM"), x.cell("BP"), factor=100) for name, x in cohorts)
 
 
-def _wins(winner: str, loser: str, *names: str) -> Callable[[Lab], Finding]:
-    def test(lab: Lab) -> Finding:
-        trials = [lab.run("table2", FEW)[name] for name in names]
-        return all_of(leads(x, x.cell(winner), [x.cell(loser)]) for x in trials)
+def _wins(winner: str, loser: str, *names: str) -> Callable[[Lab], ClaimResult]:
+    def test(lab: Lab) -> ClaimResult:
+        cohorts = [lab.run("table2", FEW)[name] for name in names]
+        return all_of(leads(x, x.cell(winner), [x.cell(loser)]) for x in cohorts)
 
     return test
 

@@ -2,21 +2,22 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.runs import Analysis
 from medbench.core.errors import RunError, UnavailableError
-from medbench.core.options import options_of
+from medbench.core.options import Options, options_of
 from medbench.core.shipped import shipped
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.dataset import Dataset
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
 from medbench.engine.plan import make_plan
-from medbench.engine.store import open_store
 from medbench.models import MODELS
-from medbench.report.analysis import TrialResult, analyse
-from medbench.spec.experiment import Experiment, ModelEntry, Study
+from medbench.spec.experiment import DatasetEntry, Experiment, ModelEntry
 from medbench.spec.loading import load_experiment
+from medbench.storage.store import open_store
 from medbench.workflow.compute import Progress, compute
 
 
@@ -24,10 +25,10 @@ class NothingToShowError(Exception):
     """An item needs data that this reproduction does not have."""
 
 
-class Trials(dict[str, TrialResult]):
+class Cohorts(dict[str, CohortResult]):
     """By dataset. Asking for one that is not at hand gives up the item, not the reproduction."""
 
-    def __missing__(self, name: str) -> TrialResult:
+    def __missing__(self, name: str) -> CohortResult:
         raise NothingToShowError
 
 
@@ -52,9 +53,9 @@ class Lab:
     progress: Progress
     # Why each dataset that was asked for since the last `clear()` could not be had.
     missing: dict[str, str] = field(default_factory=dict)
-    _runs: dict[str, list[TrialResult]] = field(default_factory=dict)
+    _runs: dict[str, list[CohortResult]] = field(default_factory=dict)
 
-    def run(self, spec: str, quick: Quick | None = None) -> Trials:
+    def run(self, spec: str, quick: Quick | None = None) -> Cohorts:
         """The trials of configs/papers/KEY/SPEC.yaml whose data are at hand. It runs once."""
         if spec not in self._runs:
             experiment = load_experiment(shipped("configs") / "papers" / self.key / f"{spec}.yaml")
@@ -70,45 +71,45 @@ class Lab:
                     fresh=self.fresh,
                     progress=self.progress,
                 )
-                self._runs[spec] = analyse(store).trials
-        self.missing |= {x.name: x.trial.error for x in self._runs[spec] if x.trial.error}
-        trials = Trials({x.name: x for x in self._runs[spec] if not x.trial.error})
-        for trial in trials.values():
-            if failed := [cell for cell in trial.cells if not cell.ok]:
-                raise RunError(f"{spec}, {trial.name}, {failed[0].label}: {failed[0].error}")
-        if not trials:
+                self._runs[spec] = Analysis(store.run(), store.results).cohorts
+        self.missing |= {x.name: x.record.error for x in self._runs[spec] if x.record.error}
+        cohorts = Cohorts({x.name: x for x in self._runs[spec] if not x.record.error})
+        for cohort in cohorts.values():
+            if failed := [cell for cell in cohort.cells if not cell.ok]:
+                raise RunError(f"{spec}, {cohort.name}, {failed[0].label}: {failed[0].error}")
+        if not cohorts:
             raise NothingToShowError
-        return trials
+        return cohorts
 
     def datasets(self, *names: str) -> dict[str, Dataset]:
         """Those of these catalogue datasets that are at hand."""
-        found = {}
+        datasets = {}
         for name in names:
             try:
                 if CATALOGUE[name].bundled or not self.quick:
-                    found[name] = load_dataset(Source(name=name), name)
+                    datasets[name] = load_dataset(Source(name=name), name)
             except UnavailableError as error:
                 self.missing[name] = str(error)
-        if not found:
+        if not datasets:
             raise NothingToShowError
-        return found
+        return datasets
 
 
 def _cut_down(experiment: Experiment, quick: Quick) -> Experiment:
     def smaller(entry: ModelEntry) -> ModelEntry:
         step, declared = entry.step, options_of(MODELS[entry.step.name])
-        bounded: dict[str, Any] = {
-            key: min(most, step.options.get(key, declared[key].default))
+        bounded: Options = {
+            key: min(most, cast(int, step.options.get(key, declared[key].default)))
             for key, most in quick.at_most.items()
             if key in declared and key not in step.tune
         }
         return replace(entry, step=replace(step, options=step.options | bounded))
 
-    def study(full: Study) -> Study:
+    def cut_down(full: DatasetEntry) -> DatasetEntry:
         source = replace(full.source, sample=quick.sample or full.source.sample)
         cv = replace(full.cv, folds=min(full.cv.folds or quick.folds, quick.folds))
         return replace(full, source=source, cv=cv, models=tuple(map(smaller, full.models)))
 
-    bundled = [x for x in experiment.studies if x.source.name and CATALOGUE[x.source.name].bundled]
+    bundled = [x for x in experiment.datasets if x.source.name and CATALOGUE[x.source.name].bundled]
     repeats = min(experiment.repeats, quick.repeats)
-    return replace(experiment, studies=tuple(map(study, bundled)), repeats=repeats)
+    return replace(experiment, datasets=tuple(map(cut_down, bundled)), repeats=repeats)

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+from medbench.analysis.cells import CellResult
 from medbench.papers.claims import leads
-from medbench.papers.findings import (
-    Finding,
+from medbench.papers.lab import Cohorts, Lab, Quick
+from medbench.papers.printed_values import printed_values
+from medbench.papers.values import (
+    ClaimResult,
     Paper,
     PaperFigure,
     PaperTable,
@@ -12,9 +15,6 @@ from medbench.papers.findings import (
     all_of,
     in_percent,
 )
-from medbench.papers.lab import Lab, Quick, Trials
-from medbench.papers.printed_values import printed_values
-from medbench.report.cells import CellResult
 from medbench.report.figures.boxes import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
@@ -25,18 +25,18 @@ MSS, PRUNED = "MSS-FMM", "MSS-FMM (pruned)"
 STAND_IN = "Stand-in data (`liver`: age, AST and platelets), since the paper's are private."
 
 
-def _run(lab: Lab, spec: str) -> Trials:
+def _run(lab: Lab, spec: str) -> Cohorts:
     return lab.run(spec, Quick(at_most={"generations": 10}))
 
 
 def _method(cell: CellResult) -> str:
     """As the paper names it: both readings of a method are set beside its one printed value."""
-    return cell.cell.model.partition(" (")[0]
+    return cell.cell.model.label.partition(" (")[0]
 
 
 def _keys(data: str, cell: CellResult, measure: str) -> dict[str, str]:
     labels = f"{cell.cell.labelled:.0%}"
-    return {"data": data, "labels": labels, "method": cell.cell.model, "measure": measure}
+    return {"data": data, "labels": labels, "method": cell.cell.model.label, "measure": measure}
 
 
 def _percentage(data: str, cell: CellResult, printed: float, metric: str = "accuracy") -> Value:
@@ -46,9 +46,9 @@ def _percentage(data: str, cell: CellResult, printed: float, metric: str = "accu
 
 def table1(lab: Lab) -> PaperTable:
     values = []
-    for name, trial in (_run(lab, "table2_few") | _run(lab, "table5")).items():
-        facts, printed = trial.trial.facts, PRINTED["table1"][name]
-        sizes = (facts["n_rows"], facts["n_features"], len(trial.rows.classes))
+    for name, cohort in (_run(lab, "table2_few") | _run(lab, "table5")).items():
+        facts, printed = cohort.data, PRINTED["table1"][name]
+        sizes = (facts.n_rows, facts.n_features, len(cohort.rows.classes))
         for measure, size in zip(("rows", "features", "classes"), sizes, strict=True):
             keys, stated = {"data": name, "measure": measure}, printed.get(measure, "lost")
             values.append(Value(keys, size, printed=stated, stand_in=name == "liver"))
@@ -62,9 +62,9 @@ def table1(lab: Lab) -> PaperTable:
 def table2(lab: Lab) -> PaperTable:
     values = []
     for half in "few", "many":
-        for name, trial in _run(lab, f"table2_{half}").items():
+        for name, cohort in _run(lab, f"table2_{half}").items():
             accuracy, boxes = PRINTED["table2"][half][name]
-            for cell in trial.cells:
+            for cell in cohort.cells:
                 keys, sizes = _keys(name, cell, "boxes"), cell.per_split("model_size")
                 values.append(_percentage(name, cell, accuracy))
                 values.append(Value(keys, float(sizes.mean()), deviation(sizes), printed=boxes))
@@ -76,12 +76,12 @@ def table2(lab: Lab) -> PaperTable:
 
 
 def figure3(lab: Lab) -> PaperFigure:
-    trial = _run(lab, "figure3")["flame"]
+    cohort = _run(lab, "figure3")["flame"]
     caption = (
         "Figure 3. The boxes on flame with 10%, 50% and 90% of the labels, without pruning (above)"
         " and with it (below). Grey rows had no label."
     )
-    return PaperFigure(caption, boxes_figure(trial, trial.cells))
+    return PaperFigure(caption, boxes_figure(cohort, cohort.cells))
 
 
 def table3(lab: Lab) -> PaperTable:
@@ -95,8 +95,8 @@ def table3(lab: Lab) -> PaperTable:
 def table4(lab: Lab) -> PaperTable:
     values = [
         _percentage(name, cell, PRINTED["table4"][name][_method(cell)])
-        for name, trial in _run(lab, "table4").items()
-        for cell in trial.cells
+        for name, cohort in _run(lab, "table4").items()
+        for cell in cohort.cells
     ]
     caption = (
         "Table 4. Five networks at the printed θ, 3 × 10 folds. The paper does not state its share"
@@ -119,8 +119,8 @@ def table5(lab: Lab) -> PaperTable:
 
 
 def table6(lab: Lab) -> PaperTable:
-    trial = _run(lab, "table5")["liver"]
-    rules = rules_of(trial, trial.cell(PRUNED))
+    cohort = _run(lab, "table5")["liver"]
+    rules = rules_of(cohort, cohort.cell(PRUNED))
     count = {"rule": "number of rules"}
     values = [Value(count, len(rules), printed=PRINTED["table6"]["rules"], stand_in=True)]
     for number, rule in main_rules(rules, 6):
@@ -139,8 +139,8 @@ def table6(lab: Lab) -> PaperTable:
     return PaperTable(caption, values)
 
 
-def _beats(spec: str, share: float, *rivals: str) -> Callable[[Lab], Finding]:
-    def test(lab: Lab) -> Finding:
+def _beats(spec: str, share: float, *rivals: str) -> Callable[[Lab], ClaimResult]:
+    def test(lab: Lab) -> ClaimResult:
         return all_of(
             leads(x, x.cell(MSS, labelled=share), [x.cell(y, labelled=share) for y in rivals])
             for x in _run(lab, spec).values()
@@ -149,9 +149,9 @@ def _beats(spec: str, share: float, *rivals: str) -> Callable[[Lab], Finding]:
     return test
 
 
-def _more_labels_help(lab: Lab) -> Finding:
-    trial = _run(lab, "table3")["thyroid"]
-    return leads(trial, trial.cell(MSS, labelled=0.9), [trial.cell(MSS, labelled=0.1)])
+def _more_labels_help(lab: Lab) -> ClaimResult:
+    cohort = _run(lab, "table3")["thyroid"]
+    return leads(cohort, cohort.cell(MSS, labelled=0.9), [cohort.cell(MSS, labelled=0.1)])
 
 
 PAPER = Paper(

@@ -6,10 +6,14 @@ from functools import partial
 import numpy as np
 from scipy.special import bdtr, chdtri, fdtr
 
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
 from medbench.papers.claims import faster, leads
-from medbench.papers.findings import (
-    Finding,
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.printed_values import printed_values
+from medbench.papers.values import (
+    ClaimResult,
     Paper,
     PaperFigure,
     PaperTable,
@@ -18,10 +22,6 @@ from medbench.papers.findings import (
     all_of,
     in_percent,
 )
-from medbench.papers.lab import Lab, Quick
-from medbench.papers.printed_values import printed_values
-from medbench.report.analysis import TrialResult
-from medbench.report.cells import CellResult, joined
 from medbench.report.figures.style import panels, series_style
 from medbench.report.wording import p_value
 from medbench.stats.comparison import LEVEL
@@ -39,51 +39,51 @@ LAST_MOVES = 10
 
 def table2(lab: Lab) -> PaperTable:
     values = []
-    for name, trial in lab.run("accuracy", FEW).items():
-        facts = trial.trial.facts
-        sizes = (facts["n_rows"], facts["n_features"], len(trial.rows.classes))
+    for name, cohort in lab.run("accuracy", FEW).items():
+        facts = cohort.data
+        sizes = (facts.n_rows, facts.n_features, len(cohort.rows.classes))
         for measure, size in zip(("rows", "genes", "classes"), sizes, strict=True):
             values.append(Value({"data": name, "measure": measure}, size, printed="lost"))
     return PaperTable("Table 2. The public datasets that go by the paper's names.", values)
 
 
-def _accuracy(trial: TrialResult, method: str) -> Value:
-    keys = {"data": trial.name, "method": method, "measure": "test accuracy (%)"}
-    ours = in_percent(trial.cell(method).estimate("accuracy"))
+def _accuracy(cohort: CohortResult, method: str) -> Value:
+    keys = {"data": cohort.name, "method": method, "measure": "test accuracy (%)"}
+    ours = in_percent(cohort.cell(method).estimate("accuracy"))
     return Value(keys, *ours, printed=None if method == ADDED else "lost")
 
 
 def accuracy_by_iteration(cell: CellResult) -> Floats:
-    staged = np.hstack([outcome.artifacts["staged"] for outcome in cell.outcomes])
-    accuracy: Floats = (staged == joined(cell.outcomes, "truth")).mean(axis=1)
+    staged = np.hstack([fit.staged for fit in cell.fits if fit.staged is not None])
+    accuracy: Floats = (staged == cell.predictions.design.y_true).mean(axis=1)
     return accuracy
 
 
 def _figure(number: int, name: str, lab: Lab) -> PaperFigure:
-    trial, methods = lab.run("accuracy", FEW)[name], (*METHODS, ADDED)
+    cohort, methods = lab.run("accuracy", FEW)[name], (*METHODS, ADDED)
     figure, (axes,) = panels(width=3.6, legend=methods)
-    for place, method in enumerate(methods):
-        curve = 100 * accuracy_by_iteration(trial.cell(method))
-        axes.plot(np.arange(1, len(curve) + 1), curve, **series_style(place), markevery=10)
+    for index, method in enumerate(methods):
+        curve = 100 * accuracy_by_iteration(cohort.cell(method))
+        axes.plot(np.arange(1, len(curve) + 1), curve, **series_style(index), markevery=10)
     axes.set(xlabel="Iteration", ylabel="Test accuracy (%)", title=name)
     axes.grid(axis="y")
     caption = (
         f"Figure {number}. Test accuracy on {name} by iteration, over all splits. ELM and KELM"
         " redraw their input weights each time. Test rows draw the curves and choose nothing."
     )
-    return PaperFigure(caption, figure, [_accuracy(trial, method) for method in methods])
+    return PaperFigure(caption, figure, [_accuracy(cohort, method) for method in methods])
 
 
-def _timed(trial: TrialResult, method: str, solver: str) -> CellResult:
+def _timed(cohort: CohortResult, method: str, solver: str) -> CellResult:
     wanted = (method, {"solver": solver})
-    return next(x for x in trial.cells if (x.cell.model_series, x.cell.swept) == wanted)
+    return next(x for x in cohort.cells if (x.cell.model.series, x.cell.model.swept) == wanted)
 
 
 def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
     values = []
-    for name, trial in lab.run("times", FEW).items():
+    for name, cohort in lab.run("times", FEW).items():
         for method in METHODS:
-            times = _timed(trial, method, solver).per_split("fit_seconds")
+            times = _timed(cohort, method, solver).per_split("fit_seconds")
             keys = {"data": name, "method": method, "measure": "training time (s)"}
             values.append(Value(keys, times.mean(), deviation(times), printed="lost", is_time=True))
     return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
@@ -91,25 +91,24 @@ def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
 
 def accuracy_by_repeat(cell: CellResult) -> Floats:
     design = cell.evaluation.design
-    repeat, right = design.repeat[design.split], joined(cell.outcomes, "predicted") == design.truth
+    repeat, right = design.repeat[design.split], cell.predictions.y_pred == design.y_true
     return np.bincount(repeat, right) / np.bincount(repeat)
 
 
 def squared_errors(cell: CellResult) -> Floats:
     """For each split, between the outputs and the targets of ±1."""
     errors = []
-    for outcome in cell.outcomes:
-        assert outcome.truth is not None and outcome.scores is not None
-        T = 2 * np.eye(outcome.scores.shape[1])[outcome.truth] - 1
-        errors.append(np.square(outcome.scores - T).mean())
+    for fit in cell.fits:
+        T = 2 * np.eye(fit.scores.shape[1])[fit.y_true] - 1
+        errors.append(np.square(fit.scores - T).mean())
     return np.array(errors)
 
 
 def table5(lab: Lab) -> PaperTable:
     values = []
-    for name, trial in lab.run("accuracy", FEW).items():
+    for name, cohort in lab.run("accuracy", FEW).items():
         for method in (*METHODS, ADDED):
-            keys, cell = {"data": name, "method": method}, trial.cell(method)
+            keys, cell = {"data": name, "method": method}, cohort.cell(method)
             printed = PRINTED["table5"][name].get(method)
             accuracies, errors = accuracy_by_repeat(cell), squared_errors(cell)
             spread, freedom = deviation(accuracies), len(accuracies) - 1
@@ -131,34 +130,34 @@ def table6(lab: Lab) -> PaperTable:
     return PaperTable("Table 6. PSO-KELM against an RBF SVM and 5 nearest neighbours.", values)
 
 
-def _wins(winner: str, rivals: Sequence[str], lab: Lab) -> Finding:
-    trials = lab.run("accuracy", FEW).values()
-    return all_of(leads(x, x.cell(winner), [x.cell(rival) for rival in rivals]) for x in trials)
+def _wins(winner: str, rivals: Sequence[str], lab: Lab) -> ClaimResult:
+    cohorts = lab.run("accuracy", FEW).values()
+    return all_of(leads(x, x.cell(winner), [x.cell(rival) for rival in rivals]) for x in cohorts)
 
 
-def _slowest(lab: Lab) -> Finding:
-    findings = []
-    for name, trial in lab.run("times", FEW).items():
-        *others, ours = (_timed(trial, method, "inverse") for method in METHODS)
-        findings.append(faster(name, max(others, key=lambda x: x.mean("fit_seconds")), ours))
-    return all_of(findings)
+def _slowest(lab: Lab) -> ClaimResult:
+    results = []
+    for name, cohort in lab.run("times", FEW).items():
+        *others, ours = (_timed(cohort, method, "inverse") for method in METHODS)
+        results.append(faster(name, max(others, key=lambda x: x.mean("fit_seconds")), ours))
+    return all_of(results)
 
 
-def _cholesky_is_faster(lab: Lab) -> Finding:
+def _cholesky_is_faster(lab: Lab) -> ClaimResult:
     return all_of(
-        faster(name, _timed(trial, "PSO-KELM", "cholesky"), _timed(trial, "PSO-KELM", "inverse"))
-        for name, trial in lab.run("times", FEW).items()
+        faster(name, _timed(cohort, "PSO-KELM", "cholesky"), _timed(cohort, "PSO-KELM", "inverse"))
+        for name, cohort in lab.run("times", FEW).items()
     )
 
 
-def _is_lower(evidence: str, p_lower: float, p_higher: float) -> Finding:
+def _is_lower(evidence: str, p_lower: float, p_higher: float) -> ClaimResult:
     """From the two tails of a test."""
     p = min(1.0, 2 * min(p_lower, p_higher))
     status: Status = "holds" if p_lower < p_higher else "does not hold"
-    return Finding(status if p < LEVEL else "undecided", f"{evidence}, {p_value(p)}).")
+    return ClaimResult(status if p < LEVEL else "undecided", f"{evidence}, {p_value(p)}).")
 
 
-def varies_less(name: str, swarm: CellResult, plain: CellResult) -> Finding:
+def varies_less(name: str, swarm: CellResult, plain: CellResult) -> ClaimResult:
     ours, theirs = accuracy_by_repeat(swarm), accuracy_by_repeat(plain)
     total, freedom = ours.var() + theirs.var(), len(ours) - 1
     with np.errstate(divide="ignore"):
@@ -170,9 +169,9 @@ def varies_less(name: str, swarm: CellResult, plain: CellResult) -> Finding:
     return _is_lower(evidence, tail, 1 - tail)
 
 
-def settles(name: str, swarm: CellResult, plain: CellResult) -> Finding:
+def settles(name: str, swarm: CellResult, plain: CellResult) -> ClaimResult:
     def changes(cell: CellResult) -> Floats:
-        last = [outcome.artifacts["staged"][-LAST_MOVES - 1 :] for outcome in cell.outcomes]
+        last = [fit.staged[-LAST_MOVES - 1 :] for fit in cell.fits if fit.staged is not None]
         return np.array([np.mean(np.diff(staged, axis=0) != 0) for staged in last])
 
     ours, theirs = changes(swarm), changes(plain)
@@ -184,10 +183,12 @@ def settles(name: str, swarm: CellResult, plain: CellResult) -> Finding:
     return _is_lower(evidence, bdtr(more, fewer + more, 0.5), bdtr(fewer, fewer + more, 0.5))
 
 
-def _against_plain(test: Callable[[str, CellResult, CellResult], Finding], lab: Lab) -> Finding:
+def _against_plain(
+    test: Callable[[str, CellResult, CellResult], ClaimResult], lab: Lab
+) -> ClaimResult:
     return all_of(
-        test(name, trial.cell(swarm), trial.cell(plain))
-        for name, trial in lab.run("accuracy", FEW).items()
+        test(name, cohort.cell(swarm), cohort.cell(plain))
+        for name, cohort in lab.run("accuracy", FEW).items()
         for plain, swarm in SWARM_OF.items()
     )
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from medbench.core.errors import MedbenchError, suggestion
-from medbench.papers.findings import Paper, PaperFigure, PaperTable
 from medbench.papers.index import QUICK, Index
 from medbench.papers.lab import Lab, NothingToShowError
 from medbench.papers.tables import table_files
+from medbench.papers.values import Paper, PaperFigure, PaperTable
 from medbench.report.figures.style import COLOURS, rendered, style
 from medbench.report.folder import export
 from medbench.workflow.compute import Progress
@@ -70,16 +70,17 @@ def _reproduce(
     files: dict[str, bytes] = {}
     for name, make in paper.items.items():
         item, path = attempt(make), f"{paper.key}/{name}"
-        lacking = ", ".join(lab.missing) or "data that are not bundled"
+        absent = ", ".join(lab.missing) or "data that are not bundled"
         if item is None:
-            say(f"{path}: not made, for want of {lacking}")
+            say(f"{path}: not made, for want of {absent}")
         elif lab.missing:
             # It must not replace a whole table from an earlier run.
-            caption = f"PARTIAL (without {lacking}). {item.caption}"
+            caption = f"PARTIAL (without {absent}). {item.caption}"
             files |= _files(f"partial/{path}", item._replace(caption=caption), quick=False)
-            say(f"{path}: left as it was; partial/{path} is without {lacking}")
+            say(f"{path}: left as it was; partial/{path} is without {absent}")
         else:
-            item = item._replace(caption=f"{QUICK} " * lab.quick + item.caption)
+            if lab.quick:
+                item = item._replace(caption=f"{QUICK} {item.caption}")
             made = _files(path, item, quick=lab.quick)
             verdicts = Counter(value.verdict for value in item.values if not value.is_time)
             formats = [file.rpartition(".")[2] for file in made]
@@ -91,9 +92,9 @@ def _reproduce(
             files |= made
             say(f"{path}: {', '.join(f'{x} {n}' for x, n in verdicts.most_common()) or 'made'}")
     for claim, test in paper.claims.items():
-        if (finding := attempt(test)) is not None and not lab.missing:
-            index.record["claims"][claim] = list(finding)
-            say(f"{paper.key}: {claim} [{finding.status}]")
+        if (result := attempt(test)) is not None and not lab.missing:
+            index.record["claims"][claim] = list(result)
+            say(f"{paper.key}: {claim} [{result.status}]")
     return files
 
 

@@ -2,13 +2,10 @@
 
 import math
 
-from medbench.papers.findings import RULE, Value
-from medbench.report.markup import (
-    latex_document,
-    latex_table,
-    markdown_table,
-    markdown_text,
-)
+from medbench.papers.values import RULE, Value
+from medbench.report.blocks import Paragraph, Table
+from medbench.report.renderers.latex import render_latex
+from medbench.report.renderers.markdown import render_markdown
 from medbench.report.sheet import Sheet
 
 
@@ -56,11 +53,13 @@ def table_files(name: str, caption: str, values: list[Value], *, quick: bool) ->
         ]
         for value in values
     ]
-    markdown = f"{markdown_text(caption)}\n\n{markdown_table(header, rows)}\n\n{RULE}\n"
+    markdown = render_markdown([Paragraph(caption), Table(header, rows), Paragraph(RULE)])
     return {
         f"{name}.csv": sheet.csv(),
         f"{name}.md": markdown.encode(),
-        f"{name}.tex": latex_document([latex_table(header, rows, caption, len(keys))]).encode(),
+        f"{name}.tex": render_latex(
+            [Table(header, rows, caption, text_columns=len(keys))]
+        ).encode(),
     }
 
 

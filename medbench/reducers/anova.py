@@ -12,7 +12,7 @@ from medbench.core.samples import Samples
 
 
 @dataclass(kw_only=True, eq=False)
-class Anova(Selector):
+class Anova(Selector, tag="anova"):
     """ANOVA selection: keeps the k columns of largest one-way F, from their observed values.
 
     With categories (χ² test) or missing values, columns are ranked by p-value.

@@ -14,7 +14,7 @@ from medbench.reducers.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
-class Chain(Saved):
+class Chain(Saved, tag="chain"):
     steps: tuple[Reducer, ...] = ()
 
     def apply(self, X: Floats) -> Floats:
@@ -22,7 +22,7 @@ class Chain(Saved):
             X = step.apply(X)
         return X
 
-    def carry(self, data: Samples) -> Samples:
+    def transform_samples(self, data: Samples) -> Samples:
         """These rows after the steps, with their new columns."""
         if not self.steps:
             return data
@@ -55,11 +55,11 @@ def preparation(needs: Needs, columns: Columns) -> list[Reducer]:
     return steps
 
 
-def learn_chain(steps: Iterable[Reducer], data: Samples) -> tuple[Chain, Samples]:
+def fit_chain(steps: Iterable[Reducer], data: Samples) -> tuple[Chain, Samples]:
     """Fit each step on what the last one gave. Returns the chain and its output."""
     fitted = []
     for wanted in steps:
         for step in (*preparation(wanted.needs, data.columns), wanted):
-            fitted.append(step.learn(data))
-            data = Chain((step,)).carry(data)
+            fitted.append(step.fit_samples(data))
+            data = Chain((step,)).transform_samples(data)
     return Chain(tuple(fitted)), data

@@ -1,6 +1,7 @@
 """Fills missing values with the training median, or the commonest level."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from medbench.core.arrays import Floats
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
+from medbench.core.state import fitted
 
 
 def medians(X: Floats) -> Floats:
@@ -21,8 +23,11 @@ def medians(X: Floats) -> Floats:
 
 
 @dataclass(kw_only=True, eq=False)
-class Impute(Reducer):
+class Impute(Reducer, tag="impute"):
     """A level that training never saw counts as missing."""
+
+    fill_: Annotated[Floats, "features"] = fitted()
+    seen_: dict[int, Floats] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -30,7 +35,7 @@ class Impute(Reducer):
 
     def _fit(self, data: Samples) -> Columns:
         self.fill_ = medians(data.X)
-        self.seen_: dict[int, Floats] = {}
+        self.seen_ = {}
         for column in data.columns.levels:
             codes = data.X[:, column]
             self.seen_[column], counts = np.unique(codes[~np.isnan(codes)], return_counts=True)

@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer, top
 from medbench.core.samples import Columns, Samples
+from medbench.core.state import fitted
 
-MOST_LEVELS = 32
+MAX_LEVELS = 32
 
 
 @dataclass(kw_only=True, eq=False)
-class OneHot(Reducer):
+class OneHot(Reducer, tag="one_hot"):
     """A column for each of the commonest training levels; the rarer ones share all zeros."""
+
+    numeric_: Ints = fitted()
+    codes_: dict[int, Floats] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -22,11 +26,11 @@ class OneHot(Reducer):
 
     def _fit(self, data: Samples) -> Columns:
         self.numeric_ = np.flatnonzero(~data.columns.categorical)
-        self.codes_: dict[int, Floats] = {}
+        self.codes_ = {}
         names = data.columns.names[self.numeric_].tolist()
         for column, levels in data.columns.levels.items():
             codes, counts = np.unique(data.X[:, column], return_counts=True)
-            kept = codes[1:] if len(codes) == 2 else np.sort(codes[top(counts * 1.0, MOST_LEVELS)])
+            kept = codes[1:] if len(codes) == 2 else np.sort(codes[top(counts * 1.0, MAX_LEVELS)])
             self.codes_[column] = kept
             names += [f"{data.columns.names[column]}={levels[int(code)]}" for code in kept]
         indicators = np.arange(len(names)) >= len(self.numeric_)

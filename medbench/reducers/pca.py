@@ -12,22 +12,26 @@ from medbench.core.method import Needs
 from medbench.core.options import Count
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
+from medbench.core.state import fitted
 from medbench.reducers.scale import Scale
 
 
 @dataclass(kw_only=True, eq=False)
-class PCA(Reducer):
+class PCA(Reducer, tag="pca"):
     """Principal component analysis: of the standardised columns."""
 
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
     variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
+
+    scale_: Scale = fitted()
+    axes_: Annotated[Floats, "columns × features"] = fitted()
 
     @property
     def needs(self) -> Needs:
         return Needs(unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
-        self.scale_ = Scale(to="standard").learn(data)
+        self.scale_ = Scale(to="standard").fit_samples(data)
         X = self.scale_.apply(data.X)
         if X.shape[1] > len(X) and X.any():
             span = RowSpan(X)
@@ -38,7 +42,7 @@ class PCA(Reducer):
             axes = vectors.T[::-1][: self._count(values[::-1])]
         # An axis has no sign of its own; fixing one makes the output repeatable.
         largest = axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)]
-        self.axes_: Floats = axes * np.sign(largest)[:, None]
+        self.axes_ = axes * np.sign(largest)[:, None]
         return numbered_columns(len(axes), "pc", complete=True)
 
     def _count(self, falling: Floats) -> int:

@@ -1,12 +1,12 @@
 """Any installed scikit-learn-style transformer, behind the reducer contract."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Texts
-from medbench.core.plugin import build_plugin
+from medbench.core.options import Options
+from medbench.core.plugin import build_plugin, seeded_globals
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
 
@@ -14,17 +14,19 @@ from medbench.core.samples import Columns, Samples, numbered_columns
 @dataclass(kw_only=True, eq=False)
 class PluginReducer(Reducer):
     dotted: str
-    options: dict[str, Any]
+    options: Options
 
     def _fit(self, data: Samples) -> Columns:
-        self.estimator_ = build_plugin(self.dotted, self.options, self.seed)
-        self.estimator_.fit(data.X.copy(), data.y.copy())
+        with seeded_globals(self.seed):
+            self.estimator_ = build_plugin(self.dotted, self.options, self.seed)
+            self.estimator_.fit(data.X.copy(), data.y.copy())
         if hasattr(self.estimator_, "get_support"):
             return data.columns.take(np.flatnonzero(self.estimator_.get_support()))
         return numbered_columns(self._transform(data.X[:1]).shape[1], complete=True)
 
     def _transform(self, X: Floats) -> Floats:
-        output = self.estimator_.transform(X.copy())
+        with seeded_globals(self.seed):
+            output = self.estimator_.transform(X.copy())
         dense = output.toarray() if hasattr(output, "toarray") else output
         return np.ascontiguousarray(dense, dtype=float)
 

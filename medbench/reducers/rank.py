@@ -5,18 +5,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
+from medbench.core.state import fitted
 from medbench.stats.ranks import midranks
 
 
 @dataclass(kw_only=True, eq=False)
-class Rank(Reducer):
+class Rank(Reducer, tag="rank"):
     """Within-sample ranks: each number's rank in its row, over the row's observed count."""
 
     rowwise: ClassVar[bool] = True
+
+    numeric_: Ints = fitted()
 
     @property
     def needs(self) -> Needs:

@@ -1,6 +1,7 @@
 """Brings columns to a common range, learned from the training rows."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -8,13 +9,17 @@ from medbench.core.arrays import Floats, row_blocks
 from medbench.core.method import Needs, Scaling
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
+from medbench.core.state import fitted
 
 
 @dataclass(kw_only=True, eq=False)
-class Scale(Reducer):
+class Scale(Reducer, tag="scale"):
     """x ← (x − origin)/unit. Categories pass through, and a constant column becomes 0."""
 
     to: Scaling = "standard"
+
+    origin_: Annotated[Floats, "features"] = fitted()
+    factor_: Annotated[Floats, "features"] = fitted()
 
     @property
     def needs(self) -> Needs:

@@ -1,1 +1,1 @@
-"""Tables, figures and HTML. Reads the store and never fits."""
+"""Tables, figures and pages, from an analysis. It never fits a model."""

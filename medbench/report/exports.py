@@ -1,44 +1,48 @@
 """Every file of a results folder but the store."""
 
 import json
+from dataclasses import asdict
 
-from medbench.engine.store import FORMAT
-from medbench.report.analysis import Analysis
+from medbench.analysis.runs import Analysis
+from medbench.core.options import Options
+from medbench.report.document import compose
 from medbench.report.extras import explanation_files
+from medbench.report.renderers.latex import render_latex
+from medbench.report.renderers.markdown import render_markdown
 from medbench.report.sheet import Sheet
-from medbench.report.summary import summary_latex, summary_markdown
+from medbench.storage.store import FORMAT
 
 
 def export_files(analysis: Analysis, tables: dict[str, Sheet], *, report: bool) -> dict[str, bytes]:
     files = {f"{name}.csv": sheet.csv() for name, sheet in tables.items()}
-    files |= {
-        "summary.md": summary_markdown(analysis).encode(),
-        "summary.tex": summary_latex(analysis).encode(),
+    if report:
+        from medbench.report.figures.style import style
+        from medbench.report.renderers.html import render_html
+
+        with style():
+            document = compose(analysis, "files", "report")
+        files["report.html"] = render_html(document.blocks, analysis.run.name).encode()
+    else:
+        document = compose(analysis, "files")
+    return files | {
+        "summary.md": render_markdown(document.blocks).encode(),
+        "summary.tex": render_latex(document.blocks).encode(),
         "run.json": _run_json(analysis).encode(),
         **explanation_files(analysis),
+        **document.files,
     }
-    if report:
-        from medbench.report.figures.gallery import draw_all
-        from medbench.report.page import report_page
-
-        pictures = draw_all(analysis)
-        files |= {f"figures/{x.stem}.png": x.png for x in pictures}
-        files |= {f"figures/{x.stem}.pdf": x.pdf for x in pictures}
-        files["report.html"] = report_page(analysis, pictures).encode()
-    return files
 
 
 def _run_json(analysis: Analysis) -> str:
-    run = analysis.run
-    record = {
-        "format": FORMAT,
-        "spec": run.spec,
-        "data": {
-            trial.name: {**trial.facts, "overview": trial.overview, "audit": trial.notes}
-            for trial in run.trials
-        },
-        **run.environment,
-    }
+    run, data = analysis.run, Options()
+    for x in run.cohorts:
+        data[x.name] = (asdict(x.data) if x.data else {}) | {
+            "kind": x.kind,
+            "overview": x.overview,
+            "audit": [finding.message for finding in x.findings],
+            "findings": [asdict(finding) for finding in x.findings],
+        }
+    record = {"format": FORMAT, "spec": run.spec, "data": data, **asdict(run.environment)}
     if (ranking := analysis.ranking) is not None:
         ranks = dict(zip(ranking.labels, ranking.test.mean_ranks.tolist(), strict=True))
         record["friedman"] = ranking.test._asdict() | {"mean_ranks": ranks}

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from medbench.report.analysis import Analysis, TrialResult
-from medbench.report.cells import CellResult
-from medbench.report.markup import markdown_table, markdown_text
-from medbench.report.sheet import Sheet
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.runs import Analysis
+from medbench.models.hyperbox.explanation import BoxRules
+from medbench.report.blocks import Table
+from medbench.report.renderers.markdown import markdown_text, render_markdown
+from medbench.report.sheet import Rows, Sheet
+from medbench.report.tables import cell_keys
 from medbench.report.wording import counted, percent
 
-_MOST_SHOWN_FOR_A_CLASS = 10
-_CELL_KEYS = ("reducer", "model", "labelled", "leaky")
+_MAX_SHOWN_FOR_A_CLASS = 10
 _HEADER = ("Rule", "If", "In levels", "Then", "Training support", "Training precision (%)")
 _PREAMBLE = """\
 # Rules
@@ -42,42 +45,45 @@ class Rule(NamedTuple):
 
 
 def rule_files(analysis: Analysis) -> dict[str, bytes]:
-    rows: list[dict[str, Any]] = []
+    rows: list[Rows] = []
     sections = [_PREAMBLE]
-    for trial in analysis.trials:
-        for cell in trial.cells:
-            if rules := rules_of(trial, cell):
-                keys = {"dataset": trial.name} | {x: getattr(cell.cell, x) for x in _CELL_KEYS}
+    for cohort in analysis.cohorts:
+        for cell in cohort.cells:
+            if rules := rules_of(cohort, cell):
+                keys = cell_keys(cohort, cell) | {"leaky": cell.cell.leaky}
                 rows += [keys | {"rule": n} | x._asdict() for n, x in enumerate(rules, start=1)]
-                sections += _section(trial, cell, rules)
+                sections += _section(cohort, cell, rules)
     if not rows:
         return {}
     markdown = "\n\n".join(sections) + "\n"
     return {"rules.csv": Sheet(rows).csv(), "rules.md": markdown.encode()}
 
 
-def rules_of(trial: TrialResult, cell: CellResult) -> list[Rule]:
+def rules_of(cohort: CohortResult, cell: CellResult) -> list[Rule]:
     """By class, and within it by how many more training rows each gets right than chance would."""
-    if (found := cell.explanation.get("box_rules")) is None:
+    if not cell.explained(BoxRules):
         return []
-    classes = [trial.rows.classes[code] for code in cell.explanation["present"]]
-    names = found["names"].tolist()
-    columns = list(map(_Column, names, found["indicators"], found["cuts"]))
+    (fitted,) = cell.explained(BoxRules)
+    classes = [cohort.rows.classes[code] for code in cell.present]
+    names = fitted.names.tolist()
+    columns = list(map(_Column, names, fitted.indicators, fitted.cuts))
     rules = []
-    gain = found["correct"] - found["support"] * found["class_shares"][found["labels"]]
-    for at in np.lexsort((-found["unlabelled"], -gain, found["labels"])):
-        first, last, low, high = (found[x][at].tolist() for x in ("first", "last", "low", "high"))
+    gain = fitted.correct - fitted.support * fitted.class_shares[fitted.labels]
+    for at in np.lexsort((-fitted.unlabelled, -gain, fitted.labels)):
+        first, last, low, high = (
+            x[at].tolist() for x in (fitted.first, fitted.last, fitted.low, fitted.high)
+        )
         conditions = _conditions(list(zip(columns, first, last, strict=True)))
-        support, corners = int(found["support"][at]), zip(names, low, high, strict=True)
+        support, corners = int(fitted.support[at]), zip(names, low, high, strict=True)
         rules.append(
             Rule(
-                then=classes[found["labels"][at]],
+                then=classes[fitted.labels[at]],
                 in_units=" and ".join(x.in_units(a, b) for x, a, b in conditions) or "always",
                 in_levels=" and ".join(x.in_levels(a, b) for x, a, b in conditions) or "always",
                 train_support=support,
-                train_precision=found["correct"][at] / support if support else np.nan,
-                train_unlabelled=int(found["unlabelled"][at]),
-                boxes=int(found["boxes"][at]),
+                train_precision=fitted.correct[at] / support if support else np.nan,
+                train_unlabelled=int(fitted.unlabelled[at]),
+                boxes=int(fitted.boxes[at]),
                 box_extent="; ".join(f"{x} {v:.7g} to {w:.7g}" for x, v, w in corners),
             )
         )
@@ -103,7 +109,7 @@ class _Column(NamedTuple):
     def in_levels(self, first: int, last: int) -> str:
         if self.is_indicator:
             return self.name.replace("=", " is " if first > 1 else " is not ", 1)
-        return f"{self.name} is {first}" + f"-{last}" * (last > first)
+        return f"{self.name} is {first}-{last}" if last > first else f"{self.name} is {first}"
 
     def in_units(self, first: int, last: int) -> str:
         if self.is_indicator:
@@ -124,20 +130,20 @@ def _conditions(ranges: list[tuple[_Column, int, int]]) -> list[tuple[_Column, i
     ]
 
 
-def _section(trial: TrialResult, cell: CellResult, rules: list[Rule]) -> Iterator[str]:
-    found = cell.explanation["box_rules"]
+def _section(cohort: CohortResult, cell: CellResult, rules: list[Rule]) -> Iterator[str]:
+    (fitted,) = cell.explained(BoxRules)
     shown = [
         (str(n), x.in_units, x.in_levels, x.then, str(x.train_support), percent(x.train_precision))
-        for n, x in main_rules(rules, _MOST_SHOWN_FOR_A_CLASS)
+        for n, x in main_rules(rules, _MAX_SHOWN_FOR_A_CLASS)
     ]
-    sentences = [f"{counted(len(rules), 'rule')} in {len(found['cuts'][0]) + 1} levels."]
+    sentences = [f"{counted(len(rules), 'rule')} in {len(fitted.cuts[0]) + 1} levels."]
     if len(shown) < len(rules):
         sentences.append("These are each class's main ones; `rules.csv` has all.")
-    if left_out := found["columns_left_out"]:
+    if left_out := fitted.columns_left_out:
         sentences.append(
-            f"They use the {len(found['names'])} columns that best part the classes, and leave out"
+            f"They use the {len(fitted.names)} columns that best part the classes, and leave out"
             f" the model's other {left_out:,}."
         )
-    yield f"## {markdown_text(trial.name)}: {markdown_text(cell.label)}"
+    yield f"## {markdown_text(cohort.name)}: {markdown_text(cell.label)}"
     yield " ".join(sentences)
-    yield markdown_table(_HEADER, shown)
+    yield render_markdown([Table(_HEADER, shown)]).rstrip()

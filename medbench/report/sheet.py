@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Column → a sequence with a value for each of the block's rows, or one value for them all.
-Block = dict[str, Any]
+Rows = dict[str, object]
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*\Z|[+-]+\Z)|[\t\r]")
 
@@ -24,12 +24,12 @@ def spreadsheet_text(text: str) -> str:
 
 
 class Sheet:
-    def __init__(self, blocks: Iterable[Block], columns: Iterable[str] = ()) -> None:
+    def __init__(self, blocks: Iterable[Mapping[str, object]], columns: Iterable[str] = ()) -> None:
         """`columns` come first, and are there even if there are no rows."""
         self.blocks = list(blocks)
         self.columns = list(dict.fromkeys(chain(columns, *self.blocks)))
 
-    def _cells(self, block: Block) -> list[list[Any]]:
+    def _cells(self, block: Mapping[str, object]) -> list[list[Any]]:
         values = [block.get(name, np.nan) for name in self.columns]
         listed = [x.tolist() if isinstance(x, np.ndarray | np.generic) else x for x in values]
         count = max((len(x) for x in listed if isinstance(x, list | tuple)), default=1)

@@ -1,16 +1,28 @@
 """Numbers and names as people read them."""
 
 import math
+import re
 from collections.abc import Sequence
 
+from medbench.report.blocks import Interval
+from medbench.stats.comparison import Comparison
 from medbench.stats.evaluation import Estimate
+from medbench.stats.measures import MEASURES
 
-_METRIC_NAMES = {"ppv": "PPV", "npv": "NPV", "f1": "F1", "mcc": "MCC", "auc": "AUC"}
 ABSENT = "–"
 
 
+def printable(text: str) -> str:
+    """Control characters could drive a terminal, so they are shown by their codes."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
 def metric_name(metric: str, *, capital: bool = False) -> str:
-    name = _METRIC_NAMES.get(metric, metric.replace("_", " "))
+    name = MEASURES[metric].title
     return name[0].upper() + name[1:] if capital else name
 
 
@@ -18,11 +30,12 @@ def percent(value: float) -> str:
     return ABSENT if math.isnan(value) else f"{100 * value:.1f}"
 
 
-def with_interval(estimate: Estimate) -> str:
-    if math.isnan(estimate.lo):
-        return percent(estimate.value)
+def with_interval(estimate: Estimate | Comparison) -> Interval:
     dash = " to " if estimate.lo < 0 else "–"
-    return f"{percent(estimate.value)} ({percent(estimate.lo)}{dash}{percent(estimate.hi)})"
+    limits = (
+        "" if math.isnan(estimate.lo) else f"{percent(estimate.lo)}{dash}{percent(estimate.hi)}"
+    )
+    return Interval(percent(estimate[0]), limits)
 
 
 def duration(seconds: float) -> str:
@@ -43,4 +56,4 @@ def in_words(items: Sequence[str], most: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,17 +1,17 @@
 """Reads the `model` and `reducer` lists for one dataset, and gives each cell a unique label."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
 from typing import Any, TypeVar
 
-from medbench.core.options import options_of
+from medbench.core.options import Options, options_of
 from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Step, Threshold
 from medbench.spec.methods import build_model
 from medbench.spec.nodes import Node
-from medbench.spec.steps import MOST_COMBINATIONS, Variant, entry_keys, read_step
+from medbench.spec.steps import MAX_COMBINATIONS, Variant, entry_keys, read_step
 from medbench.spec.values import typed
 
 E = TypeVar("E", bound=Entry)
@@ -23,14 +23,14 @@ def value_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def options_text(options: dict[str, Any]) -> str:
+def options_text(options: Mapping[str, object]) -> str:
     return ", ".join(f"{key}={value_text(value)}" for key, value in options.items())
 
 
-def settings_of(entry: ModelEntry | ReducerEntry) -> dict[str, Any]:
+def settings_of(entry: ModelEntry | ReducerEntry) -> Options:
     """Everything that the entry sets, flat."""
-    settings: dict[str, Any] = {}
-    for step in (entry.step,) if isinstance(entry, ModelEntry) else entry.steps:
+    settings: Options = {}
+    for step in entry.steps:
         prefix = "" if isinstance(entry, ModelEntry) else f"{step.name}."
         stated = step.options | dict.fromkeys(step.tune, "tuned")
         settings |= {prefix + key: value for key, value in stated.items()}
@@ -43,7 +43,7 @@ def settings_of(entry: ModelEntry | ReducerEntry) -> dict[str, Any]:
 
 
 def read_models(node: Node, dataset: str, datasets: Collection[str]) -> tuple[ModelEntry, ...]:
-    found = []
+    parsed = []
     for item in node.entries():
         keys = entry_keys(item, dataset, datasets)
         settings = _settings(keys, ModelEntry)
@@ -51,12 +51,12 @@ def read_models(node: Node, dataset: str, datasets: Collection[str]) -> tuple[Mo
             name = step.name.rpartition(".")[2]
             entry = ModelEntry(step=step, **_naming(keys, name, swept), **settings)
             _check_model(entry, item)
-            found.append((item, entry, "as" in keys))
-    return _uniquely_labelled(found, node)
+            parsed.append((item, entry, "as" in keys))
+    return _uniquely_labelled(parsed, node)
 
 
 def read_reducers(node: Node, dataset: str, datasets: Collection[str]) -> tuple[ReducerEntry, ...]:
-    found = []
+    parsed = []
     for item in node.entries():
         keys = entry_keys(item, dataset, datasets)
         own = ["as", "steps", *options_of(ReducerEntry)]
@@ -68,8 +68,8 @@ def read_reducers(node: Node, dataset: str, datasets: Collection[str]) -> tuple[
         else:
             parts.append(read_step(item, keys, "reducer", own))
         tuned = prod(len(part[0].step.choices()) for part in parts)
-        if max(prod(map(len, parts)), tuned) > MOST_COMBINATIONS:
-            raise item.error(f"These steps have over {MOST_COMBINATIONS:,} combinations.")
+        if max(prod(map(len, parts)), tuned) > MAX_COMBINATIONS:
+            raise item.error(f"These steps have over {MAX_COMBINATIONS:,} combinations.")
         for variants in product(*parts):
             steps = tuple(step for step, _ in variants if step.name != "none")
             swept = {
@@ -81,8 +81,8 @@ def read_reducers(node: Node, dataset: str, datasets: Collection[str]) -> tuple[
             entry = ReducerEntry(steps=steps, **naming, **_settings(keys, ReducerEntry))
             if entry.fit_on == "all" and (not steps or any(step.tune for step in steps)):
                 raise item.error("`fit_on: all` needs a reducer, and one without `tune`.")
-            found.append((item, entry, "as" in keys))
-    return _uniquely_labelled(found, node)
+            parsed.append((item, entry, "as" in keys))
+    return _uniquely_labelled(parsed, node)
 
 
 def _chain_name(steps: Sequence[Step]) -> str:
@@ -94,7 +94,7 @@ def _settings(keys: dict[str, Node], declaration: Any) -> dict[str, Any]:
     return {key: typed(keys[key], options[key].annotation) for key in options if key in keys}
 
 
-def _naming(keys: dict[str, Node], name: str, swept: dict[str, Any]) -> dict[str, Any]:
+def _naming(keys: dict[str, Node], name: str, swept: Options) -> dict[str, Any]:
     series = typed(keys["as"], str) if "as" in keys else name
     label = f"{series} ({options_text(swept)})" if swept else series
     return {"label": label, "series": series, "swept": swept}
@@ -108,13 +108,13 @@ def _check_model(entry: ModelEntry, node: Node) -> None:
         raise node.error(f"{entry.step.name} has no loss to weigh, so it takes no `class_weight`.")
 
 
-def _uniquely_labelled(found: list[tuple[Node, E, bool]], node: Node) -> tuple[E, ...]:
+def _uniquely_labelled(parsed: list[tuple[Node, E, bool]], node: Node) -> tuple[E, ...]:
     """Entries that share a name, and have no `as`, are told apart by what they set."""
-    if not found:
+    if not parsed:
         raise node.error(f"`{node.key}` needs at least one entry.")
-    uses = Counter(entry.label for _, entry, _ in found)
+    uses = Counter(entry.label for _, entry, _ in parsed)
     entries: dict[str, E] = {}
-    for item, entry, named in found:
+    for item, entry, named in parsed:
         assert isinstance(entry, ModelEntry | ReducerEntry)
         settings, labelled = settings_of(entry), entry
         if uses[entry.label] > 1 and not named and settings:

@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from annotated_types import Ge, Gt, Le
 
 from medbench.core.method import Scaling
-from medbench.core.options import Count, InnerShare
+from medbench.core.options import Count, InnerShare, Options
+from medbench.core.state import Saved
 from medbench.data.source import Source
-from medbench.stats.metrics import Metric
+from medbench.stats.measures import MEASURES
 
 Folds = Annotated[int, Ge(2)]
 LabelShare = Annotated[float, Gt(0), Le(1)]
+if TYPE_CHECKING:
+    Metric = str
+else:
+    Metric = Literal[*MEASURES]
 
 DEFAULT_FOLDS = 10
 DEFAULT_INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class CV:
+class CV(Saved, tag="cv"):
     scheme: Annotated[Literal["kfold", "holdout", "fixed", "loo"], "How rows are split."] = "kfold"
     folds: Annotated[Folds | None, "For `kfold`: 10, or as many as the data allow."] = None
     test_size: Annotated[Count | InnerShare, "For `holdout`: a share, or a row count."] = 0.25
@@ -32,7 +37,7 @@ class CV:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Threshold:
+class Threshold(Saved, tag="threshold"):
     """With neither floor, the cut-off maximises Youden's index."""
 
     sensitivity: Annotated[LabelShare | None, "The least sensitivity."] = None
@@ -40,27 +45,27 @@ class Threshold:
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Saved, tag="step"):
     """A method, its fixed options, and the values to choose among inside each training set."""
 
     name: str
-    options: dict[str, Any] = field(default_factory=dict)
-    tune: dict[str, list[Any]] = field(default_factory=dict)
+    options: Options = field(default_factory=dict)
+    tune: dict[str, list[object]] = field(default_factory=dict)
 
-    def choices(self) -> list[dict[str, Any]]:
+    def choices(self) -> list[Options]:
         return [dict(zip(self.tune, x, strict=True)) for x in product(*self.tune.values())]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Saved):
     label: str
     # The label without the values of its sweep, and those values.
     series: str
-    swept: dict[str, Any] = field(default_factory=dict)
+    swept: Options = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReducerEntry(Entry):
+class ReducerEntry(Entry, tag="reducer_entry"):
     steps: tuple[Step, ...] = ()
     fit_on: Annotated[
         Literal["train", "all"], "`all` fits on test rows too, to measure that leak."
@@ -68,7 +73,7 @@ class ReducerEntry(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelEntry(Entry):
+class ModelEntry(Entry, tag="model_entry"):
     step: Step
     scale: Annotated[Scaling | None, "Overrides the scaling that the model asks for."] = None
     class_weight: Annotated[Literal["balanced"] | None, "Weigh each class equally."] = None
@@ -77,9 +82,13 @@ class ModelEntry(Entry):
         Threshold | Literal["youden"] | None, "Choose the positive class's cut-off, by inner folds."
     ] = None
 
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return (self.step,)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Study:
+class DatasetEntry:
     """One dataset, and everything that runs on it."""
 
     title: str
@@ -93,7 +102,7 @@ class Study:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Experiment:
-    studies: tuple[Study, ...]
+    datasets: tuple[DatasetEntry, ...]
     name: Annotated[str, "Names the results folder; by default, the spec file's stem."] = (
         "experiment"
     )

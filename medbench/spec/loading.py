@@ -10,14 +10,14 @@ from typing import Any
 from medbench.core.errors import SpecError, suggestion
 from medbench.core.shipped import shipped
 from medbench.spec.entries import read_models, read_reducers
-from medbench.spec.experiment import CV, Experiment, Study
+from medbench.spec.experiment import CV, DatasetEntry, Experiment
 from medbench.spec.nodes import Node, python_nodes, read_nodes
 from medbench.spec.sources import read_source
 from medbench.spec.values import fields_from
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any]
 
-MOST_CELLS = 20_000
+MAX_CELLS = 20_000
 _SCHEME_OF_KEY = {"folds": "kfold", "test_size": "holdout", "by": "loo"}
 
 
@@ -58,10 +58,10 @@ def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experimen
             raise node.error(f"Two datasets are called '{title}'. Tell them apart with `as`.")
         sources[title] = (node, source)
     reducer = keys.get("reducer", Node("none", root.where, "reducer", "none"))
-    studies, cells = [], 0
+    datasets, cells = [], 0
     for title, (node, source) in sources.items():
         own_cv = None if node.is_scalar else node.mapping().get("cv")
-        study = Study(
+        entry = DatasetEntry(
             title=title,
             where=node.where,
             source=source,
@@ -69,11 +69,11 @@ def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experimen
             reducers=read_reducers(reducer, title, sources),
             models=read_models(keys["model"], title, sources),
         )
-        studies.append(study)
-        cells += len(study.reducers) * len(study.models) * len(study.cv.labelled)
-        if cells > MOST_CELLS:
-            raise root.error(f"The spec has more than the limit of {MOST_CELLS:,} cells.")
-    return Experiment(studies=tuple(studies), **settings)
+        datasets.append(entry)
+        cells += len(entry.reducers) * len(entry.models) * len(entry.cv.labelled)
+        if cells > MAX_CELLS:
+            raise root.error(f"The spec has more than the limit of {MAX_CELLS:,} cells.")
+    return Experiment(datasets=tuple(datasets), **settings)
 
 
 def _cv(node: Node | None, base: CV) -> CV:

@@ -1,8 +1,9 @@
 """Turns a method's name and options into an object."""
 
-from typing import Any
+from typing import Any, cast
 
 from medbench.core.classifier import Classifier
+from medbench.core.options import Options
 from medbench.core.reducer import Reducer
 from medbench.models import MODELS
 from medbench.models.plugin import PluginClassifier
@@ -13,15 +14,15 @@ from medbench.spec.experiment import Step
 METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
 
 
-def build_model(step: Step, seed: int, choice: dict[str, Any] | None = None) -> Classifier:
+def build_model(step: Step, seed: int, choice: Options | None = None) -> Classifier:
     options = step.options | (choice or {})
     if step.name in MODELS:
-        return MODELS[step.name](seed=seed, **options)
+        return cast(Classifier, METHODS[step.name](seed=seed, **options))
     return PluginClassifier(dotted=step.name, options=options, seed=seed)
 
 
-def build_reducer(step: Step, seed: int, choice: dict[str, Any] | None = None) -> Reducer:
+def build_reducer(step: Step, seed: int, choice: Options | None = None) -> Reducer:
     options = step.options | (choice or {})
     if step.name in REDUCERS:
-        return REDUCERS[step.name](seed=seed, **options)
+        return cast(Reducer, METHODS[step.name](seed=seed, **options))
     return PluginReducer(dotted=step.name, options=options, seed=seed)

@@ -16,9 +16,9 @@ import yaml
 from medbench.core.errors import SpecError, suggestion
 from medbench.data.readers.text import decode_text
 
-MOST_BYTES = 1_000_000
-MOST_DEPTH = 32
-MOST_VALUES = 200_000
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 200_000
 
 _INTEGER = re.compile(r"[+-]?\d{1,30}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -68,18 +68,18 @@ class _Builder:
 
     def count(self, depth: int, where: str) -> None:
         self.values += 1
-        if depth > MOST_DEPTH:
-            raise SpecError(f"{where}: The spec nests deeper than the limit of {MOST_DEPTH}.")
-        if self.values > MOST_VALUES:
-            raise SpecError(f"{where}: The spec expands past the limit of {MOST_VALUES:,} values.")
+        if depth > MAX_DEPTH:
+            raise SpecError(f"{where}: The spec nests deeper than the limit of {MAX_DEPTH}.")
+        if self.values > MAX_VALUES:
+            raise SpecError(f"{where}: The spec expands past the limit of {MAX_VALUES:,} values.")
 
-    def place(self, node: yaml.Node) -> str:
+    def location(self, node: yaml.Node) -> str:
         return f"{self.file}:{node.start_mark.line + 1}"
 
     def from_yaml(
         self, node: yaml.Node, key: str = "", key_where: str = "", depth: int = 0
     ) -> Node:
-        where = self.place(node)
+        where = self.location(node)
         self.count(depth, where)
         if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
             raise SpecError(f"{where}: A value that starts with ! is a tag; put it in quotes.")
@@ -95,13 +95,13 @@ class _Builder:
         merged: dict[str, Node] = {}
         for name, content in node.value:
             if not isinstance(name, yaml.ScalarNode) or not name.value:
-                raise SpecError(f"{self.place(name)}: YAML cannot read this; put it in quotes.")
-            child = self.from_yaml(content, name.value, self.place(name), depth + 1)
+                raise SpecError(f"{self.location(name)}: YAML cannot read this; put it in quotes.")
+            child = self.from_yaml(content, name.value, self.location(name), depth + 1)
             if name.value == "<<":
                 for source in reversed(child.entries()):
                     merged |= source.mapping()
             elif own.setdefault(name.value, child) is not child:
-                raise SpecError(f"{self.place(name)}: The key '{name.value}' is repeated.")
+                raise SpecError(f"{self.location(name)}: The key '{name.value}' is repeated.")
         return Node(merged | own, where, key, key_where=key_where)
 
     def from_python(self, value: Any, key: str = "", where: str = "spec", depth: int = 0) -> Node:
@@ -140,16 +140,16 @@ def plain_scalar(text: str) -> Any:
 def read_nodes(path: Path) -> Node:
     try:
         with path.open("rb") as stream:
-            content = stream.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise SpecError(f"It is larger than the limit of {MOST_BYTES:,} bytes for a spec.")
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise SpecError(f"It is larger than the limit of {MAX_BYTES:,} bytes for a spec.")
         text = decode_text(content, None)
     except (OSError, ValueError) as error:
         raise SpecError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from None
     try:
         root = yaml.compose(text, _Composer)
     except RecursionError:
-        raise SpecError(f"{path}: The spec nests deeper than the limit of {MOST_DEPTH}.") from None
+        raise SpecError(f"{path}: The spec nests deeper than the limit of {MAX_DEPTH}.") from None
     except yaml.YAMLError as error:
         raise SpecError(_syntax_message(path, text, error)) from None
     if root is None:

@@ -1,11 +1,14 @@
 """An experiment as plain JSON, with every default filled in."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from medbench.core.options import options_of
+from medbench.core.options import Options, options_of
 from medbench.spec.experiment import Experiment, ModelEntry, ReducerEntry, Step
 from medbench.spec.methods import METHODS
+
+E = TypeVar("E", ModelEntry, ReducerEntry)
 
 
 def _plain(value: Any) -> Any:
@@ -14,28 +17,35 @@ def _plain(value: Any) -> Any:
     return value.as_posix() if isinstance(value, Path) else value
 
 
-def step_record(step: Step) -> dict[str, Any]:
-    declared = options_of(METHODS[step.name]) if step.name in METHODS else {}
-    defaults = {key: option.default for key, option in declared.items() if key not in step.tune}
-    return {"name": step.name, "params": defaults | step.options, "tune": step.tune}
+def with_defaults(entry: E) -> E:
+    """The entry with all its methods' options stated, so that it outlasts a change of default."""
+
+    def filled(step: Step) -> Step:
+        declared = options_of(METHODS[step.name]) if step.name in METHODS else {}
+        defaults = {key: option.default for key, option in declared.items() if key not in step.tune}
+        return replace(step, options=defaults | step.options)
+
+    steps = tuple(map(filled, entry.steps))
+    changes: Any = {"step": steps[0]} if isinstance(entry, ModelEntry) else {"steps": steps}
+    return replace(entry, **changes)
 
 
-def entry_record(entry: ModelEntry | ReducerEntry) -> dict[str, Any]:
+def entry_record(entry: E) -> Options:
     """All that decides its results, and so not its label."""
-    if isinstance(entry, ModelEntry):
-        return {**step_record(entry.step), **_plain(entry)}
-    return {"steps": [step_record(step) for step in entry.steps], **_plain(entry)}
+    entry = with_defaults(entry)
+    steps = [{"name": x.name, "params": x.options, "tune": x.tune} for x in entry.steps]
+    return {**(steps[0] if isinstance(entry, ModelEntry) else {"steps": steps}), **_plain(entry)}
 
 
-def experiment_record(experiment: Experiment) -> dict[str, Any]:
+def experiment_record(experiment: Experiment) -> Options:
     datasets = [
         {
-            "as": study.title,
-            **_plain(study.source),
-            "cv": _plain(study.cv),
-            "reducer": [{"as": entry.label, **entry_record(entry)} for entry in study.reducers],
-            "model": [{"as": entry.label, **entry_record(entry)} for entry in study.models],
+            "as": dataset.title,
+            **_plain(dataset.source),
+            "cv": _plain(dataset.cv),
+            "reducer": [{"as": entry.label, **entry_record(entry)} for entry in dataset.reducers],
+            "model": [{"as": entry.label, **entry_record(entry)} for entry in dataset.models],
         }
-        for study in experiment.studies
+        for dataset in experiment.datasets
     ]
     return {**_plain(experiment), "dataset": datasets}

@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, Literal, NamedTuple
 
 from medbench.core.errors import SpecError, suggestion
-from medbench.core.options import options_of
+from medbench.core.options import Options, options_of
 from medbench.core.plugin import accepted_options, plugin_class
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
@@ -15,7 +15,7 @@ from medbench.spec.experiment import Step
 from medbench.spec.nodes import Node
 from medbench.spec.values import typed
 
-MOST_COMBINATIONS = 10_000
+MAX_COMBINATIONS = 10_000
 STEP_KEYS = ("name", "tune", "sweep", "per_dataset", "params")
 
 Kind = Literal["model", "reducer"]
@@ -23,7 +23,7 @@ Kind = Literal["model", "reducer"]
 
 class Variant(NamedTuple):
     step: Step
-    swept: dict[str, Any]
+    swept: Options
 
 
 def entry_keys(node: Node, dataset: str, datasets: Collection[str]) -> dict[str, Node]:
@@ -70,8 +70,8 @@ def read_step(
             option: list({repr(x): x for x in (value(option, y) for y in _values(item))}.values())
             for option, item in listed.items()
         }
-        if prod(map(len, values.values())) > MOST_COMBINATIONS:
-            raise keys[key].error(f"`{key}` has over {MOST_COMBINATIONS:,} combinations.")
+        if prod(map(len, values.values())) > MAX_COMBINATIONS:
+            raise keys[key].error(f"`{key}` has over {MAX_COMBINATIONS:,} combinations.")
         return values
 
     given = {key: item for key, item in keys.items() if key not in (*STEP_KEYS, *others)}
@@ -102,10 +102,10 @@ def _method(node: Node, kind: Kind) -> tuple[str, Mapping[str, Any] | None]:
     if "." not in name:
         raise node.error(f"Unknown {kind} '{name}'. {suggestion(name, registry)}")
     try:
-        found = plugin_class(name, "predict" if kind == "model" else "transform")
+        cls = plugin_class(name, "predict" if kind == "model" else "transform")
     except SpecError as error:
         raise node.error(str(error)) from None
-    accepted = accepted_options(found)
+    accepted = accepted_options(cls)
     return name, None if accepted is None else dict.fromkeys(accepted, Any)
 
 
@@ -120,10 +120,10 @@ def _values(node: Node) -> list[Node]:
         raise node.error(f"A range for `{node.key}` needs `from` and `to`.")
     start, stop = (typed(ends[key], int | float) for key in ("from", "to"))
     step = typed(ends["step"], int | float) if "step" in ends else 1
-    if step <= 0 or stop < start or (stop - start) / step > MOST_COMBINATIONS:
+    if step <= 0 or stop < start or (stop - start) / step > MAX_COMBINATIONS:
         raise node.error(
-            f"A range needs `from` ≤ `to`, `step` above 0, and up to {MOST_COMBINATIONS:,} values."
+            f"A range needs `from` ≤ `to`, `step` above 0, and up to {MAX_COMBINATIONS:,} values."
         )
-    values = (start + step * place for place in range(int((stop - start) / step + 1e-9) + 1))
+    values = (start + step * index for index in range(int((stop - start) / step + 1e-9) + 1))
     exact = (x if isinstance(x, int) else float(f"{x:.12g}") for x in values)
     return [Node(x, node.where, node.key, str(x), node.key_where) for x in exact]

@@ -78,11 +78,11 @@ def typed(node: Node, annotation: Any) -> Any:
             continue
     choices = [str(x) for kind in kinds if get_origin(kind) is Literal for x in get_args(kind)]
     near = suggestion(node.text, choices) if node.is_scalar else ""
-    found = f"'{node.text}'" if node.is_scalar else "a list or a mapping"
+    given = f"'{node.text}'" if node.is_scalar else "a list or a mapping"
     advice = f" {near}" if near.startswith("Did") else ""
     if isinstance(node.value, list):
         advice = " To try several values, use `tune` or `sweep`; if it is text, put it in quotes."
-    raise node.error(f"`{node.key}` is {found}, but must be: {describe(annotation)}.{advice}")
+    raise node.error(f"`{node.key}` is {given}, but must be: {describe(annotation)}.{advice}")
 
 
 def _readings(node: Node, kinds: list[Any]) -> list[Any]:

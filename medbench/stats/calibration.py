@@ -1,6 +1,7 @@
 """From held-out scores to probabilities, and to a cut-off."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from medbench.core.state import Saved
 
 
 @dataclass(frozen=True, eq=False)
-class Calibrator(Saved):
+class Calibrator(Saved, tag="calibrator"):
     """p = softmax(slope·s + offsets). With two classes this is Platt's sigmoid."""
 
     slope: float
-    offsets: Floats
+    offsets: Annotated[Floats, "classes"]
     from_probabilities: bool
 
     def __call__(self, scores: Floats) -> Floats:
@@ -24,7 +25,7 @@ def _evidence(scores: Floats, probabilities: bool) -> Floats:
     return np.log(np.maximum(scores, 1e-12)) if probabilities else scores
 
 
-def fit_calibrator(scores: Floats, truth: Ints, probabilities: bool) -> Calibrator:
+def fit_calibrator(scores: Floats, y_true: Ints, probabilities: bool) -> Calibrator:
     from scipy.optimize import minimize
 
     n_rows, n_classes = scores.shape
@@ -35,9 +36,9 @@ def fit_calibrator(scores: Floats, truth: Ints, probabilities: bool) -> Calibrat
     spread = float((evidence - evidence.mean(axis=1, keepdims=True)).std()) or 1.0
     evidence = evidence / spread
     # Platt's softened targets keep the slope finite when the scores separate the classes.
-    doubt = 1 / (np.bincount(truth, minlength=n_classes)[truth] + 2)
+    doubt = 1 / (np.bincount(y_true, minlength=n_classes)[y_true] + 2)
     targets = np.repeat((doubt / (n_classes - 1))[:, None], n_classes, axis=1)
-    targets[np.arange(n_rows), truth] = 1 - doubt
+    targets[np.arange(n_rows), y_true] = 1 - doubt
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         p = softmax(theta[0] * evidence + theta[1:])
@@ -52,25 +53,31 @@ def fit_calibrator(scores: Floats, truth: Ints, probabilities: bool) -> Calibrat
     return Calibrator(float(theta[0]) / spread, theta[1:], probabilities)
 
 
-def operating_points(score: Floats, hit: Bools) -> tuple[Floats, Floats, Floats]:
+def operating_points(score: Floats, is_positive: Bools) -> tuple[Floats, Floats, Floats]:
     """Falling cut-offs, with the true and false positives of calling score ≥ cut-off.
 
     The first calls nobody and the last everybody; the others lie midway between scores.
     """
     levels, level = np.unique(-score, return_inverse=True)
-    counts = [np.bincount(level[rows], minlength=len(levels)).cumsum() for rows in (hit, ~hit)]
+    counts = [
+        np.bincount(level[rows], minlength=len(levels)).cumsum()
+        for rows in (is_positive, ~is_positive)
+    ]
     cuts = np.concatenate([[np.inf], -(levels[:-1] / 2 + levels[1:] / 2), [-np.inf]])
     return cuts, np.append(0.0, counts[0]), np.append(0.0, counts[1])
 
 
 def choose_cut(
-    score: Floats, hit: Bools, sensitivity: float | None = None, specificity: float | None = None
+    score: Floats,
+    is_positive: Bools,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
 ) -> float:
     """The best cut-off that meets the given floor, or with none, that of largest Youden's J."""
-    cuts, true, false = operating_points(score, hit)
-    found, spared = true / max(true[-1], 1), 1 - false / max(false[-1], 1)
-    allowed = (found >= (sensitivity or 0) - 1e-12) & (spared >= (specificity or 0) - 1e-12)
-    merit = spared + 1e-9 * found if sensitivity else found + 1e-9 * spared
+    cuts, true, false = operating_points(score, is_positive)
+    tpr, tnr = true / max(true[-1], 1), 1 - false / max(false[-1], 1)
+    allowed = (tpr >= (sensitivity or 0) - 1e-12) & (tnr >= (specificity or 0) - 1e-12)
+    objective = tnr + 1e-9 * tpr if sensitivity else tpr + 1e-9 * tnr
     if not sensitivity and not specificity:
-        merit = found + spared
-    return float(cuts[np.where(allowed, merit, -1).argmax()])
+        objective = tpr + tnr
+    return float(cuts[np.where(allowed, objective, -1).argmax()])

@@ -9,11 +9,11 @@ from medbench.core.arrays import Floats
 from medbench.stats.delong import delong_variance
 from medbench.stats.evaluation import Evaluation, deviation
 from medbench.stats.intervals import Z
-from medbench.stats.metrics import RANKING_METRICS
+from medbench.stats.measures import MEASURES, RankMeasure
 from medbench.stats.predictions import Design
 
 LEVEL = 0.05
-_MOST_OUTCOMES = 200_000
+_MAX_OUTCOMES = 200_000
 
 
 class Comparison(NamedTuple):
@@ -36,17 +36,17 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
     elif design.kind == "single" and (weights := _class_weights(design, metric)) is not None:
         return _mcnemar(a, b, weights, difference)
     elif design.kind == "single" and metric == "auc" and design.positive is not None:
-        hit = design.truth == design.positive
-        test, variance = "DeLong", delong_variance(a.placements - b.placements, hit)
+        is_positive = design.y_true == design.positive
+        test, variance = "DeLong", delong_variance(a.placements - b.placements, is_positive)
     else:
         # A bootstrap of n patients understates a variance by (n − 1)/n, and estimates it loosely.
-        test, freedom = "paired bootstrap", max(a.patients[metric] - 1, 1)
+        test, freedom = "paired bootstrap", max(a.n_effective(metric) - 1, 1)
         variance = deviation(a.resamples[metric] - b.resamples[metric]) ** 2 * (1 + 1 / freedom)
-    if variance < 1e-20 or metric not in RANKING_METRICS:
+    if variance < 1e-20 or not isinstance(MEASURES[metric], RankMeasure):
         # Near-equal gaps in a few splits are luck. Even if every disagreement favoured one
         # cell, a gap on this many patients would vary this much.
         gap = min(abs(difference), 0.5)
-        variance = max(variance, gap * (1 - gap) / max(a.patients[metric], 1))
+        variance = max(variance, gap * (1 - gap) / max(a.n_effective(metric), 1))
     return _by_t(difference, variance, freedom, test)
 
 
@@ -56,14 +56,14 @@ def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comp
     if variance == 0:
         return Comparison(difference, difference, difference, test, 1.0)
     error = float(np.sqrt(variance))
-    reach = error * (Z if np.isinf(freedom) else float(stdtrit(freedom, 1 - LEVEL / 2)))
+    half_width = error * (Z if np.isinf(freedom) else float(stdtrit(freedom, 1 - LEVEL / 2)))
     p = 2 * float(stdtr(freedom, -abs(difference) / error))
-    return Comparison(difference, difference - reach, difference + reach, test, p)
+    return Comparison(difference, difference - half_width, difference + half_width, test, p)
 
 
 def _class_weights(design: Design, metric: str) -> Floats | None:
     """What one right answer in each class adds to the metric, if the metric is such a sum."""
-    counts = np.bincount(design.truth, minlength=design.n_classes)
+    counts = np.bincount(design.y_true, minlength=design.n_classes)
     own = np.arange(design.n_classes) == design.positive
     if metric == "accuracy":
         return np.full(design.n_classes, 1 / counts.sum())
@@ -79,11 +79,13 @@ def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -
     """Exact: each row on which the two disagree is a coin toss, weighted by its class."""
     from scipy.stats import binom
 
-    truth = a.design.truth
-    gains = ((a.found.predicted == truth) * 1.0 - (b.found.predicted == truth)) * weights[truth]
+    y_true = a.design.y_true
+    gains = ((a.predictions.y_pred == y_true) * 1.0 - (b.predictions.y_pred == y_true)) * weights[
+        y_true
+    ]
     sizes, tosses = np.unique(np.abs(gains[gains != 0]), return_counts=True)
     test = "McNemar" if len(np.unique(weights[weights > 0])) == 1 else "McNemar (class-weighted)"
-    if prod(int(count) + 1 for count in tosses) > _MOST_OUTCOMES:
+    if prod(int(count) + 1 for count in tosses) > _MAX_OUTCOMES:
         p = _by_t(difference, float(gains @ gains), np.inf, test).p
     else:
         totals, chances = np.zeros(1), np.ones(1)
@@ -96,10 +98,10 @@ def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -
     spread = sum(
         np.square(gains[rows] - gains[rows].mean()).sum() + weight**2
         for weight in np.unique(weights)
-        if (rows := weights[truth] == weight).any()
+        if (rows := weights[y_true] == weight).any()
     )
-    reach = Z * float(np.sqrt(spread))
-    return Comparison(difference, difference - reach, difference + reach, test, p)
+    half_width = Z * float(np.sqrt(spread))
+    return Comparison(difference, difference - half_width, difference + half_width, test, p)
 
 
 def holm(p: Floats) -> Floats:

@@ -6,14 +6,22 @@ from medbench.core.arrays import Bools, Floats
 from medbench.stats.ranks import midranks
 
 
-def placements(score: Floats, hit: Bools) -> Floats:
+def placements(score: Floats, is_positive: Bools) -> Floats:
     """For each row, the share of the other class that it is correctly ranked against."""
     ranks, placed = midranks(score), np.empty(len(score))
-    placed[hit] = (ranks[hit] - midranks(score[hit])) / (~hit).sum()
-    placed[~hit] = 1 - (ranks[~hit] - midranks(score[~hit])) / hit.sum()
+    placed[is_positive] = (ranks[is_positive] - midranks(score[is_positive])) / (~is_positive).sum()
+    placed[~is_positive] = (
+        1 - (ranks[~is_positive] - midranks(score[~is_positive])) / is_positive.sum()
+    )
     return placed
 
 
-def delong_variance(placed: Floats, hit: Bools) -> float:
+def delong_variance(placed: Floats, is_positive: Bools) -> float:
     """`placed` may be the difference of two models' placements."""
-    return float(sum(x.var(ddof=1) / len(x) for x in (placed[hit], placed[~hit]) if len(x) > 1))
+    return float(
+        sum(
+            x.var(ddof=1) / len(x)
+            for x in (placed[is_positive], placed[~is_positive])
+            if len(x) > 1
+        )
+    )

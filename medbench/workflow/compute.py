@@ -7,11 +7,11 @@ from medbench.engine.cluster import execute_on_cluster
 from medbench.engine.environment import environment
 from medbench.engine.jobs import pending_jobs
 from medbench.engine.plan import Plan
-from medbench.engine.records import Run
 from medbench.engine.scheduler import execute
-from medbench.engine.store import Store
+from medbench.records.run import Run
 from medbench.spec.experiment import Experiment
 from medbench.spec.record import experiment_record
+from medbench.storage.store import Store
 
 # Called with the fits that are done and the fits in all: once at the start, then as they finish.
 Progress = Callable[[int, int], None]
@@ -41,7 +41,7 @@ def compute(
             name=experiment.name,
             metric=experiment.metric,
             seed=experiment.seed,
-            trials=plan.trials,
+            cohorts=plan.cohorts,
             spec=experiment_record(experiment),
             environment=environment(),
         )

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TypeVar
 
 from medbench.core.errors import MedbenchError, listing, suggestion
-from medbench.data.audit import audit, overview
+from medbench.core.findings import Finding
+from medbench.data.checks.audit import audit
 from medbench.data.loading import load_dataset
 from medbench.engine.environment import environment
 from medbench.engine.plan import check_entries
@@ -17,15 +18,16 @@ from medbench.engine.task import one_thread
 from medbench.engine.training import Settings, Trainer
 from medbench.spec.experiment import CV
 from medbench.spec.loading import SpecLike, load_experiment
-from medbench.spec.record import entry_record
-from medbench.workflow.saved_model import SavedModel, is_saved_model, save_model
+from medbench.spec.record import with_defaults
+from medbench.storage.saved_model import (
+    FileLayout,
+    Provenance,
+    SavedModel,
+    is_saved_model,
+    save_model,
+)
 
 T = TypeVar("T")
-
-_READING = (
-    *("id", "group", "image", "missing", "exclude"),
-    *("transpose", "duplicates", "comment", "decimal"),
-)
 
 
 def fit(
@@ -38,9 +40,9 @@ def fit(
 ) -> SavedModel:
     """Where the spec lists several entries of a kind, name one by its label in the tables."""
     experiment, path = load_experiment(spec), Path(out)
-    study = _one({study.title: study for study in experiment.studies}, dataset, "dataset")
-    reducer_entry = _one({entry.label: entry for entry in study.reducers}, reducer, "reducer")
-    model_entry = _one({entry.label: entry for entry in study.models}, model, "model")
+    entry = _one({x.title: x for x in experiment.datasets}, dataset, "dataset")
+    reducer_entry = _one({x.label: x for x in entry.reducers}, reducer, "reducer")
+    model_entry = _one({x.label: x for x in entry.models}, model, "model")
     steps = (*reducer_entry.steps, model_entry.step)
     if plugins := [step.name for step in steps if "." in step.name]:
         raise MedbenchError(
@@ -49,33 +51,35 @@ def fit(
         )
     if path.exists() and not (path.is_file() and is_saved_model(path)):
         raise MedbenchError(f"{path} exists and is not a saved model. Choose another --out.")
-    loaded = load_dataset(study.source, study.title, experiment.seed)
-    check_entries(study, loaded)
+    loaded = load_dataset(entry.source, entry.title, experiment.seed)
+    check_entries(entry, loaded)
     data = loaded.samples.take(training_pool(loaded, CV()))
     # New rows may have empty cells where training had none; images never do.
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
-    settings = Settings(experiment.seed, experiment.metric, loaded.positive, study.cv.inner)
+    settings = Settings(experiment.seed, experiment.metric, loaded.positive, entry.cv.inner)
     with one_thread():
         trainer = Trainer(data, reducer_entry.steps, settings, fit_seed(experiment.seed, 0, 0))
         fitted = trainer.fit(model_entry)
-    source, pipeline = study.source, fitted.pipeline
+    pipeline = fitted.pipeline
+    notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
+    keys = [field.name for field in fields(FileLayout) if field.name != "width"]
     saved = SavedModel(
         pipeline=pipeline,
         columns=data.columns,
         classes=loaded.classes,
-        reading={key: getattr(source, key) for key in _READING} | {"width": loaded.file_width},
-        about={
-            "dataset": study.title,
-            "overview": overview(loaded),
-            "rows": len(data),
-            "notes": [*audit(loaded), *pipeline.reducer.notes(), *pipeline.model.notes_],
-            "reducer": {"as": reducer_entry.label, **entry_record(reducer_entry)},
-            "model": {"as": model_entry.label, **entry_record(model_entry)},
-            "chosen": fitted.chosen,
-            **environment(),
-        },
+        layout=FileLayout(width=loaded.file_width, **{x: getattr(entry.source, x) for x in keys}),
+        provenance=Provenance(
+            dataset=entry.title,
+            overview=loaded.overview(),
+            n_rows=len(data),
+            findings=audit(loaded) + notes,
+            reducer=with_defaults(reducer_entry),
+            model=with_defaults(model_entry),
+            chosen=fitted.chosen,
+            environment=environment(),
+        ),
     )
     save_model(saved, path)
     return saved

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from medbench.analysis.runs import Analysis
 from medbench.core.errors import MedbenchError
 from medbench.engine.plan import Plan, make_plan
-from medbench.engine.store import Store, open_store
-from medbench.report.analysis import Analysis, analyse
 from medbench.report.exports import export_files
 from medbench.report.folder import check_writable, export
 from medbench.report.sheet import Sheet
 from medbench.report.tables import build_tables
 from medbench.spec.loading import SpecLike, load_experiment
+from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Progress, compute
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def run(
     planned(plan)
     folder = Path("results", experiment.name) if out is None else Path(out)
     with open_store(folder, create=True) as store:
-        check_writable(store, _ALWAYS_WRITTEN + ("report.html",) * report)
+        check_writable(store, (*_ALWAYS_WRITTEN, "report.html") if report else _ALWAYS_WRITTEN)
         compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
         return _publish(store, report=report)
 
@@ -78,7 +78,7 @@ def rebuild(folder: str | os.PathLike[str]) -> Results:
 
 
 def _publish(store: Store, *, report: bool) -> Results:
-    analysis = analyse(store)
+    analysis = Analysis(store.run(), store.results)
     tables = build_tables(analysis)
     export(store, export_files(analysis, tables, report=report))
     return Results(store.folder, analysis, tables)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from medbench.core.errors import MedbenchError
+from medbench.core.options import Options
 from medbench.core.splitting import count_units
-from medbench.data.audit import overview
 from medbench.data.dataset import Dataset
 from medbench.data.guessing import guess_roles
 from medbench.data.loading import load_dataset
@@ -30,7 +30,7 @@ def write_starter(source: Source, out: Path) -> Dataset:
     guessed = {key: value for key, (value, _) in guesses.items()}
     dataset = load_dataset(replace(source, **guessed), out.stem)
     lines = [
-        f"# {' '.join(overview(dataset).split())}",
+        f"# {' '.join(dataset.overview().split())}",
         "# `medbench check` shows the audit and the plan, and `medbench run` runs it.",
         "dataset:",
         *(f"  {key}: {_yaml(value)}" for key, value in _given(source, out.parent).items()),
@@ -48,13 +48,13 @@ def _yaml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _given(source: Source, folder: Path) -> dict[str, Any]:
+def _given(source: Source, folder: Path) -> Options:
     def from_spec(path: Path | None) -> str:
         assert path is not None
         relative = os.path.relpath(path.resolve(), folder.resolve())
         return (path if path.is_absolute() else Path(relative)).as_posix()
 
-    given: dict[str, Any] = {"path": from_spec(source.path)}
+    given: Options = {"path": from_spec(source.path)}
     given |= {key: value for key in _GIVEN if (value := getattr(source, key))}
     if source.labels is not None:
         given["labels"] = {"path": from_spec(source.labels.path), "id": source.labels.id}
@@ -64,7 +64,7 @@ def _given(source: Source, folder: Path) -> dict[str, Any]:
 def _methods(dataset: Dataset) -> list[str]:
     data = dataset.samples
     counts = data.class_counts()
-    weighted = ", class_weight: balanced" * bool(counts.max() > 3 * counts.min())
+    weighted = ", class_weight: balanced" if counts.max() > 3 * counts.min() else ""
     reducers: list[str] = []
     models = [f"{{name: kelm{weighted}}}  # tunes itself", f"{{name: logistic{weighted}}}"]
     if len(data) > _TALL:
@@ -78,7 +78,7 @@ def _methods(dataset: Dataset) -> list[str]:
     if data.columns.image_shape is not None:
         reducers = ["hog", "area  # the reference that an image model must beat"]
     return [
-        *["reducer:"] * bool(reducers),
+        *(["reducer:"] if reducers else []),
         *(f"  - {entry}" for entry in reducers),
         "model:  # `medbench list models` has the others",
         *("  - " + re.sub(r"\{name: (\w+)\}", r"\1", entry) for entry in models),

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from medbench.core.errors import DataError
 from medbench.data import limits
-from medbench.data.audit import audit
+from medbench.data.checks.audit import audit
 from tests.frames import bundled, cohort, load
 
 
@@ -102,7 +102,7 @@ def test_a_missing_code_is_a_real_label_and_a_real_patient():
 def test_labels_are_text(tmp_path):
     found = load(with_column(tmp_path, ["2.1", "2.10", "1", "1.0", " 1", ""], name="label"))
     assert found.classes == ("1", "2.1", "2.10") and found.samples.y.tolist() == [1, 2, 0, 0, 0, -1]
-    assert "read as one value" in found.notes[0]
+    assert "read as one value" in found.findings[0].message
 
 
 def test_merging_excluding_and_sampling():
@@ -185,7 +185,7 @@ def test_the_audit_notes_what_a_reviewer_would_ask():
     table.loc[1] = table.loc[0]
     table["therapy"], table.loc[5, "f1"] = table.label == "yes", np.nan
     test = table[40:].assign(f3=table.f3 * 18)
-    notes = " ".join(audit(load(table[:40], test={"path": test})))
+    notes = " ".join(x.message for x in audit(load(table[:40], test={"path": test})))
     for expected in (
         "missing, most in f1",
         "across a split: 1",
@@ -197,7 +197,7 @@ def test_the_audit_notes_what_a_reviewer_would_ask():
 
 def test_limits_refuse_before_reading(tmp_path, monkeypatch):
     (path := tmp_path / "table.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 10_000))
-    for limit in ("MOST_CELLS", "MOST_BYTES"):
+    for limit in ("MAX_CELLS", "MAX_BYTES"):
         monkeypatch.setattr(limits, limit, 5000)
         with pytest.raises(DataError, match="cells" if "CELLS" in limit else "unpacked"):
             load(path)

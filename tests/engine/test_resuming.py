@@ -12,7 +12,7 @@ import pytest
 import medbench
 from medbench.core.errors import MedbenchError, RunError
 from medbench.engine import plan, scheduler
-from medbench.engine.store import Store, open_store
+from medbench.storage.store import Store, open_store
 from tests.frames import cohort, entry
 
 SPEC = {"dataset": "iris", "model": [{"name": "elm", "hidden": 5}], "cv": {"folds": 3}}

@@ -1,3 +1,10 @@
+import gc
+import os
+import random
+import signal
+import warnings
+
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +12,7 @@ from sklearn import metrics
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from medbench.core.errors import DataError
 from medbench.engine import scheduler
@@ -67,7 +75,7 @@ def test_nested_tuning_equals_grid_search_over_the_whole_pipeline():
     grid = {"anova__k": ks, "elm__hidden": widths}
     search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=trainer._folds).fit(data.X, data.y)
     assert list(fitted.chosen.values()) == list(search.best_params_.values())
-    scores = fitted.pipeline.decide(fitted.pipeline.prepare(data.X))[1]
+    scores = fitted.pipeline.predict(fitted.pipeline.prepare(data.X))[1]
     np.testing.assert_allclose(scores[:, 1] - scores[:, 0], search.decision_function(data.X))
 
 
@@ -80,7 +88,7 @@ def test_selection_stays_at_chance_on_noise_unless_it_leaks(run):
     results = run(dataset=noise, reducer=reducers, model=TUNED, cv={"folds": 5})
     accuracy = results.summary.groupby("leaky").accuracy.mean()
     assert abs(accuracy[False] - 0.5) < 0.1 and accuracy[True] > 0.8
-    assert results.comparisons.empty and all(len(x.ranked) == 1 for x in results.analysis.trials)
+    assert results.comparisons.empty and all(len(x.ranked) == 1 for x in results.analysis.cohorts)
 
 
 def test_a_test_row_changes_no_other_prediction_of_its_split(run):
@@ -274,3 +282,24 @@ def test_plug_ins_are_seeded_and_report_their_selection(run):
     first, second = run(**spec), run(**spec)
     assert first.predictions.equals(second.predictions) and first.summary.brier[0] < 0.3
     assert first.features.selected.sum() == 3 and "hepato" in first.features.feature.tolist()
+
+
+def test_a_run_changes_nothing_in_its_callers_process(run):
+    def state():
+        return (
+            random.getstate(),
+            np.random.get_state()[1].tolist(),  # noqa: NPY002
+            dict(os.environ),
+            [pool["num_threads"] for pool in threadpool_info()],
+            list(warnings.filters),
+            dict(matplotlib.rcParams),
+            signal.getsignal(signal.SIGINT),
+            gc.get_freeze_count(),
+        )
+
+    spec = {"dataset": "iris", "model": "sklearn.tree.ExtraTreeClassifier", "cv": {"folds": 2}}
+    run(**spec, report=True)  # Importing a library is not the run's doing.
+    with threadpool_limits(2):
+        before = state()
+        run(**spec, report=True, seed=1)
+        assert state() == before

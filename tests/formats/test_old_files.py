@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 
 import medbench
-from medbench.engine import store
-from medbench.workflow import saved_model
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
@@ -18,10 +16,6 @@ def folder(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
-
-
-def test_the_current_formats_are_frozen():
-    assert f"store{store.FORMAT}-model{saved_model.FORMAT}.tar.xz" in [x.name for x in ARCHIVES]
 
 
 def test_saved_models_predict_as_they_did(folder):

@@ -36,7 +36,7 @@ def mixed_table(seed, n=120):
 )
 def test_it_matches_j48(name, leaves, right):
     data = catalogue(name)
-    model = C45().learn(data)
+    model = C45().fit_samples(data)
     assert (model.size(), np.sum(model.outputs(data.X).argmax(axis=1) == data.y)) == (leaves, right)
 
 
@@ -51,10 +51,10 @@ def test_missing_and_unseen_levels_go_down_every_branch():
 
 def test_thresholds_are_printed_in_the_users_units_after_scaling():
     data = catalogue("iris")
-    scale = Scale().learn(data)
+    scale = Scale().fit_samples(data)
     scaled = replace(data, X=scale.apply(data.X), columns=scale.columns_)
-    text = C45().learn(scaled).describe()
-    assert text == C45().learn(data).describe() and "|   " in text
+    text = C45().fit_samples(scaled).describe()
+    assert text == C45().fit_samples(data).describe() and "|   " in text
     assert text.splitlines()[0] == f"{data.columns.names[3]} <= 0.6: 0 (50)"
 
 
@@ -67,18 +67,18 @@ def test_a_tree_without_a_test_prints_its_one_leaf():
 def test_a_weight_is_a_count_of_rows(seed):
     data = mixed_table(seed)
     counts = np.random.default_rng(seed).integers(1, 4, len(data))
-    weighted = C45().learn(replace(data, weights=counts * 1.0))
-    repeated = C45().learn(data.take(np.arange(len(data)).repeat(counts)[::-1]))
+    weighted = C45().fit_samples(replace(data, weights=counts * 1.0))
+    repeated = C45().fit_samples(data.take(np.arange(len(data)).repeat(counts)[::-1]))
     np.testing.assert_allclose(weighted.outputs(data.X), repeated.outputs(data.X), atol=1e-9)
 
 
 @given(st.integers(0, 10**6))
 def test_no_weight_is_lost_and_pruning_never_adds_leaves(seed):
     data = mixed_table(seed)
-    pruned, grown = C45().learn(data), C45(prune=False).learn(data)
+    pruned, grown = C45().fit_samples(data), C45(prune=False).fit_samples(data)
     assert pruned.size() <= grown.size()
     for model in (pruned, grown):
-        leaves = [line["counts"] for line in model.explain(data)["tree"] if line["counts"]]
+        leaves = [line.counts for line in model.explain(data) if line.counts]
         np.testing.assert_allclose(np.sum(leaves, axis=0), data.class_counts())
         np.testing.assert_allclose(model.outputs(data.X).sum(axis=1), 1)
         blank = model.outputs(np.full((1, 4), np.nan))
@@ -89,5 +89,5 @@ def test_a_tree_may_be_deeper_than_pythons_stack():
     steps = 1100
     X, y = np.arange(steps)[:, None], np.arange(steps) % 2
     model = C45(prune=False).fit(X, y, np.full(steps, 1000))
-    assert max(line["depth"] for line in model.tree_.outline(model.columns_)) > 1000
+    assert max(line.depth for line in model.tree_.outline(model.columns_)) > 1000
     assert model.score(X, y) == 1

@@ -148,7 +148,7 @@ def test_the_target_network_is_copied_on_schedule():
     replay.add(environment(rng).step(rng.integers(3, size=50)))
     copied = []
     for _ in range(6):
-        agent.learn(replay.sample(1, 16, rng), rate=0.01)
+        agent.update(replay.sample(1, 16, rng), rate=0.01)
         copied.append(np.allclose(agent.table, q_values(agent.network.layers, agent.X)))
     assert copied == [False, False, True] * 2
 

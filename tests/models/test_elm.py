@@ -30,7 +30,7 @@ def test_activations(name, formula):
 @pytest.mark.parametrize(("name", "hidden"), [("diabetes", 20), ("diabetes", 300), ("colon", 100)])
 def test_the_classic_form_is_the_pseudo_inverse(name, hidden):
     data = catalogue(name, "symmetric")
-    model = ELM(hidden=hidden, init="uniform", ridge=0).learn(data)
+    model = ELM(hidden=hidden, init="uniform", ridge=0).fit_samples(data)
     W, b = model.layer_.weights, model.layer_.biases
     assert -1 <= W.min() < -0.9 and 0.9 < W.max() <= 1 and 0 <= b.min() <= b.max() <= 1
     H = expit(data.X @ W.T + b)
@@ -41,7 +41,7 @@ def test_the_classic_form_is_the_pseudo_inverse(name, hidden):
 
 def test_the_scaled_start_has_unit_variance_however_wide():
     data = catalogue("colon", "standard")
-    assert (data.X @ ELM().learn(data).layer_.weights.T).var() == pytest.approx(1, abs=0.15)
+    assert (data.X @ ELM().fit_samples(data).layer_.weights.T).var() == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize("ridge", [0, 0.1, "auto"])
@@ -63,7 +63,7 @@ def test_the_width_search_equals_separate_fits(ridge, activation):
 def test_float32_predicts_as_float64_does(ridge):
     data = catalogue("wdbc", "standard")
     single, double = (
-        ELM(hidden=50, ridge=ridge, dtype=x).learn(data).outputs(data.X)
+        ELM(hidden=50, ridge=ridge, dtype=x).fit_samples(data).outputs(data.X)
         for x in ("float32", "float64")
     )
     np.testing.assert_allclose(single, double, atol=0.02)

@@ -71,7 +71,7 @@ def test_self_tuning_picks_what_refitting_without_each_group_picks(size, interce
     def error(options):
         model, total = KELM(intercept=intercept, **options), 0
         for held in groups == np.unique(groups)[:, None]:
-            residuals = model.learn(data.take(~held)).outputs(X[held]) - data.targets()[held]
+            residuals = model.fit_samples(data.take(~held)).outputs(X[held]) - data.targets()[held]
             total += weights[held] @ np.square(residuals).sum(axis=1)
         return total
 
@@ -154,7 +154,7 @@ def test_redundant_landmarks_are_dropped_and_the_fit_is_then_exact():
 @pytest.mark.parametrize(("n", "size"), [(150, 150), (400, 60)])
 def test_tall_data_is_tuned_on_a_sample_and_then_takes_landmarks(monkeypatch, n, size):
     monkeypatch.setattr(kelm, "PILOT_ROWS", 80)
-    monkeypatch.setattr(landmarks, "_MOST_ROWS_TO_TUNE_ON", 200)
+    monkeypatch.setattr(landmarks, "_MAX_ROWS_TO_TUNE_ON", 200)
     monkeypatch.setattr(landmarks, "_AUTO_LANDMARKS", 60)
     model = KELM().fit(*rings(n), groups=np.arange(n) // 3)
     assert model.score(*rings(500, seed=1)) > 0.93

@@ -9,7 +9,7 @@ from medbench.models.elm.elm import ELM
 from medbench.models.elm.layer import random_layer
 from medbench.models.elm.sparse.l1l2_elm import L1L2ELM, PATH
 from medbench.reducers import HOG
-from medbench.reducers.chain import learn_chain, preparation
+from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import blobs, catalogue, samples
 
 # Wide layers are solved on the rows, and tall ones on a square root of their Gram matrix.
@@ -34,7 +34,7 @@ def oracle(H, T, weights, l1, l2):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_it_is_scikit_learns_elastic_net_without_the_dead_nodes(n, hidden, classes, weighted):
     data = noisy(n, classes, weighted)
-    model = L1L2ELM(hidden=hidden, l1=9, l2=0.7, tolerance=1e-11).learn(data)
+    model = L1L2ELM(hidden=hidden, l1=9, l2=0.7, tolerance=1e-11).fit_samples(data)
     layer = random_layer(data.X, hidden, "tanh", "scaled", 0)
     peer = oracle(layer(data.X), data.targets(), data.weights, 9, 0.7)
     new = data.X + 0.3
@@ -56,7 +56,7 @@ def test_auto_picks_what_separate_fits_on_grouped_folds_would(n, hidden, weighte
             found = oracle(H[train], T[train], w[train], l1, l1).predict(H[test])
             errors[place] += w[test] @ np.square(found - T[test]).sum(axis=1)
     best = path[errors.argmin()]
-    model = L1L2ELM(hidden=hidden, tolerance=1e-10).learn(data)
+    model = L1L2ELM(hidden=hidden, tolerance=1e-10).fit_samples(data)
     assert model.chosen() == pytest.approx({"l1": best, "l2": best})
     expected = oracle(H, T, w, best, best).predict(H)
     np.testing.assert_allclose(model.outputs(data.X), expected, atol=1e-5)
@@ -72,20 +72,20 @@ def test_a_patients_copies_do_not_vouch_for_each_other():
 @pytest.mark.parametrize("l2", [0.5, "auto"])
 def test_without_l1_it_is_the_ridge_elm(l2):
     data = noisy(60, weighted=True)
-    ours = L1L2ELM(hidden=40, l1=0, l2=l2).learn(data)
-    ridge = ELM(hidden=40, activation="tanh", ridge=l2).learn(data)
+    ours = L1L2ELM(hidden=40, l1=0, l2=l2).fit_samples(data)
+    ridge = ELM(hidden=40, activation="tanh", ridge=l2).fit_samples(data)
     np.testing.assert_allclose(ours.outputs(data.X), ridge.outputs(data.X), atol=1e-9)
 
 
 def test_a_vanishing_l1_tends_to_the_ridge_elm():
     data = noisy(40)
-    ours = L1L2ELM(hidden=300, l1=1e-9, l2=2, tolerance=1e-10).learn(data)
-    ridge = ELM(hidden=300, activation="tanh", ridge=2).learn(data)
+    ours = L1L2ELM(hidden=300, l1=1e-9, l2=2, tolerance=1e-10).fit_samples(data)
+    ridge = ELM(hidden=300, activation="tanh", ridge=2).fit_samples(data)
     np.testing.assert_allclose(ours.outputs(data.X), ridge.outputs(data.X), atol=1e-6)
 
 
 def test_stopping_short_is_noted_once():
-    model = L1L2ELM(hidden=300, max_steps=3).learn(catalogue("wine", "standard"))
+    model = L1L2ELM(hidden=300, max_steps=3).fit_samples(catalogue("wine", "standard"))
     assert len(model.notes_) == 1 and "stopped short" in model.notes_[0]
 
 
@@ -133,12 +133,12 @@ def test_a_layer_too_large_for_memory_is_refused():
 
 
 def test_on_nodules_a_few_nodes_beat_the_classic_elm_of_the_same_width():
-    data = learn_chain([HOG()], catalogue("lidc_outlines"))[1]
+    data = fit_chain([HOG()], catalogue("lidc_outlines"))[1]
     train, test = kfold(data.y, data.groups, 2, np.random.default_rng(0))[0]
     sparse = L1L2ELM(hidden=1500)
     right = []
     for model in (sparse, ELM(hidden=1500, activation="tanh", init="uniform", ridge=0)):
-        chain, rows = learn_chain(preparation(model.needs, data.columns), data.take(train))
-        found = model.learn(rows).outputs(chain.apply(data.X[test])).argmax(axis=1)
+        chain, rows = fit_chain(preparation(model.needs, data.columns), data.take(train))
+        found = model.fit_samples(rows).outputs(chain.apply(data.X[test])).argmax(axis=1)
         right.append(np.mean(found == data.y[test]))
     assert right[0] > max(0.82, right[1]) and sparse.size() < 150

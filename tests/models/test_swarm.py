@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 
 from medbench.core.errors import FitError
 from medbench.core.splitting import holdout
-from medbench.core.state import decode, encode
 from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.swarm import pso_kelm
 from medbench.models.elm.swarm.flight import Motion, fly
@@ -112,7 +111,7 @@ def test_the_swarm_lowers_its_error_and_stops_at_the_tolerance(model):
 def test_each_stage_is_the_model_of_a_flight_cut_short(model, p):
     X, y = overlapping(70, p)
     steady = replace(model, first_inertia=0.6, last_inertia=0.6)
-    kept = decode(encode(replace(steady, stages=True).fit(X[:30], y[:30])))
+    kept = replace(steady, stages=True).fit(X[:30], y[:30])
     staged = kept.staged_predictions(X)
     assert staged.shape == (8, 70)
     for iterations in (1, 4, 8):

@@ -36,7 +36,7 @@ def test_weighted_measures_match_scikit_learn_and_gains_are_relative(tmp_path):
     models = [{"name": "c45"}, {"name": "knn", "k": 60}]
     spec = {"name": "glass", "dataset": "glass", "model": models, "cv": {"folds": 2}}
     results = medbench.run(spec, tmp_path, jobs=1, report=False)
-    tree, knn = results.analysis.trials[0].cells
+    tree, knn = results.analysis.cohorts[0].cells
     rows = results.predictions.query("model == 'knn'")
     assert rows.predicted.nunique() < rows.truth.nunique()
     for measure, oracle in ((PRECISION, precision_score), (RECALL, recall_score)):

@@ -44,15 +44,15 @@ def test_the_timed_models_are_those_of_the_accuracy_tables(folder):
     scored, timed = (stored(folder, spec)["colon"] for spec in ("accuracy", "times"))
     assert len(timed.cells) == 8
     for cell in timed.cells:
-        errors = pso_kelm.squared_errors(scored.cell(cell.cell.model_series))
+        errors = pso_kelm.squared_errors(scored.cell(cell.cell.model.series))
         np.testing.assert_allclose(pso_kelm.squared_errors(cell), errors, rtol=1e-4)
 
 
 def test_the_tests_of_steadiness_can_go_each_way(monkeypatch):
     def cell(spread):
         staged = (np.random.default_rng(0).random((12, 20)) < spread).astype(int)
-        outcomes = [SimpleNamespace(artifacts={"staged": staged})] * 10
-        return SimpleNamespace(label="", outcomes=outcomes, repeats=np.linspace(0, spread, 10))
+        fits = [SimpleNamespace(staged=staged)] * 10
+        return SimpleNamespace(label="", fits=fits, repeats=np.linspace(0, spread, 10))
 
     monkeypatch.setattr(pso_kelm, "accuracy_by_repeat", lambda cell: cell.repeats)
     for test in (pso_kelm.settles, pso_kelm.varies_less):

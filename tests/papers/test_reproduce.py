@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from medbench.core.errors import MedbenchError
-from medbench.papers.findings import Finding, Value, all_of
 from medbench.papers.reproduce import KEYS, load_paper, reproduce_papers
+from medbench.papers.values import ClaimResult, Value, all_of
 
 COMMITTED = Path(__file__).parents[2] / "results/papers"
 # Each paper's tables and figures.
@@ -48,7 +48,7 @@ def test_the_rule(facts, verdict):
 
 
 def test_a_claim_holds_only_if_every_case_does():
-    holds, unsure, fails = (Finding(x, "") for x in ("holds", "undecided", "does not hold"))
+    holds, unsure, fails = (ClaimResult(x, "") for x in ("holds", "undecided", "does not hold"))
     found = [all_of(x).status for x in ([holds], [holds, unsure], [holds, unsure, fails])]
     assert found == ["holds", "undecided", "does not hold"]
 

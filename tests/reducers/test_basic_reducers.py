@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from medbench.core.method import Needs
 from medbench.core.samples import Columns
 from medbench.reducers import PCA, Anova, Log2, Rank
-from medbench.reducers.chain import learn_chain, preparation
+from medbench.reducers.chain import fit_chain, preparation
 from medbench.reducers.impute import Impute
 from medbench.reducers.scale import Scale
 from tests.helpers import blobs, catalogue, samples
@@ -82,4 +82,4 @@ def test_a_column_of_many_codes_stays_narrow():
     codes = np.arange(1400.0)[:, None] % 700
     columns = Columns(np.array(["code"]), levels={0: tuple(map(str, range(700)))})
     data = replace(samples(codes, np.arange(1400) % 2), columns=columns)
-    assert learn_chain(preparation(Needs(), columns), data)[1].X.shape == (1400, 32)
+    assert fit_chain(preparation(Needs(), columns), data)[1].X.shape == (1400, 32)

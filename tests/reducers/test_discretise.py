@@ -8,7 +8,7 @@ from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score, normalized_mutual_info_score
 
 from medbench.core.samples import Columns
-from medbench.reducers.selection.discretise import MOST_LEVELS, discretise
+from medbench.reducers.selection.discretise import MAX_LEVELS, discretise
 from medbench.reducers.selection.information import MISSING, Discrete, information
 from tests.helpers import samples
 
@@ -59,7 +59,7 @@ def test_the_rarest_levels_of_a_huge_category_share_a_code():
     columns = Columns(np.array(["code"]), levels={0: tuple(map(str, range(3000)))})
     data = replace(samples(x[:, None], (x == 2999) * 1), columns=columns)
     discretised = discretise(data)
-    assert discretised.variables.levels[0] == MOST_LEVELS
+    assert discretised.variables.levels[0] == MAX_LEVELS
     assert discretised.with_class.mutual[0] == pytest.approx(entropy([6, 2999], base=2))
 
 

@@ -10,7 +10,7 @@ from skimage.feature import hog
 from medbench.core.errors import FitError
 from medbench.core.samples import Columns
 from medbench.reducers import HOG, Area
-from medbench.reducers.chain import learn_chain
+from medbench.reducers.chain import fit_chain
 from medbench.reducers.image.resize import resized
 from tests.helpers import catalogue, samples
 
@@ -32,7 +32,7 @@ def by_pillow(image, size):
 
 def test_hog_of_the_nodules_is_scikit_images():
     data = catalogue("lidc_outlines").take(np.arange(0, 870, 29))
-    found = learn_chain([HOG()], data)[1]
+    found = fit_chain([HOG()], data)[1]
     assert found.X.shape == (30, 1296) and found.columns.image_shape is None
     np.testing.assert_allclose(found.X, oracle(data.X[:, :-1].reshape(-1, 64, 64)), atol=1e-6)
 
@@ -88,7 +88,7 @@ def test_area_counts_pixels_and_takes_a_black_image_as_one():
 def test_area_of_a_dataset_is_from_before_resizing():
     X = np.hstack([np.ones((2, 6)), [[500], [20]]])
     columns = Columns(np.array(list("abcdefg")), complete=True, image_shape=(2, 3))
-    found = learn_chain([Area()], replace(samples(X, np.arange(2)), columns=columns))[1]
+    found = fit_chain([Area()], replace(samples(X, np.arange(2)), columns=columns))[1]
     np.testing.assert_allclose(found.X, np.log([[500], [20]]))
 
 
@@ -96,7 +96,7 @@ def test_area_of_a_dataset_is_from_before_resizing():
 @pytest.mark.parametrize("name", ["iris", "glass", "liver", "colon"])
 def test_a_table_is_refused(reducer, name):
     with pytest.raises(FitError, match="needs images"):
-        learn_chain([reducer()], catalogue(name))
+        fit_chain([reducer()], catalogue(name))
 
 
 @both

@@ -41,24 +41,28 @@ def table(p, categories=0, missing=0.0):
 @pytest.mark.parametrize(("p", "categories"), [(8, 0), (12, 3), (3100, 0), (240, 110)])
 def test_it_matches_the_definition(p, categories, missing):
     data = table(p, categories, missing)
-    found = ReliefF(neighbours=4).learn(data).weights_
+    found = ReliefF(neighbours=4).fit_samples(data).weights_
     np.testing.assert_allclose(found, plain_weights(data, 4), atol=1e-6)
 
 
 def test_the_earlier_row_wins_a_tie():
     data = table(4, categories=4)
-    np.testing.assert_allclose(ReliefF().learn(data).weights_, plain_weights(data, 10), atol=1e-6)
+    np.testing.assert_allclose(
+        ReliefF().fit_samples(data).weights_, plain_weights(data, 10), atol=1e-6
+    )
 
 
 def test_a_patient_is_not_their_own_neighbour():
     data = replace(table(8), groups=np.arange(40) // 5)
-    np.testing.assert_allclose(ReliefF().learn(data).weights_, plain_weights(data, 10), atol=1e-6)
+    np.testing.assert_allclose(
+        ReliefF().fit_samples(data).weights_, plain_weights(data, 10), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("p", [8, 150])
 def test_a_sample_of_rows_finds_its_neighbours_among_all(p):
     data, scored = table(p), np.random.default_rng(5).choice(40, 12, replace=False)
-    fitted = ReliefF(rows=12, seed=5).learn(data)
+    fitted = ReliefF(rows=12, seed=5).fit_samples(data)
     np.testing.assert_allclose(fitted.weights_, plain_weights(data, 10, scored), atol=1e-6)
     assert "sample" in fitted.notes_[0]
 

@@ -44,18 +44,18 @@ def mixed(n=300):
 
 @pytest.mark.parametrize("name", WEKA_CFS)
 def test_cfs_picks_the_columns_that_weka_does(name):
-    assert (CFS().learn(catalogue(name)).selected_ + 1).tolist() == WEKA_CFS[name]
+    assert (CFS().fit_samples(catalogue(name)).selected_ + 1).tolist() == WEKA_CFS[name]
 
 
 def test_information_gains_are_those_that_weka_prints():
-    fitted = InfoGain(k=2).learn(catalogue("iris"))
+    fitted = InfoGain(k=2).fit_samples(catalogue("iris"))
     np.testing.assert_allclose(fitted.gains_, [0.698, 0.386, 1.418, 1.378], atol=5e-4)
     assert fitted.selected_.tolist() == [2, 3]
 
 
 @pytest.mark.parametrize("name", family(REDUCERS, "selection"))
 def test_many_classes_categories_and_gaps_give_the_users_own_names(name):
-    assert make(name, 2).learn(mixed()).selection().tolist() == ["ward", "dose"]
+    assert make(name, 2).fit_samples(mixed()).selection().tolist() == ["ward", "dose"]
 
 
 @pytest.mark.parametrize("name", ["cfs", "mcfs", "fs_fe", "infogain"])
@@ -77,7 +77,7 @@ def test_a_copy_of_a_column_is_not_kept(selector):
 
 def test_mcfs_merit_has_mic_in_place_of_uncertainty():
     data = catalogue("wine")
-    fitted = MCFS(locally_predictive=False).learn(data)
+    fitted = MCFS(locally_predictive=False).fit_samples(data)
     chosen = fitted.selected_
     relevance = sum(CFS().fit(data.X[:, [column]], data.y).merit_ for column in chosen)
     redundancy = mic(data.X.T[chosen], *np.triu_indices(len(chosen), 1)).sum()
@@ -87,7 +87,7 @@ def test_mcfs_merit_has_mic_in_place_of_uncertainty():
 
 def test_mcfs_does_not_order_the_levels_of_a_category():
     data = mixed()
-    assert MCFS().learn(data).merit_ == CFS().learn(data).merit_ > 0
+    assert MCFS().fit_samples(data).merit_ == CFS().fit_samples(data).merit_ > 0
 
 
 @pytest.mark.parametrize("levels", [2, 1000])
@@ -111,7 +111,10 @@ def test_mic_samples_a_tall_table_unless_its_values_repeat():
 def test_fs_fe_selects_on_labelled_rows_and_extracts_from_all():
     data = catalogue("wine")
     data = replace(data, y=np.where(np.arange(len(data)) % 3, data.y, UNLABELLED))
-    fitted, selector = FSFE(k=2, debias=True).learn(data), MCFS(debias=True).learn(data.labelled())
+    fitted, selector = (
+        FSFE(k=2, debias=True).fit_samples(data),
+        MCFS(debias=True).fit_samples(data.labelled()),
+    )
     expected = PCA(k=2).fit_transform(selector.apply(data.X))
     np.testing.assert_allclose(fitted.apply(data.X), expected)
     assert fitted.selection().tolist() == selector.selection().tolist()

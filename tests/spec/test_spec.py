@@ -48,7 +48,7 @@ def load(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_full_spec_means_what_it_says(load, tmp_path, encoding):
     experiment = load(FULL, encoding)
-    colon, liver, cohort = experiment.studies
+    colon, liver, cohort = experiment.datasets
     assert (experiment.seed, colon.cv.folds, liver.cv.folds, liver.cv.labelled) == (
         10,
         10,
@@ -107,13 +107,13 @@ def test_a_mistake_gets_its_line_and_a_remedy(load, line, message):
 
 
 def test_entries_of_one_name_are_told_apart_by_their_options(load):
-    (study,) = load("dataset: iris\nmodel: [elm, {name: elm, hidden: 5}]").studies
+    (study,) = load("dataset: iris\nmodel: [elm, {name: elm, hidden: 5}]").datasets
     assert [entry.label for entry in study.models] == ["elm", "elm (hidden=5)"]
 
 
 def test_anchors_merge(load):
     text = "dataset: iris\nmodel: [&a {name: elm, hidden: 5}, {<<: *a, ridge: 0}]"
-    assert load(text).studies[0].models[1].step.options == {"hidden": 5, "ridge": 0}
+    assert load(text).datasets[0].models[1].step.options == {"hidden": 5, "ridge": 0}
 
 
 @pytest.mark.parametrize(
@@ -145,12 +145,12 @@ def test_a_mangled_spec_loads_or_gives_a_spec_error(tmp_path_factory, edits):
         text = text.replace(old, new, 1)
     path.write_text(text)
     with suppress(SpecError):
-        assert load_experiment(path).studies
+        assert load_experiment(path).datasets
 
 
 def test_every_shipped_config_loads_and_fits_the_schema():
     validator = jsonschema.Draft202012Validator(json.loads(json.dumps(spec_schema())))
     for name, path in shipped_configs().items():
-        assert load_experiment(name).studies
+        assert load_experiment(name).datasets
         assert validator.is_valid(yaml.safe_load(path.read_text())), name
     assert not validator.is_valid({"dataset": "iris", "model": {"name": "elm", "hidden": 0}})

@@ -9,14 +9,15 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.checks.intervals import Setting, simulate
-from medbench.stats.bootstrap import _weighted_metrics
+from medbench.stats.bootstrap import weighted_measures
 from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.comparison import compare, holm, permutation_p
 from medbench.stats.curves import brier_score, net_benefit, ranking_curves
 from medbench.stats.delong import delong_variance, placements
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.friedman import friedman
-from medbench.stats.predictions import Design, Predictions
+from medbench.stats.measures import MEASURES
+from medbench.stats.predictions import Design, PredictionSet
 
 rngs = st.integers(0, 999).map(np.random.default_rng)
 
@@ -24,8 +25,18 @@ rngs = st.integers(0, 999).map(np.random.default_rng)
 def evaluation(truth, score, folds=1):
     split = np.arange(len(truth)) * folds // len(truth)
     repeat, n_train = np.zeros(folds, int), np.full(folds, len(truth) - len(truth) // folds)
-    design = Design(2, 1, truth, split, np.arange(len(truth)), repeat, n_train, fixed=folds == 1)
-    return Evaluation(Predictions(design, (score > 0) * 1, np.column_stack([-score, score])))
+    design = Design(
+        n_classes=2,
+        positive=1,
+        y_true=truth,
+        split=split,
+        patient=np.arange(len(truth)),
+        repeat=repeat,
+        n_train=n_train,
+        n_test=np.bincount(split),
+        fixed=folds == 1,
+    )
+    return Evaluation(PredictionSet(design, (score > 0) * 1, np.column_stack([-score, score])))
 
 
 def two_models(rng, n=60):
@@ -53,12 +64,12 @@ def oracle(truth, score, weights=None):
 def test_metrics_equal_scikit_learn_with_ties_and_lie_in_their_intervals(rng):
     truth, score, _ = two_models(rng)
     found, weights = evaluation(truth, score), rng.integers(0, 3, (60, 1)).astype(float)
-    resampled = _weighted_metrics(found.found, slice(None), weights)
+    resampled = weighted_measures(found.predictions, slice(None), weights)
     assert {x: y[0] for x, y in resampled.items()} == pytest.approx(
         oracle(truth, score, weights[:, 0])
     )
-    assert {x: y.value for x, y in found.estimates.items()} == pytest.approx(oracle(truth, score))
-    assert all(x.lo <= x.value <= x.hi and x.lo < x.hi for x in found.estimates.values())
+    assert {x: found.value(x) for x in MEASURES} == pytest.approx(oracle(truth, score))
+    assert all(x.lo <= x.value <= x.hi and x.lo < x.hi for x in map(found.estimate, MEASURES))
 
 
 def test_one_test_set_gets_wilsons_interval():
@@ -71,7 +82,7 @@ def test_one_test_set_gets_wilsons_interval():
 @pytest.mark.parametrize("folds", [1, 5, 20])
 def test_twenty_right_out_of_twenty_has_width(folds):
     truth = np.arange(20) % 2
-    estimates = evaluation(truth, truth - 0.5, folds).estimates
+    estimates = {x: evaluation(truth, truth - 0.5, folds).estimate(x) for x in MEASURES}
     assert estimates["accuracy"].lo == pytest.approx(proportion_confint(20, 20, method="wilson")[0])
     assert all(x.hi - x.lo > 0.1 for x in estimates.values() if not np.isnan(x.value))
 
@@ -175,10 +186,10 @@ def test_cut_offs_are_the_best_points_of_the_roc_curve(rng):
 def test_curves_agree_with_their_summaries():
     truth, score, _ = two_models(np.random.default_rng(0), n=600)
     found, chance = evaluation(truth, score), stats.norm.cdf(score)
-    roc, precision = ranking_curves(found.found)
+    roc, precision = ranking_curves(found.predictions)
     assert roc.mean() == pytest.approx(found.value("auc"), abs=0.01)
     assert precision.mean() == pytest.approx(found.value("average_precision"), abs=0.01)
-    forecast = Predictions(found.design, truth, np.column_stack([1 - chance, chance]))
+    forecast = PredictionSet(found.design, truth, np.column_stack([1 - chance, chance]))
     assert brier_score(forecast) == pytest.approx(metrics.brier_score_loss(truth, chance))
     assert net_benefit(truth * 1.0, truth == 1, np.array([0.3])) == pytest.approx(truth.mean())
 

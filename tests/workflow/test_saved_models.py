@@ -46,7 +46,7 @@ def test_every_method_predicts_identically_in_a_new_process(tmp_path):
         dataset = entry(tmp_path / file, positive=positive)
         pipeline = medbench.fit({"dataset": dataset, **spec}, tmp_path / f"{name}.model").pipeline
         with one_thread():
-            expected[name] = pipeline.decide(
+            expected[name] = pipeline.predict(
                 pipeline.prepare(load_dataset(Source(**dataset), "").samples.X)
             )[1]
     subprocess.run([sys.executable, "-c", APPLY_ALL, tmp_path], check=True)
@@ -93,7 +93,7 @@ def test_a_damaged_or_newer_file_is_refused(saved):
     content = path.read_bytes()
     for changed, message in (
         (content[:-1], "damaged"),
-        (content.replace(b"l 1", b"l 9", 1), "newer"),
+        (content.replace(b"l 2", b"l 9", 1), "newer"),
     ):
         path.write_bytes(changed)
         with pytest.raises(MedbenchError, match=message):

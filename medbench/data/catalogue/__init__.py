@@ -1,15 +1,17 @@
 """Bundled and downloadable datasets, as tables with their usual roles."""
 
 import hashlib
+import io
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from medbench.core.files import write_atomically
 from medbench.core.shipped import shipped
-from medbench.core.state import decode, encode
 from medbench.data.catalogue import parsers
 from medbench.data.catalogue.download import cache_folder, fetch_files, remotes
 from medbench.data.catalogue.entries import CATALOGUE
@@ -31,26 +33,29 @@ def catalogue_table(name: str) -> Table:
 def _downloaded(name: str) -> Table:
     """Parsing R files takes seconds, so the arrays are cached, under the code and the files."""
     version = hashlib.sha256(Path(parsers.__file__).read_bytes() + repr(remotes(name)).encode())
-    cached = cache_folder() / "parsed" / f"{name}-{version.hexdigest()[:16]}"
-    with suppress(OSError):
-        content = cached.read_bytes()
-        if hashlib.sha256(content[32:]).digest() == content[:32]:
-            return _unpacked(content[32:])
+    cached = cache_folder() / "parsed" / f"{name}-{version.hexdigest()[:16]}.npz"
+    with suppress(OSError, ValueError, EOFError, BadZipFile):
+        return _unpacked(cached.read_bytes())
     table = parsers.PARSERS.get(name, parsers.parse_shape_set)(fetch_files(remotes(name)))
     content = _packed(table)
     with suppress(OSError):  # A read-only home costs time, not the run.
-        write_atomically(cached, hashlib.sha256(content).digest() + content)
+        write_atomically(cached, content)
     return _unpacked(content)
 
 
 def _packed(table: Table) -> bytes:
-    texts = {at: x.astype(np.str_) for at, x in enumerate(table.cells) if x.dtype.hasobject}
+    texts = {
+        f"text{at}": x.astype(np.str_) for at, x in enumerate(table.cells) if x.dtype.hasobject
+    }
     numbers = np.array([x for x in table.cells if not x.dtype.hasobject], dtype=np.float64)
-    return encode((table.names, table.roles, numbers, texts))
+    arrays: dict[str, Any] = {"names": table.names, "roles": list(table.roles.items()), **texts}
+    np.savez(stream := io.BytesIO(), numbers=numbers, **arrays)
+    return stream.getvalue()
 
 
 def _unpacked(content: bytes) -> Table:
-    names, roles, numbers, texts = decode(content)
-    rest = iter(numbers)
-    cells = [texts[at].astype(object) if at in texts else next(rest) for at in range(len(names))]
-    return counted_table(names, cells, roles=roles)
+    arrays = dict(np.load(io.BytesIO(content)))
+    names, numbers = arrays["names"].tolist(), iter(arrays["numbers"])
+    texts = (arrays.get(f"text{at}") for at in range(len(names)))
+    cells = [next(numbers) if text is None else text.astype(object) for text in texts]
+    return counted_table(names, cells, roles=dict(arrays["roles"].tolist()))

@@ -55,14 +55,18 @@ def _download(remote: Remote) -> Path:
         raise UnavailableError("MEDBENCH_OFFLINE forbids downloads.")
     import pooch
 
-    pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+    # It would log each download to the terminal.
+    logger = pooch.get_logger()
+    was_disabled, logger.disabled = logger.disabled, True
     try:
-        found = pooch.retrieve(
+        path = pooch.retrieve(
             remote.url, remote.sha256, remote.file, cache_folder(), downloader=downloader
         )
     except OSError as error:
         raise UnavailableError(f"The download failed ({type(error).__name__}).") from None
     except ValueError:
         raise UnavailableError("The download failed its checksum, and was discarded.") from None
-    return Path(found)
+    finally:
+        logger.disabled = was_disabled
+    return Path(path)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from medbench.core.errors import DataError
-from medbench.data.roles import TESTING, TRAINING
+from medbench.data.columns.roles import TESTING, TRAINING
 from medbench.data.table import Table, counted_table, objects
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")

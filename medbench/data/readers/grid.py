@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.errors import DataError, listing
-from medbench.data.numbers import UNDECIDED, decimal_mark
+from medbench.data.columns.numbers import UNDECIDED, decimal_mark
 from medbench.data.readers.stray_rows import check_stray_rows
 from medbench.data.source import File
 from medbench.data.table import Table, column_name
@@ -29,7 +29,7 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
     lines = [line for line in lines if any(map(str.strip, line[1]))]
     if not lines:
         raise DataError("It is empty.")
-    start = _header_place([cells for _, cells in lines[:_LINES_SEARCHED]], request)
+    start = _header_index([cells for _, cells in lines[:_LINES_SEARCHED]], request)
     header, body = [column_name(name) for name in lines[start][1]], lines[start + 1 :]
     if not body:
         raise DataError("It has a header but no rows.")
@@ -48,7 +48,7 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
     else:
         check_stray_rows(grid, [f"{line_word} {x}" for x in (numbers[0], *numbers[-5:])])
         names, cells = header, list(grid.T)
-    names = [name or f"column {place + 1}" for place, name in enumerate(names)]
+    names = [name or f"column {index + 1}" for index, name in enumerate(names)]
     table = Table(names, cells, numbers, line_word, roles=roles)
     if not len(table):
         raise DataError("It has no samples.")
@@ -61,27 +61,27 @@ def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: b
     return replace(table, decimal=mark)
 
 
-def _header_place(rows: list[list[str]], request: Request) -> int:
+def _header_index(rows: list[list[str]], request: Request) -> int:
     """The first row that holds a hint, preferring a full one; or else the first full row."""
     widths = [sum(bool(cell.strip()) for cell in row[:_CELLS_SEARCHED]) for row in rows]
-    for place, row in enumerate(rows):
+    for index, row in enumerate(rows):
         # pandas and R leave the corner blank, which is half of a two-column header.
         if len(row) == 2 and row[1].strip():
-            widths[place] = 2
+            widths[index] = 2
     hints = set() if request.transpose else {column_name(hint).casefold() for hint in request.hints}
-    full = [place for place, width in enumerate(widths) if width > 0.6 * max(widths)]
-    for place in (*full, *(x for x, width in enumerate(widths) if width > 1 and x not in full)):
-        whole = column_name("\0".join(rows[place])).casefold() if hints else ""
+    full = [index for index, width in enumerate(widths) if width > 0.6 * max(widths)]
+    for index in (*full, *(x for x, width in enumerate(widths) if width > 1 and x not in full)):
+        whole = column_name("\0".join(rows[index])).casefold() if hints else ""
         if any(x in whole for x in hints) and not hints.isdisjoint(
             map(str.strip, whole.split("\0"))
         ):
-            return place
+            return index
     return (*full, 0)[0]
 
 
 def _rectangle(header: list[str], body: list[Line], line_word: str) -> np.ndarray:
     width, ragged, repeats = len(header), [], []
-    named = max(place for place, name in enumerate(header) if name) + 1
+    named = max(index for index, name in enumerate(header) if name) + 1
     for number, cells in body:
         if len(cells) != width:
             if len(cells) < named or any(map(str.strip, cells[width:])):

@@ -3,27 +3,27 @@
 import re
 
 from medbench.core.errors import DataError
-from medbench.data.numbers import readings
+from medbench.data.columns.numbers import readings
+from medbench.data.columns.text_values import missing_spellings
 from medbench.data.table import Cells
-from medbench.data.text_values import missing_spellings
 
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|mean|average|median|sd|overall|合计|总计|平均值?|tổng( cộng)?):?",
     re.IGNORECASE,
 )
 _MISSING = missing_spellings()
-_LEAST_NUMBERS = 5
+_MIN_NUMBERS = 5
 
 
-def check_stray_rows(grid: Cells, places: list[str]) -> None:
+def check_stray_rows(grid: Cells, indices: list[str]) -> None:
     """`grid` is rows × columns, and `places` names its first row and its last few."""
-    first, *last = places
+    first, *last = indices
     if word := _text_over_numbers(grid[:40, :300]):
         raise DataError(
             f"{first.capitalize()} looks like a second header or a row of units ('{word}'). Join"
             " it with the header, or delete it."
         )
-    for place, row in zip(last, grid[-len(last) :], strict=True):
+    for index, row in zip(last, grid[-len(last) :], strict=True):
         filled = [(at, text.strip()) for at, text in enumerate(row[:300]) if text.strip()]
         if not filled:
             continue
@@ -31,7 +31,7 @@ def check_stray_rows(grid: Cells, places: list[str]) -> None:
         sentence = len(filled) == 1 and len(row) > 2 and re.search(r"[:：]|\s\S+\s", text)
         if (sentence or _SUMMARY.fullmatch(text)) and (grid[:, column] == row[column]).sum() == 1:
             raise DataError(
-                f"{place.capitalize()} looks like a total or a footnote ('{text[:40]}'). Delete"
+                f"{index.capitalize()} looks like a total or a footnote ('{text[:40]}'). Delete"
                 f' it, or skip it with `comment: "{text.split()[0][:12]}"`.'
             )
 
@@ -43,6 +43,6 @@ def _text_over_numbers(top: Cells) -> str | None:
     for word, *below in top.T:
         if word.strip() not in _MISSING and not any(map(str.isdigit, word[:2])):
             values = [text for text in below if text.strip() not in _MISSING]
-            if len(values) >= _LEAST_NUMBERS and all(map(readings, values)):
+            if len(values) >= _MIN_NUMBERS and all(map(readings, values)):
                 return str(word.strip())
     return None

@@ -13,7 +13,7 @@ from medbench.data.table import Table
 
 # On a tie the earlier wins: commas also occur as decimal marks.
 _SEPARATORS = "\t;|,"
-_WIDE, _MOST_SHARED = 500, 20_000
+_WIDE, _MAX_SHARED = 500, 20_000
 _CODE_PAGES = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
 
@@ -53,7 +53,7 @@ def _lines(text: str, separator: str, comment: str | None, *, strict: bool) -> I
         for cells in reader:
             # Clinical tables repeat a few values, and one copy of each keeps later passes in cache.
             if len(cells) < _WIDE:
-                seen = seen if len(seen) < _MOST_SHARED else {}
+                seen = seen if len(seen) < _MAX_SHARED else {}
                 cells = list(map(seen.setdefault, cells, cells))
             yield number, cells
             number = reader.line_num + 1

@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from medbench.core.errors import DataError, listing, suggestion
+from medbench.data.columns.numbers import decimal_mark
 from medbench.data.limits import check_cells
-from medbench.data.numbers import decimal_mark
 from medbench.data.readers.grid import Request, grid_table
 from medbench.data.table import Table, column_name
 
@@ -29,11 +29,11 @@ def read_workbook(content: bytes, request: Request) -> Table:
         sheets, wanted = {sheet.title: sheet for sheet in book.worksheets}, request.file.sheet
         if wanted is not None and wanted not in sheets:
             raise DataError(f"It has no sheet '{wanted}'. {suggestion(wanted, sheets)}")
-        found = {name: _rows(sheets[name], request) for name in ([wanted] if wanted else sheets)}
-        name = _sheet_with_table(found, request)
+        by_sheet = {name: _rows(sheets[name], request) for name in ([wanted] if wanted else sheets)}
+        name = _sheet_with_table(by_sheet, request)
         # In its streaming mode, openpyxl does not say which cells are merged.
-        _fill_down(found[name], archive.read(sheets[name]._worksheet_path))
-    rows = found[name]
+        _fill_down(by_sheet[name], archive.read(sheets[name]._worksheet_path))
+    rows = by_sheet[name]
     # Only numbers that were typed as text have a decimal mark. The true ones are given the same.
     texts = (value for row in rows.values() for value in row if isinstance(value, str))
     if comma := (request.file.decimal or decimal_mark(texts)) == ",":
@@ -57,22 +57,22 @@ def _rows(sheet: Any, request: Request) -> Rows:
     sheet.reset_dimensions()
     rows, width, comment = {}, 0, request.file.comment
     for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
-        filled = [place for place, value in enumerate(row) if value not in (None, "")]
+        filled = [index for index, value in enumerate(row) if value not in (None, "")]
         if filled and not (comment and str(row[filled[0]]).startswith(comment)):
             rows[number], width = list(row[: filled[-1] + 1]), max(width, filled[-1] + 1)
             check_cells(len(rows) * width)
     return rows
 
 
-def _sheet_with_table(found: dict[str, Rows], request: Request) -> str:
+def _sheet_with_table(by_sheet: dict[str, Rows], request: Request) -> str:
     hints = {hint.casefold() for hint in request.hints}
 
     def hinted(rows: Rows) -> bool:
         top = (value for row in list(rows.values())[:100] for value in row)
         return any(column_name(value).casefold() in hints for value in top)
 
-    filled = [name for name, rows in found.items() if rows]
-    choices = [name for name in filled if hinted(found[name])] or filled
+    filled = [name for name, rows in by_sheet.items() if rows]
+    choices = [name for name in filled if hinted(by_sheet[name])] or filled
     if len(choices) != 1:
         raise DataError(f"Add `sheet`: one of {listing(choices)}." if choices else "It is empty.")
     return choices[0]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 
-from medbench.core.arrays import BLOCK_CELLS, Floats, row_blocks
+from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.errors import FitError
 from medbench.core.kernels import manhattan_distances, squared_distances
@@ -15,13 +15,14 @@ from medbench.core.method import Needs
 from medbench.core.options import Count
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
+from medbench.core.state import fitted
 
 # Distances that differ by less than this share of the terms that made them are equal.
 _ROUNDING = 1e-13
 
 
 @dataclass(kw_only=True, eq=False)
-class KNN(ProbabilisticClassifier):
+class KNN(ProbabilisticClassifier, tag="knn"):
     """k nearest neighbours: the closest training rows vote.
 
     Rows that tie for the last place share it, so the order of the file never matters.
@@ -32,6 +33,11 @@ class KNN(ProbabilisticClassifier):
         Literal["uniform", "distance"], "Equal votes, or votes of 1 over the distance."
     ] = "uniform"
     metric: Annotated[Literal["euclidean", "manhattan"], "The distance."] = "euclidean"
+
+    origin_: Annotated[Floats | None, "features"] = fitted()
+    X_: Annotated[Floats, "rows × features"] = fitted()
+    y_: Annotated[Ints, "rows"] = fitted()
+    row_weights_: Annotated[Floats | None, "rows"] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -66,16 +72,16 @@ class KNN(ProbabilisticClassifier):
             if not np.isfinite(nearest).all():
                 raise FitError("The distances overflow. Scale the columns.")
             slack = _ROUNDING * (nearest + magnitude[:, None])
-            found = np.flatnonzero(distances <= nearest[:, -1:] + slack[:, -1:])
-            (row, neighbour), distance = np.divmod(found, n_train), distances.take(found)
+            candidates = np.flatnonzero(distances <= nearest[:, -1:] + slack[:, -1:])
+            (row, neighbour), distance = np.divmod(candidates, n_train), distances.take(candidates)
             ballot = row * n_classes + self.y_[neighbour]
             for tally, voter in zip(votes[:, block], voters, strict=True):
                 k = min(voter.k, n_train)
                 radius, margin = nearest[row, k - 1], slack[row, k - 1]
                 inside = distance < radius - margin
                 tied = ~inside & (distance <= radius + margin)
-                places_left = k - np.bincount(row, inside)
-                vote = np.where(tied, (places_left / np.bincount(row, tied))[row], inside)
+                votes_left = k - np.bincount(row, inside)
+                vote = np.where(tied, (votes_left / np.bincount(row, tied))[row], inside)
                 if voter.weights == "distance":
                     # Rows that the query coincides with take the whole vote.
                     same, any_same = distance <= slack[row, 0], nearest[:, 0] <= slack[:, 0]
@@ -99,12 +105,12 @@ class KNN(ProbabilisticClassifier):
     ) -> list[Floats]:
         """Candidates with one metric share one search."""
         by_metric: dict[str, list[int]] = defaultdict(list)
-        for place, model in enumerate(candidates):
-            by_metric[model.metric].append(place)
+        for index, model in enumerate(candidates):
+            by_metric[model.metric].append(index)
         scored = [np.empty((len(candidates), len(fold.test), data.n_classes)) for fold in folds]
         for scores, fold in zip(scored, folds, strict=True):
             train, test = data.take(fold.train), data.X[fold.test]
-            for places in by_metric.values():
-                voters = [candidates[place] for place in places]
-                scores[places] = replace(voters[0]).learn(train)._shares(test, voters)
+            for indices in by_metric.values():
+                voters = [candidates[index] for index in indices]
+                scores[indices] = replace(voters[0]).fit_samples(train)._shares(test, voters)
         return list(scored)

@@ -11,8 +11,8 @@ from medbench.core.arrays import Floats
 from medbench.core.linalg import cholesky_solve
 from medbench.core.samples import Samples
 
-_MOST_STEPS = 100
-_MOST_CONJUGATE_STEPS = 250
+_MAX_STEPS = 100
+_MAX_CONJUGATE_STEPS = 250
 # The last step is one that promises less than this share of the objective.
 _TOLERANCE = 1e-7
 
@@ -42,7 +42,7 @@ class LogLoss:
         logits: Floats = np.zeros(self.truth.shape)
         value, P = self._evaluate(theta, logits)
         direct, converged = affords_hessian(len(self.Z), theta.shape[1], len(self.Q)), False
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             gradient = self.Q.T @ (P * self.weights - self.truth) @ self.Z + self.penalty * theta
             step = self._by_cholesky(P, gradient) if direct else None
             if step is None:
@@ -96,7 +96,7 @@ class LogLoss:
         step, residual = np.zeros_like(gradient), gradient.copy()
         direction = residual / diagonal
         size = first = np.vdot(residual, direction)
-        for _ in range(_MOST_CONJUGATE_STEPS):
+        for _ in range(_MAX_CONJUGATE_STEPS):
             change = self.Q @ (direction @ self.Z.T)
             change -= (P * change).sum(axis=0)
             product = self.Q.T @ (weighted * change) @ self.Z + self.penalty * direction

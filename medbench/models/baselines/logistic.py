@@ -12,15 +12,16 @@ from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
 from medbench.core.options import Positive
 from medbench.core.samples import Samples
+from medbench.core.state import fitted
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
 from medbench.models.baselines.posterior import posterior
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
-_MOST_AXES = 1_500
+_MAX_AXES = 1_500
 
 
 @dataclass(kw_only=True, eq=False)
-class Logistic(ProbabilisticClassifier):
+class Logistic(ProbabilisticClassifier, tag="logistic"):
     """Logistic regression, multinomial for many classes, with an L2 penalty.
 
     It minimises ½‖W‖² + C·Σ −log P(class | row). The intercept is not penalised, and two
@@ -28,6 +29,9 @@ class Logistic(ProbabilisticClassifier):
     """
 
     C: Annotated[Positive, "Weight of the loss against the penalty; smaller is smoother."] = 1.0
+
+    weights_: Annotated[Floats, "classes × features"] = fitted()
+    intercept_: Annotated[Floats, "classes"] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -51,10 +55,10 @@ def _axes(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]
     principal axes conjugate gradients need few steps.
     """
     n_rows, width = X.shape
-    if n_rows < width and n_rows <= _MOST_AXES:
+    if n_rows < width and n_rows <= _MAX_AXES:
         span = RowSpan(X)
         return span.coordinates, span.lift
-    if width > _MOST_AXES or affords_hessian(n_rows, width + 1, n_classes):
+    if width > _MAX_AXES or affords_hessian(n_rows, width + 1, n_classes):
         return X, lambda W: W
     mean = X.mean(axis=0)
     V = np.linalg.eigh(X.T @ X / n_rows - np.outer(mean, mean))[1]

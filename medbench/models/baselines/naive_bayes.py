@@ -10,6 +10,7 @@ from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.options import Positive
 from medbench.core.samples import Samples
+from medbench.core.state import fitted
 from medbench.models.baselines.posterior import posterior
 
 # Blocks that stay in the processor's cache through their several passes.
@@ -17,7 +18,7 @@ _CELLS = 60_000
 
 
 @dataclass(kw_only=True, eq=False)
-class NaiveBayes(ProbabilisticClassifier):
+class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
     """Naive Bayes: Gaussian numbers and counted categories, independent within each class.
 
     A missing value, or a level that training never saw, is left out of the product.
@@ -27,6 +28,14 @@ class NaiveBayes(ProbabilisticClassifier):
         Positive, "This share of the largest column variance is added to every variance."
     ] = 1e-9
     alpha: Annotated[Positive, "Added to each level's count; 1 is Laplace's rule."] = 1.0
+
+    log_prior_: Annotated[Floats, "classes"] = fitted()
+    tables_: dict[int, Floats] = fitted()
+    numeric_: Annotated[Ints | None, "numbers"] = fitted()
+    centre_: Annotated[Floats, "numbers"] = fitted()
+    quadratic_: Annotated[Floats, "classes × numbers"] = fitted()
+    linear_: Annotated[Floats, "classes × numbers"] = fitted()
+    constant_: Annotated[Floats, "classes × numbers"] = fitted()
 
     @property
     def needs(self) -> Needs:

@@ -16,6 +16,7 @@ from medbench.core.method import Needs
 from medbench.core.options import BelowOne, Count, NonNegative, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
+from medbench.core.state import fitted
 from medbench.models.bp.network import Network
 from medbench.models.bp.optimizers import descend, levenberg_marquardt
 
@@ -24,7 +25,7 @@ _ACTIVE_RANGE = 4.0
 
 
 @dataclass(kw_only=True, eq=False)
-class BP(Classifier):
+class BP(Classifier, tag="bp"):
     """Backpropagation: one sigmoid hidden layer, linear outputs, full-batch squared error."""
 
     hidden: Annotated[Count, "Hidden nodes."] = 10
@@ -43,6 +44,10 @@ class BP(Classifier):
     row_span: Annotated[
         bool, "On wide data, train in the span of the rows: the same fit, far sooner."
     ] = True
+
+    W_: Annotated[Floats, "nodes × features"] = fitted()
+    b_: Annotated[Floats, "nodes"] = fitted()
+    V_: Annotated[Floats, "classes × nodes and bias"] = fitted()
 
     @property
     def needs(self) -> Needs:

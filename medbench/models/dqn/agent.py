@@ -25,7 +25,7 @@ class Agent:
 
     def __post_init__(self) -> None:
         self.optimizer = Adam(self.network.theta)
-        self.places = np.arange(len(self.network.rows))
+        self.indices = np.arange(len(self.network.rows))
         self._copy_target()
 
     def act(self, states: Ints, epsilon: float, rng: np.random.Generator) -> Ints:
@@ -34,10 +34,10 @@ class Agent:
         actions[greedy] = q_values(self.network.snapshot(), self.X[states[greedy]]).argmax(axis=1)
         return actions
 
-    def learn(self, batches: Transitions, rate: float) -> Floats:
+    def update(self, batches: Transitions, rate: float) -> Floats:
         """One update from each batch. Returns their losses."""
         states, actions, rewards, next_states, continues = batches
-        shares = self.weights[states] / len(self.places)
+        shares = self.weights[states] / len(self.indices)
         discounts = np.multiply(continues, self.discount, dtype=rewards.dtype)
         errors = np.empty_like(rewards)
         for k in range(len(states)):
@@ -56,7 +56,7 @@ class Agent:
         else:
             Q = self.table.take(states, axis=0)
         judge = self.network.forward(self.X.take(states, axis=0)) if self.double else Q
-        values: Floats = Q[self.places, judge.argmax(axis=1)]
+        values: Floats = Q[self.indices, judge.argmax(axis=1)]
         return values
 
     def gradient(
@@ -64,13 +64,13 @@ class Agent:
     ) -> tuple[Floats, Floats]:
         """The errors t = Q(s, a) − target, and the gradient of Σ share·loss(t)."""
         Q = self.network.forward(self.X.take(states, axis=0))
-        errors = Q[self.places, actions] - targets
+        errors = Q[self.indices, actions] - targets
         pull = np.zeros(Q.shape, Q.dtype)
-        pull[self.places, actions] = shares * loss_slopes(self.loss, errors, self.n)
+        pull[self.indices, actions] = shares * loss_slopes(self.loss, errors, self.n)
         return errors, self.network.backward(pull)
 
     def _copy_target(self) -> None:
         self.target = self.network.snapshot()
         # The copy is frozen, so it scores each state once unless few of them will be asked for.
-        small = len(self.X) <= self.target_every * len(self.places)
+        small = len(self.X) <= self.target_every * len(self.indices)
         self.table = q_values(self.target, self.X) if small else None

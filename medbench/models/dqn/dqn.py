@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Ge
@@ -13,9 +13,10 @@ from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import BelowOne, Count, Positive, Share
+from medbench.core.options import BelowOne, Count, Options, Positive, Share
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
+from medbench.core.state import fitted
 from medbench.models.dqn.agent import Agent
 from medbench.models.dqn.environment import Environment, Replay
 from medbench.models.dqn.frame import Frame
@@ -25,10 +26,10 @@ from medbench.models.dqn.network import Architecture, QNetwork, q_values
 # Updates between two turns of acting, and two changes of ε and the learning rate.
 _ROUND = 10
 _CHECKPOINT_EVERY = 5 * _ROUND
-_LEAST_STEPS = 8
-_MOST_VALIDATION_ROWS = 5_000
+_MIN_STEPS = 8
+_MAX_VALIDATION_ROWS = 5_000
 # Beyond this, finding the span costs more than it saves.
-_MOST_SPAN_ROWS = 4_000
+_MAX_SPAN_ROWS = 4_000
 _LARGEST_INPUT = 1e100
 # Memory, in float32 values.
 _COPIES_OF_WEIGHTS, _TRANSITION_CELLS = 8, 8
@@ -39,7 +40,7 @@ LossOption = Annotated[Loss, "The loss of the temporal-difference error."]
 
 
 @dataclass(kw_only=True, eq=False)
-class DQN(Classifier):
+class DQN(Classifier, tag="dqn"):
     """Deep Q-network: an agent learns the classes from penalties for its wrong guesses.
 
     The state is a row, the action a class, and the next state the next row of a shuffled
@@ -74,6 +75,8 @@ class DQN(Classifier):
         bool, "With more columns than rows, train in the span of the rows, far sooner."
     ] = True
 
+    layers_: list[Floats] = fitted()
+
     @property
     def needs(self) -> Needs:
         return Needs(scale="unit", weights=True)
@@ -83,7 +86,7 @@ class DQN(Classifier):
             raise FitError("These values are too large for the network. Use `scale: unit`.")
         rng = np.random.default_rng(self.seed)
         train, held = self._split(data, rng)
-        wide = len(train) < train.X.shape[1] and len(train) <= _MOST_SPAN_ROWS
+        wide = len(train) < train.X.shape[1] and len(train) <= _MAX_SPAN_ROWS
         frame = Frame(train.X, rng, in_span=self.row_span and wide)
         with np.errstate(over="ignore", invalid="ignore"):
             train = replace(train, X=frame(train.X))
@@ -97,7 +100,7 @@ class DQN(Classifier):
         if not self.validation:
             return data, None
         if count_units(data.y, data.groups) > 1:
-            most = _MOST_VALIDATION_ROWS / len(data)
+            most = _MAX_VALIDATION_ROWS / len(data)
             fold = holdout(data.y, data.groups, min(self.validation, most), rng)
             if len(np.unique(data.y[fold.train])) == data.n_classes:
                 return data.take(fold.train), data.take(fold.test)
@@ -165,14 +168,14 @@ class DQN(Classifier):
             updates = min(_ROUND, self.updates - start)
             states = environment.observe(steps * updates)
             replay.add(environment.step(agent.act(states, epsilon, rng)))
-            yield agent.learn(replay.sample(updates, self.batch, rng), rate)
+            yield agent.update(replay.sample(updates, self.batch, rng), rate)
 
     def _steps(self, train: Samples) -> int:
         if self.steps != "auto":
             return self.steps
         # Enough to try each action on each row, but no more than the updates can replay.
         wanted = math.ceil(len(train) * train.n_classes / self.updates)
-        return max(_LEAST_STEPS, min(wanted, self.batch))
+        return max(_MIN_STEPS, min(wanted, self.batch))
 
     def _penalties(self, data: Samples) -> Floats:
         """The cost of a wrong guess, for each true class.
@@ -200,7 +203,7 @@ class DQN(Classifier):
     def size(self) -> int:
         return self.hidden * self.layers
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         return {"checkpoint": self.checkpoint_} if self.validation else {}
 
     def curve(self) -> Floats:
@@ -208,7 +211,7 @@ class DQN(Classifier):
 
 
 @dataclass(kw_only=True, eq=False)
-class NLDQN(DQN):
+class NLDQN(DQN, tag="nl_dqn"):
     """NL-DQN: a double, dueling deep Q-network with the outlier-resistant loss nloss."""
 
     double: Double = True

@@ -32,9 +32,9 @@ class Environment:
 
     def observe(self, count: int) -> Ints:
         """The next states."""
-        if (lacking := count - len(self.queue)) > 0:
+        if (n_needed := count - len(self.queue)) > 0:
             rows = len(self.labels)
-            episodes = [self.rng.permutation(rows) for _ in range(0, lacking, rows)]
+            episodes = [self.rng.permutation(rows) for _ in range(0, n_needed, rows)]
             self.queue = np.concatenate([self.queue, *episodes])
         return self.queue[:count]
 
@@ -64,12 +64,12 @@ class Replay:
 
     def add(self, transitions: Transitions) -> None:
         count = len(transitions.states)
-        places = np.arange(self.added, self.added + count)[-self.capacity :] % self.capacity
+        indices = np.arange(self.added, self.added + count)[-self.capacity :] % self.capacity
         for stored, new in zip(self.ring, transitions, strict=True):
-            stored[places] = new[-self.capacity :]
+            stored[indices] = new[-self.capacity :]
         self.added += count
 
     def sample(self, batches: int, size: int, rng: np.random.Generator) -> Transitions:
         """Uniformly, with replacement. Each field is batches × size."""
-        places = rng.integers(min(self.added, self.capacity), size=(batches, size))
-        return Transitions._make(stored[places] for stored in self.ring)
+        indices = rng.integers(min(self.added, self.capacity), size=(batches, size))
+        return Transitions._make(stored[indices] for stored in self.ring)

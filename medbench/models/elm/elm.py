@@ -12,16 +12,17 @@ from medbench.core.arrays import BLOCK_CELLS, Floats
 from medbench.core.classifier import Classifier
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative
+from medbench.core.options import Count, NonNegative, Options
 from medbench.core.ridge import LeastSquares, Rows
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
+from medbench.core.state import fitted
 from medbench.models.elm.layer import HiddenLayer, InitOption, random_layer
 from medbench.models.elm.widths import prefix_outputs
 
 
 @dataclass(kw_only=True, eq=False)
-class ELM(Classifier):
+class ELM(Classifier, tag="elm"):
     """Extreme learning machine: a random hidden layer and a ridge output layer.
 
     H = g(XW + b), and B minimises ‖HB − T‖² + ridge·‖B‖². The classic form is
@@ -41,6 +42,10 @@ class ELM(Classifier):
         Literal["float64", "float32"], "Precision of H; `float32` is faster on tall data."
     ] = "float64"
 
+    layer_: HiddenLayer = fitted()
+    weights_: Annotated[Floats, "nodes × classes"] = fitted()
+    intercept_: Annotated[Floats, "classes"] = fitted()
+
     @property
     def needs(self) -> Needs:
         return Needs(scale="standard" if self.init == "scaled" else "symmetric", weights=True)
@@ -58,7 +63,7 @@ class ELM(Classifier):
     def size(self) -> int:
         return self.hidden
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         return {"ridge": self.ridge_} if self.ridge == "auto" else {}
 
     @property
@@ -81,20 +86,22 @@ class ELM(Classifier):
     ) -> list[Floats]:
         """Candidates that differ only in width share the widest layer."""
         families: dict[tuple[Any, ...], list[int]] = defaultdict(list)
-        for place, model in enumerate(candidates):
-            families[tuple({**vars(model), "hidden": 0}.values())].append(place)
+        for index, model in enumerate(candidates):
+            families[tuple({**vars(model), "hidden": 0}.values())].append(index)
         scored = [np.empty((len(candidates), len(fold.test), data.n_classes)) for fold in folds]
         for scores, fold in zip(scored, folds, strict=True):
             train, test = data.take(fold.train), data.X[fold.test]
-            for places in families.values():
-                widths = [candidates[place].hidden for place in places]
-                widest = replace(candidates[places[0]], hidden=max(widths))
-                scores[places] = widest._score_widths(widths, train, test)
+            for indices in families.values():
+                widths = [candidates[index].hidden for index in indices]
+                widest = replace(candidates[indices[0]], hidden=max(widths))
+                scores[indices] = widest._score_widths(widths, train, test)
         return list(scored)
 
     def _score_widths(self, widths: list[int], train: Samples, test: Floats) -> list[Floats]:
         if len(train) * self.hidden > 25 * BLOCK_CELLS:
-            return [replace(self, hidden=width).learn(train).outputs(test) for width in widths]
+            return [
+                replace(self, hidden=width).fit_samples(train).outputs(test) for width in widths
+            ]
         layer = self._layer(train.X)
         H, H_test = layer(train.X), layer(test)
         outputs: dict[int, Floats] = {}

@@ -17,9 +17,9 @@ InitOption = Annotated[
 
 
 @dataclass(frozen=True, eq=False)
-class HiddenLayer(Saved):
-    weights: Floats  # nodes × inputs
-    biases: Floats
+class HiddenLayer(Saved, tag="hidden_layer"):
+    weights: Annotated[Floats, "nodes × inputs"]
+    biases: Annotated[Floats, "nodes"]
     activation: Activation
 
     def __len__(self) -> int:
@@ -44,7 +44,7 @@ class HiddenLayer(Saved):
         return np.vstack([self(X[rows]) @ B for rows in row_blocks(len(X), len(self))])
 
 
-def weight_reach(X: Floats, init: Init) -> float:
+def weight_limit(X: Floats, init: Init) -> float:
     """The r of U(−r, r). Its variance is r²/3, so `scaled` gives XW about unit variance."""
     return np.sqrt(3 * len(X) / (np.vdot(X, X) or 1.0)) if init == "scaled" else 1.0
 
@@ -56,5 +56,5 @@ def random_layer(
     drawn = uniform_draws(np.random.default_rng(seed), nodes, X.shape[1] + 1)
     biases = np.multiply(drawn[:, -1], 1 / FULL_SCALE, dtype=dtype)
     biases = biases if init == "scaled" else np.abs(biases)
-    weights = np.multiply(drawn[:, :-1], weight_reach(X, init) / FULL_SCALE, dtype=dtype)
+    weights = np.multiply(drawn[:, :-1], weight_limit(X, init) / FULL_SCALE, dtype=dtype)
     return HiddenLayer(weights, biases, activation)

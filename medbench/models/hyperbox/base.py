@@ -2,7 +2,7 @@
 
 from abc import ABC
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -10,8 +10,9 @@ from annotated_types import Ge, Le
 from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
 from medbench.core.method import Needs
-from medbench.core.options import Count, InnerShare, NonNegative, Positive, Share
+from medbench.core.options import Count, InnerShare, NonNegative, Options, Positive, Share
 from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.state import Saved, fitted
 from medbench.models.hyperbox.boxes import Bound, Boxes, Form, Membership
 from medbench.models.hyperbox.confidence import confident_boxes, validation_split
 from medbench.models.hyperbox.defaults import default_gamma, default_theta
@@ -48,6 +49,8 @@ class MinMaxClassifier(Classifier, ABC):
     bound: ClassVar[Bound] = "mean side"
     semi_supervised: ClassVar[bool] = True
 
+    boxes_: Boxes = fitted()
+
     @property
     def needs(self) -> Needs:
         return Needs(scale="unit", unlabelled=self.semi_supervised, weights=self.prune == "ga")
@@ -55,7 +58,7 @@ class MinMaxClassifier(Classifier, ABC):
     def _grow(self, data: Samples, growth: Growth) -> Network:
         """One pass over the rows, in their order."""
         network = Network(data.X, growth)
-        network.learn(np.arange(len(data)), data.y)
+        network.partial_fit(np.arange(len(data)), data.y)
         return network
 
     def _fit(self, data: Samples) -> None:
@@ -98,9 +101,9 @@ class MinMaxClassifier(Classifier, ABC):
     def size(self) -> int:
         return len(self.boxes_)
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         values = {"theta": self.theta_, "gamma": self.boxes_.membership.gamma}
         return {name: value for name, value in values.items() if getattr(self, name) == "auto"}
 
-    def explain(self, data: Samples) -> dict[str, Any]:
+    def explain(self, data: Samples) -> list[Saved]:
         return explanation(self.boxes_, data, self.levels)

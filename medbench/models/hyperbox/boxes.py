@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def grown_size(low: Floats, high: Floats, x: Floats, bound: Bound) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Membership(Saved):
+class Membership(Saved, tag="membership"):
     """With f = min(1, γ·gap) on each axis: 1 − ½·mean f, 1 − mean f, or 1 − max f."""
 
     form: Form
@@ -63,14 +63,14 @@ class Membership(Saved):
 
 
 @dataclass(frozen=True, eq=False)
-class Boxes(Saved):
+class Boxes(Saved, tag="boxes"):
     """Labelled boxes, sorted by class. `low` and `high` are the corners v and w."""
 
-    low: Floats
-    high: Floats
-    labels: Ints
+    low: Annotated[Floats, "boxes × features"]
+    high: Annotated[Floats, "boxes × features"]
+    labels: Annotated[Ints, "boxes"]
     # How many training rows each took.
-    rows: Ints
+    rows: Annotated[Ints, "boxes"]
     membership: Membership
 
     def __len__(self) -> int:
@@ -92,7 +92,7 @@ class Boxes(Saved):
 
     def winners(self, X: Floats) -> Ints:
         """The box of highest membership for each row."""
-        return np.concatenate([found.argmin(axis=1) for _, found in self.shortfalls(X)])
+        return np.concatenate([shortfall.argmin(axis=1) for _, shortfall in self.shortfalls(X)])
 
     def class_shortfalls(self, X: Floats, n_classes: int) -> Floats:
         """Rows × classes: that of each class's best box. A class without a box comes last."""

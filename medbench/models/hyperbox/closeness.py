@@ -13,5 +13,5 @@ Beta = Annotated[Share, "A new box takes the label of a box whose closeness E is
 def closeness(low: Floats, high: Floats, x: Floats) -> Floats:
     """E = 1 − ‖c − x‖/√p, c being a box's centre. The arguments broadcast."""
     doubled = low + high - 2 * x
-    found: Floats = 1 - np.sqrt(np.einsum("ij,ij->i", doubled, doubled) / (4 * x.shape[-1]))
-    return found
+    similarity: Floats = 1 - np.sqrt(np.einsum("ij,ij->i", doubled, doubled) / (4 * x.shape[-1]))
+    return similarity

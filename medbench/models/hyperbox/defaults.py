@@ -5,12 +5,12 @@ import numpy as np
 from medbench.core.arrays import Floats, row_blocks
 from medbench.models.hyperbox.boxes import CACHED_CELLS, Bound, grown_size, laid_out
 
-_MOST_QUERIES = 500
+_MAX_QUERIES = 500
 
 
 def default_theta(X: Floats, bound: Bound, rng: np.random.Generator) -> float:
     """The median size of the box that joins a row to its nearest different row."""
-    queries = X if len(X) <= _MOST_QUERIES else rng.choice(X, _MOST_QUERIES, replace=False)
+    queries = X if len(X) <= _MAX_QUERIES else rng.choice(X, _MAX_QUERIES, replace=False)
     points, nearest = laid_out(X), np.empty(len(queries))
     for block in row_blocks(len(queries), X.size, CACHED_CELLS):
         sizes = grown_size(points, points, queries[block, None], bound)

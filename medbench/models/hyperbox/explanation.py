@@ -1,26 +1,59 @@
 """Boxes as rules, and as rectangles over two columns, in the user's own units."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import Bools, Floats, Ints, Texts, row_blocks
 from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.state import Saved
 from medbench.models.hyperbox.boxes import Boxes
 
-MOST_RULE_COLUMNS = 30
-MOST_POINTS = 5_000
+MAX_RULE_COLUMNS = 30
+MAX_POINTS = 5_000
 
 
-def explanation(boxes: Boxes, data: Samples, levels: int) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoxRules(Saved, tag="box_rules"):
+    """A rule is a class and, for each column, a range of levels from `first` to `last`."""
+
+    names: Texts
+    indicators: Bools
+    # For each column: level q runs from cut q − 1 up to cut q, and the outer two have no end.
+    cuts: list[list[float]]
+    columns_left_out: int
+    class_shares: Floats
+    labels: Ints
+    first: Ints
+    last: Ints
+    # The number of boxes that each rule stands for, and their outer corners.
+    boxes: Ints
+    low: Floats
+    high: Floats
+    # The rows that meet each rule: those with a label, with the rule's label, and with none.
+    support: Ints
+    correct: Ints
+    unlabelled: Ints
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoxPlane(Saved, tag="box_plane"):
+    """The boxes and some training rows, on two columns."""
+
+    names: Texts
+    low: Floats
+    high: Floats
+    labels: Ints
+    points: Floats
+    point_labels: Ints
+
+
+def explanation(boxes: Boxes, data: Samples, levels: int) -> list[Saved]:
     ranked = _varying_columns(data)
-    if not len(ranked):
-        return {}
-    rules = _rules(boxes, data, np.sort(ranked[:MOST_RULE_COLUMNS]), levels)
-    found = {"box_rules": rules | {"columns_left_out": len(ranked[MOST_RULE_COLUMNS:])}}
+    parts: list[Saved] = [_rules(boxes, data, ranked, levels)] if len(ranked) else []
     if len(ranked) > 1:
-        found["boxes"] = _plane(boxes, data, np.sort(ranked[:2]))
-    return found
+        parts.append(_plane(boxes, data, np.sort(ranked[:2])))
+    return parts
 
 
 def _varying_columns(data: Samples) -> Ints:
@@ -33,21 +66,22 @@ def _varying_columns(data: Samples) -> Ints:
     return varying.take(np.argsort(-share, kind="stable"))
 
 
-def _plane(boxes: Boxes, data: Samples, pair: Ints) -> dict[str, Any]:
+def _plane(boxes: Boxes, data: Samples, pair: Ints) -> BoxPlane:
     columns = data.columns.take(pair)
-    shown = np.linspace(0, len(data) - 1, min(len(data), MOST_POINTS)).round().astype(int)
-    return {
-        "names": columns.names,
-        "low": columns.in_user_units(boxes.low[:, pair]),
-        "high": columns.in_user_units(boxes.high[:, pair]),
-        "labels": boxes.labels,
-        "points": columns.in_user_units(data.X[np.ix_(shown, pair)]),
-        "point_labels": data.y[shown],
-    }
+    shown = np.linspace(0, len(data) - 1, min(len(data), MAX_POINTS)).round().astype(int)
+    return BoxPlane(
+        names=columns.names,
+        low=columns.in_user_units(boxes.low[:, pair]),
+        high=columns.in_user_units(boxes.high[:, pair]),
+        labels=boxes.labels,
+        points=columns.in_user_units(data.X[np.ix_(shown, pair)]),
+        point_labels=data.y[shown],
+    )
 
 
-def _rules(boxes: Boxes, data: Samples, kept: Ints, levels: int) -> dict[str, Any]:
-    """A rule is a class and a range of levels for each column. Boxes that read alike share one."""
+def _rules(boxes: Boxes, data: Samples, ranked: Ints, levels: int) -> BoxRules:
+    """Boxes that read alike share one rule."""
+    kept = np.sort(ranked[:MAX_RULE_COLUMNS])
     columns, X = data.columns.take(kept), data.X[:, kept]
     least, span = X.min(axis=0), np.ptp(X, axis=0)
 
@@ -67,20 +101,23 @@ def _rules(boxes: Boxes, data: Samples, kept: Ints, levels: int) -> dict[str, An
     np.minimum.at(low, rule_of.ravel(), boxes.low[:, kept])
     np.maximum.at(high, rule_of.ravel(), boxes.high[:, kept])
     row_levels, values = quantised(X), columns.in_user_units(X)
-    return {
-        "names": columns.names,
-        "indicators": indicators,
-        # For each column: level q runs from cut q − 1 up to cut q, and the outer two have no end.
-        "cuts": [_cuts(x, q, levels) for x, q in zip(values.T, row_levels.T, strict=True)],
-        "labels": labels,
-        "first": first,
-        "last": last,
-        "boxes": np.bincount(rule_of.ravel()),
-        "low": columns.in_user_units(low),
-        "high": columns.in_user_units(high),
-        "class_shares": data.class_counts() / data.class_counts().sum(),
-        **_coverage(first, last, labels, row_levels, data.y),
-    }
+    support, correct, unlabelled = _coverage(first, last, labels, row_levels, data.y)
+    return BoxRules(
+        names=columns.names,
+        indicators=indicators,
+        cuts=[_cuts(x, q, levels) for x, q in zip(values.T, row_levels.T, strict=True)],
+        labels=labels,
+        first=first,
+        last=last,
+        boxes=np.bincount(rule_of.ravel()),
+        low=columns.in_user_units(low),
+        high=columns.in_user_units(high),
+        class_shares=data.class_counts() / data.class_counts().sum(),
+        columns_left_out=len(ranked) - len(kept),
+        support=support,
+        correct=correct,
+        unlabelled=unlabelled,
+    )
 
 
 def _cuts(values: Floats, row_levels: Ints, levels: int) -> list[float]:
@@ -96,8 +133,7 @@ def _cuts(values: Floats, row_levels: Ints, levels: int) -> list[float]:
     return cuts
 
 
-def _coverage(first: Ints, last: Ints, labels: Ints, rows: Ints, y: Ints) -> dict[str, Ints]:
-    """The rows that meet each rule: those with a label, with the rule's label, and with none."""
+def _coverage(first: Ints, last: Ints, labels: Ints, rows: Ints, y: Ints) -> Ints:
     counts = np.empty((3, len(labels)), dtype=np.intp)
     by_column, unlabelled = np.ascontiguousarray(rows.T), y == UNLABELLED
     for block in row_blocks(len(labels), rows.size):
@@ -107,4 +143,4 @@ def _coverage(first: Ints, last: Ints, labels: Ints, rows: Ints, y: Ints) -> dic
             counts, (~unlabelled, y == labels[block, None], unlabelled), strict=True
         ):
             count[block] = np.count_nonzero(meets & among, axis=1)
-    return dict(zip(("support", "correct", "unlabelled"), counts, strict=True))
+    return counts

@@ -8,7 +8,7 @@ from medbench.models.hyperbox.boxes import Form
 
 
 @dataclass(kw_only=True, eq=False)
-class FMNN(MinMaxClassifier):
+class FMNN(MinMaxClassifier, tag="fmnn"):
     """Fuzzy min-max network: each class is a set of boxes, and the nearest box wins."""
 
     form: ClassVar[Form] = "half mean"
@@ -16,14 +16,14 @@ class FMNN(MinMaxClassifier):
 
 
 @dataclass(kw_only=True, eq=False)
-class FMMCF(FMNN):
+class FMMCF(FMNN, tag="fmm_cf"):
     """Fuzzy min-max network pruned by confidence: held-out rows choose the boxes to keep."""
 
     prune: Pruning = "cf"
 
 
 @dataclass(kw_only=True, eq=False)
-class FMMGA(FMNN):
+class FMMGA(FMNN, tag="fmm_ga"):
     """Fuzzy min-max network pruned by a genetic algorithm: far fewer boxes, and so rules."""
 
     prune: Pruning = "ga"

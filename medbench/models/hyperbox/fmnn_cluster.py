@@ -12,14 +12,14 @@ from medbench.models.hyperbox.network import Growth, Network
 
 
 @dataclass(kw_only=True, eq=False)
-class FMNNCluster(MinMaxClassifier):
+class FMNNCluster(MinMaxClassifier, tag="fmnn_cluster"):
     """Fuzzy min-max clustering: boxes form without labels, then take their rows' majority."""
 
     form: ClassVar[Form] = "mean"
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
         network = Network(data.X, growth)
-        network.learn(np.arange(len(data)), np.full(len(data), UNLABELLED))
+        network.partial_fit(np.arange(len(data)), np.full(len(data), UNLABELLED))
         known = data.y != UNLABELLED
         votes = np.zeros((len(network.labels), data.n_classes))
         np.add.at(votes, (network.box_of_row[known], data.y[known]), 1)

@@ -7,7 +7,7 @@ from medbench.models.hyperbox.boxes import Boxes
 
 _WORTH_OF_A_ROW = 10
 _WORD = 64
-_FIRST_DEPTH, _LEAST_DEPTH = 12, 64
+_FIRST_DEPTH, _MIN_DEPTH = 12, 64
 
 
 class Fitness:
@@ -18,7 +18,7 @@ class Fitness:
     """
 
     def __init__(self, boxes: Boxes, X: Floats, y: Ints, weights: Floats) -> None:
-        depth = min(len(boxes), max(_LEAST_DEPTH, BLOCK_CELLS // len(X)))
+        depth = min(len(boxes), max(_MIN_DEPTH, BLOCK_CELLS // len(X)))
         self.ranking = np.empty((depth, len(X)), dtype=np.intp)
         for block, shortfalls in boxes.shortfalls(X):
             head = shortfalls.argpartition(depth - 1, axis=1)[:, :depth]
@@ -79,8 +79,8 @@ def evolved_boxes(
         subsets[:, 0] = best
         has_class = np.logical_or.reduceat(subsets, starts, axis=0)
         if not has_class.all():
-            classes, lacking = (~has_class).nonzero()
-            subsets[rng.integers(starts[classes], ends[classes]), lacking] = True
+            classes, incomplete = (~has_class).nonzero()
+            subsets[rng.integers(starts[classes], ends[classes]), incomplete] = True
         fitness = fitness_of(subsets)
         best = subsets[:, fitness.argmax()]
         wheel = (fitness - fitness.min() + 1e-9).cumsum()

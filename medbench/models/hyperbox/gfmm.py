@@ -8,7 +8,7 @@ from medbench.models.hyperbox.boxes import Bound, Form
 
 
 @dataclass(kw_only=True, eq=False)
-class GFMM(MinMaxClassifier):
+class GFMM(MinMaxClassifier, tag="gfmm"):
     """General fuzzy min-max network: labelled and unlabelled rows grow boxes in one pass.
 
     The worst axis decides a membership, and θ bounds every side.

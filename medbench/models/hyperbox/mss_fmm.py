@@ -13,7 +13,7 @@ from medbench.models.hyperbox.network import Growth, Network
 
 
 @dataclass(kw_only=True, eq=False)
-class MSSFMM(MinMaxClassifier):
+class MSSFMM(MinMaxClassifier, tag="mss_fmm"):
     """Modified semi-supervised min-max network: labels spread from box to nearest box.
 
     Labelled rows come first. An unlabelled row that no box can take opens one, which takes the
@@ -26,7 +26,7 @@ class MSSFMM(MinMaxClassifier):
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
         network = Network(data.X, growth)
-        network.learn(np.flatnonzero(data.y != UNLABELLED), data.y)
+        network.partial_fit(np.flatnonzero(data.y != UNLABELLED), data.y)
         for row in np.flatnonzero(data.y == UNLABELLED).tolist():
             if not network.absorb(row, UNLABELLED):
                 close = closeness(network.low, network.high, data.X[row])
@@ -52,12 +52,12 @@ def _label_pool(network: Network) -> None:
             boxes.labels[shortfalls.argmin(axis=1)],
         )
     for last in reversed(range(len(pool))):
-        place = best[: last + 1].argmin()
-        box, label = int(pool[place]), offered[place]
+        index = best[: last + 1].argmin()
+        box, label = int(pool[index]), offered[index]
         network.labels[box] = label
         # The last waiting box fills the gap, so that those left stay in one slice.
         for array in pool, centroids, best, offered:
-            array[place] = array[last]
+            array[index] = array[last]
         shortfalls = network.shortfall(box, centroids[:last])
         nearer = (shortfalls < best[:last]).nonzero()[0]
         best[nearer], offered[nearer] = shortfalls[nearer], label

@@ -42,7 +42,7 @@ class Network:
         self.low, self.high = self._low[:count], self._high[:count]
         self.labels = self._labels[:count]
 
-    def learn(self, rows: Ints, y: Ints) -> None:
+    def partial_fit(self, rows: Ints, y: Ints) -> None:
         for row, label in zip(rows.tolist(), y[rows].tolist(), strict=True):
             if not self.absorb(row, label):
                 self.open(row, label)
@@ -93,9 +93,9 @@ class Network:
         """The other boxes that share a point with this one, except those of its own class."""
         meets = self.low <= self.high[box]
         meets &= self.high >= self.low[box]
-        found = np.logical_and.reduce(meets, axis=1)
-        found[box] = False
-        others: Ints = found.nonzero()[0]
+        overlapping = np.logical_and.reduce(meets, axis=1)
+        overlapping[box] = False
+        others: Ints = overlapping.nonzero()[0]
         if len(others) and self.labels[box] != UNLABELLED:
             others = others[self.labels[others] != self.labels[box]]
         return others

@@ -17,8 +17,8 @@ def _depths(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Flo
 def overlaps(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Bools:
     """Touching is no overlap, and nor are two copies of a point. The arguments broadcast."""
     least = _depths(low_a, high_a, low_b, high_b).min(axis=-1)
-    found: Bools = (least > 0) & (least < np.inf)
-    return found
+    overlaps: Bools = (least > 0) & (least < np.inf)
+    return overlaps
 
 
 def contract(low: Floats, high: Floats, a: int, b: int) -> None:

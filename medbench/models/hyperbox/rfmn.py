@@ -13,7 +13,7 @@ from medbench.models.hyperbox.network import Growth, Network
 
 
 @dataclass(kw_only=True, eq=False)
-class RFMN(MinMaxClassifier):
+class RFMN(MinMaxClassifier, tag="rfmn"):
     """Reflex fuzzy min-max network: boxes never contract, and overlaps are compensated.
 
     A class's score is its best membership plus its most negative compensation.
@@ -23,7 +23,7 @@ class RFMN(MinMaxClassifier):
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
         network = _ReflexNetwork(data.X, growth)
-        network.learn(np.arange(len(data)), data.y)
+        network.partial_fit(np.arange(len(data)), data.y)
         return network
 
     def _shortfalls(self, X: Floats) -> Floats:

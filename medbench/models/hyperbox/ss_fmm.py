@@ -14,7 +14,7 @@ from medbench.models.hyperbox.network import Growth, Network
 
 
 @dataclass(kw_only=True, eq=False)
-class SSFMM(MinMaxClassifier):
+class SSFMM(MinMaxClassifier, tag="ss_fmm"):
     """Semi-supervised min-max network: unlabelled rows wait until a labelled box comes close.
 
     Labelled rows come first. An unlabelled row that can neither grow a box nor take a label is
@@ -28,7 +28,7 @@ class SSFMM(MinMaxClassifier):
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
         network = Network(data.X, growth)
-        network.learn(np.flatnonzero(data.y != UNLABELLED), data.y)
+        network.partial_fit(np.flatnonzero(data.y != UNLABELLED), data.y)
         queue, beta = _Queue(network, data), self.beta
         while len(queue.rows):
             if not queue.make_pass(beta):
@@ -49,24 +49,24 @@ class _Queue:
 
     def make_pass(self, beta: float) -> bool:
         network, growth = self.network, self.network.growth
-        X, waiting, place = laid_out(network.X[self.rows]), np.ones(len(self.rows), dtype=bool), 0
-        while len(hopeful := (self.closest[place:] >= beta).nonzero()[0]):
-            place += hopeful[0]
-            for box in self._try(place, beta):
-                waiting[place] = False
+        X, waiting, index = laid_out(network.X[self.rows]), np.ones(len(self.rows), dtype=bool), 0
+        while len(hopeful := (self.closest[index:] >= beta).nonzero()[0]):
+            index += hopeful[0]
+            for box in self._try(index, beta):
+                waiting[index] = False
                 low, high = network.low[box], network.high[box]
                 np.maximum(self.closest, closeness(low, high, X), out=self.closest)
                 self.closest[grown_size(low, high, X, growth.bound) <= growth.limit] = np.inf
-            place += 1
+            index += 1
         self.rows, self.closest = self.rows[waiting], self.closest[waiting]
         return not waiting.all()
 
-    def _try(self, place: int, beta: float) -> list[int]:
+    def _try(self, index: int, beta: float) -> list[int]:
         """Place one row if that can be done, and return the boxes that this changed."""
-        network, row = self.network, int(self.rows[place])
+        network, row = self.network, int(self.rows[index])
         if changed := network.absorb(row, UNLABELLED):
             return changed
         close = closeness(network.low, network.high, network.X[row])
         best = close.argmax()
-        self.closest[place] = close[best]
+        self.closest[index] = close[best]
         return [network.open(row, network.labels[best])] if close[best] >= beta else []

@@ -1,7 +1,7 @@
 """HOG features and the L1/L2 ELM on lung nodules."""
 
-from medbench.papers.findings import Paper
 from medbench.papers.l1l2_elm import claims, figures, tables
+from medbench.papers.values import Paper
 
 PAPER = Paper(
     key="l1l2_elm",

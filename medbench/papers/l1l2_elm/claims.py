@@ -3,56 +3,56 @@
 from collections.abc import Callable
 
 from medbench.papers.claims import faster, leads
-from medbench.papers.findings import Finding, Status, all_of
-from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, RIVALS, grid, methods, trial
+from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, RIVALS, cohort, grid, methods
 from medbench.papers.lab import Lab
+from medbench.papers.values import ClaimResult, Status, all_of
 
-Test = Callable[[Lab], Finding]
+Test = Callable[[Lab], ClaimResult]
 
 
 def _beats(rivals: tuple[str, ...], *metrics: str) -> Test:
-    def test(lab: Lab) -> Finding:
-        cells, folds = methods(lab), trial(lab, "folds")
+    def test(lab: Lab) -> ClaimResult:
+        cells, folds = methods(lab), cohort(lab, "folds")
         others = [cells[name] for name in rivals]
         return all_of(leads(folds, cells[PROPOSED], others, metric) for metric in metrics)
 
     return test
 
 
-def _tests_fastest(lab: Lab) -> Finding:
+def _tests_fastest(lab: Lab) -> ClaimResult:
     cells = methods(lab, "runs")
     return all_of(faster(DATA, cells[PROPOSED], cells[x], time="predict_seconds") for x in RIVALS)
 
 
-def _trains_slowest(lab: Lab) -> Finding:
+def _trains_slowest(lab: Lab) -> ClaimResult:
     cells = methods(lab)
     return all_of(faster(DATA, cells[name], cells[PROPOSED]) for name in RIVALS)
 
 
-def _every_fold_is_high(lab: Lab) -> Finding:
+def _every_fold_is_high(lab: Lab) -> ClaimResult:
     """One low fold may be chance, so it fails only if the interval of them all is too low."""
     cell, least = methods(lab)[PROPOSED], PRINTED["least_fold"]
     folds, high = 100 * cell.evaluation.by_split["accuracy"], 100 * cell.estimate("accuracy").hi
     status: Status = "does not hold" if high < least else "undecided"
-    return Finding(
+    return ClaimResult(
         "holds" if folds.min() > least else status,
         f"{DATA}: {(folds > least).sum()} of {len(folds)} folds are above {least}%, and the 95%"
         f" interval of the accuracy ends at {high:.1f}%.",
     )
 
 
-def _printed_setting_is_best(lab: Lab) -> Finding:
+def _printed_setting_is_best(lab: Lab) -> ClaimResult:
     cells = grid(lab)
     # A quick run stops short of the printed width.
     nodes = min(PRINTED["nodes"], max(drawn for _, drawn in cells))
     printed = cells.pop((PRINTED["activation"], nodes))
-    return leads(trial(lab, "nodes"), printed, list(cells.values()))
+    return leads(cohort(lab, "nodes"), printed, list(cells.values()))
 
 
 def _on_stand_in(test: Test) -> Test:
-    def marked(lab: Lab) -> Finding:
+    def marked(lab: Lab) -> ClaimResult:
         status, evidence = test(lab)
-        return Finding(status, f"On stand-in data. {evidence}")
+        return ClaimResult(status, f"On stand-in data. {evidence}")
 
     return marked
 

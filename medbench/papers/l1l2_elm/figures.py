@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medbench.papers.findings import PaperFigure, Value, in_percent
 from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, STAND_IN, grid, methods
 from medbench.papers.lab import Lab
+from medbench.papers.values import PaperFigure, Value, in_percent
 from medbench.report.figures.style import DPI, GREY, panels, series_style
 
 _EXAMPLES = 6
@@ -38,10 +38,10 @@ def figure3(lab: Lab) -> PaperFigure:
     cells = grid(lab)
     activations = list(dict.fromkeys(activation for activation, _ in cells))
     figure, (axes,) = panels(width=3.8, legend=activations)
-    for place, activation in enumerate(activations):
+    for index, activation in enumerate(activations):
         widths = [nodes for name, nodes in cells if name == activation]
-        found = [100 * cells[activation, nodes].estimate("accuracy").value for nodes in widths]
-        axes.plot(widths, found, **series_style(place))
+        accuracies = [100 * cells[activation, nodes].estimate("accuracy").value for nodes in widths]
+        axes.plot(widths, accuracies, **series_style(index))
     best = (PRINTED["activation"], PRINTED["nodes"])
     _mark(axes, PRINTED["accuracy"], "the paper's best, on its own data")
     axes.set(xlabel="Hidden nodes drawn", ylabel="Test accuracy (%)", title=_TITLE)
@@ -59,15 +59,15 @@ def figure3(lab: Lab) -> PaperFigure:
 
 
 def figure4(lab: Lab) -> PaperFigure:
-    found = 100 * methods(lab)[PROPOSED].evaluation.by_split["accuracy"]
-    folds = np.arange(1, len(found) + 1)
+    accuracies = 100 * methods(lab)[PROPOSED].evaluation.by_split["accuracy"]
+    folds = np.arange(1, len(accuracies) + 1)
     figure, (axes,) = panels(width=3.8)
-    axes.plot(folds, found, "o")
+    axes.plot(folds, accuracies, "o")
     _mark(axes, PRINTED["least_fold"], "the paper's folds all lie above this, on its own data")
     axes.set(xlabel="Fold", ylabel="Test accuracy (%)", title=_TITLE, xticks=folds)
     values = [
         Value({"fold": str(fold), "measure": "accuracy (%)"}, x, printed="lost", stand_in=True)
-        for fold, x in zip(folds, found, strict=True)
+        for fold, x in zip(folds, accuracies, strict=True)
     ]
     return PaperFigure(f"Figure 4. {STAND_IN} {PROPOSED}'s accuracy in each fold.", figure, values)
 

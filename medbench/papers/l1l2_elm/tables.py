@@ -1,15 +1,15 @@
 """Tables 1 to 4."""
 
-from medbench.papers.findings import PaperTable, Value, in_percent
-from medbench.papers.l1l2_elm.runs import PRINTED, PROPOSED, STAND_IN, methods, trial
+from medbench.papers.l1l2_elm.runs import PRINTED, PROPOSED, STAND_IN, cohort, methods
 from medbench.papers.lab import Lab
+from medbench.papers.values import PaperTable, Value, in_percent
 from medbench.stats.evaluation import deviation
 
 _AREA = "The last method is ours: logistic regression on the nodule's area alone."
 
 
 def _rates(lab: Lab, *metrics: str) -> list[Value]:
-    (area,) = trial(lab, "area").cells
+    (area,) = cohort(lab, "area").cells
     values = []
     for name, cell in (methods(lab) | {"area alone": area}).items():
         for metric in metrics:

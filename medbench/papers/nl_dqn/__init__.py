@@ -1,7 +1,7 @@
 """FS-FE feature reduction and the NL-DQN classifier, for stroke risk."""
 
-from medbench.papers.findings import Paper
 from medbench.papers.nl_dqn import classifiers, data, reducers
+from medbench.papers.values import Paper
 
 PAPER = Paper(
     key="nl_dqn",

@@ -3,10 +3,10 @@
 import numpy as np
 
 from medbench.models.dqn.losses import Loss, loss_values
-from medbench.papers.findings import Finding, PaperFigure, PaperTable, Value, all_of, in_percent
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.nl_dqn.contest import ACCURACY, Contest
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
+from medbench.papers.values import ClaimResult, PaperFigure, PaperTable, Value, all_of, in_percent
 from medbench.report.figures.style import COLOURS, DASHES, GREY, panels
 
 DQNS = ("DQN (MSE)", "DQN (MAE)")
@@ -15,8 +15,8 @@ BRIEF = Quick(repeats=2, sample=120, at_most={"updates": 50})
 
 def _contests(lab: Lab, spec: str) -> dict[str, Contest]:
     return {
-        name: Contest(trial, {result.cell.model: result for result in trial.cells})
-        for name, trial in lab.run(spec, BRIEF).items()
+        name: Contest(cohort, {result.cell.model.label: result for result in cohort.cells})
+        for name, cohort in lab.run(spec, BRIEF).items()
     }
 
 
@@ -48,10 +48,10 @@ def figure7(lab: Lab) -> PaperFigure:
     figure, axes = panels(len(contests), left=0.95, height=2.0)
     for panel, (name, contest) in zip(axes, contests.items(), strict=True):
         values += contest.values({"data": name}, ACCURACY, PRINTED["figure7"])
-        for place, cell in enumerate(contest.cells.values()):
+        for index, cell in enumerate(contest.cells.values()):
             value, _, low, high = in_percent(cell.estimate("accuracy"))
-            panel.plot([low, high], [place, place], color=GREY)
-            panel.plot(value, place, "o", color=COLOURS[0])
+            panel.plot([low, high], [index, index], color=GREY)
+            panel.plot(value, index, "o", color=COLOURS[0])
         panel.set_yticks(range(len(contest.cells)), list(contest.cells))
         panel.invert_yaxis()
         panel.set(title=f"{name} (stand-in)", xlabel="Accuracy (%)")
@@ -60,12 +60,12 @@ def figure7(lab: Lab) -> PaperFigure:
     return PaperFigure(f"{caption} {STAND_IN_CAVEAT}", figure, values)
 
 
-def leads_on_uci(lab: Lab) -> Finding:
+def leads_on_uci(lab: Lab) -> ClaimResult:
     return all_of(
         contest.own_method_leads(*DQNS if name == "wdbc" else ())
         for name, contest in _contests(lab, "table5").items()
     )
 
 
-def leads_on_stroke(lab: Lab) -> Finding:
+def leads_on_stroke(lab: Lab) -> ClaimResult:
     return all_of(contest.own_method_leads() for contest in _contests(lab, "figure7").values())

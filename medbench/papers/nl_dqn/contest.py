@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
 from medbench.papers.claims import leads
-from medbench.papers.findings import Finding, Value, in_percent
 from medbench.papers.nl_dqn.data import STAND_INS
-from medbench.report.analysis import TrialResult
-from medbench.report.cells import CellResult
+from medbench.papers.values import ClaimResult, Value, in_percent
 from medbench.stats.comparison import LEVEL
+from medbench.stats.counts import Confusion, ratio
 from medbench.stats.evaluation import Estimate, deviation
 from medbench.stats.intervals import interval
-from medbench.stats.metrics import class_metrics
 
 
 class Measure(NamedTuple):
@@ -26,21 +26,24 @@ class Measure(NamedTuple):
     of: Callable[[Floats], Floats]
 
     def estimate(self, cell: CellResult) -> Estimate:
-        found = cell.evaluation
+        evaluation = cell.evaluation
         if self.of is _accuracy:
-            return found.estimate("accuracy")
-        value, splits = float(self.of(found.confusion_by_repeat).mean()), self.of(found.confusion)
-        variance = found.design.corrected_variance(splits)
-        low, high = interval("ppv", value, variance, found.patients["accuracy"])
+            return evaluation.estimate("accuracy")
+        value, splits = (
+            float(self.of(evaluation.confusion_by_repeat).mean()),
+            self.of(evaluation.confusion),
+        )
+        variance = evaluation.design.corrected_variance(splits)
+        low, high = interval(value, variance, evaluation.design.n_patients)
         return Estimate(value, deviation(splits), low, high)
 
     def gap(self, cell: CellResult, rival: CellResult) -> Estimate:
         """The difference, with a corrected resampled t interval."""
         gaps = self.of(cell.evaluation.confusion) - self.of(rival.evaluation.confusion)
         error = np.sqrt(cell.evaluation.design.corrected_variance(gaps))
-        reach = stdtrit(len(gaps) - 1, 1 - LEVEL / 2) * error
+        half_width = stdtrit(len(gaps) - 1, 1 - LEVEL / 2) * error
         value = self.estimate(cell).value - self.estimate(rival).value
-        return Estimate(value, deviation(gaps), value - reach, value + reach)
+        return Estimate(value, deviation(gaps), value - half_width, value + half_width)
 
     def gain(self, cell: CellResult, rival: CellResult) -> Estimate:
         """The gap as a share of the rival's figure, which is the paper's "improved by"."""
@@ -53,7 +56,8 @@ def _accuracy(confusion: Floats) -> Floats:
 
 def _precision(confusion: Floats) -> Floats:
     """A class that is never predicted counts as 0."""
-    by_class = np.nan_to_num(class_metrics(confusion)["ppv"])
+    counts = Confusion(confusion)
+    by_class = np.nan_to_num(ratio(counts.tp, counts.tp + counts.fp))
     return np.asarray(np.average(by_class, axis=1, weights=confusion.sum(axis=2)))
 
 
@@ -65,7 +69,7 @@ RECALL = Measure("weighted recall", _accuracy)
 
 @dataclass(frozen=True)
 class Contest:
-    trial: TrialResult
+    cohort: CohortResult
     # By the paper's name for each. Its own method is last.
     cells: dict[str, CellResult]
 
@@ -74,7 +78,7 @@ class Contest:
     ) -> Iterator[Value]:
         """Each method's figure, then the gains that the paper prints."""
         *_, own = self.cells
-        stand_in = self.trial.name in STAND_INS
+        stand_in = self.cohort.name in STAND_INS
         for name, cell in self.cells.items():
             yield Value(
                 keys | {"method": name, "measure": f"{measure.name} (%)"},
@@ -90,6 +94,6 @@ class Contest:
                 stand_in=stand_in,
             )
 
-    def own_method_leads(self, *excused: str) -> Finding:
+    def own_method_leads(self, *excused: str) -> ClaimResult:
         *rivals, own = (cell for name, cell in self.cells.items() if name not in excused)
-        return leads(self.trial, own, rivals)
+        return leads(self.cohort, own, rivals)

@@ -1,9 +1,9 @@
 """Tables 1 and 2: the datasets, and the stand-ins for the paper's private stroke data."""
 
 from medbench.data.catalogue import CATALOGUE
-from medbench.papers.findings import PaperTable, Value
 from medbench.papers.lab import Lab
 from medbench.papers.printed_values import printed_values
+from medbench.papers.values import PaperTable, Value
 
 PRINTED = printed_values("nl_dqn")
 STAND_INS = ("stroke_ist", "stroke_carotid")
@@ -33,9 +33,9 @@ def table1(lab: Lab) -> PaperTable:
 def table2(lab: Lab) -> PaperTable:
     dataset = lab.datasets("stroke_carotid")["stroke_carotid"]
     rows, values = dataset.samples, []
-    places = {name: rows.columns.names.tolist().index(name) for name in _SHOWN_COLUMNS}
+    indices = {name: rows.columns.names.tolist().index(name) for name in _SHOWN_COLUMNS}
     for row in range(0, len(rows), -(-len(rows) // _SHOWN_ROWS)):
-        cells: dict[str, float | str] = {name: rows.X[row, x] for name, x in places.items()}
+        cells: dict[str, float | str] = {name: rows.X[row, x] for name, x in indices.items()}
         for name, cell in (cells | {"label": dataset.classes[rows.y[row]]}).items():
             keys = {"row": str(row), "attribute": name}
             values.append(Value(keys, cell, printed="lost", stand_in=True))

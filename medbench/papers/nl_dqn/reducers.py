@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from medbench.papers.findings import (
-    Finding,
+from medbench.analysis.cohorts import CohortResult
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
+from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
+from medbench.papers.values import (
+    ClaimResult,
     PaperFigure,
     PaperTable,
     Status,
@@ -15,10 +19,6 @@ from medbench.papers.findings import (
     all_of,
     in_percent,
 )
-from medbench.papers.lab import Lab, Quick
-from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
-from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
-from medbench.report.analysis import TrialResult
 from medbench.report.figures.style import GREY, panels, series_style
 from medbench.stats.evaluation import Estimate, deviation
 
@@ -28,9 +28,9 @@ PROTOCOLS = {False: "inside each fold", True: "on all rows (leaky)"}
 BRIEF = Quick(folds=2, sample=120)
 
 
-def _contest(trial: TrialResult, classifier: str, *, leaky: bool = False) -> Contest:
+def _contest(cohort: CohortResult, classifier: str, *, leaky: bool = False) -> Contest:
     entries = {x: f"{x} on all rows" if leaky and x != "none" else x for x in REDUCERS}
-    return Contest(trial, {name: trial.cell(classifier, x) for name, x in entries.items()})
+    return Contest(cohort, {name: cohort.cell(classifier, x) for name, x in entries.items()})
 
 
 def _place(classifier: str, reducer: str) -> float:
@@ -39,9 +39,9 @@ def _place(classifier: str, reducer: str) -> float:
 
 def _draw(axes: Axes, classifier: str, reducer: str, estimate: Estimate) -> None:
     value, _, low, high = in_percent(estimate)
-    place, look = _place(classifier, reducer), series_style(REDUCERS.index(reducer))
-    axes.plot([place, place], [low, high], color=look["color"], linewidth=1)
-    axes.plot(place, value, **look)
+    index, look = _place(classifier, reducer), series_style(REDUCERS.index(reducer))
+    axes.plot([index, index], [low, high], color=look["color"], linewidth=1)
+    axes.plot(index, value, **look)
 
 
 def _draw_printed(axes: Axes, classifier: str, printed: dict[str, Any]) -> None:
@@ -52,11 +52,11 @@ def _draw_printed(axes: Axes, classifier: str, printed: dict[str, Any]) -> None:
             axes.plot(_place(classifier, reducer), level, "k_", markersize=9, markeredgewidth=1.5)
 
 
-def _inflation(trial: TrialResult, axes: Axes) -> Iterator[Value]:
+def _inflation(cohort: CohortResult, axes: Axes) -> Iterator[Value]:
     axes.set(title="Leaky minus honest", ylabel="Points")
     axes.axhline(0, color=GREY, linewidth=0.8)
     for classifier in CLASSIFIERS:
-        honest, leaky = (_contest(trial, classifier, leaky=x).cells for x in PROTOCOLS)
+        honest, leaky = (_contest(cohort, classifier, leaky=x).cells for x in PROTOCOLS)
         for reducer in REDUCERS[1:]:
             gap = ACCURACY.gap(leaky[reducer], honest[reducer])
             _draw(axes, classifier, reducer, gap)
@@ -65,13 +65,13 @@ def _inflation(trial: TrialResult, axes: Axes) -> Iterator[Value]:
 
 
 def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False) -> PaperFigure:
-    trial, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
+    cohort, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
     figure, axes = panels(2 + inflation, legend=REDUCERS, lines=False)
     axes[1].sharey(axes[0])
     for panel, (leaky, protocol) in zip(axes, PROTOCOLS.items(), strict=False):
         panel.set(title=f"Reduced {protocol}", ylabel=f"{measure.name.capitalize()} (%)")
         for classifier in CLASSIFIERS:
-            contest = _contest(trial, classifier, leaky=leaky)
+            contest = _contest(cohort, classifier, leaky=leaky)
             printed = PRINTED[f"figure{number}"].get(classifier, {})
             keys = {"reduced": protocol, "classifier": classifier}
             values += contest.values(keys, measure, printed)
@@ -79,7 +79,7 @@ def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False)
                 _draw(panel, classifier, reducer, measure.estimate(cell))
             _draw_printed(panel, classifier, printed)
     if inflation:
-        values += _inflation(trial, axes[2])
+        values += _inflation(cohort, axes[2])
     for panel in axes:
         panel.set_xticks(range(len(CLASSIFIERS)), CLASSIFIERS)
         panel.grid(axis="y")
@@ -105,11 +105,11 @@ def figure6(lab: Lab) -> PaperFigure:
 
 def table3(lab: Lab) -> PaperTable:
     values = []
-    for name, trial in lab.run("stroke_reducers", BRIEF).items():
+    for name, cohort in lab.run("stroke_reducers", BRIEF).items():
         for reducer in REDUCERS[1:]:
-            cell, selector = trial.cell("NB", reducer), reducer.replace("FS-FE", "MCFS")
+            cell, selector = cohort.cell("NB", reducer), reducer.replace("FS-FE", "MCFS")
             keys = {"data": name, "selector": selector}
-            counts = np.array([len(outcome.selected or ()) for outcome in cell.outcomes], float)
+            counts = np.array([len(fit.selected or ()) for fit in cell.fits], float)
             usual = ", ".join(feature for feature, share in cell.selected.items() if share >= 0.5)
             values += [
                 Value(
@@ -127,42 +127,42 @@ def table3(lab: Lab) -> PaperTable:
 
 def table4(lab: Lab) -> PaperTable:
     values: list[Value] = []
-    for name, trial in lab.run("stroke_reducers", BRIEF).items():
+    for name, cohort in lab.run("stroke_reducers", BRIEF).items():
         for classifier in CLASSIFIERS:
             keys, printed = {"data": name, "classifier": classifier}, PRINTED["table4"]
-            values += _contest(trial, classifier).values(
+            values += _contest(cohort, classifier).values(
                 keys, ACCURACY, printed.get(classifier, {})
             )
     caption = "Table 4. Accuracy by reducer, ten folds, each reducer fitted inside the fold."
     return PaperTable(f"{caption} {STAND_IN_CAVEAT}", values)
 
 
-def _leads(lab: Lab, spec: str, *, leaky: bool = False) -> Finding:
+def _leads(lab: Lab, spec: str, *, leaky: bool = False) -> ClaimResult:
     return all_of(
-        _contest(trial, classifier, leaky=leaky).own_method_leads()
-        for trial in lab.run(spec, BRIEF).values()
+        _contest(cohort, classifier, leaky=leaky).own_method_leads()
+        for cohort in lab.run(spec, BRIEF).values()
         for classifier in CLASSIFIERS
     )
 
 
-def leads_on_ionosphere(lab: Lab) -> Finding:
+def leads_on_ionosphere(lab: Lab) -> ClaimResult:
     return _leads(lab, "ionosphere")
 
 
-def leads_when_leaky(lab: Lab) -> Finding:
+def leads_when_leaky(lab: Lab) -> ClaimResult:
     return _leads(lab, "ionosphere", leaky=True)
 
 
-def leads_on_stroke(lab: Lab) -> Finding:
+def leads_on_stroke(lab: Lab) -> ClaimResult:
     return _leads(lab, "stroke_reducers")
 
 
-def is_above_80(lab: Lab) -> Finding:
-    findings = []
-    for name, trial in lab.run("stroke_reducers", BRIEF).items():
+def is_above_80(lab: Lab) -> ClaimResult:
+    results = []
+    for name, cohort in lab.run("stroke_reducers", BRIEF).items():
         for classifier in CLASSIFIERS:
-            _, _, low, high = in_percent(trial.cell(classifier, "FS-FE").estimate("accuracy"))
+            _, _, low, high = in_percent(cohort.cell(classifier, "FS-FE").estimate("accuracy"))
             status: Status = "holds" if low > 80 else "does not hold" if high < 80 else "undecided"
             evidence = f"{name}, {classifier}: 95% interval {low:.1f} to {high:.1f}."
-            findings.append(Finding(status, evidence))
-    return all_of(findings)
+            results.append(ClaimResult(status, evidence))
+    return all_of(results)

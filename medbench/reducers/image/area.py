@@ -10,7 +10,7 @@ from medbench.reducers.image.base import ImageReducer
 
 
 @dataclass(kw_only=True, eq=False)
-class Area(ImageReducer):
+class Area(ImageReducer, tag="area"):
     """Log area: of an image's non-black pixels, counted before any resizing.
 
     An image that is all black counts as one pixel.

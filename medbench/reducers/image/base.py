@@ -13,9 +13,10 @@ from medbench.core.errors import FitError
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
+from medbench.core.state import fitted
 
 # A table of 4, 9 or 49 columns is far more likely to be measurements than a square image.
-_LEAST_SIDE = 8
+_MIN_SIDE = 8
 
 
 @dataclass(kw_only=True, eq=False)
@@ -23,6 +24,8 @@ class ImageReducer(Reducer):
     """Takes an image dataset; from Python, also a stack of images or flattened square ones."""
 
     rowwise: ClassVar[bool] = True
+
+    shape_: tuple[int, int] = fitted()
 
     @abstractmethod
     def _features(self) -> Columns:
@@ -57,10 +60,10 @@ class ImageReducer(Reducer):
 
     def _square_shape(self, columns: Columns) -> tuple[int, int]:
         side = isqrt(len(columns))
-        if columns.levels or side < _LEAST_SIDE or side * side != len(columns):
+        if columns.levels or side < _MIN_SIDE or side * side != len(columns):
             raise FitError(
                 f"`{type(self).__name__.lower()}` needs images, and these {len(columns):,} columns"
-                f" are not the pixels of a square one of at least {_LEAST_SIDE}×{_LEAST_SIDE}."
+                f" are not the pixels of a square one of at least {_MIN_SIDE}×{_MIN_SIDE}."
                 " Make it the first step on a dataset of images (a folder, an .npz stack, or a"
                 " table with an `image` column)."
             )

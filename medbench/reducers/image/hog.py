@@ -23,7 +23,7 @@ _EPSILON = 1e-5
 
 
 @dataclass(kw_only=True, eq=False)
-class HOG(ImageReducer):
+class HOG(ImageReducer, tag="hog"):
     """Histograms of oriented gradients: which way the edges run in each part of an image.
 
     Each pixel adds its gradient's length to the bin of its direction, in its cell. Blocks of

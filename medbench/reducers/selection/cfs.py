@@ -30,7 +30,7 @@ class SubsetOptions:
 
 
 @dataclass(kw_only=True, eq=False)
-class CFS(SubsetOptions, Selector):
+class CFS(SubsetOptions, Selector, tag="cfs"):
     """Correlation-based selection: columns that tell of the class, not of each other."""
 
     def _select(self, data: Samples) -> Ints:

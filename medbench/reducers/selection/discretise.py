@@ -23,7 +23,7 @@ from medbench.reducers.selection.information import (
 )
 
 # Bounds the table of two categories. The rarest levels of a larger one share a code.
-MOST_LEVELS = 1_000
+MAX_LEVELS = 1_000
 _CACHED_CELLS = 150_000
 
 
@@ -34,9 +34,9 @@ class Discretised(NamedTuple):
     # The gain of each numeric column's best cut, even if it was refused.
     best_cut: Floats
 
-    def ranking(self, merits: Floats) -> Ints:
-        """Columns by falling merit. Most ties are at 0, and the best single cut breaks them."""
-        return np.lexsort((-self.best_cut.round(12), -merits.round(12)))
+    def ranking(self, scores: Floats) -> Ints:
+        """Columns by falling score. Most ties are at 0, and the best single cut breaks them."""
+        return np.lexsort((-self.best_cut.round(12), -scores.round(12)))
 
 
 def discretise(data: Samples) -> Discretised:
@@ -60,9 +60,9 @@ def discretise(data: Samples) -> Discretised:
 def _category_codes(values: Floats) -> Ints:
     observed = ~np.isnan(values)
     _, level, counts = np.unique(values[observed], return_inverse=True, return_counts=True)
-    places = np.argsort(top(counts * 1.0, len(counts)))
+    indices = np.argsort(top(counts * 1.0, len(counts)))
     codes = np.full(len(values), MISSING)
-    codes[observed] = np.minimum(places + 1, MOST_LEVELS)[level]
+    codes[observed] = np.minimum(indices + 1, MAX_LEVELS)[level]
     return codes
 
 
@@ -72,8 +72,8 @@ def _interval_codes(values: Floats, data: Samples, table: Floats) -> tuple[Ints,
     absent, offsets = np.isnan(values), np.arange(count) * n
     # NaN would slow the sort.
     order = np.argsort(np.where(absent, np.inf, values), axis=1)
-    places = order + offsets[:, None]
-    ordered = values.take(places)
+    indices = order + offsets[:, None]
+    ordered = values.take(indices)
     rises = np.zeros(values.shape, dtype=bool)
     np.greater(ordered[:, 1:], ordered[:, :-1], out=rises[:, 1:])
     candidates = np.flatnonzero(rises)
@@ -98,7 +98,7 @@ def _interval_codes(values: Floats, data: Samples, table: Floats) -> tuple[Ints,
 
     codes = np.ones(values.shape, dtype=np.int16)
     cut_columns = np.flatnonzero(is_cut.any(axis=1))
-    codes.put(places[cut_columns], is_cut[cut_columns].cumsum(axis=1) + 1)
+    codes.put(indices[cut_columns], is_cut[cut_columns].cumsum(axis=1) + 1)
     codes[absent] = MISSING
     return codes, best_cut
 

@@ -11,17 +11,20 @@ from medbench.core.method import Needs
 from medbench.core.options import Count
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
-from medbench.reducers.chain import learn_chain
+from medbench.core.state import fitted
+from medbench.reducers.chain import Chain, fit_chain
 from medbench.reducers.pca import PCA
 from medbench.reducers.selection.mcfs import MCFS, MICOptions
 
 
 @dataclass(kw_only=True, eq=False)
-class FSFE(MICOptions, Reducer):
+class FSFE(MICOptions, Reducer, tag="fs_fe"):
     """FS-FE: the principal components of the columns that `mcfs` chooses."""
 
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
     variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
+
+    chain_: Chain = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -32,7 +35,7 @@ class FSFE(MICOptions, Reducer):
             raise FitError("FSFE needs the labels, y.")
         options = {field.name: getattr(self, field.name) for field in fields(MICOptions)}
         steps = MCFS(seed=self.seed, **options), PCA(k=self.k, variance=self.variance)
-        self.chain_, output = learn_chain(steps, data)
+        self.chain_, output = fit_chain(steps, data)
         self.notes_ += self.chain_.notes()
         return output.columns
 

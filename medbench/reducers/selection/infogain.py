@@ -11,7 +11,7 @@ from medbench.reducers.selection.discretise import discretise
 
 
 @dataclass(kw_only=True, eq=False)
-class InfoGain(Selector):
+class InfoGain(Selector, tag="infogain"):
     """Information-gain selection: keeps the k best columns, after MDL discretisation."""
 
     k: Annotated[Count, "Columns to keep; all, where there are fewer."] = 100

@@ -17,7 +17,7 @@ from medbench.reducers.selection.search import Measure
 # The work grows with the square of the rows, and less where a column has few distinct values.
 _ROWS = 2_000
 _NULL_POINTS = 4_000
-_MOST_NULL_PAIRS = 64
+_MAX_NULL_PAIRS = 64
 
 
 @dataclass(kw_only=True, eq=False)
@@ -32,7 +32,7 @@ class MICOptions(SubsetOptions):
 
 
 @dataclass(kw_only=True, eq=False)
-class MCFS(MICOptions, CFS):
+class MCFS(MICOptions, CFS, tag="mcfs"):
     """MIC-based selection: `cfs` with the maximal information coefficient as redundancy."""
 
     def _redundancy(self, data: Samples, variables: Discrete, useful: Ints) -> Measure:
@@ -49,12 +49,14 @@ class MCFS(MICOptions, CFS):
         null = _null_mic(values, self.seed) if self.debias else None
 
         def redundancy(first: Ints, second: Ints) -> Floats:
-            found, by_mic = np.empty(len(first)), ordered[first] & ordered[second]
-            found[~by_mic] = uncertainty(first[~by_mic], second[~by_mic])
+            correlations, by_mic = np.empty(len(first)), ordered[first] & ordered[second]
+            correlations[~by_mic] = uncertainty(first[~by_mic], second[~by_mic])
             f, g = np.searchsorted(columns, [first[by_mic], second[by_mic]])
             chance = null(f, g) if null else 0.0
-            found[by_mic] = np.maximum(mic(values, f, g) - chance, 0) / np.maximum(1 - chance, 1e-9)
-            return found
+            correlations[by_mic] = np.maximum(mic(values, f, g) - chance, 0) / np.maximum(
+                1 - chance, 1e-9
+            )
+            return correlations
 
         return redundancy
 
@@ -80,7 +82,7 @@ def _null_mic(values: Floats, seed: int) -> Measure:
 
     @cache
     def simulated(points: int, fewer: int, more: int) -> float:
-        pairs = int(np.clip(_NULL_POINTS // points, 4, _MOST_NULL_PAIRS))
+        pairs = int(np.clip(_NULL_POINTS // points, 4, _MAX_NULL_PAIRS))
         steps = np.arange(points) * np.repeat([fewer, more], pairs)[:, None] // points
         shuffled = np.random.default_rng([seed, points, fewer, more]).permuted(steps, axis=1)
         return float(mic(shuffled * 1.0, np.arange(pairs), np.arange(pairs) + pairs).mean())

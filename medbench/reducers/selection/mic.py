@@ -64,11 +64,11 @@ def _best_columns(
     plots: Plots, row: Ints, n_rows: int, clumps: Ints, most_columns: int, table: Ints
 ) -> Ints:
     """n·I of the best grid of at most 2, 3, … columns, for each plot."""
-    n_clumps, (plot, place) = plots.parts(clumps), plots.places(clumps)
+    n_clumps, (plot, index) = plots.parts(clumps), plots.indices(clumps)
     edges = int(n_clumps.max()) + 1
     # Plots with as many clumps share a pass, so that little of it is padding.
     order = np.argsort(n_clumps)
-    cell = ((place + 1) * plots.count + np.argsort(order)[plot]).repeat(np.diff(clumps))
+    cell = ((index + 1) * plots.count + np.argsort(order)[plot]).repeat(np.diff(clumps))
     cell += row * (edges * plots.count)
     counts = np.bincount(cell, minlength=n_rows * edges * plots.count)
     before = counts.reshape(n_rows, edges, -1).cumsum(axis=1)

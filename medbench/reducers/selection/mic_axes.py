@@ -33,9 +33,9 @@ class Plots:
         ordered = np.take_along_axis(values, order, axis=1)
         new = np.ones(values.shape, dtype=bool)
         np.not_equal(ordered[:, 1:], ordered[:, :-1], out=new[:, 1:])
-        place = np.empty_like(order)
-        np.put_along_axis(place, order, np.arange(values.shape[1]), axis=1)
-        y_place = np.take_along_axis(np.roll(place, len(a), axis=0), order, axis=1)
+        index = np.empty_like(order)
+        np.put_along_axis(index, order, np.arange(values.shape[1]), axis=1)
+        y_place = np.take_along_axis(np.roll(index, len(a), axis=0), order, axis=1)
         return cls(new, np.roll(new, len(a), axis=0), y_place)
 
     def take(self, kept: Bools) -> Self:
@@ -46,14 +46,14 @@ class Plots:
         """How many each plot has."""
         return np.diff(division.searchsorted(self.bounds))
 
-    def places(self, division: Ints) -> tuple[Ints, Ints]:
+    def indices(self, division: Ints) -> tuple[Ints, Ints]:
         """Each part's plot, and its place in that plot."""
         plot = division[:-1] // self.n
         return plot, np.arange(len(plot)) - np.searchsorted(division, self.bounds)[plot]
 
     def rows_along_x(self, rows: Ints) -> Ints:
         """Each point's row, in the order of x, from a division of the y axis."""
-        return np.asarray(self.places(rows)[1].repeat(np.diff(rows)).take(self._y_position))
+        return np.asarray(self.indices(rows)[1].repeat(np.diff(rows)).take(self._y_position))
 
     def clumps(self, row: Ints) -> Ints:
         """Runs along x that stay in one row. Tied points in several rows are their own clump."""

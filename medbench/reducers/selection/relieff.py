@@ -16,7 +16,7 @@ from medbench.reducers.selection.differences import Differences
 
 
 @dataclass(kw_only=True, eq=False)
-class ReliefF(Selector):
+class ReliefF(Selector, tag="relieff"):
     """ReliefF: keeps the k columns that best separate rows from neighbours of other classes."""
 
     k: Annotated[Count, "Columns to keep; all, where there are fewer."] = 100
@@ -51,13 +51,13 @@ class ReliefF(Selector):
         for label, count in enumerate(counts):
             nearest = _nearest(distances, np.flatnonzero(data.y == label), self.neighbours)
             valid = np.isfinite(np.take_along_axis(distances, nearest, axis=1))
-            found = valid.sum(axis=1)
-            share = np.where(own_class == label, -1, count / misses) / np.maximum(found, 1)
-            own, other = rows.repeat(found), nearest[valid]
+            n_neighbours = valid.sum(axis=1)
+            share = np.where(own_class == label, -1, count / misses) / np.maximum(n_neighbours, 1)
+            own, other = rows.repeat(n_neighbours), nearest[valid]
             pairs.append(np.minimum(own, other) * n + np.maximum(own, other))
-            weights.append(share.repeat(found))
-        distinct, place = np.unique(np.concatenate(pairs), return_inverse=True)
-        return distinct // n, distinct % n, np.bincount(place, np.concatenate(weights)) * 1.0
+            weights.append(share.repeat(n_neighbours))
+        distinct, index = np.unique(np.concatenate(pairs), return_inverse=True)
+        return distinct // n, distinct % n, np.bincount(index, np.concatenate(weights)) * 1.0
 
 
 def _nearest(distances: Floats, members: Ints, count: int) -> Ints:

@@ -16,7 +16,7 @@ from medbench.core.reducer import top
 
 Measure = Callable[[Ints, Ints], Floats]
 
-LEAST_GAIN = 1e-5
+MIN_GAIN = 1e-5
 _FIRST_BATCH = 64
 
 
@@ -37,8 +37,8 @@ class Redundancies:
         if len(row):
             first, second = np.array(chosen)[row], others[column]
             values[row, column] = measured = self._measure(first, second)
-            for place in np.unique(row).tolist():
-                self._rows[chosen[place]][others] = values[place]
+            for index in np.unique(row).tolist():
+                self._rows[chosen[index]][others] = values[index]
             for pair in np.flatnonzero(np.isin(second, list(self._rows))):
                 self._rows[second[pair]][first[pair]] = measured[pair]
         return values
@@ -76,7 +76,7 @@ def best_first(relevance: Floats, redundancies: Redundancies, patience: int) -> 
             parent, np.flatnonzero(allowed), relevance, redundancies, rivals, patience
         )
         stale += 1
-        if children and children[0].merit > best.merit + LEAST_GAIN:
+        if children and children[0].merit > best.merit + MIN_GAIN:
             best, stale = children[0], 0
         frontier = sorted(frontier + children, key=lambda subset: -subset.merit)[:patience]
     return best

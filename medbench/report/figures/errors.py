@@ -3,38 +3,36 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as Canvas
 
-from medbench.report.analysis import TrialResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.report.blocks import Figure
 from medbench.report.figures.style import (
     DPI,
     GREY,
-    MOST_SERIES,
-    Drawing,
+    MAX_SERIES,
     panels,
     series_style,
     short,
     text_inches,
 )
+from medbench.stats.counts import ratio
 from medbench.stats.curves import GRID, ranking_curves
-from medbench.stats.metrics import ratio
 
-_MOST_MATRICES = 3
-_MOST_WRITTEN_CLASSES = 12
+_MAX_MATRICES = 3
+_MAX_WRITTEN_CLASSES = 12
 
 
-def roc_and_precision(trial: TrialResult) -> Iterator[Drawing]:
-    found = {x.label: ranking_curves(x.evaluation.found) for x in trial.ranked[:MOST_SERIES]}
-    curves = {label: pair for label, pair in found.items() if pair is not None}
+def roc_and_precision(cohort: CohortResult) -> Iterator[Figure]:
+    by_cell = {x.label: ranking_curves(x.predictions) for x in cohort.ranked[:MAX_SERIES]}
+    curves = {label: pair for label, pair in by_cell.items() if pair is not None}
     if not curves:
         return
     figure, (roc, precision) = panels(2, width=2.4, height=2.4, legend=list(curves))
     roc.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
-    for place, (found_share, right_share) in enumerate(curves.values()):
-        roc.plot(
-            np.append(0, GRID), np.append(0, found_share), **series_style(place), markevery=0.3
-        )
-        precision.plot(GRID, right_share, **series_style(place), markevery=0.3)
+    for index, (tpr, ppv) in enumerate(curves.values()):
+        roc.plot(np.append(0, GRID), np.append(0, tpr), **series_style(index), markevery=0.3)
+        precision.plot(GRID, ppv, **series_style(index), markevery=0.3)
     square = {
         "xlim": (-0.02, 1.02),
         "ylim": (0, 1.02),
@@ -43,25 +41,25 @@ def roc_and_precision(trial: TrialResult) -> Iterator[Drawing]:
     }
     roc.set(xlabel="1 − specificity", ylabel="Sensitivity", **square)
     precision.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", **square)
-    over = "splits" if trial.rows.positive is not None else "splits and classes"
-    yield Drawing(
+    over = "splits" if cohort.rows.positive is not None else "splits and classes"
+    yield Figure(
         "roc", f"ROC and precision-recall curves of the best cells: means over {over}.", figure
     )
 
 
-def confusion_matrices(trial: TrialResult) -> Iterator[Drawing]:
+def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
     """Drawn as text on one bare axis, in inches, which is several times faster than ticks."""
-    if not (cells := trial.ranked[:_MOST_MATRICES]):
+    if not (cells := cohort.ranked[:_MAX_MATRICES]):
         return
-    names = [short(name, 20) for name in trial.rows.classes]
+    names = [short(name, 20) for name in cohort.rows.classes]
     count = len(names)
-    cell_size = max(min(0.62, 1.9 / count), 0.3 if count <= _MOST_WRITTEN_CLASSES else 0.13)
+    cell_size = max(min(0.62, 1.9 / count), 0.3 if count <= _MAX_WRITTEN_CLASSES else 0.13)
     cells = cells[: max(1, int(8 // (count * cell_size)))]
     side, margin = count * cell_size, text_inches(names) + 0.45
     pitch = max(side, text_inches([short(cell.label, 32) for cell in cells])) + 0.3
     upright = text_inches(names) < cell_size
     width, height = margin + len(cells) * pitch, side + 0.35 + (0.5 if upright else margin)
-    figure = Figure(figsize=(width, height), dpi=DPI)
+    figure = Canvas(figsize=(width, height), dpi=DPI)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     centres = (np.arange(count) + 0.5) * cell_size
@@ -69,8 +67,8 @@ def confusion_matrices(trial: TrialResult) -> Iterator[Drawing]:
     for centre, name in zip(centres, names, strict=True):
         axes.text(-0.06, centre, name, ha="right", va="center")
     axes.text(0.15 - margin, side / 2, "Truth", rotation=90, ha="center", va="center", color=GREY)
-    for place, cell in enumerate(cells):
-        left, counts = place * pitch, cell.evaluation.confusion_by_repeat.mean(axis=0)
+    for index, cell in enumerate(cells):
+        left, counts = index * pitch, cell.evaluation.confusion_by_repeat.mean(axis=0)
         shares = np.nan_to_num(ratio(counts, counts.sum(axis=1, keepdims=True)))
         axes.pcolormesh(left + edges, edges, shares, cmap="Blues", vmin=0, vmax=1.15)
         axes.text(left, -0.08, short(cell.label, 32))
@@ -84,13 +82,11 @@ def confusion_matrices(trial: TrialResult) -> Iterator[Drawing]:
                 va="top",
                 rotation=0 if upright else 90,
             )
-        for row, column in np.argwhere(counts >= 0.05) if count <= _MOST_WRITTEN_CLASSES else ():
+        for row, column in np.argwhere(counts >= 0.05) if count <= _MAX_WRITTEN_CLASSES else ():
             value, ink = counts[row, column], "white" if shares[row, column] > 0.6 else "black"
             written = f"{value:.0f}" if value >= 100 else f"{round(value, 1):g}"
             axes.text(
                 left + centres[column], centres[row], written, ha="center", va="center", color=ink
             )
     axes.set(xlim=(-margin, width - margin), ylim=(height - 0.35, -0.35))
-    yield Drawing(
-        "confusion", "Confusion matrices of the best cells: mean counts a repeat.", figure
-    )
+    yield Figure("confusion", "Confusion matrices of the best cells: mean counts a repeat.", figure)

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
@@ -16,14 +16,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
-from medbench.report.markup import one_line
+from medbench.report.wording import one_line
 
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat the difference.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vPX"
 DASHES = ("-", "--", "-.", ":")
 GREY = "#8a8f98"
-MOST_SERIES = len(COLOURS)
+MAX_SERIES = len(COLOURS)
 DPI = 150
 
 _OTHER_SCRIPTS = (
@@ -31,14 +31,6 @@ _OTHER_SCRIPTS = (
     *("WenQuanYi Zen Hei", "Arial Unicode MS"),
 )
 _INCHES_A_CHARACTER = 0.068
-
-
-class Drawing(NamedTuple):
-    name: str
-    caption: str
-    figure: Figure
-    # It shows single rows, so it stays out of the report, which may be shared.
-    shows_rows: bool = False
 
 
 @cache
@@ -83,11 +75,11 @@ def text_inches(texts: Sequence[str]) -> float:
     return _INCHES_A_CHARACTER * max(widths, default=0)
 
 
-def series_style(place: int) -> dict[str, Any]:
+def series_style(index: int) -> dict[str, Any]:
     return {
-        "color": COLOURS[place % len(COLOURS)],
-        "linestyle": DASHES[place % len(DASHES)],
-        "marker": MARKERS[place % len(MARKERS)],
+        "color": COLOURS[index % len(COLOURS)],
+        "linestyle": DASHES[index % len(DASHES)],
+        "marker": MARKERS[index % len(MARKERS)],
     }
 
 
@@ -108,9 +100,9 @@ def panels(
     total_width = plots + (text_inches(labels) + 0.7 if labels else 0.1)
     total_height = rows * (height + 0.8)
     figure, axes = Figure(figsize=(total_width, total_height), dpi=DPI), []
-    for place in range(count):
-        x = place % columns * (left + width + 0.12) + left
-        y = (rows - 1 - place // columns) * (height + 0.8) + 0.5
+    for index in range(count):
+        x = index % columns * (left + width + 0.12) + left
+        y = (rows - 1 - index // columns) * (height + 0.8) + 0.5
         box = (x / total_width, y / total_height, width / total_width, height / total_height)
         axes.append(figure.add_axes(box))
         axes[-1].locator_params(nbins=5)

@@ -25,7 +25,7 @@ def corners(model):
 
 
 def learned(model, rows, y):
-    return model.learn(samples(np.array(rows, dtype=float).reshape(len(y), -1), np.array(y)))
+    return model.fit_samples(samples(np.array(rows, dtype=float).reshape(len(y), -1), np.array(y)))
 
 
 @pytest.mark.parametrize("gamma", [1, 10])
@@ -93,7 +93,7 @@ def test_boxes_are_well_formed_and_within_theta(name, seed, p, theta, grow, on_g
     rng = np.random.default_rng(seed)
     X = rng.integers(0, 5, (40, p)) / 4 if on_grid else rng.random((40, p))
     y = np.r_[0, 1, 2, rng.integers(-1, 3, 37)]
-    boxes = MODELS[name](theta=theta, grow=grow, generations=3).learn(samples(X, y)).boxes_
+    boxes = MODELS[name](theta=theta, grow=grow, generations=3).fit_samples(samples(X, y)).boxes_
     sides = boxes.high - boxes.low
     assert (sides >= 0).all()
     assert (sides.max(axis=1) if name == "gfmm" else sides.mean(axis=1)).max() <= theta + 1e-9

@@ -19,7 +19,7 @@ def begun(seed, theta):
     X = np.random.default_rng(seed).random((50, 2))
     y = np.r_[np.full(44, -1), 0, 1, 2, 0, 1, 2]
     network = Network(X, Growth(Membership("mean", 1), "mean side", theta, "any"))
-    network.learn(np.arange(44, 50), y)
+    network.partial_fit(np.arange(44, 50), y)
     return X, y, network
 
 
@@ -48,13 +48,13 @@ def test_mss_fmm_labels_the_pool_in_order_of_membership(seed, theta, beta):
         shortfalls = network.shortfall(sources, centroids[:, None])
         box, source = np.unravel_index(shortfalls.argmin(), shortfalls.shape)
         network.labels[pool[box]] = network.labels[sources[source]]
-    assert_same_boxes(MSSFMM(theta=theta, gamma=1, beta=beta).learn(samples(X, y)), network)
+    assert_same_boxes(MSSFMM(theta=theta, gamma=1, beta=beta).fit_samples(samples(X, y)), network)
 
 
 @cases
 def test_ss_fmm_equals_passes_that_skip_no_row(seed, theta, beta):
     X, y, network = begun(seed, theta)
-    model = SSFMM(theta=theta, gamma=1, beta=beta, phi=0.97).learn(samples(X, y))
+    model = SSFMM(theta=theta, gamma=1, beta=beta, phi=0.97).fit_samples(samples(X, y))
     while len(waiting := np.flatnonzero(network.box_of_row < 0)):
         for row in waiting:
             if not network.absorb(row, -1) and (label := close_label(network, X[row], beta)) >= 0:
@@ -84,6 +84,6 @@ def test_one_label_a_class_a_constant_column_and_rows_out_of_range(name, prune):
     X, y = blobs(n=90, p=3, classes=3)
     X[:, 1] = 0
     few = hide_labels(y, 0.001, np.random.default_rng(0))
-    model = MODELS[name](prune=prune, generations=10).learn(samples(X, few))
+    model = MODELS[name](prune=prune, generations=10).fit_samples(samples(X, few))
     assert (few >= 0).sum() == 3 and set(model.boxes_.labels) == {0, 1, 2}
     assert np.mean(model.outputs(X + np.array([0, 5, 0])).argmax(axis=1) == y) > 0.9

@@ -51,7 +51,7 @@ def test_pruning_leaves_every_class_a_box(name, prune, seed, theta, group_size):
     # So light that the fitness would gladly give up these classes.
     data = samples(rng.random((30, 2)), y, groups=groups, weights=np.where(y > 1, 1e-3, 1))
     model = MODELS[name](theta=theta, prune=prune, min_confidence=1, generations=15, seed=seed)
-    assert set(model.learn(data).boxes_.labels) == {0, 1, 2, 3}
+    assert set(model.fit_samples(data).boxes_.labels) == {0, 1, 2, 3}
 
 
 @pytest.mark.parametrize(("least", "kept"), [(0.1, [0, 1, 2, 9]), (0.2, [0, 1, 9]), (0.6, [0, 9])])

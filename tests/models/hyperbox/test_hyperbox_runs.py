@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import medbench
 from medbench.core.splitting import hide_labels
-from medbench.core.state import decode
 from medbench.engine.schemes import Split
 from medbench.engine.task import Task, run_task
 from medbench.engine.training import Settings
 from medbench.models import FMNN, MODELS
+from medbench.models.hyperbox.explanation import BoxRules
 from medbench.report.figures.boxes import hyperboxes
 from medbench.spec.loading import load_experiment
 from tests.helpers import blobs, family, samples
@@ -76,30 +76,30 @@ def test_each_printed_rule_has_its_support_and_precision_in_the_users_file(clini
 
 def test_the_figure_shows_every_box_in_the_users_units_and_stays_out_of_the_report(clinic):
     table, results = clinic
-    trial = results.analysis.trials[0]
-    (drawing,) = hyperboxes(trial)
+    cohort = results.analysis.cohorts[0]
+    (drawing,) = hyperboxes(cohort)
     assert drawing.shows_rows
-    for axes, cell in zip(drawing.figure.axes, trial.ordered, strict=True):
+    for axes, cell in zip(drawing.figure.axes, cohort.ordered, strict=True):
         assert (axes.get_xlabel(), axes.get_ylabel()) == ("age", "ast")
         ages = np.concatenate([line.get_xdata() for line in axes.lines])
         np.testing.assert_allclose(np.sort(ages), np.sort(table.age))
         drawn = sum(len(collection.get_paths()) for collection in axes.collections)
-        assert drawn == cell.explanation["box_rules"]["boxes"].sum()
+        assert drawn == cell.explained(BoxRules)[0].boxes.sum()
 
 
 def test_levels_are_one_plus_the_rounded_share_of_the_range():
     data = samples(np.array([[0, 0.12, 0.375, 0.8, 1]]).T, np.array([0, 0, 1, 1, 1]))
-    rules = FMNN(theta=0.45).learn(data).explain(data)["box_rules"]
-    found = np.c_[rules["labels"], rules["first"], rules["last"]]
+    rules = FMNN(theta=0.45).fit_samples(data).explain(data)[0]
+    found = np.c_[rules.labels, rules.first, rules.last]
     assert found.tolist() == [[0, 1, 1], [1, 3, 4], [1, 5, 5]]
 
 
 def test_rules_of_wide_data_keep_the_columns_that_part_the_classes():
     X, y = blobs(n=30, p=2)
     data = samples(np.c_[np.random.default_rng(0).random((30, 98)), X], y)
-    found = FMNN().learn(data).explain(data)
-    assert found["boxes"]["names"].tolist() == ["x99", "x100"]
-    assert found["box_rules"]["columns_left_out"] == 70
+    rules, plane = FMNN().fit_samples(data).explain(data)
+    assert plane.names.tolist() == ["x99", "x100"]
+    assert rules.columns_left_out == 70
 
 
 @settings(max_examples=4)
@@ -110,14 +110,14 @@ def test_hidden_labels_cannot_influence_a_fit(seed, prune):
     rng = np.random.default_rng(seed)
     visible = np.r_[hide_labels(y[:45], 0.3, rng), y[45:]]
     entries = [{"name": x, "prune": prune, "generations": 3} for x in family(MODELS, "hyperbox")]
-    models = load_experiment({"dataset": "iris", "model": entries}).studies[0].models
+    models = load_experiment({"dataset": "iris", "model": entries}).datasets[0].models
     split = Split(0, 0, np.arange(45, 60), np.ones(60, dtype=bool))
     keyed = tuple((entry.label, entry) for entry in models)
     task = Task(split, 0.3, (), False, keyed, Settings(seed, "accuracy", None, None))
 
     def scores(labels):
         with patch("medbench.engine.task.hide_labels", return_value=visible[:45]):
-            return [decode(x.outcome).scores for x in run_task(samples(X, labels), task)]
+            return [x.scores for x in run_task(samples(X, labels), task).values()]
 
     scrambled = np.where(visible < 0, (y + rng.integers(1, 3, 60)) % 3, y)
     for first, second in zip(scores(y), scores(scrambled), strict=True):

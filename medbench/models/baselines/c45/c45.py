@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.options import Count
-from medbench.core.samples import Samples
+from medbench.core.samples import Columns, Samples
+from medbench.core.state import Saved, fitted
 from medbench.models.baselines.c45.growth import Grower
 from medbench.models.baselines.c45.tree import Tree, outline_text
 
 
 @dataclass(kw_only=True, eq=False)
-class C45(ProbabilisticClassifier):
+class C45(ProbabilisticClassifier, tag="c45"):
     """C4.5 decision tree: gain-ratio tests and pessimistic pruning, with Weka's J48 defaults.
 
     Categories split many ways, and a row with a missing value goes down every branch.
@@ -28,6 +29,11 @@ class C45(ProbabilisticClassifier):
         float, Ge(1e-12), Le(0.5), "Level of the limit on a leaf's errors; smaller prunes more."
     ] = 0.25
     prune: Annotated[bool, "Prune the grown tree."] = True
+
+    tree_: Tree = fitted()
+    used_: Annotated[Ints, "columns"] = fitted()
+    columns_: Columns = fitted()
+    seen_: dict[int, Floats] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -47,8 +53,8 @@ class C45(ProbabilisticClassifier):
         for column, seen in self.seen_.items():
             X[~np.isin(X[:, column], seen), column] = np.nan
         # A row with missing values may reach every leaf.
-        reach = self.tree_.n_leaves if np.isnan(X).any() else 1
-        return np.vstack([self.tree_.class_shares(X[rows]) for rows in row_blocks(len(X), reach)])
+        n_paths = self.tree_.n_leaves if np.isnan(X).any() else 1
+        return np.vstack([self.tree_.class_shares(X[rows]) for rows in row_blocks(len(X), n_paths)])
 
     def size(self) -> int:
         return self.tree_.n_leaves
@@ -62,5 +68,5 @@ class C45(ProbabilisticClassifier):
             return f"every row: {names[0]}"
         return outline_text(self.tree_.outline(self.columns_), names)
 
-    def explain(self, data: Samples) -> dict[str, Any]:
-        return {"tree": self.tree_.outline(self.columns_)}
+    def explain(self, data: Samples) -> list[Saved]:
+        return [*self.tree_.outline(self.columns_)]

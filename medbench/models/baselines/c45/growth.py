@@ -126,12 +126,12 @@ class Grower:
         values = self.values[test.column][rows]
         if test.threshold is not None:
             sides = values <= test.threshold, values > test.threshold
-            places = {branch: side.nonzero()[0] for branch, side in enumerate(sides)}
+            indices = {branch: side.nonzero()[0] for branch, side in enumerate(sides)}
         else:
             order = values.argsort(kind="stable")[: np.count_nonzero(values == values)]
             levels, starts = np.unique(values[order], return_index=True)
-            places = dict(zip(map(int, levels), np.split(order, starts[1:]), strict=True))
-        taken = [(branch, rows[at], weights[at]) for branch, at in places.items() if len(at)]
+            indices = dict(zip(map(int, levels), np.split(order, starts[1:]), strict=True))
+        taken = [(branch, rows[at], weights[at]) for branch, at in indices.items() if len(at)]
         if self.has_gaps[test.column] and (missing := np.isnan(values)).any():
             lost, unit = rows[missing], weights[missing] / weights[~missing].sum()
             taken = [

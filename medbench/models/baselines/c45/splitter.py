@@ -49,7 +49,7 @@ class Splitter:
         # Each column's gain (−∞ if it has no test), known weight, and Σ w·ln w of its branches.
         scores = np.empty((3, len(self.sets_bar)))
         if len(self.numeric):
-            scores[:, self.numeric], places = self.cuts.score(rows, weights, counts)
+            scores[:, self.numeric], indices = self.cuts.score(rows, weights, counts)
         if len(self.categories):
             scores[:, self.categories] = self.levels.score(rows, weights)
         gain, known, branches = scores
@@ -65,8 +65,8 @@ class Splitter:
         column = int((ratio >= most - SLACK).argmax())
         if column in self.levels.columns:
             return Test(column, None)
-        place = int(self.numeric.searchsorted(column))
-        return Test(column, self.cuts.threshold(place, rows, places[place]))
+        index = int(self.numeric.searchsorted(column))
+        return Test(column, self.cuts.threshold(index, rows, indices[index]))
 
 
 class _Cuts:
@@ -79,15 +79,15 @@ class _Cuts:
         # A key holds a value's first place in sorted order, then its row. Sorting a node's keys
         # gives its rows in order and their ties, several times faster than an argsort.
         self.bits = len(data).bit_length()
-        places = np.zeros(values.shape, dtype=np.int64)
-        places[:, 1:] = (self.sorted[:, 1:] != self.sorted[:, :-1]) * np.arange(1, len(data))
-        np.maximum.accumulate(places, axis=1, out=places)
+        indices = np.zeros(values.shape, dtype=np.int64)
+        indices[:, 1:] = (self.sorted[:, 1:] != self.sorted[:, :-1]) * np.arange(1, len(data))
+        np.maximum.accumulate(indices, axis=1, out=indices)
         self.has_gaps = np.isnan(self.sorted[:, -1]).any()
-        places[np.isnan(self.sorted)] = len(data)
-        places <<= self.bits
-        places |= order
-        self.keys = np.empty_like(places)
-        np.put_along_axis(self.keys, order, places, axis=1)
+        indices[np.isnan(self.sorted)] = len(data)
+        indices <<= self.bits
+        indices |= order
+        self.keys = np.empty_like(indices)
+        np.put_along_axis(self.keys, order, indices, axis=1)
         self.mass = np.empty((data.n_classes + 1, len(data)))
 
     def score(self, rows: Ints, weights: Floats, counts: Floats) -> tuple[Floats, Ints]:
@@ -96,11 +96,11 @@ class _Cuts:
         # A row of weights for each class that is here, and one for them all.
         mass = self.mass[: len(present) + 1]
         mass[:-1, rows], mass[-1, rows] = (self.y[rows] == present[:, None]) * weights, weights
-        scores, places = np.empty((3, len(self.keys))), np.empty(len(self.keys), dtype=np.intp)
+        scores, indices = np.empty((3, len(self.keys))), np.empty(len(self.keys), dtype=np.intp)
         for block in row_blocks(len(self.keys), len(rows) * len(mass), _CELLS):
             keys = self.keys[block].take(rows, axis=1)
-            scores[:, block], places[block] = self._score_block(keys, mass)
-        return scores, places
+            scores[:, block], indices[block] = self._score_block(keys, mass)
+        return scores, indices
 
     def _score_block(self, keys: Ints, mass: Floats) -> tuple[tuple[Floats, Floats, Floats], Ints]:
         keys.sort()
@@ -121,17 +121,17 @@ class _Cuts:
         entropy = np.full(keys.shape, np.inf)
         entropy.ravel()[cuts] = signs @ terms
         lowest = entropy.min(axis=1)
-        place = (entropy <= (lowest + SLACK * _LN2 * known)[:, None]).argmax(axis=1)
+        index = (entropy <= (lowest + SLACK * _LN2 * known)[:, None]).argmax(axis=1)
         # Naming one cut among many costs ln(cuts), which curbs the pull of numeric columns.
         gain = signs @ _w_log_w(whole) - lowest - np.log(np.maximum(n_cuts, 1))
         gain[gain <= SLACK * known] = -np.inf
-        size = sizes[np.arange(len(sizes)), place]
-        return (gain, known, _w_log_w(size) + _w_log_w(known - size)), place
+        size = sizes[np.arange(len(sizes)), index]
+        return (gain, known, _w_log_w(size) + _w_log_w(known - size)), index
 
-    def threshold(self, column: int, rows: Ints, place: int) -> float:
+    def threshold(self, column: int, rows: Ints, index: int) -> float:
         """The largest value in all the training rows that is not past the middle of the gap."""
         values = self.sorted[column]
-        below, above = np.sort(self.keys[column].take(rows))[place : place + 2] >> self.bits
+        below, above = np.sort(self.keys[column].take(rows))[index : index + 2] >> self.bits
         gap = values[below:above]
         middle = gap[0] + (values[above] - gap[0]) * (0.5 + 1e-9)
         return float(gap[gap.searchsorted(middle, side="right") - 1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -16,24 +16,32 @@ _LEAF = -1
 _STRIDE = 1 << 32
 
 
+@dataclass(frozen=True)
+class Branch(Saved, tag="branch"):
+    depth: int
+    condition: str
+    # At a leaf, the training rows of each class.
+    counts: list[float] | None
+
+
 @dataclass(frozen=True, eq=False)
-class Tree(Saved):
+class Tree(Saved, tag="tree"):
     """Nodes in breadth-first order, from the root."""
 
-    key: Ints
-    column: Ints
+    key: Annotated[Ints, "nodes"]
+    column: Annotated[Ints, "nodes"]
     # NaN where the column is a category.
-    threshold: Floats
-    counts: Floats
+    threshold: Annotated[Floats, "nodes"]
+    counts: Annotated[Floats, "nodes × classes"]
 
     @classmethod
     def of(cls, root: Node) -> tuple[Self, Ints]:
-        """The tree, and the columns that it tests. It knows them by their places in that list."""
+        """The tree, and the columns that it tests. `column` counts along that list."""
         nodes, keys = [root], [-1]
-        for place, node in enumerate(nodes):
+        for index, node in enumerate(nodes):
             for branch in sorted(node.children):
                 nodes.append(node.children[branch])
-                keys.append(place * _STRIDE + branch)
+                keys.append(index * _STRIDE + branch)
         column = np.array([node.test.column if node.test else _LEAF for node in nodes])
         threshold = np.array([node.test and node.test.threshold for node in nodes], dtype=float)
         used = np.unique(column[column != _LEAF])
@@ -77,15 +85,15 @@ class Tree(Saved):
         weight /= totals[node]
         return np.column_stack([np.bincount(row, weight * x[node], len(X)) for x in self.counts.T])
 
-    def outline(self, columns: Columns) -> list[dict[str, Any]]:
-        """Each branch in reading order: its depth, its condition and, at a leaf, class counts."""
+    def outline(self, columns: Columns) -> list[Branch]:
+        """Each branch, in reading order."""
         first, lines, pending = self._first_children().tolist(), [], [(0, -1)]
         while pending:
             node, depth = pending.pop()
             counts = self.counts[node].tolist() if self.column[node] == _LEAF else None
             if node or counts:
                 condition = self._condition(node, columns) if node else "every row"
-                lines.append({"depth": max(depth, 0), "condition": condition, "counts": counts})
+                lines.append(Branch(max(depth, 0), condition, counts))
             pending += [(x, depth + 1) for x in reversed(range(first[node], first[node + 1]))]
         return lines
 
@@ -98,12 +106,12 @@ class Tree(Saved):
         return f"{columns.names[column]} {'>' if branch else '<='} {value:.10g}"
 
 
-def outline_text(outline: Sequence[dict[str, Any]], class_names: Sequence[object]) -> str:
+def outline_text(outline: Sequence[Branch], class_names: Sequence[object]) -> str:
     """An indented tree. A leaf shows its class, the rows that reach it and those it gets wrong."""
     lines = []
     for branch in outline:
-        line = "|   " * branch["depth"] + branch["condition"]
-        if counts := branch["counts"]:
+        line = "|   " * branch.depth + branch.condition
+        if counts := branch.counts:
             rows, wrong = round(sum(counts), 2), round(sum(counts) - max(counts), 2)
             tally = f"{rows:.10g}/{wrong:.10g}" if wrong else f"{rows:.10g}"
             line += f": {class_names[counts.index(max(counts))]} ({tally})"

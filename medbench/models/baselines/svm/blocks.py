@@ -8,7 +8,7 @@ from medbench.models.baselines.svm.newton import solve_dense
 from medbench.models.baselines.svm.similarity import Similarity
 
 WORKING_ROWS = 1_000
-_MOST_SWEEPS = 200
+_MAX_SWEEPS = 200
 
 
 def solve_in_blocks(
@@ -25,9 +25,9 @@ def _improve(
 ) -> Solution:
     """Changes β and y − Kβ in place."""
     rows: Ints = np.empty(0, dtype=np.intp)
-    for _ in range(_MOST_SWEEPS * (1 + len(X) // WORKING_ROWS)):
-        if (found := dual.judge(beta, residual, tol)).converged:
-            return found
+    for _ in range(_MAX_SWEEPS * (1 + len(X) // WORKING_ROWS)):
+        if (solution := dual.judge(beta, residual, tol)).converged:
+            return solution
         floors, ceilings = dual.bias_bounds(beta, residual)
         # Most rows soon settle at a bound. The rest are then solved among themselves, and the
         # settled rows' residuals are brought up to date once, afterwards.

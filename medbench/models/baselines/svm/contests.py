@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations, pairwise
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from medbench.core.state import Saved
 
 
 @dataclass(frozen=True, eq=False)
-class Contests(Saved):
+class Contests(Saved, tag="svm_pairs"):
     """Pairs come in the order (0, 1), (0, 2), …, and a positive margin favours the second."""
 
     # Support vectors, sorted by class × the rival class.
-    beta: Floats
+    beta: Annotated[Floats, "vectors × classes"]
     # Where each class's support vectors start, and where the last one's end.
     edges: Ints
-    biases: Floats
+    biases: Annotated[Floats, "pairs"]
 
     @classmethod
     def of(cls, beta: Floats, biases: Floats, y: Ints) -> tuple[Self, Ints]:

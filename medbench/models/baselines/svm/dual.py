@@ -38,8 +38,8 @@ class Dual(NamedTuple):
         """The solution, if β is optimal and within its bounds but for rounding."""
         if np.abs(beta - self.clip(beta)).max() > _ROUNDING * np.abs(beta).max():
             return None
-        found = self.judge(self.snap(beta), residual, tol)
-        return found if found.converged else None
+        solution = self.judge(self.snap(beta), residual, tol)
+        return solution if solution.converged else None
 
     def bias_bounds(self, beta: Floats, residual: Floats) -> tuple[Floats, Floats]:
         """The least and the most bias that each row's KKT condition allows, given y − Kβ."""

@@ -15,10 +15,10 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.linalg import add_to_diagonal, cholesky_solve
 from medbench.models.baselines.svm.dual import Dual, Solution
 
-_MOST_STEPS = 1_000
+_MAX_STEPS = 1_000
 # σ grows by this factor whenever a centre took no more than so many steps.
 _GROWTH, _FEW_STEPS = 4, 4
-_MOST_EXCHANGES = 10
+_MAX_EXCHANGES = 10
 
 
 def solve_dense(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
@@ -32,7 +32,7 @@ def solve_dense(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     hardness = (dual.high - dual.low).max() * spread
     sigma, most_sigma = 6 * min(hardness, hardness**0.5, 100) / spread, 1e13 / diagonal
     centre, b, steps_here = start, first.bias, 0
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         z = centre + sigma * (y - Ka - b)
         beta = dual.clip(z)
         free, K_beta = _free(z, beta), dsymv(1.0, K.T, beta)
@@ -47,8 +47,8 @@ def solve_dense(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
             sigma = most_sigma = sigma / 10
             continue
         target, K_target, db = step[0], K_beta + step[1], step[2]
-        if found := dual.accept(target, y - K_target, tol):
-            return found
+        if solution := dual.accept(target, y - K_target, tol):
+            return solution
         da, K_da, length = target - a, K_target - Ka, 1.0
         # A new centre starts from the last free rows, and that step needs no search.
         if not recentred:
@@ -65,15 +65,15 @@ def solve_wide(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     """
     y, total, diagonal = dual.y, start.sum(), K.trace() / len(K) or 1.0
     z = start
-    for _ in range(_MOST_EXCHANGES):
+    for _ in range(_MAX_EXCHANGES):
         beta = dual.clip(z)
         residual = y - K @ beta
         step = _step(K, beta, _free(z, beta), residual, beta.sum() - total, 1e-8 * diagonal)
         if step is None:
             break
         beta, residual = step[0], residual - step[1]
-        if found := dual.accept(beta, residual, tol):
-            return found
+        if solution := dual.accept(beta, residual, tol):
+            return solution
         z = beta + (residual - step[2]) * (0.5 / diagonal)
     return solve_dense(K, dual, start, tol)
 

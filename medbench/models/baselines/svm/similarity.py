@@ -13,7 +13,7 @@ _CELLS = 100_000
 
 
 @dataclass(frozen=True)
-class Similarity(KernelFunction):
+class Similarity(KernelFunction, tag="svm_kernel"):
     largest: ClassVar[float] = 1e100
 
     def times(self, A: Floats, B: Floats, coefficients: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from medbench.core.classifier import Classifier
 from medbench.core.grid import separate_scores
 from medbench.core.kernels import Kernel, kernel_base
 from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative, Positive
+from medbench.core.options import Count, NonNegative, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
+from medbench.core.state import fitted
 from medbench.models.baselines.svm.blocks import solve_in_blocks
 from medbench.models.baselines.svm.contests import Contests
 from medbench.models.baselines.svm.dual import Dual
@@ -27,7 +28,7 @@ DENSE_ROWS = 2_000
 
 
 @dataclass(kw_only=True, eq=False)
-class SVM(Classifier):
+class SVM(Classifier, tag="svm"):
     """Support vector machine: a soft margin for each pair of classes, and a vote among them.
 
     It minimises ½‖w‖² + C·Σ max(0, 1 − y·f(x)), where f(x) = w·φ(x) + b.
@@ -42,6 +43,10 @@ class SVM(Classifier):
     degree: Annotated[Count, "The power of the `poly` kernel."] = 3
     coef0: Annotated[NonNegative, "The constant inside the `poly` kernel."] = 0.0
     tol: Annotated[Positive, "The largest violation of the KKT conditions that is left."] = 1e-3
+
+    similarity_: Similarity = fitted()
+    contests_: Contests = fitted()
+    vectors_: Floats = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -74,7 +79,7 @@ class SVM(Classifier):
     def size(self) -> int:
         return len(self.contests_.beta)
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         settled = isinstance(self.gamma, str) and self.kernel != "linear"
         return {"gamma": self.similarity_.gamma} if settled else {}
 
@@ -132,21 +137,21 @@ class SVM(Classifier):
     @staticmethod
     def _score_fold(candidates: Sequence["SVM"], train: Samples, test: Floats) -> Floats:
         paths: dict[Similarity, list[int]] = defaultdict(list)
-        for place in sorted(range(len(candidates)), key=lambda place: candidates[place].C):
-            paths[candidates[place]._similarity(train.X)].append(place)
+        for index in sorted(range(len(candidates)), key=lambda index: candidates[index].C):
+            paths[candidates[index]._similarity(train.X)].append(index)
         bases = {
             kernel: (kernel_base(kernel, train.X, train.X), kernel_base(kernel, test, train.X))
             for kernel in {similarity.kernel for similarity in paths}
         }
         scores = np.empty((len(candidates), len(test), train.n_classes))
-        for similarity, places in paths.items():
+        for similarity, indices in paths.items():
             K, K_test = map(similarity.values, bases[similarity.kernel])
             start = None
-            for place in places:
-                beta, biases, converged = candidates[place]._solve(train, similarity, K, start)
-                start = beta / candidates[place].C if converged else None
+            for index in indices:
+                beta, biases, converged = candidates[index]._solve(train, similarity, K, start)
+                start = beta / candidates[index].C if converged else None
                 contests, support = Contests.of(beta, biases, train.y)
-                scores[place] = contests.vote(contests.sums(K_test.take(support, axis=1)))
+                scores[index] = contests.vote(contests.sums(K_test.take(support, axis=1)))
         return scores
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 
@@ -15,16 +15,17 @@ from medbench.core.grid import separate_scores
 from medbench.core.kernels import Kernel, KernelFunction, kernel_base
 from medbench.core.memory import check_memory, fits_in_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative, Positive
+from medbench.core.options import Count, NonNegative, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
+from medbench.core.state import fitted
 from medbench.models.elm.kernel.landmarks import (
     LandmarkFeatures,
     Landmarks,
     landmark_count,
 )
 from medbench.models.elm.kernel.machine import KernelMachine
-from medbench.models.elm.kernel.solve import Solver, kernel_ridge, least_ridge
+from medbench.models.elm.kernel.solve import Solver, kernel_ridge, min_ridge
 from medbench.models.elm.kernel.tuning import GAMMAS, PILOT_ROWS, least_error, sample_rows, typical
 
 # Each kernel's distances or inner products among some rows.
@@ -33,11 +34,11 @@ Bases = Callable[[Kernel], Floats]
 # Square matrices held at once by a Cholesky solve, and by an eigendecomposition or a grid.
 _FEW_COPIES, _MANY_COPIES = 3, 10
 # Manhattan distances are no matrix product. `auto` skips them past this many terms.
-_MOST_MANHATTAN_TERMS = 2e9
+_MAX_MANHATTAN_TERMS = 2e9
 
 
 @dataclass(kw_only=True, eq=False)
-class KELM(Classifier):
+class KELM(Classifier, tag="kelm"):
     """Kernel extreme learning machine: it tunes whatever options are left out.
 
     A = (K + I/C)⁻¹T, and the outputs are k(x, X)·A, with an intercept unless it is turned off.
@@ -57,6 +58,8 @@ class KELM(Classifier):
     intercept: Annotated[bool, "An unpenalised output bias."] = True
     solver: Annotated[Solver, "How the exact system is solved; the answers are equal."] = "cholesky"
     landmarks: Landmarks = "auto"
+
+    machine_: KernelMachine = fitted()
 
     def __post_init__(self) -> None:
         if "laplacian" in self._kernels():
@@ -90,9 +93,9 @@ class KELM(Classifier):
     def size(self) -> int:
         return len(self.machine_.rows)
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         function = self.machine_.function
-        picked: dict[str, Any] = {"kernel": function.kernel}
+        picked: Options = {"kernel": function.kernel}
         if self.C == "auto":
             picked["C"] = 1 / self.ridge_
         if function.kernel != "linear":
@@ -117,7 +120,7 @@ class KELM(Classifier):
     def _kernels(self, terms: int = 0) -> list[Kernel]:
         if self.kernel != "auto":
             return [self.kernel]
-        both = self.gamma == "auto" and terms <= _MOST_MANHATTAN_TERMS
+        both = self.gamma == "auto" and terms <= _MAX_MANHATTAN_TERMS
         return ["rbf", "laplacian"] if both else ["rbf"]
 
     def _functions(self, bases: Bases, terms: int) -> list[KernelFunction]:
@@ -163,7 +166,7 @@ class KELM(Classifier):
         bases = _bases(data.X)
         function, ridge = self._settings(data, bases, data.X.shape[1])
         K = function.values(bases(function.kernel))
-        if ridge < least_ridge(K, data.weights):
+        if ridge < min_ridge(K, data.weights):
             self.note("`C` was lowered to the most that the kernel's precision allows")
         A, c = self._solve(K, [ridge], data)
         return KernelMachine(function, data.X.copy(), A[0], c[0, 0]), ridge
@@ -200,9 +203,9 @@ class KELM(Classifier):
             train, among = labels.take(fold.train), _part(bases, fold.train, fold.train)
             across = _part(bases, fold.test, fold.train)
             sharing: dict[tuple[KernelFunction, bool], dict[int, float]] = defaultdict(dict)
-            for place, model in enumerate(candidates):
+            for index, model in enumerate(candidates):
                 function, ridge = model._settings(train, among, width)
-                sharing[function, model.intercept][place] = ridge
+                sharing[function, model.intercept][index] = ridge
             for (function, _), ridges in sharing.items():
                 K, K_test = (function.values(part(function.kernel)) for part in (among, across))
                 A, c = candidates[min(ridges)]._solve(K, list(ridges.values()), train)

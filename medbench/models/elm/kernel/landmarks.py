@@ -22,7 +22,7 @@ Landmarks = Annotated[
     "Rows that carry coefficients. `auto` is `all`, or 500 when tuning on over 3,000 rows.",
 ]
 
-_MOST_ROWS_TO_TUNE_ON = 3_000
+_MAX_ROWS_TO_TUNE_ON = 3_000
 _AUTO_LANDMARKS = 500
 # A landmark is dropped when the others explain all but this share of it.
 _REDUNDANT = 1e-10
@@ -30,7 +30,7 @@ _REDUNDANT = 1e-10
 
 def landmark_count(landmarks: Landmarks, n_rows: int, *, tunes: bool) -> int:
     if landmarks == "auto":
-        return _AUTO_LANDMARKS if tunes and n_rows > _MOST_ROWS_TO_TUNE_ON else n_rows
+        return _AUTO_LANDMARKS if tunes and n_rows > _MAX_ROWS_TO_TUNE_ON else n_rows
     return n_rows if landmarks == "all" else min(landmarks, n_rows)
 
 

@@ -1,6 +1,7 @@
 """The fitted kernel model, k(x, rows)·A + intercept."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from medbench.core.state import Saved
 
 
 @dataclass(frozen=True, eq=False)
-class KernelMachine(Saved):
+class KernelMachine(Saved, tag="kernel_machine"):
     function: KernelFunction
-    rows: Floats
-    coefficients: Floats
-    intercept: Floats
+    rows: Annotated[Floats, "rows × features"]
+    coefficients: Annotated[Floats, "rows × classes"]
+    intercept: Annotated[Floats, "classes"]
 
     def __call__(self, X: Floats) -> Floats:
         blocks = row_blocks(len(X), len(self.rows))

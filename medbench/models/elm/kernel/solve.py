@@ -12,16 +12,16 @@ from medbench.core.linalg import cholesky_solve
 Solver = Literal["cholesky", "inverse"]
 
 # Relative to the trace. A smaller penalty drowns in the rounding of a singular matrix.
-_LEAST_RIDGE = 1e-13
+_MIN_RIDGE = 1e-13
 # Making a matrix tridiagonal costs about as much as this many Cholesky factorisations.
 _MANY_RIDGES = 6
 _SINGULAR = "The kernel matrix is singular at this precision. Lower `C` or `gamma`, or scale X."
 
 
-def least_ridge(K: Floats, weights: Floats | None) -> Floats:
+def min_ridge(K: Floats, weights: Floats | None) -> Floats:
     diagonal = np.einsum("...ii->...i", K)
     trace = diagonal.sum(axis=-1) if weights is None else diagonal @ weights
-    return _LEAST_RIDGE * np.where(trace > 0, trace, 1.0)
+    return _MIN_RIDGE * np.where(trace > 0, trace, 1.0)
 
 
 def penalised_solve(
@@ -32,7 +32,7 @@ def penalised_solve(
     `right` is one matrix or a stack, and a stack of one K may have many ridges. The penalty
     is put into K and taken out again.
     """
-    ridges = np.maximum(ridges, least_ridge(K, weights))
+    ridges = np.maximum(ridges, min_ridge(K, weights))
     if len(ridges) > len(K):
         if len(ridges) >= _MANY_RIDGES:
             return _by_tridiagonal(K[0], ridges, right, weights)
@@ -57,10 +57,10 @@ def _by_cholesky(K: Floats, right: Floats) -> Floats:
     solutions[:] = right
     for matrix, solution in zip(K, solutions, strict=True):
         # The transpose is the same matrix, in the memory order that LAPACK wants.
-        found = cholesky_solve(matrix.T, solution)
-        if found is None:
+        solved = cholesky_solve(matrix.T, solution)
+        if solved is None:
             raise FitError(_SINGULAR)
-        solution[:] = found
+        solution[:] = solved
     return solutions
 
 

@@ -9,13 +9,13 @@ from medbench.core.kernels import Kernel, KernelFunction
 from medbench.core.leave_one_out import KernelRidgePath
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
-from medbench.models.elm.kernel.solve import least_ridge
+from medbench.models.elm.kernel.solve import min_ridge
 
-# Over the typical distance.
+# Each γ that is tried is one of these, divided by the mean distance between rows.
 GAMMAS = 4.0 ** np.arange(-3, 3)
-# Times the mean of k(x, x), which is 1 for the two distance kernels.
+# Each ridge that is tried is one of these times the mean of k(x, x).
 RIDGES = 4.0 ** np.arange(-6, 3)
-# Each kernel that is compared costs the cube of this.
+# Kernels are compared on at most this many rows, since each costs O(rows³).
 PILOT_ROWS = 1_000
 
 
@@ -35,8 +35,8 @@ def sample_rows(y: Ints, most: int, rng: np.random.Generator) -> Ints:
         return np.arange(len(y))
     rows = holdout(y, None, most, rng).test
     # A split spares one row of each class, which a sample need not.
-    spared = np.setdiff1d(np.arange(len(y)), rows, assume_unique=True)
-    return np.union1d(rows, spared[: most - len(rows)])
+    unsampled = np.setdiff1d(np.arange(len(y)), rows, assume_unique=True)
+    return np.union1d(rows, unsampled[: most - len(rows)])
 
 
 def least_error(
@@ -47,13 +47,13 @@ def least_error(
     intercept: bool,
 ) -> tuple[KernelFunction, float]:
     """The best function and ridge, leaving whole groups out. A given ridge is kept."""
-    T, trials = data.targets(), []
+    T, candidates = data.targets(), []
     for function in functions:
         K = matrix_of(function)
         ridges = RIDGES * (np.trace(K) / len(K) or 1.0) if ridge is None else np.array([ridge])
         path = KernelRidgePath(K, T, data.weights, intercept=intercept)
         with np.errstate(all="ignore"):
-            errors = path.errors(np.maximum(ridges, least_ridge(K, data.weights)), data.groups)
+            errors = path.errors(np.maximum(ridges, min_ridge(K, data.weights)), data.groups)
         errors[np.isnan(errors)] = np.inf
-        trials.append((errors.min(), function, float(ridges[errors.argmin()])))
-    return min(trials, key=lambda trial: trial[0])[1:]
+        candidates.append((errors.min(), function, float(ridges[errors.argmin()])))
+    return min(candidates, key=lambda candidate: candidate[0])[1:]

@@ -10,13 +10,13 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.models.elm.sparse.newton import dual_newton, soft_threshold
 
-_LEAST_NEWCOMERS = 64
+_MIN_NEWCOMERS = 64
 # A distant l1 is reached in stages, each this share of the last.
 _STAGE = 0.5
 _STAGE_GAP = 0.1
 _LAST_STAGE = 1e-8
 # Of ‖H‖², the least ridge that leaves every Gram matrix positive definite after rounding.
-_LEAST_RIDGE = 1e-13
+_MIN_RIDGE = 1e-13
 
 
 class ElasticNet:
@@ -59,7 +59,7 @@ class ElasticNet:
             # The dual is smooth only with a ridge. What l2 lacks is made up by a penalty on
             # ‖b − start‖², which fades from round to round and leaves the minimum where it is.
             floor /= 4
-            ridge = max(l2, floor, _LEAST_RIDGE * float(np.einsum("ij,ij->", H, H)))
+            ridge = max(l2, floor, _MIN_RIDGE * float(np.einsum("ij,ij->", H, H)))
             pull = (ridge - l2) * start
             b, taken = dual_newton(H, self.t, l1 / 2, ridge, pull, start, most_steps - steps)
             steps += taken
@@ -71,6 +71,6 @@ class ElasticNet:
     def _working_set(self) -> Ints:
         used = self.b != 0
         count = int(used.sum())
-        size = min(count + max(count, _LEAST_NEWCOMERS), len(used))
+        size = min(count + max(count, _MIN_NEWCOMERS), len(used))
         priority = np.where(used, np.inf, np.abs(self.correlations))
         return np.sort(np.argpartition(priority, -size)[-size:])

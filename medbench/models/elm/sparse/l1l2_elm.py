@@ -1,7 +1,7 @@
 """Extreme learning machine whose output weights are sparse, so that most nodes can be dropped."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, InnerShare, NonNegative
+from medbench.core.options import Count, InnerShare, NonNegative, Options
 from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, kfold
+from medbench.core.state import fitted
 from medbench.models.elm.layer import HiddenLayer, InitOption, random_layer
 from medbench.models.elm.sparse.elastic_net import ElasticNet
 from medbench.models.elm.sparse.system import Parts, System
@@ -26,7 +27,7 @@ _NOISE = 1e-9
 
 
 @dataclass(kw_only=True, eq=False)
-class L1L2ELM(Classifier):
+class L1L2ELM(Classifier, tag="l1l2_elm"):
     """ELM with an elastic-net output layer: it draws many nodes and keeps a few.
 
     H = g(XW + b), and B minimises ‖HB + c − T‖² + l1·‖B‖₁ + l2·‖B‖². Nodes whose weights are
@@ -46,6 +47,10 @@ class L1L2ELM(Classifier):
     ] = "auto"
     tolerance: Annotated[InnerShare, "The duality gap to reach, over the objective."] = 1e-4
     max_steps: Annotated[Count, "The most Newton steps for one class and one penalty."] = 1000
+
+    layer_: HiddenLayer = fitted()
+    weights_: Annotated[Floats, "nodes × classes"] = fitted()
+    intercept_: Annotated[Floats, "classes"] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -70,9 +75,9 @@ class L1L2ELM(Classifier):
     def size(self) -> int:
         return len(self.layer_)
 
-    def chosen(self) -> dict[str, Any]:
-        found = {"l1": self.l1_, "l2": self.l2_}
-        return {name: value for name, value in found.items() if getattr(self, name) == "auto"}
+    def chosen(self) -> Options:
+        penalties = {"l1": self.l1_, "l2": self.l2_}
+        return {name: value for name, value in penalties.items() if getattr(self, name) == "auto"}
 
     def _check_memory(self, data: Samples) -> None:
         rows = min(len(data), _INNER_FOLDS * self.hidden)

@@ -40,7 +40,7 @@ class Parts:
         return len(self._parts)
 
     def system(self, without: int | None = None) -> System:
-        M = np.vstack([part for place, part in enumerate(self._parts) if place != without])
+        M = np.vstack([part for index, part in enumerate(self._parts) if index != without])
         ones = M[:, 0].copy()
         weight = float(ones @ ones)
         means = ones @ M / weight

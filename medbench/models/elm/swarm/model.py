@@ -1,7 +1,7 @@
 """What `pso_elm` and `pso_kelm` share: the swarm's options, its flight, and its history."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -15,16 +15,22 @@ from medbench.core.method import Needs
 from medbench.core.options import Count, InnerShare, NonNegative, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
+from medbench.core.state import Saved, fitted
 from medbench.models.elm.kernel.solve import Solver
 from medbench.models.elm.layer import Init
 from medbench.models.elm.swarm.flight import Leader, Motion, fly, redraw
 from medbench.models.elm.swarm.space import LayerSpace, SpanCoordinates
 
-# A fitted network, which must also be `Saved`: rows in, class scores out.
-Machine = Callable[[Floats], Floats]
-
 # Particles are judged in batches whose working arrays stay in the processor's cache.
 _BATCH_CELLS = 250_000
+
+
+class Machine(Saved, ABC):
+    """A fitted network."""
+
+    @abstractmethod
+    def __call__(self, X: Floats) -> Floats:
+        """Each row's class scores."""
 
 
 class Landscape(ABC):
@@ -93,6 +99,9 @@ class SwarmClassifier(Classifier):
         bool, "Keep each iteration's best network, to draw test accuracy by iteration."
     ] = False
 
+    span_: SpanCoordinates | None = fitted()
+    machines_: list[Machine] = fitted()
+
     @abstractmethod
     def _landscape(self, data: Samples, rng: np.random.Generator) -> Landscape: ...
 
@@ -109,7 +118,7 @@ class SwarmClassifier(Classifier):
         return LayerSpace(data.X, self.hidden, self.activation, self.init)
 
     def _fit(self, data: Samples) -> None:
-        self.span_: SpanCoordinates | None = None
+        self.span_ = None
         if self.row_span and data.X.shape[1] > len(data):
             self.span_, coordinates = SpanCoordinates.of(data.X, remainder=not self._has_layer)
             data = replace(data, X=coordinates)

@@ -9,14 +9,13 @@ from medbench.core.arrays import Floats
 from medbench.core.options import NonNegative
 from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
-from medbench.core.state import Saved
 from medbench.models.elm.kernel.solve import penalised_solve
 from medbench.models.elm.layer import HiddenLayer
-from medbench.models.elm.swarm.model import Landscape, SwarmClassifier
+from medbench.models.elm.swarm.model import Landscape, Machine, SwarmClassifier
 
 
 @dataclass(kw_only=True, eq=False)
-class PSOELM(SwarmClassifier):
+class PSOELM(SwarmClassifier, tag="pso_elm"):
     """Extreme learning machine whose hidden layer is found by a particle swarm.
 
     A particle's fitness is its squared error on held-out training rows. Between near-equal
@@ -34,10 +33,10 @@ class PSOELM(SwarmClassifier):
 
 
 @dataclass(frozen=True, eq=False)
-class LayerMachine(Saved):
+class LayerMachine(Machine, tag="layer_machine"):
     layer: HiddenLayer
-    weights: Floats
-    intercept: Floats
+    weights: Annotated[Floats, "nodes × classes"]
+    intercept: Annotated[Floats, "classes"]
 
     def __call__(self, X: Floats) -> Floats:
         return self.layer.times(X, self.weights) + self.intercept

@@ -1,25 +1,24 @@
 """The `pso_kelm` model: a particle is C and γ, and may hold a layer that feeds the kernel."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Literal, cast
 
 import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.kernels import squared_distances
-from medbench.core.options import Positive
+from medbench.core.options import Options, Positive
 from medbench.core.samples import Samples
-from medbench.core.state import Saved
 from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.kernel.landmarks import Landmarks, landmark_count
 from medbench.models.elm.kernel.solve import kernel_ridge
 from medbench.models.elm.kernel.tuning import GAMMAS, PILOT_ROWS, RIDGES, sample_rows, typical
 from medbench.models.elm.layer import HiddenLayer
-from medbench.models.elm.swarm.model import Landscape, SwarmClassifier
+from medbench.models.elm.swarm.model import Landscape, Machine, SwarmClassifier
 
 
 @dataclass(kw_only=True, eq=False)
-class PSOKELM(SwarmClassifier):
+class PSOKELM(SwarmClassifier, tag="pso_kelm"):
     """Kernel ELM (RBF) tuned by a particle swarm, and solved by Cholesky decomposition.
 
     A particle's fitness is its squared error on held-out training rows.
@@ -68,13 +67,13 @@ class PSOKELM(SwarmClassifier):
     def size(self) -> int:
         return self._best.size()
 
-    def chosen(self) -> dict[str, Any]:
+    def chosen(self) -> Options:
         searched = [name for name in ("C", "gamma") if getattr(self, name) == "auto"]
         return {name: getattr(self._best, name) for name in searched}
 
 
 @dataclass(frozen=True, eq=False)
-class FedKernel(Saved):
+class FedKernel(Machine, tag="layer_and_kernel"):
     layer: HiddenLayer | None
     head: KELM
 
@@ -126,12 +125,12 @@ class KernelLandscape(Landscape):
         _, ridges, gammas = self._decoded(position[None])
         head = self.model._head(len(self.data), 1 / ridges.item(), gammas.item())
         if self.space is None:
-            return FedKernel(None, head.learn(self.data))
+            return FedKernel(None, head.fit_samples(self.data))
         layer = self.space.layer(position[2:])
-        return FedKernel(layer, head.learn(replace(self.data, X=layer(self.data.X))))
+        return FedKernel(layer, head.fit_samples(replace(self.data, X=layer(self.data.X))))
 
 
-def _along(grid: Floats, places: Floats) -> Floats:
+def _along(grid: Floats, indices: Floats) -> Floats:
     """[−1, 1] mapped onto the grid's range, on a log scale."""
-    values: Floats = grid[0] * (grid[-1] / grid[0]) ** ((places.astype(np.float64) + 1) / 2)
+    values: Floats = grid[0] * (grid[-1] / grid[0]) ** ((indices.astype(np.float64) + 1) / 2)
     return values

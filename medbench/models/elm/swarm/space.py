@@ -1,7 +1,7 @@
 """Where particles live: the coordinates of the inputs, and a particle read as a hidden layer."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -9,18 +9,18 @@ from medbench.core.activations import Activation, activate
 from medbench.core.arrays import Floats
 from medbench.core.linalg import RowSpan
 from medbench.core.state import Saved
-from medbench.models.elm.layer import HiddenLayer, Init, weight_reach
+from medbench.models.elm.layer import HiddenLayer, Init, weight_limit
 
 
 @dataclass(frozen=True, eq=False)
-class SpanCoordinates(Saved):
+class SpanCoordinates(Saved, tag="span_coordinates"):
     """Rows in an orthonormal basis of the training rows' span.
 
     With `remainder`, one more column holds the length of what lies outside the span, so that
     distances to the training rows are exactly the original ones.
     """
 
-    basis: Floats
+    basis: Annotated[Floats, "rank × features"]
     remainder: bool
 
     @classmethod
@@ -44,11 +44,11 @@ class LayerSpace:
     def __init__(self, X: Floats, nodes: int, activation: Activation, init: Init) -> None:
         self.nodes, self.activation = nodes, activation
         self.dimensions = nodes * (X.shape[1] + 1)
-        self.reach = weight_reach(X, init)
+        self.limit = weight_limit(X, init)
 
     def inputs(self, X: Floats) -> Floats:
         """X in the form that `hidden` takes."""
-        return np.vstack([X.T * self.reach, np.ones(len(X))])
+        return np.vstack([X.T * self.limit, np.ones(len(X))])
 
     def hidden(self, positions: Floats, inputs: Floats) -> Floats:
         """Particles × nodes × rows, from one matrix product."""
@@ -57,4 +57,4 @@ class LayerSpace:
 
     def layer(self, position: Floats) -> HiddenLayer:
         nodes = position.astype(np.float64).reshape(self.nodes, -1)
-        return HiddenLayer(nodes[:, :-1] * self.reach, nodes[:, -1].copy(), self.activation)
+        return HiddenLayer(nodes[:, :-1] * self.limit, nodes[:, -1].copy(), self.activation)

@@ -1,0 +1,1 @@
+"""From prediction sets to estimates, comparisons and verdicts."""

@@ -1,0 +1,117 @@
+"""One cell's predictions, and the figures that follow from them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.findings import Finding
+from medbench.records.fits import Explanation, FitResult
+from medbench.records.run import Cell
+from medbench.stats.comparison import permutation_p
+from medbench.stats.curves import brier_score
+from medbench.stats.evaluation import Estimate, Evaluation
+from medbench.stats.measures import MEASURES
+from medbench.stats.predictions import Design, PredictionSet
+
+T = TypeVar("T")
+
+
+def prediction_set(design: Design, fits: list[FitResult]) -> PredictionSet:
+    y_pred, scores = np.concatenate([x.y_pred for x in fits]), np.vstack([x.scores for x in fits])
+    return PredictionSet(design, y_pred, scores, all(fit.probabilities for fit in fits))
+
+
+@dataclass(eq=False)
+class CellResult:
+    """A cell with a failed split has `error`, and no figures from its other splits."""
+
+    cell: Cell
+    label: str
+    error: str = ""
+    design: Design | None = None
+    fits: list[FitResult] = field(default_factory=list)
+    explanation: Explanation | None = None
+    # The metric under each permutation of the labels.
+    permuted: Floats = field(default_factory=lambda: np.empty(0))
+    # What its cohort has to say about it.
+    remarks: list[Finding] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.error
+
+    @cached_property
+    def predictions(self) -> PredictionSet:
+        assert self.design is not None
+        return prediction_set(self.design, self.fits)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return Evaluation(self.predictions)
+
+    def estimate(self, measure: str) -> Estimate:
+        return self.evaluation.estimate(measure) if self.ok else Estimate()
+
+    def per_split(self, name: str) -> Floats:
+        """A time, `train_accuracy`, `n_features` or `model_size`."""
+        return np.array([getattr(fit, name) for fit in self.fits], float)
+
+    def mean(self, name: str) -> float:
+        values = self.per_split(name)
+        return float(np.nanmean(values)) if np.isfinite(values).any() else np.nan
+
+    def explained(self, kind: type[T]) -> list[T]:
+        """The parts of this kind in the explanation of its fit on all rows."""
+        return (
+            [x for x in self.explanation.parts if isinstance(x, kind)] if self.explanation else []
+        )
+
+    @property
+    def present(self) -> list[int]:
+        """The classes that the class codes of its explanation stand for."""
+        return self.explanation.present.tolist() if self.explanation else []
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.ok and self.predictions.probabilities
+
+    @property
+    def brier(self) -> float:
+        return brier_score(self.predictions) if self.has_probabilities else np.nan
+
+    def p_chance(self, measure: str) -> float:
+        if not len(self.permuted):
+            return np.nan
+        return permutation_p(self.estimate(measure).value, self.permuted)
+
+    @cached_property
+    def selected(self) -> dict[str, float]:
+        """The share of splits in which each feature was selected, commonest first."""
+        counts = Counter(name for fit in self.fits for name in fit.selected or ())
+        return {name: count / len(self.fits) for name, count in counts.most_common()}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        if not self.ok:
+            return [Finding("failed", f"failed: {self.error}", "stop"), *self.remarks]
+        said = sorted(Counter(note for fit in self.fits for note in set(fit.notes)).items())
+        notes = [
+            Finding("fit", f"{note} ({n} of {len(self.fits)} splits)") for note, n in said[:10]
+        ]
+        undefined: dict[str, list[str]] = {}
+        for name, measure in MEASURES.items():
+            if np.isnan(self.evaluation.value(name)):
+                undefined.setdefault(measure.undefined_when, []).append(name)
+        for why, names in undefined.items():
+            notes.append(Finding("undefined", f"{' and '.join(names)} undefined: {why}"))
+        for name, unit, values in (
+            ("auc", "splits", self.evaluation.by_split),
+            ("ppv", "repeats", self.evaluation.by_repeat),
+        ):
+            if 0 < (used := np.isfinite(values[name]).sum()) < (total := len(values[name])):
+                notes.append(Finding("partly_defined", f"{name} is from {used} of {total} {unit}"))
+        return notes + self.remarks

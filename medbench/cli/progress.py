@@ -1,0 +1,33 @@
+"""The progress bar."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from medbench.workflow.compute import Progress as Advance
+
+
+@contextmanager
+def progress_bar(title: str = "Fitting") -> Iterator[Advance]:
+    """Redrawn only between tasks, so that drawing never lands in a fit's time."""
+    console = Console(stderr=True)
+    columns = (TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
+    task, drawn = bar.add_task(title), 0.0
+
+    def advance(done: int, total: int) -> None:
+        nonlocal drawn
+        if console.is_terminal and (monotonic() - drawn > 0.1 or done == total):
+            bar.update(task, completed=done, total=total)
+            bar.start()
+            bar.refresh()
+            drawn = monotonic()
+
+    try:
+        yield advance
+    finally:
+        if console.is_terminal:
+            bar.stop()

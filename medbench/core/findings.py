@@ -1,0 +1,28 @@
+"""What medbench has to tell the user about their data or their results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from medbench.core.errors import DataError
+from medbench.core.state import Saved
+
+
+@dataclass(frozen=True)
+class Finding(Saved, tag="finding"):
+    # A short, stable name for its kind, such as "missing_values".
+    code: str
+    message: str
+    # A note says what was done, a caveat qualifies the verdict, and a stop ends the run or cell.
+    level: Literal["note", "caveat", "stop"] = "note"
+
+
+class StopError(DataError):
+    """The data allow two readings, and only the user can choose."""
+
+    def __init__(self, origin: str, stops: Sequence[Finding], shown: int = 6) -> None:
+        lines = [stop.message for stop in stops[:shown]]
+        if len(stops) > shown:
+            lines.append(f"And {len(stops) - shown:,} more.")
+        super().__init__(f"{origin}: " + "\n".join(lines))
+        self.stops = stops

@@ -1,0 +1,1 @@
+"""Hazards in a dataset, one a file."""

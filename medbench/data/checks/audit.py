@@ -1,0 +1,29 @@
+"""Facts about a dataset that a reader of its results should know."""
+
+import numpy as np
+
+from medbench.core.findings import Finding
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.data.checks.copies import duplicates
+from medbench.data.checks.giveaways import giveaways
+from medbench.data.checks.scale_shift import scale_shift
+from medbench.data.dataset import Dataset
+
+
+def audit(dataset: Dataset) -> list[Finding]:
+    data = dataset.samples
+    notes = {"missing_values": _missingness(data), "copies": duplicates(dataset)}
+    if unlabelled := int((data.y == UNLABELLED).sum()):
+        notes["unlabelled"] = f"{unlabelled:,} rows have no label; they are never tested."
+    if data.columns.image_shape is None:
+        notes |= {"giveaway": giveaways(data.labelled()), "scale_shift": scale_shift(dataset)}
+    return [*dataset.findings, *(Finding(code, note) for code, note in notes.items() if note)]
+
+
+def _missingness(data: Samples) -> str:
+    if data.columns.complete:
+        return ""
+    shares = np.isnan(data.X).mean(axis=0)
+    worst = [index for index in np.argsort(-shares, kind="stable")[:3] if shares[index]]
+    most = ", ".join(f"{data.columns.names[index]} ({shares[index]:.0%})" for index in worst)
+    return f"{shares.mean():.1%} of the values are missing, most in {most}." if worst else ""

@@ -1,0 +1,98 @@
+"""The class column: its classes, their merging, and which one is positive."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Ints
+from medbench.core.errors import DataError, listing, suggestion
+from medbench.core.findings import Finding
+from medbench.data.columns.features import same_value
+from medbench.data.columns.numbers import readings
+from medbench.data.columns.text_values import Coded, code_text, fold, recode
+from medbench.data.limits import MAX_CLASSES
+from medbench.data.source import Names
+from medbench.data.table import Table, objects
+
+_OBVIOUS = {"1": ("0", "-1"), "yes": ("no",), "true": ("false",), "positive": ("negative",)}
+
+
+class Labels(NamedTuple):
+    y: Ints
+    classes: tuple[str, ...]
+    findings: list[Finding]
+
+
+def read_labels(
+    table: Table, name: str, missing: frozenset[str], merges: dict[str, Names] | None
+) -> Labels:
+    coded = code_text(table[name], missing)
+    notes = [same_value("the label", ways) for ways in coded.merged]
+    if merges:
+        renamed = {fold(old): new for new, olds in merges.items() for old in olds}
+        if len(renamed) < sum(len(set(map(fold, olds))) for olds in merges.values()):
+            raise DataError("`classes` puts one label into two classes.")
+        levels = [renamed.get(fold(level), level) for level in coded.levels]
+        coded = code_text(objects([*levels, ""])[coded.codes], frozenset({""}))
+    return Labels(coded.codes, coded.levels, notes)
+
+
+def check_values_occur(table: Table, name: str, values: Names, key: str) -> None:
+    """A misspelt value would silently merge or exclude nothing."""
+    levels = code_text(table[name], frozenset()).levels
+    known = set(map(fold, levels))
+    for value in values:
+        if fold(value) not in known:
+            hint = suggestion(value, levels)
+            raise DataError(f"`{key}` names '{value}', which column '{name}' never holds. {hint}")
+
+
+def check_classes(labels: Labels, name: str) -> None:
+    classes, count = labels.classes, len(labels.classes)
+    if count < 2:
+        held = f"only the class '{classes[0]}'" if classes else "no labels"
+        raise DataError(f"The label column '{name}' holds {held}; at least two are needed.")
+    values = [next(iter(readings(level).values()), None) for level in classes]
+    numbers = [value for value in values if value is not None]
+    fractional = len(numbers) == count and any(value % 1 for value in numbers)
+    rare = (labels.y >= 0).sum() < 3 * count
+    if count > MAX_CLASSES or (count > 10 and rare) or (count > 20 and fractional):
+        raise DataError(
+            f"The label column '{name}' has {count:,} distinct values ({listing(classes, 4)}), so"
+            f" it looks like a measurement or an id. medbench takes up to {MAX_CLASSES} classes:"
+            " choose another `label`, or merge values with `classes`."
+        )
+
+
+def obvious_positive(classes: tuple[str, ...]) -> int | None:
+    folded = [fold(level).removeprefix("+") for level in classes]
+    for code, level in enumerate(folded if len(classes) == 2 else ()):
+        if folded[1 - code] in _OBVIOUS.get(level, ()):
+            return code
+    return None
+
+
+def positive_code(classes: tuple[str, ...], positive: str | None) -> int | None:
+    if positive is not None:
+        code = int(recode(Coded(np.array([0]), (positive,), []), classes)[0])
+        if code < 0:
+            hint = suggestion(positive, classes)
+            raise DataError(f"`positive` is '{positive}', which is not a class. {hint}")
+        return code
+    if len(classes) == 2 and obvious_positive(classes) is None:
+        raise DataError(
+            "Sensitivity needs to know which class is the finding. Add"
+            f' `positive: "{classes[0]}"` or `positive: "{classes[1]}"` to the dataset.'
+        )
+    return obvious_positive(classes)
+
+
+def in_training_classes(test: Labels, classes: tuple[str, ...], table: Table) -> Ints:
+    y = recode(Coded(test.y, test.classes, []), classes, unknown=-2)
+    if len(unknown := np.flatnonzero(y == -2)):
+        label = test.classes[test.y[unknown[0]]]
+        raise DataError(
+            f"{table.origin} has the label '{label}' ({table.where(unknown)}), which training"
+            f" never saw. {suggestion(label, classes)}"
+        )
+    return y

@@ -1,0 +1,81 @@
+"""Cells as numbers, in either decimal mark."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.data.table import Cells
+
+# The decimal mark of a file in which 1,234 could be either kind of number.
+UNDECIDED = "?"
+
+
+def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands} '\u00a0\u202f]\d{{3}})+|\d+)"
+    return re.compile(rf"[+\-−]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?")
+
+
+_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_TO_PLAIN = {
+    mark: str.maketrans({**dict.fromkeys(other + " '\u00a0\u202f"), mark: ".", "−": "-"})
+    for mark, other in (".,", ",.")
+}
+_INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+
+
+def readings(text: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that can explain it."""
+    text = text.strip()
+    if _INFINITY.fullmatch(text):
+        return dict.fromkeys(_NUMBER, float(text))
+    return {
+        mark: float(text.translate(_TO_PLAIN[mark]))
+        for mark, pattern in _NUMBER.items()
+        if pattern.fullmatch(text)
+    }
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The mark that more cells can only be read with."""
+    votes = {".": 0, ",": 0}
+    for text in cells:
+        if ("." in text or "," in text) and len(by_mark := readings(text)) == 1:
+            votes[next(iter(by_mark))] += 1
+            if abs(votes["."] - votes[","]) >= 500:
+                break
+    return UNDECIDED if votes["."] == votes[","] else max(votes, key=votes.__getitem__)
+
+
+def number(text: str, mark: str) -> float | None:
+    by_mark = readings(text)
+    if mark != UNDECIDED:
+        return by_mark.get(mark)
+    values = set(by_mark.values())
+    return values.pop() if len(values) == 1 else None
+
+
+def as_numbers(cells: Cells, mark: str, missing: frozenset[str]) -> Floats | None:
+    """NaN where missing, or None if some other cell is not a number."""
+    if cells.dtype.kind != "O":
+        return cells.astype(np.float64, copy=False)
+    if len(cells) > 1000 and as_numbers(cells[:100], mark, missing) is None:
+        return None
+    texts: list[str] = cells.tolist()
+    joined = "\0".join(texts)
+    # Python's own parser is by far the fastest, wherever it cannot misread.
+    foreign = {".": "_", ",": "_.", UNDECIDED: "_.,"}[mark]
+    if not any(character in joined for character in foreign):
+        plain = joined.replace(",", ".").split("\0") if mark == "," else texts
+        with suppress(ValueError):
+            return np.array(plain, dtype=np.float64)
+        with suppress(ValueError):
+            return np.array([np.nan if x in missing else x for x in plain], dtype=np.float64)
+    values: dict[str, float | None] = {}
+    for text in dict.fromkeys(texts):
+        values[text] = np.nan if text.strip() in missing else number(text, mark)
+        if values[text] is None:
+            return None
+    return np.array([values[text] for text in texts])

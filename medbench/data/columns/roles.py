@@ -1,0 +1,91 @@
+"""Which column plays which part, and the values of the columns that are not features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Texts
+from medbench.core.errors import DataError, listing
+from medbench.data.columns.text_values import as_text, code_text, fold
+from medbench.data.source import Names, Source
+from medbench.data.table import Cells, Table
+
+ROLES = ("label", "group", "site", "id", "split", "image")
+TRAINING = {"train", "training", "val", "valid", "validation"}
+TESTING = {"test", "testing"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names, in the table's own spelling."""
+
+    of: dict[str, str]
+    features: list[str]
+    # Every column without a role that `drop` does not name, whether a feature or not.
+    unclaimed: list[str]
+    keep: frozenset[str]
+    categorical: frozenset[str]
+    numeric: frozenset[str]
+
+
+def assign_roles(table: Table, source: Source) -> Roles:
+    def resolved(key: str) -> list[str]:
+        return [table.resolve(name, key) for name in getattr(source, key)]
+
+    wanted = table.roles | {role: name for role in ROLES if (name := getattr(source, role))}
+    of = {role: table.resolve(name, role) for role, name in wanted.items()}
+    if "label" not in of:
+        raise DataError(f"Add `label`, the class column: one of {listing(table.names)}.")
+    taken = {*of.values(), *table.extras}
+    if clash := [name for name in resolved("features") if name in taken]:
+        raise DataError(f"`features` names '{clash[0]}', which has another role.")
+    if of["label"] in (of.get("group"), of.get("id")):
+        raise DataError(f"'{of['label']}' is the label, so it cannot be the `group` or `id` too.")
+    claimed = {*of.values(), *resolved("drop")}
+    taken |= claimed
+    chosen = set(resolved("features") or table.names)
+    features = [name for name in table.names if name in chosen and name not in taken]
+    if not features and "image" not in of:
+        raise DataError(f"{table.origin} has no feature columns left.")
+    keep, categorical, numeric = (
+        frozenset(resolved(key)) for key in ("keep", "categorical", "numeric")
+    )
+    if both := categorical & numeric:
+        raise DataError(f"'{min(both)}' is under both `categorical` and `numeric`.")
+    return Roles(
+        of, features, [x for x in table.names if x not in claimed], keep, categorical, numeric
+    )
+
+
+def holds(cells: Cells, values: Names) -> Bools:
+    coded = code_text(cells, frozenset())
+    wanted = set(map(fold, values))
+    matches: Bools = np.array([fold(level) in wanted for level in coded.levels])[coded.codes]
+    return matches
+
+
+def row_names(table: Table, name: str) -> Texts:
+    return np.array([text.strip() for text in as_text(table[name])])
+
+
+def filled_names(table: Table, name: str, role: str, missing: frozenset[str]) -> Texts:
+    """Each row's group or site. Guessing an empty one could let a patient straddle a split."""
+    coded = code_text(table[table.resolve(name, role)], missing)
+    if len(empty := np.flatnonzero(coded.codes < 0)):
+        raise DataError(
+            f"{table.origin}: the `{role}` column '{name}' is empty in {table.where(empty)}."
+            " Fill it in, or `exclude` those rows."
+        )
+    return np.array(coded.levels)[coded.codes]
+
+
+def held_out_rows(table: Table, name: str) -> Bools:
+    testing = holds(table[name], tuple(TESTING))
+    if len(other := np.flatnonzero(~testing & ~holds(table[name], tuple(TRAINING)))):
+        raise DataError(
+            f"The `split` column '{name}' must hold train or test, but has"
+            f" '{as_text(table[name])[other[0]]}' ({table.where(other)})."
+        )
+    if testing.all() or not testing.any():
+        raise DataError(f"The `split` column '{name}' must hold both train and test.")
+    return testing

@@ -1,0 +1,98 @@
+"""The record of a cohort: its cells, rows and splits."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from medbench.core.errors import DataError, listing
+from medbench.core.findings import Finding
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.splitting import count_units
+from medbench.data.checks.audit import audit
+from medbench.data.dataset import Dataset
+from medbench.engine.keys import data_checksum
+from medbench.engine.schemes import Split
+from medbench.records.run import Cell, Cohort, DataSummary, Rows, SplitRecord
+from medbench.spec.entries import options_text, settings_of
+from medbench.spec.experiment import CV, DatasetEntry
+from medbench.spec.record import with_defaults
+
+
+def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
+    """All that is known of it without its data."""
+    cells = [
+        Cell(
+            reducer=with_defaults(reducer),
+            model=with_defaults(model),
+            labelled=labelled,
+            params=options_text(settings_of(reducer) | settings_of(model)),
+        )
+        for reducer, model, labelled in product(entry.reducers, entry.models, cv.labelled)
+    ]
+    if cv.scheme == "fixed":
+        return Cohort(name=name, dataset=entry.title, kind="external", cv=cv, cells=cells)
+    return Cohort(name=name, dataset=entry.title, kind="cross-validated", cv=cv, cells=cells)
+
+
+def describe_cohort(cohort: Cohort, dataset: Dataset, splits: list[Split]) -> Cohort:
+    data, pool = dataset.samples, splits[0].pool
+    rows = Rows(
+        classes=dataset.classes,
+        positive=dataset.positive,
+        y=data.y,
+        numbers=dataset.rows,
+        ids=dataset.ids,
+        groups=dataset.groups,
+        group_codes=data.groups,
+        sites=dataset.sites,
+    )
+    summary = DataSummary(
+        checksum=data_checksum(data),
+        n_rows=int(pool.sum()),
+        n_unlabelled=int((data.y[pool] == UNLABELLED).sum()),
+        n_features=len(data.columns),
+        images=data.columns.image_shape is not None,
+        missing=not data.columns.complete,
+        categories=bool(data.columns.levels),
+    )
+    return replace(
+        cohort,
+        rows=rows,
+        data=summary,
+        splits=[_split_record(split, data, cohort.cv.inner) for split in splits],
+        overview=dataset.overview(),
+        findings=audit(dataset) + _small_classes(dataset, cohort.cv, splits),
+    )
+
+
+def _split_record(split: Split, data: Samples, inner: int | None) -> SplitRecord:
+    train = split.train(data)
+    y = data.y[train]
+    if inner and inner > (
+        units := count_units(y, None if data.groups is None else data.groups[train])
+    ):
+        raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
+    counts = np.bincount(y[y != UNLABELLED], minlength=data.n_classes)
+    return SplitRecord(
+        repeat=split.repeat,
+        fold=split.fold,
+        test=split.test,
+        n_train=int(counts.sum()),
+        majority=int(counts.argmax()),
+    )
+
+
+def _small_classes(dataset: Dataset, cv: CV, splits: list[Split]) -> list[Finding]:
+    y, classes, folds = dataset.samples.y, dataset.classes, splits[-1].fold + 1
+    counts = np.bincount(y[splits[0].pool] + 1)[1:] if cv.scheme == "kfold" else ()
+    small = [f"{name} ({n})" for name, n in zip(classes, counts, strict=False) if n < folds]
+    tested = set(y[np.concatenate([split.test for split in splits])].tolist())
+    untested = [name for code, name in enumerate(classes) if code not in tested]
+    notes = {
+        f"With fewer rows than the {folds} folds, some test folds lack": small,
+        f"The {cv.scheme} test rows, and so the metrics, lack": untested,
+    }
+    return [
+        Finding("small_class", f"{x}: {listing(names)}.") for x, names in notes.items() if names
+    ]

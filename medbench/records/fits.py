@@ -1,0 +1,48 @@
+"""What one pipeline gave on one split."""
+
+from dataclasses import dataclass, field
+from math import nan
+from typing import Annotated
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.options import Options
+from medbench.core.state import Saved
+
+TIMES = ("fit_seconds", "tune_seconds", "reduce_seconds", "predict_seconds")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FitResult(Saved, tag="fit"):
+    y_true: Annotated[Ints, "rows"]
+    y_pred: Annotated[Ints, "rows"]
+    scores: Annotated[Floats, "rows × classes"]
+    probabilities: bool = False
+    train_accuracy: float = nan
+    fit_seconds: float = nan
+    tune_seconds: float = nan
+    reduce_seconds: float = nan
+    predict_seconds: float = nan
+    n_features: float = nan
+    model_size: float = nan
+    chosen: Options = field(default_factory=dict)
+    selected: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    # From the protocols `Converges` and `Staged`.
+    curve: Floats | None = None
+    staged: Annotated[Ints | None, "iterations × rows"] = None
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation(Saved, tag="explanation"):
+    """From one fit on all rows. The class codes in `parts` are positions in `present`."""
+
+    present: Ints
+    parts: list[Saved]
+
+
+@dataclass(frozen=True)
+class Failure(Saved, tag="failure"):
+    error: str
+
+
+TaskResult = FitResult | Explanation | Failure

@@ -1,0 +1,99 @@
+"""What a run was: its cohorts, their splits and cells, and where to find each fit."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from medbench.core.arrays import Ints, Texts
+from medbench.core.findings import Finding
+from medbench.core.options import Options
+from medbench.core.state import Saved
+from medbench.spec.experiment import CV, ModelEntry, ReducerEntry
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SplitRecord(Saved, tag="split"):
+    repeat: int
+    fold: int
+    test: Ints
+    n_train: int
+    majority: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Cell(Saved, tag="cell"):
+    # The two entries have their methods' defaults filled in.
+    reducer: ReducerEntry
+    model: ModelEntry
+    labelled: float
+    # What the spec itself set, as text.
+    params: str
+    # The keys of its fits: on each split; the same for each permutation; on all rows.
+    keys: list[str] = field(default_factory=list)
+    permuted_keys: list[list[str]] = field(default_factory=list)
+    explanation_keys: list[str] = field(default_factory=list)
+
+    @property
+    def leaky(self) -> bool:
+        return self.reducer.fit_on == "all"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rows(Saved, tag="rows"):
+    """What the statistics need to know of a dataset's rows; never their features."""
+
+    classes: tuple[str, ...]
+    positive: int | None
+    y: Ints
+    numbers: Ints
+    ids: Texts | None
+    groups: Texts | None
+    group_codes: Ints | None
+    sites: Texts | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSummary(Saved, tag="data_summary"):
+    # Of the features and labels: the cohort's identity, whatever it is called.
+    checksum: str
+    n_rows: int
+    n_unlabelled: int
+    n_features: int
+    images: bool
+    missing: bool
+    categories: bool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Cohort(Saved, tag="cohort"):
+    """One dataset under one scheme. With `error`, its data could not be had."""
+
+    name: str
+    # The dataset's title. Its cross-validated rows and its external test set share it.
+    dataset: str
+    kind: Literal["cross-validated", "external"]
+    cv: CV
+    cells: list[Cell]
+    error: str = ""
+    rows: Rows | None = None
+    data: DataSummary | None = None
+    splits: list[SplitRecord] = field(default_factory=list)
+    overview: str = ""
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment(Saved, tag="environment"):
+    versions: dict[str, str]
+    code: str
+    hardware: dict[str, str | int | None]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Run(Saved, tag="run"):
+    name: str
+    metric: str
+    seed: int
+    cohorts: list[Cohort]
+    # The spec as `run.json` shows it. Nothing is computed from it.
+    spec: Options
+    environment: Environment

@@ -1,0 +1,22 @@
+"""One HTML file, with no script and no link outward."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from itertools import groupby
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from medbench.report.blocks import Block
+
+
+def render_html(blocks: Sequence[Block], title: str) -> str:
+    environment = Environment(
+        loader=PackageLoader("medbench.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda content: b64encode(content).decode()
+    runs = [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
+    return environment.get_template("report.html").render(title=title, runs=runs)

@@ -1,0 +1,59 @@
+"""Prints text that may come from users, as text: never as markup or control codes."""
+
+from collections.abc import Sequence
+
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
+from medbench.report.wording import printable
+
+_MAX_ROWS = 30
+_STYLES = {"warning": "yellow", "error": "red", "quiet": "dim"}
+
+
+def say(text: str = "", style: str = "", *, error: bool = False) -> None:
+    """Lines are wrapped only for a terminal, and an address or a path is never broken."""
+    console = Console(stderr=error)
+    unbroken = not console.is_terminal or any(len(word) > 60 for word in text.split())
+    console.print(Text(printable(text), style), soft_wrap=unbroken)
+
+
+def show(blocks: Sequence[Block]) -> None:
+    for block in blocks:
+        match block:
+            case Heading():
+                say(f"\n{block.text}", "bold cyan" if block.level < 3 else "bold")
+            case Paragraph():
+                say(block.text, _STYLES.get(block.tone, ""))
+            case Bullets():
+                show(block.items)
+            case Table():
+                _show_table(block)
+
+
+def _show_table(table: Table) -> None:
+    """To fit 80 columns, only the first figure keeps its interval, and only words are wrapped."""
+    grid = Grid(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
+    shown = [index for index, name in enumerate(table.short_header or table.header) if name]
+    for index in shown:
+        name, figure = (table.short_header or table.header)[index], index >= table.text_columns
+        heading = Text(printable(name))
+        grid.add_column(
+            heading, justify="right" if figure else "left", no_wrap=figure, overflow="fold"
+        )
+    rows = table.rows[:_MAX_ROWS] if table.short_header else table.rows
+    for number, row in enumerate(rows):
+        texts = [
+            x.value
+            if isinstance(x := row[index], Interval) and index > table.text_columns
+            else str(x)
+            for index in shown
+        ]
+        style = "bold" if table.lead and not number else ""
+        grid.add_row(*(Text(printable(text)) for text in texts), style=style)
+    Console().print(grid)
+    if len(rows) < len(table.rows):
+        say(f"The results folder has the other {len(table.rows) - len(rows)} rows.")

@@ -1,0 +1,167 @@
+"""A methods paragraph for a paper, from what really ran."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.runs import Analysis
+from medbench.records.run import Cell
+from medbench.report.blocks import Block, Heading, Paragraph
+from medbench.report.document import section
+from medbench.report.wording import counted, in_words, metric_name
+from medbench.spec.entries import value_text
+from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
+from medbench.spec.methods import METHODS
+from medbench.spec.reference import summary_of
+
+_INTERVALS = {
+    "resampled": "Wilson intervals at an effective sample size from the Nadeau-Bengio corrected"
+    " variance, capped at the number of patients",
+    "single": "Wilson intervals, with DeLong's variance for the AUC and a bootstrap variance for"
+    " metrics that are not proportions",
+    "clustered": "Wilson intervals at an effective sample size from a bootstrap of patients",
+}
+
+
+@section(50, "closing", only="files")
+def methods(analysis: Analysis) -> Iterator[Block]:
+    if any(cell.ok for cohort in analysis.cohorts for cell in cohort.cells):
+        yield Heading("Methods", 2)
+        yield Paragraph(" ".join(methods_sentences(analysis)))
+
+
+def methods_sentences(analysis: Analysis) -> Iterator[str]:
+    cohorts = [cohort for cohort in analysis.cohorts if any(cell.ok for cell in cohort.cells)]
+    cells = [result.cell for cohort in cohorts for result in cohort.cells if result.ok]
+    yield f"We evaluated {_entries(cell.model for cell in cells)}."
+    if reducers := _entries(cell.reducer for cell in cells):
+        yield f"Features were reduced by {reducers}."
+    by_scheme: dict[str, list[str]] = {}
+    for cohort in cohorts:
+        by_scheme.setdefault(_scheme(cohort), []).append(_dataset(cohort))
+    for scheme, names in by_scheme.items():
+        yield f"On {in_words(names, 12)} we used {scheme}."
+    yield from _preparation(cohorts, cells)
+    yield from _inner_folds(cohorts, cells, analysis.run.metric)
+    yield from _statistics(analysis, cohorts)
+    versions = analysis.run.environment.versions
+    yield (
+        f"Analyses used medbench {versions['medbench']} (Python {versions['python']}, NumPy"
+        f" {versions['numpy']}) with seed {analysis.run.seed}."
+    )
+
+
+def _grid(values: Sequence[object], between: str = ", ") -> str:
+    if len(values) > 5:
+        return f"{len(values)} values from {values[0]} to {values[-1]}"
+    return between.join(map(str, values))
+
+
+def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
+    """One step, as it stood in each cell of a sweep and on each dataset."""
+    values: dict[str, dict[str, None]] = {}
+    for entry in entries:
+        step = entry.steps[index]
+        stated = step.options | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
+        stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
+        for key, value in stated.items():
+            if value is not None:
+                values.setdefault(key, {})[value_text(value)] = None
+    method = METHODS.get(step.name)
+    summary = summary_of(method).partition(":")[0].rstrip(".") if method else step.name
+    options = ", ".join(f"{key} = {_grid(list(x), ' or ')}" for key, x in values.items())
+    return f"{summary}; {options}".removesuffix("; ").replace("= tuned", "tuned")
+
+
+def _entries(entries: Iterable[ModelEntry | ReducerEntry]) -> str:
+    alike: dict[tuple[str, ...], list[ModelEntry | ReducerEntry]] = {}
+    for entry in entries:
+        alike.setdefault((entry.series, *(step.name for step in entry.steps)), []).append(entry)
+    described = [
+        f"{series} ({', then '.join(_step(forms, index) for index in range(len(steps)))})"
+        for (series, *steps), forms in alike.items()
+        if steps
+    ]
+    return in_words(described, 12)
+
+
+def _dataset(cohort: CohortResult) -> str:
+    data, unit = cohort.data, "image" if cohort.data.images else "sample"
+    parts = [counted(data.n_rows, f"training {unit}" if cohort.is_external else unit)]
+    if data.n_unlabelled:
+        parts.append(f"{data.n_unlabelled:,} of them unlabelled")
+    if not data.images:
+        parts.append(counted(data.n_features, "feature"))
+    return f"{cohort.name} ({', '.join(parts)}, {len(cohort.rows.classes)} classes)"
+
+
+def _scheme(cohort: CohortResult) -> str:
+    cv, design, grouped = cohort.cv, cohort.design, cohort.rows.groups is not None
+    stratified = "stratified " if cv.stratify else ""
+    held = f"{cv.test_size:.0%} of the" if cv.test_size < 1 else cv.test_size
+    scheme = {
+        "kfold": f"{stratified}{design.n_splits // design.n_repeats}-fold cross-validation",
+        "holdout": f"a {stratified}random hold-out of {held} samples",
+        "fixed": f"a fixed test set of {design.n_test[0]:,} samples",
+        "loo": f"leave-one-{cv.by or ('group' if grouped else 'sample')}-out cross-validation",
+    }[cv.scheme]
+    if design.n_repeats > 1:
+        scheme += f", repeated {design.n_repeats} times"
+    if cv.labelled != (1.0,):
+        shares = in_words([f"{100 * share:g}%" for share in cv.labelled], 9)
+        scheme += f", keeping {shares} of the training labels"
+    if grouped:
+        scheme += ", with each patient's samples on one side of every split"
+    return scheme
+
+
+def _preparation(cohorts: list[CohortResult], cells: list[Cell]) -> Iterator[str]:
+    used = {
+        "imputation by median or mode": any(x.data.missing for x in cohorts),
+        "one-hot coding": any(x.data.categories for x in cohorts),
+        "feature reduction": any(cell.reducer.steps for cell in cells),
+        "scaling": True,
+    }
+    steps = in_words([step for step in used if used[step]])
+    yield f"Any {steps} that a model needed was fitted on training samples only."
+    if leaky := sorted({cell.reducer.label for cell in cells if cell.leaky}):
+        yield (
+            f"The exception is {in_words(leaky)}, fitted before cross-validation to show that leak;"
+            " those results are marked as leaky and were not ranked."
+        )
+
+
+def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) -> Iterator[str]:
+    models = list({cell.model.series: cell.model for cell in cells}.values())
+    folds = in_words(sorted({str(x.cv.inner or DEFAULT_INNER_FOLDS) for x in cohorts}))
+    inner = f"cross-validation within each training set (up to {folds} folds)"
+    if any(step.tune for cell in cells for step in (*cell.reducer.steps, cell.model.step)):
+        yield f"Tuned options were chosen by {metric_name(metric)} in {inner}."
+    if names := in_words([model.series for model in models if model.calibrate]):
+        yield f"Scores of {names} were calibrated by Platt scaling on {inner}."
+    for model in models:
+        aim = "to maximise Youden's index"
+        if isinstance(model.threshold, Threshold):
+            name, floor = next(x for x in vars(model.threshold).items() if x[1])
+            aim = f"for a {name} of at least {floor:g}"
+        if model.threshold:
+            yield f"The threshold of {model.series} was set {aim} in {inner}."
+    if names := in_words([model.series for model in models if model.class_weight]):
+        yield f"Classes were weighted inversely to their size in {names}."
+
+
+def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str]:
+    intervals = "; or ".join(dict.fromkeys(_INTERVALS[cohort.design.kind] for cohort in cohorts))
+    yield (
+        "Metrics pool each repeat's test predictions, except the AUC and average precision, which"
+        " are means over splits."
+    )
+    yield f"We give 95% {intervals}."
+    if tests := in_words(
+        sorted({pair.comparison.test for x in cohorts for pair in x.pairs} - {""})
+    ):
+        metrics = in_words(sorted({metric_name(cohort.metric) for cohort in cohorts}))
+        yield f"Methods were compared on {metrics} by the {tests} test, with Holm's adjustment."
+    if analysis.ranking:
+        yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
+    if count := len(cohorts[0].record.cells[0].permuted_keys):
+        yield f"The whole pipeline was rerun on {counted(count, 'permutation')} of the labels."

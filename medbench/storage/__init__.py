@@ -1,0 +1,1 @@
+"""Results folders and saved models on disk: their codec, and its upgrades."""

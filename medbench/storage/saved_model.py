@@ -1,0 +1,96 @@
+"""A whole fitted pipeline in one file of arrays and JSON."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from medbench.core.errors import MedbenchError
+from medbench.core.files import write_atomically
+from medbench.core.findings import Finding
+from medbench.core.options import Options
+from medbench.core.samples import Columns
+from medbench.core.state import Saved
+from medbench.data.source import Names
+from medbench.engine.pipeline import Pipeline
+from medbench.records.run import Environment
+from medbench.spec.experiment import ModelEntry, ReducerEntry
+from medbench.storage.codec import FormatError, build, encode, unpack
+from medbench.storage.upgrades import upgraded
+
+FORMAT = 2
+
+_MAGIC = b"medbench model "
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileLayout(Saved, tag="file_layout"):
+    """How the training file was read, so that new files are read the same way."""
+
+    id: str | None
+    group: str | None
+    image: str | None
+    missing: Names
+    exclude: dict[str, Names] | None
+    transpose: bool
+    duplicates: Literal["mean"] | None
+    comment: str | None
+    decimal: Literal[".", ","] | None
+    width: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Provenance(Saved, tag="provenance"):
+    dataset: str
+    overview: str
+    n_rows: int
+    findings: list[Finding]
+    reducer: ReducerEntry
+    model: ModelEntry
+    chosen: Options
+    environment: Environment
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SavedModel(Saved, tag="saved_model"):
+    pipeline: Pipeline
+    columns: Columns
+    classes: tuple[str, ...]
+    layout: FileLayout
+    provenance: Provenance
+
+
+def is_saved_model(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(len(_MAGIC)) == _MAGIC
+
+
+def save_model(model: SavedModel, path: Path) -> None:
+    write_atomically(path, b"%s%d\n" % (_MAGIC, FORMAT) + encode(model))
+
+
+def load_model(path: Path) -> SavedModel:
+    if not path.is_file() or not is_saved_model(path):
+        raise MedbenchError(f"{path} is not a model that `medbench fit` saved.")
+    heading, _, blob = path.read_bytes().partition(b"\n")
+    version = int(digits) if (digits := heading.removeprefix(_MAGIC)[:9]).isdigit() else 0
+    if version > FORMAT:
+        raise MedbenchError(f"{path} has format {version}, from a newer medbench. Upgrade it.")
+    try:
+        model = build(upgraded(unpack(blob), version), SavedModel)
+        _try_one_row(model)
+    except FormatError as error:
+        raise MedbenchError(f"{path} is damaged: {error}.") from None
+    return model
+
+
+def _try_one_row(model: SavedModel) -> None:
+    """Each object has been checked alone. This checks that they fit together."""
+    row = np.full((1, len(model.columns)), 0.0 if model.columns.complete else np.nan)
+    try:
+        scores = model.pipeline.predict(model.pipeline.prepare(row))[1]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise FormatError(f"its arrays do not fit together ({error})") from None
+    if scores.shape != (1, len(model.classes)):
+        raise FormatError("its scores do not match its classes")
