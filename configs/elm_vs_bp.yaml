@@ -10,3 +10,4 @@ model:
   - {name: bp, as: BP}
 cv: {scheme: kfold, folds: 5}
 repeats: 5
+metric: accuracy

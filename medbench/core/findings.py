@@ -1,10 +1,11 @@
 """What medbench has to tell the user about their data or their results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from medbench.core.errors import DataError
+from medbench.core.options import Options
 from medbench.core.state import Saved
 
 
@@ -15,6 +16,8 @@ class Finding(Saved, tag="finding"):
     message: str
     # A note says what was done, a caveat qualifies the verdict, and a stop ends the run or cell.
     level: Literal["note", "caveat", "stop"] = "note"
+    # For a hazard in the data: the dataset keys that state its likelier reading, for `init`.
+    fix: Options = field(default_factory=dict, compare=False)
 
 
 class StopError(DataError):

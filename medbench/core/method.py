@@ -12,7 +12,7 @@ from medbench.core.inputs import as_matrix, class_codes, columns_of, one_for_eac
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved, fitted
 
-Scaling = Literal["none", "unit", "symmetric", "standard"]
+Scaling = Literal["none", "unit", "symmetric", "standard", "decimal"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,8 @@ class Needs:
     categories: bool = False
     unlabelled: bool = False
     weights: bool = False
+    # Wild values are never clipped, so that the method's equation holds for every row.
+    extremes: bool = False
 
 
 @dataclass(kw_only=True, eq=False)

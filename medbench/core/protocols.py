@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol, Self, runtime_checkable
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import Saved
@@ -31,6 +31,12 @@ class Converges(Protocol):
 class Staged(Protocol):
     def staged_predictions(self, X: Floats) -> Ints | None:
         """Iterations × rows of class codes, or None unless an option asked to keep them."""
+
+
+@runtime_checkable
+class Selects(Protocol):
+    def selection(self) -> Texts:
+        """The names of the prepared columns that the fit uses, for `features.csv`."""
 
 
 @runtime_checkable

@@ -17,8 +17,6 @@ from medbench.core.state import fitted
 @dataclass(kw_only=True, eq=False)
 class Reducer(Method, ABC):
     role: ClassVar[str] = "transformer"
-    # It learns nothing from any row, so it may run once for the whole dataset.
-    rowwise: ClassVar[bool] = False
 
     columns_: Columns = fitted()
 
@@ -28,6 +26,11 @@ class Reducer(Method, ABC):
 
     @abstractmethod
     def _transform(self, X: Floats) -> Floats: ...
+
+    @property
+    def rowwise(self) -> bool:
+        """It learns nothing from any row, so it may run once for the whole dataset."""
+        return False
 
     def selection(self) -> Texts | None:
         """The names of the columns that the fit chose, if it chooses among them."""

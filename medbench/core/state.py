@@ -1,6 +1,6 @@
 """Declares what an object holds, so that it can be stored and checked when it is read."""
 
-from dataclasses import field
+from dataclasses import MISSING, field
 from typing import Any, ClassVar
 
 
@@ -21,6 +21,6 @@ class Saved:
         Saved.by_tag.setdefault(cls.tag, cls)
 
 
-def fitted() -> Any:
+def fitted(default: Any = MISSING) -> Any:
     """Declares an attribute that a fit sets and that prediction needs."""
-    return field(init=False, repr=False)
+    return field(default=default, init=False, repr=False)

@@ -18,6 +18,10 @@ class File:
     encoding: Annotated[str | None, "A code page, such as cp1251."] = None
     comment: Annotated[str | None, "Lines that start with this are skipped."] = None
     decimal: Annotated[Literal[".", ","] | None, "The decimal mark, if it is ambiguous."] = None
+    header: Annotated[
+        Count | Literal[False] | None, "The header's line, or `false` for columns c1, c2…"
+    ] = None
+    channels: Annotated[Literal["grey", "colour"], "`colour` keeps an image's channels."] = "grey"
     id: Annotated[str | None, "The column that names each row."] = None
     # A DataFrame, given in place of a path from Python.
     frame: Any = None

@@ -12,7 +12,7 @@ from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version, digest, entry_digest
 from medbench.engine.schemes import Split, all_rows, make_splits
 from medbench.engine.task import Task
-from medbench.engine.training import Settings, uses_inner_folds
+from medbench.engine.training import training_settings, uses_inner_folds
 from medbench.records.run import Cell, Cohort
 from medbench.spec.experiment import DatasetEntry, Experiment
 from medbench.spec.methods import build_model
@@ -57,7 +57,7 @@ def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: lis
     splits = make_splits(dataset, cv, seed, repeats)
     permuted = [make_splits(dataset, cv, seed, repeats, x) for x in range(experiment.permutations)]
     cohort = describe_cohort(cohort, dataset, splits)
-    settings = Settings(seed, experiment.metric, dataset.positive, cv.inner)
+    settings = training_settings(experiment, dataset.positive, cv)
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
         """A job for each split, for cells that share a reducer. Gives each cell's keys."""
@@ -70,7 +70,7 @@ def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: lis
         models = [
             digest(
                 entry_digest(x.model),
-                settings if uses_inner_folds(reducer.steps, x.model) else seed,
+                settings if uses_inner_folds(reducer.steps, x.model) else (seed, settings.robust),
             )
             for x in cells
         ]

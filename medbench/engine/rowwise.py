@@ -29,7 +29,7 @@ class RowwiseSteps:
 
 
 def _is_rowwise(step: Step) -> bool:
-    return step.name in REDUCERS and REDUCERS[step.name].rowwise and not step.tune
+    return step.name in REDUCERS and not step.tune and build_reducer(step, 0).rowwise
 
 
 def _transformed(data: Samples, steps: tuple[Step, ...]) -> tuple[Samples, float] | None:

@@ -14,12 +14,20 @@ from medbench.core.classifier import Classifier
 from medbench.core.grid import grid_scores
 from medbench.core.method import Needs
 from medbench.core.options import Options
+from medbench.core.reducer import Reducer
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import Fold, kfold
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
 from medbench.reducers.chain import Chain, fit_chain, preparation
-from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, Step, Threshold
+from medbench.spec.experiment import (
+    CV,
+    DEFAULT_INNER_FOLDS,
+    Experiment,
+    ModelEntry,
+    Step,
+    Threshold,
+)
 from medbench.spec.methods import build_model, build_reducer
 from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
 from medbench.stats.counts import confusion_matrices, defined_mean
@@ -32,6 +40,7 @@ class Settings:
     metric: str
     positive: int | None
     inner: int | None
+    robust: bool = False
 
 
 class Stage(NamedTuple):
@@ -48,6 +57,11 @@ class Fitted(NamedTuple):
     fit_seconds: float
     tune_seconds: float
     reduce_seconds: float
+
+
+def training_settings(experiment: Experiment, positive: int | None, cv: CV) -> Settings:
+    robust = experiment.prepare == "robust"
+    return Settings(experiment.seed, experiment.metric, positive, cv.inner, robust)
 
 
 def uses_inner_folds(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
@@ -99,6 +113,9 @@ class Trainer:
         chain, output = fit_chain([build_reducer(x, self.seed, y) for x, y in values], data)
         return Stage(chain, output, perf_counter() - start)
 
+    def _preparation(self, needs: Needs, data: Samples) -> list[Reducer]:
+        return preparation(needs, data.columns, robust=self.settings.robust)
+
     def _stages(self, variant: int, needs: Needs) -> tuple[Stage, Stage]:
         if variant not in self._reduced:
             self._reduced[variant] = self._fit_reducer(variant, self.data)
@@ -106,7 +123,7 @@ class Trainer:
         if (variant, needs) not in self._prepared:
             start = perf_counter()
             rows = reduced.output if needs.unlabelled else reduced.output.labelled()
-            chain, output = fit_chain(preparation(needs, rows.columns), rows)
+            chain, output = fit_chain(self._preparation(needs, rows), rows)
             self._prepared[variant, needs] = Stage(chain, output, perf_counter() - start)
         return reduced, self._prepared[variant, needs]
 
@@ -183,12 +200,12 @@ class Trainer:
         usable = (self.data.y != UNLABELLED) | needs.unlabelled
         folds = [Fold(fold.train[usable[fold.train]], fold.test) for fold in self._folds]
         data = _weighted(self.data, entry)
-        if not self.steps and not preparation(needs, data.columns):
+        if not self.steps and not self._preparation(needs, data):
             return np.concatenate(grid_scores(models, data, folds), axis=1)
         scores = []
         for index, fold in enumerate(folds):
             reduced = self._inner_reducer(variant, index).transform_samples(data)
-            chain = fit_chain(preparation(needs, reduced.columns), reduced.take(fold.train))[0]
+            chain = fit_chain(self._preparation(needs, reduced), reduced.take(fold.train))[0]
             scores += grid_scores(models, chain.transform_samples(reduced), [fold])
         return np.concatenate(scores, axis=1)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from medbench.core.arrays import Floats, Texts
 from medbench.core.method import Needs
@@ -42,16 +43,20 @@ class Chain(Saved, tag="chain"):
         return [note for step in self.steps for note in step.notes_]
 
 
-def preparation(needs: Needs, columns: Columns) -> list[Reducer]:
-    """The steps that bring these columns to the form that a method needs."""
+def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list[Reducer]:
+    """The steps that bring these columns to the form that a method needs.
+
+    `robust` adds indicators for gaps, and keeps wild values from setting a column's scale.
+    """
     coded = bool(columns.levels) and not needs.categories
     steps: list[Reducer] = []
     if coded or not (columns.complete or needs.missing):
-        steps.append(Impute())
+        steps.append(Impute(indicate=robust))
     if coded:
         steps.append(OneHot())
     if needs.scale != "none":
-        steps.append(Scale(to=needs.scale))
+        wild: Literal["ignore", "clip"] = "ignore" if needs.extremes else "clip"
+        steps.append(Scale(to=needs.scale, wild=wild if robust else "use"))
     return steps
 
 

@@ -5,11 +5,13 @@ from typing import Annotated
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
+
+_MIN_GAPS = 5
 
 
 def medians(X: Floats) -> Floats:
@@ -26,6 +28,10 @@ def medians(X: Floats) -> Floats:
 class Impute(Reducer, tag="impute"):
     """A level that training never saw counts as missing."""
 
+    # Add a column of 0 and 1 for each column with enough gaps to learn from.
+    indicate: bool = False
+
+    indicated_: Ints | None = fitted(default=None)
     fill_: Annotated[Floats, "features"] = fitted()
     seen_: dict[int, Floats] = fitted()
 
@@ -41,10 +47,30 @@ class Impute(Reducer, tag="impute"):
             self.seen_[column], counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
             if len(counts):
                 self.fill_[column] = self.seen_[column][counts.argmax()]
-        return replace(data.columns, complete=True)
+        self.indicated_ = _informative_gaps(data.X) if self.indicate else None
+        columns = replace(data.columns, complete=True)
+        if self.indicated_ is None:
+            return columns
+        names = np.append(columns.names, np.strings.add(columns.names[self.indicated_], "=missing"))
+        indicators = np.arange(len(names)) >= len(columns)
+        if columns.indicators is not None:
+            indicators[: len(columns)] = columns.indicators
+        return Columns(names, columns.levels, complete=True, indicators=indicators)
 
     def _transform(self, X: Floats) -> Floats:
         absent = np.isnan(X)
         for column, seen in self.seen_.items():
             absent[:, column] = ~np.isin(X[:, column], seen)
-        return np.where(absent, self.fill_, X) if absent.any() else X
+        filled = np.where(absent, self.fill_, X) if absent.any() else X
+        return (
+            filled if self.indicated_ is None else np.hstack([filled, absent[:, self.indicated_]])
+        )
+
+
+def _informative_gaps(X: Floats) -> Ints | None:
+    """Columns with enough gaps and enough values. Of those that share their gaps, the first."""
+    absent = np.isnan(X)
+    n_gaps = absent.sum(axis=0)
+    enough = np.flatnonzero(np.minimum(n_gaps, len(X) - n_gaps) >= max(_MIN_GAPS, len(X) / 100))
+    first = {absent[:, column].tobytes(): column for column in enough[::-1]}
+    return np.sort(list(first.values())) if first else None

@@ -1,7 +1,7 @@
 """The usual transform for raw expression intensities."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -15,21 +15,36 @@ from medbench.core.state import fitted
 
 @dataclass(kw_only=True, eq=False)
 class Log2(Reducer, tag="log2"):
-    """Log transform: replaces each number x by log₂ max(x, floor)."""
+    """Log transform: replaces each number x by log₂ max(x, floor).
 
-    floor: Annotated[Positive, "Smaller values are raised to this first."] = 1.0
+    With `floor: auto`, a column's floor is half its smallest positive training value. It is 1 for
+    intensities less a background: a column with negative values and a mean over 10.
+    """
 
-    rowwise: ClassVar[bool] = True
+    floor: Annotated[Positive | Literal["auto"], "Smaller values are raised to this first."] = (
+        "auto"
+    )
 
     categorical_: Annotated[Bools, "features"] = fitted()
+    floors_: Annotated[Floats | None, "features"] = fitted(default=None)
 
     @property
     def needs(self) -> Needs:
         return Needs(missing=True, categories=True, unlabelled=True)
 
+    @property
+    def rowwise(self) -> bool:
+        return self.floor != "auto"
+
     def _fit(self, data: Samples) -> Columns:
-        self.categorical_ = data.columns.categorical
+        self.categorical_, X = data.columns.categorical, data.X
+        if self.floor == "auto":
+            smallest = X.min(axis=0, where=X > 0, initial=np.inf)
+            intensities = (X < 0).any(axis=0) & (np.nansum(X, axis=0) > 10 * len(X))
+            self.floors_ = np.where(intensities | np.isinf(smallest), 1, smallest / 2)
         return replace(data.columns, image_shape=None)
 
     def _transform(self, X: Floats) -> Floats:
-        return np.where(self.categorical_, X, np.log2(np.maximum(X, self.floor)))
+        floor = self.floors_ if self.floor == "auto" else self.floor
+        assert floor is not None
+        return np.where(self.categorical_, X, np.log2(np.maximum(X, floor)))

@@ -34,6 +34,8 @@ class OneHot(Reducer, tag="one_hot"):
             self.codes_[column] = kept
             names += [f"{data.columns.names[column]}={levels[int(code)]}" for code in kept]
         indicators = np.arange(len(names)) >= len(self.numeric_)
+        if data.columns.indicators is not None:
+            indicators[: len(self.numeric_)] = data.columns.indicators[self.numeric_]
         return Columns(np.array(names), complete=True, indicators=indicators)
 
     def _transform(self, X: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Ranks within each row, which removes differences of scale between arrays."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -17,9 +16,11 @@ from medbench.stats.ranks import midranks
 class Rank(Reducer, tag="rank"):
     """Within-sample ranks: each number's rank in its row, over the row's observed count."""
 
-    rowwise: ClassVar[bool] = True
-
     numeric_: Ints = fitted()
+
+    @property
+    def rowwise(self) -> bool:
+        return True
 
     @property
     def needs(self) -> Needs:

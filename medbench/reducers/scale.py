@@ -1,15 +1,19 @@
 """Brings columns to a common range, learned from the training rows."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.method import Needs, Scaling
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
+
+# A value is wild when it lies this many times the width of a column's central 90% beyond it.
+# For normal data that is 8 SD from the mean.
+_WILD = 2
 
 
 @dataclass(kw_only=True, eq=False)
@@ -17,26 +21,31 @@ class Scale(Reducer, tag="scale"):
     """x ← (x − origin)/unit. Categories pass through, and a constant column becomes 0."""
 
     to: Scaling = "standard"
+    # Wild values set the scale like any other, are left out of setting it, or are clipped too.
+    wild: Literal["use", "ignore", "clip"] = "use"
 
     origin_: Annotated[Floats, "features"] = fitted()
     factor_: Annotated[Floats, "features"] = fitted()
+    # The columns that held wild values in training, and the low and high limit of each.
+    clipped_: Annotated[Ints | None, "clipped"] = fitted(default=None)
+    limits_: Annotated[Floats | None, "ends × clipped"] = fitted(default=None)
 
     @property
     def needs(self) -> Needs:
         return Needs(missing=True, categories=True, unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
-        if self.to == "standard":
-            origin, unit = _mean_and_deviation(data.X)
-            if data.columns.indicators is not None:
-                # By its own deviation, a rare level would outweigh every other column.
-                unit[data.columns.indicators & (unit > 0)] = 0.5
-        else:
-            low, high = np.fmin.reduce(data.X), np.fmax.reduce(data.X)
-            origin, unit = low, high - low
-            if self.to == "symmetric":
-                origin, unit = (low + high) / 2, unit / 2
-        origin, unit = np.nan_to_num(origin), np.nan_to_num(unit)
+        origin, unit = self._origin_and_unit(data.X)
+        self.clipped_ = self.limits_ = None
+        if self.wild != "use" and self.to != "decimal":
+            moments = (origin, unit) if self.to == "standard" else _mean_and_deviation(data.X)
+            wild, limits = _wild_columns(data, *moments)
+            origin[wild], unit[wild] = self._origin_and_unit(data.X[:, wild].clip(*limits))
+            if self.wild == "clip" and len(wild):
+                self.clipped_, self.limits_ = wild, limits
+        if self.to == "standard" and data.columns.indicators is not None:
+            # By its own deviation, a rare level would outweigh every other column.
+            unit[data.columns.indicators & (unit > 0)] = 0.5
         # Rounding leaves a constant column a spread near 1e-16 of its value.
         unit[unit <= 1e-13 * np.abs(origin)] = 0
         untouched = data.columns.categorical | (self.to == "none")
@@ -45,10 +54,40 @@ class Scale(Reducer, tag="scale"):
         self.factor_ = np.divide(1, unit, out=np.zeros_like(unit), where=unit > 0)
         return replace(data.columns, origin=origin, unit=unit)
 
+    def _origin_and_unit(self, X: Floats) -> tuple[Floats, Floats]:
+        if self.to == "standard":
+            return _mean_and_deviation(X)
+        low, high = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
+        if self.to == "decimal":
+            largest = np.maximum(high, -low)
+            return np.zeros(len(low)), 10 ** np.ceil(np.log10(np.where(largest > 0, largest, 1)))
+        return ((low + high) / 2, (high - low) / 2) if self.to == "symmetric" else (low, high - low)
+
     def _transform(self, X: Floats) -> Floats:
         scaled: Floats = X - self.origin_
+        if (wild := self.clipped_) is not None and self.limits_ is not None:
+            scaled[:, wild] = X[:, wild].clip(*self.limits_) - self.origin_[wild]
         scaled *= self.factor_
         return scaled
+
+
+def _wild_columns(data: Samples, mean: Floats, deviation: Floats) -> tuple[Ints, Floats]:
+    """The columns that hold a wild value, and the limits beyond which a value is wild."""
+    X = data.X
+    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    # Only a column whose extreme stands out from its own deviation is worth sorting.
+    stands_out = np.maximum(high - mean, mean - low) > min(4, 0.7 * len(X) ** 0.5) * deviation
+    suspects = np.flatnonzero(stands_out & ~data.columns.categorical)
+    ordered = np.sort(X.T[suspects], axis=1)
+    last = np.count_nonzero(~np.isnan(ordered), axis=1) - 1
+    skipped, each = np.ceil(0.05 * last).astype(int), np.arange(len(suspects))
+    bottom, top = ordered[each, skipped], ordered[each, last - skipped]
+    limits = np.array([bottom - _WILD * (top - bottom), top + _WILD * (top - bottom)])
+    # In a column that is nearly constant, the few other values are all that it says.
+    wild = (
+        (top > bottom) & (last >= 9) & ((low[suspects] < limits[0]) | (high[suspects] > limits[1]))
+    )
+    return suspects[wild], limits[:, wild]
 
 
 def _mean_and_deviation(X: Floats) -> tuple[Floats, Floats]:

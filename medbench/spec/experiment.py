@@ -111,6 +111,9 @@ class Experiment:
     metric: Annotated[Metric, "Drives `tune`, the ranking and the comparisons."] = (
         "balanced_accuracy"
     )
+    prepare: Annotated[
+        Literal["robust", "plain"], "`plain` adds no indicator for gaps, and tames no wild value."
+    ] = "robust"
     permutations: Annotated[
         int, Ge(0), Le(100_000), "Reruns on shuffled labels, for a p-value against chance."
     ] = 0

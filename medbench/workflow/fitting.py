@@ -15,7 +15,7 @@ from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
 from medbench.engine.seeds import fit_seed
 from medbench.engine.task import one_thread
-from medbench.engine.training import Settings, Trainer
+from medbench.engine.training import Trainer, training_settings
 from medbench.spec.experiment import CV
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.spec.record import with_defaults
@@ -58,7 +58,7 @@ def fit(
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
-    settings = Settings(experiment.seed, experiment.metric, loaded.positive, entry.cv.inner)
+    settings = training_settings(experiment, loaded.positive, entry.cv)
     with one_thread():
         trainer = Trainer(data, reducer_entry.steps, settings, fit_seed(experiment.seed, 0, 0))
         fitted = trainer.fit(model_entry)

@@ -9,17 +9,16 @@ from typing import Any
 
 from medbench.core.errors import MedbenchError
 from medbench.core.options import Options
-from medbench.core.splitting import count_units
 from medbench.data.dataset import Dataset
 from medbench.data.guessing import guess_roles
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
+from medbench.workflow.starter_methods import method_lines
 
 _GIVEN = (
     *("sheet", "member", "variable", "encoding", "comment", "decimal", "transpose", "duplicates"),
     *("missing", "exclude", "label", "positive", "id"),
 )
-_TALL, _WIDE = 4_000, 500
 
 
 def write_starter(source: Source, out: Path) -> Dataset:
@@ -35,7 +34,7 @@ def write_starter(source: Source, out: Path) -> Dataset:
         "dataset:",
         *(f"  {key}: {_yaml(value)}" for key, value in _given(source, out.parent).items()),
         *(f"  {key}: {_yaml(value)}  # {why}" for key, (value, why) in guesses.items()),
-        *_methods(dataset),
+        *method_lines(dataset),
     ]
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("x", encoding="utf-8") as stream:
@@ -59,29 +58,3 @@ def _given(source: Source, folder: Path) -> Options:
     if source.labels is not None:
         given["labels"] = {"path": from_spec(source.labels.path), "id": source.labels.id}
     return given
-
-
-def _methods(dataset: Dataset) -> list[str]:
-    data = dataset.samples
-    counts = data.class_counts()
-    weighted = ", class_weight: balanced" if counts.max() > 3 * counts.min() else ""
-    reducers: list[str] = []
-    models = [f"{{name: kelm{weighted}}}  # tunes itself", f"{{name: logistic{weighted}}}"]
-    if len(data) > _TALL:
-        models[0] = f"{{name: kelm, landmarks: 500{weighted}}}  # landmarks keep memory linear"
-        models += [f"{{name: elm{weighted}}}", "naive_bayes"]
-    elif len(data.columns) > _WIDE and data.columns.image_shape is None:
-        reducers = ["none", "{name: anova, k: 200}  # selected inside each training set"]
-        models.append(f"{{name: svm, kernel: linear{weighted}}}")
-    else:
-        models += [f"{{name: svm, tune: {{C: [0.3, 3, 30]}}{weighted}}}", "naive_bayes"]
-    if data.columns.image_shape is not None:
-        reducers = ["hog", "area  # the reference that an image model must beat"]
-    return [
-        *(["reducer:"] if reducers else []),
-        *(f"  - {entry}" for entry in reducers),
-        "model:  # `medbench list models` has the others",
-        *("  - " + re.sub(r"\{name: (\w+)\}", r"\1", entry) for entry in models),
-        f"cv: {{scheme: kfold, folds: {min(5, count_units(data.y, data.groups))}}}",
-        f"repeats: {1 if len(data) > 800 else 3}",
-    ]

@@ -10,3 +10,4 @@ model: kelm
 cv: {scheme: kfold, folds: 10}
 repeats: 10
 metric: accuracy
+prepare: plain

@@ -9,3 +9,4 @@ model: kelm
 cv: {scheme: holdout}
 repeats: 50
 metric: accuracy
+prepare: plain

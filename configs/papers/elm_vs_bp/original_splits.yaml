@@ -7,3 +7,4 @@ model:
 cv: {scheme: fixed}
 repeats: 50
 metric: accuracy
+prepare: plain

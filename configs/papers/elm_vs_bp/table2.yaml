@@ -17,3 +17,4 @@ model:
 cv: {scheme: holdout}
 repeats: 50
 metric: accuracy
+prepare: plain

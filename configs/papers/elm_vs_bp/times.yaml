@@ -16,3 +16,4 @@ model:
 cv: {scheme: holdout}
 repeats: 5
 metric: accuracy
+prepare: plain

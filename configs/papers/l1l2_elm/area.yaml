@@ -5,3 +5,4 @@ reducer: area
 model: logistic
 cv: {scheme: kfold, folds: 10}
 metric: accuracy
+prepare: plain

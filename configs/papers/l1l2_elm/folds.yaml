@@ -9,3 +9,4 @@ model:
   - {name: l1l2_elm, as: L1/L2-ELM, hidden: 7500, activation: tanh}
 cv: {scheme: kfold, folds: 10}
 metric: accuracy
+prepare: plain

@@ -9,3 +9,4 @@ model:
     hidden: [100, 500, 2500, 5000, 7500, 10000]
 cv: {scheme: holdout, test_size: 0.3}
 metric: accuracy
+prepare: plain

@@ -9,3 +9,4 @@ model:
 cv: {scheme: holdout, test_size: 0.3}
 repeats: 5
 metric: accuracy
+prepare: plain

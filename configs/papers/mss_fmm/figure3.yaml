@@ -6,3 +6,4 @@ model:
   - {name: mss_fmm, as: MSS-FMM (pruned), theta: 0.015, gamma: 10, beta: 0.99, prune: ga}
 cv: {scheme: holdout, labelled: [0.1, 0.5, 0.9]}
 metric: accuracy
+prepare: plain

@@ -23,3 +23,4 @@ model:
 cv: {scheme: kfold, folds: 10, labelled: 0.1}
 repeats: 5
 metric: accuracy
+prepare: plain

@@ -10,3 +10,4 @@ model:
 cv: {scheme: kfold, folds: 10, labelled: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]}
 repeats: 3
 metric: accuracy
+prepare: plain

@@ -13,3 +13,4 @@ model:
 cv: {scheme: kfold, folds: 10, labelled: 0.9}
 repeats: 3
 metric: accuracy
+prepare: plain

@@ -16,3 +16,4 @@ model:
 cv: {scheme: holdout, test_size: 0.2}
 repeats: 15
 metric: accuracy
+prepare: plain

@@ -20,3 +20,4 @@ model:
 cv: {scheme: kfold, folds: 10}
 repeats: 5
 metric: accuracy
+prepare: plain

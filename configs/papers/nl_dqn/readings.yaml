@@ -13,3 +13,4 @@ model:
 cv: {scheme: kfold, folds: 10}
 repeats: 2
 metric: accuracy
+prepare: plain

@@ -17,3 +17,4 @@ model:
 cv: {scheme: kfold, folds: 10}
 repeats: 3
 metric: accuracy
+prepare: plain

@@ -31,3 +31,4 @@ model:
 cv: {scheme: kfold, folds: 5}
 repeats: 10
 metric: accuracy
+prepare: plain

@@ -33,3 +33,4 @@ model:
 cv: {scheme: kfold, folds: 5}
 repeats: 2
 metric: accuracy
+prepare: plain

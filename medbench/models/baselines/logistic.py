@@ -35,7 +35,7 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
 
     @property
     def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True)
+        return Needs(scale="standard", weights=True, extremes=True)
 
     def _fit(self, data: Samples) -> None:
         coordinates, lift = _axes(data.X, data.n_classes)

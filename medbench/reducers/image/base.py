@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from math import isqrt
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,13 +23,15 @@ _MIN_SIDE = 8
 class ImageReducer(Reducer):
     """Takes an image dataset; from Python, also a stack of images or flattened square ones."""
 
-    rowwise: ClassVar[bool] = True
-
     shape_: tuple[int, int] = fitted()
 
     @abstractmethod
     def _features(self) -> Columns:
         """The columns that `_transform` will give."""
+
+    @property
+    def rowwise(self) -> bool:
+        return True
 
     @property
     def needs(self) -> Needs:
