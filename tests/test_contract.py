@@ -47,7 +47,7 @@ def test_it_is_documented_and_its_defaults_are_options(name):
     assert METHODS[name].__doc__ and not METHODS[name].__doc__.startswith(
         METHODS[name].__name__ + "("
     )
-    assert METHODS[name].is_declared and METHODS[name].tag == name
+    assert METHODS[name].is_declared and METHODS[name].tag in (name, f"named_{name}")
     assert set(make(name).get_params()) == {"seed", *options_of(METHODS[name])}
 
 
@@ -122,6 +122,17 @@ def test_it_learns_text_labels_and_scores_agree(name, classes):
         assert scores.min() >= 0
 
 
+@models
+def test_the_scale_of_a_score_is_what_it_claims(name):
+    X, y = blobs(n=300, p=2, spread=0.6)
+    y = y * (np.arange(300) < 150)
+    model = make(name).fit(X, y)
+    if model.score_scale != "other":
+        scores = model.class_scores(X)[:, 1]
+        risks = scores if model.score_scale == "probability" else (scores + 1) / 2
+        assert risks.mean() == pytest.approx(y.mean(), abs=0.04)
+
+
 @pytest.mark.parametrize("name", ["elm", "bp"])
 def test_kept_training_outputs_are_the_real_ones(name):
     X, y = blobs(n=20, p=70, classes=3)
@@ -154,7 +165,7 @@ def test_it_works_inside_scikit_learn(name):
     X, y = data_for(name)
     steps = [make(name)] if name in MODELS else [make(name), LogisticRegression(C=100)]
     scores = cross_val_score(
-        clone(make_pipeline(MinMaxScaler(), *steps)), X, y, cv=2, scoring="roc_auc"
+        clone(make_pipeline(MinMaxScaler(clip=True), *steps)), X, y, cv=2, scoring="roc_auc"
     )
     assert np.isfinite(scores).all() and (name in REDUCERS or scores.min() > 0.8)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,10 +14,14 @@ from medbench.core.options import Options
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
 
+ScoreScale = Literal["probability", "least squares", "other"]
+
 
 @dataclass(kw_only=True, eq=False)
 class Classifier(Method, ABC):
     role: ClassVar[str] = "classifier"
+    # Each class's score is a least-squares fit to targets of +1 and −1.
+    fits_least_squares: ClassVar[bool] = False
 
     n_classes_: int = fitted()
     present_: Annotated[Ints, "classes"] = fitted()
@@ -37,6 +41,18 @@ class Classifier(Method, ABC):
     @property
     def gives_probabilities(self) -> bool:
         return False
+
+    @property
+    def gives_scores(self) -> bool:
+        """False if the outputs only mark the predicted class, and so cannot rank the rows."""
+        return True
+
+    @property
+    def score_scale(self) -> ScoreScale:
+        """What a score means. With "least squares", (score + 1)/2 estimates a risk."""
+        if self.gives_probabilities:
+            return "probability"
+        return "least squares" if self.fits_least_squares else "other"
 
     def size(self) -> int | None:
         """Hidden nodes, hyperboxes, leaves or support vectors."""

@@ -1,8 +1,13 @@
-"""Random weights by the million."""
+"""Random weights by the million, and random picks from a grid."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
 
 import numpy as np
 
 from medbench.core.arrays import Ints
+from medbench.core.options import Options
 
 # Dividing the draws by this gives uniform values on (−1, 1).
 FULL_SCALE = 2**15
@@ -17,3 +22,20 @@ def uniform_draws(rng: np.random.Generator, rows: int, width: int) -> Ints:
     # Odd values lie evenly about 0, and are never 0.
     words |= np.uint64(0x0001_0001_0001_0001)
     return words.view(np.int16)[: rows * width].reshape(rows, width)
+
+
+def grid_choices(
+    grid: Mapping[str, Sequence[object]], draws: int | None, seed: int
+) -> list[Options]:
+    """Every combination, or `draws` different ones at random, in the grid's order."""
+    sizes = [len(values) for values in grid.values()]
+    if draws is None or draws >= prod(sizes):
+        return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    # One at a time, so that a grid of any size will do and more draws keep the earlier ones.
+    rng, picks = np.random.default_rng(seed), set[tuple[int, ...]]()
+    while len(picks) < draws:
+        picks.add(tuple(rng.integers(sizes).tolist()))
+    return [
+        {name: grid[name][index] for name, index in zip(grid, pick, strict=True)}
+        for pick in sorted(picks)
+    ]

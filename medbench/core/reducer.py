@@ -86,7 +86,7 @@ class Selector(Reducer):
     def _transform(self, X: Floats) -> Floats:
         return X.take(self.selected_, axis=1)
 
-    def selection(self) -> Texts:
+    def selection(self) -> Texts | None:
         return self.columns_.names
 
 

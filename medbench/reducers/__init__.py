@@ -2,6 +2,8 @@
 
 from medbench.core.reducer import Reducer
 from medbench.reducers.anova import Anova
+from medbench.reducers.columns import NamedColumns
+from medbench.reducers.cpm import CPM
 from medbench.reducers.image.area import Area
 from medbench.reducers.image.hog import HOG
 from medbench.reducers.log2 import Log2
@@ -12,12 +14,16 @@ from medbench.reducers.selection.fs_fe import FSFE
 from medbench.reducers.selection.infogain import InfoGain
 from medbench.reducers.selection.mcfs import MCFS
 from medbench.reducers.selection.relieff import ReliefF
+from medbench.reducers.variance import Variance
 
 REDUCERS: dict[str, type[Reducer]] = {
+    "columns": NamedColumns,
     "anova": Anova,
+    "variance": Variance,
     "pca": PCA,
     "rank": Rank,
     "log2": Log2,
+    "cpm": CPM,
     "cfs": CFS,
     "mcfs": MCFS,
     "fs_fe": FSFE,

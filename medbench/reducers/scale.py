@@ -38,7 +38,7 @@ class Scale(Reducer, tag="scale"):
         origin, unit = self._origin_and_unit(data.X)
         self.clipped_ = self.limits_ = None
         if self.wild != "use" and self.to != "decimal":
-            moments = (origin, unit) if self.to == "standard" else _mean_and_deviation(data.X)
+            moments = (origin, unit) if self.to == "standard" else mean_and_deviation(data.X)
             wild, limits = _wild_columns(data, *moments)
             origin[wild], unit[wild] = self._origin_and_unit(data.X[:, wild].clip(*limits))
             if self.wild == "clip" and len(wild):
@@ -56,7 +56,7 @@ class Scale(Reducer, tag="scale"):
 
     def _origin_and_unit(self, X: Floats) -> tuple[Floats, Floats]:
         if self.to == "standard":
-            return _mean_and_deviation(X)
+            return mean_and_deviation(X)
         low, high = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
         if self.to == "decimal":
             largest = np.maximum(high, -low)
@@ -90,7 +90,7 @@ def _wild_columns(data: Samples, mean: Floats, deviation: Floats) -> tuple[Ints,
     return suspects[wild], limits[:, wild]
 
 
-def _mean_and_deviation(X: Floats) -> tuple[Floats, Floats]:
+def mean_and_deviation(X: Floats) -> tuple[Floats, Floats]:
     mean = X.mean(axis=0)
     if np.isnan(mean).any():
         observed = np.ma.masked_invalid(X)

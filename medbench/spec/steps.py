@@ -4,7 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from itertools import product
 from math import prod
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from annotated_types import Ge
 
 from medbench.core.errors import SpecError, suggestion
 from medbench.core.options import Options, options_of
@@ -13,7 +16,7 @@ from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import Step
 from medbench.spec.nodes import Node
-from medbench.spec.values import typed
+from medbench.spec.values import alternatives, typed
 
 MAX_COMBINATIONS = 10_000
 STEP_KEYS = ("name", "tune", "sweep", "per_dataset", "params")
@@ -66,10 +69,10 @@ def read_step(
 
     def grid(key: str) -> dict[str, list[Any]]:
         listed = keys[key].mapping() if key in keys else {}
-        values = {
-            option: list({repr(x): x for x in (value(option, y) for y in _values(item))}.values())
-            for option, item in listed.items()
-        }
+        values = {}
+        for option, item in listed.items():
+            each = (value(option, x) for x in _values(item, (annotations or {}).get(option, Any)))
+            values[option] = list({repr(x): x for x in each}.values())
         if prod(map(len, values.values())) > MAX_COMBINATIONS:
             raise keys[key].error(f"`{key}` has over {MAX_COMBINATIONS:,} combinations.")
         return values
@@ -109,21 +112,39 @@ def _method(node: Node, kind: Kind) -> tuple[str, Mapping[str, Any] | None]:
     return name, None if accepted is None else dict.fromkeys(accepted, Any)
 
 
-def _values(node: Node) -> list[Node]:
-    """A list, or a range `{from, to, step}` that includes its end."""
+def _values(node: Node, annotation: Any) -> list[Node]:
+    """A list, or a range `{from, to, step}` or `{from, to, num, log}` that includes its ends."""
     if not isinstance(node.value, dict):
         if not node.entries():
             raise node.error(f"`{node.key}` needs at least one value.")
         return node.entries()
-    ends = node.mapping(("from", "to", "step"))
-    if not {"from", "to"} <= set(ends):
+    keys = node.mapping(("from", "to", "step", "num", "log"))
+    if not {"from", "to"} <= set(keys):
         raise node.error(f"A range for `{node.key}` needs `from` and `to`.")
-    start, stop = (typed(ends[key], int | float) for key in ("from", "to"))
-    step = typed(ends["step"], int | float) if "step" in ends else 1
-    if step <= 0 or stop < start or (stop - start) / step > MAX_COMBINATIONS:
+    start, stop = (typed(keys[key], int | float) for key in ("from", "to"))
+    log = "log" in keys and typed(keys["log"], bool)
+    if "step" in keys and (log or "num" in keys):
+        raise node.error("A range takes `step`, or `num` with or without `log`, but not both.")
+    if log and ("num" not in keys or start <= 0):
+        raise node.error("A range with `log` needs `from` above 0, and `num`: how many values.")
+    step = typed(keys["step"], int | float) if "step" in keys else 1
+    count = typed(keys["num"], Annotated[int, Ge(2)]) if "num" in keys else None
+    if step <= 0 or stop < start or (count or (stop - start) / step) > MAX_COMBINATIONS:
         raise node.error(
             f"A range needs `from` ≤ `to`, `step` above 0, and up to {MAX_COMBINATIONS:,} values."
         )
-    values = (start + step * index for index in range(int((stop - start) / step + 1e-9) + 1))
-    exact = (x if isinstance(x, int) else float(f"{x:.12g}") for x in values)
+    if count is None:
+        values = [start + step * index for index in range(int((stop - start) / step + 1e-9) + 1)]
+    else:
+        values = (np.geomspace if log else np.linspace)(float(start), float(stop), count).tolist()
+    exact = [x if isinstance(x, int) else float(f"{x:.12g}") for x in values]
+    if count is not None and _takes_whole_numbers(annotation, start, stop):
+        exact = [round(x) for x in exact]
     return [Node(x, node.where, node.key, str(x), node.key_where) for x in exact]
+
+
+def _takes_whole_numbers(annotation: Any, start: float, stop: float) -> bool:
+    """A plug-in declares no types, so there the ends tell: 10 to 1000, but not 10.0 to 1000."""
+    if annotation is Any:
+        return isinstance(start, int) and isinstance(stop, int) and start >= 1
+    return float not in (kind for kind, _ in alternatives(annotation))

@@ -45,6 +45,8 @@ class BP(Classifier, tag="bp"):
         bool, "On wide data, train in the span of the rows: the same fit, far sooner."
     ] = True
 
+    fits_least_squares = True
+
     W_: Annotated[Floats, "nodes × features"] = fitted()
     b_: Annotated[Floats, "nodes"] = fitted()
     V_: Annotated[Floats, "classes × nodes and bias"] = fitted()

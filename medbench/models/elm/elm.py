@@ -42,6 +42,8 @@ class ELM(Classifier, tag="elm"):
         Literal["float64", "float32"], "Precision of H; `float32` is faster on tall data."
     ] = "float64"
 
+    fits_least_squares = True
+
     layer_: HiddenLayer = fitted()
     weights_: Annotated[Floats, "nodes × classes"] = fitted()
     intercept_: Annotated[Floats, "classes"] = fitted()

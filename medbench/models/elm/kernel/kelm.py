@@ -59,6 +59,8 @@ class KELM(Classifier, tag="kelm"):
     solver: Annotated[Solver, "How the exact system is solved; the answers are equal."] = "cholesky"
     landmarks: Landmarks = "auto"
 
+    fits_least_squares = True
+
     machine_: KernelMachine = fitted()
 
     def __post_init__(self) -> None:

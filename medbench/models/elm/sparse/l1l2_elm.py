@@ -48,6 +48,8 @@ class L1L2ELM(Classifier, tag="l1l2_elm"):
     tolerance: Annotated[InnerShare, "The duality gap to reach, over the objective."] = 1e-4
     max_steps: Annotated[Count, "The most Newton steps for one class and one penalty."] = 1000
 
+    fits_least_squares = True
+
     layer_: HiddenLayer = fitted()
     weights_: Annotated[Floats, "nodes × classes"] = fitted()
     intercept_: Annotated[Floats, "classes"] = fitted()

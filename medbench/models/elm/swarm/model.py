@@ -99,6 +99,8 @@ class SwarmClassifier(Classifier):
         bool, "Keep each iteration's best network, to draw test accuracy by iteration."
     ] = False
 
+    fits_least_squares = True
+
     span_: SpanCoordinates | None = fitted()
     machines_: list[Machine] = fitted()
 

@@ -1,0 +1,44 @@
+"""A set of predictors that the user names."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from medbench.core.arrays import Ints
+from medbench.core.errors import FitError, suggestion
+from medbench.core.method import Needs
+from medbench.core.names import matching
+from medbench.core.reducer import Selector
+from medbench.core.samples import Samples
+
+
+@dataclass(kw_only=True, eq=False)
+class NamedColumns(Selector, tag="named_columns"):
+    """A set of predictors: keeps the columns that are named, so that sets can be compared."""
+
+    use: Annotated[tuple[str, ...], "Names, in any letter case; `*` stands for any text."] = ("*",)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(missing=True, categories=True, unlabelled=True)
+
+    @property
+    def rowwise(self) -> bool:
+        return True
+
+    def _select(self, data: Samples) -> Ints:
+        names = data.columns.names.tolist()
+        kept: set[int] = set()
+        for pattern in [self.use] if isinstance(self.use, str) else self.use:
+            if not (positions := matching(pattern, names)):
+                raise FitError(
+                    f"`use`: no feature matches '{pattern}'. {suggestion(pattern, names)}"
+                )
+            kept.update(positions)
+        if not kept:
+            raise FitError("`use` needs at least one column.")
+        return np.array(list(kept))
+
+    def selection(self) -> None:
+        """The user chose these, not the data."""
