@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from math import prod
 from typing import Annotated, Self
 
 import numpy as np
@@ -20,9 +21,8 @@ class Columns(Saved, tag="columns"):
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
     # No row, in training or later, has a missing value; imputing can then be skipped.
     complete: bool = False
-    # Grey pixels in [0, 1], row by row, then one column that counts the pixels that were not
-    # black before the image was resized.
-    image_shape: tuple[int, int] | None = None
+    # Height and width, and for colour the 3 channels. The columns are the pixels, row by row.
+    image_shape: tuple[int, ...] | None = None
     # Which columns came from one-hot coding.
     indicators: Annotated[Bools | None, "columns"] = None
     # After scaling, the user's value is origin + unit·x.
@@ -37,6 +37,11 @@ class Columns(Saved, tag="columns"):
         mask = np.zeros(len(self), dtype=bool)
         mask[list(self.levels)] = True
         return mask
+
+    @property
+    def has_area(self) -> bool:
+        """After the pixels, one column counts those that were not black before any resizing."""
+        return self.image_shape is not None and len(self) > prod(self.image_shape)
 
     def take(self, kept: Ints) -> "Columns":
         indices = enumerate(kept.tolist()) if self.levels else ()

@@ -21,6 +21,8 @@ def open_table(
     hints: Sequence[str],
     missing: frozenset[str],
     exclude: dict[str, Names] | None = None,
+    *,
+    verbatim: Sequence[str] = (),
 ) -> tuple[Table, Ints]:
     """The table, and each kept row's place in the file. `hints` help to find the header."""
     own = isinstance(file, Source)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from medbench.core.arrays import Bools, Ints
 from medbench.core.errors import DataError, listing, suggestion
+from medbench.core.findings import Finding
 
 # Numbers, or objects: text, or one array of pixels a row.
 Cells = NDArray[Any]
@@ -37,6 +38,10 @@ class Table:
     roles: dict[str, str] = field(default_factory=dict)
     # The format has no column names, so they were numbered.
     unnamed: bool = False
+    # What the reader did that the user should know.
+    findings: tuple[Finding, ...] = ()
+    # Whether images keep their channels.
+    colour: bool = False
 
     @property
     def width(self) -> int:

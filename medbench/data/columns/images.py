@@ -19,7 +19,7 @@ _COMMON_SHAPE = (64, 64)
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
-def image_features(table: Table, name: str, shape: tuple[int, int] | None = None) -> Features:
+def image_features(table: Table, name: str, shape: tuple[int, ...] | None = None) -> Features:
     """`shape` is that of the training images, when these are new ones."""
     patches: list[Floats] = []
     areas = []
@@ -69,10 +69,12 @@ def _grey(pixels: NDArray[Any]) -> Floats:
     return grey
 
 
-def _resized(patch: Floats, shape: tuple[int, int]) -> Floats:
+def _resized(patch: Floats, shape: tuple[int, ...]) -> Floats:
     if patch.shape == shape:
         return patch
     from PIL import Image
 
     image = Image.fromarray(patch.astype(np.float32))
-    return np.asarray(image.resize(shape[::-1], Image.Resampling.BILINEAR), dtype=np.float64)
+    return np.asarray(
+        image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR), dtype=np.float64
+    )

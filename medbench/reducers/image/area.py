@@ -1,6 +1,7 @@
 """The size of what a patch shows: the reference that any image model must beat."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -20,7 +21,9 @@ class Area(ImageReducer, tag="area"):
         return Columns(np.array(["log_area"]), complete=True)
 
     def _transform(self, X: Floats) -> Floats:
-        height, width = self.shape_
-        counts = X[:, -1] if X.shape[1] > height * width else np.count_nonzero(X, axis=1)
+        if X.shape[1] > prod(self.shape_):
+            counts = X[:, -1]
+        else:
+            counts = self._images(X).any(axis=1).sum(axis=(1, 2))
         logs: Floats = np.log(np.maximum(counts, 1.0))
         return logs[:, None]

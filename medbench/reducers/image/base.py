@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from math import isqrt
+from math import isqrt, prod
 from typing import Self
 
 import numpy as np
@@ -23,7 +23,7 @@ _MIN_SIDE = 8
 class ImageReducer(Reducer):
     """Takes an image dataset; from Python, also a stack of images or flattened square ones."""
 
-    shape_: tuple[int, int] = fitted()
+    shape_: tuple[int, ...] = fitted()
 
     @abstractmethod
     def _features(self) -> Columns:
@@ -47,7 +47,7 @@ class ImageReducer(Reducer):
         columns: Columns | None = None,
     ) -> Self:
         if columns is None and (shape := _stack_shape(X)):
-            columns = replace(numbered_columns(shape[0] * shape[1], "pixel"), image_shape=shape)
+            columns = replace(numbered_columns(prod(shape), "pixel"), image_shape=shape)
         return super().fit(X, y, groups=groups, columns=columns)
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -72,12 +72,15 @@ class ImageReducer(Reducer):
         return side, side
 
     def _images(self, X: Floats) -> Floats:
-        height, width = self.shape_
-        return X[:, : height * width].reshape(len(X), height, width)
+        """Images × channels × height × width."""
+        height, width = self.shape_[:2]
+        return np.moveaxis(X[:, : prod(self.shape_)].reshape(len(X), height, width, -1), 3, 1)
 
 
-def _stack_shape(X: ArrayLike) -> tuple[int, int] | None:
+def _stack_shape(X: ArrayLike) -> tuple[int, ...] | None:
     shape = np.shape(X)
-    if len(shape) > 3:
-        raise FitError(f"X has the shape {shape}. Give grey images, as images × height × width.")
-    return (shape[1], shape[2]) if len(shape) == 3 else None
+    if shape[3:] not in ((), (3,)):
+        raise FitError(
+            f"X has the shape {shape}. Give images × height × width if grey, and × 3 if colour."
+        )
+    return shape[1:] if len(shape) > 2 else None

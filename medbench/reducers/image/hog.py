@@ -1,6 +1,7 @@
 """Histograms of oriented gradients (Dalal and Triggs), for many images at once."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Annotated
 
 import numpy as np
@@ -28,6 +29,7 @@ class HOG(ImageReducer, tag="hog"):
 
     Each pixel adds its gradient's length to the bin of its direction, in its cell. Blocks of
     cells, one cell apart, are scaled to unit length, clipped at 0.2 and scaled again (L2-Hys).
+    Each channel of a colour image has its own histograms.
     """
 
     size: Annotated[int, Ge(3), Le(1024), "Images are first brought to size × size pixels."] = 64
@@ -42,7 +44,7 @@ class HOG(ImageReducer, tag="hog"):
                 f"A block spans {self.block * self.cell} pixels, more than the `size` of"
                 f" {self.size}. Lower `cell` or `block`, or raise `size`."
             )
-        count = (blocks * self.block) ** 2 * self.bins
+        count = (blocks * self.block) ** 2 * self.bins * prod(self.shape_[2:])
         # Naming the columns costs as much as some hundreds of images do.
         check_memory(500 * count, f"`hog` with {count:,} features", _REMEDY)
         return numbered_columns(count, "hog", complete=True)
@@ -50,11 +52,13 @@ class HOG(ImageReducer, tag="hog"):
     def _transform(self, X: Floats) -> Floats:
         check_memory(len(X) * len(self.columns_), f"`hog` on {len(X):,} images", _REMEDY)
         features = np.empty((len(X), len(self.columns_)))
-        pixels = max(X.shape[1], self.size**2)
-        cell_of = self._cell_of_pixels(max(1, _PIXELS_AT_ONCE // pixels))
+        channels = prod(self.shape_[2:])
+        pixels = max(X.shape[1], channels * self.size**2)
+        cell_of = self._cell_of_pixels(channels * max(1, _PIXELS_AT_ONCE // pixels))
         for rows in row_blocks(len(X), pixels, _PIXELS_AT_ONCE):
-            images = resized(self._images(X[rows]), self.size)
-            features[rows] = self._blocks(self._histograms(images, cell_of[: len(images)]))
+            planes = resized(self._images(X[rows]).reshape(-1, *self.shape_[:2]), self.size)
+            blocks = self._blocks(self._histograms(planes, cell_of[: len(planes)]))
+            features[rows] = blocks.reshape(-1, features.shape[1])
         return features
 
     def _cell_of_pixels(self, n_images: int) -> Ints:
