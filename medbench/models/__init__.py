@@ -1,6 +1,7 @@
 """The models, by the names that specs use."""
 
 from medbench.core.classifier import Classifier
+from medbench.models.auto.auto import Auto
 from medbench.models.baselines.c45.c45 import C45
 from medbench.models.baselines.knn import KNN
 from medbench.models.baselines.logistic import Logistic
@@ -19,8 +20,11 @@ from medbench.models.hyperbox.gfmm import GFMM
 from medbench.models.hyperbox.mss_fmm import MSSFMM
 from medbench.models.hyperbox.rfmn import RFMN
 from medbench.models.hyperbox.ss_fmm import SSFMM
+from medbench.models.lasso.lasso import Lasso
 
 MODELS: dict[str, type[Classifier]] = {
+    "auto": Auto,
+    "lasso": Lasso,
     "elm": ELM,
     "l1l2_elm": L1L2ELM,
     "kelm": KELM,

@@ -1,0 +1,1 @@
+"""The recommended model: curves for each feature, and a kernel for what they leave."""

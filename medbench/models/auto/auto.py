@@ -1,0 +1,106 @@
+"""A logistic model with a curve for each feature, and a kernel for what the curves leave.
+
+For each class, against the rest:
+
+    log-odds(x) = intercept + Σ curve_j(x_j) + Σ effect_f·(flag_f(x) − share_f) + remainder(x)
+    remainder(x) = Σ amplitude_c·exp(−√(1 + ‖point(x) − centre_c‖²))
+    point(x) = [position_j(x_j) for each number j, then flag_scale_f·flag_f(x) for each flag f]
+
+A curve or a position is straight between its knots, flat beyond them, and 0 at a gap. A flag is
+1 where its feature holds its code, which is −1 for a gap. A class's probability is the logistic
+function of its log-odds, divided by the sum of those over the classes.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.method import Needs
+from medbench.core.samples import Samples
+from medbench.core.state import fitted
+from medbench.models.auto.basis import Basis, flag_values
+from medbench.models.auto.bumps import bump_values, place_centres, whitener
+from medbench.models.auto.evidence import fit_by_evidence
+from medbench.models.auto.knots import Interpolator
+from medbench.models.baselines.posterior import posterior
+
+
+@dataclass(kw_only=True, eq=False)
+class Auto(ProbabilisticClassifier, tag="auto"):
+    """Additive logistic regression with a kernel term: the recommended model, with no options.
+
+    Each feature gets a smooth curve, and a kernel takes up interactions. The marginal likelihood
+    of the training rows sets every penalty, so nothing is tuned on inner folds.
+    """
+
+    intercept_: Annotated[Floats, "classes"] = fitted()
+    numbers_: Annotated[Ints, "numbers"] = fitted()
+    knots_: Annotated[Floats, "numbers × knots"] = fitted()
+    curves_: Annotated[Floats, "classes × numbers × knots"] = fitted()
+    flag_features_: Annotated[Ints, "flags"] = fitted()
+    flag_codes_: Annotated[Ints, "flags"] = fitted()
+    flag_shares_: Annotated[Floats, "flags"] = fitted()
+    flag_effects_: Annotated[Floats, "classes × flags"] = fitted()
+    positions_: Annotated[Floats, "numbers × knots"] = fitted()
+    flag_scales_: Annotated[Floats, "flags"] = fitted()
+    centres_: Annotated[Floats, "centres × coordinates"] = fitted()
+    amplitudes_: Annotated[Floats, "classes × centres"] = fitted()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(missing=True, categories=True, weights=True)
+
+    def _fit(self, data: Samples) -> None:
+        basis = Basis(data)
+        count = len(basis.numbers)
+        scale = 1 / np.sqrt(np.square(basis.linear).sum() / len(data) + 1e-9)
+        points = basis.linear * scale
+        centres = place_centres(points, data.groups, np.random.default_rng(self.seed))
+        mix = whitener(centres)
+        bumps = bump_values(points, centres) @ mix
+        means = bumps.mean(axis=0)
+        parts = [basis.linear, basis.waves, bumps - means]
+        design, blocks = np.hstack(parts), np.repeat(range(3), [x.shape[1] for x in parts])
+        weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
+        codes = [1] if data.n_classes == 2 else range(data.n_classes)
+        W = np.array([fit_by_evidence(design, blocks, 1.0 * (data.y == x), weights) for x in codes])
+        if data.n_classes == 2:
+            W = np.vstack([-W, W])
+        additive, kernel = W[:, :-1][:, blocks < 2], W[:, :-1][:, blocks == 2]
+        self.intercept_ = W[:, -1] - kernel @ means
+        self.numbers_, self.knots_ = basis.numbers, basis.knots
+        self.flag_features_, self.flag_codes_ = basis.flag_features, basis.flag_codes
+        self.flag_shares_ = basis.flag_shares
+        curves, effects = zip(*map(basis.tables, additive), strict=True)
+        self.curves_, self.flag_effects_ = np.array(curves), np.array(effects)
+        self.positions_ = basis.scores * scale
+        self.flag_scales_ = np.full(len(basis.flag_codes), scale)
+        centres[:, count:] += scale * basis.flag_shares
+        self.centres_, self.amplitudes_ = centres, kernel @ mix.T
+
+    def contributions(self, X: Floats) -> tuple[Floats, Floats]:
+        """The additive part (rows × classes × features), and the remainder (rows × classes).
+
+        With `intercept_` they sum to each class's log-odds against the rest. A feature's
+        contributions average 0 over the training rows.
+        """
+        at = Interpolator(X.take(self.numbers_, axis=1), self.knots_)
+        flags = flag_values(X, self.flag_features_, self.flag_codes_)
+        additive = np.zeros((len(X), len(self.intercept_), X.shape[1]))
+        for code, curves in enumerate(self.curves_):
+            additive[:, code, self.numbers_] = at(curves)
+        effects = (flags - self.flag_shares_)[:, None] * self.flag_effects_
+        features, starts = np.unique(self.flag_features_, return_index=True)
+        additive[:, :, features] += np.add.reduceat(effects, starts, axis=2)
+        points = np.hstack([at(self.positions_), flags * self.flag_scales_])
+        return additive, bump_values(points, self.centres_) @ self.amplitudes_.T
+
+    def _scores(self, X: Floats) -> Floats:
+        log_odds = np.empty((len(X), len(self.intercept_)))
+        for rows in row_blocks(len(X), sum(self.centres_.shape), 300_000):
+            additive, remainder = self.contributions(X[rows])
+            log_odds[rows] = self.intercept_ + additive.sum(axis=2) + remainder
+        return posterior(-np.logaddexp(0, -log_odds))

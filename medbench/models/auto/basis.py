@@ -1,0 +1,95 @@
+"""The columns of the additive part: a score and some waves for a number, a flag for a level."""
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.samples import Samples
+from medbench.models.auto.knots import (
+    COARSE,
+    FINE,
+    Interpolator,
+    knot_ranks,
+    knot_scores,
+    place_knots,
+)
+
+# The code of the flag that marks a gap.
+GAP = -1
+_MAX_LEVELS = 48
+_MIN_GAPS = 3
+_MAX_WAVES = 6
+# Numbers share this many waves, and past this many numbers there are none.
+_ALL_WAVES, _MAX_CURVED = 400, 200
+
+
+def flag_values(X: Floats, features: Ints, codes: Ints) -> Floats:
+    """Rows × flags: 1 where the flag's feature holds its code, and else 0."""
+    values = X[:, features]
+    return np.where(codes == GAP, np.isnan(values), values == codes).astype(np.float64)
+
+
+def _choose_flags(data: Samples) -> tuple[Ints, Ints]:
+    gaps = np.isnan(data.X).sum(axis=0)
+    pairs = [(int(x), GAP) for x in np.flatnonzero((gaps >= _MIN_GAPS) & (gaps < len(data)))]
+    for feature in data.columns.levels:
+        column = data.X[:, feature]
+        counts = np.bincount(column[~np.isnan(column)].astype(np.intp))
+        # Levels that tie at the limit all go, so that their names decide nothing.
+        least = np.sort(counts)[-_MAX_LEVELS - 1] if len(counts) > _MAX_LEVELS else 0
+        kept = (counts > max(least, 1)) & (counts < len(data))
+        pairs += [(feature, int(code)) for code in np.flatnonzero(kept)]
+    features, codes = np.array(sorted(pairs), dtype=np.intp).reshape(-1, 2).T
+    return features.copy(), codes.copy()
+
+
+class Basis:
+    """Every column has mean 0 over the training rows. A number's are 0 at a gap, too."""
+
+    def __init__(self, data: Samples) -> None:
+        self.numbers = np.flatnonzero(~data.columns.categorical)
+        X = data.X.take(self.numbers, axis=1)
+        curved = len(self.numbers) <= _MAX_CURVED
+        quantiles = FINE if curved else COARSE
+        self.knots = place_knots(X, quantiles)
+        at = Interpolator(X, self.knots)
+        counts = np.maximum(len(X) - at.gaps.sum(axis=0), 1)
+
+        def centred(heights: Floats) -> tuple[Floats, Floats]:
+            values = at(heights)
+            means = values.sum(axis=0) / counts
+            values -= means
+            values[at.gaps] = 0
+            return heights - means[:, None], values
+
+        self.scores, scores = centred(knot_scores(self.knots, quantiles))
+        self.flag_features, self.flag_codes = _choose_flags(data)
+        flags = flag_values(data.X, self.flag_features, self.flag_codes)
+        self.flag_shares = flags.mean(axis=0)
+        self.linear = np.hstack([scores, flags - self.flag_shares])
+        self.linear_features = np.r_[self.numbers, self.flag_features]
+
+        waves: list[Floats] = [np.empty((len(X), 0))]
+        heights: list[Floats] = [np.empty((0, len(quantiles)))]
+        owners = [np.empty(0, dtype=np.intp)]
+        if curved and len(self.numbers):
+            ranks = knot_ranks(self.knots, quantiles)
+            squares = np.maximum(np.square(scores).sum(axis=0), 1e-12)
+            distinct = 1 + np.count_nonzero(np.diff(self.knots), axis=1)
+            for k in range(1, min(_MAX_WAVES, _ALL_WAVES // len(self.numbers)) + 1):
+                height, wave = centred(np.cos(np.pi * k * ranks) / k)
+                slope = (wave * scores).sum(axis=0) / squares
+                wave -= slope * scores
+                kept = np.flatnonzero((wave.var(axis=0) > 1e-8) & (k <= distinct))
+                waves.append(wave[:, kept])
+                heights.append((height - slope[:, None] * self.scores)[kept])
+                owners.append(kept)
+        self.waves = np.hstack(waves)
+        self._wave_heights, self._wave_numbers = np.vstack(heights), np.concatenate(owners)
+        self.wave_features = self.numbers[self._wave_numbers]
+
+    def tables(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Weights of the linear columns and the waves, as heights at knots and flags' effects."""
+        slopes, effects, waves = np.split(weights, [len(self.numbers), self.linear.shape[1]])
+        curves = slopes[:, None] * self.scores
+        np.add.at(curves, self._wave_numbers, waves[:, None] * self._wave_heights)
+        return curves, effects

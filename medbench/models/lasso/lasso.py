@@ -1,0 +1,140 @@
+"""Logistic regression with an L1 or elastic-net penalty, chosen along a path."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Le
+
+from medbench.core.arrays import Floats, Texts
+from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.method import Needs
+from medbench.core.options import Count, Options, Positive
+from medbench.core.samples import Samples
+from medbench.core.splitting import count_units, kfold
+from medbench.core.state import fitted
+from medbench.models.baselines.posterior import posterior
+from medbench.models.lasso.path import Path
+
+FOLDS = 5
+# Each penalty is this share of the last, down to a thousandth of the first.
+RATIO, N_PENALTIES = 10 ** (-1 / 13), 40
+# The path ends after this many penalties that do no better on the held-out rows.
+_PATIENCE = 5
+_ROUGH, _EXACT = 1e-2, 1e-6
+_BISECTIONS = 8
+
+
+@dataclass(kw_only=True, eq=False)
+class Lasso(ProbabilisticClassifier, tag="lasso"):
+    """Lasso logistic regression: a penalty that leaves most features out.
+
+    It minimises r·‖W‖₁ + ½(1 − r)·‖W‖² + C·Σ −log P(class | row), where r is `l1_ratio`. The
+    intercept is not penalised, and two classes share one weight vector.
+    """
+
+    C: Annotated[
+        Positive | None, "Weight of the loss; by default, the best log loss on five inner folds."
+    ] = None
+    l1_ratio: Annotated[
+        float, Gt(0), Le(1), "Below 1, an elastic net, which keeps correlated features together."
+    ] = 1.0
+    max_features: Annotated[Count | None, "Lowers C until at most this many columns are used."] = (
+        None
+    )
+
+    weights_: Annotated[Floats, "classes × features"] = fitted()
+    intercept_: Annotated[Floats, "classes"] = fitted()
+    C_: float = fitted()
+    selected_: Annotated[Texts, "selected"] = fitted()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="standard", weights=True, extremes=True)
+
+    def selection(self) -> Texts:
+        return np.array([], dtype=np.str_) if self.is_constant else self.selected_
+
+    def chosen(self) -> Options:
+        return {} if self.C_ == self.C else {"C": float(f"{self.C_:.3g}")}
+
+    def _fit(self, data: Samples) -> None:
+        mean = data.X.mean(axis=0)
+        columns = np.ones((len(mean) + 1, len(data)))
+        np.subtract(data.X.T, mean[:, None], out=columns[:-1])
+        codes = np.arange(data.n_classes)[1 if data.n_classes == 2 else 0 :]
+        truth = (data.y == codes[:, None]).astype(np.float64)
+        path = Path(columns, truth, np.ones(len(data)) if data.weights is None else data.weights)
+        # Above the ceiling every weight is 0.
+        ceiling = max(float(np.abs(path.gradient[:, :-1]).max()), 1e-6) / self.l1_ratio
+        if self.C is None:
+            penalties = ceiling * RATIO ** np.arange(N_PENALTIES)
+            penalties = penalties[: self._best_penalty(path, data, penalties) + 1]
+        else:
+            count = max(int(np.log(ceiling * self.C) / -np.log(RATIO)), 0)
+            penalties = np.append(ceiling * RATIO ** np.arange(count), 1 / self.C)
+        W, penalty = self._follow(path, penalties, ceiling)
+        self.C_ = self.C if self.C and penalty == 1 / self.C else 1 / penalty
+        if data.n_classes == 2:
+            W = np.vstack([-W, W]) / 2
+        self.weights_ = W[:, :-1].copy()
+        self.intercept_ = W[:, -1] - self.weights_ @ mean
+        self.intercept_ -= self.intercept_.mean()
+        self.selected_ = data.columns.names[self.weights_.any(axis=0)]
+
+    def _scores(self, X: Floats) -> Floats:
+        return posterior(X @ self.weights_.T + self.intercept_)
+
+    def _solve(self, path: Path, penalty: float, tolerance: float) -> bool:
+        return path.solve(self.l1_ratio * penalty, (1 - self.l1_ratio) * penalty, tolerance)
+
+    def _is_too_large(self, path: Path) -> bool:
+        return self.max_features is not None and path.n_features() > self.max_features
+
+    def _best_penalty(self, path: Path, data: Samples, penalties: Floats) -> int:
+        """The position of the penalty with the least log loss on held-out rows."""
+        if count_units(data.y, data.groups) < 2:
+            self.note("one patient is too few to choose the lasso's penalty; set C")
+            return 0
+        # Classes are dealt in order of appearance, so that their names decide nothing.
+        strata = np.unique(data.y, return_index=True)[1].argsort().argsort()[data.y]
+        folds = kfold(strata, data.groups, FOLDS, np.random.default_rng(self.seed))
+        paths = []
+        for fold in folds:
+            weights = path.weights.copy()
+            weights[fold.test] = 0
+            # The same total keeps a penalty as strong in a fold as on all rows.
+            weights *= path.weights.sum() / weights.sum()
+            paths.append(Path(path.columns, path.truth, weights))
+        best, least = 0, np.inf
+        for index, penalty in enumerate(penalties):
+            loss = 0.0
+            for fold, inner in zip(folds, paths, strict=True):
+                self._solve(inner, penalty, _ROUGH)
+                loss += float(path.weights[fold.test] @ inner.losses[fold.test])
+            if loss < least * (1 - 1e-5):
+                best, least = index, loss
+            if index - best >= _PATIENCE or all(map(self._is_too_large, paths)):
+                break
+        return best
+
+    def _follow(self, path: Path, penalties: Floats, ceiling: float) -> tuple[Floats, float]:
+        """The weights at the last penalty, or at the least that `max_features` allows."""
+        W, allowed, converged = path.W.copy(), ceiling, True
+        for penalty in penalties:
+            exact = self.max_features is not None or penalty == penalties[-1]
+            converged = self._solve(path, penalty, _EXACT if exact else _ROUGH)
+            if self._is_too_large(path):
+                refused = penalty
+                for _ in range(_BISECTIONS):
+                    middle = (allowed * refused) ** 0.5
+                    converged = self._solve(path, middle, _EXACT)
+                    if self._is_too_large(path):
+                        refused = middle
+                    else:
+                        W, allowed = path.W.copy(), middle
+                break
+            W, allowed = path.W.copy(), penalty
+        if not converged:
+            self.note("the lasso stopped short of its optimum; lower C")
+        return W, float(allowed)

@@ -1,0 +1,152 @@
+"""Minimises Σ weight·(−log P(class | row)) + l1·‖W‖₁ + ½·l2·‖W‖², as the penalties fall.
+
+Few weights are in use at once. With their signs fixed the objective is smooth, so each step is
+Newton's on those weights and on a few that want to join. A weight that reaches 0 leaves.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.linalg import cholesky_solve
+
+_MAX_STEPS = 200
+_MIN_NEWCOMERS = 10
+# Of the Hessian's diagonal. It keeps copied columns from making the Hessian singular.
+_DAMPING = 1e-9
+
+
+class Path:
+    """Each `solve` starts from the last answer. Arrays are classes × rows or classes × columns.
+
+    `columns` is columns × rows, and ends with the intercept's ones. Two classes have one row of
+    weights. A row of weight 0 is held out: it gets logits, and has no say in them.
+    """
+
+    def __init__(self, columns: Floats, truth: Floats, weights: Floats) -> None:
+        self.columns, self.truth, self.weights = columns, truth, weights
+        self.W = np.zeros((len(truth), len(columns)))
+        shares = (truth @ weights / weights.sum()).clip(1e-9, 1 - 1e-9)
+        self.W[:, -1] = np.log(shares / (1 - shares) if len(truth) == 1 else shares)
+        self.logits = np.repeat(self.W[:, -1:], len(weights), axis=1)
+        self.losses, self.P = self._evaluate(self.logits)
+        self.gradient = self.residuals() @ columns.T
+
+    def residuals(self) -> Floats:
+        return (self.P - self.truth) * self.weights
+
+    def n_features(self) -> int:
+        return int(np.count_nonzero(self.W[:, :-1].any(axis=0)))
+
+    def solve(self, l1: float, l2: float, tolerance: float) -> bool:
+        """Whether every optimality condition came to hold within `tolerance`·l1."""
+        for _ in range(_MAX_STEPS):
+            working = self._working_set(l1)
+            converged = self._descend(working, l1, l2, tolerance)
+            self.gradient = self.residuals() @ self.columns.T
+            outside = np.abs(self.gradient).max(axis=0)
+            outside[working] = 0
+            if not converged or outside.max() <= l1 * (1 + tolerance):
+                return converged
+        return False
+
+    def _working_set(self, l1: float) -> Ints:
+        """The columns in use, and those with the steepest gradients."""
+        priority = np.abs(self.gradient).max(axis=0)
+        used = np.abs(self.W).max(axis=0) > 0
+        used[-1] = True
+        priority[used] = np.inf
+        likely = np.flatnonzero(priority > 0.8 * l1)
+        size = 2 * np.count_nonzero(used) + 5 * _MIN_NEWCOMERS
+        if len(likely) > size:
+            likely = np.sort(likely[np.argpartition(priority[likely], -size)[-size:]])
+        return likely
+
+    def _descend(self, working: Ints, l1: float, l2: float, tolerance: float) -> bool:
+        columns, W = self.columns[working], self.W[:, working].copy()
+        penalised = np.ones(W.shape)
+        penalised[:, -1] = 0
+        w, lasso, ridge = W.ravel(), l1 * penalised.ravel(), l2 * penalised.ravel()
+        converged = False
+        for _ in range(_MAX_STEPS):
+            gradient = (self.residuals() @ columns.T).ravel() + ridge * w
+            used = (w != 0) | (lasso == 0)
+            signs = np.sign(np.where(used, w, -gradient))
+            slope = gradient + lasso * signs
+            excess = np.where(used, np.abs(slope), np.abs(gradient) - lasso)
+            if converged := bool(excess.max() <= tolerance * l1):
+                break
+            newcomers = np.flatnonzero(~used & (excess > 0))
+            room = max(_MIN_NEWCOMERS, int(np.count_nonzero(used)) // 2)
+            used[newcomers[np.argsort(-excess[newcomers], kind="stable")[:room]]] = True
+            active = np.flatnonzero(used)
+            classes, places = np.divmod(active, len(working))
+            rows, start = columns[places], w[active]
+            hessian = self._hessian(rows, classes)
+            diagonal = hessian.ravel()[:: len(active) + 1]
+            diagonal += ridge[active] + _DAMPING * diagonal + 1e-12
+            bounds = np.where(lasso[active] > 0, signs[active], 0)
+            step = _bounded_newton(hessian, slope[active], start, bounds)
+            change = np.where(classes == np.arange(len(W))[:, None], step, 0) @ rows
+            linear = (lasso[active] * bounds + ridge[active] * start) @ step
+            length = self._advance(change, float(linear), float(ridge[active] @ step**2) / 2)
+            if not length:
+                break
+            w[active] = start + length * step
+        self.W[:, working] = W
+        return converged
+
+    def _advance(self, change: Floats, linear: float, quadratic: float) -> float:
+        """Move the logits by a length t of `change`, for a penalty of linear·t + quadratic·t²."""
+        before = self.weights @ self.losses
+        for halvings in range(30):
+            length = 0.5**halvings
+            logits = self.logits + length * change
+            losses, P = self._evaluate(logits)
+            after = self.weights @ losses + length * (linear + length * quadratic)
+            if after <= before * (1 + 1e-13):
+                self.logits, self.losses, self.P = logits, losses, P
+                return length
+        return 0.0
+
+    def _evaluate(self, logits: Floats) -> tuple[Floats, Floats]:
+        """Each row's log loss, and the probabilities."""
+        if len(logits) == 1:
+            return np.logaddexp(0, (1 - 2 * self.truth[0]) * logits[0]), expit(logits)
+        shifted = logits - logits.max(axis=0)
+        P = np.exp(shifted)
+        total = P.sum(axis=0)
+        return np.log(total) - (self.truth * shifted).sum(axis=0), P / total
+
+    def _hessian(self, rows: Floats, classes: Ints) -> Floats:
+        if len(self.P) == 1:
+            scaled = rows * np.sqrt(self.weights * self.P * (1 - self.P))
+            return scaled @ scaled.T
+        scaled = rows * self.P[classes] * np.sqrt(self.weights)
+        hessian = -(scaled @ scaled.T)
+        edges = np.searchsorted(classes, np.arange(len(self.P) + 1))
+        for P, start, stop in zip(self.P, edges, edges[1:], strict=False):
+            own = rows[start:stop] * np.sqrt(self.weights * P * (1 - P))
+            hessian[start:stop, start:stop] = own @ own.T
+        return hessian
+
+
+def _bounded_newton(hessian: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:
+    """A step that lowers the quadratic model, and takes no weight with a sign across 0."""
+    step, free = np.zeros(len(start)), np.arange(len(start))
+    part, residual = hessian, slope
+    while (direction := cholesky_solve(part, -residual)) is not None:
+        at = start[free] + step[free]
+        crossing = np.flatnonzero(signs[free] * (at + direction) < 0)
+        if not len(crossing):
+            step[free] += direction
+            break
+        lengths = -at[crossing] / direction[crossing]
+        length = lengths.min()
+        step[free] += length * direction
+        stopped = crossing[lengths <= length]
+        step[free[stopped]] = -start[free[stopped]]
+        kept = np.ones(len(free), dtype=bool)
+        kept[stopped] = False
+        free, part, residual = free[kept], part[kept][:, kept], (1 - length) * residual[kept]
+    return step
