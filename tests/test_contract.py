@@ -48,7 +48,7 @@ def test_it_is_documented_and_its_defaults_are_options(name):
         METHODS[name].__name__ + "("
     )
     assert METHODS[name].is_declared and METHODS[name].tag in (name, f"named_{name}")
-    assert set(make(name).get_params()) == {"seed", *options_of(METHODS[name])}
+    assert set(make(name).get_params()) == {"seed", "random_state", *options_of(METHODS[name])}
 
 
 @methods
@@ -150,13 +150,9 @@ def test_a_class_missing_from_training_is_never_predicted(name, present):
 
 
 @models
-def test_weights_shift_the_decision_or_are_refused(name):
+def test_weights_shift_the_decision(name):
     X, y = blobs(n=200, p=2, spread=0.6)
     weights = np.where(y == 1, 6.0, 1 / 3)
-    if not make(name).needs.weights:
-        with pytest.raises(FitError, match="weigh"):
-            make(name).fit(X, y, weights)
-        return
     assert make(name).fit(X, y, weights).predict(X).mean() > make(name).fit(X, y).predict(X).mean()
 
 

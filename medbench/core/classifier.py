@@ -1,14 +1,16 @@
 """The contract of a model. A subclass writes `_fit` and `_scores`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.draws import resampled_rows
 from medbench.core.errors import FitError
+from medbench.core.inputs import one_for_each_row, row_weights
 from medbench.core.method import Method, Needs
 from medbench.core.options import Options
 from medbench.core.samples import Columns, Samples
@@ -112,9 +114,22 @@ class Classifier(Method, ABC):
         groups: ArrayLike | None = None,
         columns: Columns | None = None,
     ) -> Self:
-        """Fit on X as it is: outside a spec, scaling is the caller's job (see `needs`)."""
-        data, self.classes_ = self._samples(X, y, groups, sample_weight, columns)
-        return self.fit_samples(data)
+        """Fit on X as it is: outside a spec, scaling is the caller's job (see `needs`).
+
+        A model with no loss for `sample_weight` to weigh on gets rows repeated in proportion.
+        """
+        data, self.classes_ = self._samples(X, y, groups, columns)
+        if sample_weight is not None:
+            weights = row_weights(sample_weight, len(data))
+            if self.needs.weights:
+                data = replace(data, weights=weights)
+                data = data if weights.all() else data.take(weights > 0)
+            else:
+                rows = resampled_rows(weights, np.random.default_rng(self._callers_seed))
+                # Copies of a row must stay on one side of any validation split.
+                units = np.arange(len(data)) if data.groups is None else data.groups
+                data = replace(data, groups=units).take(rows)
+        return self._fit_for_caller(data)
 
     def class_scores(self, X: ArrayLike) -> Floats:
         """A column for each of `classes_`."""
@@ -129,8 +144,11 @@ class Classifier(Method, ABC):
         winners: Ints = self.class_scores(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        return float(np.mean(self.predict(X) == np.asarray(y)))
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Accuracy."""
+        y_pred = self.predict(X)
+        weights = None if sample_weight is None else row_weights(sample_weight, len(y_pred))
+        return float(np.average(y_pred == one_for_each_row(y, len(y_pred), "y"), weights=weights))
 
 
 @dataclass(kw_only=True, eq=False)

@@ -1,4 +1,4 @@
-"""Random weights by the million, and random picks from a grid."""
+"""Random draws: weights by the million, rows by their weights, and picks from a grid."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from medbench.core.arrays import Ints
+from medbench.core.arrays import Floats, Ints
 from medbench.core.options import Options
 
 # Dividing the draws by this gives uniform values on (−1, 1).
@@ -22,6 +22,17 @@ def uniform_draws(rng: np.random.Generator, rows: int, width: int) -> Ints:
     # Odd values lie evenly about 0, and are never 0.
     words |= np.uint64(0x0001_0001_0001_0001)
     return words.view(np.int16)[: rows * width].reshape(rows, width)
+
+
+def resampled_rows(weights: Floats, rng: np.random.Generator) -> Ints:
+    """Each row in proportion to its weight, by systematic resampling.
+
+    Whole weights are exact counts, up to ten a row on average. Others give as many rows as came.
+    """
+    n_rows = len(weights)
+    if (weights != weights.round()).any() or weights.sum() > 10 * n_rows:
+        weights = weights * (n_rows / weights.sum())
+    return np.arange(n_rows).repeat(np.diff((weights.cumsum() + rng.random()).astype(int), prepend=0))
 
 
 def grid_choices(

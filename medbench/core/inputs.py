@@ -1,5 +1,9 @@
-"""Checks what callers of the Python API pass to `fit`, `predict` and `transform`."""
+"""Checks what callers of the Python API pass to `fit`, `predict` and `transform`.
 
+scikit-learn's own checks look for some of these messages word for word.
+"""
+
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,35 +11,91 @@ from numpy.typing import ArrayLike, NDArray
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import FitError
-from medbench.core.samples import UNLABELLED, Columns, numbered_columns
+from medbench.core.samples import UNLABELLED
+from medbench.core.scikit_learn import DataConversionWarning, shared_with_sklearn
+
+Names = NDArray[np.object_]
 
 
-def as_matrix(X: ArrayLike, *, missing: bool, width: int | None = None) -> Floats:
+def as_matrix(X: ArrayLike, *, missing: bool) -> Floats:
     """Rows of numbers. A stack of images becomes one row an image."""
-    matrix = np.ascontiguousarray(X, dtype=np.float64)
-    if matrix.ndim < 2 or 0 in matrix.shape:
-        raise FitError(f"X must have rows and columns, but its shape is {matrix.shape}.")
-    matrix = matrix.reshape(len(matrix), -1)
-    if width is not None and matrix.shape[1] != width:
-        raise FitError(f"X has {matrix.shape[1]} columns, but the fit had {width}.")
+    if hasattr(X, "toarray"):
+        raise FitError("X is sparse, and these methods take dense rows. Pass X.toarray().")
+    array = _as_array(X)
+    if array.dtype.kind == "c":
+        raise FitError("Complex data not supported.")
+    if array.ndim < 2:
+        raise FitError(
+            f"X must have rows and columns, but its shape is {array.shape}. Reshape your data:"
+            " X.reshape(-1, 1) is one feature, and X.reshape(1, -1) one row."
+        )
+    if 0 in array.shape:
+        kind = "feature(s)" if len(array) else "row(s)"
+        raise FitError(f"X has 0 {kind} (shape={array.shape}) while a minimum of 1 is required.")
+    try:
+        matrix = np.ascontiguousarray(array, dtype=np.float64).reshape(len(array), -1)
+    except ValueError as error:
+        raise FitError(f"X must hold numbers ({error}). Code its categories first.") from None
     if not np.isfinite(matrix).all():
         if np.isinf(matrix).any():
             raise FitError("X holds an infinity.")
         if not missing:
-            raise FitError("X has missing values, which this method cannot take. Impute them.")
+            raise FitError("X has missing values (NaN), which this method cannot take. Impute them.")
     return matrix
 
 
-def columns_of(X: Any, width: int) -> Columns:
-    if hasattr(X, "columns"):
-        return Columns(np.array([str(name) for name in X.columns]))
-    return numbered_columns(width)
+def _as_array(values: Any) -> NDArray[Any]:
+    """With NaN for pandas' own missing value, which NumPy cannot compare or convert."""
+    array = np.asarray(values)
+    if array.dtype.hasobject and hasattr(values, "isna"):
+        return np.where(np.asarray(values.isna()), np.nan, array)
+    return array
+
+
+def feature_names(X: Any) -> Names | None:
+    """A data frame's column names, unless they are only numbers."""
+    names = list(getattr(X, "columns", ()))
+    if not any(isinstance(name, str) for name in names):
+        return None
+    return np.array([str(name) for name in names], dtype=object)
+
+
+def check_feature_names(given: Names | None, seen: Names | None) -> None:
+    if seen is None:
+        return
+    if given is None:
+        message = "X does not have valid feature names, so its columns are taken in the fit's order."
+        warnings.warn(message, stacklevel=4)
+    elif not np.array_equal(given, seen):
+        lines = []
+        for heading, names in (
+            ("Feature names unseen at fit time:", set(given) - set(seen)),
+            ("Feature names seen at fit time, yet now missing:", set(seen) - set(given)),
+        ):
+            if names:
+                lines += [heading, *(f"- {name}" for name in sorted(names)[:5])]
+        detail = "\n".join(lines) or "Feature names must be in the same order as they were in fit."
+        raise FitError(
+            f"The feature names should match those that were passed during fit.\n{detail}\n"
+            "Pass the columns that `feature_names_in_` lists."
+        )
 
 
 def one_for_each_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[Any]:
-    array = np.asarray(values)
+    array = _as_array(values)
+    if name == "y" and array.shape == (n_rows, 1):
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, shared_with_sklearn(DataConversionWarning), stacklevel=4)
+        return array[:, 0]
     if array.shape != (n_rows,):
         raise FitError(f"{name} must hold one value for each of the {n_rows} rows.")
+    return array
+
+
+def row_weights(weights: ArrayLike, n_rows: int) -> Floats:
+    array = one_for_each_row(weights, n_rows, "sample_weight").astype(float)
+    if not (np.isfinite(array) & (array >= 0)).all() or not array.any():
+        raise FitError("Each sample_weight must be zero or a positive number, and not all zero.")
     return array
 
 
@@ -47,12 +107,16 @@ def class_codes(labels: NDArray[Any], *, unlabelled: bool) -> tuple[NDArray[Any]
     known = np.ones(len(labels), dtype=bool)
     if labels.dtype.kind in "fO":
         known = np.array([label is not None and label == label for label in labels])
+    if not known.any():
+        raise FitError("No training row has a label.")
     if unlabelled and labels.dtype.kind in "if" and len(np.unique(labels[known])) > 2:
         known &= labels != UNLABELLED
     kept = labels[known]
     classes, inverse = np.unique(
         np.array(kept.tolist()) if kept.dtype.hasobject else kept, return_inverse=True
     )
+    if classes.dtype.kind == "f" and (np.isinf(classes) | (classes != classes.round())).any():
+        raise FitError("y is continuous, but a class is a whole number or text.")
     codes = np.full(len(labels), UNLABELLED)
     codes[known] = inverse
     return classes, codes

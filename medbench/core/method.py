@@ -1,15 +1,25 @@
 """What models and reducers have in common: options, needs, and scikit-learn's conventions."""
 
+from abc import ABC, abstractmethod
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import FitError, suggestion
-from medbench.core.inputs import as_matrix, class_codes, columns_of, one_for_each_row
-from medbench.core.samples import Columns, Samples
+from medbench.core.inputs import (
+    as_matrix,
+    check_feature_names,
+    class_codes,
+    feature_names,
+    one_for_each_row,
+)
+from medbench.core.options import check_options
+from medbench.core.samples import UNLABELLED, Columns, Samples, numbered_columns
+from medbench.core.scikit_learn import NotFittedError, shared_with_sklearn
 from medbench.core.state import Saved, fitted
 
 Scaling = Literal["none", "unit", "symmetric", "standard", "decimal"]
@@ -29,10 +39,12 @@ class Needs:
 
 
 @dataclass(kw_only=True, eq=False)
-class Method(Saved):
+class Method(Saved, ABC):
     """Fields are options, and what a fit learns: those are `fitted()`, and end in `_`."""
 
     seed: int = 0
+    # scikit-learn's ensembles give each member one. In `fit` it stands in for `seed`.
+    random_state: int | None = None
 
     role: ClassVar[str]
 
@@ -57,17 +69,27 @@ class Method(Saved):
             setattr(self, name, value)
         return self
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
     def __sklearn_tags__(self) -> Any:
         from sklearn import utils
 
         classifies = self.role == "classifier"
         return utils.Tags(
             estimator_type=self.role,
-            target_tags=utils.TargetTags(required=classifies),
+            target_tags=utils.TargetTags(required=self._needs_labels),
             classifier_tags=utils.ClassifierTags() if classifies else None,
             transformer_tags=None if classifies else utils.TransformerTags(),
             input_tags=utils.InputTags(allow_nan=self.needs.missing),
         )
+
+    @property
+    def _needs_labels(self) -> bool:
+        return True
+
+    @abstractmethod
+    def fit_samples(self, data: Samples) -> Self: ...
 
     def _begin(self, data: Samples) -> Samples:
         self.notes_: list[str] = []
@@ -75,32 +97,62 @@ class Method(Saved):
         return data if self.needs.unlabelled else data.labelled()
 
     def _samples(
-        self,
-        X: ArrayLike,
-        y: ArrayLike | None,
-        groups: ArrayLike | None,
-        weights: ArrayLike | None,
-        columns: Columns | None,
+        self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None, columns: Columns | None
     ) -> tuple[Samples, NDArray[Any]]:
         """A caller's arrays as `Samples`, with the classes that the codes stand for."""
+        check_options(self)
         matrix = as_matrix(X, missing=self.needs.missing)
         n_rows, width = matrix.shape
-        labels = np.full(n_rows, np.nan) if y is None else one_for_each_row(y, n_rows, "y")
-        classes, codes = class_codes(labels, unlabelled=self.needs.unlabelled)
-        group_codes = row_weights = None
+        classes, codes = self._classes_and_codes(y, n_rows)
+        group_codes = None
         if groups is not None:
             named = one_for_each_row(groups, n_rows, "groups")
             group_codes = np.unique(named, return_inverse=True)[1]
-        if weights is not None:
-            if not self.needs.weights:
-                raise FitError(f"{type(self).__name__} has no loss that rows can weigh on.")
-            row_weights = one_for_each_row(weights, n_rows, "sample_weight").astype(float)
-            if not (row_weights > 0).all():
-                raise FitError("Every sample_weight must be above 0.")
-        columns = columns or columns_of(X, width)
-        return Samples(matrix, codes, len(classes), columns, group_codes, row_weights), classes
+        vars(self).pop("feature_names_in_", None)
+        if (names := feature_names(X)) is not None:
+            self.feature_names_in_ = names
+        if columns is None:
+            columns = numbered_columns(width) if names is None else Columns(names.astype(str))
+        return Samples(matrix, codes, len(classes), columns, group_codes), classes
+
+    def _classes_and_codes(self, y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Ints]:
+        if y is not None:
+            labels = one_for_each_row(y, n_rows, "y")
+            # A reducer that can do without labels may also stand before a regressor.
+            with nullcontext() if self._needs_labels else suppress(FitError):
+                return class_codes(labels, unlabelled=self.needs.unlabelled)
+        if self._needs_labels:
+            name = type(self).__name__
+            raise FitError(f"{name} requires y to be passed, but the target y is None.")
+        return np.empty(0), np.full(n_rows, UNLABELLED)
+
+    def _fit_for_caller(self, data: Samples) -> Self:
+        seed, self.seed = self.seed, self._callers_seed
+        try:
+            return self.fit_samples(data)
+        except BaseException:
+            # Half a fit must not pass for a whole one.
+            vars(self).pop("n_features_in_", None)
+            raise
+        finally:
+            self.seed = seed
+
+    @property
+    def _callers_seed(self) -> int:
+        return self.seed if self.random_state is None else self.random_state
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            error = shared_with_sklearn(NotFittedError)
+            raise error(f"Call fit on this {type(self).__name__} first.")
 
     def _matrix(self, X: ArrayLike) -> Floats:
-        if not hasattr(self, "n_features_in_"):
-            raise FitError(f"Call fit on this {type(self).__name__} first.")
-        return as_matrix(X, missing=self.needs.missing, width=self.n_features_in_)
+        self._check_fitted()
+        check_feature_names(feature_names(X), getattr(self, "feature_names_in_", None))
+        matrix = as_matrix(X, missing=self.needs.missing)
+        if matrix.shape[1] != self.n_features_in_:
+            raise FitError(
+                f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting"
+                f" {self.n_features_in_} features as input: the columns that the fit had."
+            )
+        return matrix

@@ -1,10 +1,17 @@
 """Options are dataclass fields: `name: Annotated[type, bounds, "help text"] = default`."""
 
+import operator
+from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, fields
 from functools import cache
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from numbers import Integral, Real
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
+
+from medbench.core.errors import FitError, listing
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
@@ -40,3 +47,39 @@ def _options_of(declaration: Any) -> dict[str, Option]:
             default = None if field.default is MISSING else field.default
             options[field.name] = Option(hint, default, text)
     return options
+
+
+def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tuple[Any, Any]]:
+    """Each member of a union, with the bounds that apply to it."""
+    if get_origin(annotation) is Annotated:
+        inner, *marks = get_args(annotation)
+        yield from alternatives(inner, (*bounds, *(x for x in marks if not isinstance(x, str))))
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from alternatives(member, bounds)
+    else:
+        yield annotation, bounds
+
+
+def check_options(method: object) -> None:
+    """For options set from Python. A spec's are checked as it is read."""
+    for name, option in options_of(type(method)).items():
+        value, kinds = getattr(method, name), list(alternatives(option.annotation))
+        if not any(_allows(kind, bounds, value) for kind, bounds in kinds):
+            words = [x for kind, _ in kinds if get_origin(kind) is Literal for x in get_args(kind)]
+            choices = f" It takes the words: {listing(words)}." if words else ""
+            raise FitError(f"`{name}` cannot be {value!r}. {option.help}{choices}")
+
+
+def _allows(kind: Any, bounds: tuple[Any, ...], value: Any) -> bool:
+    if get_origin(kind) is Literal:
+        return np.isscalar(value) and value in get_args(kind)
+    if get_origin(kind) is tuple:
+        return isinstance(value, tuple | list | np.ndarray | str)
+    wider = {int: Integral, float: Real, bool: (bool, np.bool_)}
+    return isinstance(value, wider.get(kind, get_origin(kind) or kind)) and all(
+        getattr(operator, sign)(value, getattr(bound, sign))
+        for bound in bounds
+        for sign in ("ge", "gt", "le", "lt")
+        if hasattr(bound, sign)
+    )

@@ -7,8 +7,10 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from medbench.core.arrays import Floats, Ints, Texts
-from medbench.core.errors import FitError
+from medbench.core.arrays import Bools, Floats, Ints, Texts
+from medbench.core.errors import FitError, suggestion
+from medbench.core.inputs import Names
+from medbench.core.scikit_learn import CONTAINERS, data_frame, global_container
 from medbench.core.method import Method, Needs
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
@@ -51,18 +53,45 @@ class Reducer(Method, ABC):
         groups: ArrayLike | None = None,
         columns: Columns | None = None,
     ) -> Self:
-        if y is None and not self.needs.unlabelled:
-            raise FitError(f"{type(self).__name__} needs the labels, y.")
-        return self.fit_samples(self._samples(X, y, groups, None, columns)[0])
+        data = self._samples(X, y, groups, columns)[0]
+        self._names_in = data.columns.names
+        return self._fit_for_caller(data)
 
-    def transform(self, X: ArrayLike) -> Floats:
-        return self.apply(self._matrix(X))
+    def transform(self, X: ArrayLike) -> Any:
+        """An array, unless `set_output` asked for a data frame."""
+        output = self.apply(self._matrix(X))
+        container = getattr(self, "_sklearn_output_config", {}).get("transform", global_container())
+        if container == "default":
+            return output
+        return data_frame(container, output, self.get_feature_names_out().tolist(), like=X)
 
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **roles: Any) -> Floats:
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **roles: Any) -> Any:
         return self.fit(X, y, **roles).transform(X)
 
-    def get_feature_names_out(self, input_features: object = None) -> Texts:
-        return self.columns_.names
+    def set_output(self, *, transform: str | None = None) -> Self:
+        if transform is not None:
+            if transform not in CONTAINERS:
+                raise FitError(f"Unknown output '{transform}'. {suggestion(transform, CONTAINERS)}")
+            # scikit-learn's `clone` carries over an attribute of this name.
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Names:
+        """`input_features` names the columns of a fit to a bare array."""
+        self._check_fitted()
+        if input_features is None:
+            return self.columns_.names.astype(object)
+        given = np.asarray(input_features, dtype=object)
+        if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
+            raise FitError("input_features is not equal to feature_names_in_.")
+        if len(given) != self.n_features_in_:
+            raise FitError(f"input_features should have length equal to {self.n_features_in_}.")
+        renamed = dict(zip(getattr(self, "_names_in", given), given, strict=True))
+        return np.array([renamed.get(x, x) for x in self.columns_.names.tolist()], dtype=object)
+
+    @property
+    def _needs_labels(self) -> bool:
+        return not self.needs.unlabelled
 
 
 @dataclass(kw_only=True, eq=False)
@@ -88,6 +117,11 @@ class Selector(Reducer):
 
     def selection(self) -> Texts | None:
         return self.columns_.names
+
+    def get_support(self, indices: bool = False) -> Bools | Ints:
+        """A mask of the kept columns, or their positions."""
+        self._check_fitted()
+        return self.selected_ if indices else np.isin(np.arange(self.n_features_in_), self.selected_)
 
 
 def top(scores: Floats, k: int) -> Ints:

@@ -1,7 +1,7 @@
 """The usual transform for raw sequencing counts."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -32,6 +32,11 @@ class CPM(Reducer, tag="cpm"):
     @property
     def rowwise(self) -> bool:
         return True
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
 
     def _fit(self, data: Samples) -> Columns:
         self.categorical_ = data.columns.categorical

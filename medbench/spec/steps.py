@@ -10,13 +10,13 @@ import numpy as np
 from annotated_types import Ge
 
 from medbench.core.errors import SpecError, suggestion
-from medbench.core.options import Options, options_of
+from medbench.core.options import Options, alternatives, options_of
 from medbench.core.plugin import accepted_options, plugin_class
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import Step
 from medbench.spec.nodes import Node
-from medbench.spec.values import alternatives, typed
+from medbench.spec.values import typed
 
 MAX_COMBINATIONS = 10_000
 STEP_KEYS = ("name", "tune", "sweep", "per_dataset", "params")

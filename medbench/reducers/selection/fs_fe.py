@@ -30,6 +30,10 @@ class FSFE(MICOptions, Reducer, tag="fs_fe"):
     def needs(self) -> Needs:
         return Needs(missing=True, categories=True, unlabelled=True)
 
+    @property
+    def _needs_labels(self) -> bool:
+        return True
+
     def _fit(self, data: Samples) -> Columns:
         if not data.n_classes:
             raise FitError("FSFE needs the labels, y.")

@@ -42,6 +42,9 @@ class Grower:
         self.values = np.ascontiguousarray(data.X.T)
         self.has_gaps = np.isnan(self.values.min(axis=1))
         weights = np.ones(len(data)) if data.weights is None else data.weights
+        # Weights count as rows here, and boosting's sum to 1, which would allow no test at all.
+        if weights.mean() < 1 - SLACK:
+            weights = weights / weights.mean()
         self.everything = self._part(np.arange(len(data)), weights)
 
     def grow(self) -> Node:

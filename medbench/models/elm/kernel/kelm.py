@@ -64,7 +64,7 @@ class KELM(Classifier, tag="kelm"):
     machine_: KernelMachine = fitted()
 
     def __post_init__(self) -> None:
-        if "laplacian" in self._kernels():
+        if str(self.kernel) in ("auto", "laplacian"):
             # Loaded now, or the import would count towards the first fit's time.
             import_module("scipy.spatial.distance")
 

@@ -48,9 +48,10 @@ def least_error(
 ) -> tuple[KernelFunction, float]:
     """The best function and ridge, leaving whole groups out. A given ridge is kept."""
     T, candidates = data.targets(), []
+    unit = 1.0 if data.weights is None else data.weights.mean()
     for function in functions:
         K = matrix_of(function)
-        ridges = RIDGES * (np.trace(K) / len(K) or 1.0) if ridge is None else np.array([ridge])
+        ridges = RIDGES * unit * (np.trace(K) / len(K) or 1.0) if ridge is None else np.array([ridge])
         path = KernelRidgePath(K, T, data.weights, intercept=intercept)
         with np.errstate(all="ignore"):
             errors = path.errors(np.maximum(ridges, min_ridge(K, data.weights)), data.groups)
