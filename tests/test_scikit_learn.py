@@ -119,7 +119,10 @@ def test_an_ensembles_members_differ_in_their_random_start():
 @given(st.lists(st.integers(0, 5), min_size=1).filter(any))
 def test_resampled_rows_follow_their_weights(counts):
     rng, n_rows = np.random.default_rng(0), len(counts)
-    assert np.bincount(resampled_rows(np.array(counts) * 1.0, rng), minlength=n_rows).tolist() == counts
+    assert (
+        np.bincount(resampled_rows(np.array(counts) * 1.0, rng), minlength=n_rows).tolist()
+        == counts
+    )
     drawn = np.bincount(resampled_rows(np.array(counts) / 7, rng), minlength=n_rows)
     assert np.abs(drawn - np.array(counts) * n_rows / sum(counts)).max() < 1
 

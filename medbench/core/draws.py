@@ -32,7 +32,9 @@ def resampled_rows(weights: Floats, rng: np.random.Generator) -> Ints:
     n_rows = len(weights)
     if (weights != weights.round()).any() or weights.sum() > 10 * n_rows:
         weights = weights * (n_rows / weights.sum())
-    return np.arange(n_rows).repeat(np.diff((weights.cumsum() + rng.random()).astype(int), prepend=0))
+    return np.arange(n_rows).repeat(
+        np.diff((weights.cumsum() + rng.random()).astype(int), prepend=0)
+    )
 
 
 def grid_choices(

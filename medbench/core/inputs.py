@@ -40,7 +40,9 @@ def as_matrix(X: ArrayLike, *, missing: bool) -> Floats:
         if np.isinf(matrix).any():
             raise FitError("X holds an infinity.")
         if not missing:
-            raise FitError("X has missing values (NaN), which this method cannot take. Impute them.")
+            raise FitError(
+                "X has missing values (NaN), which this method cannot take. Impute them."
+            )
     return matrix
 
 
@@ -64,7 +66,9 @@ def check_feature_names(given: Names | None, seen: Names | None) -> None:
     if seen is None:
         return
     if given is None:
-        message = "X does not have valid feature names, so its columns are taken in the fit's order."
+        message = (
+            "X does not have valid feature names, so its columns are taken in the fit's order."
+        )
         warnings.warn(message, stacklevel=4)
     elif not np.array_equal(given, seen):
         lines = []

@@ -123,7 +123,9 @@ class Method(Saved, ABC):
                 return class_codes(labels, unlabelled=self.needs.unlabelled)
         if self._needs_labels:
             name = type(self).__name__
-            raise FitError(f"{name} requires y to be passed, but the target y is None.")
+            raise FitError(
+                f"{name} requires y to be passed, but the target y is None: it needs labels."
+            )
         return np.empty(0), np.full(n_rows, UNLABELLED)
 
     def _fit_for_caller(self, data: Samples) -> Self:

@@ -76,7 +76,7 @@ def _allows(kind: Any, bounds: tuple[Any, ...], value: Any) -> bool:
         return np.isscalar(value) and value in get_args(kind)
     if get_origin(kind) is tuple:
         return isinstance(value, tuple | list | np.ndarray | str)
-    wider = {int: Integral, float: Real, bool: (bool, np.bool_)}
+    wider: dict[type, Any] = {int: Integral, float: Real, bool: (bool, np.bool_)}
     return isinstance(value, wider.get(kind, get_origin(kind) or kind)) and all(
         getattr(operator, sign)(value, getattr(bound, sign))
         for bound in bounds

@@ -1,20 +1,34 @@
-"""Finds an installed scikit-learn-style class by its dotted name."""
+"""Finds a scikit-learn-style class by its dotted name, and builds it as a run needs it."""
 
 import inspect
+import math
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from medbench.core.beside import beside
 from medbench.core.errors import SpecError
 from medbench.core.options import Options
+from medbench.core.quiet import quiet
+
+# Libraries' names for one setting. CatBoost refuses two of them at once.
+_SEEDS = ("random_state", "random_seed")
+_THREADS = ("n_jobs", "thread_count", "nthread", "num_threads")
 
 
-def plugin_class(dotted: str, *methods: str) -> Any:
+class PluginRecord(NamedTuple):
+    """What `run.json` says of a plug-in."""
+
+    options: Options
+    version: str | None
+
+
+def plugin_class(dotted: str, *methods: str, folder: str | None = None) -> Any:
     """The class, once it is known to have `fit` and these methods. Nothing is called."""
     module, _, name = dotted.rpartition(".")
     parts = dotted.split(".")
@@ -23,10 +37,12 @@ def plugin_class(dotted: str, *methods: str) -> Any:
     if not plain or parts[0] in sys.stdlib_module_names:
         raise refusal
     try:
-        cls = getattr(import_module(module), name, None)
+        with beside(folder):
+            cls = getattr(import_module(module), name, None)
     except ImportError as error:
-        raise SpecError(f"Cannot import '{module}': {error}. Is its package installed?") from None
-    except Exception as error:
+        advice = "Is its package installed, or its file beside the spec?"
+        raise SpecError(f"Cannot import '{module}': {error}. {advice}") from None
+    except (Exception, SystemExit) as error:
         raise SpecError(f"Importing '{module}' failed: {type(error).__name__}: {error}") from None
     if not inspect.isclass(cls) or not all(hasattr(cls, need) for need in ("fit", *methods)):
         raise refusal
@@ -42,25 +58,70 @@ def accepted_options(cls: Any) -> list[str] | None:
 
 
 @contextmanager
-def seeded_globals(seed: int) -> Iterator[None]:
-    """For classes that draw from the global generators, whose state is then put back."""
-    before = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(before[0])
-        np.random.set_state(before[1])  # noqa: NPY002
+def plugin_at_work(seed: int, folder: str | None) -> Iterator[None]:
+    """It finds its modules, prints nothing, and draws from seeded global generators."""
+    with beside(folder), quiet():
+        before = random.getstate(), np.random.get_state()  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            random.setstate(before[0])
+            np.random.set_state(before[1])  # noqa: NPY002
 
 
-def build_plugin(dotted: str, options: Options, seed: int) -> Any:
-    """An instance, seeded by the run unless the options hold a seed."""
-    cls = plugin_class(dotted)
-    accepted = accepted_options(cls)
-    estimator = cls(**options)
-    if accepted is None and hasattr(estimator, "get_params"):
-        accepted = list(estimator.get_params())
-    if "random_state" in (accepted or ()):
-        return cls(**{"random_state": seed, **options})
-    return estimator
+def build_plugin(dotted: str, options: Options, seed: int, folder: str | None = None) -> Any:
+    """An instance with the run's seed and one thread, unless the options say otherwise."""
+    cls = plugin_class(dotted, folder=folder)
+    with plugin_at_work(seed, folder):
+        return cls(**_run_options(cls, options, seed), **options)
+
+
+def _run_options(cls: Any, options: Options, seed: object) -> Options:
+    accepted, added = _settings(cls, options), Options()
+    # To scikit-learn itself no `n_jobs` means one thread, and some of its classes warn of any.
+    threads = () if getattr(cls.__init__, "__module__", "").startswith("sklearn.") else _THREADS
+    for names, value in ((_SEEDS, seed), (threads, 1), (("allow_writing_files",), False)):
+        known = [name for name in names if name in accepted]
+        if known and not options.keys() & set(names):
+            added[known[0]] = value
+    return added
+
+
+def _settings(cls: Any, options: Options) -> Options:
+    """The constructor's defaults, under the options and what an instance says of itself."""
+    parameters = inspect.signature(cls).parameters.values()
+    defaults = {x.name: x.default for x in parameters if x.default is not x.empty}
+    estimator, stated = cls(**options), {}
+    if hasattr(estimator, "get_params"):
+        stated = {key: x for key, x in estimator.get_params().items() if "__" not in key}
+    return defaults | options | stated
+
+
+def plugin_record(dotted: str, options: Options, folder: str | None = None) -> PluginRecord:
+    """Every option that it runs with, as JSON values, and its package's version if it has one."""
+    cls, settings = plugin_class(dotted, folder=folder), options
+    with plugin_at_work(0, folder):
+        # A constructor that fails is reported by its cells.
+        with suppress(Exception):
+            settings = _settings(cls, options) | _run_options(cls, options, "from the spec's seed")
+        version = getattr(import_module(dotted.partition(".")[0]), "__version__", None)
+    plain = {key: _json_value(value) for key, value in sorted(settings.items())}
+    return PluginRecord(plain, None if version is None else str(version))
+
+
+def _json_value(value: Any) -> object:
+    """Anything else goes by its name, since its `repr` may hold a memory address."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return [_json_value(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _json_value(item) for key, item in value.items()}
+    named = value if hasattr(value, "__qualname__") else type(value)
+    return f"{getattr(named, '__module__', '')}.{named.__qualname__}"

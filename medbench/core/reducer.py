@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from medbench.core.arrays import Bools, Floats, Ints, Texts
 from medbench.core.errors import FitError, suggestion
 from medbench.core.inputs import Names
-from medbench.core.scikit_learn import CONTAINERS, data_frame, global_container
 from medbench.core.method import Method, Needs
 from medbench.core.samples import Columns, Samples
+from medbench.core.scikit_learn import CONTAINERS, data_frame, global_container
 from medbench.core.state import fitted
 
 
@@ -121,7 +121,9 @@ class Selector(Reducer):
     def get_support(self, indices: bool = False) -> Bools | Ints:
         """A mask of the kept columns, or their positions."""
         self._check_fitted()
-        return self.selected_ if indices else np.isin(np.arange(self.n_features_in_), self.selected_)
+        return (
+            self.selected_ if indices else np.isin(np.arange(self.n_features_in_), self.selected_)
+        )
 
 
 def top(scores: Floats, k: int) -> Ints:

@@ -24,7 +24,8 @@ class DataConversionWarning(UserWarning):
 def shared_with_sklearn(ours: type[E]) -> type[E]:
     """This class, also as scikit-learn's of that name if the caller could be catching that."""
     exceptions = sys.modules.get("sklearn.exceptions")
-    return ours if exceptions is None else _both(ours, getattr(exceptions, ours.__name__))
+    base: type = ours
+    return ours if exceptions is None else _both(base, getattr(exceptions, ours.__name__))
 
 
 @cache

@@ -9,6 +9,7 @@ from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
+from medbench.reducers.image.pixels import without_area
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
 from medbench.reducers.scale import Scale
@@ -63,7 +64,7 @@ def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list
 def fit_chain(steps: Iterable[Reducer], data: Samples) -> tuple[Chain, Samples]:
     """Fit each step on what the last one gave. Returns the chain and its output."""
     fitted = []
-    for wanted in steps:
+    for wanted in without_area(list(steps), data.columns):
         for step in (*preparation(wanted.needs, data.columns), wanted):
             fitted.append(step.fit_samples(data))
             data = Chain((step,)).transform_samples(data)

@@ -1,4 +1,4 @@
-"""Any installed scikit-learn-style transformer, behind the reducer contract."""
+"""Any scikit-learn-style transformer, behind the reducer contract."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Texts
 from medbench.core.options import Options
-from medbench.core.plugin import build_plugin, seeded_globals
+from medbench.core.plugin import build_plugin, plugin_at_work
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
 
@@ -15,17 +15,19 @@ from medbench.core.samples import Columns, Samples, numbered_columns
 class PluginReducer(Reducer):
     dotted: str
     options: Options
+    # Where its module lies, if that is beside the spec.
+    folder: str | None = None
 
     def _fit(self, data: Samples) -> Columns:
-        with seeded_globals(self.seed):
-            self.estimator_ = build_plugin(self.dotted, self.options, self.seed)
+        with plugin_at_work(self.seed, self.folder):
+            self.estimator_ = build_plugin(self.dotted, self.options, self.seed, self.folder)
             self.estimator_.fit(data.X.copy(), data.y.copy())
         if hasattr(self.estimator_, "get_support"):
             return data.columns.take(np.flatnonzero(self.estimator_.get_support()))
         return numbered_columns(self._transform(data.X[:1]).shape[1], complete=True)
 
     def _transform(self, X: Floats) -> Floats:
-        with seeded_globals(self.seed):
+        with plugin_at_work(self.seed, self.folder):
             output = self.estimator_.transform(X.copy())
         dense = output.toarray() if hasattr(output, "toarray") else output
         return np.ascontiguousarray(dense, dtype=float)

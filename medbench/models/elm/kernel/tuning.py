@@ -51,7 +51,9 @@ def least_error(
     unit = 1.0 if data.weights is None else data.weights.mean()
     for function in functions:
         K = matrix_of(function)
-        ridges = RIDGES * unit * (np.trace(K) / len(K) or 1.0) if ridge is None else np.array([ridge])
+        ridges = (
+            RIDGES * unit * (np.trace(K) / len(K) or 1.0) if ridge is None else np.array([ridge])
+        )
         path = KernelRidgePath(K, T, data.weights, intercept=intercept)
         with np.errstate(all="ignore"):
             errors = path.errors(np.maximum(ridges, min_ridge(K, data.weights)), data.groups)
