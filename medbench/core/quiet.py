@@ -32,7 +32,7 @@ def quiet() -> Iterator[None]:
                 stream.flush()
                 stack.enter_context(_discarding(descriptor))
             stack.callback(setattr, muted := _Muted(stream), "muted", False)
-            stack.enter_context(redirect(muted))  # type: ignore[type-var]
+            stack.enter_context(redirect(muted))
         stack.callback(logging.disable, logging.root.manager.disable)
         logging.disable()
         yield
