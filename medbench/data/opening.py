@@ -1,6 +1,7 @@
 """From file keys to one table with unique names, its labels joined and its rows chosen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,6 +34,7 @@ def open_table(
     else:
         table = read_table(file, hints, transpose=file.transpose)
         table = with_unique_names(table, file.duplicates == "mean", missing)
+    n_read = len(table)
     rows, pending = np.arange(len(table)), dict(exclude or {})
 
     def leave_out(names: list[str]) -> None:
@@ -61,4 +63,4 @@ def open_table(
         table.roles["id"] = own_id
         table = join_labels(table, own_id, sheet, sheet_id)
     leave_out(list(pending) if own else [x for x in pending if table.index(x) is not None])
-    return table, rows
+    return replace(table, excluded=n_read - len(rows)), rows

@@ -42,6 +42,8 @@ class Table:
     findings: tuple[Finding, ...] = ()
     # Whether images keep their channels.
     colour: bool = False
+    # Rows that the spec's `exclude` left out.
+    excluded: int = 0
 
     @property
     def width(self) -> int:
