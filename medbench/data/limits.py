@@ -1,17 +1,19 @@
 """Sizes past which a file is refused."""
 
-from typing import BinaryIO
+from dataclasses import dataclass
+from typing import IO
 
 from medbench.core.errors import DataError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 150_000_000
+MAX_COLUMNS = 1_000_000
+MAX_IMAGE_PIXELS = 50_000_000
 MAX_CLASSES = 100
 
-
-def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise DataError(f"It is larger than the limit of {MAX_BYTES // 2**20:,} MiB, unpacked.")
+# Any file may expand to this much. Past it, real data pack far less tightly than these ratios.
+_FREE_BYTES, _BYTES_A_BYTE = 2**24, 200
+_FREE_CELLS, _CELLS_A_BYTE = 5_000_000, 50
 
 
 def check_cells(count: int) -> None:
@@ -19,10 +21,41 @@ def check_cells(count: int) -> None:
         raise DataError(f"It holds more than the limit of {MAX_CELLS:,} cells.")
 
 
-def read_within_limit(stream: BinaryIO) -> bytes:
-    chunks, size = [], 0
-    while chunk := stream.read(2**24):
-        size += len(chunk)
-        check_bytes(size)
-        chunks.append(chunk)
-    return b"".join(chunks)
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise DataError(f"It has more than the limit of {MAX_COLUMNS:,} columns.")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a file of `size` bytes may expand to."""
+
+    size: int = MAX_BYTES
+
+    @property
+    def cells(self) -> int:
+        return min(MAX_CELLS, max(_FREE_CELLS, _CELLS_A_BYTE * self.size))
+
+    def check_cells(self, count: int) -> None:
+        check_cells(count)
+        if count > self.cells:
+            raise self._expands(f"{self.cells:,} cells")
+
+    def check_bytes(self, count: int) -> None:
+        if count > MAX_BYTES:
+            raise DataError(f"It is larger than the limit of {MAX_BYTES // 2**20:,} MiB, unpacked.")
+        if count > (most := max(_FREE_BYTES, _BYTES_A_BYTE * self.size)):
+            raise self._expands(f"{most // 2**20:,} MiB")
+
+    def read(self, stream: IO[bytes]) -> bytes:
+        content = bytearray()
+        while chunk := stream.read(2**22):
+            self.check_bytes(len(content) + len(chunk))
+            content += chunk
+        return bytes(content)
+
+    def _expands(self, limit: str) -> DataError:
+        return DataError(
+            f"Its {self.size:,} bytes expand to more than {limit}, the limit for a file of that"
+            " size. If it is real data, save it as a plain CSV file."
+        )

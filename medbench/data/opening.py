@@ -8,12 +8,19 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError
 from medbench.data.catalogue import catalogue_table
-from medbench.data.columns.gene_matrix import join_labels, with_unique_names
+from medbench.data.columns.gene_matrix import (
+    join_labels,
+    samples_are_columns,
+    with_a_way_to_labels,
+    with_columns,
+    with_unique_names,
+)
 from medbench.data.columns.labels import check_values_occur
-from medbench.data.columns.roles import holds
+from medbench.data.columns.roles import ROLES, holds
 from medbench.data.columns.text_values import as_text
 from medbench.data.readers import read_table
-from medbench.data.source import Matrix, Names, Source
+from medbench.data.readers.gct import CLS_ROWS
+from medbench.data.source import File, Matrix, Names, Source
 from medbench.data.table import Table
 
 
@@ -25,15 +32,17 @@ def open_table(
     *,
     verbatim: Sequence[str] = (),
 ) -> tuple[Table, Ints]:
-    """The table, and each kept row's place in the file. `hints` help to find the header."""
+    """The table, and each kept row's place in the file.
+
+    `hints` help to find the header. For new rows, `verbatim` names what training read as text.
+    """
     own = isinstance(file, Source)
     # With a test file, an excluded value may occur in that file alone.
     must_occur = isinstance(file, Source) and file.test is None
     if isinstance(file, Source) and file.name:
         table = catalogue_table(file.name)
     else:
-        table = read_table(file, hints, transpose=file.transpose)
-        table = with_unique_names(table, file.duplicates == "mean", missing)
+        table = _read(file, hints, missing, [*verbatim, *(exclude or ())])
     n_read = len(table)
     rows, pending = np.arange(len(table)), dict(exclude or {})
 
@@ -42,6 +51,7 @@ def open_table(
         unwanted = np.zeros(len(table), dtype=bool)
         for name in names:
             values, column = pending.pop(name), table.resolve(name, "exclude")
+            values = tuple(x for x in values if x not in table.annotations)
             if must_occur:
                 check_values_occur(table, column, values, "exclude")
             unwanted |= holds(table[column], values)
@@ -52,15 +62,51 @@ def open_table(
 
     leave_out([name for name in pending if table.index(name) is not None])
     if file.labels is not None:
-        if file.labels.id is None:
-            raise DataError("`labels` needs `id`, the column of sample ids in that file.")
-        sheet = read_table(file.labels, [file.labels.id])
-        sheet = with_unique_names(sheet, False, missing)
-        sheet_id = sheet.resolve(file.labels.id, "labels.id")
-        if not file.transpose and table.index(as_text(sheet[sheet_id])[0]) is not None:
-            raise DataError(f"The samples of {table.origin} are columns. Add `transpose: true`.")
-        own_id = table.resolve(file.id or table.roles.get("id") or file.labels.id, "id")
-        table.roles["id"] = own_id
-        table = join_labels(table, own_id, sheet, sheet_id)
+        table = _with_labels(table, file, file.labels, rows, n_read, missing)
     leave_out(list(pending) if own else [x for x in pending if table.index(x) is not None])
     return replace(table, excluded=n_read - len(rows)), rows
+
+
+def _read(
+    file: Matrix, hints: Sequence[str], missing: frozenset[str], verbatim: list[str]
+) -> Table:
+    roles = _role_columns(file)
+    if file.labels is not None and file.labels.id:
+        roles.append(file.labels.id)
+    if isinstance(file, Source):
+        verbatim, numeric = [*verbatim, *file.categorical], file.numeric
+    else:
+        # What training read as numbers stays so, whichever of the new values have labels.
+        numeric = ("*",)
+    table = read_table(
+        file, hints, transpose=file.transpose, verbatim=[*verbatim, *roles], numeric=numeric
+    )
+    if isinstance(file, Source) and file.labels is None:
+        table = with_a_way_to_labels(table, file)
+    return with_unique_names(table, file.duplicates == "mean", missing, roles)
+
+
+def _role_columns(file: Matrix) -> list[str]:
+    names = (getattr(file, role, None) for role in ROLES)
+    return [getattr(name, "column", name) for name in names if name]
+
+
+def _with_labels(
+    table: Table, file: Matrix, labels: File, rows: Ints, n_read: int, missing: frozenset[str]
+) -> Table:
+    sheet = read_table(labels, [labels.id] if labels.id else [], verbatim=["*"])
+    if sheet.line_word == CLS_ROWS:
+        if len(sheet) != n_read:
+            raise DataError(
+                f"{sheet.origin} has {len(sheet):,} labels, but {table.origin} has {n_read:,}"
+                f" samples.{'' if table.line_word == 'column' else ' Add `transpose: true`.'}"
+            )
+        return with_columns(table, sheet.take(rows), sheet.names)
+    if labels.id is None:
+        raise DataError("`labels` needs `id`, the column of sample ids in that file.")
+    sheet = with_unique_names(sheet, False, missing)
+    sheet_id = sheet.resolve(labels.id, "labels.id")
+    if not file.transpose and table.index(as_text(sheet[sheet_id][:1])[0]) is not None:
+        raise samples_are_columns(table)
+    own_id = table.resolve(file.id or table.roles.get("id") or labels.id, "id")
+    return join_labels(replace(table, roles=table.roles | {"id": own_id}), own_id, sheet, sheet_id)

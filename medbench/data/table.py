@@ -1,6 +1,6 @@
 """A file's named columns, before any is given a type or a role."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +40,8 @@ class Table:
     unnamed: bool = False
     # What the reader did that the user should know.
     findings: tuple[Finding, ...] = ()
+    # A gene matrix's columns of text, which were left out because they are not samples.
+    annotations: tuple[str, ...] = ()
     # Whether images keep their channels.
     colour: bool = False
     # Rows that the spec's `exclude` left out.
@@ -80,6 +82,26 @@ class Table:
 
     def take(self, rows: Ints | Bools) -> "Table":
         return replace(self, cells=[column[rows] for column in self.cells], lines=self.lines[rows])
+
+    def path_of(self, cell: object) -> Path:
+        return self.folder / str(cell).strip().replace("\\", "/")
+
+    def noting(self, *findings: Finding) -> "Table":
+        return replace(self, findings=(*self.findings, *findings))
+
+    def with_extras(self, columns: Mapping[str, Cells]) -> "Table":
+        """With columns that describe the rows and are never features, after the ids."""
+        added = {
+            x: cells
+            for name, cells in columns.items()
+            if self.index(x := column_name(name)) is None
+        }
+        return replace(
+            self,
+            names=[self.names[0], *added, *self.names[1:]],
+            cells=[self.cells[0], *added.values(), *self.cells[1:]],
+            extras=self.extras.union(added),
+        )
 
     def where(self, rows: Ints) -> str:
         """Such as "lines 4, 9 and 3 more"."""

@@ -38,6 +38,7 @@ def served(tmp_path, monkeypatch):
     monkeypatch.setenv("MEDBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("MEDBENCH_OFFLINE")
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     yield root / "f.arff"
     server.shutdown()
     server.server_close()
@@ -56,6 +57,11 @@ def test_a_download_is_checked_and_cached(served, tmp_path):
     (parsed,) = (tmp_path / "cache/parsed").iterdir()
     parsed.write_bytes(parsed.read_bytes()[:-9])
     assert load_dataset(Source(name="flame"), "").samples.X.tolist() == [[0.5], [1.5]]
+
+
+def test_a_failed_download_is_tried_again(served, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: served.write_bytes(ARFF))
+    assert len(catalogue_table("flame")) == 2
 
 
 def test_the_mirror_is_checked_too_and_never_written(served, monkeypatch):

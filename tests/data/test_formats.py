@@ -5,7 +5,6 @@ import gzip
 import io
 import zipfile
 
-import arff
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,11 +39,9 @@ def zipped(**members):
 
 
 def arff_text():
-    kinds = {"sex": ["m", "f"], "label": ["no_cirrhosis", "never", "cirrhosis"]}
-    attributes = [(name, kinds.get(name, "REAL")) for name in LIVER]
-    return arff.dumps(
-        {"relation": "r", "attributes": attributes, "data": LIVER.to_numpy().tolist()}
-    )
+    kinds = {"sex": "{m, f}", "label": "{no_cirrhosis, never, cirrhosis}"}
+    header = "".join(f"@attribute {name} {kinds.get(name, 'REAL')}\n" for name in LIVER)
+    return f"@relation r\n{header}@data\n{LIVER.to_csv(index=False, header=False, na_rep='?')}"
 
 
 CONTENTS = {

@@ -11,6 +11,7 @@ from medbench.core.errors import UnavailableError
 from medbench.core.shipped import shipped
 
 _TIMEOUT_SECONDS = (4, 30)
+_RETRIES = 2
 
 
 class Remote(NamedTuple):
@@ -59,10 +60,10 @@ def _download(remote: Remote) -> Path:
     # It would log each download to the terminal.
     logger = pooch.get_logger()
     was_disabled, logger.disabled = logger.disabled, True
+    checksums, addresses = {remote.file: remote.sha256}, {remote.file: remote.url}
+    store = pooch.Pooch(cache_folder(), "", checksums, addresses, retry_if_failed=_RETRIES)
     try:
-        path = pooch.retrieve(
-            remote.url, remote.sha256, remote.file, cache_folder(), downloader=downloader
-        )
+        path = store.fetch(remote.file, downloader=downloader)
     except OSError as error:
         raise UnavailableError(f"The download failed ({type(error).__name__}).") from None
     except ValueError:

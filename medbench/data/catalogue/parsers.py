@@ -1,6 +1,7 @@
 """Turns each downloaded dataset's files into one table."""
 
 import gzip
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +10,18 @@ from typing import Any
 import numpy as np
 
 from medbench.core.arrays import Floats
+from medbench.data.limits import Limits
 from medbench.data.readers import read_table
-from medbench.data.readers.r import convert_r, parse_r
+from medbench.data.readers.r import parse_r
 from medbench.data.source import File
 from medbench.data.table import Table, counted_table, objects
+
+
+def _converted(parsed: Any) -> Any:
+    import rdata
+
+    with warnings.catch_warnings(action="ignore"):  # About R classes that it leaves as they are.
+        return rdata.conversion.convert(parsed, default_encoding="utf-8")
 
 
 def _microarray(genes: Sequence[str], X: Floats, labels: list[str], n_train: int) -> Table:
@@ -28,7 +37,7 @@ def _two_frames(*classes: str) -> Callable[[list[Path]], Table]:
     """A training and a test file, whose last column holds the position of the class."""
 
     def parse(paths: list[Path]) -> Table:
-        frames = [next(iter(convert_r(parse_r(x.read_bytes())).values())) for x in paths]
+        frames = [next(iter(_converted(parse_r(x.read_bytes(), Limits())).values())) for x in paths]
         values = np.vstack([frame.to_numpy(dtype=float) for frame in frames])
         labels = [classes[int(code)] for code in values[:, -1]]
         return _microarray(frames[0].columns[:-1], values[:, :-1], labels, len(frames[0]))
@@ -37,8 +46,8 @@ def _two_frames(*classes: str) -> Callable[[list[Path]], Table]:
 
 
 def _breast(paths: list[Path]) -> Table:
-    parsed = parse_r(paths[0].read_bytes())
-    expression_set: Any = convert_r(parsed)["VEER"]
+    parsed = parse_r(paths[0].read_bytes(), Limits())
+    expression_set: Any = _converted(parsed)["VEER"]
     genes = np.array(expression_set.featureData.data.index)
     # rdata drops the contents of the assayData environment, so they come from the parse tree.
     assay = parsed.object.value[0].attributes.value[1].value[0].value.frame.value[0]

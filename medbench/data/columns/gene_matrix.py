@@ -1,25 +1,49 @@
 """What gene matrices need: repeated names merged, and labels joined from a second file."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from medbench.core.errors import DataError, listing
+from medbench.core.findings import Finding, StopError
 from medbench.data.columns.features import infer_features
-from medbench.data.columns.text_values import as_text, fold
-from medbench.data.table import Table
+from medbench.data.columns.numbers import as_numbers
+from medbench.data.columns.text_values import as_text, fold, missing_spellings
+from medbench.data.source import Source
+from medbench.data.table import Table, column_name, objects
 from medbench.stats.counts import defined_mean
 
+_PREFIX_COLUMN = "sample prefix"
+_NUMBERED = re.compile(r"(\D+?)[\W_]*\d.*")
+_WIDE, _MAX_PREFIXES = 500, 10
 
-def with_unique_names(table: Table, merge: bool, missing: frozenset[str]) -> Table:
+
+def with_unique_names(
+    table: Table, merge: bool, missing: frozenset[str], roles: Sequence[str] = ()
+) -> Table:
+    """`roles` names the columns that must never be averaged."""
     repeated = [name for name, count in Counter(table.names).items() if count > 1]
     if not repeated:
         return table
-    if not merge:
+    reserved = {column_name(x).casefold() for x in (*roles, *table.roles.values(), *table.extras)}
+    if clash := [name for name in repeated if name.casefold() in reserved]:
         raise DataError(
-            f"{table.origin} has repeated headers: {listing(repeated)}. Rename them or, if they"
-            " are probes of one gene, add `duplicates: mean`."
+            f"{table.origin} has several columns named '{clash[0]}', and a label or another role"
+            " is never averaged. Rename all but one."
+        )
+    if not merge:
+        cause = f"It has repeated headers: {listing(repeated)}."
+        if table.line_word != "column" and len(table.names) < _WIDE:
+            raise DataError(
+                f"{table.origin}: {cause} Rename them or, if they are probes of one gene, add"
+                " `duplicates: mean`."
+            )
+        message = f"{cause} If they are probes of one gene, add `duplicates: mean`."
+        raise StopError(
+            table.origin, [Finding("repeated", message, "stop", {"duplicates": "mean"})]
         )
     indices: dict[str, list[int]] = {}
     for index, name in enumerate(table.names):
@@ -46,12 +70,68 @@ def join_labels(table: Table, own_id: str, sheet: Table, sheet_id: str) -> Table
             f" Add them, or leave them out with `exclude: {{{own_id}: [...]}}`."
         )
     rows = np.array([row_of[fold(name)] for name in ids])
-    added = [name for name in sheet.names if name != own_id]
-    if clash := [name for name in added if name in set(table.names)]:
-        raise DataError(f"{table.origin} and {sheet.origin} both have a column '{clash[0]}'.")
+    return with_columns(table, sheet.take(rows), [x for x in sheet.names if x != own_id])
+
+
+def with_columns(table: Table, sheet: Table, names: list[str]) -> Table:
+    """The sheet's columns take the place of those that the format itself describes samples by."""
+    if clash := set(names) & set(table.names) - table.extras:
+        raise DataError(f"{table.origin} and {sheet.origin} both have a column '{min(clash)}'.")
+    kept = [index for index, name in enumerate(table.names) if name not in names]
+    label = {"label": sheet.roles["label"]} if "label" in sheet.roles else {}
     return replace(
         table,
-        names=[*table.names, *added],
-        cells=[*table.cells, *(sheet[name][rows] for name in added)],
-        extras=table.extras | set(added),
+        names=[*(table.names[x] for x in kept), *names],
+        cells=[*(table.cells[x] for x in kept), *(sheet[name] for name in names)],
+        extras=table.extras.union(names),
+        roles=table.roles | label,
+    ).noting(*sheet.findings)
+
+
+def samples_are_columns(table: Table) -> StopError:
+    message = "Its samples seem to be its columns. Add `transpose: true`."
+    return StopError(table.origin, [Finding("transposed", message, "stop", {"transpose": True})])
+
+
+def with_a_way_to_labels(table: Table, source: Source) -> Table:
+    """A gene matrix has no label column, so say where its labels can come from."""
+    label = source.label or table.roles.get("label")
+    if label is not None and table.index(label) is not None:
+        return table
+    if table.line_word != "column":
+        if not source.transpose and _has_genes_in_rows(table):
+            raise samples_are_columns(table)
+        return table
+    matches = [_NUMBERED.fullmatch(name) for name in table.cells[0]]
+    prefixes = [match[1] for match in matches if match]
+    if len(prefixes) == len(table) and 1 < len(set(prefixes)) <= min(_MAX_PREFIXES, len(table) / 2):
+        table = table.with_extras({_PREFIX_COLUMN: objects(prefixes)})
+    if label is not None:
+        return table
+    choices = [
+        f"'{name}' ({listing(levels, 3)})"
+        for name in table.names
+        if name in table.extras
+        and 1 < len(levels := sorted(set(as_text(table[name])))) <= len(table) / 2
+    ]
+    raise DataError(
+        f"{table.origin} needs its samples' classes. "
+        + (
+            f"Add `label` (`init --label`), one of: {listing(choices, 12)}. Or add"
+            if choices
+            else "Add"
+        )
+        + " `labels` (`init --labels`): a CLS file, or a table of sample ids and classes."
     )
+
+
+def _has_genes_in_rows(table: Table) -> bool:
+    """Many named rows of numbers alone, with no column that could be a class."""
+    if len(table) < 100 or len(table.names) < 7 or not table.cells[0].dtype.hasobject:
+        return False
+    missing = missing_spellings()
+    if as_numbers(table.cells[0][:100], table.decimal, missing) is not None:
+        return False
+    columns = (as_numbers(cells[:1000], table.decimal, missing) for cells in table.cells[-6:])
+    distinct = (len(set(cells[:1000].tolist())) for cells in table.cells[:_WIDE])
+    return all(x is not None for x in columns) and min(distinct) > _MAX_PREFIXES

@@ -23,6 +23,7 @@ _TO_PLAIN = {
     mark: str.maketrans({**dict.fromkeys(other + " '\u00a0\u202f"), mark: ".", "−": "-"})
     for mark, other in (".,", ",.")
 }
+_FOREIGN = {".": "_", ",": "_.", UNDECIDED: "_.,"}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -57,6 +58,19 @@ def number(text: str, mark: str) -> float | None:
     return values.pop() if len(values) == 1 else None
 
 
+def plain_numbers(texts: list[str], mark: str, missing: frozenset[str]) -> Floats | None:
+    """By Python's own parser, which is by far the fastest; None wherever that could misread."""
+    joined = "\0".join(texts)
+    if any(character in joined for character in _FOREIGN[mark]):
+        return None
+    plain = joined.replace(",", ".").split("\0") if mark == "," and texts else texts
+    with suppress(ValueError):
+        return np.array(plain, dtype=np.float64)
+    with suppress(ValueError):
+        return np.array([np.nan if x.strip() in missing else x for x in plain], dtype=np.float64)
+    return None
+
+
 def as_numbers(cells: Cells, mark: str, missing: frozenset[str]) -> Floats | None:
     """NaN where missing, or None if some other cell is not a number."""
     if cells.dtype.kind != "O":
@@ -64,15 +78,8 @@ def as_numbers(cells: Cells, mark: str, missing: frozenset[str]) -> Floats | Non
     if len(cells) > 1000 and as_numbers(cells[:100], mark, missing) is None:
         return None
     texts: list[str] = cells.tolist()
-    joined = "\0".join(texts)
-    # Python's own parser is by far the fastest, wherever it cannot misread.
-    foreign = {".": "_", ",": "_.", UNDECIDED: "_.,"}[mark]
-    if not any(character in joined for character in foreign):
-        plain = joined.replace(",", ".").split("\0") if mark == "," else texts
-        with suppress(ValueError):
-            return np.array(plain, dtype=np.float64)
-        with suppress(ValueError):
-            return np.array([np.nan if x in missing else x for x in plain], dtype=np.float64)
+    if (plain := plain_numbers(texts, mark, missing)) is not None:
+        return plain
     values: dict[str, float | None] = {}
     for text in dict.fromkeys(texts):
         values[text] = np.nan if text.strip() in missing else number(text, mark)

@@ -3,75 +3,125 @@
 import gzip
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, cast
+from typing import IO, cast
 
 from medbench.core.errors import DataError, MedbenchError, listing, suggestion
-from medbench.data.limits import check_bytes, read_within_limit
+from medbench.core.findings import StopError
+from medbench.data.limits import Limits, check_columns
+from medbench.data.readers.arff import read_arff
 from medbench.data.readers.arrays import read_mat, read_npz
+from medbench.data.readers.dicom import DICOM_SUFFIXES, with_patients
 from medbench.data.readers.folder import IMAGE_SUFFIXES, read_image_folder
-from medbench.data.readers.frames import frame_table, read_arff, read_parquet
-from medbench.data.readers.grid import Request
+from medbench.data.readers.frames import frame_table, read_parquet
+from medbench.data.readers.gct import read_cls, read_gct
+from medbench.data.readers.h5ad import read_h5ad
 from medbench.data.readers.r import read_r
+from medbench.data.readers.request import Request
+from medbench.data.readers.statistical import read_statistical
 from medbench.data.readers.text import read_delimited
 from medbench.data.readers.workbook import read_workbook
 from medbench.data.source import File
-from medbench.data.table import Table
+from medbench.data.table import Table, column_name
 
-READERS = {
+READERS: dict[str, Callable[[IO[bytes], Request], Table]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data"), read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".rda", ".rdata", ".rds"), read_r),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
+    **dict.fromkeys((".sav", ".zsav"), partial(read_statistical, "sav")),
+    ".por": partial(read_statistical, "por"),
+    ".dta": partial(read_statistical, "dta"),
+    ".sas7bdat": partial(read_statistical, "sas7bdat"),
+    ".xpt": partial(read_statistical, "xport"),
     ".arff": read_arff,
     ".mat": read_mat,
     ".npz": read_npz,
+    ".gct": read_gct,
+    ".cls": read_cls,
+    ".h5ad": read_h5ad,
 }
 
 
-def read_table(file: File, hints: Sequence[str] = (), *, transpose: bool = False) -> Table:
-    """`hints` are names that the header is expected to hold."""
-    request = Request(file, hints, transpose)
-    origin = "The DataFrame" if file.path is None else file.path.name
+def read_table(
+    file: File,
+    hints: Sequence[str] = (),
+    *,
+    transpose: bool = False,
+    verbatim: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+) -> Table:
+    """`hints` are names that the header is expected to hold.
+
+    The `verbatim` columns keep their spelling, and the `numeric` ones ignore their value labels.
+    """
+    folded = ([column_name(name).casefold() for name in names] for names in (verbatim, numeric))
+    request = Request(file, hints, transpose, next(folded), next(folded))
     try:
-        if file.path is None:
-            return replace(frame_table(file.frame, request), origin=origin)
-        if file.path.is_dir():
-            return replace(read_image_folder(file.path), origin=origin, folder=file.path)
-        suffix, content = _unpack(file.path, file.member)
-        table = READERS[suffix](content, request)
-        return replace(table, origin=origin, folder=file.path.parent)
+        table = replace(_read(request), origin=request.origin, colour=file.channels == "colour")
+        check_columns(len(table.names))
+        images = _image_column(table)
+        return table if images is None else with_patients(table, images)
+    except StopError:
+        raise
     except MedbenchError as error:
-        raise DataError(f"{origin}: {error}") from None
+        raise DataError(f"{request.origin}: {error}") from None
     except FileNotFoundError:
         raise DataError(f"There is no file {file.path}.") from None
     except Exception as error:
         # Each library has its own ways of failing on a damaged file.
-        raise DataError(f"Cannot read {origin}: {error or type(error).__name__}") from error
+        reason = str(error) or type(error).__name__
+        raise DataError(f"Cannot read {request.origin}: {reason}") from error
 
 
-def _unpack(path: Path, member: str | None) -> tuple[str, bytes]:
-    check_bytes(path.stat().st_size)
-    with path.open("rb") as stream:
-        name, content = PurePosixPath(path.name.lower()), read_within_limit(stream)
+def _read(request: Request) -> Table:
+    path = request.file.path
+    if path is None:
+        return frame_table(request.file.frame, request)
+    if path.is_dir():
+        return replace(read_image_folder(path), folder=path)
+    limits = Limits(path.stat().st_size)
+    limits.check_bytes(limits.size)
+    with path.open("rb") as packed:
+        suffix, stream = _unpack(path, packed, request.file.member, limits)
+        return replace(READERS[suffix](stream, request._replace(limits=limits)), folder=path.parent)
+
+
+def _image_column(table: Table) -> str | None:
+    """The column that may hold the paths of DICOM files."""
+    if table.line_word == "image":
+        return table.roles["image"]
+    for name, cells in zip(table.names[:100], table.cells, strict=False):
+        if isinstance(cells[0], str) and cells[0].strip().lower().endswith(DICOM_SUFFIXES):
+            return name
+    return None
+
+
+def _unpack(
+    path: Path, stream: IO[bytes], member: str | None, limits: Limits
+) -> tuple[str, IO[bytes]]:
+    name = PurePosixPath(path.name.lower())
     if name.suffix == ".zip":
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with zipfile.ZipFile(stream) as archive:
             entry = _member(archive, member)
-            check_bytes(entry.file_size)
-            name, content = PurePosixPath(entry.filename.lower()), archive.read(entry)
+            limits.check_bytes(entry.file_size)
+            name = PurePosixPath(entry.filename.lower())
+            stream = io.BytesIO(limits.read(archive.open(entry)))
     if name.suffix == ".gz":
         name = PurePosixPath(name.stem)
-        content = read_within_limit(cast(BinaryIO, gzip.open(io.BytesIO(content))))  # noqa: SIM115
+        stream = io.BytesIO(limits.read(cast(IO[bytes], gzip.GzipFile(fileobj=stream))))
     if name.suffix in IMAGE_SUFFIXES:
         raise DataError("It is one image. Give the folder that holds it.")
     if name.suffix not in READERS:
         raise DataError(f"medbench cannot read this format. Save it as one of {' '.join(READERS)}")
-    if name.suffix in (".xlsx", ".xlsm", ".npz"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_bytes(sum(entry.file_size for entry in archive.infolist()))
-    return name.suffix, content
+    if name.suffix == ".npz":
+        with zipfile.ZipFile(stream) as archive:
+            limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
+        stream.seek(0)
+    return name.suffix, stream
 
 
 def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

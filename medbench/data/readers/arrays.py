@@ -1,46 +1,73 @@
 """Files of named arrays: MATLAB and NumPy."""
 
 import io
+import struct
+import zlib
+from collections.abc import Mapping
 from math import prod
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.samples import numbered_columns
-from medbench.data.limits import check_cells
-from medbench.data.readers.grid import Request
+from medbench.data.limits import Limits
+from medbench.data.readers.request import Request
+from medbench.data.readers.times import duration_note
 from medbench.data.table import Cells, Table, counted_table, objects
 
 Arrays = dict[str, NDArray[Any]]
 
 _MEDMNIST_PARTS = ("train", "val", "test")
+_MAT_COMPRESSED = 15
 
 
-def read_mat(content: bytes, request: Request) -> Table:
+def read_mat(stream: IO[bytes], request: Request) -> Table:
     from scipy.io import loadmat, whosmat
 
+    content = stream.read()
     if content.startswith(b"MATLAB 7.3"):
         raise DataError("It is in MATLAB's HDF5 format. Save it again with the flag -v7.")
-    check_cells(sum(prod(shape) for _, shape, _ in whosmat(io.BytesIO(content))))
+    _check_mat_size(content, request.limits)
+    request.limits.check_cells(sum(prod(shape) for _, shape, _ in whosmat(io.BytesIO(content))))
     variables = loadmat(io.BytesIO(content), simplify_cells=True, spmatrix=False)
     arrays: Arrays = {}
     for name, value in variables.items():
         if isinstance(value, dict):
-            arrays |= {field: np.asarray(part) for field, part in value.items()}
+            arrays |= {field: _dense(part, request) for field, part in value.items()}
         elif not name.startswith("__"):
-            arrays[name] = value.toarray() if hasattr(value, "toarray") else np.asarray(value)
+            arrays[name] = _dense(value, request)
     return arrays_table(arrays, request)
 
 
-def read_npz(content: bytes, request: Request) -> Table:
-    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+def _dense(value: Any, request: Request) -> NDArray[Any]:
+    if hasattr(value, "toarray"):
+        request.limits.check_cells(prod(value.shape))
+        value = value.toarray()
+    return np.asarray(value)
+
+
+def _check_mat_size(content: bytes, limits: Limits) -> None:
+    """A struct or a cell states no size, and SciPy would unpack it without a limit."""
+    order = {b"IM": "<", b"MI": ">"}.get(content[126:128])
+    position, total = 128, 0
+    while order and position + 8 <= len(content):
+        kind, size = struct.unpack_from(f"{order}II", content, position)
+        if kind == _MAT_COMPRESSED:
+            start = zlib.decompressobj().decompress(content[position + 8 : position + 1024], 8)
+            total += struct.unpack(f"{order}II", start)[1]
+            limits.check_bytes(total)
+        position += 8 + size
+
+
+def read_npz(stream: IO[bytes], request: Request) -> Table:
+    with np.load(stream, allow_pickle=False) as archive:
         try:
             arrays = dict(archive)
         except ValueError as error:
             raise DataError(f"{error}. Save text as arrays of str: labels.astype(str).") from None
-    check_cells(sum(array.size for array in arrays.values()))
+    request.limits.check_cells(sum(array.size for array in arrays.values()))
     if parts := [part for part in _MEDMNIST_PARTS if f"{part}_images" in arrays]:
         sizes = [len(arrays[f"{part}_images"]) for part in parts]
         labels = np.concatenate([arrays[f"{part}_labels"] for part in parts])
@@ -54,11 +81,17 @@ def read_npz(content: bytes, request: Request) -> Table:
     return arrays_table(arrays, request)
 
 
-def arrays_table(arrays: Arrays, request: Request) -> Table:
+def arrays_table(
+    arrays: Arrays,
+    request: Request,
+    dimnames: Mapping[str, tuple[list[str], list[str]]] | None = None,
+) -> Table:
     """A matrix or a stack of images, with each vector of its length as one more column.
 
     Those vectors are never features, since one of them may be a copy of the label.
+    `dimnames` has the names of a matrix's rows and columns.
     """
+    notes = tuple(duration_note(name, "days") for name, x in arrays.items() if x.dtype.kind == "m")
     vectors = {name: x.ravel() for name, x in arrays.items() if 1 < x.size == max(x.shape or [0])}
     blocks = [name for name, x in arrays.items() if x.ndim > 1 and name not in vectors]
     if (wanted := request.file.variable) is not None:
@@ -74,7 +107,7 @@ def arrays_table(arrays: Arrays, request: Request) -> Table:
     if not blocks:
         if len({len(vector) for vector in vectors.values()}) != 1:
             raise DataError("It holds neither a matrix nor vectors of one length.")
-        return counted_table(list(vectors), [_cells(vector) for vector in vectors.values()])
+        return counted_table(list(vectors), [_cells(x) for x in vectors.values()], findings=notes)
     block = arrays[blocks[0]]
     vectors.pop(blocks[0], None)
     if block.ndim > 2:
@@ -88,14 +121,22 @@ def arrays_table(arrays: Arrays, request: Request) -> Table:
     else:
         block = block.T if request.transpose else block.reshape(len(block), -1)
         names, cells, roles = _names(vectors, block), [_cells(column) for column in block.T], {}
+        row_names, column_names = (dimnames or {}).get(blocks[0], ([], []))
+        if request.transpose:
+            row_names, column_names = column_names, row_names
+        names = column_names or names
+        if row_names:
+            vectors, roles = {**vectors, "row name": objects(row_names)}, {"id": "row name"}
     for name in request.hints:
         if (
             block.ndim == 2
             and name in vectors
             and len(block) != len(vectors[name]) == block.shape[1]
         ):
-            raise DataError(
-                f"'{name}' has a value for each column of {blocks[0]}. Add `transpose: true`."
+            raise request.stop(
+                "transposed",
+                f"'{name}' has a value for each column of {blocks[0]}. Add `transpose: true`.",
+                transpose=True,
             )
     extras = {name: _cells(x) for name, x in vectors.items() if len(x) == len(block)}
     return counted_table(
@@ -104,6 +145,7 @@ def arrays_table(arrays: Arrays, request: Request) -> Table:
         extras=frozenset(extras),
         roles=roles,
         unnamed=names[0] == "x1",
+        findings=notes,
     )
 
 
@@ -130,5 +172,10 @@ def _names(vectors: Arrays, matrix: NDArray[Any]) -> list[str]:
 def _cells(vector: NDArray[Any]) -> Cells:
     if vector.dtype.kind in "iuf":
         return vector
+    if vector.dtype.kind == "m":
+        days: Cells = vector / np.timedelta64(1, "D")
+        return days
+    if vector.dtype.kind == "M":
+        return np.where(np.isnat(vector), "", vector.astype("M8[s]").astype(str)).astype(object)
     plain = vector.astype(str) if vector.dtype.kind == "S" else vector
     return objects(["" if x is None or np.size(x) == 0 else str(x) for x in plain.tolist()])

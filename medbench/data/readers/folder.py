@@ -4,9 +4,10 @@ from pathlib import Path
 
 from medbench.core.errors import DataError
 from medbench.data.columns.roles import TESTING, TRAINING
+from medbench.data.readers.dicom import DICOM_SUFFIXES, is_dicom
 from medbench.data.table import Table, counted_table, objects
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", *DICOM_SUFFIXES)
 
 
 def read_image_folder(folder: Path) -> Table:
@@ -15,10 +16,11 @@ def read_image_folder(folder: Path) -> Table:
     paths = sorted(
         path
         for path in relative
-        if path.suffix.lower() in IMAGE_SUFFIXES and not any(x.startswith(".") for x in path.parts)
+        if not any(x.startswith(".") for x in path.parts)
+        and (path.suffix.lower() in IMAGE_SUFFIXES or is_dicom(folder / path))
     )
     if not paths:
-        raise DataError("The folder holds no PNG, JPEG or TIFF image.")
+        raise DataError("The folder holds no PNG, JPEG, TIFF, BMP or DICOM image.")
     images = objects([path.as_posix() for path in paths])
     tops = [path.parts[0].lower() for path in paths]
     depth = int(set(tops) <= TRAINING | TESTING)

@@ -1,87 +1,81 @@
-"""Finds the table in rows of text: past titles and blank rows, under its header."""
+"""Lines of text as a rectangle under its header, and that rectangle as a table."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
-from medbench.data.columns.numbers import UNDECIDED, decimal_mark
+from medbench.core.findings import Finding
+from medbench.data.columns.numbers import UNDECIDED, decimal_mark, readings
+from medbench.data.columns.text_values import as_text, missing_spellings
+from medbench.data.limits import check_columns
+from medbench.data.readers.header import header_index
+from medbench.data.readers.lines import Line
+from medbench.data.readers.request import Request
 from medbench.data.readers.stray_rows import check_stray_rows
-from medbench.data.source import File
-from medbench.data.table import Table, column_name
+from medbench.data.table import Cells, Table, column_name, objects
 
 SAMPLE_COLUMN = "sample"
-_LINES_SEARCHED, _CELLS_SEARCHED = 100, 300
-
-Line = tuple[int, list[str]]
+_MISSING = missing_spellings()
 
 
-class Request(NamedTuple):
-    file: File
-    hints: Sequence[str]
-    transpose: bool
+@dataclass(frozen=True, eq=False)
+class Grid:
+    header: list[str]
+    columns: list[Cells]
+    lines: Ints
+    line_word: str
+    # The mark that the spec states or the cells prove.
+    decimal: str
+    # 1.234 is a fraction unless the cells prove otherwise.
+    dotted: bool
+    findings: list[Finding] = field(default_factory=list)
+
+    def keeping(self, indices: Iterable[int]) -> "Grid":
+        kept = list(indices)
+        header, columns = [self.header[x] for x in kept], [self.columns[x] for x in kept]
+        return replace(self, header=header, columns=columns)
 
 
-def grid_table(lines: list[Line], request: Request, line_word: str, *, dotted: bool) -> Table:
-    """`dotted` says that 1.234 is a fraction unless the cells prove otherwise."""
-    lines = [line for line in lines if any(map(str.strip, line[1]))]
+def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bool) -> Grid:
+    """`lines` are those that hold anything."""
     if not lines:
         raise DataError("It is empty.")
-    start = _header_index([cells for _, cells in lines[:_LINES_SEARCHED]], request)
-    header, body = [column_name(name) for name in lines[start][1]], lines[start + 1 :]
+    check_columns(max(len(cells) for _, cells in lines))
+    findings = []
+    if request.file.header is False:
+        width = max(_filled_width(cells) for _, cells in lines)
+        header, body = [f"c{index + 1}" for index in range(width)], lines
+    else:
+        start = header_index(lines, request)
+        header, body = [column_name(name) for name in lines[start][1]], lines[start + 1 :]
+        if start and not request.file.header:
+            note = f"The header is {line_word} {lines[start][0]}; what is above it is skipped."
+            findings.append(Finding("title_rows", note))
     if not body:
         raise DataError("It has a header but no rows.")
-    if all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in body):
+    if (
+        all(len(cells) == len(header) + 1 for _, cells in body)
+        and any(cells[-1].strip() for _, cells in body)
+        and len({cells[0] for _, cells in body}) == len(body)
+    ):
         header.insert(0, "")  # R leaves out the header of its row names.
-    grid = _rectangle(header, body, line_word)
+    cells = rectangle(header, body, line_word, request)
+    mark = request.file.decimal or decimal_mark(cells[:: cells.size // 50_000 + 1].ravel())
     numbers = np.array([number for number, _ in body])
-    used = [bool(name) or any(map(str.strip, grid[:, at])) for at, name in enumerate(header)]
-    if not all(used):
-        header, grid = [name for name, use in zip(header, used, strict=True) if use], grid[:, used]
-    roles = {}
-    if request.transpose:
-        names = [request.file.id or SAMPLE_COLUMN, *map(column_name, grid[:, 0])]
-        cells = [np.array(header[1:], dtype=object), *grid[:, 1:]]
-        numbers, line_word, roles = np.arange(2, len(header) + 1), "column", {"id": names[0]}
-    else:
-        check_stray_rows(grid, [f"{line_word} {x}" for x in (numbers[0], *numbers[-5:])])
-        names, cells = header, list(grid.T)
-    names = [name or f"column {index + 1}" for index, name in enumerate(names)]
-    table = Table(names, cells, numbers, line_word, roles=roles)
-    if not len(table):
-        raise DataError("It has no samples.")
-    sampled = grid[:: grid.size // 50_000 + 1].ravel()
-    mark = request.file.decimal or decimal_mark(sampled)
-    if mark == UNDECIDED and request.file.usual_decimal:
-        mark = request.file.usual_decimal
-    if mark == UNDECIDED and dotted and not any("," in text for text in sampled if text[:1] < ":"):
-        mark = "."
-    return replace(table, decimal=mark)
+    return Grid(header, list(cells.T), numbers, line_word, mark, dotted, findings)
 
 
-def _header_index(rows: list[list[str]], request: Request) -> int:
-    """The first row that holds a hint, preferring a full one; or else the first full row."""
-    widths = [sum(bool(cell.strip()) for cell in row[:_CELLS_SEARCHED]) for row in rows]
-    for index, row in enumerate(rows):
-        # pandas and R leave the corner blank, which is half of a two-column header.
-        if len(row) == 2 and row[1].strip():
-            widths[index] = 2
-    hints = set() if request.transpose else {column_name(hint).casefold() for hint in request.hints}
-    full = [index for index, width in enumerate(widths) if width > 0.6 * max(widths)]
-    for index in (*full, *(x for x, width in enumerate(widths) if width > 1 and x not in full)):
-        whole = column_name("\0".join(rows[index])).casefold() if hints else ""
-        if any(x in whole for x in hints) and not hints.isdisjoint(
-            map(str.strip, whole.split("\0"))
-        ):
-            return index
-    return (*full, 0)[0]
+def _filled_width(cells: list[str]) -> int:
+    return next(x for x in range(len(cells), 0, -1) if cells[x - 1].strip())
 
 
-def _rectangle(header: list[str], body: list[Line], line_word: str) -> np.ndarray:
-    width, ragged, repeats = len(header), [], []
-    named = max(index for index, name in enumerate(header) if name) + 1
+def rectangle(header: list[str], body: list[Line], line_word: str, request: Request) -> Cells:
+    """Rows × columns."""
+    request.limits.check_cells(len(body) * len(header))
+    width, named, ragged, repeats = len(header), _filled_width(header), [], []
     for number, cells in body:
         if len(cells) != width:
             if len(cells) < named or any(map(str.strip, cells[width:])):
@@ -97,4 +91,69 @@ def _rectangle(header: list[str], body: list[Line], line_word: str) -> np.ndarra
         )
     if repeats:
         raise DataError(f"The header is repeated in {line_word} {listing(repeats, 5)}. Remove it.")
-    return np.array([cells for _, cells in body], dtype=object)
+    return np.array([cells for _, cells in body], dtype=object).reshape(len(body), width)
+
+
+def grid_table(grid: Grid, request: Request) -> Table:
+    grid = grid.keeping(
+        x for x, name in enumerate(grid.header) if name or _holds_any(grid.columns[x])
+    )
+    if request.transpose:
+        table = _transposed(grid, request.file.id or SAMPLE_COLUMN)
+    else:
+        check_stray_rows(grid.columns, grid.lines, grid.line_word)
+        table = Table(grid.header, grid.columns, grid.lines, grid.line_word)
+    names = [name or f"column {index + 1}" for index, name in enumerate(table.names)]
+    return replace(table, names=names, decimal=_decimal(grid, request)).noting(*grid.findings)
+
+
+def _holds_any(cells: Cells) -> bool:
+    return any(map(str.strip, cells)) if cells.dtype.hasobject else not np.isnan(cells).all()
+
+
+def _decimal(grid: Grid, request: Request) -> str:
+    if grid.decimal != UNDECIDED:
+        return grid.decimal
+    step = len(grid.lines) * len(grid.columns) // 50_000 + 1
+    sampled = [text for cells in grid.columns for text in as_text(cells[::step])]
+    if (mark := decimal_mark(sampled)) != UNDECIDED:
+        return mark
+    plain = grid.dotted and not any("," in text for text in sampled if text[:1] < ":")
+    return request.file.usual_decimal or ("." if plain else UNDECIDED)
+
+
+def _transposed(grid: Grid, id_name: str) -> Table:
+    """The first column names the features. Columns of text among those of numbers describe them."""
+    worded = [x for x in range(1, len(grid.header)) if _mostly_words(grid.columns[x])]
+    if 2 * len(worded) >= len(grid.header) - 1:
+        worded = []
+    samples = sorted(set(range(1, len(grid.header))) - set(worded))
+    if not samples:
+        raise DataError("It has no samples.")
+    columns = [grid.columns[x] for x in samples]
+    if any(cells.dtype.hasobject for cells in columns):
+        columns = [_spelled(cells, grid.decimal) for cells in columns]
+    annotations = tuple(grid.header[x] for x in worded)
+    table = Table(
+        [id_name, *map(column_name, as_text(grid.columns[0]))],
+        [objects([grid.header[x] for x in samples]), *np.array(columns).T],
+        np.array(samples) + 1,
+        "column",
+        roles={"id": id_name},
+        annotations=annotations,
+    )
+    note = f"These columns hold text, so they are not samples: {listing(annotations)}."
+    return table.noting(Finding("annotations", note)) if annotations else table
+
+
+def _mostly_words(cells: Cells) -> bool:
+    if not cells.dtype.hasobject:
+        return False
+    texts = [x for x in cells[:: len(cells) // 30 + 1] if x.strip() not in _MISSING]
+    return sum(not readings(text) for text in texts) > 0.8 * len(texts)
+
+
+def _spelled(cells: Cells, mark: str) -> Cells:
+    if cells.dtype.hasobject:
+        return cells
+    return objects([x.replace(".", ",") if mark == "," else x for x in as_text(cells)])

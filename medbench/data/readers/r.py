@@ -1,53 +1,220 @@
-"""R's .rda and .rds files."""
+"""R's .rda and .rds files. rdata parses them, and their vectors are read from its tree."""
 
 import bz2
 import gzip
 import io
 import lzma
 import warnings
-from typing import Any
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import IO, Any
 
 import numpy as np
 
-from medbench.core.errors import DataError, listing
-from medbench.data.limits import read_within_limit
+from medbench.core.errors import DataError, listing, suggestion
+from medbench.core.findings import Finding
+from medbench.data.limits import Limits
 from medbench.data.readers.arrays import arrays_table
 from medbench.data.readers.frames import frame_table
-from medbench.data.readers.grid import Request
-from medbench.data.table import Table
+from medbench.data.readers.request import Request
+from medbench.data.readers.times import duration_note, iso_text
+from medbench.data.readers.value_labels import apply_value_labels
+from medbench.data.table import Cells, Table, column_name, counted_table, objects
 
 # rdata would unpack these itself, but without a limit.
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_VECTORS = ("LGL", "INT", "REAL", "STR")
+_LATIN1, _UTF8 = 4, 8
+_SECONDS = {"Date": 86_400, "POSIXct": 1}
+_UNITS = {"secs": "seconds", "mins": "minutes"}
 
 
-def parse_r(content: bytes) -> Any:
-    import rdata
+def parse_r(content: bytes, limits: Limits) -> Any:
+    from rdata import parser
 
     while unpack := _UNPACKERS.get(content[:2]):
-        content = read_within_limit(unpack(io.BytesIO(content)))
-    return rdata.parser.parse_data(content, extension=".rda" if content[:2] == b"RD" else ".rds")
+        content = limits.read(unpack(io.BytesIO(content)))
+    expanded = 0
+
+    def sequence(name: bytes) -> Any:
+        """R stores 1:n as three numbers."""
+
+        def expand(state: Any) -> Any:
+            nonlocal expanded
+            expanded += int(state.value[0])
+            limits.check_cells(expanded)
+            return parser.DEFAULT_ALTREP_MAP[name](state)
+
+        return expand
+
+    def deferred_text(state: Any) -> Any:
+        """as.character() of numbers, in which rdata would spell out NA."""
+        numbers = state.value[0].value = np.ma.filled(state.value[0].value.astype(float), np.nan)
+        info, texts = parser.DEFAULT_ALTREP_MAP[b"deferred_string"](state)
+        for index in np.flatnonzero(np.isnan(numbers)):
+            texts[index].value = None
+        return info, texts
+
+    constructors = {**parser.DEFAULT_ALTREP_MAP, b"deferred_string": deferred_text}
+    constructors |= {x: sequence(x) for x in (b"compact_intseq", b"compact_realseq")}
+    extension = ".rda" if content[:2] == b"RD" else ".rds"
+    with warnings.catch_warnings(action="ignore"):
+        return parser.parse_data(content, extension=extension, altrep_constructor_dict=constructors)
 
 
-def convert_r(parsed: Any) -> Any:
-    import rdata
-
-    with warnings.catch_warnings(action="ignore"):  # About R classes that it leaves as they are.
-        return rdata.conversion.convert(parsed, default_encoding="utf-8")
-
-
-def read_r(content: bytes, request: Request) -> Table:
-    import pandas as pd
-
-    converted = convert_r(parse_r(content))
-    objects: dict[str, Any] = {}
-    for name, value in (converted if isinstance(converted, dict) else {"x": converted}).items():
-        objects |= value if isinstance(value, dict) else {name: value}
-    if len(objects) == 1 and hasattr(only := next(iter(objects.values())), "to_pandas"):
-        return frame_table(only.to_pandas(), request)
-    frames = [str(name) for name, value in objects.items() if isinstance(value, pd.DataFrame)]
-    wanted = request.file.variable
+def read_r(stream: IO[bytes], request: Request) -> Table:
+    parsed = parse_r(stream.read(), request.limits)
+    reader = _Reader(request, request.file.encoding or parsed.extra.encoding)
+    variables = dict(reader.variables("x", parsed.object))
+    frames = [name for name, x in variables.items() if "data.frame" in reader.texts(x, "class")]
+    if not variables:
+        raise DataError("It holds no data frame, matrix or vector. Save one with saveRDS().")
+    if (wanted := request.file.variable) is not None and wanted not in variables:
+        raise DataError(f"It has no variable '{wanted}'. {suggestion(wanted, variables)}")
     if wanted is None and len(frames) > 1:
         raise DataError(f"Add `variable`: one of {listing(frames)}.")
     if wanted in frames or (frames and wanted is None):
-        return frame_table(objects[wanted or frames[0]], request)
-    return arrays_table({str(name): np.asarray(x) for name, x in objects.items()}, request)
+        table = reader.frame(variables[wanted or frames[0]])
+    else:
+        table = reader.arrays({name: x for name, x in variables.items() if name not in frames})
+    return table.noting(*reader.notes)
+
+
+class _Reader:
+    def __init__(self, request: Request, encoding: str | None) -> None:
+        self.request, self.encoding = request, encoding
+        self.notes: list[Finding] = []
+        self.categories: set[str] = set()
+
+    def variables(self, name: str, node: Any) -> Iterator[tuple[str, Any]]:
+        """Data frames and vectors, from within any lists."""
+        kind = node.info.type.name
+        if kind in _VECTORS or (kind == "VEC" and "data.frame" in self.texts(node, "class")):
+            yield name, node
+        elif kind in ("VEC", "LIST"):
+            names = self.texts(node, "names") or [f"{name}{x + 1}" for x in range(len(node.value))]
+            parts = self._pairs(node) if kind == "LIST" else zip(names, node.value, strict=True)
+            for inner, part in parts:
+                yield from self.variables(inner, part)
+
+    def frame(self, node: Any) -> Table:
+        parts = zip(self.texts(node, "names"), node.value, strict=True)
+        columns = [pair for name, part in parts for pair in self._columns(name, part)]
+        self.request.limits.check_cells(sum(len(cells) for _, cells in columns))
+        return self._table(columns, self.texts(node, "row.names"))
+
+    def arrays(self, nodes: dict[str, Any]) -> Table:
+        arrays = {name: self._array(name, node) for name, node in nodes.items()}
+        matrices = [name for name, array in arrays.items() if array.ndim == 2]
+        names = {name: self._dimnames(nodes[name]) for name in matrices}
+        if len(arrays) == len(matrices) == 1 and names[matrices[0]][1]:
+            rows, columns = names[matrices[0]]
+            return self._table(list(zip(columns, arrays[matrices[0]].T, strict=True)), rows)
+        return arrays_table(arrays, self.request, names)
+
+    def _table(self, columns: list[tuple[str, Cells]], row_names: list[str]) -> Table:
+        if self.request.transpose:
+            import pandas as pd
+
+            frame = pd.DataFrame(dict(enumerate(x for _, x in columns)), index=row_names or None)
+            return frame_table(frame.set_axis([x for x, _ in columns], axis=1), self.request)
+        roles = {"id": "row name"} if row_names else {}
+        if row_names:
+            columns = [("row name", objects(row_names)), *columns]
+        names, cells = [name for name, _ in columns], [x for _, x in columns]
+        return counted_table(names, cells, categories=frozenset(self.categories), roles=roles)
+
+    def _columns(self, name: str, node: Any) -> list[tuple[str, Cells]]:
+        """A data frame's column may be a matrix, as scale() leaves it."""
+        if node.info.type.name not in _VECTORS:
+            note = f"'{name}' is a list, not a column of values, and is left out."
+            self.notes.append(Finding("unused_columns", note))
+            return []
+        array = self._array(name, node)
+        if array.ndim == 1 or array.size == len(array):
+            return [(name, array.ravel())]
+        array = array.reshape(len(array), -1)
+        parts = self._dimnames(node)[1] or [str(x + 1) for x in range(array.shape[1])]
+        return [(f"{name}.{part}", cells) for part, cells in zip(parts, array.T, strict=True)]
+
+    def _array(self, name: str, node: Any) -> Cells:
+        cells, dim = self._cells(name, node), self._attribute(node, "dim")
+        return cells if dim is None else cells.reshape(dim.value, order="F")
+
+    def _cells(self, name: str, node: Any) -> Cells:
+        kind, classes = node.info.type.name, self.texts(node, "class")
+        if kind == "STR":
+            return objects(self._strings(node))
+        absent, values = np.ma.getmaskarray(node.value), np.ma.getdata(node.value)
+        if kind == "LGL":
+            return objects(["False", "True", ""])[np.where(absent, 2, values)]
+        if "factor" in classes:
+            self.categories.add(column_name(name))
+            return objects(["", *self.texts(node, "levels")])[np.where(absent, 0, values)]
+        if "integer64" in classes:
+            values = values.view(np.int64)
+            absent = values == np.iinfo(np.int64).min
+        elif kind == "REAL":
+            absent = np.isnan(values)
+        # R's NA is a signalling NaN, on which arithmetic warns.
+        numbers: Cells = np.where(absent, np.nan, values) if absent.any() else values
+        for unit in set(classes) & set(_SECONDS):
+            return objects([_moment(float(x) * _SECONDS[unit]) for x in numbers])
+        if "difftime" in classes:
+            unit = "".join(self.texts(node, "units"))
+            self.notes.append(duration_note(name, _UNITS.get(unit, unit)))
+        if (labels := self._attribute(node, "labels")) is not None and "labelled" in str(classes):
+            return self._labelled(name, node, numbers.astype(np.float64), labels)
+        return numbers
+
+    def _labelled(self, name: str, node: Any, numbers: Cells, labels: Any) -> Cells:
+        """A column that haven brought from SPSS or Stata."""
+        if (codes := self._attribute(node, "na_values")) is not None:
+            numbers[np.isin(numbers, codes.value)] = np.nan
+        if (span := self._attribute(node, "na_range")) is not None:
+            numbers[(numbers >= span.value[0]) & (numbers <= span.value[1])] = np.nan
+        meanings = dict(zip(labels.value.tolist(), self.texts(labels, "names"), strict=True))
+        cells = apply_value_labels(name, numbers, meanings, self.request, self.notes)
+        if cells.dtype.hasobject:
+            self.categories.add(column_name(name))
+        return cells
+
+    def texts(self, node: Any, attribute: str) -> list[str]:
+        return self._strings(self._attribute(node, attribute))
+
+    def _dimnames(self, node: Any) -> tuple[list[str], list[str]]:
+        names = self._attribute(node, "dimnames")
+        if names is None:
+            return [], []
+        return self._strings(names.value[0]), self._strings(names.value[1])
+
+    def _attribute(self, node: Any, name: str) -> Any:
+        return next((x for key, x in self._pairs(node.attributes) if key == name), None)
+
+    def _pairs(self, node: Any) -> Iterator[tuple[str, Any]]:
+        while node is not None and node.info.type.name == "LIST":
+            symbol = node.tag and (node.tag.referenced_object or node.tag)
+            yield self._string(symbol.value) if symbol else "", node.value[0]
+            node = node.value[1]
+
+    def _strings(self, node: Any) -> list[str]:
+        if node is None or node.info.type.name != "STR":
+            return []
+        return [self._string(x) for x in node.value]
+
+    def _string(self, node: Any) -> str:
+        content: bytes = node.value or b""
+        if node.info.gp & _LATIN1:
+            return content.decode("cp1252", errors="replace")
+        try:
+            return content.decode("utf-8" if node.info.gp & _UTF8 else self.encoding or "utf-8")
+        except (UnicodeDecodeError, LookupError):
+            raise DataError(
+                "Its text is in an unknown code page. Add `encoding`, such as cp1252."
+            ) from None
+
+
+def _moment(seconds: float) -> str:
+    if not abs(seconds) < 6e10:
+        return ""
+    return iso_text(datetime(1970, 1, 1) + timedelta(seconds=round(seconds)))

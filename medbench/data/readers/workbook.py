@@ -1,91 +1,149 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
-import re
-import warnings
 import zipfile
-from contextlib import closing
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from datetime import date, time, timedelta
+from typing import IO, Any, NamedTuple
 
 from medbench.core.errors import DataError, listing, suggestion
+from medbench.core.findings import Finding
 from medbench.data.columns.numbers import decimal_mark
-from medbench.data.limits import check_cells
-from medbench.data.readers.grid import Request, grid_table
+from medbench.data.readers.grid import Grid, find_grid, grid_table
+from medbench.data.readers.request import Request
+from medbench.data.readers.sheet_layout import Layout, ods_layouts, xls_layout, xlsx_layout
+from medbench.data.readers.text import read_delimited
+from medbench.data.readers.times import DAY, duration_note, iso_text
 from medbench.data.table import Table, column_name
 
-# Cell values, by row number.
-Rows = dict[int, list[Any]]
-
-_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-def read_workbook(content: bytes, request: Request) -> Table:
-    from openpyxl import load_workbook
+class _Sheet(NamedTuple):
+    # The values of the rows that hold any, by the row's index.
+    rows: dict[int, list[Any]]
+    layout: Layout
 
-    with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
-        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    with closing(book), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        sheets, wanted = {sheet.title: sheet for sheet in book.worksheets}, request.file.sheet
-        if wanted is not None and wanted not in sheets:
-            raise DataError(f"It has no sheet '{wanted}'. {suggestion(wanted, sheets)}")
-        by_sheet = {name: _rows(sheets[name], request) for name in ([wanted] if wanted else sheets)}
-        name = _sheet_with_table(by_sheet, request)
-        # In its streaming mode, openpyxl does not say which cells are merged.
-        _fill_down(by_sheet[name], archive.read(sheets[name]._worksheet_path))
-    rows = by_sheet[name]
+
+def read_workbook(stream: IO[bytes], request: Request) -> Table:
+    content = stream.read()
+    if not content.startswith((b"PK", _XLS_SIGNATURE)):
+        if content.lstrip().startswith(b"<"):
+            raise DataError(
+                "It is a web page or XML. Open it in a spreadsheet, and save it as .xlsx."
+            )
+        # Instruments often give their text files the ending .xls.
+        return read_delimited(io.BytesIO(content), request)
+    rows, layout = _sheet_with_table(dict(_sheets(content, request)), request)
+    if layout.uncomputed:
+        raise DataError(
+            f"Its formulas have no stored values ({listing(layout.uncomputed, 3)}), because a"
+            " program wrote them. Open it in a spreadsheet, and save it again."
+        )
+    _fill_down(rows, layout)
     # Only numbers that were typed as text have a decimal mark. The true ones are given the same.
     texts = (value for row in rows.values() for value in row if isinstance(value, str))
     if comma := (request.file.decimal or decimal_mark(texts)) == ",":
         request = request._replace(file=replace(request.file, decimal=","))
-    width = max(map(len, rows.values()))
-    lines = [
-        (number, [_text(value, comma) for value in row] + [""] * (width - len(row)))
-        for number, row in rows.items()
-    ]
-    return grid_table(lines, request, "row", dotted=True)
+    lines = [(index + 1, [_text(value, comma) for value in row]) for index, row in rows.items()]
+    grid = find_grid(lines, request, "row", dotted=True)
+    return grid_table(grid, request).noting(*_notes(grid, rows, layout))
 
 
-def _text(value: Any, comma: bool) -> str:
-    if comma and isinstance(value, float):
-        return str(value).replace(".", ",")
-    return "" if value is None else str(value)
+def _sheets(content: bytes, request: Request) -> Iterator[tuple[str, _Sheet]]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+    layouts = {}
+    if archive is not None:
+        request.limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
+        if "content.xml" in archive.namelist():
+            layouts = ods_layouts(archive, request.limits)
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+        names = [x.name for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
+        if (wanted := request.file.sheet) is not None and wanted not in names:
+            raise DataError(f"It has no sheet '{wanted}'. {suggestion(wanted, names)}")
+        cells = 0
+        for name in [wanted] if wanted else names:
+            if name in layouts:
+                layout = layouts[name]
+            elif archive is None:
+                layout = xls_layout(content, name)
+            else:
+                layout = xlsx_layout(archive, name, request.limits)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not layouts)
+            if sheet.end is not None:
+                cells += (sheet.end[0] + 1) * (sheet.end[1] + 1)
+                request.limits.check_cells(cells)
+            for (first, column), (last, _) in () if layouts else sheet.merged_cell_ranges:
+                layout.merged.append((column, range(first, last + 1)))
+            values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            yield name, _Sheet(_filled_rows(values, request.file.comment), layout)
 
 
-def _rows(sheet: Any, request: Request) -> Rows:
-    # The stated size of a sheet is often wrong.
-    sheet.reset_dimensions()
-    rows, width, comment = {}, 0, request.file.comment
-    for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
-        filled = [index for index, value in enumerate(row) if value not in (None, "")]
-        if filled and not (comment and str(row[filled[0]]).startswith(comment)):
-            rows[number], width = list(row[: filled[-1] + 1]), max(width, filled[-1] + 1)
-            check_cells(len(rows) * width)
+def _filled_rows(values: list[list[Any]], comment: str | None) -> dict[int, list[Any]]:
+    rows = {}
+    for index, row in enumerate(values):
+        first = next((text for value in row if (text := str(value).strip())), None)
+        if first is not None and not (comment and first.startswith(comment)):
+            rows[index] = row
     return rows
 
 
-def _sheet_with_table(by_sheet: dict[str, Rows], request: Request) -> str:
+def _sheet_with_table(sheets: dict[str, _Sheet], request: Request) -> _Sheet:
     hints = {hint.casefold() for hint in request.hints}
 
-    def hinted(rows: Rows) -> bool:
-        top = (value for row in list(rows.values())[:100] for value in row)
+    def hinted(sheet: _Sheet) -> bool:
+        top = (value for row in list(sheet.rows.values())[:100] for value in row)
         return any(column_name(value).casefold() in hints for value in top)
 
-    filled = [name for name, rows in by_sheet.items() if rows]
-    choices = [name for name in filled if hinted(by_sheet[name])] or filled
+    filled = [name for name, sheet in sheets.items() if sheet.rows or sheet.layout.uncomputed]
+    choices = [name for name in filled if hinted(sheets[name])] or filled
     if len(choices) != 1:
         raise DataError(f"Add `sheet`: one of {listing(choices)}." if choices else "It is empty.")
-    return choices[0]
+    return sheets[choices[0]]
 
 
-def _fill_down(rows: Rows, sheet_xml: bytes) -> None:
+def _within(indices: list[int], span: range) -> list[int]:
+    return indices[bisect_left(indices, span.start) : bisect_left(indices, span.stop)]
+
+
+def _fill_down(rows: dict[int, list[Any]], layout: Layout) -> None:
     """A patient or a diagnosis that is merged over several rows belongs to each of them."""
-    from openpyxl.utils import range_boundaries
+    indices = list(rows)
+    for column, span in layout.merged:
+        if column < len(top := rows.get(span.start, [])):
+            for index in _within(indices, span):
+                rows[index][column] = top[column]
 
-    for reference in _MERGED.findall(sheet_xml):
-        column, first, _, last = range_boundaries(reference.decode())
-        if len(top := rows.get(first, [])) >= column:
-            for number in range(first + 1, min(last, next(reversed(rows))) + 1):
-                if (row := rows.get(number)) is not None:
-                    row += [None] * (column - len(row))
-                    row[column - 1] = top[column - 1]
+
+def _text(value: Any, comma: bool) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, timedelta):
+        value = value / DAY
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        return text.replace(".", ",") if comma else text
+    if isinstance(value, date | time):
+        return iso_text(value)
+    # An error, such as #DIV/0!, stays as the sheet shows it.
+    return str(getattr(value, "value", value))
+
+
+def _notes(grid: Grid, rows: dict[int, list[Any]], layout: Layout) -> Iterator[Finding]:
+    body = (grid.lines - 1).tolist()
+    named = [index for index, name in enumerate(grid.header) if name]
+    hidden = [index + 1 for span in layout.hidden_rows for index in _within(body, span)]
+    if hidden:
+        note = f"Hidden or filtered rows are read like the others: {listing(hidden, 5)}."
+        yield Finding("hidden_rows", note)
+    names = [f"'{grid.header[x]}'" for span in layout.hidden_columns for x in _within(named, span)]
+    if names:
+        note = f"Hidden columns are read like the others: {listing(names)}. `drop` leaves them out."
+        yield Finding("hidden_columns", note)
+    for index in named:
+        if any(isinstance(rows[row][index], timedelta) for row in body[:1000]):
+            yield duration_note(grid.header[index], "days")

@@ -1,0 +1,118 @@
+"""Bytes as text, and text as numbered lines of cells."""
+
+import codecs
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, NamedTuple
+
+from medbench.core.errors import DataError
+from medbench.data.columns.numbers import readings
+
+Line = tuple[int, list[str]]
+
+# On a tie the earlier wins: commas also occur as decimal marks.
+_SEPARATORS = "\t;|,"
+_WIDE, _MAX_SHARED = 500, 20_000
+_CODE_PAGES = ["utf_16", "cp1252", "gb18030"]
+
+
+class Dialect(NamedTuple):
+    separator: str
+    comment: str | None
+
+
+class OpenQuoteError(DataError):
+    """The text ends inside a quoted value, which the text that follows may close."""
+
+
+def open_text(stream: IO[bytes], encoding: str | None) -> IO[str]:
+    """With every line ending in \\n."""
+    encoding = encoding or _encoding(stream)
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding)
+
+
+def _encoding(stream: IO[bytes]) -> str:
+    # Valid UTF-8 is UTF-8. The library would need the whole file in memory, and may prefer Chinese.
+    try:
+        for _ in codecs.iterdecode(iter(lambda: stream.read(2**18), b""), "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
+
+        stream.seek(0)
+        if best := from_bytes(stream.read(), cp_isolation=_CODE_PAGES, threshold=1.0).best():
+            return best.encoding
+        raise DataError(
+            "It is not text in a usual code page. Add `encoding`, such as cp1251."
+        ) from None
+    return "utf-8"
+
+
+def find_dialect(text: str, comment: str | None) -> Dialect:
+    """The separator that cuts the most lines into the same number of cells."""
+
+    def agreeing_lines(separator: str) -> int:
+        lines = split_lines(text, Dialect(separator, comment), strict=False)
+        widths = Counter(len(cells) for _, cells in islice(lines, 200))
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    present = [separator for separator in _SEPARATORS if separator in text]
+    separator = max(present, key=agreeing_lines) if len(present) > 1 else (*present, " ")[0]
+    return Dialect(separator, comment)
+
+
+def split_lines(
+    text: str, dialect: Dialect, first: int = 1, *, strict: bool = True
+) -> Iterator[Line]:
+    """The lines that hold anything, numbered from `first`."""
+    separator, comment = dialect
+    if "\0" in text:
+        raise DataError("It holds NUL bytes, so it is damaged or needs an `encoding`.")
+    source: Iterator[str] = io.StringIO(text)
+    if comment:
+        source = ("" if x.lstrip(separator + ' "').startswith(comment) else x for x in source)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+    number, seen = first, dict[str, str]()
+    try:
+        for cells in reader:
+            following = first + reader.line_num
+            if strict and following > number + 1 and _swallows_rows(cells, separator):
+                raise DataError(
+                    f"A stray quote mark in line {number} and another in line {following - 1}"
+                    " would turn the rows between them into one value. Remove the marks, or save"
+                    " the file again from a spreadsheet."
+                )
+            if any(map(str.strip, cells)):
+                # Clinical tables repeat a few values, and one copy of each stays in the cache.
+                if len(cells) < _WIDE:
+                    seen = seen if len(seen) < _MAX_SHARED else {}
+                    cells = list(map(seen.setdefault, cells, cells))
+                yield number, cells
+            number = following
+    except csv.Error as error:
+        if strict:
+            raise (OpenQuoteError if "end of data" in str(error) else DataError)(
+                f"In line {number}, a value starts with a quote mark but does not end with one"
+                f" ({error}). Remove the mark, or save the file again from a spreadsheet."
+            ) from None
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a value's line breaks cut its row into whole rows, with numbers in like places."""
+    for index, cell in enumerate(cells):
+        if "\n" not in cell:
+            continue
+        first, *middle, last = (piece.split(separator) for piece in cell.split("\n"))
+        top, bottom = cells[:index] + first, last + cells[index + 1 :]
+        rows = [top, *(row for row in middle if any(row)), bottom]
+        if len(cells) > 1 and all(len(row) == len(cells) for row in rows):
+            numeric = [
+                (bool(readings(x)), bool(readings(y))) for x, y in zip(top, bottom, strict=True)
+            ]
+            if len(rows) > 2 or (True, True) in numeric or not any(map(any, numeric)):
+                return True
+    return False

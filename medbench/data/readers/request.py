@@ -1,0 +1,50 @@
+"""What a reader is asked for, and its ways of answering that it cannot."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from medbench.core.errors import DataError
+from medbench.core.findings import Finding, StopError
+from medbench.data.limits import Limits
+from medbench.data.source import File
+
+
+class Request(NamedTuple):
+    file: File
+    # Names that the header is expected to hold.
+    hints: Sequence[str] = ()
+    transpose: bool = False
+    # Patterns, in lower case, of the columns that are wanted as text, and as numbers.
+    verbatim: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    limits: Limits = Limits()
+
+    @property
+    def origin(self) -> str:
+        return "The DataFrame" if self.file.path is None else self.file.path.name
+
+    def wants_text(self, name: str) -> bool:
+        return _matches(name, self.verbatim)
+
+    def wants_numbers(self, name: str) -> bool:
+        return _matches(name, self.numeric) and not self.wants_text(name)
+
+    def stop(self, code: str, message: str, **fix: Any) -> StopError:
+        return StopError(self.origin, [Finding(code, message, "stop", fix)])
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    name = name.casefold()
+    return name in patterns or any("*" in x and fnmatchcase(name, x) for x in patterns)
+
+
+def optional_library(name: str, purpose: str, extra: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise DataError(
+            f"{purpose} needs the `{extra}` extra. Run `pip install {name}`, or"
+            f' `pip install ".[{extra}]"` in a clone of medbench.'
+        ) from None

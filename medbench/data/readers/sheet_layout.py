@@ -1,0 +1,114 @@
+"""What calamine does not tell about a sheet: its size before it is loaded, and what is hidden."""
+
+import io
+import posixpath
+import re
+import zipfile
+from dataclasses import dataclass, field
+from xml.etree import ElementTree
+
+from medbench.data.limits import Limits
+
+_TAG = rb"<(?:\w+:)?"
+_FILLED = re.compile(_TAG + rb'c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>(?!</)')
+_HIDDEN = re.compile(_TAG + rb'(row|col) ([^<>]*\bhidden="(?:1|true)"[^<>]*)>')
+_UNCOMPUTED = re.compile(
+    _TAG + rb'c (?![^<>]*t="str")[^<>]*?\br="(\w+)"[^<>]*>\s*'
+    + _TAG + rb"f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*"
+    + rb"(?:" + _TAG + rb"v\s*/>|" + _TAG + rb"v></|</)"
+)  # fmt: skip
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+@dataclass
+class Layout:
+    """Rows and columns count from 0."""
+
+    hidden_rows: list[range] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
+    # The column and the rows of each cell that is merged downwards.
+    merged: list[tuple[int, range]] = field(default_factory=list)
+    # Formulas that have no stored value, such as C2.
+    uncomputed: list[str] = field(default_factory=list)
+
+
+def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Layout:
+    xml = archive.read(_sheet_path(archive, sheet))
+    # calamine holds the whole rectangle around the cells, however few they are.
+    if filled := _FILLED.findall(xml):
+        letters = max({x for x, _ in filled}, key=lambda x: (len(x), x))
+        width = sum((x - ord("A") + 1) * 26**power for power, x in enumerate(letters[::-1]))
+        limits.check_cells(width * max(map(int, {x for _, x in filled})))
+    layout = Layout()
+    for kind, attributes in _HIDDEN.findall(xml) if b"hidden=" in xml else ():
+        numbers = {x: int(y) for x, y in re.findall(rb'\b(r|min|max)="(\d+)"', attributes)}
+        if kind == b"col":
+            layout.hidden_columns.append(range(numbers[b"min"] - 1, numbers[b"max"]))
+        elif b"r" in numbers:
+            layout.hidden_rows.append(range(numbers[b"r"] - 1, numbers[b"r"]))
+    if b"f>" in xml:
+        layout.uncomputed = [name.decode() for name in _UNCOMPUTED.findall(xml)]
+    return layout
+
+
+def _sheet_path(archive: zipfile.ZipFile, sheet: str) -> str:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    entry = next(x for x in book.iterfind(".//{*}sheet") if x.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(x.attrib["Target"] for x in links if x.get("Id") == link)
+    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
+
+
+def xls_layout(content: bytes, sheet: str) -> Layout:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=content,
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        logfile=io.StringIO(),
+    )
+    page = book.sheet_by_name(sheet)
+    rows, columns = (
+        [range(index, index + 1) for index, about in entries.items() if about.hidden]
+        for entries in (page.rowinfo_map, page.colinfo_map)
+    )
+    return Layout(rows, columns)
+
+
+def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Layout]:
+    """Every sheet's, since calamine loads them all at once."""
+    layouts, layout = {}, Layout()
+    row = column = height = width = earlier = 0
+    for _, element in ElementTree.iterparse(archive.open("content.xml")):
+        tag = element.tag.removeprefix(_TABLE)
+        hidden = element.get(f"{_TABLE}visibility", "visible") != "visible"
+        if tag == "table-column":
+            count = _count(element, "columns-repeated")
+            if hidden:
+                layout.hidden_columns.append(range(column, column + count))
+            column += count
+        elif tag == "table-row":
+            count, position = _count(element, "rows-repeated"), 0
+            if hidden:
+                layout.hidden_rows.append(range(row, row + count))
+            for cell in element:
+                if (span := _count(cell, "rows-spanned")) > 1:
+                    layout.merged.append((position, range(row, row + span)))
+                position += _count(cell, "columns-repeated")
+                if len(cell) or any(key.endswith(("value", "formula")) for key in cell.attrib):
+                    height, width = row + count, max(width, position)
+            limits.check_cells(earlier + height * width)
+            row += count
+            element.clear()
+        elif tag == "table":
+            layouts[element.attrib[f"{_TABLE}name"]], layout = layout, Layout()
+            earlier += height * width
+            row = column = height = width = 0
+    return layouts
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))

@@ -1,0 +1,38 @@
+"""Numbers that a statistics package has given names, such as 1 = male."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.errors import listing
+from medbench.core.findings import Finding
+from medbench.data.columns.text_values import as_text
+from medbench.data.readers.request import Request
+from medbench.data.table import Cells, objects
+
+_UNKNOWN = re.compile(
+    r"\W*(missing|unknown|refused?|n/?a|dk|no (answer|data|response)|(do not|don.?t) know"
+    r"|not (applicable|available|answered|assessed|done|known|measured|recorded|stated))\b.*",
+    re.IGNORECASE,
+)
+
+
+def apply_value_labels(
+    name: str, numbers: Floats, labels: Mapping[Any, str], request: Request, notes: list[Finding]
+) -> Cells:
+    """The labels, if most of the values have one. A scale with named ends stays numbers."""
+    values, codes = np.unique(numbers, return_inverse=True)
+    present = values[~np.isnan(values)].tolist()
+    unknown = [x for x in present if x in labels and _UNKNOWN.fullmatch(labels[x])]
+    named = [x for x in present if x in labels and x not in unknown]
+    mostly_named = 2 * len(named) > len(present) - len(unknown)
+    if not request.wants_numbers(name) and (mostly_named or (named and request.wants_text(name))):
+        texts = [labels.get(x) or text for x, text in zip(values, as_text(values), strict=True)]
+        return objects(texts)[codes]
+    if unknown:
+        meanings = listing([f"{x:g} ({labels[x]})" for x in unknown], 4)
+        notes.append(Finding("labelled_missing", f"In '{name}', {meanings} is read as missing."))
+    return np.where(np.isin(numbers, unknown), np.nan, numbers)
