@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from medbench.core.samples import Samples
 from medbench.models.hyperbox.base import MinMaxClassifier
 from medbench.models.hyperbox.boxes import Bound, Form
+from medbench.models.hyperbox.network import Growth, Network
+from medbench.models.hyperbox.unlabelled import UnlabelledBoxes, keep_unlabelled
 
 
 @dataclass(kw_only=True, eq=False)
@@ -14,5 +17,13 @@ class GFMM(MinMaxClassifier, tag="gfmm"):
     The worst axis decides a membership, and θ bounds every side.
     """
 
+    unlabelled_boxes: UnlabelledBoxes = "drop"
+
     form: ClassVar[Form] = "min"
     bound: ClassVar[Bound] = "every side"
+
+    def _grow(self, data: Samples, growth: Growth) -> Network:
+        network = super()._grow(data, growth)
+        if self.unlabelled_boxes == "keep":
+            keep_unlabelled(network, data)
+        return network

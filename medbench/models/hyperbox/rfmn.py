@@ -10,6 +10,7 @@ from medbench.core.samples import UNLABELLED, Samples
 from medbench.models.hyperbox.base import MinMaxClassifier
 from medbench.models.hyperbox.boxes import Boxes, Form
 from medbench.models.hyperbox.network import Growth, Network
+from medbench.models.hyperbox.unlabelled import UnlabelledBoxes, keep_unlabelled
 
 
 @dataclass(kw_only=True, eq=False)
@@ -19,11 +20,15 @@ class RFMN(MinMaxClassifier, tag="rfmn"):
     A class's score is its best membership plus its most negative compensation.
     """
 
+    unlabelled_boxes: UnlabelledBoxes = "drop"
+
     form: ClassVar[Form] = "min"
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
         network = _ReflexNetwork(data.X, growth)
         network.partial_fit(np.arange(len(data)), data.y)
+        if self.unlabelled_boxes == "keep":
+            keep_unlabelled(network, data)
         return network
 
     def _shortfalls(self, X: Floats) -> Floats:

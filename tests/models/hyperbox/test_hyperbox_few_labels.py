@@ -87,3 +87,17 @@ def test_one_label_a_class_a_constant_column_and_rows_out_of_range(name, prune):
     model = MODELS[name](prune=prune, generations=10).fit_samples(samples(X, few))
     assert (few >= 0).sum() == 3 and set(model.boxes_.labels) == {0, 1, 2}
     assert np.mean(model.outputs(X + np.array([0, 5, 0])).argmax(axis=1) == y) > 0.9
+
+
+@pytest.mark.parametrize("name", ["gfmm", "rfmn"])
+@given(seed=st.integers(0, 1000))
+def test_kept_point_boxes_give_the_nearest_rows_label_or_the_commonest(name, seed):
+    X, new = np.random.default_rng(seed).random((2, 30, 2))
+    y = np.r_[np.full(24, -1), 0, 1, 1, 1, 2, 0]
+    distances = np.abs(new[:, None] - X).max(axis=2)
+    kept, dropped = (
+        MODELS[name](theta=0, gamma=1, unlabelled_boxes=x).fit(X, y) for x in ("keep", "drop")
+    )
+    assert (kept.size(), dropped.size()) == (30, 6)
+    assert (kept.predict(new) == np.where(y < 0, 1, y)[distances.argmin(axis=1)]).all()
+    assert (dropped.predict(new) == y[24:][distances[:, 24:].argmin(axis=1)]).all()
