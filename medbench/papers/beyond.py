@@ -3,8 +3,10 @@
 from contextlib import suppress
 
 from medbench.papers.lab import Lab, NothingToShowError, Quick
+from medbench.papers.main_table import main_table
+from medbench.papers.paper import Paper, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Paper, PaperTable, Value, in_percent
+from medbench.papers.values import Value, accuracy_value
 
 
 def _best_printed() -> dict[str, tuple[str, float]]:
@@ -30,16 +32,23 @@ def table(lab: Lab) -> PaperTable:
                 "printed in": paper,
                 "measure": "test accuracy (%)",
             }
-            values.append(Value(keys, *in_percent(cell.estimate("accuracy")), printed=printed))
+            values.append(accuracy_value(keys, cohort, cell, printed, "another method"))
     caption = (
         "Beyond the papers. One pipeline for clinical tables and one for microarrays, at each"
-        " paper's split sizes, beside its best printed accuracy. To differ may be to do better."
+        " paper's split sizes, beside its best printed accuracy."
     )
     return PaperTable(caption, values)
+
+
+def summary(lab: Lab, values: list[Value]) -> Summary:
+    caption = "Each pipeline at the paper's split sizes, and the paper's best printed accuracy."
+    return Summary(main_table(caption, values, ("data", "pipeline", "printed in"), ("measure",)))
 
 
 PAPER = Paper(
     key="beyond",
     citation="Not a paper: what medbench's recommended pipelines score on the papers' data.",
     items={"table": table},
+    main_item="table",
+    summary=summary,
 )

@@ -1,15 +1,34 @@
 """The tests behind the papers' claims."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import stdtrit
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.values import ClaimResult, Status
+from medbench.core.arrays import Floats
 from medbench.report.wording import metric_name, p_value
 from medbench.stats.comparison import LEVEL, compare, holm
+
+Status = Literal["holds", "does not hold", "undecided"]
+
+
+@dataclass(frozen=True)
+class ClaimResult:
+    status: Status
+    evidence: str
+
+
+def all_of(results: Iterable[ClaimResult]) -> ClaimResult:
+    """A claim about several cases fails if one does, and holds only if all do."""
+    cases = list(results)
+    statuses = {result.status for result in cases}
+    status: Status = "holds" if statuses == {"holds"} else "undecided"
+    evidence = " ".join(result.evidence for result in cases)
+    return ClaimResult("does not hold" if "does not hold" in statuses else status, evidence)
 
 
 def leads(
@@ -32,11 +51,15 @@ def leads(
     )
 
 
+def log_time_ratios(quick: CellResult, slow: CellResult, time: str = "fit_seconds") -> Floats:
+    return np.asarray(np.log(slow.per_split(time) / quick.per_split(time)))
+
+
 def faster(
     name: str, quick: CellResult, slow: CellResult, factor: float = 1, time: str = "fit_seconds"
 ) -> ClaimResult:
     """By the 95% t interval of the mean log ratio of their times, split by split."""
-    ratios = np.log(slow.per_split(time) / quick.per_split(time))
+    ratios = log_time_ratios(quick, slow, time)
     half_width = np.inf
     if len(ratios) > 1:
         half_width = (

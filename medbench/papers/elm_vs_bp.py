@@ -2,20 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from medbench.analysis.cells import CellResult
-from medbench.papers.claims import faster, leads
+from medbench.analysis.cohorts import CohortResult
+from medbench.papers.claims import ClaimResult, all_of, faster, leads, log_time_ratios
 from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
+from medbench.papers.main_table import having, main_table
+from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import ClaimResult, Paper, PaperTable, Value, all_of, in_percent
+from medbench.papers.values import Value, accuracy_value
+from medbench.report.figures.style import panels, series_style
 from medbench.stats.evaluation import deviation
 
 PRINTED = printed_values("elm_vs_bp")
 METHODS = ("BP", "ELM")
 MICROARRAYS = ("prostate", "leukemia", "breast")
 FEW = Quick(repeats=3)
+READING = "reshuffled splits"
+OTHER_READINGS = {
+    "original_splits": "original splits",
+    "levenberg_marquardt": "Levenberg-Marquardt",
+}
+ELM_IS_FASTER = "ELM trains hundreds of times faster than BP"
 
 
 def table1(lab: Lab) -> PaperTable:
@@ -25,63 +36,98 @@ def table1(lab: Lab) -> PaperTable:
         ours = (cohort.data.n_features, split.n_train, len(split.test))
         measures = ("features", "training rows", "test rows")
         for measure, size, printed in zip(measures, ours, PRINTED["table1"][name], strict=True):
-            values.append(Value({"data": name, "measure": measure}, size, printed=printed))
+            keys = {"data": name, "measure": measure}
+            values.append(Value(keys, size, printed=printed, aside="dataset size"))
     return PaperTable("Table 1. The datasets' sizes.", values)
 
 
-def _accuracies(name: str, method: str, cell: CellResult, splits: str) -> Iterator[Value]:
-    printed, train = PRINTED["table2"][name][method], 100 * cell.per_split("train_accuracy")
-    for part, ours in (
-        ("train", (float(train.mean()), deviation(train), np.nan, np.nan)),
-        ("test", in_percent(cell.estimate("accuracy"))),
-    ):
-        keys = {"data": name, "method": method, "splits": splits, "measure": f"{part} accuracy (%)"}
-        yield Value(keys, *ours, printed=printed[part][0], printed_sd=printed[part][1])
+def _keys(name: str, method: str, measure: str, reading: str = READING) -> dict[str, str]:
+    return {"data": name, "method": method, "reading": reading, "measure": measure}
 
 
-def table2(lab: Lab) -> PaperTable:
+def _accuracy(cohort: CohortResult, method: str, part: str, reading: str) -> Value:
+    cell, (mean, sd) = cohort.cell(method), PRINTED["table2"][cohort.name][method][part]
+    keys = _keys(cohort.name, method, f"{part} accuracy (%)", reading)
+    if part == "test":
+        value = accuracy_value(keys, cohort, cell, mean)
+    else:
+        train, one_row = 100 * cell.per_split("train_accuracy"), 100 / cohort.design.n_train[0]
+        value = Value(keys, float(train.mean()), deviation(train), printed=mean, one_row=one_row)
+    return replace(value, printed_sd=sd, trials=(len(cell.fits), PRINTED["trials"]))
+
+
+def _accuracies(
+    cohort: CohortResult, method: str, others: dict[str, CohortResult]
+) -> Iterator[Value]:
+    for part in "train", "test":
+        value = _accuracy(cohort, method, part, READING)
+        tried = {words: _accuracy(other, method, part, words) for words, other in others.items()}
+        reasons = tuple(value.under(f"using {words}", other) for words, other in tried.items())
+        suggested = (cohort.name, method) == ("prostate", "ELM")
+        yield replace(value, reasons=reasons, aside="suggested a reading" if suggested else None)
+        yield from (replace(other, aside="another reading") for other in tried.values())
+
+
+def _width(cohort: CohortResult, method: str) -> Value:
+    nodes = cohort.cell(method).per_split("model_size")
+    value = Value(
+        _keys(cohort.name, method, "nodes by cross-validation (median)"),
+        float(np.median(nodes)),
+        deviation(nodes),
+        printed=PRINTED["table2"][cohort.name][method]["nodes"],
+        quantity="hidden nodes",
+    )
+    return replace(value, reasons=(value.among("single trials", nodes.min(), nodes.max()),))
+
+
+def _time(cohort: CohortResult, method: str, measure: str, printed: float | None) -> Value:
+    keys, times = _keys(cohort.name, method, measure), cohort.cell(method).per_split("fit_seconds")
+    return Value(keys, times.mean(), deviation(times), printed=printed, aside="time")
+
+
+def table2(lab: Lab) -> PaperFigure:
     reshuffled, timed, widths = (lab.run(spec, FEW) for spec in ("table2", "times", "widths"))
-    original = Cohorts()
-    with suppress(NothingToShowError):
-        original = lab.run("original_splits", FEW)
+    readings: dict[str, Cohorts] = {}
+    for spec, words in OTHER_READINGS.items():
+        with suppress(NothingToShowError):
+            readings[words] = lab.run(spec, FEW)
     values: list[Value] = []
     for name, cohort in reshuffled.items():
         for method in METHODS:
-            printed = PRINTED["table2"][name][method]
-            values += _accuracies(name, method, cohort.cell(method), "reshuffled")
-            if name in original:
-                values += _accuracies(name, method, original[name].cell(method), "original")
-            keys = {"data": name, "method": method, "splits": "reshuffled"}
-            nodes = widths[name].cell(method).per_split("model_size")
-            measure = {"measure": "nodes by cross-validation (median)"}
-            values.append(
-                Value(
-                    keys | measure,
-                    float(np.median(nodes)),
-                    deviation(nodes),
-                    printed=printed["nodes"],
-                )
-            )
-            paths = {"training time (s)": (timed[name].cell(method), printed["seconds"])}
+            others = {
+                words: cohorts[name]
+                for words, cohorts in readings.items()
+                if name in cohorts and any(cell.label == method for cell in cohorts[name].cells)
+            }
+            seconds = PRINTED["table2"][name][method]["seconds"]
+            values += _accuracies(cohort, method, others)
+            values.append(_width(widths[name], method))
+            values.append(_time(timed[name], method, "training time (s)", seconds))
             if method == "BP" and name in MICROARRAYS:
-                paths["training time in the row span (s)"] = (cohort.cell(method), None)
-            for words, (cell, seconds) in paths.items():
-                times = cell.per_split("fit_seconds")
-                values.append(
-                    Value(
-                        keys | {"measure": words},
-                        times.mean(),
-                        deviation(times),
-                        printed=seconds,
-                        is_time=True,
-                    )
-                )
+                values.append(_time(cohort, method, "training time in the row span (s)", None))
     caption = (
-        "Table 2. BP and classic ELM at the printed widths, 50 trials, on reshuffled splits of the"
-        " paper's sizes and on the original splits. Widths by cross-validation and BP's plain"
-        " training time come from 5 trials."
+        "Table 2. BP and classic ELM at the printed widths, over 50 trials at the paper's split"
+        " sizes. Widths by cross-validation and BP's plain training time come from 5 trials. The"
+        " figure shows the mean and SD of test accuracy."
     )
-    return PaperTable(caption, values)
+    return PaperFigure(caption, _test_accuracies(values), values)
+
+
+def _test_accuracies(values: list[Value]) -> Figure:
+    figure, axes = panels(len(METHODS), legend=("ours", "printed"), lines=False)
+    axes[1].sharey(axes[0])
+    for panel, method in zip(axes, METHODS, strict=True):
+        own = having(values, method=method, reading=READING, measure="test accuracy (%)")
+        series = [(x.ours, x.sd) for x in own], [(x.printed, x.printed_sd) for x in own]
+        for index, pairs in enumerate(series):
+            means, sds = np.array(pairs).T
+            look = series_style(index)
+            look.update(linestyle="")
+            panel.errorbar(np.arange(len(own)) + 0.2 * index - 0.1, means, sds, **look)
+        panel.set_xticks(range(len(own)), [value.keys["data"] for value in own])
+        panel.set(title=method, ylabel="Test accuracy (%)", xlim=(-0.5, len(own) - 0.5))
+        panel.grid(axis="y")
+    return figure
 
 
 def _elm_is_faster(lab: Lab) -> ClaimResult:
@@ -97,13 +143,34 @@ def _wins(winner: str, loser: str, *names: str) -> Callable[[Lab], ClaimResult]:
     return test
 
 
+def summary(lab: Lab, values: list[Value]) -> Summary:
+    timed = lab.run("times", FEW).values()
+    ours = [np.exp(log_time_ratios(x.cell("ELM"), x.cell("BP")).mean()) for x in timed]
+    printed = [x["BP"]["seconds"] / x["ELM"]["seconds"] for x in PRINTED["table2"].values()]
+    spans = (f"{min(ratios):.0f} to {max(ratios):.0f} times" for ratios in (printed, ours))
+    shown = [x for x in having(values, reading=READING) if x.printed is not None]
+    return Summary(
+        main_table("Table 2, on reshuffled splits.", shown, ("data", "method"), ("measure",)),
+        Headline(ELM_IS_FASTER, next(spans), next(spans), _elm_is_faster(lab).status),
+    )
+
+
 PAPER = Paper(
     key="elm_vs_bp",
     citation='Huynh Trung Hieu, "A comparison of backpropagation algorithm and extreme learning'
     ' machine in medical data analysis".',
     items={"table1": table1, "table2": table2},
+    main_item="table2",
+    summary=summary,
+    main_figure="table2",
+    inferred=(
+        "Each trial reshuffles the rows. ELM's two accuracies on prostate suggested it, and are not"
+        " counted.",
+        "BP may have been trained by Levenberg-Marquardt, as its figures on diabetes suggest. That"
+        " is shown as a possible explanation, and is not counted.",
+    ),
     claims={
-        "ELM trains hundreds of times faster than BP": _elm_is_faster,
+        ELM_IS_FASTER: _elm_is_faster,
         "BP beats classic ELM on microarrays": _wins("BP", "ELM", *MICROARRAYS),
         "ELM beats BP on diabetes": _wins("ELM", "BP", "diabetes"),
     },

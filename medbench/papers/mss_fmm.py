@@ -1,20 +1,16 @@
 """Semi-supervised fuzzy min-max networks on six shapes, three tables and a liver cohort."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from medbench.analysis.cells import CellResult
-from medbench.papers.claims import leads
+from medbench.analysis.cohorts import CohortResult
+from medbench.papers.claims import ClaimResult, all_of, leads
 from medbench.papers.lab import Cohorts, Lab, Quick
+from medbench.papers.main_table import having, main_table
+from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import (
-    ClaimResult,
-    Paper,
-    PaperFigure,
-    PaperTable,
-    Value,
-    all_of,
-    in_percent,
-)
+from medbench.papers.values import Aside, Value, accuracy_value, in_percent
 from medbench.report.figures.boxes import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
@@ -22,6 +18,16 @@ from medbench.stats.evaluation import deviation
 
 PRINTED = printed_values("mss_fmm")
 MSS, PRUNED = "MSS-FMM", "MSS-FMM (pruned)"
+GFMM_KEPT, RFMN_KEPT = "GFMM (unlabelled boxes kept)", "RFMN (unlabelled boxes kept)"
+# The cells that are set beside a printed value without being counted.
+OTHER_READINGS = {
+    PRUNED: "pruning",
+    "MSS-FMM (min-max scaling)": "min-max scaling",
+    GFMM_KEPT: "keeping unlabelled boxes",
+    RFMN_KEPT: "keeping unlabelled boxes",
+    "FMNN": "Simpson's classifying network",
+}
+BEATS_GFMM = "MSS-FMM beats GFMM with few labels"
 STAND_IN = "Stand-in data (`liver`: age, AST and platelets), since the paper's are private."
 
 
@@ -30,7 +36,7 @@ def _run(lab: Lab, spec: str) -> Cohorts:
 
 
 def _method(cell: CellResult) -> str:
-    """As the paper names it: both readings of a method are set beside its one printed value."""
+    """As the paper names it: all readings of a method are set beside its one printed value."""
     return cell.cell.model.label.partition(" (")[0]
 
 
@@ -39,9 +45,24 @@ def _keys(data: str, cell: CellResult, measure: str) -> dict[str, str]:
     return {"data": data, "labels": labels, "method": cell.cell.model.label, "measure": measure}
 
 
-def _percentage(data: str, cell: CellResult, printed: float, metric: str = "accuracy") -> Value:
-    keys, ours = _keys(data, cell, f"{metric_name(metric)} (%)"), in_percent(cell.estimate(metric))
-    return Value(keys, *ours, printed=printed, stand_in=data == "liver")
+def _accuracy(
+    cohort: CohortResult, cell: CellResult, printed: float, aside: Aside | None = None
+) -> Value:
+    """A method's main reading is counted, and the cohort's other readings of it are tried."""
+
+    def plain(x: CellResult, aside: Aside | None = None) -> Value:
+        return accuracy_value(_keys(cohort.name, x, "accuracy (%)"), cohort, x, printed, aside)
+
+    if cell.cell.model.label in OTHER_READINGS:
+        return plain(cell, "another reading")
+    value, runs = plain(cell, aside), 100 * cell.evaluation.by_repeat["accuracy"]
+    reasons = [
+        value.under(OTHER_READINGS[x.cell.model.label], plain(x))
+        for x in cohort.cells
+        if x is not cell and (_method(x), x.cell.labelled) == (_method(cell), cell.cell.labelled)
+    ]
+    reasons.append(value.among("single runs of ten folds", runs.min(), runs.max()))
+    return replace(value, reasons=tuple(reasons))
 
 
 def table1(lab: Lab) -> PaperTable:
@@ -51,7 +72,9 @@ def table1(lab: Lab) -> PaperTable:
         sizes = (facts.n_rows, facts.n_features, len(cohort.rows.classes))
         for measure, size in zip(("rows", "features", "classes"), sizes, strict=True):
             keys, stated = {"data": name, "measure": measure}, printed.get(measure, "lost")
-            values.append(Value(keys, size, printed=stated, stand_in=name == "liver"))
+            values.append(
+                Value(keys, size, printed=stated, stand_in=name == "liver", aside="dataset size")
+            )
     caption = (
         "Table 1. The datasets' sizes. The public pathbased has 300 rows, not 317, and `liver`"
         " stands in for the paper's private cirrhosis data."
@@ -66,11 +89,13 @@ def table2(lab: Lab) -> PaperTable:
             accuracy, boxes = PRINTED["table2"][half][name]
             for cell in cohort.cells:
                 keys, sizes = _keys(name, cell, "boxes"), cell.per_split("model_size")
-                values.append(_percentage(name, cell, accuracy))
-                values.append(Value(keys, float(sizes.mean()), deviation(sizes), printed=boxes))
+                other = cell.cell.model.label in OTHER_READINGS
+                aside: Aside = "another reading" if other else "suggested a reading"
+                count = Value(keys, sizes.mean(), deviation(sizes), printed=boxes, aside=aside)
+                values += [_accuracy(cohort, cell, accuracy), count]
     caption = (
-        "Table 2. MSS-FMM at the printed θ, with and without pruning: 10 folds, repeated 5 times"
-        " with 10% of the labels and 3 times with 90%."
+        "Table 2. MSS-FMM at the printed θ: 10 folds, repeated 5 times with 10% of the labels and 3"
+        " times with 90%. The counted rows have decimal scaling and no pruning."
     )
     return PaperTable(caption, values)
 
@@ -85,29 +110,43 @@ def figure3(lab: Lab) -> PaperFigure:
 
 
 def table3(lab: Lab) -> PaperTable:
-    values = [
-        _percentage("thyroid", x, PRINTED["table3"][_method(x)][round(10 * x.cell.labelled) - 1])
-        for x in _run(lab, "table3")["thyroid"].cells
-    ]
-    return PaperTable("Table 3. Thyroid by the share of labels: θ = 0.01, 3 × 10 folds.", values)
+    cohort, values = _run(lab, "table3")["thyroid"], []
+    for cell in cohort.cells:
+        tenths = round(10 * cell.cell.labelled)
+        in_table2 = _method(cell) == MSS and tenths in (1, 9)
+        printed = PRINTED["table3"][_method(cell)][tenths - 1]
+        values.append(_accuracy(cohort, cell, printed, "printed twice" if in_table2 else None))
+    return PaperTable("Table 3. Thyroid by the share of labels: θ = 0.005, 3 × 10 folds.", values)
 
 
 def table4(lab: Lab) -> PaperTable:
-    values = [
-        _percentage(name, cell, PRINTED["table4"][name][_method(cell)])
-        for name, cohort in _run(lab, "table4").items()
-        for cell in cohort.cells
-    ]
+    values, rescaled = [], _run(lab, "table4_min_max")
+    for name, cohort in _run(lab, "table4").items():
+        twins = {x.label: x for x in rescaled[name].cells} if name in rescaled else {}
+        for cell in cohort.cells:
+            printed = PRINTED["table4"][name][_method(cell)]
+            value = _accuracy(cohort, cell, printed)
+            if cell.label in twins:
+                other = accuracy_value({}, rescaled[name], twins[cell.label], printed)
+                reason = value.under("min-max scaling", other)
+                value = replace(value, reasons=(*value.reasons, reason))
+            values.append(value)
     caption = (
         "Table 4. Five networks at the printed θ, 3 × 10 folds. The paper does not state its share"
-        " of labels. Its FMNN is shown as both of Simpson's networks."
+        " of labels. Its FMNN is shown as both of Simpson's networks, and counted as the"
+        " clustering one."
     )
     return PaperTable(caption, values)
 
 
 def table5(lab: Lab) -> PaperTable:
     values = [
-        _percentage("liver", cell, printed[_method(cell)], metric)
+        Value(
+            _keys("liver", cell, f"{metric_name(metric)} (%)"),
+            *in_percent(cell.estimate(metric)),
+            printed=printed[_method(cell)],
+            stand_in=True,
+        )
         for cell in _run(lab, "table5")["liver"].cells
         for metric, printed in PRINTED["table5"].items()
     ]
@@ -154,6 +193,24 @@ def _more_labels_help(lab: Lab) -> ClaimResult:
     return leads(cohort, cohort.cell(MSS, labelled=0.9), [cohort.cell(MSS, labelled=0.1)])
 
 
+def summary(lab: Lab, values: list[Value]) -> Summary:
+    cohort, printed = _run(lab, "table3")["thyroid"], PRINTED["table3"]
+    own, dropped, kept = (
+        percent(cohort.cell(x, labelled=0.1).estimate("accuracy").value)
+        for x in (MSS, "GFMM", GFMM_KEPT)
+    )
+    findings = [_beats("table3", 0.1, rival)(lab).status for rival in ("GFMM", GFMM_KEPT)]
+    headline = Headline(
+        BEATS_GFMM,
+        f"{printed[MSS][0]}% against {printed['GFMM'][0]}%",
+        f"{own}% against {dropped}%, or {kept}% if GFMM keeps its unlabelled boxes",
+        f"{findings[0]}; {findings[1]} if it keeps them",
+    )
+    caption = "Table 2. MSS-FMM with 10% and with 90% of the labels."
+    table = main_table(caption, having(values, method=MSS), ("data",), ("labels", "measure"))
+    return Summary(table, headline)
+
+
 PAPER = Paper(
     key="mss_fmm",
     citation='Vu Dinh Minh and Nguyen Doan Cuong, "Semi-supervised learning in fuzzy min-max neural'
@@ -161,9 +218,23 @@ PAPER = Paper(
     items={
         make.__name__: make for make in (table1, table2, figure3, table3, table4, table5, table6)
     },
+    main_item="table2",
+    summary=summary,
+    main_figure="figure3",
+    inferred=(
+        "Columns have decimal scaling, and the printed figures are those of unpruned networks. The"
+        " box counts suggested both, and are not counted.",
+        "Table 3 has θ = 0.005, at which Table 2 prints the same 90.3.",
+        "The paper's GFMM and RFMN may keep their unlabelled boxes, as their accuracies with few"
+        " labels suggest. That is shown beside the usual forms, which are the ones counted.",
+    ),
     claims={
-        "MSS-FMM beats GFMM with few labels": _beats("table3", 0.1, "GFMM"),
+        BEATS_GFMM: _beats("table3", 0.1, "GFMM"),
+        f"{BEATS_GFMM}, if GFMM keeps its unlabelled boxes": _beats("table3", 0.1, GFMM_KEPT),
         "MSS-FMM beats RFMN with few labels": _beats("table3", 0.1, "RFMN"),
+        "MSS-FMM beats RFMN with few labels, if RFMN keeps its unlabelled boxes": _beats(
+            "table3", 0.1, RFMN_KEPT
+        ),
         "MSS-FMM beats FMNN, FMM-CF and FMM-GA": _beats(
             "table4", 0.9, "FMNN (clustering)", "FMM-CF", "FMM-GA"
         ),

@@ -1,27 +1,21 @@
 """Swarm-tuned kernel ELM, solved by Cholesky decomposition, on three microarrays."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import bdtr, chdtri, fdtr
+from scipy.special import bdtr, chdtri
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
-from medbench.papers.claims import faster, leads
+from medbench.papers.claims import ClaimResult, Status, all_of, faster, leads
 from medbench.papers.lab import Lab, Quick
+from medbench.papers.main_table import main_table
+from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import (
-    ClaimResult,
-    Paper,
-    PaperFigure,
-    PaperTable,
-    Status,
-    Value,
-    all_of,
-    in_percent,
-)
+from medbench.papers.values import Value, accuracy_value
 from medbench.report.figures.style import panels, series_style
 from medbench.report.wording import p_value
 from medbench.stats.comparison import LEVEL
@@ -35,6 +29,7 @@ ADDED = "PSO-KELM (C and γ)"
 SWARM_OF = {"ELM": "PSO-ELM", "KELM": "PSO-KELM"}
 FEW = Quick(repeats=2, at_most={"iterations": 10, "particles": 10})
 LAST_MOVES = 10
+LEADS = "PSO-KELM beats ELM, KELM and PSO-ELM"
 
 
 def table2(lab: Lab) -> PaperTable:
@@ -49,21 +44,22 @@ def table2(lab: Lab) -> PaperTable:
 
 def _accuracy(cohort: CohortResult, method: str) -> Value:
     keys = {"data": cohort.name, "method": method, "measure": "test accuracy (%)"}
-    ours = in_percent(cohort.cell(method).estimate("accuracy"))
-    return Value(keys, *ours, printed=None if method == ADDED else "lost")
+    return accuracy_value(keys, cohort, cohort.cell(method), None if method == ADDED else "lost")
 
 
 def accuracy_by_iteration(cell: CellResult) -> Floats:
-    staged = np.hstack([fit.staged for fit in cell.fits if fit.staged is not None])
-    accuracy: Floats = (staged == cell.predictions.design.y_true).mean(axis=1)
-    return accuracy
+    """Repeats × iterations."""
+    design = cell.evaluation.design
+    right = np.hstack([fit.staged for fit in cell.fits if fit.staged is not None]) == design.y_true
+    repeat = design.repeat[design.split]
+    return np.array([right[:, repeat == x].mean(axis=1) for x in range(design.n_repeats)])
 
 
 def _figure(number: int, name: str, lab: Lab) -> PaperFigure:
     cohort, methods = lab.run("accuracy", FEW)[name], (*METHODS, ADDED)
     figure, (axes,) = panels(width=3.6, legend=methods)
     for index, method in enumerate(methods):
-        curve = 100 * accuracy_by_iteration(cohort.cell(method))
+        curve = 100 * accuracy_by_iteration(cohort.cell(method)).mean(axis=0)
         axes.plot(np.arange(1, len(curve) + 1), curve, **series_style(index), markevery=10)
     axes.set(xlabel="Iteration", ylabel="Test accuracy (%)", title=name)
     axes.grid(axis="y")
@@ -85,41 +81,32 @@ def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
         for method in METHODS:
             times = _timed(cohort, method, solver).per_split("fit_seconds")
             keys = {"data": name, "method": method, "measure": "training time (s)"}
-            values.append(Value(keys, times.mean(), deviation(times), printed="lost", is_time=True))
+            values.append(Value(keys, times.mean(), deviation(times), printed="lost"))
     return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
 
 
-def accuracy_by_repeat(cell: CellResult) -> Floats:
-    design = cell.evaluation.design
-    repeat, right = design.repeat[design.split], cell.predictions.y_pred == design.y_true
-    return np.bincount(repeat, right) / np.bincount(repeat)
-
-
-def squared_errors(cell: CellResult) -> Floats:
-    """For each split, between the outputs and the targets of ±1."""
-    errors = []
-    for fit in cell.fits:
-        T = 2 * np.eye(fit.scores.shape[1])[fit.y_true] - 1
-        errors.append(np.square(fit.scores - T).mean())
-    return np.array(errors)
+def _spread(keys: dict[str, str], curves: Floats, printed: float | None) -> Value:
+    """The curves' mean SD over the iterations."""
+    spread, freedom = float(curves.std(axis=1, ddof=1).mean()), curves.shape[1] - 1
+    lo, hi = spread * np.sqrt(freedom / chdtri(freedom, [LEVEL / 2, 1 - LEVEL / 2]))
+    return Value(keys, spread, lo=lo, hi=hi, printed=printed, quantity="SD of accuracy")
 
 
 def table5(lab: Lab) -> PaperTable:
     values = []
     for name, cohort in lab.run("accuracy", FEW).items():
         for method in (*METHODS, ADDED):
-            keys, cell = {"data": name, "method": method}, cohort.cell(method)
+            keys = {"data": name, "method": method, "measure": "SD over iterations"}
+            curves = accuracy_by_iteration(cohort.cell(method))
             printed = PRINTED["table5"][name].get(method)
-            accuracies, errors = accuracy_by_repeat(cell), squared_errors(cell)
-            spread, freedom = deviation(accuracies), len(accuracies) - 1
-            lo, hi = spread * np.sqrt(freedom / chdtri(freedom, [LEVEL / 2, 1 - LEVEL / 2]))
-            sd, mse = {"measure": "SD of the repeats' accuracies"}, {"measure": "squared error"}
-            values.append(Value(keys | sd, spread, lo=lo, hi=hi, printed=printed))
-            values.append(Value(keys | mse, errors.mean(), deviation(errors), printed=printed))
+            value = _spread(keys, curves.mean(axis=0, keepdims=True), printed)
+            if printed is not None:
+                single = value.under("a single repeat's curve", _spread(keys, curves, printed))
+                value = replace(value, reasons=(single,))
+            values.append(value)
     caption = (
-        'Table 5. The paper heads it "MSE" and reads it as stability, so each printed value is set'
-        " beside both the SD of the repeats' accuracies (as fractions, with a χ² interval) and the"
-        " test outputs' mean squared error."
+        "Table 5. The SD of test accuracy, as a fraction, over the iterations of Figures 3 to 5."
+        " The χ² interval takes iterations as independent, which only the plain models' are."
     )
     return PaperTable(caption, values)
 
@@ -150,23 +137,21 @@ def _cholesky_is_faster(lab: Lab) -> ClaimResult:
     )
 
 
-def _is_lower(evidence: str, p_lower: float, p_higher: float) -> ClaimResult:
-    """From the two tails of a test."""
-    p = min(1.0, 2 * min(p_lower, p_higher))
-    status: Status = "holds" if p_lower < p_higher else "does not hold"
+def _is_lower(evidence: str, ours: Floats, theirs: Floats) -> ClaimResult:
+    """By a sign test."""
+    fewer, more = int((ours < theirs).sum()), int((ours > theirs).sum())
+    p = min(1.0, 2 * bdtr(min(fewer, more), fewer + more, 0.5))
+    status: Status = "holds" if fewer > more else "does not hold"
     return ClaimResult(status if p < LEVEL else "undecided", f"{evidence}, {p_value(p)}).")
 
 
 def varies_less(name: str, swarm: CellResult, plain: CellResult) -> ClaimResult:
-    ours, theirs = accuracy_by_repeat(swarm), accuracy_by_repeat(plain)
-    total, freedom = ours.var() + theirs.var(), len(ours) - 1
-    with np.errstate(divide="ignore"):
-        tail = float(fdtr(freedom, freedom, ours.var() / theirs.var())) if total else 0.5
+    ours, theirs = (accuracy_by_iteration(x).std(axis=1, ddof=1) for x in (swarm, plain))
     evidence = (
-        f"{name}: the repeats' SD is {100 * deviation(ours):.1f} points for {swarm.label} and"
-        f" {100 * deviation(theirs):.1f} for {plain.label} (F test"
+        f"{name}: within a repeat, the SD over iterations is {100 * ours.mean():.1f} points for"
+        f" {swarm.label} and {100 * theirs.mean():.1f} for {plain.label} (sign test over repeats"
     )
-    return _is_lower(evidence, tail, 1 - tail)
+    return _is_lower(evidence, ours, theirs)
 
 
 def settles(name: str, swarm: CellResult, plain: CellResult) -> ClaimResult:
@@ -175,12 +160,11 @@ def settles(name: str, swarm: CellResult, plain: CellResult) -> ClaimResult:
         return np.array([np.mean(np.diff(staged, axis=0) != 0) for staged in last])
 
     ours, theirs = changes(swarm), changes(plain)
-    fewer, more = int((ours < theirs).sum()), int((ours > theirs).sum())
     evidence = (
         f"{name}: a late iteration changes {ours.mean():.1%} of {swarm.label}'s predictions and"
         f" {theirs.mean():.1%} of {plain.label}'s (sign test over splits"
     )
-    return _is_lower(evidence, bdtr(more, fewer + more, 0.5), bdtr(fewer, fewer + more, 0.5))
+    return _is_lower(evidence, ours, theirs)
 
 
 def _against_plain(
@@ -190,6 +174,18 @@ def _against_plain(
         test(name, cohort.cell(swarm), cohort.cell(plain))
         for name, cohort in lab.run("accuracy", FEW).items()
         for plain, swarm in SWARM_OF.items()
+    )
+
+
+def summary(lab: Lab, values: list[Value]) -> Summary:
+    cohorts = lab.run("accuracy", FEW).values()
+    accuracies = {x: [y.cell(x).estimate("accuracy").value for y in cohorts] for x in METHODS}
+    *others, own = (100 * np.mean(x) for x in accuracies.values())
+    ours = f"{own:.1f}% against {min(others):.1f}% to {max(others):.1f}%, as means of the datasets"
+    caption = "Table 5, the only one whose numbers survive: the SD of accuracy over the iterations."
+    return Summary(
+        main_table(caption, values, ("method",), ("data",)),
+        Headline(LEADS, "lost", ours, _wins("PSO-KELM", METHODS[:3], lab).status),
     )
 
 
@@ -206,12 +202,17 @@ PAPER = Paper(
         "table5": table5,
         "table6": table6,
     },
+    main_item="table5",
+    summary=summary,
+    main_figure="figure4",
     claims={
         "KELM beats ELM": partial(_wins, "KELM", ["ELM"]),
-        "PSO-KELM beats ELM, KELM and PSO-ELM": partial(_wins, "PSO-KELM", METHODS[:3]),
+        LEADS: partial(_wins, "PSO-KELM", METHODS[:3]),
         "PSO-KELM beats SVM and KNN": partial(_wins, "PSO-KELM", ["SVM", "KNN"]),
         "Under the swarm, predictions settle": partial(_against_plain, settles),
-        "The swarm makes accuracy vary less": partial(_against_plain, varies_less),
+        "The swarm makes accuracy vary less over the iterations": partial(
+            _against_plain, varies_less
+        ),
         "PSO-KELM is the slowest of the four": _slowest,
         "Cholesky is faster than a matrix inverse": _cholesky_is_faster,
     },

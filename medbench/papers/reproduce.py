@@ -6,11 +6,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from matplotlib.figure import Figure
+
 from medbench.core.errors import MedbenchError, suggestion
-from medbench.papers.index import QUICK, Index
+from medbench.papers.agreement import agreement_figure
+from medbench.papers.index import Index, ItemRecord, PaperRecord, counted_values
 from medbench.papers.lab import Lab, NothingToShowError
+from medbench.papers.pages import AGREEMENT, QUICK, details_page, first_page
+from medbench.papers.paper import Paper, PaperFigure, PaperTable
 from medbench.papers.tables import table_files
-from medbench.papers.values import Paper, PaperFigure, PaperTable
+from medbench.papers.values import Value
 from medbench.report.figures.style import COLOURS, rendered, style
 from medbench.report.folder import export
 from medbench.workflow.compute import Progress
@@ -45,18 +50,31 @@ def reproduce_papers(
         lab = Lab(
             key=paper.key, folder=folder, quick=quick, jobs=jobs, fresh=fresh, progress=progress
         )
+        record = index.record.papers.setdefault(paper.key, PaperRecord())
         with style():
-            files = _reproduce(paper, lab, index, missing, say)
-        stored = [x for x in KEYS if any(y.startswith(f"{x}/") for y in index.record["items"])]
-        export(index, files | {"README.md": index.readme(map(load_paper, stored))}, prune=False)
+            files = _reproduce(paper, lab, record, missing, say)
+        if record.items:
+            files[f"{paper.key}/README.md"] = details_page(paper, record, quick=quick)
+        export(index, files, prune=False)
+    export(index, _overview(index), prune=False)
     for name, reason in missing.items():
         say(f"Missing {name}: {reason}")
     say(f"Results: {index.folder / 'README.md'}")
     return not missing
 
 
+def _overview(index: Index) -> dict[str, bytes]:
+    stored, quick = index.record.papers, index.record.quick
+    records = {key: stored[key] for key in KEYS if key in stored and stored[key].items}
+    files = {"README.md": first_page([*map(load_paper, records)], records, quick=quick)}
+    if any(record.counted for record in records.values()):
+        with style():
+            files[AGREEMENT] = _png(agreement_figure(records), quick=quick)
+    return files
+
+
 def _reproduce(
-    paper: Paper, lab: Lab, index: Index, missing: dict[str, str], say: Callable[[str], None]
+    paper: Paper, lab: Lab, record: PaperRecord, missing: dict[str, str], say: Callable[[str], None]
 ) -> dict[str, bytes]:
     def attempt(make: Callable[[Lab], T]) -> T | None:
         lab.missing.clear()
@@ -68,6 +86,7 @@ def _reproduce(
             missing.update(lab.missing)
 
     files: dict[str, bytes] = {}
+    values: dict[str, list[Value]] = {}
     for name, make in paper.items.items():
         item, path = attempt(make), f"{paper.key}/{name}"
         absent = ", ".join(lab.missing) or "data that are not bundled"
@@ -79,31 +98,32 @@ def _reproduce(
             files |= _files(f"partial/{path}", item._replace(caption=caption), quick=False)
             say(f"{path}: left as it was; partial/{path} is without {absent}")
         else:
-            if lab.quick:
-                item = item._replace(caption=f"{QUICK} {item.caption}")
-            made = _files(path, item, quick=lab.quick)
-            verdicts = Counter(value.verdict for value in item.values if not value.is_time)
+            caption = f"{QUICK} {item.caption}" if lab.quick else item.caption
+            made = _files(path, item._replace(caption=caption), quick=lab.quick)
             formats = [file.rpartition(".")[2] for file in made]
-            index.record["items"][path] = {
-                "caption": item.caption,
-                "formats": formats,
-                "verdicts": verdicts,
-            }
-            files |= made
+            record.items[name] = ItemRecord(item.caption, formats, counted_values(item.values))
+            files, values[name] = files | made, item.values
+            verdicts = Counter(value.verdict for value in record.items[name].counted)
             say(f"{path}: {', '.join(f'{x} {n}' for x, n in verdicts.most_common()) or 'made'}")
-    for claim, test in paper.claims.items():
+    for claim, test in (paper.claims | paper.stand_in_claims).items():
         if (result := attempt(test)) is not None and not lab.missing:
-            index.record["claims"][claim] = list(result)
+            record.claims[claim] = result
             say(f"{paper.key}: {claim} [{result.status}]")
+    if paper.main_item in values:
+        summary = attempt(lambda lab: paper.summary(lab, values[paper.main_item]))
+        if not lab.missing:
+            record.summary = summary
     return files
 
 
+def _png(figure: Figure, *, quick: bool) -> bytes:
+    if quick:
+        figure.text(0.995, 0.995, "QUICK RUN", ha="right", va="top", color=COLOURS[1])
+    return rendered(figure, "png")
+
+
 def _files(path: str, item: PaperTable | PaperFigure, *, quick: bool) -> dict[str, bytes]:
-    files = {}
-    if isinstance(item, PaperFigure):
-        if quick:
-            item.figure.text(0.995, 0.995, "QUICK RUN", ha="right", va="top", color=COLOURS[1])
-        files[f"{path}.png"] = rendered(item.figure, "png")
+    files = {f"{path}.png": _png(item.figure, quick=quick)} if isinstance(item, PaperFigure) else {}
     return files | (
         table_files(path, item.caption, item.values, quick=quick) if item.values else {}
     )

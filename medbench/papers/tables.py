@@ -2,25 +2,15 @@
 
 import math
 
-from medbench.papers.values import RULE, Value
+from medbench.papers.values import RULE, Value, number
 from medbench.report.blocks import Paragraph, Table
 from medbench.report.renderers.latex import render_latex
 from medbench.report.renderers.markdown import render_markdown
 from medbench.report.sheet import Sheet
 
 
-def _number(value: float | str) -> str:
-    if isinstance(value, str):
-        return value
-    if math.isnan(value):
-        return ""
-    if float(value).is_integer():
-        return f"{value:,.0f}"
-    return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
-
-
 def _with_sd(value: float | str, sd: float) -> str:
-    return _number(value) + ("" if math.isnan(sd) else f" ± {_number(sd)}")
+    return number(value) + ("" if math.isnan(sd) else f" ± {number(sd)}")
 
 
 def table_files(name: str, caption: str, values: list[Value], *, quick: bool) -> dict[str, bytes]:
@@ -31,7 +21,10 @@ def table_files(name: str, caption: str, values: list[Value], *, quick: bool) ->
             **{column: _rounded(getattr(value, column)) for column in ("ours", "sd", "lo", "hi")},
             "printed": None if value.printed == "lost" else value.printed,
             "printed_sd": value.printed_sd,
+            "one_row": _rounded(value.one_row),
+            "baseline": _rounded(value.baseline),
             "verdict": value.verdict,
+            "reason": value.reason,
             **({"run": "quick"} if quick else {}),
         }
         for value in values
@@ -47,13 +40,18 @@ def table_files(name: str, caption: str, values: list[Value], *, quick: bool) ->
         [
             *(value.keys.get(key, "") for key in keys),
             _with_sd(value.ours, value.sd),
-            "" if math.isnan(value.lo) else f"{_number(value.lo)} to {_number(value.hi)}",
+            "" if math.isnan(value.lo) else f"{number(value.lo)} to {number(value.hi)}",
             "" if value.printed is None else _with_sd(value.printed, value.printed_sd),
             value.verdict,
         ]
         for value in values
     ]
-    markdown = render_markdown([Paragraph(caption), Table(header, rows), Paragraph(RULE)])
+    table = Table(header, rows)
+    # Reasons are too wide for a printed page, so LaTeX goes without them.
+    if any(reasons := [value.reason for value in values]):
+        explained = [[*row, reason] for row, reason in zip(rows, reasons, strict=True)]
+        table = Table([*header, "Reason"], explained)
+    markdown = render_markdown([Paragraph(caption), table, Paragraph(RULE)])
     return {
         f"{name}.csv": sheet.csv(),
         f"{name}.md": markdown.encode(),

@@ -1,24 +1,41 @@
-"""What a reproduction finds: values beside the printed ones, figures, and claims."""
+"""A reproduced value beside the printed one, and the rule that judges the two."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
 
-from matplotlib.figure import Figure
-
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.stats.comparison import LEVEL
 from medbench.stats.evaluation import Estimate
 
-if TYPE_CHECKING:
-    from medbench.papers.lab import Lab
-
 RULE = (
-    "A value agrees when the printed one lies inside our 95% interval or, for a value without an"
-    " interval (a count, a time, a training figure), within 10% of ours."
+    "A value differs when the printed one lies outside our 95% interval. Where the paper prints an"
+    " SD, Welch's test decides instead, and a count differs when it is over 10% off. A gap smaller"
+    " than one row never differs. A value that does not differ is inconclusive if our interval also"
+    " holds the majority baseline (for a gain, 0), and otherwise agrees."
 )
+UNEXPLAINED = "unexplained"
 
-Verdict = Literal["agrees", "differs", "stand-in data", "printed value lost", "not in the paper"]
-Status = Literal["holds", "does not hold", "undecided"]
+Counted = Literal["agrees", "inconclusive", "differs"]
+# Why a value that has a printed one beside it is not counted.
+Aside = Literal[
+    "dataset size",
+    "time",
+    "another reading",
+    "another method",
+    "printed twice",
+    "suggested a reading",
+]
+Verdict = Counted | Aside | Literal["stand-in data", "printed value lost", "not in the paper"]
+COUNTED: tuple[Counted, ...] = get_args(Counted)
+
+
+class Reason(NamedTuple):
+    """A possible cause of a gap, with what its test gave."""
+
+    words: str
+    closes_gap: bool
 
 
 @dataclass(frozen=True)
@@ -34,9 +51,37 @@ class Value:
     # A number; "lost" where the surviving text lacks it; None for a row that we added.
     printed: float | Literal["lost"] | None = None
     printed_sd: float = math.nan
+    # The trials behind `sd` and behind `printed_sd`.
+    trials: tuple[int, int] | None = None
+    # What one more right row would add to it.
+    one_row: float = math.nan
+    # What it would be if the method had learned nothing.
+    baseline: float = math.nan
+    # Values of one quantity share a panel in the figure of printed against reproduced.
+    quantity: str = "accuracy (%)"
     stand_in: bool = False
-    # It depends on the machine, so it stays out of the counts of agreement.
-    is_time: bool = False
+    aside: Aside | None = None
+    reasons: tuple[Reason, ...] = ()
+
+    @property
+    def gap(self) -> float:
+        assert not isinstance(self.ours, str) and isinstance(self.printed, int | float)
+        return abs(self.printed - self.ours)
+
+    @property
+    def is_contradicted(self) -> bool:
+        assert not isinstance(self.ours, str) and isinstance(self.printed, int | float)
+        if self.gap < self.one_row:
+            return False
+        if self.trials:
+            from scipy.stats import ttest_ind_from_stats
+
+            ours = self.ours, self.sd, self.trials[0]
+            printed = self.printed, self.printed_sd, self.trials[1]
+            return bool(ttest_ind_from_stats(*ours, *printed, equal_var=False).pvalue < LEVEL)
+        if math.isnan(self.lo):
+            return self.gap > 0.1 * abs(self.ours)
+        return not self.lo - 1e-9 <= self.printed <= self.hi + 1e-9
 
     @property
     def verdict(self) -> Verdict:
@@ -44,12 +89,42 @@ class Value:
             return "stand-in data"
         if self.printed is None or self.printed == "lost":
             return "not in the paper" if self.printed is None else "printed value lost"
-        assert not isinstance(self.ours, str)
-        if math.isnan(self.lo):
-            near = abs(self.printed - self.ours) <= 0.1 * abs(self.ours)
-        else:
-            near = self.lo - 1e-9 <= self.printed <= self.hi + 1e-9
-        return "agrees" if near else "differs"
+        if self.aside:
+            return self.aside
+        if self.is_contradicted:
+            return "differs"
+        return "inconclusive" if self.lo <= self.baseline <= self.hi else "agrees"
+
+    @property
+    def reason(self) -> str:
+        """Why it differs, if it does."""
+        if self.verdict != "differs":
+            return ""
+        if closing := [reason.words for reason in self.reasons if reason.closes_gap]:
+            return "; ".join(closing)
+        tried = "; ".join(reason.words for reason in self.reasons)
+        return f"{UNEXPLAINED} (tried: {tried})" if tried else UNEXPLAINED
+
+    def under(self, reading: str, other: "Value") -> Reason:
+        """Another reading must also halve the gap, so that a wider interval explains nothing."""
+        closes = not other.is_contradicted and other.gap <= self.gap / 2
+        return Reason(f"{reading} gives {number(other.ours)}", closes)
+
+    def among(self, runs: str, low: float, high: float) -> Reason:
+        """Whether the printed value could be one of the single runs that ours sums up."""
+        assert isinstance(self.printed, int | float)
+        words = f"{runs} range from {number(low)} to {number(high)}"
+        return Reason(words, bool(low <= self.printed <= high))
+
+
+def number(value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    if math.isnan(value):
+        return ""
+    if float(value).is_integer():
+        return f"{value:,.0f}"
+    return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
 
 
 def in_percent(estimate: Estimate) -> tuple[float, float, float, float]:
@@ -57,38 +132,23 @@ def in_percent(estimate: Estimate) -> tuple[float, float, float, float]:
     return 100 * estimate.value, 100 * estimate.sd, 100 * estimate.lo, 100 * estimate.hi
 
 
-class PaperTable(NamedTuple):
-    caption: str
-    values: list[Value]
+def one_test_row(cohort: CohortResult) -> float:
+    """In points. The folds of a repeat are pooled."""
+    return 100 * cohort.design.n_repeats / len(cohort.design.y_true)
 
 
-class PaperFigure(NamedTuple):
-    """The caption says so if the data are a stand-in. Any values are written as a table too."""
-
-    caption: str
-    figure: Figure
-    values: list[Value] = []  # noqa: RUF012
-
-
-class ClaimResult(NamedTuple):
-    status: Status
-    evidence: str
-
-
-def all_of(results: Iterable[ClaimResult]) -> ClaimResult:
-    """A claim about several cases fails if one does, and holds only if all do."""
-    cases = list(results)
-    statuses = {result.status for result in cases}
-    status: Status = "holds" if statuses == {"holds"} else "undecided"
-    evidence = " ".join(result.evidence for result in cases)
-    return ClaimResult("does not hold" if "does not hold" in statuses else status, evidence)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Paper:
-    key: str
-    citation: str
-    # By file name, as in the paper: "table2", "figure3".
-    items: dict[str, Callable[["Lab"], PaperTable | PaperFigure]]
-    # By the claim's wording.
-    claims: dict[str, Callable[["Lab"], ClaimResult]] = field(default_factory=dict)
+def accuracy_value(
+    keys: dict[str, str],
+    cohort: CohortResult,
+    cell: CellResult,
+    printed: float | Literal["lost"] | None,
+    aside: Aside | None = None,
+) -> Value:
+    return Value(
+        keys,
+        *in_percent(cell.estimate("accuracy")),
+        printed=printed,
+        one_row=one_test_row(cohort),
+        baseline=100 * cohort.baseline_accuracy,
+        aside=aside,
+    )

@@ -1,19 +1,18 @@
-import json
-
 import pandas as pd
 
+from medbench.papers.index import Index
 from medbench.papers.l1l2_elm import PAPER
 from medbench.papers.reproduce import reproduce_papers
 
 
 def test_every_item_and_claim_is_made_and_marked_as_a_stand_in(tmp_path):
     assert reproduce_papers("l1l2_elm", tmp_path, quick=True, jobs=1, say=lambda line: None)
-    index = json.loads((tmp_path / "index.json").read_text("utf-8"))
+    record = Index(tmp_path, quick=True).record.papers["l1l2_elm"]
     names = ["figure2", "figure3", "figure4", "table1", "table2", "table3", "table4"]
-    assert sorted(index["items"]) == [f"l1l2_elm/{name}" for name in names]
-    assert all("Stand-in" in item["caption"] for item in index["items"].values())
-    assert set(index["claims"]) == set(PAPER.claims)
-    assert all("stand-in" in evidence for _, evidence in index["claims"].values())
+    assert sorted(record.items) == names
+    assert all("Stand-in" in item.caption for item in record.items.values())
+    assert set(record.claims) == set(PAPER.stand_in_claims)
+    assert not PAPER.claims and not record.counted
 
     tables = {name: pd.read_csv(tmp_path / "l1l2_elm" / f"{name}.csv") for name in names[1:]}
     assert all(set(table["verdict"]) == {"stand-in data"} for table in tables.values())

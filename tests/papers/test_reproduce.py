@@ -1,12 +1,11 @@
-import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from medbench.core.errors import MedbenchError
+from medbench.papers.index import Index
 from medbench.papers.reproduce import KEYS, load_paper, reproduce_papers
-from medbench.papers.values import ClaimResult, Value, all_of
 
 COMMITTED = Path(__file__).parents[2] / "results/papers"
 # Each paper's tables and figures.
@@ -25,32 +24,47 @@ def test_every_item_and_claim_of_every_paper_is_committed(key):
     tables, figures = ITEMS[key]
     files = [f"table{x}.{suffix}" for x in tables for suffix in ("csv", "md", "tex")]
     files += [f"figure{x}.png" for x in figures]
-    readme = (COMMITTED / "README.md").read_text("utf-8")
-    assert set(load_paper(key).items) == {file.partition(".")[0] for file in files}
-    assert all((COMMITTED / key / x).is_file() and f"({key}/{x})" in readme for x in files)
-    claims = json.loads((COMMITTED / "index.json").read_text("utf-8"))["claims"]
-    assert set(load_paper(key).claims) <= set(claims) and "QUICK" not in readme
+    paper, record = load_paper(key), Index(COMMITTED, quick=False).record.papers[key]
+    page = (COMMITTED / key / "README.md").read_text("utf-8")
+    assert set(paper.items) == {file.partition(".")[0] for file in files}
+    assert all((COMMITTED / key / x).is_file() and f"({x})" in page for x in files)
+    assert set(paper.claims | paper.stand_in_claims) <= set(record.claims)
+    assert f"({key}/README.md)" in (COMMITTED / "README.md").read_text("utf-8")
+    assert record.summary and "QUICK" not in page
 
 
 @pytest.mark.parametrize(
-    ("facts", "verdict"),
+    ("key", "distinct"),
     [
-        ({"lo": 70, "hi": 85, "printed": 71}, "agrees"),
-        ({"lo": 79, "hi": 81, "printed": 82}, "differs"),
-        ({"printed": 87}, "agrees"),
-        ({"printed": 89}, "differs"),
-        ({"printed": "lost"}, "printed value lost"),
-        ({"printed": 80, "stand_in": True}, "stand-in data"),
+        # Two accuracies and a width for eight rows, less the two that suggested a reading.
+        ("elm_vs_bp", 8 * 3 - 2),
+        # Tables 2 to 4, less the two accuracies that Table 3 repeats.
+        ("mss_fmm", 18 + 36 + 15 - 2),
+        ("l1l2_elm", 0),
+        ("pso_kelm", 12),
+        # Figures 4 to 6 and Table 5, less the recall that repeats an accuracy.
+        ("nl_dqn", 6 + 8 + 9 + 6 - 1),
+        ("beyond", 0),
     ],
 )
-def test_the_rule(facts, verdict):
-    assert Value({}, 80, **facts).verdict == verdict
+def test_each_printed_value_is_counted_once(key, distinct):
+    assert len(Index(COMMITTED, quick=False).record.papers[key].counted) == distinct
 
 
-def test_a_claim_holds_only_if_every_case_does():
-    holds, unsure, fails = (ClaimResult(x, "") for x in ("holds", "undecided", "does not hold"))
-    found = [all_of(x).status for x in ([holds], [holds, unsure], [holds, unsure, fails])]
-    assert found == ["holds", "undecided", "does not hold"]
+def test_a_second_run_writes_the_same_files(tmp_path):
+    def written():
+        reproduce_papers("elm_vs_bp", tmp_path, quick=True, jobs=1, say=lambda line: None)
+        files = [*tmp_path.glob("*.*"), *tmp_path.glob("elm_vs_bp/*")]
+        return {path: path.read_bytes() for path in files}
+
+    first = written()
+    assert tmp_path / "agreement.png" in first and written() == first
+
+
+def test_an_index_of_something_else_is_left_alone(tmp_path):
+    (tmp_path / "index.json").write_text('{"quick": false}')
+    with pytest.raises(MedbenchError, match="did not write"):
+        reproduce_papers("elm_vs_bp", tmp_path)
 
 
 def test_without_its_data_a_table_is_left_as_it_was(cli):

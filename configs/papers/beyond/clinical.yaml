@@ -8,6 +8,6 @@ dataset:
   - ionosphere
 model: kelm
 cv: {scheme: kfold, folds: 10}
-repeats: 10
+repeats: 5
 metric: accuracy
 prepare: plain

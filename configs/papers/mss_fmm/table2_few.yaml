@@ -1,5 +1,5 @@
 # Table 2 of "Semi-supervised learning in fuzzy min-max neural network for clustering with rule
-# extraction", left half: 10% of the labels, at the printed θ.
+# extraction", left half: 10% of the labels, at the printed θ. The scaling is inferred.
 name: mss_fmm_table2_few
 dataset: [aggregation, flame, jain, spiral, pathbased, r15, iris, thyroid, wine]
 model:
@@ -8,18 +8,16 @@ model:
     gamma: 10
     beta: 0.99
     theta: 0.015
+    scale: decimal
     per_dataset: &theta
       jain: {theta: 0.03}
       spiral: {theta: 0.02}
       pathbased: {theta: 0.02}
       thyroid: {theta: 0.005}
-  - name: mss_fmm
-    as: MSS-FMM (pruned)
-    gamma: 10
-    beta: 0.99
-    theta: 0.015
-    prune: ga
-    per_dataset: *theta
+  - {name: mss_fmm, as: MSS-FMM (pruned), gamma: 10, beta: 0.99, theta: 0.015, scale: decimal,
+     prune: ga, per_dataset: *theta}
+  - {name: mss_fmm, as: MSS-FMM (min-max scaling), gamma: 10, beta: 0.99, theta: 0.015,
+     scale: unit, per_dataset: *theta}
 cv: {scheme: kfold, folds: 10, labelled: 0.1}
 repeats: 5
 metric: accuracy

@@ -3,13 +3,14 @@
 name: mss_fmm_table5
 dataset: {name: liver, features: [age, ast, platelet]}
 model:
-  - {name: fmnn_cluster, as: FMNN (clustering), theta: 0.09, gamma: 10}
-  - {name: fmnn, as: FMNN, theta: 0.09, gamma: 10}
-  - {name: fmm_cf, as: FMM-CF, theta: 0.09, gamma: 10}
-  - {name: fmm_ga, as: FMM-GA, theta: 0.09, gamma: 10}
-  - {name: ss_fmm, as: SS-FMM, theta: 0.09, gamma: 10, beta: 0.99, phi: 0.9}
-  - {name: mss_fmm, as: MSS-FMM, theta: 0.09, gamma: 10, beta: 0.99}
-  - {name: mss_fmm, as: MSS-FMM (pruned), theta: 0.09, gamma: 10, beta: 0.99, prune: ga, levels: 5}
+  - {name: fmnn_cluster, as: FMNN (clustering), theta: 0.09, gamma: 10, scale: decimal}
+  - {name: fmnn, as: FMNN, theta: 0.09, gamma: 10, scale: decimal}
+  - {name: fmm_cf, as: FMM-CF, theta: 0.09, gamma: 10, scale: decimal}
+  - {name: fmm_ga, as: FMM-GA, theta: 0.09, gamma: 10, scale: decimal}
+  - {name: ss_fmm, as: SS-FMM, theta: 0.09, gamma: 10, scale: decimal, beta: 0.99, phi: 0.9}
+  - {name: mss_fmm, as: MSS-FMM, theta: 0.09, gamma: 10, scale: decimal, beta: 0.99}
+  - {name: mss_fmm, as: MSS-FMM (pruned), theta: 0.09, gamma: 10, scale: decimal, beta: 0.99,
+     prune: ga, levels: 5}
 cv: {scheme: kfold, folds: 10, labelled: 0.9}
 repeats: 3
 metric: accuracy

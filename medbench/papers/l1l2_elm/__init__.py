@@ -1,7 +1,7 @@
 """HOG features and the L1/L2 ELM on lung nodules."""
 
 from medbench.papers.l1l2_elm import claims, figures, tables
-from medbench.papers.values import Paper
+from medbench.papers.paper import Paper
 
 PAPER = Paper(
     key="l1l2_elm",
@@ -16,5 +16,8 @@ PAPER = Paper(
         "figure4": figures.figure4,
         "table4": tables.table4,
     },
-    claims=claims.CLAIMS,
+    main_item="table4",
+    summary=tables.summary,
+    main_figure="figure3",
+    stand_in_claims=claims.CLAIMS,
 )

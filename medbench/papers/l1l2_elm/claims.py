@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from medbench.papers.claims import faster, leads
+from medbench.papers.claims import ClaimResult, Status, all_of, faster, leads
 from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, RIVALS, cohort, grid, methods
 from medbench.papers.lab import Lab
-from medbench.papers.values import ClaimResult, Status, all_of
 
 Test = Callable[[Lab], ClaimResult]
 
@@ -49,17 +48,10 @@ def _printed_setting_is_best(lab: Lab) -> ClaimResult:
     return leads(cohort(lab, "nodes"), printed, list(cells.values()))
 
 
-def _on_stand_in(test: Test) -> Test:
-    def marked(lab: Lab) -> ClaimResult:
-        status, evidence = test(lab)
-        return ClaimResult(status, f"On stand-in data. {evidence}")
-
-    return marked
-
-
-_TESTS = {
+BEATS_SVM = f"{PROPOSED} is more accurate than the SVM"
+CLAIMS = {
     f"{PROPOSED} is more accurate than classic ELM": _beats(("ELM",), "accuracy"),
-    f"{PROPOSED} is more accurate than the SVM": _beats(("SVM",), "accuracy"),
+    BEATS_SVM: _beats(("SVM",), "accuracy"),
     f"{PROPOSED} leads in sensitivity and specificity": _beats(
         RIVALS, "sensitivity", "specificity"
     ),
@@ -68,4 +60,3 @@ _TESTS = {
     f"Each of ten folds is above {PRINTED['least_fold']}%": _every_fold_is_high,
     f"{PRINTED['activation']} with {PRINTED['nodes']:,} nodes is best": _printed_setting_is_best,
 }
-CLAIMS = {claim: _on_stand_in(test) for claim, test in _TESTS.items()}

@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, STAND_IN, grid, methods
 from medbench.papers.lab import Lab
-from medbench.papers.values import PaperFigure, Value, in_percent
+from medbench.papers.paper import PaperFigure
+from medbench.papers.values import Value, in_percent
 from medbench.report.figures.style import DPI, GREY, panels, series_style
 
 _EXAMPLES = 6

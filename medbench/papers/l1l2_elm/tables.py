@@ -1,8 +1,11 @@
 """Tables 1 to 4."""
 
+from medbench.papers.l1l2_elm.claims import BEATS_SVM, CLAIMS
 from medbench.papers.l1l2_elm.runs import PRINTED, PROPOSED, STAND_IN, cohort, methods
 from medbench.papers.lab import Lab
-from medbench.papers.values import PaperTable, Value, in_percent
+from medbench.papers.main_table import having, main_table
+from medbench.papers.paper import Headline, PaperTable, Summary
+from medbench.papers.values import Value, in_percent
 from medbench.stats.evaluation import deviation
 
 _AREA = "The last method is ours: logistic regression on the nodule's area alone."
@@ -45,7 +48,6 @@ def table2(lab: Lab) -> PaperTable:
                 deviation(cell.per_split(figure)),
                 printed="lost",
                 stand_in=True,
-                is_time=figure != "model_size",
             )
             for measure, figure in measures.items()
         ]
@@ -63,7 +65,6 @@ def table3(lab: Lab) -> PaperTable:
             seconds,
             printed="lost",
             stand_in=True,
-            is_time=True,
         )
         for name, cell in methods(lab, "runs").items()
         for run, seconds in enumerate(cell.per_split("predict_seconds"), start=1)
@@ -75,3 +76,15 @@ def table3(lab: Lab) -> PaperTable:
 def table4(lab: Lab) -> PaperTable:
     caption = f"Table 4. {STAND_IN} Ten folds by patient; malignant is positive. {_AREA}"
     return PaperTable(caption, _rates(lab, "sensitivity", "specificity", "accuracy"))
+
+
+def summary(lab: Lab, values: list[Value]) -> Summary:
+    ours = {x.keys["method"]: x.ours for x in having(values, measure="accuracy (%)")}
+    headline = Headline(
+        BEATS_SVM,
+        f"{PRINTED['accuracy']}%, nearly 3 points ahead",
+        f"{ours[PROPOSED]:.1f}% against {ours['SVM']:.1f}%",
+        f"{CLAIMS[BEATS_SVM](lab).status}, on stand-in data",
+    )
+    caption = f"Table 4. {STAND_IN} {_AREA}"
+    return Summary(main_table(caption, values, ("method",), ("measure",)), headline)

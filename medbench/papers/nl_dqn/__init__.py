@@ -1,7 +1,7 @@
 """FS-FE feature reduction and the NL-DQN classifier, for stroke risk."""
 
 from medbench.papers.nl_dqn import classifiers, data, reducers
-from medbench.papers.values import Paper
+from medbench.papers.paper import Paper
 
 PAPER = Paper(
     key="nl_dqn",
@@ -19,14 +19,26 @@ PAPER = Paper(
         "table5": classifiers.table5,
         "figure7": classifiers.figure7,
     },
+    main_item="figure5",
+    summary=reducers.summary,
+    main_figure="figure5",
+    inferred=(
+        "The rivals have Weka's defaults, as the figures that the gains imply for them suggest.",
+        "The paper's reducers may have seen the test rows, as its CFS figures suggest. That is"
+        " shown beside reduction inside each fold, which is the one counted.",
+        "The SVM after FS-FE may have had an RBF kernel. That is shown as a possible explanation,"
+        " and is not counted.",
+    ),
     claims={
-        "FS-FE leads under every classifier on ionosphere": reducers.leads_on_ionosphere,
+        reducers.LEADS: reducers.leads_on_ionosphere,
         "FS-FE leads on ionosphere if all reducers see the test rows (leaky)": (
             reducers.leads_when_leaky
         ),
-        "FS-FE leads under every classifier on stroke data (stand-ins)": reducers.leads_on_stroke,
-        "FS-FE is above 80% on stroke data (stand-ins)": reducers.is_above_80,
         "NL-DQN leads on the four UCI sets, the DQNs on wdbc aside": classifiers.leads_on_uci,
-        "NL-DQN leads on stroke data (stand-ins)": classifiers.leads_on_stroke,
+    },
+    stand_in_claims={
+        "FS-FE leads under every classifier on stroke data": reducers.leads_on_stroke,
+        "FS-FE is above 80% on stroke data": reducers.is_above_80,
+        "NL-DQN leads on stroke data": classifiers.leads_on_stroke,
     },
 )

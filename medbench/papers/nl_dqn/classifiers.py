@@ -3,10 +3,12 @@
 import numpy as np
 
 from medbench.models.dqn.losses import Loss, loss_values
+from medbench.papers.claims import ClaimResult, all_of
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.nl_dqn.contest import ACCURACY, Contest
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
-from medbench.papers.values import ClaimResult, PaperFigure, PaperTable, Value, all_of, in_percent
+from medbench.papers.paper import PaperFigure, PaperTable
+from medbench.papers.values import Value, in_percent
 from medbench.report.figures.style import COLOURS, DASHES, GREY, panels
 
 DQNS = ("DQN (MSE)", "DQN (MAE)")

@@ -1,7 +1,7 @@
 """The paper's one kind of result: its method and the rivals, on the same splits."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
-from medbench.papers.claims import leads
+from medbench.papers.claims import ClaimResult, leads
 from medbench.papers.nl_dqn.data import STAND_INS
-from medbench.papers.values import ClaimResult, Value, in_percent
+from medbench.papers.values import Value, in_percent, one_test_row
 from medbench.stats.comparison import LEVEL
 from medbench.stats.counts import Confusion, ratio
 from medbench.stats.evaluation import Estimate, deviation
@@ -78,21 +78,31 @@ class Contest:
     ) -> Iterator[Value]:
         """Each method's figure, then the gains that the paper prints."""
         *_, own = self.cells
-        stand_in = self.cohort.name in STAND_INS
+        stand_in, one_row = self.cohort.name in STAND_INS, one_test_row(self.cohort)
         for name, cell in self.cells.items():
             yield Value(
                 keys | {"method": name, "measure": f"{measure.name} (%)"},
                 *in_percent(measure.estimate(cell)),
                 printed=printed.get("level", "lost") if name == own else "lost",
+                one_row=one_row,
+                baseline=100 * self.cohort.baseline_accuracy,
+                quantity="accuracy or precision (%)",
                 stand_in=stand_in,
             )
         for name, gain in printed.get("gains", {}).items():
-            yield Value(
+            pair = self.cells[own], self.cells[name]
+            value = Value(
                 keys | {"method": own, "measure": f"relative gain over {name} (%)"},
-                *in_percent(measure.gain(self.cells[own], self.cells[name])),
+                *in_percent(measure.gain(*pair)),
                 printed=gain,
+                one_row=one_row / measure.estimate(self.cells[name]).value,
+                baseline=0,
+                quantity="relative gain (%)",
                 stand_in=stand_in,
             )
+            ours, theirs = (measure.of(x.evaluation.confusion_by_repeat) for x in pair)
+            runs = 100 * (ratio(ours, theirs) - 1)
+            yield replace(value, reasons=(value.among("single runs", runs.min(), runs.max()),))
 
     def own_method_leads(self, *excused: str) -> ClaimResult:
         *rivals, own = (cell for name, cell in self.cells.items() if name not in excused)

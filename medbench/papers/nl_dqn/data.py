@@ -2,8 +2,9 @@
 
 from medbench.data.catalogue import CATALOGUE
 from medbench.papers.lab import Lab
+from medbench.papers.paper import PaperTable
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import PaperTable, Value
+from medbench.papers.values import Value
 
 PRINTED = printed_values("nl_dqn")
 STAND_INS = ("stroke_ist", "stroke_carotid")
@@ -23,9 +24,9 @@ def table1(lab: Lab) -> PaperTable:
         printed = PRINTED["sizes"].get("stroke" if stand_in else name, {})
         sizes = {"rows": len(rows), "features": len(rows.columns), "classes": rows.n_classes}
         for measure, size in sizes.items():
-            keys = {"data": name, "measure": measure}
+            keys, stated = {"data": name, "measure": measure}, printed.get(measure, "lost")
             values.append(
-                Value(keys, size, printed=printed.get(measure, "lost"), stand_in=stand_in)
+                Value(keys, size, printed=stated, stand_in=stand_in, aside="dataset size")
             )
     return PaperTable(f"Table 1. The datasets' full sizes. {STAND_IN_CAVEAT}", values)
 

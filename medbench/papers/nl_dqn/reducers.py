@@ -1,24 +1,21 @@
 """Figures 4 to 6 and Tables 3 and 4: FS-FE against the other reducers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.papers.claims import ClaimResult, Status, all_of
 from medbench.papers.lab import Lab, Quick
+from medbench.papers.main_table import having, main_table
 from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
-from medbench.papers.values import (
-    ClaimResult,
-    PaperFigure,
-    PaperTable,
-    Status,
-    Value,
-    all_of,
-    in_percent,
-)
+from medbench.papers.paper import Headline, PaperFigure, PaperTable, Summary
+from medbench.papers.values import Reason, Value, in_percent
 from medbench.report.figures.style import GREY, panels, series_style
 from medbench.stats.evaluation import Estimate, deviation
 
@@ -26,11 +23,47 @@ CLASSIFIERS = ("NB", "J48", "SVM", "KNN")
 REDUCERS = ("none", "CFS", "InfoGain", "Relief", "FS-FE")
 PROTOCOLS = {False: "inside each fold", True: "on all rows (leaky)"}
 BRIEF = Quick(folds=2, sample=120)
+RBF = "SVM (RBF after FS-FE)"
+LEADS = "FS-FE leads under every classifier on ionosphere"
+# Tested in tests/papers/test_nl_dqn_paper.py, since `naive_bayes` has no such option.
+WEKA_FLOOR = Reason(
+    "Weka's floor on each SD takes NB without a reducer from 89 to 84, near the 82.6 that the gain"
+    " implies",
+    closes_gap=True,
+)
 
 
 def _contest(cohort: CohortResult, classifier: str, *, leaky: bool = False) -> Contest:
     entries = {x: f"{x} on all rows" if leaky and x != "none" else x for x in REDUCERS}
     return Contest(cohort, {name: cohort.cell(classifier, x) for name, x in entries.items()})
+
+
+def _values(
+    cohort: CohortResult, classifier: str, measure: Measure, printed: dict[str, Any]
+) -> Iterator[Value]:
+    """Reduction inside each fold is counted, and the other readings are tried beside it."""
+
+    def of(contest: Contest, label: str = classifier, *, leaky: bool = False) -> list[Value]:
+        keys = {"reduced": PROTOCOLS[leaky], "classifier": label}
+        return list(contest.values(keys, measure, printed))
+
+    honest = _contest(cohort, classifier)
+    others = {"reducing on all rows": of(_contest(cohort, classifier, leaky=True), leaky=True)}
+    if classifier == "SVM":
+        cells = honest.cells | {"FS-FE": cohort.cell("SVM (RBF)", "FS-FE")}
+        others["an RBF kernel after FS-FE"] = of(Contest(cohort, cells), RBF)
+    for index, value in enumerate(of(honest)):
+        reasons = list(value.reasons)
+        if value.printed != "lost":
+            reasons += [value.under(words, other[index]) for words, other in others.items()]
+        if (classifier, value.keys["measure"]) == ("NB", "relative gain over none (%)"):
+            reasons.append(WEKA_FLOOR)
+        # Weighted recall is the accuracy, which Figure 4 prints.
+        twice = value.keys["measure"] == f"{RECALL.name} (%)"
+        yield replace(value, reasons=tuple(reasons), aside="printed twice" if twice else None)
+    for value in chain(*others.values()):
+        if value.keys["classifier"] != RBF or value.keys["method"] == "FS-FE":
+            yield replace(value, aside="another reading")
 
 
 def _place(classifier: str, reducer: str) -> float:
@@ -66,18 +99,18 @@ def _inflation(cohort: CohortResult, axes: Axes) -> Iterator[Value]:
 
 def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False) -> PaperFigure:
     cohort, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
+    printed = PRINTED[f"figure{number}"]
     figure, axes = panels(2 + inflation, legend=REDUCERS, lines=False)
     axes[1].sharey(axes[0])
     for panel, (leaky, protocol) in zip(axes, PROTOCOLS.items(), strict=False):
         panel.set(title=f"Reduced {protocol}", ylabel=f"{measure.name.capitalize()} (%)")
         for classifier in CLASSIFIERS:
             contest = _contest(cohort, classifier, leaky=leaky)
-            printed = PRINTED[f"figure{number}"].get(classifier, {})
-            keys = {"reduced": protocol, "classifier": classifier}
-            values += contest.values(keys, measure, printed)
             for reducer, cell in contest.cells.items():
                 _draw(panel, classifier, reducer, measure.estimate(cell))
-            _draw_printed(panel, classifier, printed)
+            _draw_printed(panel, classifier, printed.get(classifier, {}))
+    for classifier in CLASSIFIERS:
+        values += _values(cohort, classifier, measure, printed.get(classifier, {}))
     if inflation:
         values += _inflation(cohort, axes[2])
     for panel in axes:
@@ -166,3 +199,16 @@ def is_above_80(lab: Lab) -> ClaimResult:
             evidence = f"{name}, {classifier}: 95% interval {low:.1f} to {high:.1f}."
             results.append(ClaimResult(status, evidence))
     return all_of(results)
+
+
+def summary(lab: Lab, values: list[Value]) -> Summary:
+    shown = having(values, reduced=PROTOCOLS[False], measure=f"{PRECISION.name} (%)")
+    own = [x for x in having(shown, method="FS-FE") if x.keys["classifier"] != RBF]
+    headline = Headline(
+        LEADS,
+        f"{', '.join(f'{x.printed}%' for x in own)} precision under {', '.join(CLASSIFIERS)}",
+        ", ".join(f"{x.ours:.1f}%" for x in own),
+        leads_on_ionosphere(lab).status,
+    )
+    caption = "Figure 5 as a table: weighted precision (%), with reducers fitted inside each fold."
+    return Summary(main_table(caption, shown, ("classifier",), ("method",)), headline)

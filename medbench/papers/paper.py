@@ -1,0 +1,62 @@
+"""What a paper declares: its items, its claims, and what stands for it on the first page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from medbench.papers.claims import ClaimResult
+from medbench.papers.lab import Lab
+from medbench.papers.values import Value
+
+
+class PaperTable(NamedTuple):
+    caption: str
+    values: list[Value]
+
+
+class PaperFigure(NamedTuple):
+    """The caption says so if the data are a stand-in. Any values are written as a table too."""
+
+    caption: str
+    figure: Figure
+    values: list[Value] = []  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Headline:
+    claim: str
+    printed: str
+    ours: str
+    finding: str
+
+
+@dataclass(frozen=True)
+class MainTable:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    table: MainTable
+    headline: Headline | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paper:
+    key: str
+    citation: str
+    # By file name, as in the paper: "table2", "figure3".
+    items: dict[str, Callable[[Lab], PaperTable | PaperFigure]]
+    # The summary is made from this item's values.
+    main_item: str
+    summary: Callable[[Lab, list[Value]], Summary]
+    main_figure: str | None = None
+    # By the claim's wording.
+    claims: dict[str, Callable[[Lab], ClaimResult]] = field(default_factory=dict)
+    stand_in_claims: dict[str, Callable[[Lab], ClaimResult]] = field(default_factory=dict)
+    # The readings that printed values suggested.
+    inferred: tuple[str, ...] = ()
