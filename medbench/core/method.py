@@ -36,6 +36,8 @@ class Needs:
     weights: bool = False
     # Wild values are never clipped, so that the method's equation holds for every row.
     extremes: bool = False
+    # A category's first level gets no column, so that each other level is compared with it.
+    reference: bool = False
 
 
 @dataclass(kw_only=True, eq=False)

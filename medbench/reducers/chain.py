@@ -54,7 +54,7 @@ def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list
     if coded or not (columns.complete or needs.missing):
         steps.append(Impute(indicate=robust))
     if coded:
-        steps.append(OneHot())
+        steps.append(OneHot(reference=needs.reference))
     if needs.scale != "none":
         wild: Literal["ignore", "clip"] = "ignore" if needs.extremes else "clip"
         steps.append(Scale(to=needs.scale, wild=wild if robust else "use"))

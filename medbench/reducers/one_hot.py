@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer, top
 from medbench.core.samples import Columns, Samples
@@ -16,6 +17,9 @@ MAX_LEVELS = 32
 @dataclass(kw_only=True, eq=False)
 class OneHot(Reducer, tag="one_hot"):
     """A column for each of the commonest training levels; the rarer ones share all zeros."""
+
+    # Instead, a column for every training level but the first.
+    reference: bool = False
 
     numeric_: Ints = fitted()
     codes_: dict[int, Floats] = fitted()
@@ -30,13 +34,19 @@ class OneHot(Reducer, tag="one_hot"):
         names = data.columns.names[self.numeric_].tolist()
         for column, levels in data.columns.levels.items():
             codes, counts = np.unique(data.X[:, column], return_counts=True)
-            kept = codes[1:] if len(codes) == 2 else np.sort(codes[top(counts * 1.0, MAX_LEVELS)])
+            kept = codes[1:]
+            if len(codes) != 2 and not self.reference:
+                kept = np.sort(codes[top(counts * 1.0, MAX_LEVELS)])
             self.codes_[column] = kept
             names += [f"{data.columns.names[column]}={levels[int(code)]}" for code in kept]
+        if self.reference:
+            check_memory(
+                len(data) * len(names), "Coding the categories", "Drop one with many levels."
+            )
         indicators = np.arange(len(names)) >= len(self.numeric_)
         if data.columns.indicators is not None:
             indicators[: len(self.numeric_)] = data.columns.indicators[self.numeric_]
-        return Columns(np.array(names), complete=True, indicators=indicators)
+        return Columns(np.array(names, dtype=np.str_), complete=True, indicators=indicators)
 
     def _transform(self, X: Floats) -> Floats:
         coded = [X[:, column, None] == codes for column, codes in self.codes_.items()]

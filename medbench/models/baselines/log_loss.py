@@ -4,6 +4,8 @@ Logits matter only up to a shift, so K classes need K − 1 rows of parameters: 
 Q·θ·Zᵀ, where Q's columns are contrasts and Z is the centred rows with a column of ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import helmert
 
@@ -23,68 +25,93 @@ def affords_hessian(n_rows: int, width: int, n_classes: int) -> bool:
     return unknowns <= 64 or (n_rows + unknowns) * unknowns**2 <= 2e7
 
 
+class Point(NamedTuple):
+    theta: Floats
+    logits: Floats
+    value: float
+    P: Floats
+
+
 class LogLoss:
     """½‖W‖²/C + Σ weight·(−log P(class | row)). Arrays are classes × rows."""
 
-    def __init__(self, X: Floats, data: Samples, C: float) -> None:
+    def __init__(self, X: Floats, data: Samples, C: float, Q: Floats | None = None) -> None:
         self.mean = X.mean(axis=0)
         self.Z = np.ones((len(X), X.shape[1] + 1))
         np.subtract(X, self.mean, out=self.Z[:, :-1])
-        # Two classes have one weight vector, their difference, and it bears the whole penalty.
-        self.Q = np.array([[-0.5], [0.5]]) if data.n_classes == 2 else helmert(data.n_classes).T
+        if Q is None:
+            # Two classes have one weight vector, their difference, which bears the whole penalty.
+            Q = np.array([[-0.5], [0.5]]) if data.n_classes == 2 else helmert(data.n_classes).T
+        self.Q: Floats = Q
         self.weights = np.ones(len(X)) if data.weights is None else data.weights
         self.truth = (data.y == np.arange(data.n_classes)[:, None]) * self.weights
         self.penalty = np.append(np.full(X.shape[1], 1 / C), 0)
 
     def minimise(self) -> tuple[Floats, Floats, bool]:
         """Each class's weights and intercept, and whether they are the optimum."""
-        theta: Floats = np.zeros((self.Q.shape[1], self.Z.shape[1]))
-        logits: Floats = np.zeros(self.truth.shape)
-        value, P = self._evaluate(theta, logits)
-        direct, converged = affords_hessian(len(self.Z), theta.shape[1], len(self.Q)), False
+        point, converged = self.start(), False
+        direct = affords_hessian(len(self.Z), self.Z.shape[1], len(self.Q))
+        theta = point.theta
         for _ in range(_MAX_STEPS):
-            gradient = self.Q.T @ (P * self.weights - self.truth) @ self.Z + self.penalty * theta
-            step = self._by_cholesky(P, gradient) if direct else None
+            gradient = self.gradient(point)
+            step = self.newton_step(point.P, gradient) if direct else None
             if step is None:
-                step = self._by_conjugate_gradients(P, gradient)
-            promised = np.vdot(gradient, step)
-            if converged := bool(promised <= _TOLERANCE * value):
+                step = self._by_conjugate_gradients(point.P, gradient)
+            promised = float(np.vdot(gradient, step))
+            if converged := promised <= _TOLERANCE * point.value:
                 theta = theta - step
                 break
-            change = self.Q @ (step @ self.Z.T)
-            for halvings in range(40):
-                length = 0.5**halvings
-                trial = theta - length * step, logits - length * change
-                trial_value, trial_P = self._evaluate(*trial)
-                if trial_value <= value - 1e-4 * length * promised:
-                    (theta, logits), value, P = trial, trial_value, trial_P
-                    break
-            else:
+            if (moved := self.descend(point, step, promised)) is None:
                 break
+            point, theta = moved, moved.theta
         W = self.Q @ theta[:, :-1]
         return W, self.Q @ theta[:, -1] - W @ self.mean, converged
 
-    def _evaluate(self, theta: Floats, logits: Floats) -> tuple[float, Floats]:
-        """The objective and the probabilities."""
+    def start(self) -> Point:
+        theta = np.zeros((self.Q.shape[1], self.Z.shape[1]))
+        return self._evaluate(theta, np.zeros(self.truth.shape))
+
+    def at(self, theta: Floats) -> Point:
+        return self._evaluate(theta, self.Q @ (theta @ self.Z.T))
+
+    def gradient(self, point: Point) -> Floats:
+        errors = point.P * self.weights - self.truth
+        gradient: Floats = self.Q.T @ errors @ self.Z + self.penalty * point.theta
+        return gradient
+
+    def descend(self, point: Point, step: Floats, promised: float) -> Point | None:
+        """The step, halved until it gains enough; None if it never does."""
+        change = self.Q @ (step @ self.Z.T)
+        for halvings in range(40):
+            length = 0.5**halvings
+            moved = self._evaluate(point.theta - length * step, point.logits - length * change)
+            if moved.value <= point.value - 1e-4 * length * promised:
+                return moved
+        return None
+
+    def _evaluate(self, theta: Floats, logits: Floats) -> Point:
         shifted = logits - logits.max(axis=0)
         P = np.exp(shifted)
         total = P.sum(axis=0)
         P /= total
         loss = self.weights @ np.log(total) - np.vdot(self.truth, shifted)
-        return float(loss + 0.5 * np.vdot(theta, self.penalty * theta)), P
+        return Point(theta, logits, float(loss + 0.5 * np.vdot(theta, self.penalty * theta)), P)
 
-    def _by_cholesky(self, P: Floats, gradient: Floats) -> Floats | None:
-        """Block (a, b) of the Hessian is Zᵀ·diag(covariance of contrasts a and b under P)·Z."""
-        count, width = gradient.shape
+    def hessian(self, P: Floats) -> Floats:
+        """Its lower half. Block (a, b) is Zᵀ·diag(covariance of contrasts a and b under P)·Z."""
+        count, width = self.Q.shape[1], self.Z.shape[1]
         centred = self.Q.T[:, :, None] - (self.Q.T @ P)[:, None]
         weighted = centred * (P * self.weights)
-        hessian = np.zeros((gradient.size, gradient.size))
+        hessian = np.zeros((count * width, count * width))
         for a in range(count):
             covariances = (centred[a:] * weighted[a]).sum(axis=1)
             scaled = (covariances[:, None] * self.Z.T).reshape(-1, len(self.Z))
             hessian[a * width :, a * width : (a + 1) * width] = scaled @ self.Z
-        hessian.ravel()[:: gradient.size + 1] += np.tile(self.penalty, count)
-        step = cholesky_solve(hessian, gradient.ravel())
+        hessian.ravel()[:: len(hessian) + 1] += np.tile(self.penalty, count)
+        return hessian
+
+    def newton_step(self, P: Floats, gradient: Floats) -> Floats | None:
+        step = cholesky_solve(self.hessian(P), gradient.ravel())
         return None if step is None else step.reshape(gradient.shape)
 
     def _by_conjugate_gradients(self, P: Floats, gradient: Floats) -> Floats:

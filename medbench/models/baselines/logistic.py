@@ -1,20 +1,25 @@
-"""Multinomial logistic regression with an L2 penalty, by Newton's method."""
+"""Multinomial logistic regression with an L2 penalty or none, by Newton's method."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
+from annotated_types import Ge, Le
 
 from medbench.core.arrays import Floats
 from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
 from medbench.core.options import Positive
-from medbench.core.samples import Samples
+from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.state import fitted
+from medbench.models.baselines.equation import Equation, equation_in_user_units, term_names
+from medbench.models.baselines.likelihood import maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
 from medbench.models.baselines.posterior import posterior
+from medbench.models.baselines.splines import Spline, harrell_knots, spline_columns
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
 _MAX_AXES = 1_500
@@ -22,30 +27,88 @@ _MAX_AXES = 1_500
 
 @dataclass(kw_only=True, eq=False)
 class Logistic(ProbabilisticClassifier, tag="logistic"):
-    """Logistic regression, multinomial for many classes, with an L2 penalty.
+    """Logistic regression: multinomial for many classes, with an L2 penalty by default.
 
     It minimises ½‖W‖² + C·Σ −log P(class | row). The intercept is not penalised, and two
     classes share one weight vector.
     """
 
     C: Annotated[Positive, "Weight of the loss against the penalty; smaller is smoother."] = 1.0
+    penalty: Annotated[
+        Literal["l2", "none"] | None, "`none` is maximum likelihood, with Wald intervals."
+    ] = "l2"
+    splines: Annotated[
+        tuple[str, ...], "Numeric columns that get a restricted cubic spline; `*` is any text."
+    ] = ()
+    knots: Annotated[int, Ge(3), Le(7), "Knots of each spline, at Harrell's quantiles."] = 4
 
     weights_: Annotated[Floats, "classes × features"] = fitted()
     intercept_: Annotated[Floats, "classes"] = fitted()
+    splines_: tuple[Spline, ...] = fitted(default=())
+    spline_weights_: Annotated[Floats | None, "classes × spline terms"] = fitted(default=None)
+    # Without a penalty: of the log odds against the first class, in the order of `equation`.
+    covariance_: Annotated[Floats | None, "coefficients × coefficients"] = fitted(default=None)
+    # The covariance is the sandwich estimate, for weighted rows or repeated patients.
+    is_robust_: bool = fitted(default=False)
 
     @property
     def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True, extremes=True)
+        return Needs(scale="standard", weights=True, extremes=True, reference=self.penalty != "l2")
+
+    def equation(self, columns: Columns | None = None) -> Equation:
+        """`columns` are those that it was fitted on: their names, and how they were scaled."""
+        if self.is_constant:
+            raise FitError("Training held one class only, so there is no equation.")
+        if columns is None:
+            names = getattr(self, "feature_names_in_", numbered_columns(self.n_features_in_).names)
+            columns = Columns(names.astype(str))
+        W = self.weights_
+        if self.spline_weights_ is not None:
+            W = np.hstack([W, self.spline_weights_])
+        return equation_in_user_units(W, self.intercept_, columns, self.splines_, self.covariance_)
 
     def _fit(self, data: Samples) -> None:
-        coordinates, lift = _axes(data.X, data.n_classes)
-        W, self.intercept_, converged = LogLoss(coordinates, data, self.C).minimise()
-        self.weights_ = lift(W)
+        self.splines_, self.covariance_, self.is_robust_ = self._place_splines(data), None, False
+        X = np.hstack([data.X, self._spline_terms(data.X)]) if self.splines_ else data.X
+        W, self.intercept_ = (self._penalised if self.penalty == "l2" else self._plain)(X, data)
+        self.weights_ = np.ascontiguousarray(W[:, : self.n_features_in_])
+        self.spline_weights_ = W[:, self.n_features_in_ :].copy() if self.splines_ else None
+
+    def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
+        coordinates, lift = _axes(X, data.n_classes)
+        W, intercept, converged = LogLoss(coordinates, data, self.C).minimise()
         if not converged:
             self.note("logistic regression stopped short of its optimum; lower C")
+        return lift(W), intercept
+
+    def _plain(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
+        estimate = maximum_likelihood(X, term_names(data.columns, self.splines_), data)
+        self.covariance_, self.is_robust_ = estimate.covariance, estimate.is_robust
+        self.notes_ += estimate.notes
+        by_class = np.vstack([np.zeros(X.shape[1] + 1), estimate.coefficients])
+        return by_class[:, :-1], by_class[:, -1].copy()
+
+    def _place_splines(self, data: Samples) -> tuple[Spline, ...]:
+        splines = []
+        for column in spline_columns(self.splines, data.columns) if len(self.splines) else ():
+            values, name = data.X[:, column], data.columns.names[column]
+            knots = harrell_knots(values, self.knots)
+            if len(knots) < 3 or len(np.unique(values)) < len(knots):
+                self.note(f"{name} has too few distinct values for a spline, so it stays straight")
+                continue
+            if len(knots) < self.knots:
+                self.note(f"{name} has many equal values, so its spline has {len(knots)} knots")
+            splines.append(Spline(column, knots))
+        return tuple(splines)
+
+    def _spline_terms(self, X: Floats) -> Floats:
+        return np.hstack([spline.terms(X) for spline in self.splines_])
 
     def _scores(self, X: Floats) -> Floats:
-        return posterior(X @ self.weights_.T + self.intercept_)
+        logits = X @ self.weights_.T + self.intercept_
+        if self.spline_weights_ is not None:
+            logits += self._spline_terms(X) @ self.spline_weights_.T
+        return posterior(logits)
 
 
 def _axes(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
