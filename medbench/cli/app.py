@@ -34,6 +34,8 @@ DecimalComma = Annotated[
 ]
 Missing = Annotated[list[str] | None, Option(help="A spelling of a missing value.")]
 Comment = Annotated[str | None, Option(help="Lines that start with this are skipped.")]
+Header = Annotated[int | None, Option(min=1, metavar="LINE", help="The header's line.")]
+NoHeader = Annotated[bool, Option("--no-header", help="There is none: columns are c1, c2…")]
 Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
 
 
@@ -95,6 +97,9 @@ def init(
     decimal_comma: DecimalComma = None,
     missing: Missing = None,
     comment: Comment = None,
+    header: Header = None,
+    no_header: NoHeader = False,
+    colour: Annotated[bool, Option("--colour", help="Keep the images' channels.")] = False,
     exclude: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")
     ] = None,
@@ -108,7 +113,7 @@ def init(
     from medbench.data.source import File, Source
     from medbench.report.renderers.terminal import say
     from medbench.spec.sources import stem_of
-    from medbench.workflow.starter import write_starter
+    from medbench.workflow.starter import CHECK, write_starter
 
     excluded: dict[str, tuple[str, ...]] = {}
     for column, _, value in (pair.partition("=") for pair in exclude or ()):
@@ -124,6 +129,8 @@ def init(
         decimal=_mark(decimal_comma),
         missing=tuple(missing or ()),
         comment=comment,
+        header=False if no_header else header,
+        channels="colour" if colour else "grey",
         exclude=excluded,
         id=matrix_id if labels else id_column,
         transpose=transpose,
@@ -132,8 +139,11 @@ def init(
     )
     out = out or Path(f"{stem_of(data)}.yaml")
     write_starter(source, out)
-    say(out.read_text("utf-8"))
-    say(f"Wrote {out}. Read the lines marked CHECK, if any, then: medbench run {out}", "bold")
+    say(spec := out.read_text("utf-8"))
+    if guesses := [line.strip() for line in spec.splitlines() if CHECK in line]:
+        say("These lines are guesses. Check them:", "bold")
+        say("\n".join(f"  {line}" for line in guesses), "yellow")
+    say(f"Wrote {out}. Next: medbench run {out}", "bold")
 
 
 @app.command("list")
@@ -198,6 +208,8 @@ def predict(
     decimal_comma: DecimalComma = None,
     missing: Missing = None,
     comment: Comment = None,
+    header: Header = None,
+    no_header: NoHeader = False,
     transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
 ) -> None:
     """Apply a saved model to new rows."""
@@ -211,6 +223,7 @@ def predict(
         missing or (),
         **location,
         comment=comment,
+        header=False if no_header else header,
         decimal=_mark(decimal_comma),
         transpose=transpose,
     )

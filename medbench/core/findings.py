@@ -23,9 +23,13 @@ class Finding(Saved, tag="finding"):
 class StopError(DataError):
     """The data allow two readings, and only the user can choose."""
 
-    def __init__(self, origin: str, stops: Sequence[Finding], shown: int = 6) -> None:
+    def __init__(
+        self, origin: str, stops: Sequence[Finding], shown: int = 6, closing: str = ""
+    ) -> None:
         lines = [stop.message for stop in stops[:shown]]
         if len(stops) > shown:
             lines.append(f"And {len(stops) - shown:,} more.")
+        if closing:
+            lines.append(closing)
         super().__init__(f"{origin}: " + "\n".join(lines))
         self.stops = stops

@@ -1,6 +1,6 @@
 """The record that every reader ends in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,18 @@ from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
+
+
+@dataclass(frozen=True)
+class RowFlow:
+    """How the rows of the training and test files came down to the dataset's."""
+
+    read: int = 0
+    # By reason, in the order in which they were left out.
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def without(self, count: int, reason: str) -> "RowFlow":
+        return replace(self, left_out=self.left_out | {reason: count}) if count else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +34,16 @@ class Dataset:
     # The file's own count of columns, which is all that identifies those of a bare matrix.
     file_width: int
     ids: Texts | None = None
+    # The patients' names. `samples.groups` also joins copied rows, so it can exist without these.
     groups: Texts | None = None
     sites: Texts | None = None
     # The test rows of the dataset's own split. A user's are never trained on.
     held_out: Bools | None = None
     from_catalogue: bool = False
     findings: tuple[Finding, ...] = ()
+    flow: RowFlow = field(default_factory=RowFlow)
+    # Tells that two datasets are the same rows, whichever features and classes each one uses.
+    source_checksum: str = ""
 
     @property
     def has_own_test_set(self) -> bool:
@@ -40,15 +56,22 @@ class Dataset:
             if shape
             else f"rows × {len(data.columns):,} features"
         )
-        groups = "" if data.groups is None else f", in {len(np.unique(data.groups)):,} groups"
+        groups = ""
+        if data.groups is not None:
+            units = len(np.unique(data.groups))
+            groups = (
+                f", {units:,} without copies" if self.groups is None else f", in {units:,} groups"
+            )
         counts = [f"{x} {n:,}" for x, n in zip(self.classes, data.class_counts(), strict=True)]
         if self.positive is not None:
             counts[self.positive] += " (positive)"
         return f"{len(data):,} {what}{groups}. Classes: {listing(counts, 10)}."
 
-    def take(self, rows: Ints) -> "Dataset":
+    def take(self, rows: Ints, reason: str = "not sampled") -> "Dataset":
+        """`reason` is why the other rows are left out."""
         return replace(
             self,
+            flow=self.flow.without(len(self.rows) - len(rows), reason),
             samples=self.samples.take(rows),
             rows=self.rows[rows],
             ids=None if self.ids is None else self.ids[rows],

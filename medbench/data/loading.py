@@ -1,85 +1,165 @@
 """From a spec's dataset keys to a Dataset."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
 from medbench.core.samples import Samples
 from medbench.data.catalogue import CATALOGUE
+from medbench.data.checks.copies import find_copies, joined, with_copies_handled
+from medbench.data.checks.guards import guards
 from medbench.data.checks.held_out import check_held_out
-from medbench.data.checks.patients import check_ids, check_unclaimed_ids
+from medbench.data.checks.missing_codes import feature_codes, label_codes
+from medbench.data.checks.profile import Profile, make_profile
+from medbench.data.checks.provenance import provenance
+from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
 from medbench.data.columns.labels import (
     check_classes,
     check_values_occur,
     in_training_classes,
-    positive_code,
     read_labels,
 )
+from medbench.data.columns.missing import blanked, general_codes
 from medbench.data.columns.numbers import readings
-from medbench.data.columns.patients import (
-    patient_codes,
-    role_values,
-)
-from medbench.data.columns.predictors import features_like, training_features
-from medbench.data.columns.roles import assign_roles, held_out_rows
+from medbench.data.columns.patients import patient_codes, role_values
+from medbench.data.columns.positive import positive_code, unstated_positive
+from medbench.data.columns.predictors import category_names, features_like, training_features
+from medbench.data.columns.roles import Roles, assign_roles, columns_named, held_out_rows
 from medbench.data.columns.text_values import missing_spellings
-from medbench.data.dataset import Dataset
+from medbench.data.dataset import Dataset, RowFlow
+from medbench.data.fingerprint import source_checksum
 from medbench.data.opening import open_table
-from medbench.data.source import Source
+from medbench.data.remedies import raise_stops
+from medbench.data.source import ALL_FEATURES, GroupPattern, Source, by_column
+from medbench.data.table import Table
+
+
+class Opened(NamedTuple):
+    table: Table
+    rows: Ints
 
 
 def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
-    missing = missing_spellings(source.missing)
-    # A code such as 0 or 99 is about measurements: as a label or a patient, it is a real value.
-    words = missing_spellings(text for text in source.missing if not readings(text))
+    return build_dataset(source, open_source(source), title, seed)
+
+
+def open_source(source: Source) -> Opened:
     hints = [source.label] if source.label else []
-    table, rows = open_table(source, hints, missing, source.exclude)
+    return Opened(*open_table(source, hints, _missing(source), source.exclude))
+
+
+def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> Dataset:
+    """Read the training file, stop at its hazards, and only then add the test file."""
+    if source.name:
+        source = replace(source, keep=(*source.keep, *CATALOGUE[source.name].keep))
+    own_codes = tuple(name for name in by_column(source.missing) if name != ALL_FEATURES)
+    columns_named(opened.table, own_codes, "missing")
+    table = blanked(opened.table, source.missing)
     roles = assign_roles(table, source)
+    dataset = _with_roles(
+        _training_rows(source, table, opened.rows, roles, title), source, roles, [table]
+    )
+    originals = find_copies(dataset.samples)
+    units = replace(dataset.samples, groups=joined(dataset.samples.groups, originals))
+    profile = make_profile(source, table, roles, units, _missing(source))
+    findings = guards(profile, dataset.ids)
+    raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
+    dataset = replace(
+        dataset,
+        findings=(*dataset.findings, *findings),
+        source_checksum=source_checksum(opened.table),
+    )
+    tables = [table]
+    if source.test is not None:
+        dataset, test = _with_test_file(dataset, profile)
+        tables.append(test)
+        dataset = _with_roles(dataset, source, roles, tables)
+        originals = find_copies(dataset.samples)
+    dataset = with_groups_apart(dataset, tables[-1].origin)
+    dataset = with_ids_apart(dataset, profile, tables, originals)
+    dataset = with_copies_handled(dataset, originals)
+    check_held_out(dataset)
+    return dataset.sample(source.sample, seed) if source.sample else dataset
+
+
+def _missing(source: Source) -> frozenset[str]:
+    return missing_spellings(general_codes(source.missing))
+
+
+def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title: str) -> Dataset:
     label = roles.of["label"]
     for merged in (source.classes or {}).values():
         check_values_occur(table, label, merged, "classes")
-    labels = read_labels(table, label, words, source.classes)
+    labels = read_labels(table, label, missing_spellings(), source.classes)
     check_classes(labels, label)
-    features = training_features(table, roles, missing)
-    if source.name is None:
-        check_unclaimed_ids(table, roles, features, missing)
-    tables, X, y, findings = [table], features.X, labels.y, [*labels.findings, *features.findings]
-    held_out = held_out_rows(table, roles.of["split"]) if "split" in roles.of else None
-
-    if source.test is not None:
-        own_label = source.test.label or label
-        test, test_rows = open_table(source.test, [own_label], missing, source.exclude)
-        test_labels = read_labels(test, test.resolve(own_label, "label"), words, source.classes)
-        new = features_like(test, features.columns, roles.of.get("image"), missing, table.width)
-        tables, findings = [table, test], findings + new.findings
-        X, rows = np.vstack([X, new.X]), np.concatenate([rows, test_rows])
-        y = np.concatenate([y, in_training_classes(test_labels, labels.classes, test)])
-        held_out = np.arange(len(y)) >= len(table)
-
-    named = {role: role_values(tables, roles, role, words) for role in ("id", "group", "site")}
-    groups = named["group"]
-    codes = None if groups is None else patient_codes(groups)
-    if groups is None and named["id"] is not None:
-        check_ids(roles.of["id"], named["id"], len(table), held_out)
-    columns = replace(features.columns, complete=not np.isnan(X).any())
+    doubts = [] if label in roles.keep else label_codes(labels, label, source)
+    raise_stops(table.origin, source, doubts + provenance(roles))
+    features = training_features(table, roles, _missing(source))
+    positive = _positive(source, labels.classes)
+    unstated = unstated_positive(labels) if positive is None else []
+    raise_stops(table.origin, source, [*unstated, *features.problems.values()])
+    columns = replace(features.columns, complete=not np.isnan(features.X.sum()))
     caveats = CATALOGUE[source.name].caveats if source.name else ()
-    dataset = Dataset(
+    return Dataset(
         name=title,
-        samples=Samples(X, y, len(labels.classes), columns, codes),
+        samples=Samples(features.X, labels.y, len(labels.classes), columns),
         classes=labels.classes,
-        positive=positive_code(labels.classes, _positive(source, labels.classes)),
+        positive=positive_code(labels.classes, positive),
         rows=rows,
         file_width=table.width,
-        ids=named["id"],
-        groups=groups,
-        sites=named["site"],
-        held_out=held_out,
+        held_out=held_out_rows(table, roles.of["split"]) if "split" in roles.of else None,
         from_catalogue=source.name is not None and not (source.test or source.split),
-        findings=(*(Finding("catalogue", x) for x in caveats), *findings),
+        findings=(
+            *(Finding("catalogue", x) for x in caveats),
+            *table.findings,
+            *labels.findings,
+            *features.findings,
+        ),
     )
-    check_held_out(dataset)
-    return dataset.sample(source.sample, seed) if source.sample else dataset
+
+
+def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]:
+    source, roles, data = profile.source, profile.roles, dataset.samples
+    assert source.test is not None
+    label, missing = source.test.label or roles.of["label"], _missing(source)
+    verbatim = [*category_names(data.columns), *roles.of.values()]
+    test, rows = open_table(source.test, [label], missing, source.exclude, verbatim=verbatim)
+    codes = by_column(source.missing)
+    test = blanked(test, {label: codes.get(source.label or "", ())} | codes)
+    labels = read_labels(test, test.resolve(label, "label"), missing_spellings(), source.classes)
+    new = features_like(
+        test, data.columns, roles.of.get("image"), missing, dataset.file_width, roles.keep
+    )
+    y = in_training_classes(labels, dataset.classes, test)
+    own = Samples(new.X, y, data.n_classes, data.columns)
+    raise_stops(test.origin, source, feature_codes(make_profile(source, test, roles, own, missing)))
+    columns = replace(data.columns, complete=data.columns.complete and not np.isnan(new.X.sum()))
+    return replace(
+        dataset,
+        samples=Samples(np.vstack([data.X, new.X]), np.append(data.y, y), data.n_classes, columns),
+        rows=np.append(dataset.rows, rows),
+        held_out=np.arange(len(data) + len(y)) >= len(data),
+        findings=(*dataset.findings, *test.findings, *new.findings),
+    ), test
+
+
+def _with_roles(dataset: Dataset, source: Source, roles: Roles, tables: list[Table]) -> Dataset:
+    # A code such as 0 or 99 is about measurements: as a patient or a site, it is a real value.
+    words = missing_spellings(x for x in general_codes(source.missing) if not readings(x))
+    pattern = source.group.pattern if isinstance(source.group, GroupPattern) else ""
+    groups = role_values(tables, roles, "group", words, pattern)
+    excluded = sum(table.excluded for table in tables)
+    return replace(
+        dataset,
+        samples=replace(dataset.samples, groups=None if groups is None else patient_codes(groups)),
+        ids=role_values(tables, roles, "id", words),
+        groups=groups,
+        sites=role_values(tables, roles, "site", words),
+        flow=RowFlow(len(dataset.rows) + excluded).without(excluded, "excluded"),
+    )
 
 
 def _positive(source: Source, classes: tuple[str, ...]) -> str | None:

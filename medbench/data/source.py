@@ -7,6 +7,21 @@ from typing import Annotated, Any, Literal
 from medbench.core.options import Count
 
 Names = tuple[str, ...]
+# Codes for all features, or for each column, where "*" stands for all features.
+Missing = Names | dict[str, Names]
+
+ALL_FEATURES = "*"
+NO_GROUP = "none"
+
+
+def by_column(missing: Missing) -> dict[str, Names]:
+    return missing if isinstance(missing, dict) else {ALL_FEATURES: missing}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupPattern:
+    column: Annotated[str, "The column whose text holds the patient, or `path` for images."] = ""
+    pattern: Annotated[str, "A regular expression: its first group, or else its match."] = ""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,17 +58,30 @@ class Matrix(File):
 class Source(Matrix):
     name: Annotated[str | None, "A dataset of the catalogue, in place of `path`."] = None
     positive: Annotated[str | None, "The class that sensitivity is about."] = None
-    group: Annotated[str | None, "The patient, whose rows never straddle a split."] = None
+    group: Annotated[
+        str | GroupPattern | None,
+        "The patient, whose rows never straddle a split: a column, `{column, pattern}` or `none`.",
+    ] = None
     site: Annotated[str | None, "The hospital or batch."] = None
     image: Annotated[str | None, "The column of image paths."] = None
-    features: Annotated[Names, "Use only these columns."] = ()
+    features: Annotated[
+        Names, "Use only these columns. In every list of columns, `*` is a wildcard."
+    ] = ()
     drop: Annotated[Names, "Leave these columns out."] = ()
-    keep: Annotated[Names, "Use these columns although they look like ids."] = ()
+    keep: Annotated[Names, "Waive every guard on these columns."] = ()
     categorical: Annotated[Names, "Read these columns as categories."] = ()
     numeric: Annotated[Names, "Read these columns as numbers."] = ()
-    missing: Annotated[Names, "More spellings of a missing value."] = ()
+    missing: Annotated[
+        Missing, "Codes for a gap: a list for all features, or `{column: [codes]}`."
+    ] = ()
     classes: Annotated[dict[str, Names] | None, "Merge classes: `{new: [old, old]}`."] = None
     exclude: Annotated[dict[str, Names] | None, "Leave out rows: `{column: [values]}`."] = None
     sample: Annotated[Count | None, "Take this many rows, seeded and stratified."] = None
     test: Annotated[Matrix | None, "An external test set: a path, or its own file keys."] = None
     split: Annotated[str | None, "A column that holds `train` and `test`."] = None
+
+    @property
+    def group_column(self) -> str | None:
+        if isinstance(self.group, GroupPattern):
+            return self.group.column
+        return None if self.group == NO_GROUP else self.group

@@ -7,13 +7,12 @@ from typing import Any, get_args, get_origin
 
 from pydantic import TypeAdapter
 
-from medbench.core.options import Option, options_of
+from medbench.core.options import Option, alternatives, options_of
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.source import Source
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
-from medbench.spec.values import alternatives
 
 Schema = dict[str, Any]
 
@@ -40,16 +39,19 @@ def _object(properties: Schema, *required: str, closed: bool = True) -> Schema:
 
 
 def _value(annotation: Any) -> Schema:
+    forms: list[Schema] = []
     for kind, _ in alternatives(annotation):
         if kind in (str, Path):
-            return _TEXT
-        if get_origin(kind) is tuple:
-            return _one_or_list(_value(get_args(kind)[0]))
-        if get_origin(kind) is dict:
-            return {"type": "object", "additionalProperties": _value(get_args(kind)[1])}
-        if is_dataclass(kind):
-            return _either(_object(_properties(kind)), {"type": "string"})
-    return TypeAdapter(annotation).json_schema()
+            forms.append(_TEXT)
+        elif get_origin(kind) is tuple:
+            forms.append(_one_or_list(_value(get_args(kind)[0])))
+        elif get_origin(kind) is dict:
+            forms.append({"type": "object", "additionalProperties": _value(get_args(kind)[1])})
+        elif is_dataclass(kind):
+            forms.append(_either(_object(_properties(kind)), {"type": "string"}))
+    if not forms:
+        return TypeAdapter(annotation).json_schema()
+    return _either(*forms) if len(forms) > 1 else forms[0]
 
 
 def _property(option: Option) -> Schema:
@@ -62,9 +64,11 @@ def _properties(declaration: Any) -> Schema:
 
 
 def _entry(registry: Mapping[str, Any], shared: Schema, *bare_names: str) -> Schema:
-    span = _object({key: {"type": "number"} for key in ("from", "to", "step")}, "from", "to")
+    bounds = {key: {"type": "number"} for key in ("from", "to", "step", "num")}
+    span = _object(bounds | {"log": {"type": "boolean"}}, "from", "to")
     forms: list[Schema] = [{"enum": [*bare_names, *registry]}, _DOTTED]
-    shared = {"as": _TEXT, "per_dataset": {"type": "object"}, **shared}
+    draws = {"type": "integer", "minimum": 1}
+    shared = {"as": _TEXT, "per_dataset": {"type": "object"}, "draws": draws, **shared}
     for name, method in registry.items():
         options = _properties(method)
         grid = _object({key: _either(_one_or_list(value), span) for key, value in options.items()})

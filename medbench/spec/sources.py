@@ -1,6 +1,7 @@
 """Reads a `dataset` entry."""
 
 import codecs
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from medbench.core.errors import suggestion
 from medbench.core.options import options_of
 from medbench.data.catalogue import CATALOGUE
-from medbench.data.source import File, Matrix, Source
+from medbench.data.source import NO_GROUP, File, GroupPattern, Matrix, Source
 from medbench.spec.nodes import Node
 from medbench.spec.values import fields_from, typed
 
@@ -28,6 +29,10 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if "test" in keys and "split" in keys:
         raise node.error("A dataset takes `test` or `split`, not both.")
     source = Source(**_file_fields(node, Source, folder, ("as", "cv", "test")))
+    if isinstance(source.group, GroupPattern):
+        _check_pattern(source.group, keys["group"])
+    elif source.group is not None and source.group.casefold() == NO_GROUP:
+        source = replace(source, group=NO_GROUP)
     if source.name is not None:
         if (name := source.name.strip().lower()) not in CATALOGUE:
             raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
@@ -38,6 +43,8 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
         source = replace(source, name=name)
     if "test" in keys:
         inherited = {key: getattr(source, key) for key in _INHERITED}
+        if source.header is False:
+            inherited["header"] = False
         own = _file_fields(keys["test"], Matrix, folder)
         if "variable" in own and not {"path", "frame", "label"} & set(own):
             raise keys["test"].error("This test matrix needs its own `label`, such as ytest.")
@@ -47,6 +54,15 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if "as" in keys:
         return typed(keys["as"], str), source
     return source.name or (stem_of(source.path) if source.path else "data"), source
+
+
+def _check_pattern(group: GroupPattern, node: Node) -> None:
+    if not group.column or not group.pattern:
+        raise node.error("`group` is a column's name, `none`, or both `column` and `pattern`.")
+    try:
+        re.compile(group.pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise node.error(f"The `pattern` is not a regular expression: {error}.") from None
 
 
 def stem_of(path: Path) -> str:

@@ -1,33 +1,21 @@
 """Checks a node against the annotation of the field that it fills."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import is_dataclass, replace
 from functools import cache
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 
 from medbench.core.errors import suggestion
-from medbench.core.options import options_of
+from medbench.core.options import alternatives, options_of
 from medbench.spec.nodes import Node, plain_scalar
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
-
-
-def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tuple[Any, Any]]:
-    """Each member of a union, with the bounds that apply to it."""
-    if get_origin(annotation) is Annotated:
-        inner, *marks = get_args(annotation)
-        yield from alternatives(inner, (*bounds, *(x for x in marks if not isinstance(x, str))))
-    elif get_origin(annotation) in (Union, UnionType):
-        for member in get_args(annotation):
-            yield from alternatives(member, bounds)
-    else:
-        yield annotation, bounds
 
 
 def describe(annotation: Any) -> str:
@@ -60,12 +48,14 @@ def typed(node: Node, annotation: Any) -> Any:
     kinds = [kind for kind, _ in alternatives(annotation)]
     if node.value is None and NoneType in kinds and not (str in kinds and node.text.isalpha()):
         return None
+    is_mapping = isinstance(node.value, dict)
+    takes_mapping = any(get_origin(kind) is dict for kind in kinds)
     for kind in kinds:
-        if get_origin(kind) is tuple:
+        if get_origin(kind) is tuple and not (is_mapping and takes_mapping):
             return tuple(typed(item, get_args(kind)[0]) for item in node.entries())
         if get_origin(kind) is dict:
             return {key: typed(item, get_args(kind)[1]) for key, item in node.mapping().items()}
-        if is_dataclass(kind) and isinstance(node.value, dict):
+        if is_dataclass(kind) and is_mapping:
             return kind(**fields_from(node, kind))  # type: ignore[operator]
         if kind in (str, Path) and node.is_scalar and isinstance(node.text, str):
             if "\0" in node.text or (node.value is None and not node.text):

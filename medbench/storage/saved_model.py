@@ -12,7 +12,7 @@ from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
-from medbench.data.source import Names
+from medbench.data.source import Missing, Names
 from medbench.engine.pipeline import Pipeline
 from medbench.records.run import Environment
 from medbench.spec.experiment import ModelEntry, ReducerEntry
@@ -31,13 +31,15 @@ class FileLayout(Saved, tag="file_layout"):
     id: str | None
     group: str | None
     image: str | None
-    missing: Names
+    missing: Missing
     exclude: dict[str, Names] | None
     transpose: bool
     duplicates: Literal["mean"] | None
     comment: str | None
     decimal: Literal[".", ","] | None
     width: int
+    header: Literal[False] | None = None
+    keep: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

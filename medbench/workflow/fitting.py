@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +10,8 @@ from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.checks.audit import audit
 from medbench.data.loading import load_dataset
+from medbench.data.readers.grid import SAMPLE_COLUMN
+from medbench.data.source import Source
 from medbench.engine.environment import environment
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
@@ -64,12 +66,11 @@ def fit(
         fitted = trainer.fit(model_entry)
     pipeline = fitted.pipeline
     notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
-    keys = [field.name for field in fields(FileLayout) if field.name != "width"]
     saved = SavedModel(
         pipeline=pipeline,
         columns=data.columns,
         classes=loaded.classes,
-        layout=FileLayout(width=loaded.file_width, **{x: getattr(entry.source, x) for x in keys}),
+        layout=_layout(entry.source, loaded.file_width),
         provenance=Provenance(
             dataset=entry.title,
             overview=loaded.overview(),
@@ -83,6 +84,27 @@ def fit(
     )
     save_model(saved, path)
     return saved
+
+
+def _layout(source: Source, width: int) -> FileLayout:
+    # A gene matrix's columns of annotations are left out of new files too. Other exclusions
+    # may name patients, and a model is made to be handed on.
+    own_id = source.id or SAMPLE_COLUMN
+    exclude = {x: y for x, y in (source.exclude or {}).items() if x == own_id and source.transpose}
+    return FileLayout(
+        id=source.id,
+        group=source.group_column,
+        image=source.image,
+        missing=source.missing,
+        exclude=exclude or None,
+        transpose=source.transpose,
+        duplicates=source.duplicates,
+        comment=source.comment,
+        decimal=source.decimal,
+        width=width,
+        header=False if source.header is False else None,
+        keep=source.keep,
+    )
 
 
 def _one(entries: Mapping[str, T], wanted: str | None, kind: str) -> T:

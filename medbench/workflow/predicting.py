@@ -10,8 +10,10 @@ import numpy as np
 from medbench.core.errors import MedbenchError, suggestion
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
+from medbench.core.names import matching
 from medbench.core.options import Options, options_of
-from medbench.data.columns.predictors import features_like
+from medbench.data.columns.missing import blanked, general_codes
+from medbench.data.columns.predictors import category_names, features_like
 from medbench.data.columns.roles import row_names
 from medbench.data.columns.text_values import missing_spellings
 from medbench.data.opening import open_table
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+_REMEMBERED = ("id", "transpose", "duplicates", "comment", "header")
+
+
 class Applied(NamedTuple):
     table: Sheet
     findings: list[Finding]
@@ -35,14 +40,17 @@ def apply_model(
 ) -> Applied:
     saved = load_model(Path(file))
     trained, columns, pipeline = saved.layout, saved.columns, saved.pipeline
-    absent = missing_spellings([*trained.missing, *map(str, missing)])
+    absent = missing_spellings([*general_codes(trained.missing), *map(str, missing)])
     layout = _layout(trained, data, file_keys)
     hints = [trained.image] if trained.image else columns.names[:3].tolist()
     # A gene matrix's columns of annotations are left out again, but never a patient.
     own_id = trained.id or SAMPLE_COLUMN
     exclude = {x: y for x, y in (trained.exclude or {}).items() if x == own_id and layout.transpose}
-    table, rows = open_table(layout, hints, absent, exclude)
-    features = features_like(table, columns, trained.image, absent, trained.width)
+    verbatim = [*category_names(columns), *filter(None, (trained.id, trained.group))]
+    table, rows = open_table(layout, hints, absent, exclude, verbatim=verbatim)
+    table = blanked(table, trained.missing)
+    keep = {table.names[index] for name in trained.keep for index in matching(name, table.names)}
+    features = features_like(table, columns, trained.image, absent, trained.width, keep)
     with one_thread():
         predicted, scores = pipeline.predict(pipeline.prepare(features.X))
     named = (trained.id, table.roles.get("id"), trained.group)
@@ -57,7 +65,7 @@ def apply_model(
             }
         ]
     )
-    findings = features.findings
+    findings = [*table.findings, *features.findings]
     if len(empty := np.flatnonzero(np.isnan(features.X).mean(axis=1) > 0.5)):
         note = f"Over half the features are missing in {table.where(empty)}."
         findings.append(Finding("empty_rows", note))
@@ -72,7 +80,7 @@ def _layout(trained: FileLayout, data: Any, file_keys: Options) -> Matrix:
         raise MedbenchError("The new rows must be a file or a DataFrame, which name their columns.")
     for key in set(file_keys) - set(options_of(Matrix)):
         raise MedbenchError(f"Unknown key '{key}'. {suggestion(key, options_of(Matrix))}")
-    keys = {key: getattr(trained, key) for key in ("id", "transpose", "duplicates", "comment")}
+    keys = {key: getattr(trained, key) for key in _REMEMBERED}
     keys |= {key: value for key, value in file_keys.items() if value is not None}
     keys |= {"frame": data} if hasattr(data, "iloc") else {"path": Path(data)}
     return Matrix(**keys, usual_decimal=trained.decimal)

@@ -1,60 +1,148 @@
 """`init`: a commented spec that suits a file and runs as it is."""
 
-import json
 import os
 import re
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from medbench.core.errors import MedbenchError
-from medbench.core.options import Options
+from medbench.core.findings import Finding, StopError
+from medbench.core.options import options_of
+from medbench.data.columns.roles import assign_roles
 from medbench.data.dataset import Dataset
-from medbench.data.guessing import guess_roles
-from medbench.data.loading import load_dataset
-from medbench.data.source import Source
+from medbench.data.guessing import guess_codes, guess_roles
+from medbench.data.loading import Opened, build_dataset, open_source
+from medbench.data.remedies import escaped, spec_line, with_fix
+from medbench.data.source import GroupPattern, Matrix, Source
 from medbench.workflow.starter_methods import method_lines
 
-_GIVEN = (
-    *("sheet", "member", "variable", "encoding", "comment", "decimal", "transpose", "duplicates"),
-    *("missing", "exclude", "label", "positive", "id"),
-)
+CHECK = "# CHECK:"
+
+_MAX_ROUNDS, _MAX_REASONS = 30, 8
+# Keys that change how the file is read.
+_READING = {*options_of(Matrix), "exclude", "categorical", "group", "site"}
+
+
+class _Draft:
+    """The dataset's keys so far, and why each guessed one is there."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.given, self.accepted = source, list[Finding]()
+        self._opened: Opened | None = None
+
+    @property
+    def opened(self) -> Opened:
+        if self._opened is None:
+            self._opened = open_source(self.source)
+        return self._opened
+
+    def accept(self, findings: Sequence[Finding]) -> bool:
+        """Take each one's likelier reading, and say whether that changed anything."""
+        before, self.source = self.source, self.given
+        self.accepted = _still_needed([*self.accepted, *findings])
+        for finding in self.accepted:
+            self.source = with_fix(self.source, finding.fix)
+        changed = {x for x in options_of(Source) if getattr(before, x) != getattr(self.source, x)}
+        if changed & _READING:
+            self._opened = None
+        return bool(changed)
+
+    def load(self, title: str) -> Dataset:
+        """Answer each stop as its `fix` says, until none is left."""
+        for _ in range(_MAX_ROUNDS):
+            try:
+                table = self.opened.table
+                self.accept(guess_roles(table, assign_roles(table, self.source)))
+                dataset = build_dataset(self.source, self.opened, title)
+                if not self.accept(guess_codes(table, assign_roles(table, self.source))):
+                    return dataset
+            except StopError as error:
+                if not self.accept(error.stops):
+                    raise
+        return build_dataset(self.source, self.opened, title)
+
+
+def _still_needed(findings: list[Finding]) -> list[Finding]:
+    """Without guesses that a later one replaced, or about a column that has since got a role."""
+    single = {
+        key: value
+        for x in findings
+        for key, value in x.fix.items()
+        if not isinstance(value, tuple | dict)
+    }
+    roles = [
+        x.column if isinstance(x, GroupPattern) else x for x in map(single.get, ("group", "id"))
+    ]
+    dropped = [
+        name for x in findings if isinstance(names := x.fix.get("drop"), tuple) for name in names
+    ]
+
+    def is_needed(key: str, value: object) -> bool:
+        if not isinstance(value, tuple | dict):
+            return value == single[key]
+        unused = {"exclude": [], "drop": roles}.get(key, roles + dropped)
+        return any(name not in unused for name in value)
+
+    return [x for x in findings if any(is_needed(*item) for item in x.fix.items())]
 
 
 def write_starter(source: Source, out: Path) -> Dataset:
-    """`source` holds what the user said; the other roles are guessed."""
+    """`source` holds what the user said; the rest is guessed."""
     if out.exists():
         raise MedbenchError(f"{out} exists already. Choose another --out.")
-    guesses = guess_roles(source)
-    guessed = {key: value for key, (value, _) in guesses.items()}
-    dataset = load_dataset(replace(source, **guessed), out.stem)
+    draft = _Draft(source)
+    dataset = draft.load(out.stem)
     lines = [
         f"# {' '.join(dataset.overview().split())}",
         "# `medbench check` shows the audit and the plan, and `medbench run` runs it.",
         "dataset:",
-        *(f"  {key}: {_yaml(value)}" for key, value in _given(source, out.parent).items()),
-        *(f"  {key}: {_yaml(value)}  # {why}" for key, (value, why) in guesses.items()),
+        *(f"  {line}" for line in _dataset_lines(draft, dataset, out.parent)),
         *method_lines(dataset),
     ]
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("x", encoding="utf-8") as stream:
-        stream.write("".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) + "\n" for line in lines))
+        stream.write("".join(escaped(line) + "\n" for line in lines))
     return dataset
 
 
-def _yaml(value: Any) -> str:
-    """JSON is YAML, and quotes every label."""
-    return json.dumps(value, ensure_ascii=False)
+def _first_sentence(finding: Finding) -> str:
+    sentence = re.split(r"\.(?: (?=[A-Z])|\n|$)", finding.message, maxsplit=1)[0]
+    return sentence.removeprefix("Column ")
 
 
-def _given(source: Source, folder: Path) -> Options:
+def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
     def from_spec(path: Path | None) -> str:
         assert path is not None
         relative = os.path.relpath(path.resolve(), folder.resolve())
         return (path if path.is_absolute() else Path(relative)).as_posix()
 
-    given: Options = {"path": from_spec(source.path)}
-    given |= {key: value for key in _GIVEN if (value := getattr(source, key))}
+    source = draft.source
+    values: dict[str, object] = {
+        key: getattr(source, key)
+        for key, option in options_of(Source).items()
+        if getattr(source, key) not in (option.default, {})
+    }
+    if source.drop:
+        table = draft.opened.table
+        values["drop"] = sorted(source.drop, key=lambda name: table.index(name) or 0)
+    values["path"] = from_spec(source.path)
     if source.labels is not None:
-        given["labels"] = {"path": from_spec(source.labels.path), "id": source.labels.id}
-    return given
+        own_id = {"id": source.labels.id} if source.labels.id else {}
+        values["labels"] = {"path": from_spec(source.labels.path), **own_id}
+    lines = []
+    why = {key: [_first_sentence(x) for x in draft.accepted if key in x.fix] for key in values}
+    for key in sorted(values, key=lambda key: bool(why[key])):
+        line, reasons = spec_line(key, values[key]), why[key]
+        if len(reasons) > _MAX_REASONS:
+            reasons = [*reasons[:_MAX_REASONS], f"and {len(reasons) - _MAX_REASONS:,} more"]
+        lines.append(f"{line}  {CHECK} {'; '.join(reasons)}" if reasons else line)
+    # A caveat's reading is only offered: the data as they stand may be right.
+    for finding in dataset.findings:
+        for key in finding.fix if finding.level == "caveat" else ():
+            offer = spec_line(key, getattr(with_fix(source, finding.fix), key))
+            instead = ", in place of the line above" if key in values else ""
+            lines.append(
+                f"# {offer}  {CHECK} {_first_sentence(finding)}. If not, use this{instead}"
+            )
+    return lines

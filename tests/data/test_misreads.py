@@ -164,7 +164,7 @@ VISITS = cohort(100).assign(patient_id=np.arange(100) // 5 * 13, visit=np.arange
         (VISITS.assign(patient_id=VISITS.patient_id[::5]), {"id": "patient_id"}, "fill it down"),
         (
             VISITS[::5],
-            {"id": "patient_id", "test": {"path": VISITS[1::5]}},
+            {"id": "patient_id", "test": {"path": VISITS[::5].assign(f0=VISITS.f0 + 0.01)}},
             "both training and test",
         ),
         (
@@ -183,12 +183,12 @@ def test_the_audit_notes_what_a_reviewer_would_ask():
     table = cohort(80, 6, signal=0.5)
     assert audit(load(table)) == []
     table.loc[1] = table.loc[0]
-    table["therapy"], table.loc[5, "f1"] = table.label == "yes", np.nan
+    table["therapy"], table.loc[5, "f1"] = (table.label == "yes") + 9 + table.f5 / 99, np.nan
     test = table[40:].assign(f3=table.f3 * 18)
     notes = " ".join(x.message for x in audit(load(table[:40], test={"path": test})))
     for expected in (
         "missing, most in f1",
-        "across a split: 1",
+        "copies of another: 1",
         "perfectly from therapy.",
         "scale on f3.",
     ):

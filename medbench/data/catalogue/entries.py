@@ -11,6 +11,8 @@ class Entry:
     bundled: bool = True
     # Said wherever the dataset's results are shown.
     caveats: tuple[str, ...] = ()
+    # Columns that a guard would doubt, and that are known to be real predictors.
+    keep: tuple[str, ...] = ()
 
 
 def _shape_set(rows: int, classes: int, positive: str | None = None) -> Entry:
@@ -20,9 +22,9 @@ def _shape_set(rows: int, classes: int, positive: str | None = None) -> Entry:
 CATALOGUE = {
     "diabetes": Entry("Pima diabetes (Smith et al. 1988)", "768×8", "positive"),
     "wdbc": Entry("Breast cytology (Street et al. 1993)", "569×30", "malignant"),
-    "ionosphere": Entry("Radar returns (Sigillito et al. 1989)", "351×34", "bad"),
+    "ionosphere": Entry("Radar returns (Sigillito et al. 1989)", "351×34", "bad", keep=("a01",)),
     "glass": Entry("Glass types, 6 classes (German 1987)", "214×9"),
-    "iris": Entry("Iris species, 3 classes (Fisher 1936)", "150×4"),
+    "iris": Entry("Iris species, 3 classes (Fisher 1936)", "150×4", keep=("petal_*",)),
     "wine": Entry("Wine cultivars, 3 classes (Forina et al.)", "178×13"),
     "thyroid": Entry("Thyroid function, 3 classes (Coomans et al. 1983)", "215×5"),
     "colon": Entry("Colon microarray (Alon et al. 1999)", "62×2,000", "tumour"),

@@ -4,19 +4,17 @@ import numpy as np
 
 from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.data.checks.copies import duplicates
-from medbench.data.checks.giveaways import giveaways
 from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.dataset import Dataset
 
 
 def audit(dataset: Dataset) -> list[Finding]:
     data = dataset.samples
-    notes = {"missing_values": _missingness(data), "copies": duplicates(dataset)}
+    notes = {"missing_values": _missingness(data)}
     if unlabelled := int((data.y == UNLABELLED).sum()):
         notes["unlabelled"] = f"{unlabelled:,} rows have no label; they are never tested."
     if data.columns.image_shape is None:
-        notes |= {"giveaway": giveaways(data.labelled()), "scale_shift": scale_shift(dataset)}
+        notes["scale_shift"] = scale_shift(dataset)
     return [*dataset.findings, *(Finding(code, note) for code, note in notes.items() if note)]
 
 

@@ -1,19 +1,25 @@
-"""Features from which the label follows almost perfectly."""
+"""Measurements from which the label follows almost perfectly."""
 
 import numpy as np
 
-from medbench.core.arrays import Ints, row_blocks
+from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.errors import listing
-from medbench.core.samples import Samples
+from medbench.core.findings import Finding
+from medbench.core.samples import UNLABELLED
+from medbench.data.checks.label_copies import AFTERWARDS, giveaway_stop
+from medbench.data.checks.profile import Profile
 
 
-def giveaways(data: Samples) -> str:
+def giveaways(profile: Profile) -> list[Finding]:
     """Sorted by such a feature, the labels hardly ever change from one row to the next."""
-    rows = np.random.default_rng(0).permutation(len(data))[:20_000]
+    data = profile.data
+    rows = np.random.default_rng(0).permutation(profile.rows[profile.independent_y != UNLABELLED])
     y: Ints = data.y[rows].astype(np.int16)
+    if data.columns.image_shape is not None or not len(y):
+        return []
     by_chance = len(y) * (1 - np.square(np.bincount(y) / len(y)).sum())
     if by_chance < 8:
-        return ""
+        return []
     changes = np.empty(len(data.columns))
     for block in row_blocks(len(changes), len(y)):
         ordered = y[np.argsort(np.ascontiguousarray(data.X[rows, block].T), axis=1)]
@@ -21,10 +27,28 @@ def giveaways(data: Samples) -> str:
     least = np.full(len(changes), data.n_classes - 1)
     for index, levels in data.columns.levels.items():
         least[index] = max(least[index], min(len(levels) - 1, by_chance // 4))
-    names = data.columns.names[changes - least <= 0.08 * by_chance].tolist()
-    if not names:
-        return ""
-    return (
-        f"The label follows almost perfectly from {listing(names, 5)}. If that is recorded after"
-        " the diagnosis, `drop` it."
+    stops, perfect, near = [], [], []
+    for index in np.flatnonzero(changes - least <= 0.08 * by_chance)[:1000]:
+        if (name := str(data.columns.names[index])) in profile.roles.keep:
+            continue
+        if changes[index] >= data.n_classes or profile.wide:
+            near.append(name)
+        elif by_chance >= 25 and _is_cut(data.X[rows, index], y):
+            stops.append(giveaway_stop(name, "gives the label exactly, by a cut-off"))
+        else:
+            perfect.append(name)
+    message = f"The label follows almost perfectly from {listing(perfect + near, 5)}. {AFTERWARDS}"
+    notes = [Finding("giveaway", message, "caveat" if perfect else "note")]
+    return stops + (notes if perfect or near else [])
+
+
+def _is_cut(values: Floats, y: Ints) -> bool:
+    """The classes touch, as they do when the label was made from the values."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    steps = np.diff(values[order])
+    borders = steps[np.diff(y[order]) != 0]
+    if not len(borders):
+        return False
+    return bool(
+        borders.max() <= max(0.1 * values[order].std(), steps[steps > 0].min(initial=np.inf))
     )

@@ -4,7 +4,6 @@ import numpy as np
 
 from medbench.core.errors import DataError
 from medbench.core.samples import UNLABELLED
-from medbench.data.checks.patients import check_apart
 from medbench.data.dataset import Dataset
 
 
@@ -17,5 +16,3 @@ def check_held_out(dataset: Dataset) -> None:
         raise DataError("No test row has a label. To classify new rows, use `medbench predict`.")
     if len(unseen := np.setdiff1d(tested, data.y[~held])):
         raise DataError(f"Only test rows have the label '{dataset.classes[unseen[0]]}'.")
-    if data.groups is not None and dataset.groups is not None:
-        check_apart(dataset.groups, data.groups, held)

@@ -5,8 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats
-from medbench.core.samples import Columns
+from medbench.core.arrays import Floats, Texts
+from medbench.core.errors import DataError
+from medbench.core.findings import Finding
+from medbench.data.checks.profile import Column, Profile, read_column
+from medbench.data.columns.text_values import fold, missing_spellings
+from medbench.data.remedies import Remedy, drop_or_keep, stop
+from medbench.data.source import NO_GROUP
 
 _PERSON = "patient|pat|pt|subject|subj|participant|person|donor|individual|case"
 _REGISTER = "hospital|nhs|medicalrecord|insurance|socialsecurity"
@@ -31,6 +36,7 @@ class Identifier(NamedTuple):
     evidence: str
     distinct: int
     repeats: bool
+    is_feature: bool
 
 
 def _squashed(name: str) -> str:
@@ -47,23 +53,49 @@ def names_an_id(name: str) -> bool:
     )
 
 
-def find_identifiers(X: Floats, columns: Columns) -> list[Identifier]:
-    whole = np.flatnonzero(~(X[:200] > np.floor(X[:200])).any(axis=0))
-    identifiers = []
-    for index in whole.tolist():
-        values = X[:, index]
-        values = values[values == values]
-        distinct, name = len(np.unique(values)), str(columns.names[index])
-        if evidence := _evidence(name, values, distinct, columns.levels.get(index)):
-            identifiers.append(Identifier(name, evidence, distinct, distinct < len(values)))
-    return identifiers
+def identifiers(profile: Profile) -> list[Finding]:
+    """An id must not be a feature, and a patient's id that repeats must not be overlooked."""
+    roles = profile.roles
+    has_group = "group" in roles.of or profile.source.group == NO_GROUP
+    free = ({"id"} if has_group else {"id", "group"}) - set(roles.of)
+    candidates = [x for column in profile.columns if (x := _identifier(profile, column))]
+    stops = []
+    # Of several ids that repeat, the patient's is the one that says so, or else the coarsest.
+    for x in sorted(candidates, key=lambda x: (not names_a_person(x.name), x.distinct)):
+        role = "group" if x.repeats else "id"
+        if x.is_feature or (role == "group" and role in free):
+            stops.append(_stop(x, role if role in free else None))
+            free.discard(role)
+    return stops
+
+
+def _identifier(profile: Profile, column: Column) -> Identifier | None:
+    name, index = column.name, column.feature
+    if len(column.distinct) < 8 or not (column.whole or column.levels is not None):
+        return None
+    if index is None:
+        is_unused = name in profile.roles.unclaimed and names_an_id(name)
+        if name in profile.roles.of.values() or not (names_a_person(name) or is_unused):
+            return None
+        whole = read_column(profile.table, name, np.arange(len(profile.table)), missing_spellings())
+    elif column.levels or names_an_id(name) or column.counts.max() == 1 or _rises(column.values):
+        whole = Column(name, profile.data.X[:, index], column.levels)
+    else:
+        return None
+    values, distinct = whole.values[~np.isnan(whole.values)], len(whole.distinct)
+    evidence = _evidence(name, values, distinct, whole.levels)
+    if evidence is None:
+        return None
+    return Identifier(name, evidence, distinct, distinct < len(values), index is not None)
+
+
+def _rises(values: Floats) -> bool:
+    return not (np.diff(values) < 0).any()
 
 
 def _evidence(
     name: str, values: Floats, distinct: int, levels: tuple[str, ...] | None
 ) -> str | None:
-    if distinct < 8:
-        return None
     many = distinct >= 50 or distinct >= max(10, len(values) / 20)
     named = _RECORD_NAME.fullmatch(_squashed(name)) or (
         _ENDS_IN_ID.search(name) and (not _NAMES_A_CODE.search(name) or 2 * distinct > len(values))
@@ -76,28 +108,59 @@ def _evidence(
         return "it is a running count" if _counts_rows(values, distinct) else None
     prefixes = {match[1] if (match := _NUMBERED_LEVEL.fullmatch(x)) else x for x in levels}
     if len(prefixes) == 1 and distinct >= max(20, len(values) / 20):
-        return f"{distinct:,} numbered values such as '{levels[0]}'"
+        return f"{distinct:,} numbered values"
     return None
 
 
 def _counts_rows(values: Floats, distinct: int) -> bool:
     steps = np.diff(values)
     if distinct == len(values):
-        in_order = (steps > 0).all() and np.mean(steps == 1) >= 0.7
+        in_order = (steps > 0).all() and (distinct >= 50 or np.mean(steps == 1) >= 0.7)
         return bool(in_order or (distinct >= 20 and np.ptp(values) == distinct - 1))
     # 1, 1, 1, 2, 2, 2: a table sorted by a measurement would rarely start at 0 or 1.
-    return bool(distinct >= 20 and values[0] in (0, 1) and np.isin(steps, (0, 1)).all())
+    return bool(
+        distinct >= max(20, len(values) / 20)
+        and values[0] in (0, 1)
+        and np.isin(steps, (0, 1)).all()
+    )
 
 
-def advice(identifier: Identifier) -> str:
-    role = (
-        f'  group: "{identifier.name}"    if rows that share a value are one patient\n'
-        if identifier.repeats
-        else f'  id: "{identifier.name}"    to name the rows by it\n'
-    )
-    return (
-        f"Column '{identifier.name}' looks like an id ({identifier.evidence}), and as a feature it"
-        f" could inflate the results. Add one of these lines to the dataset:\n{role}"
-        f'  drop: ["{identifier.name}"]    to leave it out\n'
-        f'  keep: ["{identifier.name}"]    if it really is a measurement'
-    )
+def _stop(identifier: Identifier, role: str | None) -> Finding:
+    name = identifier.name
+    remedies = list(drop_or_keep(name, "if it really is a measurement"))
+    if not identifier.is_feature:
+        remedies = [Remedy({"group": NO_GROUP}, "if every row is a different patient")]
+    if role == "group":
+        remedies = [
+            Remedy({role: name}, "if rows that share a value are one patient"),
+            remedies[-1],
+        ]
+    elif role == "id":
+        remedies.insert(0, Remedy({role: name}, "to name the rows by it"))
+    cause = f"Column '{name}' looks like an id ({identifier.evidence})."
+    return stop("id", f"{cause} Left as it is, it could inflate the results.", *remedies)
+
+
+def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
+    """Without a `group`, each row is taken for a different patient."""
+    name = profile.roles.of.get("id")
+    if ids is None or "group" in profile.roles.of or profile.source.group == NO_GROUP:
+        return []
+    if name in profile.roles.keep:
+        return []
+    own = [fold(text) for text in ids.tolist() if text]
+    if len(set(own)) < len(own):
+        return [
+            stop(
+                "id",
+                f"Rows share a value of the `id` column '{name}'.",
+                Remedy({"group": name}, "if they are one patient"),
+                Remedy({"group": NO_GROUP}, "if every row is a different patient"),
+            )
+        ]
+    if len(own) < 0.9 * len(ids):
+        raise DataError(
+            f"The id column '{name}' is empty in {len(ids) - len(own):,} rows. If it is typed only"
+            " on each patient's first row, fill it down and make it the `group`; if not, `drop` it."
+        )
+    return []

@@ -1,56 +1,125 @@
-"""A patient on both sides of a split."""
+"""A column, or a part of one, whose values are patients with several rows each."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Ints, Texts
-from medbench.core.errors import DataError, listing
-from medbench.core.findings import Finding, StopError
-from medbench.data.checks.identifiers import advice, find_identifiers, names_a_person, names_an_id
-from medbench.data.columns.features import Features, infer_features
-from medbench.data.columns.patients import patient_codes
-from medbench.data.columns.roles import Roles
-from medbench.data.columns.text_values import fold
-from medbench.data.table import Table
+from medbench.core.arrays import Ints
+from medbench.core.findings import Finding
+from medbench.data.checks.identifiers import names_a_person, names_an_id
+from medbench.data.checks.profile import Column, Profile
+from medbench.data.checks.resemblance import Agreement, Distances, agreement, pairs_of
+from medbench.data.checks.stems import NAMED_PATIENT, stems
+from medbench.data.columns.roles import IMAGE_PATH
+from medbench.data.remedies import Remedy, stop
+from medbench.data.source import NO_GROUP, GroupPattern
+
+# More rows a value than this, and resemblance alone suggests a place or a category.
+_MAX_ROWS = 30
 
 
-def check_unclaimed_ids(
-    table: Table, roles: Roles, features: Features, missing: frozenset[str]
-) -> None:
-    """An id must not be a feature, and one that repeats must not be overlooked."""
-    identifiers = (
-        [] if features.columns.image_shape else find_identifiers(features.X, features.columns)
+class Suspect(NamedTuple):
+    column: Column
+    pattern: str
+    evidence: str
+    likeness: float
+
+
+def hidden_patients(profile: Profile) -> list[Finding]:
+    """Each group or set of copies counts as one row, so a `group` that is too fine is found too."""
+    if profile.source.group == NO_GROUP:
+        return []
+    distances = Distances(profile.data, profile.rows)
+    suspects = [x for column in profile.columns for x in _suspects(profile, column, distances)]
+    if not suspects:
+        return []
+    # A patient's height also repeats with the patient; the id is the plainest and tightest.
+    column, pattern, evidence, _ = min(
+        suspects,
+        key=lambda x: (
+            not names_a_person(x.column.name) and x.pattern != NAMED_PATIENT,
+            x.column.levels is None and not x.column.whole,
+            -round(x.likeness, 1),
+            bool(x.pattern),
+            not names_an_id(x.column.name),
+            -len(x.column.distinct),
+        ),
     )
-    if "group" not in roles.of:
-        used = set(features.columns.names.tolist())
-        unused = [name for name in roles.unclaimed if name not in used and names_an_id(name)]
-        others = infer_features(table, unused, missing, categorical=unused)
-        identifiers += [x for x in find_identifiers(others.X, others.columns) if x.repeats]
-    if stops := [Finding("id", advice(x), "stop") for x in identifiers if x.name not in roles.keep]:
-        raise StopError(table.origin, stops, shown=4)
+    name = column.name
+    group: str | GroupPattern = name
+    if pattern:
+        is_path = name == profile.roles.of.get("image") and profile.table.index(IMAGE_PATH) is None
+        group = GroupPattern(column=IMAGE_PATH if is_path else name, pattern=pattern)
+    waiver = Remedy({"group": NO_GROUP}, "if every row is a different patient")
+    if "group" in profile.roles.of:
+        waiver = Remedy({"keep": (name,)}, "if the present `group` is the patient")
+    cause = (
+        f"{'Part of column' if pattern else 'Column'} '{name}' behaves like a patient's id:"
+        f" {evidence}. A patient on both sides of a split would inflate the results."
+    )
+    remedy = Remedy({"group": group}, "if rows that share a value are one patient")
+    return [stop("patients", cause, remedy, waiver)]
 
 
-def check_ids(name: str, ids: Texts, own_rows: int, held_out: Bools | None) -> None:
-    """Without a `group`, each row is taken for a different patient."""
-    own = [fold(text) for text in ids[:own_rows].tolist() if text]
-    if len(set(own)) < len(own):
-        raise DataError(
-            f"Rows share a value of the `id` column '{name}'. If they are one patient, use"
-            f' `group: "{name}"`, so that they stay on one side of each split.'
-        )
-    if len(own) < 0.9 * own_rows:
-        raise DataError(
-            f"The id column '{name}' is empty in {own_rows - len(own):,} rows. If it is typed only"
-            " on each patient's first row, fill it down and make it the `group`; if not, `drop` it."
-        )
-    if held_out is not None and names_a_person(name):
-        named = ids != ""
-        check_apart(ids[named], patient_codes(ids[named]), held_out[named])
+def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterator[Suspect]:
+    known = ~np.isnan(column.values)
+    if known.mean() < 0.9:
+        return
+    rows = np.flatnonzero(known)
+    if (groups := profile.data.groups) is not None:
+        rows = rows[np.unique(groups[profile.rows[rows]], return_index=True)[1]]
+    for pattern, codes in (("", column.codes), *stems(column)):
+        if "group" in profile.roles.of and not _holds_whole_groups(profile, codes):
+            continue
+        if suspect := _judged(profile, column, pattern, codes[rows], rows, distances):
+            yield suspect
 
 
-def check_apart(names: Texts, codes: Ints, held_out: Bools) -> None:
-    if (shared := held_out & np.isin(codes, codes[~held_out])).any():
-        raise DataError(
-            "These patients have both training and test rows, which would inflate the results:"
-            f" {listing(np.unique(names[shared]).tolist())}. Remove them from one side, or"
-            " renumber them if they are different people."
-        )
+def _holds_whole_groups(profile: Profile, codes: Ints) -> bool:
+    assert profile.data.groups is not None
+    _, first, unit = np.unique(
+        profile.data.groups[profile.rows], return_index=True, return_inverse=True
+    )
+    return bool((codes == codes[first][unit]).all())
+
+
+def _judged(
+    profile: Profile, column: Column, pattern: str, codes: Ints, rows: Ints, distances: Distances
+) -> Suspect | None:
+    sizes = np.bincount(codes)
+    examined = len(profile.rows) / len(profile.table)
+    if pattern == NAMED_PATIENT and sizes.max() > 1:
+        return Suspect(column, pattern, "it names one, and repeats", 1)
+    covered = sizes[sizes > 1].sum() / (examined * len(rows))
+    if covered < 0.1 or (pairs := pairs_of(codes, rows)) is None:
+        return None
+    labels, alike = agreement(pairs, profile.y), distances.likeness(pairs, column.feature)
+    if column.levels is None and not column.whole and covered < 0.5 and alike.median < 0.8:
+        return None
+    small = np.median(sizes[sizes > 1]) <= _MAX_ROWS
+    resemble = alike.z > 4 and alike.mean > 0.1
+    # A diagnosis also fixes the label, but it has many rows or a name, and its rows are unalike.
+    is_worded = (
+        column.levels is not None
+        and not pattern
+        and not re.search(r"\d", "".join(column.texts[:50]))
+    )
+    if (not small and alike.median < 0.25) or (is_worded and not resemble):
+        return None
+    # A part of an id, or a name that is no feature, has no other reason to go with the label.
+    is_name = small and (bool(pattern) or (column.feature is None and column.levels is not None))
+    if labels.is_below(min(labels.neighbours, labels.at_random), 0.7 if is_name else 0.2):
+        evidence = "rows that share a value share a label"
+    elif resemble and labels.is_below(labels.at_random, 0.2, 1e-3):
+        evidence = "rows that share a value share a label, and resemble each other"
+    elif small and alike.z > 5 and alike.median > _needed_likeness(labels):
+        evidence = "rows that share a value resemble each other"
+    else:
+        return None
+    return Suspect(column, pattern, evidence, alike.mean)
+
+
+def _needed_likeness(labels: Agreement) -> float:
+    return 0.25 if labels.is_below(labels.neighbours, 0.8, 1e-2) else 0.5

@@ -1,15 +1,18 @@
 """Tells a real category from numbers or dates that could not be read."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
+from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
-from medbench.data.columns.numbers import number, readings
+from medbench.data.columns.numbers import UNDECIDED, number, readings
 from medbench.data.columns.text_values import as_text
+from medbench.data.remedies import Remedy, drop_or_keep, stop
 from medbench.data.table import Table
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -21,9 +24,11 @@ _DATE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MEASUREMENT = re.compile(r"[<>≤≥~=$€£¥( ]*[+-]?\d[\d.,]*\s*(?:[^\d\s.,+-].{0,11})?")
-_CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*")
+_CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*|\d+[A-Fa-f]\d*")
 # A column of up to this many whole numbers, such as stages, reads well as a category.
 _FEW = 10
+# The most odd cells that a line of the spec is made to list.
+_MAX_SPELLINGS = 60
 
 
 def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
@@ -43,34 +48,64 @@ def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
 
 
 def date_problem(name: str, example: str) -> Finding:
-    return Finding(
+    return stop(
         "dates",
-        f"Column '{name}' holds dates, such as '{example}'. Add it to `drop`, or turn it into"
-        " a number such as age or days. For a few distinct dates, add it to `categorical`.",
-        "stop",
+        f"Column '{name}' holds dates. One is '{example}'. To use them, turn them into a number"
+        " such as age or days.",
+        *drop_or_keep(name, "to use it as it is"),
     )
 
 
 def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
     texts = as_text(table[name])
-    unread = [
-        text
-        for text in dict.fromkeys(texts)
-        if text.strip() not in missing and number(text, table.decimal) is None
-    ]
-    unread_set = set(unread)
-    where = table.where(np.flatnonzero([text in unread_set for text in texts]))
-    quoted = listing([f"'{text[:40]}'" for text in unread], 4)
+    counts = Counter(text for text in texts if text.strip() not in missing)
+    unread = [text for text in counts if number(text, table.decimal) is None]
+    where, quoted = _places(table, texts, unread)
+    drop = Remedy({"drop": (name,)}, "to leave it out")
+    as_gaps = Remedy({"missing": {name: tuple(x.strip() for x in unread)}}, "to read them as gaps")
+    few = len(unread) <= _MAX_SPELLINGS and 5 * sum(counts[x] for x in unread) <= counts.total()
+    words = len(unread) <= 5 and not any(_MEASUREMENT.fullmatch(x.strip()) for x in unread)
+    remedies = [as_gaps, drop] if few or (words and len(unread) < len(counts)) else [drop]
     if all(readings(text) for text in unread):
-        return Finding(
-            "numbers",
-            f"Column '{name}' has {quoted} ({where}), where the decimal mark is unclear."
-            ' Use one mark throughout, and add `decimal: ","` or `decimal: "."`.',
-            "stop",
-        )
-    return Finding(
-        "codes" if all(_CODE.fullmatch(text.strip()) for text in unread) else "numbers",
-        f"Column '{name}' looks numeric but has {quoted} ({where}). Correct those cells, list"
-        " their values under `missing`, or, for training, add it to `categorical` or `drop`.",
-        "stop",
+        cause = f"Column '{name}' has {quoted} ({where}), where the decimal mark is unclear."
+        if table.decimal == UNDECIDED:
+            remedies = [
+                Remedy({"decimal": ","}, "if 1,234 is a little over one"),
+                Remedy({"decimal": "."}, "if 1,234 is over a thousand"),
+            ]
+        return stop("numbers", f"{cause} Use one mark throughout.", *remedies)
+    cause = f"Column '{name}' looks numeric but has {quoted} ({where}). Best correct those cells."
+    as_codes = Remedy({"categorical": (name,)}, "if its values are codes (in training)")
+    if all(_CODE.fullmatch(text.strip()) for text in unread):
+        return stop("codes", cause, as_codes, *remedies)
+    return stop("numbers", cause, *remedies, as_codes)
+
+
+def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:
+    """2,345 among numbers such as 2.351 is a slip of the decimal mark, and not thousands."""
+    cells, large = table[name], np.abs(values) >= 1000
+    if cells.dtype.kind != "O" or not large.any():
+        return None
+    plain = np.abs(values[~large & (values == values)])
+    odd = np.abs(values[large])
+    if not len(plain) or np.median(odd) < 10 * plain.max():
+        return None
+    slips = [text for text in dict.fromkeys(cells[large]) if len(set(readings(text).values())) > 1]
+    if not slips or not plain.min() / 2 <= np.median(odd) / 1000 <= 2 * plain.max():
+        return None
+    where, quoted = _places(table, as_text(cells), slips)
+    as_gaps = Remedy({"missing": {name: tuple(x.strip() for x in slips)}}, "to read them as gaps")
+    return stop(
+        "numbers",
+        f"Column '{name}' mixes two decimal marks. It has {quoted} ({where}), which as thousands"
+        " would lie far from its other values. Best retype them with the other cells' mark.",
+        *([as_gaps] if len(slips) <= _MAX_SPELLINGS else []),
+        *drop_or_keep(name, "if they are thousands"),
     )
+
+
+def _places(table: Table, texts: list[str], odd: list[str]) -> tuple[str, str]:
+    """Where the odd texts are, and the first few in quotes."""
+    wanted = set(odd)
+    where = table.where(np.flatnonzero([text in wanted for text in texts]))
+    return where, listing([f"'{text[:40]}'" for text in odd], 4)

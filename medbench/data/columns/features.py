@@ -9,12 +9,17 @@ from medbench.core.arrays import Floats, row_blocks
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
-from medbench.data.columns.diagnosis import date_problem, diagnose, number_problem
-from medbench.data.columns.numbers import as_numbers, readings
-from medbench.data.columns.text_values import code_text, recode
+from medbench.data.columns.diagnosis import date_problem, diagnose, mark_problem, number_problem
+from medbench.data.columns.missing import numeric_codes
+from medbench.data.columns.numbers import as_numbers
+from medbench.data.columns.text_values import as_text, code_text, recode
+from medbench.data.remedies import Remedy, stop
 from medbench.data.table import Table
 
-_WIDE = 500
+WIDE = 500
+_BLOCK_ROWS = 2048
+# Past this, squares and their sums overflow.
+_LARGEST = 1e100
 
 
 @dataclass
@@ -36,42 +41,47 @@ def infer_features(
     missing: frozenset[str],
     categorical: Collection[str] = (),
     numeric: Collection[str] = (),
+    keep: Collection[str] = (),
 ) -> Features:
     """Each column is numbers if it can be, and otherwise a category."""
-    by_column = np.full((len(names), len(table)), np.nan)
-    features = Features(by_column, Columns(np.array(names, dtype=np.str_)))
-    plain = _read_in_blocks(table, names, missing, by_column)
+    features = Features(np.empty(0), Columns(np.array(names, dtype=np.str_)))
+    by_column = _read_in_blocks(table, names, missing)
     for index, name in enumerate(names):
         declared = name in categorical or (name in table.categories and name not in numeric)
-        if not declared and plain[index]:
+        if not declared and index in by_column:
             continue
         if not declared and (values := as_numbers(table[name], table.decimal, missing)) is not None:
             by_column[index] = values
+            if name not in keep and (problem := mark_problem(table, name, values)):
+                features.problems[name] = problem
             continue
         coded = code_text(table[name], missing)
+        by_column[index] = np.where(coded.codes < 0, np.nan, coded.codes)
+        features.columns.levels[index] = coded.levels
+        features.findings += [same_value(f"'{name}'", ways) for ways in coded.merged[:3]]
         verdict = None if declared else "numbers" if name in numeric else diagnose(coded.levels)
-        if verdict == "dates":
+        if verdict and name in keep and name not in numeric:
+            note = (
+                f"'{name}' looks like {verdict}, but is kept as {len(coded.levels):,} categories."
+            )
+            features.findings.append(Finding("kept_as_category", note))
+        elif verdict == "dates":
             features.problems[name] = date_problem(name, coded.levels[0])
         elif verdict == "numbers":
             features.problems[name] = number_problem(table, name, missing)
-        else:
-            by_column[index] = np.where(coded.codes < 0, np.nan, coded.codes)
-            features.columns.levels[index] = coded.levels
-            features.findings += [same_value(f"'{name}'", ways) for ways in coded.merged[:3]]
-    return _finished(features, table, missing)
+    return _finished(features, by_column, table, missing)
 
 
-def match_features(table: Table, columns: Columns, missing: frozenset[str]) -> Features:
+def match_features(
+    table: Table, columns: Columns, missing: frozenset[str], keep: Collection[str] = ()
+) -> Features:
     """Read new rows as the training rows were read, matching columns by name."""
     names: list[str] = columns.names.tolist()
     if absent := [f"'{name}'" for name in names if table.index(name) is None]:
         raise DataError(f"{table.origin} lacks columns that training had: {listing(absent)}.")
-    by_column = np.full((len(names), len(table)), np.nan)
-    features = Features(by_column, columns)
-    plain = _read_in_blocks(table, names, missing, by_column)
+    features = Features(np.empty(0), columns)
+    by_column = _read_in_blocks(table, names, missing)
     for index, name in enumerate(names):
-        if plain[index] and index not in columns.levels:
-            continue
         if index in columns.levels:
             codes = recode(code_text(table[name], missing), columns.levels[index], unknown=-2)
             by_column[index] = np.where(codes < 0, np.nan, codes)
@@ -81,31 +91,35 @@ def match_features(table: Table, columns: Columns, missing: frozenset[str]) -> F
                     f" ({table.where(unseen)}); it counts as missing."
                 )
                 features.findings.append(Finding("unseen_level", note))
+        elif index in by_column:
+            continue
         elif (values := as_numbers(table[name], table.decimal, missing)) is not None:
             by_column[index] = values
+            if name not in keep and (problem := mark_problem(table, name, values)):
+                features.problems[name] = problem
         else:
+            by_column[index] = np.full(len(table), np.nan)
             features.problems[name] = number_problem(table, name, missing)
-    return _finished(features, table, missing)
+    return _finished(features, by_column, table, missing)
 
 
 def _read_in_blocks(
-    table: Table, names: Sequence[str], missing: frozenset[str], by_column: Floats
-) -> list[bool]:
-    """Fill in the runs of genes that are all numbers, and say which those are.
+    table: Table, names: Sequence[str], missing: frozenset[str]
+) -> dict[int, Floats]:
+    """The runs of genes that are all numbers.
 
     A short column costs more to visit than to convert, and its cells lie far apart in memory.
     """
-    plain = [False] * len(names)
-    for block in row_blocks(len(names), len(table), 20_000) if len(names) > _WIDE else ():
+    by_column: dict[int, Floats] = {}
+    for block in row_blocks(len(names), len(table), 20_000) if len(names) > WIDE else ():
         cells = [table[name] for name in names[block]]
-        if len({column.dtype for column in cells}) == 1:
+        if all(column.dtype == np.float64 for column in cells):
+            by_column.update(enumerate(cells, block.start))
+        elif len({column.dtype for column in cells}) == 1:
             values = as_numbers(np.array(cells).T.ravel(), table.decimal, missing)
             if values is not None:
-                by_column[block], plain[block] = (
-                    values.reshape(len(table), -1).T,
-                    [True] * len(cells),
-                )
-    return plain
+                by_column.update(enumerate(values.reshape(len(table), -1).T, block.start))
+    return by_column
 
 
 def same_value(column: str, ways: Sequence[str]) -> Finding:
@@ -113,21 +127,30 @@ def same_value(column: str, ways: Sequence[str]) -> Finding:
     return Finding("merged_spellings", f"In {column}, {spellings} are read as one value.")
 
 
-def _finished(features: Features, table: Table, missing: frozenset[str]) -> Features:
-    by_column = features.X
+def _finished(
+    features: Features, by_column: dict[int, Floats], table: Table, missing: frozenset[str]
+) -> Features:
+    """Join the columns a block of rows at a time, which keeps to the cache and to one copy."""
+    columns = [by_column[index] for index in range(len(by_column))]
+    X = features.X = np.empty((len(table), len(columns)))
     # A code such as −999 is missing however it is stored or padded with zeros.
-    if codes := [value for text in missing for value in list(readings(text).values())[:1]]:
-        by_column[np.isin(by_column, codes) & ~features.columns.categorical[:, None]] = np.nan
-    # Past 1e100, squares and their sums overflow.
-    extreme = np.abs(by_column) > 1e100
-    for index in np.flatnonzero(extreme.any(axis=1))[:100]:
-        name = str(features.columns.names[index])
-        features.problems[name] = Finding(
+    codes, numeric = numeric_codes(missing), ~features.columns.categorical
+    extreme = np.zeros(len(columns), dtype=bool)
+    for start in range(0, len(X) if columns else 0, _BLOCK_ROWS):
+        block = X[start : start + _BLOCK_ROWS]
+        block[:] = np.array([column[start : start + _BLOCK_ROWS] for column in columns]).T
+        if codes:
+            block[np.isin(block, codes) & numeric] = np.nan
+        if (past := np.abs(block) > _LARGEST).any():
+            extreme |= past.any(axis=0)
+    for index in np.flatnonzero(extreme)[:100]:
+        name, rows = str(features.columns.names[index]), np.abs(X[:, index]) > _LARGEST
+        spellings = tuple(dict.fromkeys(as_text(table[name][rows])))[:20]
+        features.problems[name] = stop(
             "numbers",
             f"Column '{name}' has an infinity or a value past 1e100"
-            f" ({table.where(np.flatnonzero(extreme[index]))}). Correct those cells, list the"
-            " value under `missing`, or add the column to `drop`.",
-            "stop",
+            f" ({table.where(np.flatnonzero(rows))}). Best correct those cells.",
+            Remedy({"missing": {name: spellings}}, "to read them as gaps"),
+            Remedy({"drop": (name,)}, "to leave it out"),
         )
-    features.X = np.ascontiguousarray(by_column.T)
     return features

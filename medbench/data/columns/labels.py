@@ -1,4 +1,4 @@
-"""The class column: its classes, their merging, and which one is positive."""
+"""The class column: its classes, and their merging."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,10 @@ from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.columns.features import same_value
 from medbench.data.columns.numbers import readings
-from medbench.data.columns.text_values import Coded, code_text, fold, recode
+from medbench.data.columns.text_values import Coded, code_text, named_levels, recode
 from medbench.data.limits import MAX_CLASSES
 from medbench.data.source import Names
 from medbench.data.table import Table, objects
-
-_OBVIOUS = {"1": ("0", "-1"), "yes": ("no",), "true": ("false",), "positive": ("negative",)}
 
 
 class Labels(NamedTuple):
@@ -29,10 +27,11 @@ def read_labels(
     coded = code_text(table[name], missing)
     notes = [same_value("the label", ways) for ways in coded.merged]
     if merges:
-        renamed = {fold(old): new for new, olds in merges.items() for old in olds}
-        if len(renamed) < sum(len(set(map(fold, olds))) for olds in merges.values()):
+        merged = {new: named_levels(coded.levels, olds) for new, olds in merges.items()}
+        renamed = {code: new for new, codes in merged.items() for code in codes}
+        if len(renamed) < sum(map(len, merged.values())):
             raise DataError("`classes` puts one label into two classes.")
-        levels = [renamed.get(fold(level), level) for level in coded.levels]
+        levels = [renamed.get(code, level) for code, level in enumerate(coded.levels)]
         coded = code_text(objects([*levels, ""])[coded.codes], frozenset({""}))
     return Labels(coded.codes, coded.levels, notes)
 
@@ -40,9 +39,8 @@ def read_labels(
 def check_values_occur(table: Table, name: str, values: Names, key: str) -> None:
     """A misspelt value would silently merge or exclude nothing."""
     levels = code_text(table[name], frozenset()).levels
-    known = set(map(fold, levels))
     for value in values:
-        if fold(value) not in known:
+        if not named_levels(levels, [value]):
             hint = suggestion(value, levels)
             raise DataError(f"`{key}` names '{value}', which column '{name}' never holds. {hint}")
 
@@ -62,29 +60,6 @@ def check_classes(labels: Labels, name: str) -> None:
             f" it looks like a measurement or an id. medbench takes up to {MAX_CLASSES} classes:"
             " choose another `label`, or merge values with `classes`."
         )
-
-
-def obvious_positive(classes: tuple[str, ...]) -> int | None:
-    folded = [fold(level).removeprefix("+") for level in classes]
-    for code, level in enumerate(folded if len(classes) == 2 else ()):
-        if folded[1 - code] in _OBVIOUS.get(level, ()):
-            return code
-    return None
-
-
-def positive_code(classes: tuple[str, ...], positive: str | None) -> int | None:
-    if positive is not None:
-        code = int(recode(Coded(np.array([0]), (positive,), []), classes)[0])
-        if code < 0:
-            hint = suggestion(positive, classes)
-            raise DataError(f"`positive` is '{positive}', which is not a class. {hint}")
-        return code
-    if len(classes) == 2 and obvious_positive(classes) is None:
-        raise DataError(
-            "Sensitivity needs to know which class is the finding. Add"
-            f' `positive: "{classes[0]}"` or `positive: "{classes[1]}"` to the dataset.'
-        )
-    return obvious_positive(classes)
 
 
 def in_training_classes(test: Labels, classes: tuple[str, ...], table: Table) -> Ints:

@@ -5,14 +5,18 @@ import re
 import numpy as np
 
 from medbench.core.arrays import Ints, Texts
-from medbench.data.columns.roles import Roles, filled_names, row_names
+from medbench.core.errors import DataError
+from medbench.core.findings import StopError
+from medbench.data.columns.roles import Roles, row_names
+from medbench.data.columns.text_values import as_text, code_text
+from medbench.data.remedies import Remedy, stop
 from medbench.data.table import Table
 
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
 
 def role_values(
-    tables: list[Table], roles: Roles, role: str, missing: frozenset[str]
+    tables: list[Table], roles: Roles, role: str, missing: frozenset[str], pattern: str = ""
 ) -> Texts | None:
     """The id, group or site of the rows of the training file and then of the test file."""
     if (name := roles.of.get(role)) is None:
@@ -25,8 +29,44 @@ def role_values(
         elif role == "site" and table.index(name) is None:
             parts.append(np.full(len(table), table.origin))
         else:
-            parts.append(filled_names(table, name, role, missing))
+            parts.append(_filled_names(table, table.resolve(name, role), role, missing, pattern))
     values: Texts = np.concatenate(parts)
+    return values
+
+
+def stem(text: str, pattern: re.Pattern[str]) -> str:
+    """The pattern's first group, or else its match; empty if there is none."""
+    match = pattern.search(text.replace("\\", "/"))
+    return (match[min(1, pattern.groups)] or "") if match else ""
+
+
+def _filled_names(
+    table: Table, name: str, role: str, missing: frozenset[str], pattern: str
+) -> Texts:
+    """Guessing an empty one could let a patient straddle a split."""
+    if isinstance(table[name][0], np.ndarray):
+        raise DataError(f"{table.origin} holds its images without paths, so it has no `{role}`.")
+    coded = code_text(table[name], missing)
+    if len(empty := np.flatnonzero(coded.codes < 0)):
+        cause = f"The `{role}` column '{name}' is empty in {table.where(empty)}."
+        if 10 * len(empty) > len(table):
+            raise DataError(
+                f"{table.origin}: {cause} If it is typed only on the first of a run of rows, fill"
+                " it down; or `exclude` those rows."
+            )
+        blanks = tuple(sorted({text.strip() for text in as_text(table[name][empty])}))
+        remedy = Remedy({"exclude": {name: blanks}}, "to leave those rows out")
+        raise StopError(table.origin, [stop("no_patient", f"{cause} Best fill it in.", remedy)])
+    names = list(coded.levels)
+    if pattern:
+        compiled = re.compile(pattern)
+        names = [stem(level, compiled) for level in names]
+    values: Texts = np.array(names)[coded.codes]
+    if len(unmatched := np.flatnonzero(values == "")):
+        raise DataError(
+            f"{table.origin}: the `pattern` {pattern} finds no patient in"
+            f" '{coded.levels[coded.codes[unmatched[0]]]}' ({table.where(unmatched)})."
+        )
     return values
 
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Texts
 from medbench.core.errors import DataError, listing
-from medbench.data.columns.text_values import as_text, code_text, fold
-from medbench.data.source import Names, Source
+from medbench.core.names import matching
+from medbench.data.columns.text_values import as_text, code_text, named_levels
+from medbench.data.source import NO_GROUP, Names, Source
 from medbench.data.table import Cells, Table
 
 ROLES = ("label", "group", "site", "id", "split", "image")
+# What `group` may call the column of an image's path.
+IMAGE_PATH = "path"
 TRAINING = {"train", "training", "val", "valid", "validation"}
 TESTING = {"test", "testing"}
 
@@ -28,16 +31,31 @@ class Roles:
     numeric: frozenset[str]
 
 
+def columns_named(table: Table, names: Names, key: str) -> list[str]:
+    """The columns in one of the spec's lists, with its wildcards expanded."""
+    columns = []
+    for name in names:
+        matches = matching(name, table.names) if table.index(name) is None else []
+        columns += [table.names[index] for index in matches] or [table.resolve(name, key)]
+    return columns
+
+
 def assign_roles(table: Table, source: Source) -> Roles:
     def resolved(key: str) -> list[str]:
-        return [table.resolve(name, key) for name in getattr(source, key)]
+        return columns_named(table, getattr(source, key), key)
 
-    wanted = table.roles | {role: name for role in ROLES if (name := getattr(source, role))}
+    given = {role: getattr(source, role) for role in ROLES} | {"group": source.group_column}
+    wanted = table.roles | {role: name for role, name in given.items() if name}
+    if source.group == NO_GROUP:
+        wanted.pop("group", None)
+    elif wanted.get("group") == IMAGE_PATH and table.index(IMAGE_PATH) is None:
+        wanted["group"] = wanted.get("image", IMAGE_PATH)
     of = {role: table.resolve(name, role) for role, name in wanted.items()}
     if "label" not in of:
         raise DataError(f"Add `label`, the class column: one of {listing(table.names)}.")
     taken = {*of.values(), *table.extras}
-    if clash := [name for name in resolved("features") if name in taken]:
+    exact = [table.resolve(x, "features") for x in source.features if table.index(x) is not None]
+    if clash := [name for name in exact if name in taken]:
         raise DataError(f"`features` names '{clash[0]}', which has another role.")
     if of["label"] in (of.get("group"), of.get("id")):
         raise DataError(f"'{of['label']}' is the label, so it cannot be the `group` or `id` too.")
@@ -59,24 +77,11 @@ def assign_roles(table: Table, source: Source) -> Roles:
 
 def holds(cells: Cells, values: Names) -> Bools:
     coded = code_text(cells, frozenset())
-    wanted = set(map(fold, values))
-    matches: Bools = np.array([fold(level) in wanted for level in coded.levels])[coded.codes]
-    return matches
+    return np.isin(coded.codes, named_levels(coded.levels, values))
 
 
 def row_names(table: Table, name: str) -> Texts:
     return np.array([text.strip() for text in as_text(table[name])])
-
-
-def filled_names(table: Table, name: str, role: str, missing: frozenset[str]) -> Texts:
-    """Each row's group or site. Guessing an empty one could let a patient straddle a split."""
-    coded = code_text(table[table.resolve(name, role)], missing)
-    if len(empty := np.flatnonzero(coded.codes < 0)):
-        raise DataError(
-            f"{table.origin}: the `{role}` column '{name}' is empty in {table.where(empty)}."
-            " Fill it in, or `exclude` those rows."
-        )
-    return np.array(coded.levels)[coded.codes]
 
 
 def held_out_rows(table: Table, name: str) -> Bools:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,11 @@ MISSING = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 # In AA, Aa and aa the case is the meaning.
-_GENOTYPE = re.compile(r"(?:([a-z])/?\1)+")
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ /;]?)+", re.IGNORECASE)
 
 
-def missing_spellings(extra: Iterable[str] = ()) -> frozenset[str]:
-    given = [spelling.strip() for spelling in (*MISSING, *extra)]
+def missing_spellings(extra: Iterable[str] = (), usual: Iterable[str] = MISSING) -> frozenset[str]:
+    given = [spelling.strip() for spelling in (*usual, *extra)]
     return frozenset(
         form for text in given for form in (text, text.lower(), text.upper(), text.title())
     )
@@ -42,6 +42,13 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
+def _genotypes(forms: Collection[str]) -> set[str]:
+    """All the forms, if all are like AA; beside other words, it takes an Aa to show genotypes."""
+    pairs = {form for form in forms if _GENOTYPE.fullmatch(form)}
+    mixed = any(not form.islower() and not form.isupper() for form in pairs)
+    return pairs if mixed or len(pairs) == len(forms) else set()
+
+
 class Coded(NamedTuple):
     codes: Ints  # −1 where missing
     levels: tuple[str, ...]
@@ -55,10 +62,10 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     counts = Counter(texts)
     tidied = {text: tidy(text) for text in counts}
     tidied = {text: form for text, form in tidied.items() if form not in missing}
-    genotypes = all(_GENOTYPE.fullmatch(form.lower()) for form in tidied.values())
+    genotypes = _genotypes(tidied.values())
     spellings: dict[str, list[str]] = {}
     for text, form in tidied.items():
-        spellings.setdefault(form if genotypes else form.casefold(), []).append(text)
+        spellings.setdefault(form if form in genotypes else form.casefold(), []).append(text)
     ordered = [spellings[key] for key in sorted(spellings)]
     code_of = dict.fromkeys(counts, -1)
     code_of.update((text, code) for code, ways in enumerate(ordered) for text in ways)
@@ -71,10 +78,24 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     )
 
 
+def named_levels(levels: Sequence[str], values: Iterable[str]) -> list[int]:
+    """The levels that the spec's values stand for. Case matters only between genotypes."""
+    genotypes = _genotypes(levels)
+    wanted = set(map(tidy, values))
+    folded = {value.casefold() for value in wanted}
+    return [
+        code
+        for code, level in enumerate(levels)
+        if (level in wanted if level in genotypes else level.casefold() in folded)
+    ]
+
+
 def recode(coded: Coded, levels: Iterable[str], unknown: int = -1) -> Ints:
     """The same cells as positions in another list of levels."""
     exact = {level: code for code, level in enumerate(levels)}
-    folded = {fold(level): code for level, code in exact.items()}
+    # An AA that training never saw is not its aa.
+    genotypes = _genotypes({*exact, *coded.levels})
+    folded = {fold(level): code for level, code in exact.items() if level not in genotypes}
     for spellings in (("true", "1"), ("false", "0")):
         # Programs save the same column of TRUE and FALSE in either way.
         if set(folded) <= {"true", "false", "0", "1"} and (known := set(spellings) & set(folded)):

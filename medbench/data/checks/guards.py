@@ -1,0 +1,50 @@
+"""Every check on the training table, in the order in which their remedies take precedence."""
+
+from medbench.core.arrays import Texts
+from medbench.core.findings import Finding
+from medbench.data.checks.giveaways import giveaways
+from medbench.data.checks.identifiers import identifiers, repeated_ids
+from medbench.data.checks.label_copies import label_copies
+from medbench.data.checks.missing_codes import feature_codes
+from medbench.data.checks.number_dates import number_dates
+from medbench.data.checks.outcomes import outcomes
+from medbench.data.checks.patients import hidden_patients
+from medbench.data.checks.personal import personal_details
+from medbench.data.checks.profile import Profile
+from medbench.data.checks.wiped_columns import wiped_columns
+from medbench.data.checks.zero_piles import zero_piles
+from medbench.data.source import GroupPattern
+
+
+def guards(profile: Profile, ids: Texts | None) -> list[Finding]:
+    """One stop at most for each column, and one for the `group`."""
+    findings = [
+        *hidden_patients(profile),
+        *repeated_ids(profile, ids),
+        *personal_details(profile),
+        *identifiers(profile),
+        *number_dates(profile),
+    ]
+    # Until the patients are known, whatever is constant for a patient seems to give the label.
+    if not any("group" in finding.fix for finding in findings):
+        findings += [*label_copies(profile), *outcomes(profile), *giveaways(profile)]
+    findings += [*wiped_columns(profile), *feature_codes(profile), *zero_piles(profile)]
+    kept: list[Finding] = []
+    settled: set[object] = set()
+    for finding in findings:
+        subjects = _subjects(finding) if finding.level == "stop" else set()
+        if settled.isdisjoint(subjects):
+            kept.append(finding)
+            settled |= subjects
+    return kept
+
+
+def _subjects(stop: Finding) -> set[object]:
+    """The columns and roles that its remedy decides."""
+    subjects: set[object] = set()
+    for key, value in stop.fix.items():
+        if isinstance(value, tuple | dict):
+            subjects.update(value)
+        else:
+            subjects |= {(key,), value.column if isinstance(value, GroupPattern) else value}
+    return subjects

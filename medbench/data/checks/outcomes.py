@@ -1,0 +1,86 @@
+"""Follow-up times and other events, which are known only once the outcome is.
+
+The data cannot tell these from strong predictors, so a name must say so, and the data must agree.
+"""
+
+import re
+
+import numpy as np
+
+from medbench.core.findings import Finding
+from medbench.data.checks.label_copies import association, crosstab, giveaway_stop
+from medbench.data.checks.profile import Column, Profile, words
+
+_UNIT = "times?|days?|weeks?|months?|mos?|years?|yrs?|duration|length|period"
+_DEATH = (
+    "death|dth|dead|died|deceased|expired?|mortality|survived|alive|vital|censor(?:ed|ing)?|cens"
+)
+_ENDPOINT = "os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|css|surv(?:ival)?"
+_EVENT = "events?|recur(?:red|rence)?|relapsed?|rel|progress(?:ed|ion)|outcome"
+_FOLLOW_UP = "follow(?:ed|up)?|fu|fup|lastcontact"
+_SUBJECT = f"(?:{_DEATH}|{_ENDPOINT}|{_EVENT}|{_FOLLOW_UP})"
+
+# These are matched against a header's words, with a space between them.
+_TIME = re.compile(
+    rf"\b(?:{_UNIT}) ?(?:(?:to|of|until|last|overall) ?)*{_SUBJECT}\b"
+    rf"|\b{_SUBJECT} ?(?:(?:up|free|survival|in) )*(?:{_UNIT})\b"
+    rf"|^(?:overall )?(?:{_ENDPOINT}|follow ?up|lenfol|tte|ttp|ttr)$| free survival$"
+)
+_MAYBE_TIME = re.compile(r"^(?:(?!pro|pt|ap)[a-z]{1,3} ?time|time|days|months|t)$")
+_TIME_TO = re.compile(r"^(?:time|days|months|tt) ?(?:to )?(.+)$|^(.+?) ?time$")
+_DEATH_EVENT = re.compile(rf"\b(?:{_DEATH})\b|\b(?:{_ENDPOINT}) (?:status|event)\b")
+_OTHER_EVENT = re.compile(rf"\b(?:{_EVENT})\b|^(?:{_ENDPOINT}|(?:f|fu)?stat(?:us)?|delta)$")
+_BEFOREHAND = re.compile(
+    r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
+    r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
+)
+
+
+def outcomes(profile: Profile) -> list[Finding]:
+    if profile.wide:
+        # Genes have names such as OS9 and FUS.
+        columns = [x for x in profile.columns if not re.fullmatch(r"[A-Z]+\d\w*", x.name)]
+    else:
+        columns = profile.columns
+    headers = {x.name: " ".join(words(x.name)) for x in columns}
+    columns = [x for x in columns if not _BEFOREHAND.search(headers[x.name])]
+    label = " ".join(words(profile.roles.of["label"]))
+    timed = {_timed_event(header) for header in headers.values()}
+    # Where the label has its own time, so may other events: TIMEMI beside MI.
+    events = {label, *(headers[x.name] for x in columns if len(x.distinct) == 2)}
+    events = events & timed if label in timed else set()
+    times = [x for x in columns if _is_time(x, headers[x.name], events, profile)]
+    stops = [
+        giveaway_stop(x.name, "looks like a follow-up time") for x in times if x.feature is not None
+    ]
+    for column in columns:
+        header = headers[column.name]
+        named = (
+            _DEATH_EVENT.search(header)
+            or header in events
+            or (times and _OTHER_EVENT.search(header))
+        )
+        is_event = named and column.feature is not None and len(column.distinct) <= 5
+        if is_event and association(crosstab(column.codes, profile.y)) > 2.5:
+            stops.append(giveaway_stop(column.name, "looks like another outcome"))
+    return stops
+
+
+def _timed_event(header: str) -> str | None:
+    match = _TIME_TO.match(header)
+    return (match[1] or match[2]) if match else None
+
+
+def _is_time(column: Column, header: str, events: set[str], profile: Profile) -> bool:
+    if column.levels is not None or len(column.distinct) < 8:
+        return False
+    if _TIME.search(header) or _timed_event(header) in events:
+        needed = 1.5
+    elif _MAYBE_TIME.search(header) and len(column.distinct) >= 15 and column.distinct[0] >= 0:
+        needed = 2.5
+    else:
+        return False
+    quartiles = np.searchsorted(np.nanquantile(column.values, [0.25, 0.5, 0.75]), column.values)
+    return (
+        association(crosstab(np.where(np.isnan(column.values), 4, quartiles), profile.y)) > needed
+    )

@@ -1,0 +1,61 @@
+"""Names, contact details and free text, which a model would memorise and carry with it."""
+
+import re
+
+from medbench.core.findings import Finding
+from medbench.data.checks.identifiers import names_an_id
+from medbench.data.checks.profile import Column, Profile, words
+from medbench.data.remedies import drop_or_keep, stop
+
+_WHOSE = "first|last|given|family|middle|full|maiden|sur|fore|nick|patient|pt|subject|participant"
+_NAME = re.compile(
+    rf"(?:patients?)?(?:(?:{_WHOSE}|f|l)name|name(?:{_WHOSE})?)|initials|(?:vor|nach)name|pr[eé]nom"
+    "|nom|nombre|apellidos?|姓名|họtên|họvàtên|фио|фамилия|(?:home|street|postal)?address|street"
+)
+_CONTACT = re.compile(
+    r"(?:tele|cell)?phone\w*|tel|telefon\w*|mobile|fax|contact|ssn|电话|手机号?|sđt"
+)
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_PHONE = re.compile(r"(?=(?:\D*\d){9,15}\D*$)(?:\+[\d ().-]+|\(?\d{2,5}\)?(?:[ .-]\d{2,8}){1,4})")
+
+
+def personal_details(profile: Profile) -> list[Finding]:
+    return [
+        stop(
+            "personal",
+            f"Column '{column.name}' holds {kind}. That is no predictor, and a saved model would"
+            " carry it.",
+            *drop_or_keep(column.name, "if it really is a predictor"),
+        )
+        for column in profile.features
+        if (kind := _kind(column, declared=column.name in profile.roles.categorical))
+    ]
+
+
+def _kind(column: Column, *, declared: bool) -> str | None:
+    header, distinct = words(column.name), len(column.distinct)
+    if distinct < 5:
+        return None
+    contact = any(_CONTACT.fullmatch(word) for word in header)
+    if column.levels is None:
+        is_long = column.whole and column.distinct[distinct // 2] >= 1e6
+        return "phone or other personal numbers" if contact and is_long else None
+    texts = column.texts[:: distinct // 200 + 1]
+
+    def most(pattern: re.Pattern[str]) -> bool:
+        return 2 * sum(bool(pattern.fullmatch(text[:200])) for text in texts) > len(texts)
+
+    if most(_EMAIL):
+        return "e-mail addresses"
+    if most(_PHONE):
+        return "phone or other personal numbers"
+    if _NAME.fullmatch("".join(header)):
+        return "names or addresses"
+    once = int((column.counts == 1).sum())
+    if declared or once < 10:
+        return None
+    if 2 * once > distinct and sum(len(text.split()) for text in texts) >= 5 * len(texts):
+        return "free text"
+    if 2 * once > column.counts.sum() and not (names_an_id(column.name) and distinct >= 50):
+        return "a different text in most rows, as names, ids and notes do"
+    return None

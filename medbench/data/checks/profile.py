@@ -1,0 +1,144 @@
+"""The view of a table that the checks share: a bounded number of its rows and columns."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.data.columns.features import WIDE
+from medbench.data.columns.numbers import as_numbers
+from medbench.data.columns.roles import Roles
+from medbench.data.columns.text_values import code_text
+from medbench.data.source import Source
+from medbench.data.table import Table
+
+_RUNS, _RUN_LENGTH = 50, 200
+_EDGE = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    # Numbers, or positions among the levels, with NaN for a gap.
+    values: Floats
+    levels: tuple[str, ...] | None = None
+    # Its position among the features, if it is one.
+    feature: int | None = None
+
+    @cached_property
+    def _tally(self) -> tuple[Floats, Ints]:
+        return np.unique(self.values[self.values == self.values], return_counts=True)
+
+    @property
+    def distinct(self) -> Floats:
+        return self._tally[0]
+
+    @property
+    def counts(self) -> Ints:
+        return self._tally[1]
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Positions among the distinct values; a gap comes after them all."""
+        return np.searchsorted(self.distinct, self.values)
+
+    @cached_property
+    def whole(self) -> bool:
+        return self.levels is None and not (self.distinct > np.floor(self.distinct)).any()
+
+    @property
+    def texts(self) -> list[str]:
+        """The distinct values, as they would be typed."""
+        if self.levels is None:
+            return [number_text(value) for value in self.distinct.tolist()]
+        return [self.levels[int(code)] for code in self.distinct]
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    source: Source
+    table: Table
+    roles: Roles
+    data: Samples
+    # The rows examined, and their labels.
+    rows: Ints
+    y: Ints
+    # Without the label, and without those under `keep`.
+    columns: list[Column]
+
+    @property
+    def features(self) -> list[Column]:
+        return [column for column in self.columns if column.feature is not None]
+
+    @cached_property
+    def independent_y(self) -> Ints:
+        """The labels, with a patient's repeats of one label left unlabelled, as no new evidence."""
+        if self.data.groups is None:
+            return self.y
+        keys = self.data.groups[self.rows] * (self.data.n_classes + 1) + self.y
+        first, y = np.unique(keys, return_index=True)[1], np.full_like(self.y, UNLABELLED)
+        y[first] = self.y[first]
+        return y
+
+    @property
+    def wide(self) -> bool:
+        return len(self.data.columns) > WIDE
+
+
+def number_text(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def words(name: str) -> list[str]:
+    """Of a header such as `timeToEvent` or `OS.time`."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def examined_rows(n_rows: int) -> Ints:
+    """Up to 10,000, in runs, since a patient's rows often lie together."""
+    if n_rows <= _RUNS * _RUN_LENGTH:
+        return np.arange(n_rows)
+    starts = np.linspace(0, n_rows - _RUN_LENGTH, _RUNS).astype(np.intp)
+    return (starts[:, None] + np.arange(_RUN_LENGTH)).ravel()
+
+
+def read_column(table: Table, name: str, rows: Ints, missing: frozenset[str]) -> Column:
+    cells = table[name][rows]
+    if (values := as_numbers(cells, table.decimal, missing)) is not None:
+        return Column(name, values)
+    coded = code_text(cells, missing)
+    return Column(name, np.where(coded.codes < 0, np.nan, coded.codes), coded.levels)
+
+
+def make_profile(
+    source: Source, table: Table, roles: Roles, data: Samples, missing: frozenset[str]
+) -> Profile:
+    rows, columns = examined_rows(len(table)), []
+    names: list[str] = [] if data.columns.image_shape else data.columns.names.tolist()
+    for index in _examined_features(data) if names else ():
+        columns.append(
+            Column(names[index], data.X[rows, index], data.columns.levels.get(index), index)
+        )
+    skipped = {*names, *(roles.of.get(role) for role in ("label", "site", "split"))}
+    others = [name for name in table.names if name not in skipped]
+    for name in others if len(others) <= WIDE else others[:_EDGE] + others[-_EDGE:]:
+        if not isinstance(table[name][0], np.ndarray):
+            columns.append(read_column(table, name, rows, missing))
+    guarded = [column for column in columns if column.name not in roles.keep]
+    return Profile(source, table, roles, data, rows, data.y[rows], guarded)
+
+
+def _examined_features(data: Samples) -> list[int]:
+    """Of wide data, the columns that may not be genes: at either end, or of another type."""
+    count = len(data.columns)
+    if count <= WIDE:
+        return list(range(count))
+    head = data.X[:50]
+    whole = np.flatnonzero(~(head > np.floor(head)).any(axis=0)).tolist()
+    ends = [*range(_EDGE), *range(count - _EDGE, count)]
+    return sorted(
+        {*ends, *list(data.columns.levels)[:WIDE], *(whole if len(whole) <= WIDE else ())}
+    )

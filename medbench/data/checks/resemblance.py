@@ -1,0 +1,149 @@
+"""Whether rows that share a value are more alike than rows of neighbouring values.
+
+A patient's rows are. Rows that share a measurement are not: they are as like the rows of the
+next value as they are like each other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.samples import UNLABELLED, Samples
+
+MIN_VALUES = 10
+_MAX_VALUES, _PAIRS_A_VALUE, _MAX_FEATURES = 300, 4, 48
+
+
+class Pairs(NamedTuple):
+    """For each row, another row of its value, and rows of the values on either side."""
+
+    value: Ints
+    row: Ints
+    same: Ints
+    before: Ints
+    after: Ints
+
+
+class Agreement(NamedTuple):
+    """The shares of pairs whose labels differ."""
+
+    within: float
+    neighbours: float
+    at_random: float
+    pairs: int
+
+    def is_below(self, other: float, ratio: float, level: float = 1e-5) -> bool:
+        return is_below(self.within, other, self.pairs, ratio, level)
+
+
+def is_below(share: float, other: float, count: int, ratio: float, level: float) -> bool:
+    """Whether a share of `count` is under `ratio` of another, beyond chance at that level."""
+    if share >= ratio * other:
+        return False
+    # Chernoff's bound on the binomial tail.
+    p, q = max(share, 1e-12), min(other, 0.99)
+    divergence = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+    return bool(count * divergence > -np.log(level))
+
+
+class Likeness(NamedTuple):
+    """How much nearer a value's rows are than its neighbours', if random rows are 1 apart."""
+
+    median: float
+    mean: float
+    # The mean over its standard error.
+    z: float
+
+
+def pairs_of(
+    codes: Ints, rows: Ints, *, repeated_only: bool = True, least: int = MIN_VALUES
+) -> Pairs | None:
+    """`codes` follow the values' order. No value gives many pairs, so that a pile cannot decide."""
+    rng = np.random.default_rng(0)
+    sizes = np.bincount(codes)
+    if np.count_nonzero(sizes > 1) < least:
+        return None
+    shuffled = rng.permutation(np.flatnonzero(sizes[codes] > int(repeated_only)))
+    order = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    sizes = sizes[sizes > int(repeated_only)]
+    starts = sizes.cumsum() - sizes
+    chosen = rng.permutation(np.flatnonzero(sizes > 1))[:_MAX_VALUES]
+    value, offset = np.nonzero(np.arange(_PAIRS_A_VALUE) < sizes[chosen, None] - 1)
+    own = chosen[value]
+
+    def beside(step: int) -> Ints:
+        other = np.where((own + step < 0) | (own + step >= len(sizes)), own - step, own + step)
+        picked: Ints = rows[order[starts[other] + rng.integers(sizes[other])]]
+        return picked
+
+    first = starts[own] + offset
+    return Pairs(value, rows[order[first]], rows[order[first + 1]], beside(-1), beside(1))
+
+
+def agreement(pairs: Pairs, y: Ints) -> Agreement:
+    def differing(others: Ints) -> Floats:
+        known = (y[pairs.row] != UNLABELLED) & (y[others] != UNLABELLED)
+        differ: Floats = (y[pairs.row] != y[others])[known].astype(float)
+        return differ
+
+    within = differing(pairs.same)
+    neighbours = np.concatenate([differing(pairs.before), differing(pairs.after)])
+    if not len(within) or not len(neighbours):
+        return Agreement(0, 0, 0, 0)
+    own = y[pairs.row][y[pairs.row] != UNLABELLED]
+    at_random = 1 - np.square(np.bincount(own) / len(own)).sum()
+    return Agreement(within.mean(), neighbours.mean(), at_random, len(within))
+
+
+class Distances:
+    """Between rows, for each of some features: in rank, or 0 and 1 for a category."""
+
+    def __init__(self, data: Samples, rows: Ints) -> None:
+        rng = np.random.default_rng(0)
+        count = len(data.columns) - int(data.columns.has_area)
+        features = rng.permutation(count)[: 4 * _MAX_FEATURES]
+        X = data.X[np.ix_(rows, features)]
+        varied = np.flatnonzero(np.fmin.reduce(X) < np.fmax.reduce(X))[:_MAX_FEATURES]
+        self.features, self.ranks = features[varied], X[:, varied]
+        self.categorical = data.columns.categorical[self.features]
+        for index in np.flatnonzero(~self.categorical):
+            known = ~np.isnan(column := self.ranks[:, index])
+            _, codes, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+            column[known] = (counts.cumsum() - counts / 2)[codes] / known.sum()
+        self.unit = np.ones(len(self.features))
+        apart = _mean(self.between(*rng.integers(len(rows), size=(2, 2000))), axis=0)
+        # A feature that hardly ever differs would be all noise.
+        self.unit = np.where(apart > 0.02, apart, np.nan)
+
+    def between(self, a: Ints, b: Ints, without: int | None = None) -> Floats:
+        """Features run along the last axis. Two random rows are 1 apart, and a gap gives NaN."""
+        apart = np.abs(self.ranks[a] - self.ranks[b])
+        apart[..., self.categorical] = np.sign(apart[..., self.categorical])
+        scaled: Floats = (apart / self.unit)[..., self.features != without]
+        return scaled
+
+    def overall(self, a: Ints, b: Ints, without: int | None) -> Floats:
+        return _mean(self.between(a, b, without), axis=-1)
+
+    def likeness(self, pairs: Pairs, without: int | None) -> Likeness:
+        same, before, after = (
+            self.between(pairs.row, other, without)
+            for other in (pairs.same, pairs.before, pairs.after)
+        )
+        gains = (before + after) / 2 - same
+        by_feature, by_pair = _mean(gains, axis=0), _mean(gains, axis=1)
+        by_feature = by_feature[~np.isnan(by_feature)]
+        if not len(by_feature):
+            return Likeness(0, 0, 0)
+        by_value = np.bincount(pairs.value, np.nan_to_num(by_pair)) / np.bincount(pairs.value)
+        error = max(by_value.std(ddof=1) / np.sqrt(len(by_value)), 1e-9)
+        # One feature alone may only be this column under another name.
+        median = np.sort(by_feature)[(len(by_feature) - 1) // 2] if len(by_feature) > 1 else 0
+        return Likeness(float(median), by_feature.mean(), by_value.mean() / error)
+
+
+def _mean(values: Floats, axis: int) -> Floats:
+    known = (~np.isnan(values)).sum(axis=axis)
+    means: Floats = np.nansum(values, axis=axis) / np.where(known, known, np.nan)
+    return means

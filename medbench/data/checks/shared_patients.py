@@ -1,0 +1,137 @@
+"""Patients who have both training and test rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Ints, Texts
+from medbench.core.errors import listing
+from medbench.core.findings import Finding, StopError
+from medbench.data.checks.profile import Column, Profile, read_column
+from medbench.data.checks.resemblance import MIN_VALUES, Distances, is_below
+from medbench.data.checks.stems import stems
+from medbench.data.columns.roles import row_names
+from medbench.data.columns.text_values import missing_spellings
+from medbench.data.dataset import Dataset
+from medbench.data.table import Table, objects
+
+# A test row is compared with the training row of its own id, and with those of this many others.
+_RIVALS = 20
+_MAX_PAIRS = 300
+
+
+class _Ids(NamedTuple):
+    name: str
+    names: Texts
+    # In the values' order, with −1 for a gap.
+    codes: Ints
+    feature: int | None = None
+    pattern: str = ""
+
+
+def with_groups_apart(dataset: Dataset, origin: str) -> Dataset:
+    """Two cohorts of one row a patient may both number their patients from 1."""
+    held, names, codes = dataset.held_out, dataset.groups, dataset.samples.groups
+    if held is None or names is None or codes is None:
+        return dataset
+    if not (shared := held & np.isin(codes, codes[~held])).any():
+        return dataset
+    apart = np.unique(2 * codes + held, return_inverse=True)[1]
+    single = np.bincount(apart).max() == 1
+    ids = _Ids("", names, codes)
+    if not single or shared.sum() < MIN_VALUES or _resemble(dataset, ids, held, is_id=True):
+        raise StopError(origin, [_stop(names[shared], "")])
+    return _with_note(replace(dataset, samples=replace(dataset.samples, groups=apart)), shared)
+
+
+def _with_note(dataset: Dataset, shared: Bools) -> Dataset:
+    note = (
+        f"Test rows that have a training row's id: {shared.sum():,}. They do not resemble those"
+        " rows, so they are taken for other people."
+    )
+    return replace(dataset, findings=(*dataset.findings, Finding("shared_ids", note)))
+
+
+def with_ids_apart(
+    dataset: Dataset, profile: Profile, tables: list[Table], originals: Ints | None
+) -> Dataset:
+    """Without a `group`, any column may be the id. Copies of training rows are dealt with apart."""
+    held = dataset.held_out
+    if held is None or not dataset.has_own_test_set or profile.source.group is not None:
+        return dataset
+    for ids in _candidates(profile, tables):
+        if originals is not None:
+            ids.codes[held & np.isin(originals, originals[~held])] = -1
+        is_id = ids.name == profile.roles.of.get("id") and not ids.pattern
+        shared = held & (ids.codes >= 0) & np.isin(ids.codes, ids.codes[~held])
+        if _resemble(dataset, ids, held, is_id=is_id):
+            raise StopError(tables[-1].origin, [_stop(ids.names[shared], ids.name)])
+        if is_id and shared.any():
+            dataset = _with_note(dataset, shared)
+    return dataset
+
+
+def _candidates(profile: Profile, tables: list[Table]) -> Iterator[_Ids]:
+    for column in profile.columns:
+        could_be = column.whole or column.levels is not None
+        varied = len(column.distinct) >= max(MIN_VALUES, len(column.values) / 12)
+        if not could_be or not varied or (profile.wide and column.feature is not None):
+            continue
+        if any(table.index(column.name) is None for table in tables):
+            continue
+        names = np.concatenate([row_names(table, column.name) for table in tables])
+        both = _column(column, names)
+        for pattern, codes in (("", both.codes), *stems(both)):
+            yield _Ids(
+                column.name,
+                names,
+                np.where(np.isnan(both.values), -1, codes),
+                column.feature,
+                pattern,
+            )
+
+
+def _column(own: Column, names: Texts) -> Column:
+    """The column over both files, with numbers in their order."""
+    both = Table([own.name], [objects(names.tolist())], np.arange(len(names)))
+    return read_column(both, own.name, both.lines, missing_spellings())
+
+
+def _resemble(dataset: Dataset, ids: _Ids, held: Bools, *, is_id: bool) -> bool:
+    """Whether test rows are nearer the training row of their id than those of neighbouring ids."""
+    train = np.flatnonzero(~held & (ids.codes >= 0))
+    values, first = np.unique(ids.codes[train], return_index=True)
+    test = np.flatnonzero(held & np.isin(ids.codes, values))
+    test = test[np.unique(ids.codes[test], return_index=True)[1]]
+    test = np.random.default_rng(0).permutation(test)[:_MAX_PAIRS]
+    width = min(_RIVALS + 1, len(values))
+    if not len(test) or width < 3:
+        return False
+    own = np.searchsorted(values, ids.codes[test])
+    start = np.clip(own - width // 2, 0, len(values) - width)
+    rivals = train[first][start[:, None] + np.arange(width)]
+    is_own = np.arange(width) == (own - start)[:, None]
+    rows, positions = np.unique(np.column_stack([test, rivals]), return_inverse=True)
+    positions = positions.reshape(len(test), -1)
+    apart = Distances(dataset.samples, rows).overall(
+        positions[:, :1], positions[:, 1:], ids.feature
+    )
+    nearest = (apart > apart[is_own][:, None]).sum(axis=1) == width - 1
+    if is_id and nearest.all():
+        return True
+    if is_below(1 - nearest.mean(), 1 - 1 / width, len(test), 0.9 if is_id else 0.6, 1e-4):
+        return True
+    differ = dataset.samples.y[rivals] != dataset.samples.y[test, None]
+    return is_below(differ[is_own].mean(), differ[~is_own].mean(), len(test), 0.2, 1e-4)
+
+
+def _stop(names: Texts, column: str) -> Finding:
+    evidence = f" They share a value of '{column}', and resemble each other." if column else ""
+    message = (
+        "These patients have both training and test rows, which would inflate the results:"
+        f" {listing(np.unique(names).tolist())}.{evidence} Remove them from one side. If they are"
+        f" different people, {'add `group: none`' if column else 'renumber them'}."
+    )
+    return Finding("shared_patients", message, "stop")

@@ -1,0 +1,76 @@
+"""Which class is the finding."""
+
+import re
+
+import numpy as np
+
+from medbench.core.errors import DataError, suggestion
+from medbench.core.findings import Finding
+from medbench.data.columns.labels import Labels
+from medbench.data.columns.text_values import Coded, fold, recode
+
+_OBVIOUS = {"1": ("0", "-1"), "yes": ("no",), "true": ("false",), "positive": ("negative",)}
+_HEALTHY = re.compile(
+    r"norm(al[e]?)?|healthy?|well|controls?|ctrl|ctl|con|hc|cn|nc|benign[eo]?|b|neg(ative)?|absen(t|ce)"
+    r"|alive|live[sd]?|living|surviv\w+|censored|recovered|discharged|remission|stable|good|low"
+    r"|favou?rable|donors?|intact|false|f|n|0|sano?|gesund|nein|正常|良性|健康|阴性|无|否|lành"
+)
+_ILL = re.compile(
+    r"abnormal|malign\w*|m|tumou?rs?|cancer\w*|\w+oma|disease[sd]?|sick|ill|cases?|patients?"
+    r"|pos(itive)?|presen(t|ce)|dead|die[sd]?|death|deceased|expired|relapsed?|recurr\w+|events?"
+    r"|poor|bad|high|severe|yes|y|true|t"
+)
+_NEGATION = re.compile(r"no|non|not|without|never|free|none|không")
+_NEGATING_PREFIX = re.compile(r"^(?:non|not|no|un|非|无)")
+
+
+def obvious_positive(classes: tuple[str, ...]) -> int | None:
+    folded = [fold(level).removeprefix("+") for level in classes]
+    for code, level in enumerate(folded if len(classes) == 2 else ()):
+        if folded[1 - code] in _OBVIOUS.get(level, ()):
+            return code
+    return None
+
+
+def positive_code(classes: tuple[str, ...], positive: str | None) -> int | None:
+    if positive is None:
+        return obvious_positive(classes)
+    code = int(recode(Coded(np.array([0]), (positive,), []), classes)[0])
+    if code < 0:
+        hint = suggestion(positive, classes)
+        raise DataError(f"`positive` is '{positive}', which is not a class. {hint}")
+    return code
+
+
+def unstated_positive(labels: Labels) -> list[Finding]:
+    """The likelier is the class whose name sounds more like illness, or else the rarer."""
+    if len(labels.classes) != 2 or obvious_positive(labels.classes) is not None:
+        return []
+    first, second = labels.classes
+    lead = _illness(second, first) - _illness(first, second)
+    code = int(lead > 0) if lead else int(np.bincount(labels.y + 1)[1:].argmin())
+    likelier, other = labels.classes[code], labels.classes[1 - code]
+    why = "by the classes' names" if lead else "as the rarer class"
+    message = (
+        f"The finding may be '{likelier}', {why}, or else '{other}'. Sensitivity needs to know"
+        f' which. Add `positive: "{likelier}"` or `positive: "{other}"` to the dataset.'
+    )
+    return [Finding("positive", message, "stop", {"positive": likelier})]
+
+
+def _illness(name: str, other: str) -> int:
+    """1 for a word of illness, −1 for one of health, and 0 for neither."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    rest = [word for word in words if not _NEGATION.fullmatch(word)]
+    negated = len(rest) < len(words)
+    for index, word in enumerate(rest):
+        bare = _NEGATING_PREFIX.sub("", word)
+        known = _HEALTHY.fullmatch(bare) or _ILL.fullmatch(bare) or bare in other.casefold()
+        if bare != word and len(bare) > 1 and known and word not in other.casefold():
+            rest[index], negated = bare, True
+    # A single letter says something only as the whole name: not the B of "hepatitis B".
+    rest = [word for word in rest if len(word) > 1 or len(words) == 1]
+    healthy = any(_HEALTHY.fullmatch(word) for word in rest)
+    if negated:
+        return 1 if healthy else -1
+    return -1 if healthy else int(any(_ILL.fullmatch(word) for word in rest))

@@ -1,0 +1,78 @@
+"""The lines of a spec that answer a stop."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+from medbench.core.findings import Finding, StopError
+from medbench.core.options import Options
+from medbench.data.source import ALL_FEATURES, GroupPattern, Source, by_column
+
+
+class Remedy(NamedTuple):
+    keys: Options
+    when: str
+
+
+def drop_or_keep(name: str, keep_when: str) -> tuple[Remedy, Remedy]:
+    return Remedy({"drop": (name,)}, "to leave it out"), Remedy({"keep": (name,)}, keep_when)
+
+
+def stop(code: str, cause: str, *remedies: Remedy) -> Finding:
+    """The likeliest remedy comes first. `init` quotes the first sentence of the cause."""
+    lines = [
+        f"  {spec_line(key, value)}  # {remedy.when}"
+        for remedy in remedies
+        for key, value in remedy.keys.items()
+    ]
+    which = "one of these lines" if len(lines) > 1 else "this line"
+    message = "\n".join([f"{cause} Add {which} to the dataset:", *lines])
+    return Finding(code, message, "stop", remedies[0].keys)
+
+
+def raise_stops(origin: str, source: Source, stops: Sequence[Finding]) -> None:
+    """A key may occur only once in a spec, so lines that share one are also shown merged."""
+    if not stops:
+        return
+    keys = [key for finding in stops for key in finding.fix]
+    closing = ""
+    if len(keys) > 1 or any(getattr(source, key) for key in keys):
+        for finding in stops:
+            source = with_fix(source, finding.fix)
+        lines = [f"  {spec_line(key, getattr(source, key))}" for key in dict.fromkeys(keys)]
+        closing = "\n".join(["With the first choice each time, those keys come to:", *lines])
+    raise StopError(origin, stops, closing=closing)
+
+
+def with_fix(source: Source, fix: Options) -> Source:
+    """Lists grow. A single value, and the codes for all features, are replaced."""
+    changes: dict[str, Any] = dict(fix)
+    for key, new in fix.items():
+        old = getattr(source, key)
+        if isinstance(new, tuple):
+            changes[key] = tuple(dict.fromkeys((*old, *new)))
+        elif isinstance(new, dict):
+            merged = dict(by_column(old or ()))
+            for name, values in new.items():
+                kept = () if name == ALL_FEATURES else merged.get(name, ())
+                merged[name] = tuple(dict.fromkeys((*kept, *values)))
+            changes[key] = {name: values for name, values in merged.items() if values}
+    return replace(source, **changes)
+
+
+def spec_line(key: str, value: object) -> str:
+    """JSON is YAML, and quotes every label."""
+    plain = asdict(value) if isinstance(value, GroupPattern) else value
+    return f"{key}: {escaped(json.dumps(plain, ensure_ascii=False))}"
+
+
+def escaped(text: str) -> str:
+    """With no character that a terminal would obey, or YAML refuse or take for a line's end."""
+    return re.sub(r"[^ -~]", lambda x: x[0] if x[0].isprintable() else _escape(x[0]), text)
+
+
+def _escape(character: str) -> str:
+    point = ord(character)
+    return f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
