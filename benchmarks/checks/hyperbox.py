@@ -16,7 +16,6 @@ from medbench.models import FMMCF, FMMGA, FMNN, MSSFMM
 from medbench.reducers.scale import Scale
 from medbench.report.blocks import Table
 from medbench.report.renderers.markdown import render_markdown
-from medbench.spec.loading import load_experiment
 from tests.helpers import catalogue
 
 SHAPES = ("aggregation", "flame", "jain", "spiral", "pathbased", "r15")
@@ -27,18 +26,14 @@ def by_column(train):
     return Scale(to="unit").fit_samples(train).apply
 
 
-def by_one_maximum(train):
-    return lambda X: X / train.X.max()
-
-
-def cross_validated(dataset, fit, share, scaling=by_column):
+def cross_validated(dataset, fit, share):
     """Accuracy (%) and boxes over 5 × 10 folds. Every method gets the same rows and labels."""
     data, correct, sizes = catalogue(dataset), [], []
     for repeat in range(5):
         rng = np.random.default_rng(repeat)
         for fold in kfold(data.y, None, 10, rng):
             train, test = map(data.take, fold)
-            scaled = scaling(train)
+            scaled = by_column(train)
             model = fit(replace(train, X=scaled(train.X), y=hide_labels(train.y, share, rng)))
             correct += list(model.predict(scaled(test.X)) == test.y)
             sizes += [model.size()] if hasattr(model, "size") else []
@@ -82,17 +77,6 @@ def pruning():
     show((*TABLES, "wdbc", "diabetes"), methods, 1.0)
 
 
-def protocol():
-    """The paper's θ at 10% of the labels, with its γ and without, and under another scaling."""
-    rows = []
-    for study in load_experiment("papers/mss_fmm/table2_few").datasets:
-        model = MSSFMM(**study.models[0].step.options)
-        variants = (model, by_column), (replace(model, gamma=1), by_column), (model, by_one_maximum)
-        found = [cross_validated(study.title, on_all_rows(x), 0.1, y) for x, y in variants]
-        rows.append([study.title, *map(worded, found)])
-    print(render_markdown([Table(["Data", "As reproduced", "γ = 1", "One common maximum"], rows)]))
-
-
 def peer():
     rows = []
     for dataset, noise in product((*TABLES, "wdbc", "diabetes"), (0, 1e-4)):
@@ -111,7 +95,7 @@ def peer():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (few_labels, pruning, protocol, peer)}
+    parts = {part.__name__: part for part in (few_labels, pruning, peer)}
     # LabelSpreading warns of rows that no label reaches.
     warnings.filterwarnings("ignore", module="sklearn")
     with threadpool_limits(1):

@@ -12,9 +12,8 @@ from medbench.core.findings import Finding
 from medbench.records.fits import Explanation, FitResult
 from medbench.records.run import Cell
 from medbench.stats.comparison import permutation_p
-from medbench.stats.curves import brier_score
 from medbench.stats.evaluation import Estimate, Evaluation
-from medbench.stats.measures import MEASURES
+from medbench.stats.measures import MEASURES, RankMeasure
 from medbench.stats.predictions import Design, PredictionSet
 
 T = TypeVar("T")
@@ -22,7 +21,10 @@ T = TypeVar("T")
 
 def prediction_set(design: Design, fits: list[FitResult]) -> PredictionSet:
     y_pred, scores = np.concatenate([x.y_pred for x in fits]), np.vstack([x.scores for x in fits])
-    return PredictionSet(design, y_pred, scores, all(fit.probabilities for fit in fits))
+    if any(fit.votes for fit in fits):
+        return PredictionSet(design, y_pred, scores, "vote")
+    risks = all(fit.probabilities for fit in fits)
+    return PredictionSet(design, y_pred, scores, "probability" if risks else "score")
 
 
 @dataclass(eq=False)
@@ -77,11 +79,7 @@ class CellResult:
 
     @property
     def has_probabilities(self) -> bool:
-        return self.ok and self.predictions.probabilities
-
-    @property
-    def brier(self) -> float:
-        return brier_score(self.predictions) if self.has_probabilities else np.nan
+        return self.ok and self.predictions.kind == "probability"
 
     def p_chance(self, measure: str) -> float:
         if not len(self.permuted):
@@ -104,8 +102,10 @@ class CellResult:
         ]
         undefined: dict[str, list[str]] = {}
         for name, measure in MEASURES.items():
-            if np.isnan(self.evaluation.value(name)):
-                undefined.setdefault(measure.undefined_when, []).append(name)
+            if measure.undefined_when and np.isnan(self.evaluation.value(name)):
+                no_scores = self.predictions.kind == "vote" and isinstance(measure, RankMeasure)
+                why = "the model gives no scores" if no_scores else measure.undefined_when
+                undefined.setdefault(why, []).append(name)
         for why, names in undefined.items():
             notes.append(Finding("undefined", f"{' and '.join(names)} undefined: {why}"))
         for name, unit, values in (

@@ -9,34 +9,41 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.analysis.cells import CellResult, prediction_set
+from medbench.analysis.contests import Contest, Contrast
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
 from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
-from medbench.records.run import Cell, Cohort, DataSummary, Rows
+from medbench.records.run import Cell, Cohort, DataSummary, Rows, Run
 from medbench.stats.comparison import Comparison, compare, holm
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.predictions import Design
+from medbench.stats.measures import MEASURES, RankMeasure
+from medbench.stats.predictions import Design, Scheme
 
 # Gives the results that have these keys, from wherever they are kept.
 Fetch = Callable[[list[str]], list[TaskResult]]
 
-# Past this many cells, each is compared with the leader alone.
+# Past this many cells, comparisons.csv has only the pairs that the verdict uses.
 _MAX_FOR_ALL_PAIRS = 200
 _LEAK = "leaky: the reducer saw the test rows"
 _NO_LEAK = "`fit_on: all` never uses a fixed test set, so this does not measure the leak"
-_INVERTED = "below chance, an artefact of leave-one-out on weak data; use `kfold`"
 
 
 class Pair(NamedTuple):
     a: CellResult
     b: CellResult
     comparison: Comparison
+    # Over all the pairs; and over those of the leader or the reference, if it is one of them.
     p_holm: float
+    p_adjusted: float
 
 
 class CohortResult:
-    def __init__(self, record: Cohort, metric: str, fetch: Fetch) -> None:
-        self.record, self.name, self.cv, self._metric = record, record.name, record.cv, metric
+    def __init__(
+        self, record: Cohort, run: Run, fetch: Fetch, internal: "CohortResult | None" = None
+    ) -> None:
+        """`internal` is the cross-validation of an external cohort's training rows."""
+        self.record, self.name, self.cv, self.internal = record, record.name, record.cv, internal
+        self._metric, self._reference = run.metric, run.reference
         self.cells = [self._cell_result(cell, fetch) for cell in record.cells]
         for result in self.cells:
             if result.ok and (permuted := result.cell.permuted_keys):
@@ -54,20 +61,12 @@ class CohortResult:
         if error:
             return result
         result.design, result.fits = self.design, [x for x in stored if isinstance(x, FitResult)]
-        if self.is_inverted(result):
-            result.remarks.append(Finding("inverted", _INVERTED))
         for final in fetch(cell.explanation_keys):
             if isinstance(final, Explanation):
                 result.explanation = final
             elif isinstance(final, Failure):
                 result.remarks.append(Finding("fit", f"the fit on all rows failed: {final.error}"))
         return result
-
-    def is_inverted(self, result: CellResult) -> bool:
-        """Leave-one-out makes a test row's class the rarer in training, and some models follow."""
-        if self.cv.scheme != "loo":
-            return False
-        return result.estimate("balanced_accuracy").hi < 1 / len(np.unique(self.design.y_true))
 
     def _permuted(self, stored: list[TaskResult]) -> float:
         fits = [x for x in stored if isinstance(x, FitResult)]
@@ -78,9 +77,7 @@ class CohortResult:
         return Evaluation(prediction_set(design, fits)).value(self.metric)
 
     def _label(self, cell: Cell) -> str:
-        label = cell.model.label
-        if cell.reducer.label != "none":
-            label = f"{cell.reducer.label} + {label}"
+        label = cell.name
         if len(self.cv.labelled) > 1:
             label += f" at {cell.labelled * 100:g}% labels"
         return f"{label} (leaky)" if cell.leaky else label
@@ -107,7 +104,12 @@ class CohortResult:
     @cached_property
     def design(self) -> Design:
         rows, splits = self.rows, self.record.splits
-        n_test = np.array([len(split.test) for split in splits])
+        n_test = [len(split.test) for split in splits]
+        scheme: Scheme = "leave-one-out" if self.record.rebalanced else "resampled"
+        if self.is_external or len(splits) == 1:
+            scheme = "test set"
+        elif self.cv.scheme == "loo" and self.cv.by:
+            scheme = "sites"
         return Design(
             n_classes=len(rows.classes),
             positive=rows.positive,
@@ -115,9 +117,7 @@ class CohortResult:
             split=np.repeat(np.arange(len(splits)), n_test),
             patient=self.tested if rows.group_codes is None else rows.group_codes[self.tested],
             repeat=np.array([split.repeat for split in splits]),
-            n_train=np.array([split.n_train for split in splits]),
-            n_test=n_test,
-            fixed=self.is_external,
+            scheme=scheme,
         )
 
     @cached_property
@@ -129,9 +129,12 @@ class CohortResult:
 
     @cached_property
     def metric(self) -> str:
-        """The spec's, unless this scheme leaves it undefined, as leave-one-out does AUC."""
-        for metric in (self._metric, "balanced_accuracy", "accuracy"):
-            if any(not np.isnan(cell.estimate(metric).value) for cell in self.cells):
+        """The spec's, unless the scheme, or a model without scores, leaves it undefined."""
+        cells = [cell for cell in self.cells if cell.ok]
+        ranks = isinstance(MEASURES[self._metric], RankMeasure)
+        voting = ranks and any(cell.predictions.kind == "vote" for cell in cells)
+        for metric in (self._metric, "balanced_accuracy", "accuracy")[int(voting) :]:
+            if any(not np.isnan(cell.evaluation.value(metric)) for cell in cells):
                 return metric
         return self._metric
 
@@ -151,14 +154,43 @@ class CohortResult:
         return self.ranked + [cell for cell in self.cells if cell not in ranked]
 
     @cached_property
+    def contests(self) -> list[Contest]:
+        """Cells compete with those that had the same share of labels."""
+        shares = sorted({cell.cell.labelled for cell in self.ranked})
+        return [
+            Contest([x for x in self.ranked if x.cell.labelled == y], self.metric) for y in shares
+        ]
+
+    def reference_in(self, contest: Contest) -> CellResult | None:
+        return next((cell for cell in contest.cells if cell.cell.name == self._reference), None)
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        """The comparisons that the verdict rests on."""
+        return [
+            contrast
+            for contest in self.contests
+            for reference in [self.reference_in(contest)]
+            for contrast in (
+                contest.with_reference(reference) if reference else contest.with_leader
+            )
+        ]
+
+    @cached_property
     def pairs(self) -> list[Pair]:
         """In each pair, `a` is the better."""
-        ranked = self.ranked
-        few = len(ranked) <= _MAX_FOR_ALL_PAIRS
-        chosen = list(combinations(ranked, 2)) if few else [(ranked[0], x) for x in ranked[1:]]
+        adjusted = {frozenset((x.a, x.b)): x.p_adjusted for x in self.contrasts}
+        chosen = [
+            (x.a, x.b) if x.comparison.difference >= 0 else (x.b, x.a) for x in self.contrasts
+        ]
+        if len(self.ranked) <= _MAX_FOR_ALL_PAIRS:
+            chosen = list(combinations(self.ranked, 2))
         tests = [compare(a.evaluation, b.evaluation, self.metric) for a, b in chosen]
-        adjusted = holm(np.array([comparison.p for comparison in tests]))
-        return [Pair(a, b, x, p) for (a, b), x, p in zip(chosen, tests, adjusted, strict=True)]
+        by_holm = holm(np.array([comparison.p for comparison in tests]))
+        return [
+            Pair(a, b, x, p, adjusted.get(frozenset((a, b)), np.nan))
+            for (a, b), x, p in zip(chosen, tests, by_holm, strict=True)
+        ]
 
     def cell(self, model: str, reducer: str = "none", labelled: float | None = None) -> CellResult:
         for result in self.cells:

@@ -6,8 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult, Fetch
+from medbench.core.arrays import Floats
 from medbench.records.run import Run
 from medbench.stats.friedman import Friedman, friedman
+
+
+class Across(NamedTuple):
+    """The cells that have a figure on every distinct dataset."""
+
+    labels: list[str]
+    datasets: list[str]
+    metric: str
+    # Datasets × cells.
+    values: Floats
+    # Cells without a figure on some dataset, and datasets whose patients are already counted.
+    unranked: list[str]
+    repeated: list[str]
 
 
 class Ranking(NamedTuple):
@@ -19,21 +33,40 @@ class Ranking(NamedTuple):
 class Analysis:
     def __init__(self, run: Run, fetch: Fetch) -> None:
         self.run = run
-        self.cohorts = [CohortResult(cohort, run.metric, fetch) for cohort in run.cohorts]
+        self.cohorts: list[CohortResult] = []
+        internal: dict[str, CohortResult] = {}
+        for record in run.cohorts:
+            cohort = CohortResult(record, run, fetch, internal.get(record.dataset))
+            internal.setdefault(record.dataset, cohort)
+            self.cohorts.append(cohort)
 
     @property
     def complete(self) -> bool:
         return all(cell.ok for cohort in self.cohorts for cell in cohort.cells)
 
     @cached_property
-    def ranking(self) -> Ranking | None:
-        """Across datasets, of the cells that they all have. An external test is no new dataset."""
-        first: dict[str, CohortResult] = {}
-        for cohort in self.cohorts:
-            first.setdefault(cohort.record.dataset, cohort)
-        table = [{x.label: y.value(x) for x in y.ranked} for y in first.values() if y.ranked]
-        labels = [label for label in (table or [{}])[0] if all(label in row for row in table)]
-        if len(table) < 2 or len(labels) < 3:
+    def across(self) -> Across | None:
+        """An external test is no new dataset, and nor are the same patients under another name."""
+        distinct: list[CohortResult] = []
+        repeated = []
+        for cohort in (x for x in self.cohorts if x.internal is None and x.ranked):
+            if any(cohort.data.has_the_rows_of(other.data) for other in distinct):
+                repeated.append(cohort.name)
+            else:
+                distinct.append(cohort)
+        table = [{cell.label: x.value(cell) for cell in x.ranked} for x in distinct]
+        entered = {cell.label: None for x in distinct for cell in x.cells if not cell.cell.leaky}
+        labels = [label for label in entered if all(label in row for row in table)]
+        if len(table) < 2 or len(labels) < 2:
             return None
         values = np.array([[row[label] for label in labels] for row in table])
-        return Ranking(labels, len(table), friedman(values))
+        metrics = {cohort.metric for cohort in distinct}
+        metric = metrics.pop() if len(metrics) == 1 else self.run.metric
+        unranked = [label for label in entered if label not in set(labels)]
+        return Across(labels, [x.name for x in distinct], metric, values, unranked, repeated)
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        if (across := self.across) is None or len(across.labels) < 3:
+            return None
+        return Ranking(across.labels, len(across.datasets), friedman(across.values))

@@ -6,16 +6,10 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.stats.comparison import LEVEL, permutation_p
-
-
-class Standing(NamedTuple):
-    """The best of some cells, those that cannot be told apart from it, and those that it beats."""
-
-    leader: CellResult
-    n_cells: int
-    tied: list[CellResult]
-    beaten: list[CellResult]
+from medbench.analysis.contests import Contest
+from medbench.analysis.sites import is_confounded, within_sites
+from medbench.stats.comparison import permutation_p
+from medbench.stats.evaluation import Estimate
 
 
 class Baseline(NamedTuple):
@@ -23,19 +17,8 @@ class Baseline(NamedTuple):
     level: float
     # The cells that do not clearly beat it.
     weak: list[CellResult]
-
-
-def standings(cohort: CohortResult) -> list[Standing]:
-    """One for each share of labels or, of many, for the least and the greatest."""
-    shares, results = sorted({x.cell.labelled for x in cohort.ranked}), []
-    for share in shares if len(shares) <= 3 else (shares[0], shares[-1]):
-        cells = [x for x in cohort.ranked if x.cell.labelled == share]
-        pairs = [x for x in cohort.pairs if x.a is cells[0] and x.b in cells]
-        pairs = [pair for pair in pairs if not cohort.is_inverted(pair.b)]
-        tied = [pair.b for pair in pairs if not pair.p_holm < LEVEL]
-        beaten = [pair.b for pair in pairs if pair.p_holm < LEVEL]
-        results.append(Standing(cells[0], len(cells), tied, beaten))
-    return results
+    # The leader's AUC within sites, if the cells were judged by that since sites flatter them.
+    within_sites: Estimate | None = None
 
 
 def chance_level(cohort: CohortResult, measure: str) -> float | None:
@@ -44,7 +27,6 @@ def chance_level(cohort: CohortResult, measure: str) -> float | None:
     if np.count_nonzero(counts) < 2:
         return None
     return {
-        # Under leave-one-out the training majority can always be the wrong class.
         "accuracy": max(cohort.baseline_accuracy, counts.max() / counts.sum()),
         "balanced_accuracy": 1 / np.count_nonzero(counts),
         "auc": 0.5,
@@ -52,15 +34,44 @@ def chance_level(cohort: CohortResult, measure: str) -> float | None:
 
 
 def against_baseline(cohort: CohortResult) -> Baseline | None:
+    """The chance that any cell beats it by luck is held over all the cells together."""
+    cells, within = cohort.ranked, None
     measure = cohort.metric if chance_level(cohort, cohort.metric) else "balanced_accuracy"
+    evaluations = [cell.evaluation for cell in cells]
+    if is_confounded(cohort):
+        measure, evaluations = "auc", [within_sites(cohort, cell) for cell in cells]
+        within = evaluations[0].estimate(measure)
     if (level := chance_level(cohort, measure)) is None:
         return None
-    return Baseline(
-        measure, level, [x for x in cohort.ranked if not x.estimate(measure).lo > level]
-    )
+    each = Contest(cells, cohort.metric if within else measure).level_for_each
+    limits = (evaluation.limits(measure, each) for evaluation in evaluations)
+    weak = [cell for cell, (low, _) in zip(cells, limits, strict=True) if not low > level]
+    return Baseline(measure, level, weak, within)
 
 
 def against_permutations(cohort: CohortResult) -> float:
     """The leader was picked as the best of several, so it is set against each shuffle's best."""
     best = np.fmax.reduce([cell.permuted for cell in cohort.ranked])
     return permutation_p(cohort.value(cohort.ranked[0]), best)
+
+
+class Drop(NamedTuple):
+    """A cell that beat chance in cross-validation, and did clearly worse on the external test."""
+
+    cell: CellResult
+    internal: Estimate
+    external: Estimate
+    fails: bool
+
+
+def external_drop(internal: CohortResult, external: CohortResult) -> Drop | None:
+    """Of the cell that led in cross-validation, which is the one that a user would take."""
+    metric, level = external.metric, chance_level(external, external.metric)
+    if not internal.ranked or level is None:
+        return None
+    leader = internal.ranked[0]
+    cell = external.cells[internal.cells.index(leader)]
+    before, after = leader.estimate(metric), cell.estimate(metric)
+    if before.lo > level and after.hi < before.lo:
+        return Drop(cell, before, after, fails=not after.lo > level)
+    return None

@@ -12,7 +12,10 @@ def show_audit(plan: Plan) -> None:
     lines = {}
     for x in plan.cohorts:
         lines[x.dataset, f"{x.dataset}: {x.overview or 'unavailable.'}"] = ""
-        lines |= {(x.dataset, f"  Note: {finding.message}"): "yellow" for finding in x.findings}
+        lines |= {
+            (x.dataset, f"  {finding.level.capitalize()}: {finding.message}"): "yellow"
+            for finding in x.findings
+        }
     for (_, line), style in lines.items():
         say(line, style)
 

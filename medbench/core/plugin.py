@@ -90,13 +90,13 @@ def _run_options(cls: Any, options: Options, seed: object) -> Options:
 
 
 def _settings(cls: Any, options: Options) -> Options:
-    """The constructor's defaults, under the options and what an instance says of itself."""
+    """The constructor's defaults, under what an instance says of itself and the options."""
     parameters = inspect.signature(cls).parameters.values()
     defaults = {x.name: x.default for x in parameters if x.default is not x.empty}
     estimator, stated = cls(**options), {}
     if hasattr(estimator, "get_params"):
         stated = {key: x for key, x in estimator.get_params().items() if "__" not in key}
-    return defaults | options | stated
+    return defaults | stated | options
 
 
 def plugin_record(dotted: str, options: Options, folder: str | None = None) -> PluginRecord:

@@ -22,7 +22,19 @@ class _Units(NamedTuple):
     stratum: Ints
 
 
+def by_first_appearance(y: Ints, n_classes: int) -> tuple[Ints, Ints]:
+    """Labels recoded in the order in which classes occur, and each new code's old one.
+
+    Whatever follows from these codes cannot depend on what the classes are called.
+    """
+    first = np.full(n_classes + 1, len(y))
+    first[y[::-1]] = np.arange(len(y))[::-1]
+    order = np.argsort(first[:-1], kind="stable")
+    return np.append(np.argsort(order), UNLABELLED)[y], order
+
+
 def _units(y: Ints, groups: Ints | None) -> _Units:
+    y = by_first_appearance(y, int(y.max(initial=0)) + 1)[0]
     known = y != UNLABELLED
     if groups is None:
         return _Units(np.arange(len(y)), known.astype(np.intp), y)
@@ -84,6 +96,27 @@ def holdout(y: Ints, groups: Ints | None, size: float, rng: np.random.Generator)
     queue = shuffled[np.argsort(along, kind="stable")][: max(1, np.isfinite(along).sum())]
     taken = queue[: np.abs(units.size[queue].cumsum() - wanted).argmin() + 1]
     return _fold(np.isin(units.of_row, taken), y)
+
+
+def rebalancing_rows(
+    y: Ints, groups: Ints | None, tests: list[Ints], rng: np.random.Generator
+) -> list[Ints]:
+    """For each test set, a random row of each class that it lacks, to leave out of training too.
+
+    Otherwise the tested class is always the one that is short in training, and on noise a model
+    scores below chance or, with class weights, above it. A class of one patient is left whole.
+    """
+    y = by_first_appearance(y, int(y.max()) + 1)[0]
+    members = [np.flatnonzero(y == code) for code in range(y.max() + 1)]
+    picks = {
+        code: rng.choice(rows, len(tests))
+        for code, rows in enumerate(members)
+        if count_units(y[rows], None if groups is None else groups[rows]) > 1
+    }
+    return [
+        np.array([rows[index] for code, rows in picks.items() if code not in y[test]], dtype=int)
+        for index, test in enumerate(tests)
+    ]
 
 
 def hide_labels(y: Ints, share: float, rng: np.random.Generator) -> Ints:

@@ -1,5 +1,6 @@
 """Runs jobs on a Dask cluster, through joblib."""
 
+from medbench.core.beside import receive_sources, sources
 from medbench.core.errors import MedbenchError, RunError
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version
@@ -29,6 +30,8 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
                     f"The worker {others[0]} does not have this medbench, NumPy and SciPy."
                     " Install the same versions there."
                 )
+            for folder, files in _plugin_sources(jobs).items():
+                client.run(receive_sources, folder, files)
             # Each dataset is sent to each worker once; tasks then refer to it.
             datasets = list({id(job.data): job.data for job in jobs}.values())
             with parallel_config("dask", client=client, scatter=datasets):
@@ -40,3 +43,12 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
                 f"The cluster failed ({type(error).__name__}: {error}). The finished tasks are"
                 " kept: run again."
             ) from None
+
+
+def _plugin_sources(jobs: list[Job]) -> dict[str, dict[str, bytes]]:
+    """By folder, for the plug-ins that lie beside the spec."""
+    steps = (x for _, task in jobs for x in (*task.steps, *(y.step for _, y in task.models)))
+    files: dict[str, dict[str, bytes]] = {}
+    for dotted, folder in {(step.name, step.folder) for step in steps if step.folder}:
+        files.setdefault(folder, {}).update(sources(dotted, folder))
+    return files

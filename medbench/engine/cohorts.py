@@ -5,13 +5,14 @@ from itertools import product
 
 import numpy as np
 
+from medbench.core.arrays import Bools
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import count_units
 from medbench.data.checks.audit import audit
 from medbench.data.dataset import Dataset
-from medbench.engine.keys import data_checksum
+from medbench.engine.keys import data_checksum, fingerprints
 from medbench.engine.schemes import Split
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, SplitRecord
 from medbench.spec.entries import options_text, settings_of
@@ -55,15 +56,29 @@ def describe_cohort(cohort: Cohort, dataset: Dataset, splits: list[Split]) -> Co
         images=data.columns.image_shape is not None,
         missing=not data.columns.complete,
         categories=bool(data.columns.levels),
+        fingerprints=fingerprints(data),
     )
     return replace(
         cohort,
+        cv=replace(cohort.cv, folds=splits[-1].fold + 1)
+        if cohort.cv.scheme == "kfold"
+        else cohort.cv,
         rows=rows,
         data=summary,
         splits=[_split_record(split, data, cohort.cv.inner) for split in splits],
-        overview=dataset.overview(),
+        rebalanced=splits[0].withheld is not None and not cohort.cv.by,
+        overview=_overview(dataset, cohort, pool),
         findings=audit(dataset) + _small_classes(dataset, cohort.cv, splits),
     )
+
+
+def _overview(dataset: Dataset, cohort: Cohort, pool: Bools) -> str:
+    """Of the rows that its figures are about."""
+    if pool.all():
+        return dataset.overview()
+    if cohort.kind == "external":
+        return f"Test set: {dataset.take(np.flatnonzero(~pool)).overview()}"
+    return dataset.take(np.flatnonzero(pool)).overview()
 
 
 def _split_record(split: Split, data: Samples, inner: int | None) -> SplitRecord:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import scipy
 
+from medbench.core.arrays import CACHED_CELLS, row_blocks
+from medbench.core.beside import beside
 from medbench.core.errors import SpecError
 from medbench.core.plugin import plugin_class
 from medbench.core.samples import Samples
@@ -47,6 +49,25 @@ def data_checksum(data: Samples) -> str:
     )
 
 
+def fingerprints(data: Samples, most: int = 64) -> tuple[str, ...]:
+    """A hash of each measured column's values in any order: the `most` smallest hashes."""
+    totals = np.zeros(len(data.columns), dtype=np.uint64)
+    for rows in row_blocks(len(data), len(totals), CACHED_CELLS):
+        # Single precision, since saving a table again may change its last digits.
+        with np.errstate(over="ignore"):
+            bits = data.X[rows].astype(np.float32).view(np.uint32).astype(np.uint64)
+        bits *= np.uint64(0x9E3779B97F4A7C15)
+        bits ^= bits >> np.uint64(29)
+        totals += bits.sum(axis=0)
+    # Columns of a few values, or of 1 to n, are alike in many datasets.
+    first = np.sort(data.X[:: len(data) // 100 + 1], axis=0)
+    steps = np.diff(first, axis=0)
+    measured = ((steps > 0).sum(axis=0) >= min(10, len(first) // 2)) & (
+        np.fmax.reduce(steps) > np.fmin.reduce(steps)
+    )
+    return tuple(f"{x:x}" for x in np.sort(totals[measured])[:most].tolist())
+
+
 @cache
 def code_version() -> str:
     files = sorted(path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py"))
@@ -54,7 +75,11 @@ def code_version() -> str:
 
 
 def entry_digest(entry: E) -> str:
-    plugins = [plugin_version(step.name) for step in entry.steps if "." in step.name]
+    plugins = []
+    for step in entry.steps:
+        if "." in step.name:
+            with beside(step.folder):
+                plugins.append(plugin_version(step.name))
     return digest(entry_record(entry), *plugins)
 
 

@@ -1,13 +1,16 @@
 """A fitted pipeline: from the user's columns to scores and a class."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.state import Saved
+from medbench.engine.decisions import Decision
 from medbench.reducers.chain import Chain
+from medbench.stats.balancing import Balance
 from medbench.stats.calibration import Calibrator
 
 
@@ -16,27 +19,30 @@ class Pipeline(Saved, tag="pipeline"):
     reducer: Chain
     preparation: Chain
     model: Classifier
+    # The three parts of its `Decision`, in the model's class codes.
     calibrator: Calibrator | None = None
-    # The positive class, and the score from which it is called.
     cut: tuple[int, float] | None = None
+    balance: Balance | None = None
+    # The dataset's code for each of the model's classes, if they are numbered differently.
+    class_codes: Annotated[Ints | None, "all classes"] = None
 
     @property
     def gives_probabilities(self) -> bool:
         return self.calibrator is not None or self.model.gives_probabilities
 
+    @property
+    def decision(self) -> Decision:
+        return Decision(self.calibrator, self.cut, self.balance)
+
     def prepare(self, X: Floats) -> Floats:
         return self.preparation.apply(self.reducer.apply(X))
 
-    def predict(self, prepared: Floats) -> tuple[Ints, Floats]:
-        """Class codes and scores."""
-        return self.predict_from_scores(self.model.outputs(prepared))
+    def dataset_codes(self, codes: Ints) -> Ints:
+        return codes if self.class_codes is None else self.class_codes[codes]
 
-    def predict_from_scores(self, scores: Floats) -> tuple[Ints, Floats]:
-        if self.calibrator is not None:
-            scores = self.calibrator(scores)
-        if self.cut is None:
-            return scores.argmax(axis=1), scores
-        positive, cut = self.cut
-        others = np.delete(np.arange(scores.shape[1]), positive)
-        best_other = others[scores[:, others].argmax(axis=1)]
-        return np.where(scores[:, positive] >= cut, positive, best_other), scores
+    def predict(self, prepared: Floats) -> tuple[Ints, Floats]:
+        """Class codes and scores, in the dataset's order of classes."""
+        y_pred, scores = self.decision(self.model.outputs(prepared))
+        if self.class_codes is not None:
+            scores = scores[:, np.argsort(self.class_codes)]
+        return self.dataset_codes(y_pred), scores

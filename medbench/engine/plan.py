@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from medbench.core.errors import DataError, FitError, UnavailableError
+from medbench.core.errors import DataError, FitError, UnavailableError, suggestion
 from medbench.core.protocols import Explains
 from medbench.data.dataset import Dataset
 from medbench.data.loading import load_dataset
@@ -12,10 +12,10 @@ from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version, digest, entry_digest
 from medbench.engine.schemes import Split, all_rows, make_splits
 from medbench.engine.task import Task
-from medbench.engine.training import training_settings, uses_inner_folds
+from medbench.engine.training import is_tuned, training_settings
 from medbench.records.run import Cell, Cohort
 from medbench.spec.experiment import DatasetEntry, Experiment
-from medbench.spec.methods import build_model
+from medbench.spec.methods import build_model, build_reducer
 
 MAX_FITS = 5_000_000
 
@@ -30,6 +30,7 @@ def make_plan(experiment: Experiment) -> Plan:
     for entry in experiment.datasets:
         cohorts = [empty_cohort(entry, entry.title, entry.cv)]
         try:
+            _check_reference(experiment.reference, cohorts[0])
             dataset = load_dataset(entry.source, entry.title, experiment.seed)
             check_entries(entry, dataset)
             if dataset.has_own_test_set and entry.cv.scheme != "fixed":
@@ -44,8 +45,20 @@ def make_plan(experiment: Experiment) -> Plan:
 
 
 def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
-    if dataset.positive is None and any(model.threshold for model in entry.models):
+    if dataset.positive is None and any(x.rule("") not in ("auto", "none") for x in entry.models):
         raise DataError("`threshold` is about one class, so the dataset needs `positive`.")
+    # A wrong column name is the spec's error, and not one cell's.
+    for step in (x.steps[0] for x in entry.reducers if x.steps and x.steps[0].name == "columns"):
+        for choice in step.choices():
+            build_reducer(step, 0, choice).fit_samples(dataset.samples)
+
+
+def _check_reference(reference: str | None, cohort: Cohort) -> None:
+    names = [cell.name for cell in cohort.cells if not cell.leaky]
+    if reference is not None and reference not in names:
+        raise DataError(
+            f"`reference` is '{reference}', which is no cell. {suggestion(reference, names)}"
+        )
 
 
 def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: list[Job]) -> Cohort:
@@ -66,11 +79,13 @@ def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: lis
         reducer, labelled, first = cells[0].reducer, cells[0].labelled, splits[0]
         shared = (cohort.data, first.pool, first.shuffled, entry_digest(reducer), labelled)
         common = digest(code_version(), *shared)
-        # The metric and the inner folds matter only to the cells that use them.
+        # The metric matters only to a cell that is tuned, and to the default decision.
+        untuned = replace(settings, metric="")
         models = [
             digest(
                 entry_digest(x.model),
-                settings if uses_inner_folds(reducer.steps, x.model) else (seed, settings.robust),
+                x.model.rule(settings.metric),
+                settings if is_tuned(reducer.steps, x.model) else untuned,
             )
             for x in cells
         ]

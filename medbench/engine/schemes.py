@@ -1,5 +1,6 @@
 """The splits of each cross-validation scheme."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.core.splitting import count_units, holdout, kfold, shuffle_labels
+from medbench.core.splitting import count_units, holdout, kfold, rebalancing_rows, shuffle_labels
 from medbench.data.dataset import Dataset
 from medbench.engine.seeds import Purpose, generator
 from medbench.spec.experiment import CV, DEFAULT_FOLDS
@@ -23,7 +24,8 @@ class Split:
     # The rows that may be trained on, and labels that replace the data's own.
     pool: Bools
     shuffled: Ints | None = None
-    # Unlabelled rows of a site that is left out: neither trained on nor tested.
+    # Rows that are neither trained on nor tested: the unlabelled ones of a site that is left out,
+    # or those that keep the classes' counts level under leave-one-out.
     withheld: Ints | None = None
 
     def train(self, data: Samples) -> Bools:
@@ -58,18 +60,23 @@ def make_splits(
         for part in (pool, ~pool) if not pool.all() else (pool,):
             y[part] = shuffle_labels(y[part], None if groups is None else groups[part], rng)
 
-    def withheld(test: Ints) -> Ints | None:
-        if cv.scheme != "loo" or cv.by is None or dataset.sites is None:
-            return None
-        return np.flatnonzero(pool & (y == UNLABELLED) & (dataset.sites == dataset.sites[test[0]]))
+    def withheld(tests: list[Ints], rng: np.random.Generator) -> Sequence[Ints | None]:
+        if cv.scheme == "loo" and cv.by and (sites := dataset.sites) is not None:
+            return [
+                np.flatnonzero(pool & (y == UNLABELLED) & (sites == sites[x[0]])) for x in tests
+            ]
+        known = np.where(pool, y, UNLABELLED)
+        # As many folds as patients is leave-one-out by another name.
+        if cv.scheme in ("loo", "kfold") and len(tests) == count_units(known, groups):
+            return rebalancing_rows(known, groups, tests, rng)
+        return [None] * len(tests)
 
-    return [
-        Split(repeat, fold, test.astype(np.int32), pool, shuffled, withheld(test))
-        for repeat in range(repeats)
-        for fold, test in enumerate(
-            _test_sets(dataset, y, pool, cv, generator(seed, Purpose.SPLIT, repeat))
-        )
-    ]
+    splits = []
+    for repeat in range(repeats):
+        tests = _test_sets(dataset, y, pool, cv, rng := generator(seed, Purpose.SPLIT, repeat))
+        for fold, (test, rows) in enumerate(zip(tests, withheld(tests, rng), strict=True)):
+            splits.append(Split(repeat, fold, test.astype(np.int32), pool, shuffled, rows))
+    return splits
 
 
 def _test_sets(

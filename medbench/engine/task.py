@@ -6,18 +6,18 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from medbench.core.arrays import Floats
-from medbench.core.classifier import Classifier
 from medbench.core.errors import MedbenchError
 from medbench.core.plugin import plugin_class
-from medbench.core.protocols import Converges, Explains, Staged
+from medbench.core.protocols import Converges, Explains, Selects, Staged
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import hide_labels
+from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
 from medbench.engine.training import Fitted, Settings, Trainer
@@ -44,18 +44,18 @@ class Task:
 
 
 @cache
-def _controller(plugins: tuple[str, ...]) -> Any:
+def _controller(plugins: frozenset[tuple[str, str | None]]) -> Any:
     # A controller knows only the libraries that were loaded before it.
     import scipy.linalg  # noqa: F401
 
-    for dotted in plugins:
-        plugin_class(dotted)
+    for dotted, folder in plugins:
+        plugin_class(dotted, folder=folder)
     return ThreadpoolController()
 
 
 def one_thread(*steps: Step) -> AbstractContextManager[Any]:
     """Makes times comparable, and results independent of the machine's core count."""
-    plugins = tuple(sorted({step.name for step in steps if "." in step.name}))
+    plugins = frozenset((step.name, step.folder) for step in steps if "." in step.name)
     limiter: AbstractContextManager[Any] = _controller(plugins).limit(limits=1)
     return limiter
 
@@ -107,6 +107,7 @@ class _SplitRunner:
         pipeline, model = fitted.pipeline, fitted.pipeline.model
         if not len(self.test):
             rows, present = fitted.rows.compacted()
+            present = pipeline.dataset_codes(present)
             if isinstance(model, Explains) and not model.is_constant:
                 return Explanation(present, model.explain(rows))
             return Explanation(present, [])
@@ -115,14 +116,18 @@ class _SplitRunner:
         middle = perf_counter()
         y_pred, scores = pipeline.predict(X)
         predict_seconds = perf_counter() - middle
-        result = FitResult(y_true=self.test.y, y_pred=y_pred, scores=scores)
+        result = FitResult(
+            y_true=self.test.y, y_pred=y_pred, scores=scores, votes=not model.gives_scores
+        )
         if self.task.split.shuffled is not None:
             return result
         reducer = self.leaky_reducer if self.task.leaky else pipeline.reducer
         columns = reducer.steps[-1].columns_ if reducer.steps else self.trainer.data.columns
         selected = reducer.selection()
+        if selects := isinstance(model, Selects) and not model.is_constant:
+            selected = cast(Selects, model).selection()
         return replace(
-            result if model.is_constant else _with_model_details(result, model, X),
+            result if model.is_constant else _with_model_details(result, pipeline, X),
             probabilities=pipeline.gives_probabilities,
             train_accuracy=_train_accuracy(fitted),
             fit_seconds=fitted.fit_seconds,
@@ -132,6 +137,7 @@ class _SplitRunner:
             n_features=len(columns),
             chosen=fitted.chosen,
             selected=None if selected is None else selected.tolist(),
+            model_selects=selects,
             notes=[*reducer.notes(), *model.notes_],
         )
 
@@ -139,17 +145,18 @@ class _SplitRunner:
 def _train_accuracy(fitted: Fitted) -> float:
     rows, pipeline = fitted.rows, fitted.pipeline
     if (scores := pipeline.model.training_outputs()) is not None:
-        return float(np.mean(pipeline.predict_from_scores(scores)[0] == rows.y))
+        return float(np.mean(pipeline.decision(scores)[0] == rows.y))
     known = np.flatnonzero(rows.y != UNLABELLED)
     if len(known) > _MAX_ROWS_FOR_TRAIN_ACCURACY:
         known = np.random.default_rng(0).choice(known, _MAX_ROWS_FOR_TRAIN_ACCURACY, replace=False)
     if len(known) < len(rows):
         rows = rows.take(known)
-    return float(np.mean(pipeline.predict(rows.X)[0] == rows.y))
+    return float(np.mean(pipeline.decision(pipeline.model.outputs(rows.X))[0] == rows.y))
 
 
-def _with_model_details(result: FitResult, model: Classifier, X: Floats) -> FitResult:
-    present, size = model.present_, model.size()
+def _with_model_details(result: FitResult, pipeline: Pipeline, X: Floats) -> FitResult:
+    model = pipeline.model
+    present, size = pipeline.dataset_codes(model.present_), model.size()
     staged = model.staged_predictions(X) if isinstance(model, Staged) else None
     return replace(
         result,

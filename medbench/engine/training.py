@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from medbench.core.method import Needs
 from medbench.core.options import Options
 from medbench.core.reducer import Reducer
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.core.splitting import Fold, kfold
+from medbench.core.splitting import Fold, by_first_appearance, count_units, kfold
+from medbench.engine.decisions import DecisionPlan
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
+from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.spec.experiment import (
     CV,
@@ -26,12 +28,8 @@ from medbench.spec.experiment import (
     Experiment,
     ModelEntry,
     Step,
-    Threshold,
 )
 from medbench.spec.methods import build_model, build_reducer
-from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
-from medbench.stats.counts import confusion_matrices, defined_mean
-from medbench.stats.measures import MEASURES, RankMeasure, count_measures, rank_measures
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Stage(NamedTuple):
 
 class Fitted(NamedTuple):
     pipeline: Pipeline
-    # The training rows as the model saw them.
+    # The training rows as the model saw them, in its class codes.
     rows: Samples
     chosen: Options
     fit_seconds: float
@@ -64,9 +62,8 @@ def training_settings(experiment: Experiment, positive: int | None, cv: CV) -> S
     return Settings(experiment.seed, experiment.metric, positive, cv.inner, robust)
 
 
-def uses_inner_folds(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
-    tuned = any(step.tune for step in (*steps, entry.step))
-    return tuned or entry.calibrate or entry.threshold is not None
+def is_tuned(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
+    return any(step.tune for step in (*steps, entry.step))
 
 
 class Trainer:
@@ -75,22 +72,31 @@ class Trainer:
     def __init__(
         self, data: Samples, steps: tuple[Step, ...], settings: Settings, seed: int
     ) -> None:
-        self.data, self.steps, self.settings, self.seed = data, steps, settings, seed
-        self.variants = list(product(*(step.choices() for step in steps)))
+        # Methods meet the classes in an order that their names cannot change.
+        y, self.class_codes = by_first_appearance(data.y, data.n_classes)
+        if settings.positive is not None:
+            settings = replace(
+                settings, positive=self.class_codes.tolist().index(settings.positive)
+            )
+        self.data, self.steps, self.settings, self.seed = replace(data, y=y), steps, settings, seed
+        self.variants = list(product(*(step.choices(settings.seed) for step in steps)))
         self._reduced: dict[int, Stage] = {}
         self._prepared: dict[tuple[int, Needs], Stage] = {}
         self._inner_reducers: dict[tuple[int, int], Chain] = {}
 
     def fit(self, entry: ModelEntry) -> Fitted:
         start = perf_counter()
-        choice: Options = {}
         notes: list[str] = []
-        variant, calibrator, cut, tune_seconds = 0, None, None, 0.0
-        if uses_inner_folds(self.steps, entry):
+        variant, choice = 0, entry.step.choices(self.settings.seed)[0]
+        plan = self._plan(entry, model := build_model(entry.step, self.seed, choice))
+        searches = plan.searches_balance and count_units(self.data.y, self.data.groups) > 1
+        if is_tuned(self.steps, entry) or plan.needs_held_out or searches:
             variant, choice, held_out = self._tune(entry, notes)
-            calibrator, cut = self._operating_point(entry, choice, held_out)
+            model = build_model(entry.step, self.seed, choice)
+            decision = self._plan(entry, model).fit(held_out, self._inner_truth)
             tune_seconds = perf_counter() - start
-        model = build_model(entry.step, self.seed, choice)
+        else:
+            decision, tune_seconds = plan.fit(None, None), 0.0
         reduced, prepared = self._stages(variant, _needs(model, entry))
         rows = _weighted(prepared.output, entry)
         start = perf_counter()
@@ -103,10 +109,18 @@ class Trainer:
             for key, value in values.items()
         }
         chosen |= choice | ({} if model.is_constant else model.chosen())
-        if cut is not None:
-            chosen["threshold"] = cut[1]
-        pipeline = Pipeline(reduced.chain, prepared.chain, model, calibrator, cut)
+        if decision.cut is not None:
+            chosen["threshold"] = decision.cut[1]
+        pipeline = Pipeline(reduced.chain, prepared.chain, model, *decision, self.class_codes)
         return Fitted(pipeline, rows, chosen, *seconds)
+
+    def _plan(self, entry: ModelEntry, model: Classifier) -> DecisionPlan:
+        settings = self.settings
+        return DecisionPlan(entry, model, settings.metric, self._counts, settings.positive)
+
+    @cached_property
+    def _counts(self) -> Ints:
+        return self.data.class_counts()
 
     def _fit_reducer(self, variant: int, data: Samples) -> Stage:
         start, values = perf_counter(), zip(self.steps, self.variants[variant], strict=True)
@@ -138,7 +152,8 @@ class Trainer:
 
     def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, Options, Floats]:
         """The best reducer variant and model options, with their out-of-fold scores."""
-        choices = entry.step.choices()
+        choices = entry.step.choices(self.settings.seed)
+        fold = np.arange(len(self._folds)).repeat([len(x.test) for x in self._folds])
         models = [build_model(entry.step, self.seed, choice) for choice in choices]
         alike: dict[Needs, list[int]] = defaultdict(list)
         for index, model in enumerate(models):
@@ -154,9 +169,10 @@ class Trainer:
                 failures.append(error)
                 batches += [(variant, (needs, [x])) for x in indices if len(indices) > 1]
                 continue
-            losses = self._losses(scores)
-            best = losses.index(min(losses))
-            leaders.append(((losses[best], variant, indices[best]), scores[best].copy()))
+            plans = [self._plan(entry, models[x]) for x in indices]
+            own = losses(plans, scores, self._inner_truth, fold)
+            best = own.index(min(own))
+            leaders.append(((own[best], variant, indices[best]), scores[best].copy()))
         if not leaders:
             raise failures[0]
         ((loss, _), variant, index), held_out = min(leaders, key=lambda leader: leader[0])
@@ -165,33 +181,6 @@ class Trainer:
         if np.isinf(loss) and len(choices) * len(self.variants) > 1:
             notes.append(f"tuning used balanced accuracy: {self.settings.metric} was undefined")
         return variant, choices[index], held_out
-
-    def _losses(self, scores: Floats) -> list[Any]:
-        """For each candidate: by the metric or, where that is undefined, by balanced accuracy."""
-        n_candidates, n_rows, n_classes = scores.shape
-        n_folds, positive = len(self._folds), self.settings.positive
-        y_true, flat = np.tile(self._inner_truth, n_candidates), scores.reshape(-1, n_classes)
-
-        def by(metric: str) -> Floats:
-            if isinstance(MEASURES[metric], RankMeasure):
-                sizes = [len(fold.test) for fold in self._folds] * n_candidates
-                part = np.arange(len(sizes)).repeat(sizes)
-                classes = list(range(n_classes)) if positive is None else [positive]
-                by_fold = rank_measures(y_true, flat, classes, part, len(sizes))[metric]
-                values = defined_mean(by_fold.reshape(n_candidates, n_folds))
-            else:
-                part, y_pred = np.arange(n_candidates).repeat(n_rows), flat.argmax(axis=1)
-                matrices = confusion_matrices(y_true, y_pred, n_classes, part, n_candidates)
-                values = count_measures(matrices, positive)[metric]
-            # Rounding lets equal counts tie, and then the earlier candidate wins.
-            return -values.round(12)
-
-        own = by(self.settings.metric)
-        undefined = np.isnan(own)
-        fallback = (
-            np.nan_to_num(by("balanced_accuracy")) * undefined if undefined.any() else 0 * own
-        )
-        return list(zip(np.where(undefined, np.inf, own), fallback, strict=True))
 
     def _out_of_fold(
         self, models: list[Classifier], needs: Needs, variant: int, entry: ModelEntry
@@ -214,19 +203,6 @@ class Trainer:
             rows = self.data.take(self._folds[fold].train)
             self._inner_reducers[variant, fold] = self._fit_reducer(variant, rows).chain
         return self._inner_reducers.get((variant, fold), Chain())
-
-    def _operating_point(
-        self, entry: ModelEntry, choice: Options, scores: Floats
-    ) -> tuple[Calibrator | None, tuple[int, float] | None]:
-        calibrator, truth, positive = None, self._inner_truth, self.settings.positive
-        if entry.calibrate:
-            probabilities = build_model(entry.step, self.seed, choice).gives_probabilities
-            calibrator = fit_calibrator(scores, truth, probabilities)
-            scores = calibrator(scores)
-        if entry.threshold is None or positive is None:
-            return calibrator, None
-        floors = vars(entry.threshold) if isinstance(entry.threshold, Threshold) else {}
-        return calibrator, (positive, choose_cut(scores[:, positive], truth == positive, **floors))
 
 
 def _needs(model: Classifier, entry: ModelEntry) -> Needs:

@@ -51,7 +51,10 @@ def _accuracy(cohort: CohortResult, method: str, part: str, reading: str) -> Val
     if part == "test":
         value = accuracy_value(keys, cohort, cell, mean)
     else:
-        train, one_row = 100 * cell.per_split("train_accuracy"), 100 / cohort.design.n_train[0]
+        train, one_row = (
+            100 * cell.per_split("train_accuracy"),
+            100 / cohort.record.splits[0].n_train,
+        )
         value = Value(keys, float(train.mean()), deviation(train), printed=mean, one_row=one_row)
     return replace(value, printed_sd=sd, trials=(len(cell.fits), PRINTED["trials"]))
 

@@ -17,6 +17,8 @@ class FitResult(Saved, tag="fit"):
     y_pred: Annotated[Ints, "rows"]
     scores: Annotated[Floats, "rows × classes"]
     probabilities: bool = False
+    # The model has no scores, so these only mark the predicted class.
+    votes: bool = False
     train_accuracy: float = nan
     fit_seconds: float = nan
     tune_seconds: float = nan
@@ -26,10 +28,17 @@ class FitResult(Saved, tag="fit"):
     model_size: float = nan
     chosen: Options = field(default_factory=dict)
     selected: list[str] | None = None
+    # The model itself made that selection, and not its reducer.
+    model_selects: bool = False
     notes: list[str] = field(default_factory=list)
     # From the protocols `Converges` and `Staged`.
     curve: Floats | None = None
     staged: Annotated[Ints | None, "iterations × rows"] = None
+
+    @property
+    def train_seconds(self) -> float:
+        """Everything that training took: reducing, tuning, calibration and the final fit."""
+        return self.reduce_seconds + self.tune_seconds + self.fit_seconds
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,11 @@ class Cell(Saved, tag="cell"):
     explanation_keys: list[str] = field(default_factory=list)
 
     @property
+    def name(self) -> str:
+        plain = self.reducer.label == "none"
+        return self.model.label if plain else f"{self.reducer.label} + {self.model.label}"
+
+    @property
     def leaky(self) -> bool:
         return self.reducer.fit_on == "all"
 
@@ -61,6 +66,12 @@ class DataSummary(Saved, tag="data_summary"):
     images: bool
     missing: bool
     categories: bool
+    # Of some columns' values, in any order of rows. Datasets that share most have the same rows.
+    fingerprints: tuple[str, ...] = ()
+
+    def has_the_rows_of(self, other: "DataSummary") -> bool:
+        own, others = set(self.fingerprints), set(other.fingerprints)
+        return self.checksum == other.checksum or 2 * len(own & others) > min(len(own), len(others))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -77,6 +88,8 @@ class Cohort(Saved, tag="cohort"):
     rows: Rows | None = None
     data: DataSummary | None = None
     splits: list[SplitRecord] = field(default_factory=list)
+    # Each training set lacks one patient of every class, so scores can be pooled for an AUC.
+    rebalanced: bool = False
     overview: str = ""
     findings: list[Finding] = field(default_factory=list)
 
@@ -97,3 +110,6 @@ class Run(Saved, tag="run"):
     # The spec as `run.json` shows it. Nothing is computed from it.
     spec: Options
     environment: Environment
+    reference: str | None = None
+    # Gaps got indicators, and wild values were tamed.
+    robust: bool = False

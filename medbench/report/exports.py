@@ -1,6 +1,7 @@
 """Every file of a results folder but the store."""
 
 import json
+import re
 from dataclasses import asdict
 
 from medbench.analysis.runs import Analysis
@@ -46,4 +47,6 @@ def _run_json(analysis: Analysis) -> str:
     if (ranking := analysis.ranking) is not None:
         ranks = dict(zip(ranking.labels, ranking.test.mean_ranks.tolist(), strict=True))
         record["friedman"] = ranking.test._asdict() | {"mean_ranks": ranks}
-    return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+    text = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+    # JSON escapes only the lower control characters.
+    return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from medbench.report.wording import printable
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Column → a sequence with a value for each of the block's rows, or one value for them all.
 Rows = dict[str, object]
 
-_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*\Z|[+-]+\Z)|[\t\r]")
+_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*\Z|[+-]+\Z)")
 
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
+    text = printable(text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -1,23 +1,38 @@
 """The exported tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult, Pair
 from medbench.analysis.runs import Analysis
+from medbench.analysis.sites import by_site
 from medbench.core.arrays import Floats
 from medbench.records.fits import TIMES
 from medbench.report.sheet import Rows, Sheet
 from medbench.spec.entries import options_text
 from medbench.stats.counts import Confusion, defined_mean
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.measures import MEASURES, CountMeasure, rank_measures
+from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure
 
+_TIMES = ("train_seconds", *TIMES)
 _KEYS = ["dataset", "reducer", "model", "labelled"]
 _FEATURES = ["dataset", "reducer", "feature", "selected", "labelled", "leaky", "model"]
-_COMPARISON = ["dataset", "metric", "a", "b", "difference", "lo", "hi", "test", "p", "p_holm"]
+_COMPARISON = [
+    "dataset",
+    "metric",
+    "a",
+    "b",
+    "difference",
+    "lo",
+    "hi",
+    "test",
+    "p",
+    "p_holm",
+    "p_adjusted",
+]
 
 
 def build_tables(analysis: Analysis) -> dict[str, Sheet]:
@@ -57,7 +72,7 @@ def _stacked(
 
 
 def _pair(cohort: CohortResult, pair: Pair) -> Rows:
-    values = (cohort.name, cohort.metric, pair.a.label, pair.b.label, *pair.comparison, pair.p_holm)
+    values = (cohort.name, cohort.metric, pair.a.label, pair.b.label, *pair.comparison, *pair[3:])
     return dict(zip(_COMPARISON, values, strict=True))
 
 
@@ -74,17 +89,18 @@ def _summary(cohort: CohortResult, cell: CellResult) -> Rows:
     for name in MEASURES:
         ends = (name, f"{name}_sd", f"{name}_lo", f"{name}_hi")
         row |= dict(zip(ends, cell.estimate(name), strict=True))
-    row |= {figure: cell.mean(figure) for figure in (*TIMES, "n_features", "model_size")}
-    return row | {"brier": cell.brier, "p_chance": cell.p_chance(cohort.metric)}
+    row |= {figure: cell.mean(figure) for figure in (*_TIMES, "n_features", "model_size")}
+    corrected = next((x.corrected for x in cohort.contests if x.leader is cell), np.nan)
+    return row | {"p_chance": cell.p_chance(cohort.metric), "corrected": corrected}
 
 
 def _folds(cohort: CohortResult, cell: CellResult) -> Rows:
     design = cohort.design
-    figures = ("train_accuracy", *TIMES, "n_features", "model_size")
+    figures = ("train_accuracy", *_TIMES, "n_features", "model_size")
     return {
         "repeat": design.repeat,
         "fold": [split.fold for split in cohort.record.splits],
-        "n_train": design.n_train,
+        "n_train": [split.n_train for split in cohort.record.splits],
         "n_test": np.bincount(design.split),
         **cell.evaluation.by_split,
         **{figure: cell.per_split(figure) for figure in figures},
@@ -96,7 +112,8 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> Rows:
     design, rows, predictions = cohort.design, cohort.rows, cell.predictions
     classes = np.array(rows.classes, dtype=object)
     # A class that a training set lacked has no score.
-    scores = np.where(np.isfinite(predictions.scores), predictions.scores, np.nan)
+    scored = np.isfinite(predictions.scores) & (predictions.kind != "vote")
+    scores = np.where(scored, predictions.scores, np.nan)
     return {
         "repeat": design.repeat[design.split],
         "fold": np.array([split.fold for split in cohort.record.splits])[design.split],
@@ -119,37 +136,48 @@ def _per_class(cohort: CohortResult, cell: CellResult) -> Rows:
     for name, measure in MEASURES.items():
         if isinstance(measure, CountMeasure) and measure.by_class:
             counted[name] = measure.formula(confusion)
-    ranked = [
-        rank_measures(design.y_true, cell.predictions.scores, [code], design.split, design.n_splits)
+    each = [
+        Evaluation(replace(cell.predictions, design=replace(design, positive=code)))
         for code in range(design.n_classes)
     ]
+    ranks = [name for name, measure in MEASURES.items() if isinstance(measure, RankMeasure)]
     return {
         "class": cohort.rows.classes,
         **_over_repeats(counted),
-        **{name: [float(defined_mean(x[name])) for x in ranked] for name in ranked[0]},
+        **{name: [evaluation.value(name) for evaluation in each] for name in ranks},
     }
 
 
-def _per_site(cohort: CohortResult, cell: CellResult) -> Rows:
-    assert cohort.rows.sites is not None
-    names, site = np.unique(cohort.rows.sites[cohort.tested], return_inverse=True)
-    rows, positive = [], cohort.rows.positive
-    for code in range(len(names)):
-        evaluation = Evaluation(cell.predictions.subset(site == code))
-        confusion = Confusion(evaluation.confusion_by_repeat)
-        values = {"n": confusion.n_rows}
+def level_columns(evaluations: Iterable[Evaluation]) -> Rows:
+    """The counts, and every measure with its interval, for each of some sites or subgroups."""
+    rows = []
+    for evaluation in evaluations:
+        confusion, positive = (
+            Confusion(evaluation.confusion_by_repeat),
+            evaluation.design.positive,
+        )
+        counts = {"n": confusion.n_rows}
         if positive is not None:
-            values |= {name: counts[:, positive] for name, counts in confusion.counts().items()}
-        rows.append(_over_repeats(values | evaluation.by_repeat))
-    return {"site": names, **{name: np.array([row[name] for row in rows]) for name in rows[0]}}
+            counts["events"] = (confusion.tp + confusion.fn)[:, positive]
+            counts |= {name: values[:, positive] for name, values in confusion.counts().items()}
+        rows.append(row := _over_repeats(counts))
+        for name in MEASURES:
+            estimate = evaluation.estimate(name)
+            row |= {name: estimate.value, f"{name}_lo": estimate.lo, f"{name}_hi": estimate.hi}
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def _per_site(cohort: CohortResult, cell: CellResult) -> Rows:
+    sites = by_site(cohort, cell)
+    return {"site": list(sites), **level_columns(sites.values())}
 
 
 def selections(cohort: CohortResult) -> Iterator[tuple[CellResult, str]]:
-    """A cell for each selection, with its model where the selection was tuned for that model."""
+    """A cell for each selection, best first, with its model where that had a part in it."""
     seen = set()
-    for result in cohort.cells:
+    for result in cohort.ordered:
         cell = result.cell
-        tuned = any(step.tune for step in cell.reducer.steps)
+        tuned = any(x.tune for x in cell.reducer.steps) or any(x.model_selects for x in result.fits)
         key = (cell.reducer.label, cell.labelled, cell.model.label if tuned else "")
         if result.selected and key not in seen:
             seen.add(key)
@@ -157,6 +185,7 @@ def selections(cohort: CohortResult) -> Iterator[tuple[CellResult, str]]:
 
 
 def _features(cohort: CohortResult) -> Iterator[Rows]:
-    for result, model in selections(cohort):
+    in_spec_order = sorted(selections(cohort), key=lambda x: cohort.cells.index(x[0]))
+    for result, model in in_spec_order:
         shares = {"feature": list(result.selected), "selected": list(result.selected.values())}
         yield cell_keys(cohort, result) | shares | {"leaky": result.cell.leaky, "model": model}

@@ -2,6 +2,7 @@
 
 from medbench.analysis.runs import Analysis
 from medbench.models.baselines.c45.tree import Branch, outline_text
+from medbench.report.wording import printable
 
 _PREAMBLE = """\
 Each tree is one fit on all rows. A leaf shows its class, then (training rows/those that it gets
@@ -18,4 +19,8 @@ def tree_files(analysis: Analysis) -> dict[str, bytes]:
                 classes = [cohort.rows.classes[code] for code in cell.present]
                 title = f"{cohort.name}: {cell.label}"
                 sections.append(f"{title}\n{'=' * len(title)}\n{outline_text(outline, classes)}")
-    return {"trees.txt": ("\n\n".join([_PREAMBLE, *sections]) + "\n").encode()} if sections else {}
+    return (
+        {"trees.txt": printable("\n\n".join([_PREAMBLE, *sections]) + "\n").encode()}
+        if sections
+        else {}
+    )

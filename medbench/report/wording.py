@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from medbench.report.blocks import Interval
 from medbench.stats.comparison import Comparison
@@ -27,15 +27,37 @@ def metric_name(metric: str, *, capital: bool = False) -> str:
 
 
 def percent(value: float) -> str:
-    return ABSENT if math.isnan(value) else f"{100 * value:.1f}"
+    return ABSENT if math.isnan(value) else f"{100 * value:z.1f}"
 
 
-def with_interval(estimate: Estimate | Comparison) -> Interval:
+def with_interval(
+    estimate: Estimate | Comparison, text: Callable[[float], str] = percent
+) -> Interval:
     dash = " to " if estimate.lo < 0 else "–"
-    limits = (
-        "" if math.isnan(estimate.lo) else f"{percent(estimate.lo)}{dash}{percent(estimate.hi)}"
+    limits = "" if math.isnan(estimate.lo) else f"{text(estimate.lo)}{dash}{text(estimate.hi)}"
+    return Interval(text(estimate[0]), limits)
+
+
+def shown(measure: str, estimate: Estimate | Comparison) -> Interval:
+    """As a percentage if it is a share, and otherwise to three significant digits or so."""
+    if MEASURES[measure].is_share:
+        return with_interval(estimate)
+    return with_interval(estimate, decimals)
+
+
+def decimals(value: float) -> str:
+    if math.isnan(value):
+        return ABSENT
+    return (
+        f"{value:.2g}"
+        if abs(value) >= 1e5
+        else f"{value:z.{3 if abs(value) < 0.5 else 2 if abs(value) < 10 else 0}f}"
     )
-    return Interval(percent(estimate[0]), limits)
+
+
+def in_a_sentence(measure: str, estimate: Estimate) -> str:
+    limits = f"95% CI {percent(estimate.lo)} to {percent(estimate.hi)}"
+    return f"{metric_name(measure)} {percent(estimate.value)}% ({limits})"
 
 
 def duration(seconds: float) -> str:
@@ -51,8 +73,10 @@ def p_value(p: float) -> str:
 
 def in_words(items: Sequence[str], most: int = 5) -> str:
     """Such as "a, b and c"."""
-    shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else items
-    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+    listed = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else items
+    return (
+        " and ".join([", ".join(listed[:-1]), listed[-1]]) if len(listed) > 1 else "".join(listed)
+    )
 
 
 def counted(count: int, noun: str) -> str:

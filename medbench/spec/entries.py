@@ -20,6 +20,8 @@ E = TypeVar("E", bound=Entry)
 def value_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
+    if isinstance(value, tuple | list):
+        return " ".join(map(value_text, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -33,6 +35,8 @@ def settings_of(entry: ModelEntry | ReducerEntry) -> Options:
     for step in entry.steps:
         prefix = "" if isinstance(entry, ModelEntry) else f"{step.name}."
         stated = step.options | dict.fromkeys(step.tune, "tuned")
+        if step.draws is not None:
+            stated["draws"] = step.draws
         settings |= {prefix + key: value for key, value in stated.items()}
     for key, option in options_of(type(entry)).items():
         if isinstance(value := getattr(entry, key), Threshold):
@@ -103,7 +107,7 @@ def _naming(keys: dict[str, Node], name: str, swept: Options) -> dict[str, Any]:
 def _check_model(entry: ModelEntry, node: Node) -> None:
     rule = entry.threshold
     if isinstance(rule, Threshold) and (rule.sensitivity is None) == (rule.specificity is None):
-        raise node.error("`threshold` takes one of `sensitivity`, `specificity` and youden.")
+        raise node.error("`threshold` takes one of `sensitivity` and `specificity`, not both.")
     if entry.class_weight and not build_model(entry.step, 0).needs.weights:
         raise node.error(f"{entry.step.name} has no loss to weigh, so it takes no `class_weight`.")
 

@@ -1,11 +1,11 @@
 """A validated experiment, with sweeps and per-dataset options already expanded."""
 
 from dataclasses import dataclass, field
-from itertools import product
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from annotated_types import Ge, Gt, Le
 
+from medbench.core.draws import grid_choices
 from medbench.core.method import Scaling
 from medbench.core.options import Count, InnerShare, Options
 from medbench.core.state import Saved
@@ -17,7 +17,7 @@ LabelShare = Annotated[float, Gt(0), Le(1)]
 if TYPE_CHECKING:
     Metric = str
 else:
-    Metric = Literal[*MEASURES]
+    Metric = Literal[*(name for name, measure in MEASURES.items() if measure.is_share)]
 
 DEFAULT_FOLDS = 10
 DEFAULT_INNER_FOLDS = 5
@@ -51,9 +51,13 @@ class Step(Saved, tag="step"):
     name: str
     options: Options = field(default_factory=dict)
     tune: dict[str, list[object]] = field(default_factory=dict)
+    # Try only this many combinations of `tune`, picked at random.
+    draws: int | None = None
+    # The spec's folder, for a plug-in whose module lies there.
+    folder: str | None = None
 
-    def choices(self) -> list[Options]:
-        return [dict(zip(self.tune, x, strict=True)) for x in product(*self.tune.values())]
+    def choices(self, seed: int = 0) -> list[Options]:
+        return grid_choices(self.tune, self.draws, seed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +83,16 @@ class ModelEntry(Entry, tag="model_entry"):
     class_weight: Annotated[Literal["balanced"] | None, "Weigh each class equally."] = None
     calibrate: Annotated[bool, "Turn scores into probabilities, by inner folds."] = False
     threshold: Annotated[
-        Threshold | Literal["youden"] | None, "Choose the positive class's cut-off, by inner folds."
-    ] = None
+        Threshold | InnerShare | Literal["auto", "none", "youden"] | None,
+        "`auto` serves all classes alike, and `none` keeps the method's own rule. The others set"
+        " the positive class's cut-off: at a risk, or by inner folds.",
+    ] = "auto"
+
+    def rule(self, metric: str) -> Threshold | float | Literal["auto", "none", "youden"]:
+        """A method's own rule aims at accuracy, so under that metric it is the default."""
+        if self.threshold is None or (self.threshold == "auto" and metric == "accuracy"):
+            return "none"
+        return self.threshold
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -108,9 +120,10 @@ class Experiment:
     )
     seed: Annotated[int, Ge(0), "Fixes every split and random start."] = 0
     repeats: Annotated[Count, Le(100_000), "Times to repeat the scheme."] = 1
-    metric: Annotated[Metric, "Drives `tune`, the ranking and the comparisons."] = (
-        "balanced_accuracy"
-    )
+    metric: Annotated[Metric, "Drives `tune`, the ranking and the comparisons."] = "auc"
+    reference: Annotated[
+        str | None, "The cell that the others are compared with, by its name in the tables."
+    ] = None
     prepare: Annotated[
         Literal["robust", "plain"], "`plain` adds no indicator for gaps, and tames no wild value."
     ] = "robust"

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from medbench.spec.entries import read_models, read_reducers
 from medbench.spec.experiment import CV, DatasetEntry, Experiment
 from medbench.spec.nodes import Node, python_nodes, read_nodes
 from medbench.spec.sources import read_source
+from medbench.spec.steps import SPEC_FOLDER
 from medbench.spec.values import fields_from
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -28,6 +30,10 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def load_experiment(spec: SpecLike) -> Experiment:
+    return copy_context().run(_load, spec)
+
+
+def _load(spec: SpecLike) -> Experiment:
     if isinstance(spec, Mapping):
         return _experiment(python_nodes(spec), Path(), {})
     path = Path(spec)
@@ -44,6 +50,7 @@ def load_experiment(spec: SpecLike) -> Experiment:
 
 
 def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experiment:
+    SPEC_FOLDER.set(folder)
     settings = defaults | fields_from(root, Experiment, ("dataset", "reducer", "model", "cv"))
     keys = root.mapping()
     for key in ("dataset", "model"):

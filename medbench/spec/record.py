@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
+from medbench.core.plugin import plugin_record
 from medbench.spec.experiment import Experiment, ModelEntry, ReducerEntry, Step
 from medbench.spec.methods import METHODS
 
@@ -30,10 +31,20 @@ def with_defaults(entry: E) -> E:
     return replace(entry, **changes)
 
 
+def _step_record(step: Step) -> Options:
+    record: Options = {"name": step.name, "params": step.options, "tune": step.tune}
+    if step.draws is not None:
+        record["draws"] = step.draws
+    if "." in step.name:
+        options, record["version"] = plugin_record(step.name, step.options, step.folder)
+        record["params"] = {key: x for key, x in options.items() if key not in step.tune}
+    return record
+
+
 def entry_record(entry: E) -> Options:
     """All that decides its results, and so not its label."""
     entry = with_defaults(entry)
-    steps = [{"name": x.name, "params": x.options, "tune": x.tune} for x in entry.steps]
+    steps = list(map(_step_record, entry.steps))
     return {**(steps[0] if isinstance(entry, ModelEntry) else {"steps": steps}), **_plain(entry)}
 
 
@@ -42,6 +53,10 @@ def experiment_record(experiment: Experiment) -> Options:
         {
             "as": dataset.title,
             **_plain(dataset.source),
+            # The values may be patients' record numbers.
+            "exclude": {
+                x: f"{len(y)} not shown" for x, y in (dataset.source.exclude or {}).items()
+            },
             "cv": _plain(dataset.cv),
             "reducer": [{"as": entry.label, **entry_record(entry)} for entry in dataset.reducers],
             "model": [{"as": entry.label, **entry_record(entry)} for entry in dataset.models],

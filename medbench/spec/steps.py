@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Collection, Mapping
+from contextvars import ContextVar
 from itertools import product
 from math import prod
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from annotated_types import Ge
 
+from medbench.core.beside import folder_with
 from medbench.core.errors import SpecError, suggestion
-from medbench.core.options import Options, alternatives, options_of
+from medbench.core.options import Count, Options, alternatives, options_of
 from medbench.core.plugin import accepted_options, plugin_class
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
@@ -19,7 +22,9 @@ from medbench.spec.nodes import Node
 from medbench.spec.values import typed
 
 MAX_COMBINATIONS = 10_000
-STEP_KEYS = ("name", "tune", "sweep", "per_dataset", "params")
+STEP_KEYS = ("name", "tune", "draws", "sweep", "per_dataset", "params")
+# Where to look for a plug-in's module, while a spec is being read.
+SPEC_FOLDER: ContextVar[Path] = ContextVar("spec_folder")
 
 Kind = Literal["model", "reducer"]
 
@@ -45,6 +50,8 @@ def entry_keys(node: Node, dataset: str, datasets: Collection[str]) -> dict[str,
             kept = {name: x for name, x in keys[key].mapping().items() if name not in replaced}
             own = override[key].mapping() if key in override else {}
             merged[key] = Node(kept | own, keys[key].where, key)
+    if "tune" in merged and not merged["tune"].mapping():
+        merged.pop("draws", None)
     return merged
 
 
@@ -54,7 +61,9 @@ def read_step(
     """A step for each combination of its sweep. `others` are keys that the caller reads."""
     if "name" not in keys:
         raise node.error(f"This {kind} needs a `name`.")
-    name, annotations = _method(keys["name"], kind)
+    name, folder, annotations = _method(keys["name"], kind)
+
+    draws = typed(keys["draws"], Count) if "draws" in keys else None
 
     def value(option: str, item: Node) -> Any:
         if annotations is not None and option not in annotations:
@@ -73,8 +82,10 @@ def read_step(
         for option, item in listed.items():
             each = (value(option, x) for x in _values(item, (annotations or {}).get(option, Any)))
             values[option] = list({repr(x): x for x in each}.values())
-        if prod(map(len, values.values())) > MAX_COMBINATIONS:
-            raise keys[key].error(f"`{key}` has over {MAX_COMBINATIONS:,} combinations.")
+        count = prod(map(len, values.values()))
+        if (min(count, draws or count) if key == "tune" else count) > MAX_COMBINATIONS:
+            advice = " Try fewer with `draws`." if key == "tune" else ""
+            raise keys[key].error(f"`{key}` has over {MAX_COMBINATIONS:,} combinations.{advice}")
         return values
 
     given = {key: item for key, item in keys.items() if key not in (*STEP_KEYS, *others)}
@@ -82,34 +93,39 @@ def read_step(
     options = {key: value(key, item) for key, item in sorted((given | params).items())}
     # Sorted, so that the order in which values are typed cannot decide a tie.
     tune = {key: sorted(values, key=_order) for key, values in sorted(grid("tune").items())}
+    if draws is not None and not tune:
+        raise keys["draws"].error("`draws` picks from the grid of `tune`, and there is none.")
     sweep = grid("sweep")
     named = [*given, *params, *tune, *sweep]
     if twice := [option for option in named if named.count(option) > 1]:
         raise node.error(f"`{twice[0]}` is set twice. Keep one of its value, `tune` and `sweep`.")
     combinations = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
-    return [Variant(Step(name, options | swept, tune), swept) for swept in combinations]
+    return [
+        Variant(Step(name, options | swept, tune, draws, folder), swept) for swept in combinations
+    ]
 
 
 def _order(value: Any) -> tuple[float, str]:
     return (value, "") if isinstance(value, int | float) else (float("inf"), str(value))
 
 
-def _method(node: Node, kind: Kind) -> tuple[str, Mapping[str, Any] | None]:
-    """Its name, and its options' annotations; None where it takes any option."""
+def _method(node: Node, kind: Kind) -> tuple[str, str | None, Mapping[str, Any] | None]:
+    """Its name, its folder if beside the spec, and its options' annotations unless any will do."""
     name: str = typed(node, str).strip()
     registry: Mapping[str, Any] = MODELS if kind == "model" else REDUCERS
     if (folded := name.lower()) in registry:
-        return folded, {key: x.annotation for key, x in options_of(registry[folded]).items()}
+        return folded, None, {key: x.annotation for key, x in options_of(registry[folded]).items()}
     if kind == "reducer" and folded == "none":
-        return folded, {}
+        return folded, None, {}
     if "." not in name:
         raise node.error(f"Unknown {kind} '{name}'. {suggestion(name, registry)}")
+    folder = folder_with(name, SPEC_FOLDER.get(Path()))
     try:
-        cls = plugin_class(name, "predict" if kind == "model" else "transform")
+        cls = plugin_class(name, "predict" if kind == "model" else "transform", folder=folder)
     except SpecError as error:
         raise node.error(str(error)) from None
     accepted = accepted_options(cls)
-    return name, None if accepted is None else dict.fromkeys(accepted, Any)
+    return name, folder, None if accepted is None else dict.fromkeys(accepted, Any)
 
 
 def _values(node: Node, annotation: Any) -> list[Node]:

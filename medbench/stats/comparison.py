@@ -1,19 +1,28 @@
 """Whether two cells differ, by the test that fits their design."""
 
+from collections.abc import Callable
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.stats.delong import delong_variance
-from medbench.stats.evaluation import Evaluation, deviation
-from medbench.stats.intervals import Z
-from medbench.stats.measures import MEASURES, RankMeasure
+from medbench.stats.evaluation import Evaluation
+from medbench.stats.intervals import LEVEL, Z, critical_value
+from medbench.stats.measures import MEASURES, CountMeasure
 from medbench.stats.predictions import Design
+from medbench.stats.risks import Linearised
+from medbench.stats.variance import DIFFERENCE, Variance, inflation, variance_of
 
-LEVEL = 0.05
+__all__ = ["LEVEL", "Comparison", "compare", "compare_by", "holm", "permutation_p"]
+
 _MAX_OUTCOMES = 200_000
+_TESTS = {
+    "test set": "paired t",
+    "resampled": "corrected paired t",
+    "leave-one-out": "corrected paired t",
+    "sites": "between-site t",
+}
 
 
 class Comparison(NamedTuple):
@@ -25,38 +34,49 @@ class Comparison(NamedTuple):
 
 
 def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
-    design, difference = a.design, a.value(metric) - b.value(metric)
-    freedom = np.inf
+    design, difference, measure = a.design, a.value(metric) - b.value(metric), MEASURES[metric]
     if np.isnan(difference):
         return Comparison(np.nan, np.nan, np.nan, "", np.nan)
-    if design.kind == "resampled":
-        gaps = a.contributions[metric] - b.contributions[metric]
-        test, variance = "corrected resampled t", design.corrected_variance(gaps)
-        freedom = int((~np.isnan(gaps)).sum()) - 1
-    elif design.kind == "single" and (weights := _class_weights(design, metric)) is not None:
+    if design.is_one_sample and (weights := _class_weights(design, metric)) is not None:
         return _mcnemar(a, b, weights, difference)
-    elif design.kind == "single" and metric == "auc" and design.positive is not None:
-        is_positive = design.y_true == design.positive
-        test, variance = "DeLong", delong_variance(a.placements - b.placements, is_positive)
-    else:
-        # A bootstrap of n patients understates a variance by (n − 1)/n, and estimates it loosely.
-        test, freedom = "paired bootstrap", max(a.n_effective(metric) - 1, 1)
-        variance = deviation(a.resamples[metric] - b.resamples[metric]) ** 2 * (1 + 1 / freedom)
-    if variance < 1e-20 or not isinstance(MEASURES[metric], RankMeasure):
-        # Near-equal gaps in a few splits are luck. Even if every disagreement favoured one
-        # cell, a gap on this many patients would vary this much.
+    size, floor, counted = max(a.n_effective(metric), 1), 0.0, isinstance(measure, CountMeasure)
+    if measure.is_share and (counted or abs(difference) >= 0.5):
+        # Even if every disagreement favoured one cell, a gap on so few would vary this much.
         gap = min(abs(difference), 0.5)
-        variance = max(variance, gap * (1 - gap) / max(a.n_effective(metric), 1))
-    return _by_t(difference, variance, freedom, test)
+        floor = gap * (1 - gap) / size
+    influence = a.linearised(metric).influence - b.linearised(metric).influence
+    # A cut-off that moves from fold to fold moves far more from study to study.
+    variance, freedom = _variance(a, b, influence, size, unstable=3 if counted else 0)
+    if metric in ("accuracy", "specificity") and design.scheme != "test set":
+        # These rest on the common class, while the cut-off's own error comes from the rare one.
+        variance *= np.sqrt(design.n_patients / max(a.n_effective("balanced_accuracy"), 1))
+    test = "DeLong" if design.is_one_sample and metric == "auc" else _TESTS[design.scheme]
+    return _by_t(difference, max(variance, floor), freedom, test)
+
+
+def compare_by(
+    a: Evaluation, b: Evaluation, estimate: Callable[[Evaluation], Linearised]
+) -> Comparison:
+    """By a figure that is no registered measure, such as the net benefit at one threshold."""
+    first, second = estimate(a), estimate(b)
+    variance = _variance(a, b, first.influence - second.influence, a.design.n_patients, unstable=0)
+    return _by_t(first.value - second.value, *variance, _TESTS[a.design.scheme])
+
+
+def _variance(
+    a: Evaluation, b: Evaluation, influence: Floats, size: float, unstable: int
+) -> Variance:
+    factor = inflation(a.design, DIFFERENCE, max(a.signal, b.signal))
+    return variance_of(influence, a.design, factor, size, unstable)
 
 
 def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comparison:
-    from scipy.special import stdtr, stdtrit
+    from scipy.special import stdtr
 
-    if variance == 0:
+    if variance < 1e-20:
         return Comparison(difference, difference, difference, test, 1.0)
     error = float(np.sqrt(variance))
-    half_width = error * (Z if np.isinf(freedom) else float(stdtrit(freedom, 1 - LEVEL / 2)))
+    half_width = error * critical_value(freedom)
     p = 2 * float(stdtr(freedom, -abs(difference) / error))
     return Comparison(difference, difference - half_width, difference + half_width, test, p)
 
@@ -77,7 +97,7 @@ def _class_weights(design: Design, metric: str) -> Floats | None:
 
 def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -> Comparison:
     """Exact: each row on which the two disagree is a coin toss, weighted by its class."""
-    from scipy.stats import binom
+    from scipy.special import bdtr
 
     y_true = a.design.y_true
     gains = ((a.predictions.y_pred == y_true) * 1.0 - (b.predictions.y_pred == y_true)) * weights[
@@ -92,7 +112,7 @@ def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -
         for size, count in zip(sizes, tosses, strict=True):
             heads = np.arange(count + 1)
             totals = np.add.outer(totals, size * (2 * heads - count)).ravel()
-            chances = np.outer(chances, binom.pmf(heads, count, 0.5)).ravel()
+            chances = np.outer(chances, np.diff(bdtr(heads, count, 0.5), prepend=0)).ravel()
         p = min(1.0, float(chances[np.abs(totals) >= abs(difference) - 1e-12].sum()))
     # Half a disagreement each way (Agresti and Min) keeps the interval open when there is none.
     spread = sum(

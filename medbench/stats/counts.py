@@ -34,15 +34,21 @@ class Confusion:
     """Each class against the rest, along the last axis, for any stack of confusion matrices."""
 
     def __init__(self, matrices: Floats) -> None:
-        self.tp = np.diagonal(matrices, axis1=-2, axis2=-1)
-        self.fn, self.fp = matrices.sum(axis=-1) - self.tp, matrices.sum(axis=-2) - self.tp
-        self.n_rows = (self.tp + self.fn).sum(axis=-1)
-        self.tn = self.n_rows[..., None] - self.tp - self.fn - self.fp
+        self.tp: Floats = np.diagonal(matrices, axis1=-2, axis2=-1)
+        self.fn: Floats = matrices.sum(axis=-1) - self.tp
+        self.fp: Floats = matrices.sum(axis=-2) - self.tp
+
+    @cached_property
+    def n_rows(self) -> Floats:
+        return np.asarray((self.tp + self.fn).sum(axis=-1))
+
+    @cached_property
+    def tn(self) -> Floats:
+        return self.n_rows[..., None] - self.tp - self.fn - self.fp
 
     @cached_property
     def tested(self) -> Bools:
-        tested: Bools = self.tp + self.fn > 0
-        return tested
+        return self.tp + self.fn > 0.5
 
     def counts(self) -> dict[str, Floats]:
         return {"tp": self.tp, "fn": self.fn, "fp": self.fp, "tn": self.tn}
@@ -51,43 +57,31 @@ class Confusion:
 class RocSteps:
     """A step is a run of tied scores within one part. Scores are never compared across parts.
 
-    `positives` and `negatives` count a step's rows, and `tp` and `fp` count those at or above
-    it. With `weights` (rows × resamples) each has a column for each resample.
+    `positives` and `negatives` count a step's rows, and `tp` and `fp` those at or above it.
     """
 
-    def __init__(
-        self, score: Floats, is_positive: Bools, part: Ints, n_parts: int, weights: Floats | None
-    ) -> None:
-        order = np.lexsort((-score, part))
-        score, part, is_positive = score[order], part[order], is_positive[order]
-        new_part = np.r_[True, part[1:] != part[:-1]]
-        starts = np.flatnonzero(new_part | np.r_[True, score[1:] != score[:-1]])
-        # The curve is flat along a run of negatives, so one step serves for the whole run.
-        rises = np.logical_or.reduceat(is_positive, starts)
-        starts = starts[rises | np.r_[True, rises[:-1]] | new_part[starts]]
-        self._first = np.flatnonzero(new_part[starts])
-        self._parts, self._n_parts = part[starts[self._first]], n_parts
-        first_of_step = self._first[new_part[starts].cumsum() - 1]
-
-        def count(among: Bools) -> tuple[Floats, Floats]:
-            n_before = np.r_[0, among.cumsum()][np.r_[starts, len(among)]]
-            running = n_before[:, None].astype(float)
-            if weights is not None:
-                sums = np.zeros((n_before[-1] + 1, weights.shape[1]))
-                np.cumsum(weights[order[among]], axis=0, out=sums[1:])
-                running = sums[n_before]
-            above = running[1:] - running[first_of_step] if n_parts > 1 else running[1:]
-            return np.diff(running, axis=0), above
-
-        (self.positives, self.tp), (self.negatives, self.fp) = map(
-            count, (is_positive, ~is_positive)
-        )
+    def __init__(self, score: Floats, is_positive: Bools, part: Ints, n_parts: int) -> None:
+        self._order = order = np.lexsort((-score, part))
+        score, part, self._is_positive = score[order], part[order], is_positive[order]
+        self._is_first = np.r_[True, (score[1:] != score[:-1]) | (part[1:] != part[:-1])]
+        starts = np.flatnonzero(self._is_first)
+        self.part, self._n_parts = part[starts], n_parts
+        self.positives = np.add.reduceat(self._is_positive.astype(float), starts)
+        self.negatives = np.diff(starts, append=len(score)) - self.positives
         self.n_positives, self.n_negatives = self.total(self.positives), self.total(self.negatives)
+        self.tp, self.fp = self.running(self.positives), self.running(self.negatives)
 
     def total(self, values: Floats) -> Floats:
         """The sum over each part's steps."""
-        if self._n_parts == 1:
-            return np.asarray(values.sum(axis=0, keepdims=True))
-        sums = np.zeros((self._n_parts, values.shape[1]))
-        sums[self._parts] = np.add.reduceat(values, self._first)
-        return sums
+        return np.asarray(np.bincount(self.part, values, self._n_parts))
+
+    def running(self, values: Floats) -> Floats:
+        """For each step, the sum over its part's steps down to and including it."""
+        totals = self.total(values)
+        return np.asarray(values.cumsum() - (totals.cumsum() - totals)[self.part])
+
+    def by_row(self, for_positives: Floats, for_negatives: Floats) -> Floats:
+        """Each row's value, in the rows' own order, from its step's two values."""
+        step, values = self._is_first.cumsum() - 1, np.empty(len(self._order))
+        values[self._order] = np.where(self._is_positive, for_positives[step], for_negatives[step])
+        return values

@@ -15,7 +15,7 @@ _MAX_SPLITS = 200
 def ranking_curves(predictions: PredictionSet) -> tuple[Floats, Floats] | None:
     """Sensitivity by false-positive rate, and precision by recall: means over the splits."""
     design, rocs, precisions = predictions.design, [], []
-    edges = np.searchsorted(design.split, np.arange(design.n_splits + 1))
+    edges = np.flatnonzero(np.diff(design.part, prepend=-1, append=-1))
     for start, stop in pairwise(edges[: _MAX_SPLITS + 1]):
         for code in design.scored_classes:
             is_positive = design.y_true[start:stop] == code
@@ -25,15 +25,6 @@ def ranking_curves(predictions: PredictionSet) -> tuple[Floats, Floats] | None:
                 reached = np.searchsorted(true / true[-1], np.maximum(GRID - 1e-9, 1e-9))
                 precisions.append(true[reached] / (true + false)[reached])
     return (np.mean(rocs, axis=0), np.mean(precisions, axis=0)) if rocs else None
-
-
-def brier_score(predictions: PredictionSet) -> float:
-    """Of the positive class or, without one, summed over the classes."""
-    design = predictions.design
-    errors = np.square(predictions.scores - (design.y_true[:, None] == np.arange(design.n_classes)))
-    return float(
-        (errors.sum(axis=1) if design.positive is None else errors[:, design.positive]).mean()
-    )
 
 
 def forecasts(predictions: PredictionSet) -> tuple[Floats, Bools]:

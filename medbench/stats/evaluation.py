@@ -1,17 +1,22 @@
 """Every measure of one prediction set, with its spread and its interval."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.stats.bootstrap import bootstrap
-from medbench.stats.counts import confusion_matrices, defined_mean
-from medbench.stats.delong import delong_variance, placements
-from medbench.stats.intervals import SampleSizes, interval
-from medbench.stats.measures import MEASURES, CountMeasure, count_measures, rank_measures
+from medbench.stats import intervals
+from medbench.stats.counts import Confusion, RocSteps, confusion_matrices, defined_mean
+from medbench.stats.intervals import LEVEL, SampleSizes, critical_value
+from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure, RiskMeasure
 from medbench.stats.predictions import PredictionSet
+from medbench.stats.risks import Linearised, Risks
+from medbench.stats.variance import ONE_CLASS, OVERALL, Variance, inflation, variance_of
+
+# A sample may hold none of the rare misranked patients, so an AUC's variance is never taken
+# below this share of what normal scores would give.
+_MIN_OF_BINORMAL = 0.75
 
 
 class Estimate(NamedTuple):
@@ -27,6 +32,8 @@ def deviation(values: Floats) -> float:
 
 
 class Evaluation:
+    """Counts pool each repeat, ranks stay within a split, and risks pool everything."""
+
     def __init__(self, predictions: PredictionSet) -> None:
         design = predictions.design
         self.predictions, self.design = predictions, design
@@ -35,48 +42,63 @@ class Evaluation:
         )
         self.confusion_by_repeat = np.zeros((design.n_repeats, *self.confusion.shape[1:]))
         np.add.at(self.confusion_by_repeat, design.repeat, self.confusion)
-        self.by_repeat = count_measures(self.confusion_by_repeat, design.positive)
-        self._estimates: dict[str, Estimate] = {}
+        self.by_repeat = self._counted(self.confusion_by_repeat)
+        self.by_part, self.linearised = cache(self._by_part), cache(self._linearised)
+        self.variance, self.estimate = cache(self._variance), cache(self._estimate)
 
-    @cached_property
-    def by_split(self) -> dict[str, Floats]:
-        design, scores = self.design, self.predictions.scores
-        return count_measures(self.confusion, design.positive) | rank_measures(
-            design.y_true, scores, design.scored_classes, design.split, design.n_splits
-        )
-
-    def value(self, name: str) -> float:
-        """Counts are pooled within a repeat. Scores are only ever compared within a split."""
-        values = self.by_repeat if name in self.by_repeat else self.by_split
-        return float(defined_mean(values[name]))
-
-    @cached_property
-    def contributions(self) -> dict[str, Floats]:
-        """Each split's part in each measure, whose spread gives the measure's variance.
-
-        For pooled measures these are jackknife pseudo-values. They equal a fold's own accuracy
-        when folds are of one size, and exist even for a fold of one row.
-        """
-        design = self.design
-        folds = design.n_splits // design.n_repeats
-        if folds == 1:
-            return self.by_split
-        rest = count_measures(
-            self.confusion_by_repeat[design.repeat] - self.confusion, design.positive
-        )
-        return self.by_split | {
-            name: folds * whole[design.repeat] - (folds - 1) * rest[name]
-            for name, whole in self.by_repeat.items()
+    def _counted(self, matrices: Floats) -> dict[str, Floats]:
+        confusion, positive = Confusion(matrices), self.design.positive
+        return {
+            x.name: x(confusion, positive) for x in MEASURES.values() if isinstance(x, CountMeasure)
         }
 
     @cached_property
-    def resamples(self) -> dict[str, Floats]:
-        return bootstrap(self.predictions)
+    def _curves(self) -> list[RocSteps]:
+        design, scores = self.design, self.predictions.scores
+        n_parts = max(design.n_splits, int(design.part.max()) + 1)
+        classes = design.scored_classes
+        return [RocSteps(scores[:, x], design.y_true == x, design.part, n_parts) for x in classes]
 
     @cached_property
-    def placements(self) -> Floats:
-        positive = self.design.positive
-        return placements(self.predictions.scores[:, positive], self.design.y_true == positive)
+    def risks(self) -> Risks:
+        return Risks(self.predictions)
+
+    def _by_part(self, name: str) -> Floats:
+        measure = MEASURES[name]
+        assert isinstance(measure, RankMeasure)
+        values = measure(self._curves)
+        return np.full(len(values), np.nan) if self.predictions.kind == "vote" else values
+
+    @cached_property
+    def by_split(self) -> dict[str, Floats]:
+        pooled, undefined = (
+            self.design.part is not self.design.split,
+            np.full(self.design.n_splits, np.nan),
+        )
+        ranks = [name for name, measure in MEASURES.items() if isinstance(measure, RankMeasure)]
+        return self._counted(self.confusion) | {
+            x: undefined if pooled else self.by_part(x) for x in ranks
+        }
+
+    def value(self, name: str) -> float:
+        if isinstance(MEASURES[name], RiskMeasure):
+            return self.linearised(name).value
+        return float(
+            defined_mean(self.by_repeat[name] if name in self.by_repeat else self.by_part(name))
+        )
+
+    def _linearised(self, name: str) -> Linearised:
+        measure, design = MEASURES[name], self.design
+        if isinstance(measure, RiskMeasure):
+            has_risks = self.predictions.kind == "probability"
+            return measure.formula(self.risks) if has_risks else Linearised(np.nan, np.empty(0))
+        if isinstance(measure, RankMeasure):
+            curves = [roc for roc in self._curves if np.isfinite(measure.formula(roc)).any()]
+            influence = sum(map(measure.influence, curves), np.zeros(len(design.y_true)))
+            return Linearised(self.value(name), influence / max(len(curves), 1))
+        assert isinstance(measure, CountMeasure)
+        gradient = measure.gradient(self.confusion.sum(axis=0), design.positive)
+        return Linearised(self.value(name), gradient[design.y_true, self.predictions.y_pred])
 
     @cached_property
     def sizes(self) -> SampleSizes:
@@ -85,22 +107,52 @@ class Evaluation:
     def n_effective(self, name: str) -> float:
         return MEASURES[name].n_effective(self.sizes)
 
-    def _variance(self, name: str) -> float:
-        design, measure = self.design, MEASURES[name]
-        if design.kind == "resampled":
-            return design.corrected_variance(self.contributions[name])
-        if design.kind == "single":
-            one_class = design.positive is not None
-            counted = isinstance(measure, CountMeasure) and (one_class or not measure.by_class)
-            if isinstance(measure, CountMeasure) and counted and measure.proportion:
-                return 0.0
-            if name == "auc" and one_class:
-                return delong_variance(self.placements, design.y_true == design.positive)
-        return float(np.nan_to_num(deviation(self.resamples[name]))) ** 2
+    @cached_property
+    def signal(self) -> float:
+        """Roughly how many standard errors the decisions or the ranking lie above chance."""
+        n_tested = int(np.count_nonzero(self.sizes.positives))
+        by_decisions = (self.value("balanced_accuracy") - 1 / n_tested) * np.sqrt(
+            self.n_effective("balanced_accuracy") * n_tested**2 / max(n_tested - 1, 1)
+        )
+        by_ranks = (self.value("auc") - 0.5) * np.sqrt(4 * self.n_effective("auc"))
+        return float(np.nan_to_num(by_decisions if np.isnan(by_ranks) else by_ranks))
 
-    def estimate(self, name: str) -> Estimate:
-        if name not in self._estimates and not np.isnan(value := self.value(name)):
-            variance, lowest = self._variance(name), MEASURES[name].lowest
-            low, high = map(float, interval(value, variance, self.n_effective(name), lowest))
-            self._estimates[name] = Estimate(value, deviation(self.by_split[name]), low, high)
-        return self._estimates.get(name, Estimate())
+    def inflation(self, name: str) -> float:
+        return inflation(
+            self.design, ONE_CLASS if MEASURES[name].one_class else OVERALL, self.signal
+        )
+
+    def _variance(self, name: str) -> Variance:
+        measure, estimate, design = MEASURES[name], self.linearised(name), self.design
+        if design.is_one_sample and estimate.variance is not None:
+            return Variance(estimate.variance, np.inf)
+        return variance_of(
+            estimate.influence, design, self.inflation(name), measure.n_effective(self.sizes)
+        )
+
+    def limits(self, name: str, level: float = LEVEL) -> tuple[float, float]:
+        measure, value = MEASURES[name], self.value(name)
+        if np.isnan(value):
+            return np.nan, np.nan
+        variance, freedom = self.variance(name)
+        z, size = critical_value(freedom, level), self.n_effective(name) / self.inflation(name)
+        match measure.scale:
+            case "proportion":
+                return intervals.interval(value, variance, size, measure.lowest, z)
+            case "probit":
+                inside = self.sizes.inner_auc
+                variance = max(variance, _MIN_OF_BINORMAL * inside * (1 - inside) / size)
+                return intervals.probit_interval(value, variance, inside, z)
+            case "log" if value > 0 and variance > 0:
+                factor = np.exp(min(z * np.sqrt(variance) / value, 50))
+                return value / factor, value * factor
+            case "linear":
+                half_width = z * np.sqrt(variance)
+                return max(value - half_width, measure.lowest), value + half_width
+        return np.nan, np.nan
+
+    def _estimate(self, name: str) -> Estimate:
+        if np.isnan(value := self.value(name)):
+            return Estimate()
+        spread = deviation(self.by_split[name]) if name in self.by_split else np.nan
+        return Estimate(value, spread, *map(float, self.limits(name)))

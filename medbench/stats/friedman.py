@@ -1,5 +1,7 @@
 """Whether methods differ across datasets: Friedman's test and Nemenyi's critical difference."""
 
+from itertools import permutations
+from math import factorial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,8 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.stats.comparison import LEVEL
 from medbench.stats.ranks import midranks
+
+_MAX_ORDERINGS, _SHUFFLES, _MAX_RANKS_TO_SHUFFLE = 400_000, 20_000, 300
 
 
 class Friedman(NamedTuple):
@@ -18,16 +22,32 @@ class Friedman(NamedTuple):
 
 def friedman(values: Floats) -> Friedman:
     """`values` is datasets × at least three methods, and rank 1 is the largest."""
-    from scipy.special import chdtrc
-
     n_datasets, n_methods = values.shape
     ranks = midranks(-values.round(12))
     centred = ranks - (n_methods + 1) / 2
     between, total = np.square(centred.sum(axis=0)).sum(), np.square(centred).sum()
     statistic = float((n_methods - 1) * between / total) if total else 0.0
     critical = _range_quantile(n_methods) * np.sqrt(n_methods * (n_methods + 1) / (12 * n_datasets))
-    return Friedman(
-        ranks.mean(axis=0), statistic, chdtrc(n_methods - 1, statistic), float(critical)
+    return Friedman(ranks.mean(axis=0), statistic, _p_value(centred, statistic), float(critical))
+
+
+def _p_value(centred: Floats, statistic: float) -> float:
+    """From reorderings of each dataset's ranks: all of them where they are few. χ² is for many."""
+    from scipy.special import chdtrc
+
+    n_datasets, n_methods = centred.shape
+    if n_methods < 9 and factorial(n_methods) ** (n_datasets - 1) <= _MAX_ORDERINGS:
+        orders, sums = list(permutations(range(n_methods))), centred[:1]
+        for ranks in centred[1:]:
+            sums = (sums[:, None] + ranks[orders]).reshape(-1, n_methods)
+    elif centred.size <= _MAX_RANKS_TO_SHUFFLE:
+        rng = np.random.default_rng(0)
+        shuffled = sum(rng.permuted(np.tile(x, (_SHUFFLES, 1)), axis=1) for x in centred)
+        sums = np.vstack([centred.sum(axis=0), shuffled])
+    else:
+        return float(chdtrc(n_methods - 1, statistic))
+    return float(
+        np.mean(np.square(sums).sum(axis=1) >= np.square(centred.sum(axis=0)).sum() - 1e-9)
     )
 
 

@@ -1,31 +1,52 @@
-"""95% intervals: Wilson's, at the number of independent patients that the evidence is worth."""
+"""Confidence intervals from an estimate, its variance, and the patients behind it."""
 
 import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.stats.counts import ratio
-from medbench.stats.predictions import Design, PredictionSet
+from medbench.stats.predictions import PredictionSet
 
+LEVEL = 0.05
 Z = 1.959963984540054
 
 
-def wilson(share: float, size: float) -> tuple[float, float]:
-    pull = Z * Z / size
+def critical_value(freedom: float, level: float = LEVEL) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - level / 2))
+
+
+def wilson(share: float, size: float, z: float = Z) -> tuple[float, float]:
+    pull = z * z / size
     centre = (share + pull / 2) / (1 + pull)
-    half_width = Z * np.sqrt(share * (1 - share) / size + pull / size / 4) / (1 + pull)
+    half_width = z * np.sqrt(share * (1 - share) / size + pull / size / 4) / (1 + pull)
     return max(0.0, min(share, centre - half_width)), min(1.0, max(share, centre + half_width))
 
 
-def interval(value: float, variance: float, size: float, lowest: float = 0) -> tuple[float, float]:
-    """The effective size is m(1 − m)/variance, but never more than the patients behind m."""
+def interval(
+    value: float, variance: float, size: float, lowest: float = 0, z: float = Z
+) -> tuple[float, float]:
+    """Wilson's, at the size m(1 − m)/variance, but never at more than the patients behind m."""
     if np.isnan(value) or not size > 0:
         return np.nan, np.nan
     span = 1 - lowest
     share, variance = min(max((value - lowest) / span, 0.0), 1.0), variance / span**2
     if variance > 1e-20 and 0 < share < 1:
         size = min(size, share * (1 - share) / variance)
-    low, high = wilson(share, size)
+    low, high = wilson(share, size, z)
     return lowest + span * low, lowest + span * high
+
+
+def probit_interval(value: float, variance: float, inside: float, z: float) -> tuple[float, float]:
+    """Symmetric in Φ⁻¹(AUC), which for normal scores is the distance between the classes.
+
+    `inside` is the value, moved off 0 and 1.
+    """
+    from scipy.special import ndtr, ndtri
+
+    centre = ndtri(inside)
+    half_width = z * np.sqrt(2 * np.pi * variance) * np.exp(centre**2 / 2)
+    return min(value, ndtr(centre - half_width)), max(value, ndtr(centre + half_width))
 
 
 class SampleSizes:
@@ -41,37 +62,34 @@ class SampleSizes:
             share = np.bincount(y_pred, minlength=design.n_classes) / len(y_pred)
             self.predicted_positive = share * self.patients
             self.predicted_negative = (1 - share) * self.patients
-        self.pairs, self.ranked_positives = _ranking_sizes(design, auc)
+        by_part, distinct = design.ranked_patients
+        self.ranked_positives = distinct[0]
+        # A perfect AUC is taken to have half a pair in the wrong order.
+        n_pairs = self.overall(
+            np.minimum(by_part.prod(axis=0).sum(axis=0), distinct.prod(axis=0)), False
+        )
+        self.inner_auc = float(np.clip(auc, 0.5 / (n_pairs + 1), 1 - 0.5 / (n_pairs + 1)))
+        self.pairs = np.minimum(
+            _auc_size(self.inner_auc, *distinct), _auc_size(self.inner_auc, *by_part).sum(axis=0)
+        )
 
-    def of_mean(self, sizes: Floats) -> float:
+    def of_mean(self, sizes: Floats, capped: bool = True) -> float:
         """The size behind an unweighted mean of proportions that have these sizes."""
         sizes = sizes[sizes > 0]
-        return min(len(sizes) ** 2 / (1 / sizes).sum(), self.patients) if len(sizes) else 0.0
+        size = float(len(sizes) ** 2 / (1 / sizes).sum()) if len(sizes) else 0.0
+        return min(size, self.patients) if capped else size
 
-    def overall(self, sizes: Floats) -> float:
-        return self.of_mean(sizes) if self._positive is None else float(sizes[self._positive])
+    def overall(self, sizes: Floats, capped: bool = True) -> float:
+        if self._positive is None:
+            return self.of_mean(sizes, capped)
+        return float(sizes[self._positive])
 
 
-def _ranking_sizes(design: Design, auc: float) -> tuple[Floats, Floats]:
-    """For each class, the size behind its AUC, and the patients of it who were ranked.
+def _auc_size(auc: float, n_positives: Floats, n_negatives: Floats) -> Floats:
+    """AUC·(1 − AUC) over the AUC's variance, were the scores normal with equal spreads."""
+    from scipy.special import ndtri, owens_t
 
-    Only patients who shared a split with another class count, and only against each other.
-    """
-
-    def size(n_positives: Floats, n_negatives: Floats) -> Floats:
-        # Newcombe's form of the Hanley-McNeil variance.
-        spread = (1 - auc) / (2 - auc) + auc / (1 + auc)
-        inflation = 1 + ((n_positives + n_negatives) / 2 - 1) * spread
-        return np.nan_to_num(ratio(n_positives * n_negatives, inflation))
-
-    split, patient, has = design.classes_met
-    others = has.sum(axis=1, keepdims=True) > has
-    starts = np.diff(split, prepend=-1) > 0
-    n_positives, n_negatives = (
-        np.add.reduceat(x * 1.0, np.flatnonzero(starts)) for x in (has, others)
-    )
-    compared = ((n_positives > 0) & (n_negatives > 0))[starts.cumsum() - 1]
-    distinct = np.array(
-        [[len(np.unique(patient[rows])) for rows in (x & compared).T] for x in (has, others)], float
-    )
-    return np.minimum(size(*distinct), size(n_positives, n_negatives).sum(axis=0)), distinct[0]
+    # Between two pairs of rows that share one row.
+    correlation = 1 - 2 * owens_t(ndtri(auc), 3**-0.5) / (auc * (1 - auc))
+    inflation = 1 + (n_positives + n_negatives - 2) * correlation
+    return np.nan_to_num(ratio(n_positives * n_negatives, inflation))

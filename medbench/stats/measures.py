@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats
+from medbench.stats import ranking, risks
 from medbench.stats.counts import Confusion, RocSteps, defined_mean, ratio
 from medbench.stats.intervals import SampleSizes
 
@@ -16,13 +18,22 @@ class Measure:
     # As in a sentence, and as at the head of a narrow column.
     title: str
     short: str = ""
-    # It has a column in the tables for people, and not in the CSV files alone.
-    headline: bool = True
-    # Its largest value is 1.
+    # The table for people that shows it. The CSV files have every measure.
+    table: Literal["summary", "decisions", "calibration"] | None = "summary"
+    # Where its interval is symmetric. A proportion's is Wilson's, from `lowest` to 1.
+    scale: Literal["proportion", "probit", "log", "linear"] = "proportion"
     lowest: float = 0.0
+    # It counts the rows of one class, or those predicted as one.
+    one_class: bool = False
     # The number of patients in a plain proportion that would be as precise.
     n_effective: Callable[[SampleSizes], float] = lambda n: n.patients
-    undefined_when: str = "its denominator is 0"
+    # For a note, where it has no value. With no text there is no note.
+    undefined_when: str = ""
+
+    @property
+    def is_share(self) -> bool:
+        """Its best value is 1, so it is shown as a percentage and can rank cells."""
+        return self.scale in ("proportion", "probit")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +43,6 @@ class CountMeasure(Measure):
     formula: Callable[[Confusion], Floats]
     # The formula gives a value for each class.
     by_class: bool = True
-    # It is a count over a count, so on one test set Wilson's interval needs no variance.
-    proportion: bool = False
 
     def __call__(self, confusion: Confusion, positive: int | None) -> Floats:
         values = self.formula(confusion)
@@ -45,13 +54,43 @@ class CountMeasure(Measure):
         incomplete = (confusion.tested & np.isnan(values)).any(axis=-1)
         return np.where(incomplete, np.nan, defined_mean(values))
 
+    def gradient(self, matrix: Floats, positive: int | None) -> Floats:
+        """How far one more row in each cell of the matrix would move the measure."""
+        n_classes, step = len(matrix), 1e-4
+
+        def nudged(change: float) -> Floats:
+            """With one count changed in each copy. A count of 0 has no row to have influence."""
+            counts = Confusion(matrix)
+            at = np.array([counts.tp, counts.fn, counts.fp])
+            copies = at + change * np.diag((at > 0).ravel()).reshape(-1, 3, n_classes)
+            counts.tp, counts.fn, counts.fp = copies.swapaxes(0, 1)
+            return self(counts, positive)
+
+        up, down = nudged(step), nudged(-step)
+        by_tp, by_fn, by_fp = np.nan_to_num((up - down) / (2 * step)).reshape(3, n_classes)
+        return np.where(np.eye(n_classes, dtype=bool), by_tp, by_fn[:, None] + by_fp)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RankMeasure(Measure):
     """A function of one class's ROC curve within a split, averaged over the splits."""
 
     formula: Callable[[RocSteps], Floats]
+    influence: Callable[[RocSteps], Floats]
     undefined_when: str = "no split's test rows hold both classes"
+
+    def __call__(self, curves: list[RocSteps]) -> Floats:
+        """For each part, the mean over these classes' curves."""
+        return defined_mean(np.stack([self.formula(roc) for roc in curves]), axis=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskMeasure(Measure):
+    """A function of probabilities, over all predictions."""
+
+    formula: Callable[[risks.Risks], risks.Linearised]
+    table: Literal["summary", "decisions", "calibration"] | None = "calibration"
+    scale: Literal["proportion", "probit", "log", "linear"] = "linear"
 
 
 def _balanced_accuracy(c: Confusion) -> Floats:
@@ -60,17 +99,7 @@ def _balanced_accuracy(c: Confusion) -> Floats:
 
 def _mcc(c: Confusion) -> Floats:
     margins = (c.tp + c.fp) * (c.tp + c.fn) * (c.tn + c.fp) * (c.tn + c.fn)
-    return ratio(c.tp * c.tn - c.fp * c.fn, np.sqrt(margins))
-
-
-def _auc(roc: RocSteps) -> Floats:
-    wins = roc.total(roc.negatives * (roc.tp - roc.positives / 2))
-    return ratio(wins, roc.n_positives * roc.n_negatives)
-
-
-def _average_precision(roc: RocSteps) -> Floats:
-    precisions = roc.total(roc.positives * roc.tp / np.maximum(roc.tp + roc.fp, 1))
-    return ratio(precisions, np.where(roc.n_negatives > 0, roc.n_positives, 0))
+    return ratio(c.tp * c.tn - c.fp * c.fn, np.sqrt(np.maximum(margins, 0)))
 
 
 _ENTRIES = (
@@ -80,12 +109,11 @@ _ENTRIES = (
         short="Acc",
         formula=lambda c: ratio(c.tp.sum(axis=-1), c.n_rows),
         by_class=False,
-        proportion=True,
     ),
     CountMeasure(
         name="balanced_accuracy",
         title="balanced accuracy",
-        headline=False,
+        table=None,
         formula=_balanced_accuracy,
         by_class=False,
         n_effective=lambda n: n.of_mean(n.positives),
@@ -96,7 +124,7 @@ _ENTRIES = (
         title="sensitivity",
         short="Sens",
         formula=lambda c: ratio(c.tp, c.tp + c.fn),
-        proportion=True,
+        one_class=True,
         n_effective=lambda n: n.overall(n.positives),
         undefined_when="no test row is positive",
     ),
@@ -105,32 +133,32 @@ _ENTRIES = (
         title="specificity",
         short="Spec",
         formula=lambda c: ratio(c.tn, c.tn + c.fp),
-        proportion=True,
+        one_class=True,
         n_effective=lambda n: n.overall(n.negatives),
         undefined_when="no test row is negative",
     ),
     CountMeasure(
         name="ppv",
         title="PPV",
-        headline=False,
+        table="decisions",
         formula=lambda c: ratio(c.tp, c.tp + c.fp),
-        proportion=True,
+        one_class=True,
         n_effective=lambda n: n.overall(n.predicted_positive),
         undefined_when="a class was never predicted",
     ),
     CountMeasure(
         name="npv",
         title="NPV",
-        headline=False,
+        table="decisions",
         formula=lambda c: ratio(c.tn, c.tn + c.fn),
-        proportion=True,
+        one_class=True,
         n_effective=lambda n: n.overall(n.predicted_negative),
         undefined_when="nothing was predicted negative",
     ),
     CountMeasure(
         name="f1",
         title="F1",
-        headline=False,
+        table=None,
         formula=lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn),
         n_effective=lambda n: n.overall(np.minimum(n.positives + n.predicted_positive, n.patients)),
         undefined_when="no row is, or was predicted, positive",
@@ -138,7 +166,7 @@ _ENTRIES = (
     CountMeasure(
         name="mcc",
         title="MCC",
-        headline=False,
+        table=None,
         formula=_mcc,
         lowest=-1,
         n_effective=lambda n: n.overall(
@@ -146,37 +174,54 @@ _ENTRIES = (
         ),
         undefined_when="a class was never predicted, or never tested",
     ),
-    RankMeasure(name="auc", title="AUC", formula=_auc, n_effective=lambda n: n.overall(n.pairs)),
+    CountMeasure(
+        name="lr_positive",
+        title="LR+",
+        table="decisions",
+        scale="log",
+        formula=lambda c: ratio(c.tp * (c.tn + c.fp), c.fp * (c.tp + c.fn)),
+    ),
+    CountMeasure(
+        name="lr_negative",
+        title="LR−",
+        table="decisions",
+        scale="log",
+        formula=lambda c: ratio(c.fn * (c.tn + c.fp), c.tn * (c.tp + c.fn)),
+    ),
+    RankMeasure(
+        name="auc",
+        title="AUC",
+        scale="probit",
+        formula=ranking.auc,
+        influence=ranking.auc_influence,
+        n_effective=lambda n: n.overall(n.pairs, capped=False),
+    ),
     RankMeasure(
         name="average_precision",
         title="average precision",
-        headline=False,
-        formula=_average_precision,
+        table=None,
+        formula=ranking.average_precision,
+        influence=ranking.average_precision_influence,
         n_effective=lambda n: n.overall(n.ranked_positives),
+    ),
+    RiskMeasure(name="brier", title="Brier score", formula=risks.brier_score),
+    RiskMeasure(name="log_loss", title="log loss", formula=risks.log_loss),
+    RiskMeasure(
+        name="calibration_slope", title="slope", formula=risks.calibration_slope, lowest=-np.inf
+    ),
+    RiskMeasure(
+        name="calibration_intercept",
+        title="intercept",
+        formula=risks.calibration_intercept,
+        lowest=-np.inf,
+        one_class=True,
+    ),
+    RiskMeasure(
+        name="oe_ratio",
+        title="O:E",
+        formula=risks.observed_over_expected,
+        scale="log",
+        one_class=True,
     ),
 )
 MEASURES: dict[str, Measure] = {measure.name: measure for measure in _ENTRIES}
-
-
-def count_measures(matrices: Floats, positive: int | None) -> dict[str, Floats]:
-    confusion = Confusion(matrices)
-    return {
-        x.name: x(confusion, positive) for x in MEASURES.values() if isinstance(x, CountMeasure)
-    }
-
-
-def rank_measures(
-    y_true: Ints,
-    scores: Floats,
-    classes: list[int],
-    part: Ints,
-    n_parts: int,
-    weights: Floats | None = None,
-) -> dict[str, Floats]:
-    """Means over `classes`: for each part or, with `weights`, for each resample of one part."""
-    curves = [RocSteps(scores[:, x], y_true == x, part, n_parts, weights) for x in classes]
-    return {
-        x.name: defined_mean(np.stack([x.formula(roc).ravel() for roc in curves]), axis=0)
-        for x in MEASURES.values()
-        if isinstance(x, RankMeasure)
-    }

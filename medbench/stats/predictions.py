@@ -8,21 +8,26 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
 
+# One set of test rows; splits that share training rows; the same with one patient a split and
+# balanced training sets, so that scores can be pooled; or one split for each site.
+Scheme = Literal["test set", "resampled", "leave-one-out", "sites"]
+# A model without scores has votes of 0 and 1 in their place.
+ScoreKind = Literal["probability", "score", "vote"]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
     n_classes: int
     positive: int | None
+    scheme: Scheme
     # For each prediction, split after split: its true class, its split, and its patient.
     y_true: Ints
     split: Ints
     patient: Ints
     # For each split.
     repeat: Ints
-    n_train: Ints
-    n_test: Ints
-    # Every split has the same test rows.
-    fixed: bool
+    # For each prediction, if rows are to be ranked only against those of their own stratum.
+    stratum: Ints | None = None
 
     @property
     def n_splits(self) -> int:
@@ -33,50 +38,68 @@ class Design:
         return int(self.repeat[-1]) + 1
 
     @property
+    def n_folds(self) -> int:
+        return self.n_splits // self.n_repeats
+
+    @property
     def scored_classes(self) -> list[int]:
         """The classes that a measure averages over: the positive one, or else all."""
         return list(range(self.n_classes)) if self.positive is None else [self.positive]
 
     @cached_property
-    def kind(self) -> Literal["resampled", "single", "clustered"]:
-        """Different splits; one test set with one prediction a patient; or with several."""
-        if self.n_splits > 1 and not self.fixed:
-            return "resampled"
-        return "single" if self.n_patients == len(self.patient) else "clustered"
+    def patient_index(self) -> Ints:
+        """Each prediction's patient, counted from 0 without gaps."""
+        return np.unique(self.patient, return_inverse=True)[1]
 
     @cached_property
     def n_patients(self) -> int:
-        return len(np.unique(self.patient))
+        return int(self.patient_index.max()) + 1
+
+    @property
+    def is_one_sample(self) -> bool:
+        """One test set with one prediction a patient, to which the textbook tests apply."""
+        return self.scheme == "test set" and self.n_patients == len(self.patient)
+
+    @cached_property
+    def part(self) -> Ints:
+        """Scores are ranked within a part: usually a split, since each has its own fit."""
+        part = self.repeat[self.split] if self.scheme == "leave-one-out" else self.split
+        if self.stratum is None:
+            return part
+        return np.unique(part * (self.stratum.max() + 1) + self.stratum, return_inverse=True)[1]
 
     def patients_by(self, y: Ints) -> tuple[Floats, Floats]:
         """For each class, the number of patients with a row of it, and with a row of another."""
-        has = np.zeros((int(self.patient.max()) + 1, self.n_classes), dtype=bool)
-        has[self.patient, y] = True
+        has = np.zeros((self.n_patients, self.n_classes), dtype=bool)
+        has[self.patient_index, y] = True
         other = has.sum(axis=1, keepdims=True) > has
         return has.sum(axis=0).astype(float), other.sum(axis=0).astype(float)
 
     @cached_property
-    def classes_met(self) -> tuple[Ints, Ints, Bools]:
-        """For each patient in each split: the split, the patient, and which classes they have."""
-        width = int(self.patient.max()) + 1
-        pairs, pair = np.unique(
-            self.split.astype(np.int64) * width + self.patient, return_inverse=True
-        )
+    def ranked_patients(self) -> tuple[Floats, Floats]:
+        """Patients with and without each class, as 2 × parts × classes and, over all, 2 × classes.
+
+        A part counts only where it holds both kinds.
+        """
+        keys = self.part.astype(np.int64) * self.n_patients + self.patient_index
+        pairs, pair = np.unique(keys, return_inverse=True)
         has = np.zeros((len(pairs), self.n_classes), dtype=bool)
         has[pair, self.y_true] = True
-        return pairs // width, pairs % width, has
+        kinds = np.array([has, has.sum(axis=1, keepdims=True) > has])
+        starts = np.diff(pairs // self.n_patients, prepend=-1) > 0
+        by_part = np.add.reduceat(kinds.astype(float), np.flatnonzero(starts), axis=1)
+        kinds &= (by_part.min(axis=0) > 0)[starts.cumsum() - 1]
+        patient = pairs % self.n_patients
+        distinct = [[np.count_nonzero(np.bincount(patient[x])) for x in kind.T] for kind in kinds]
+        return by_part, np.array(distinct, dtype=float)
 
-    def corrected_variance(self, values: Floats) -> float:
-        """Of the mean over splits that share training rows (Nadeau and Bengio)."""
-        values = values[~np.isnan(values)]
-        if len(values) < 2:
-            return 0.0
-        overlap = self.n_test.sum() / self.n_train.sum()
-        return float(values.var(ddof=1) * (1 / len(values) + overlap))
-
-    def subset(self, kept: Bools) -> "Design":
+    def subset(self, kept: Bools | Ints) -> "Design":
         return replace(
-            self, y_true=self.y_true[kept], split=self.split[kept], patient=self.patient[kept]
+            self,
+            y_true=self.y_true[kept],
+            split=self.split[kept],
+            patient=self.patient[kept],
+            stratum=None if self.stratum is None else self.stratum[kept],
         )
 
 
@@ -86,9 +109,9 @@ class PredictionSet:
     y_pred: Ints
     # Predictions × classes.
     scores: Floats
-    probabilities: bool = False
+    kind: ScoreKind = "score"
 
-    def subset(self, kept: Bools) -> "PredictionSet":
+    def subset(self, kept: Bools | Ints) -> "PredictionSet":
         """Some of the predictions, such as one site's, from the same fits."""
         design = self.design.subset(kept)
         return replace(self, design=design, y_pred=self.y_pred[kept], scores=self.scores[kept])

@@ -4,6 +4,8 @@ SQLite makes each write whole or absent, whenever the process dies, and its excl
 keeps a second run out. The operating system frees that lock if the run is killed.
 """
 
+import errno
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -14,7 +16,7 @@ from medbench.core.errors import MedbenchError, RunError
 from medbench.core.state import Saved
 from medbench.records.fits import Failure, TaskResult
 from medbench.records.run import Run
-from medbench.storage.codec import FormatError, decode, encode
+from medbench.storage.codec import FormatError, decode, encode, is_intact
 from medbench.storage.upgrades import upgrade_store
 
 FORMAT = 2
@@ -37,8 +39,14 @@ class Store:
         self.folder, self._sql = folder, connection
 
     def finished_keys(self) -> set[str]:
-        """A failure is tried again, since its cause may have been the machine."""
-        return {key for (key,) in self._sql.execute("SELECT key FROM fits WHERE ok")}
+        """A failure is tried again, since its cause may have been the machine. So is damage."""
+        rows = self._sql.execute("SELECT key, CAST(fit AS BLOB) FROM fits WHERE ok")
+        return {key for key, blob in rows if blob and is_intact(blob)}
+
+    def begin_run(self) -> None:
+        """From now on the last run is out of date, whether or not this one finishes."""
+        with self._sql:
+            self._sql.execute("DELETE FROM run")
 
     def add(self, results: Mapping[str, TaskResult]) -> None:
         rows = [(key, not isinstance(x, Failure), encode(x)) for key, x in results.items()]
@@ -46,17 +54,22 @@ class Store:
             self._sql.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?)", rows)
 
     def results(self, keys: Iterable[str]) -> list[TaskResult]:
-        rows = (self._sql.execute("SELECT fit FROM fits WHERE key = ?", (x,)) for x in keys)
-        return [cast(TaskResult, decode(row.fetchone()[0], Saved)) for row in rows]
+        query = "SELECT CAST(fit AS BLOB) FROM fits WHERE key = ?"
+        rows = [self._sql.execute(query, (key,)).fetchone() for key in keys]
+        if not all(row and row[0] for row in rows):
+            raise FormatError("a fit is missing")
+        return [cast(TaskResult, decode(blob, Saved)) for (blob,) in rows]
 
     def save_run(self, run: Run) -> None:
         with self._sql:
             self._sql.execute("INSERT OR REPLACE INTO run VALUES (0, ?)", (encode(run),))
 
     def run(self) -> Run:
-        if (row := self._sql.execute("SELECT run FROM run").fetchone()) is None:
-            raise MedbenchError(f"The run in {self.folder} has not finished. Run its spec again.")
-        return decode(row[0], Run)
+        if (row := self._sql.execute("SELECT CAST(run AS BLOB) FROM run").fetchone()) is None:
+            raise MedbenchError(
+                f"The last run in {self.folder} has not finished. Run its spec again."
+            )
+        return decode(row[0] or b"", Run)
 
     def exports(self) -> set[tuple[str, str]]:
         """The name and checksum of each file that medbench may have left in the folder."""
@@ -76,7 +89,11 @@ def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
+        if error.errno in (errno.EACCES, errno.EROFS):
+            raise _read_only(next(x for x in folder.absolute().parents if x.exists())) from None
         raise MedbenchError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise _read_only(folder)
     try:
         with closing(sqlite3.connect(path, timeout=0.2)) as connection:
             _claim(connection, path)
@@ -104,13 +121,19 @@ def _claim(connection: sqlite3.Connection, path: Path) -> None:
         upgrade_store(connection, version)
 
 
+def _read_only(folder: Path) -> MedbenchError:
+    return MedbenchError(f"{folder} is read-only. Make it writable, or use a folder that is.")
+
+
 def _explained(error: sqlite3.Error, path: Path) -> MedbenchError:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith("SQLITE_BUSY"):
         return MedbenchError(
             f"Another run is writing to {path.parent}. Wait, or choose another --out."
         )
-    if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+    if name.startswith(("SQLITE_READONLY", "SQLITE_PERM")):
+        return _read_only(path.parent)
+    if name in ("", "SQLITE_ERROR") or name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         return MedbenchError(f"{path} is damaged, or was not written by medbench. Move it away.")
     return RunError(
         f"Cannot write to {path} ({error}). If the disk is full, free some space and run again:"

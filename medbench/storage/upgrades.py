@@ -101,7 +101,10 @@ def upgrade_store(connection: sqlite3.Connection, version: int) -> None:
     """In one transaction, so that a crash leaves the old store whole."""
 
     def converted(blob: bytes) -> bytes:
-        return encode(upgraded(parse(memoryview(blob)), version))
+        try:
+            return encode(upgraded(parse(memoryview(blob)), version))
+        except FormatError:
+            return blob  # It then fails its checksum, as any damaged record does.
 
     with connection:
         connection.execute("BEGIN")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 
 from medbench.engine.cluster import execute_on_cluster
 from medbench.engine.environment import environment
@@ -28,6 +29,7 @@ def compute(
     progress: Progress = lambda done, total: None,
 ) -> None:
     pending = pending_jobs(plan.jobs, set() if fresh else store.finished_keys())
+    store.begin_run()
     total = len({key for _, task in plan.jobs for key, _ in task.models})
     done = total - sum(len(task.models) for _, task in pending)
     progress(done, total)
@@ -36,13 +38,18 @@ def compute(
             store.add(results)
             done += len(results)
             progress(done, total)
+    # With the fold counts that were used.
+    used = {cohort.dataset: cohort.cv for cohort in reversed(plan.cohorts)}
+    as_run = tuple(replace(entry, cv=used[entry.title]) for entry in experiment.datasets)
     store.save_run(
         Run(
             name=experiment.name,
             metric=experiment.metric,
             seed=experiment.seed,
             cohorts=plan.cohorts,
-            spec=experiment_record(experiment),
+            spec=experiment_record(replace(experiment, datasets=as_run)),
             environment=environment(),
+            reference=experiment.reference,
+            robust=experiment.prepare == "robust",
         )
     )

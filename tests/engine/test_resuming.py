@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pandas as pd
 import psutil
@@ -153,3 +154,34 @@ def test_a_broken_run_leaves_no_worker_and_resumes(unbroken, tmp_path, blow, sta
     steps = []
     medbench.run(spec, tmp_path, jobs=1, report=False, progress=lambda done, _: steps.append(done))
     assert 0 < steps[0] < 100 and (tmp_path / "predictions.csv").read_bytes() == expected
+
+
+@pytest.mark.parametrize("start", [40, -200])
+def test_a_damaged_fit_is_refused_by_report_and_computed_again_by_run(run, tmp_path, fits, start):
+    expected = run(tmp_path, **SPEC).predictions
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection, connection:
+        key, blob = connection.execute("SELECT key, fit FROM fits").fetchone()
+        damaged = blob[:start] + bytes(60) + blob[start + 60 :]
+        connection.execute("UPDATE fits SET fit = ? WHERE key = ?", (damaged, key))
+    with pytest.raises(MedbenchError, match=r"damaged.*Run its spec again"):
+        medbench.rebuild(tmp_path)
+    assert run(tmp_path, **SPEC).predictions.equals(expected) and len(fits) == 4
+
+
+def test_report_never_reissues_a_superseded_run(run, tmp_path):
+    def stop_midway(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    run(tmp_path, **SPEC)
+    with pytest.raises(KeyboardInterrupt):
+        medbench.run(SPEC | {"seed": 1}, tmp_path, jobs=1, progress=stop_midway)
+    with pytest.raises(MedbenchError, match="has not finished"):
+        medbench.rebuild(tmp_path)
+
+
+def test_a_read_only_folder_is_named_as_that(run, tmp_path, monkeypatch):
+    # The superuser may write anywhere, whatever a folder's mode.
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    with pytest.raises(MedbenchError, match="is read-only"):
+        run(tmp_path, **SPEC)

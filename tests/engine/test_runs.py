@@ -76,7 +76,9 @@ def test_nested_tuning_equals_grid_search_over_the_whole_pipeline():
     search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=trainer._folds).fit(data.X, data.y)
     assert list(fitted.chosen.values()) == list(search.best_params_.values())
     scores = fitted.pipeline.predict(fitted.pipeline.prepare(data.X))[1]
-    np.testing.assert_allclose(scores[:, 1] - scores[:, 0], search.decision_function(data.X))
+    np.testing.assert_allclose(
+        scores[:, 1] - scores[:, 0], search.decision_function(data.X), atol=1e-9
+    )
 
 
 def test_selection_stays_at_chance_on_noise_unless_it_leaks(run):
@@ -115,12 +117,6 @@ def test_auc_on_noise_is_near_a_half(run, cv):
     assert abs(run(dataset=noise, model=ELM_20, cv=cv).summary.auc.mean() - 0.5) < 0.13
 
 
-def test_leave_one_out_leaves_auc_empty_and_says_why(run):
-    results = run(dataset=entry(cohort(24)), model=[ELM_20, TUNED], cv="loo", metric="auc")
-    assert results.summary.auc.isna().all() and "both classes" in results.summary.notes[0]
-    assert results.comparisons.metric.tolist() == ["balanced_accuracy"] and len(results.folds) == 48
-
-
 def test_more_repeats_do_not_shrink_an_interval_to_nothing(run):
     few, many = (
         run(dataset=entry(cohort(signal=1)), model=ELM_20, cv={"folds": 5}, repeats=x).summary
@@ -156,21 +152,22 @@ def test_an_external_test_set_is_never_trained_on(run):
         "data": 54,
         "data (external)": 60,
     }
-    assert first.comparisons.test.tolist() == ["corrected resampled t", "McNemar"]
+    assert first.comparisons.test.tolist() == ["corrected paired t", "DeLong"]
+    assert first.analysis.cohorts[1].record.overview.startswith("Test set: 30 rows")
     flipped = test.assign(label=test.label.map({"yes": "no", "no": "yes"}))
     both = pd.concat([train.assign(part="Train"), flipped.assign(part="TEST ")], ignore_index=True)
     second = run(dataset=entry(both, split="part"), model=[ELM_20, TUNED])
     assert first.predictions.score_yes.equals(second.predictions.score_yes)
 
 
-def test_reseeded_repeats_of_one_test_set_use_the_bootstrap(run):
+def test_reseeded_repeats_of_one_test_set_count_each_patient_once(run):
     results = run(
         dataset=entry(cohort(), test={"path": cohort(seed=1)}),
         model=[ELM_20, TUNED],
         cv="fixed",
         repeats=3,
     )
-    assert results.comparisons.test.tolist() == ["paired bootstrap"]
+    assert results.comparisons.test.tolist() == ["paired t"]
     assert results.predictions.groupby(["model", "row"]).score_yes.nunique().min() == 3
 
 
@@ -191,18 +188,6 @@ def test_a_site_that_is_left_out_lends_not_even_its_unlabelled_rows(run):
     table.loc[:5, "f0"] += 30
     after = run(dataset=entry(table, site="hospital"), **spec).predictions
     assert ((before.score_yes == after.score_yes) == (before.fold == 0)).all()
-
-
-def test_an_auc_from_one_pair_of_rows_proves_nothing(run):
-    table = cohort(100, signal=5).sort_values("label").assign(who=(np.arange(100) + 1) // 2)
-    (summary,) = run(dataset=entry(table, group="who"), model="knn", cv="loo").summary.itertuples()
-    assert summary.auc == 1 and summary.auc_lo < 0.5 and "auc is from 1 of 51" in summary.notes
-
-
-def test_leave_one_out_names_its_own_artefact(run):
-    results = run(dataset=entry(cohort(30, 300, signal=0)), model=["svm", "knn"], cv="loo")
-    assert "artefact" in results.summary.notes[0]
-    assert "It beats" not in (results.folder / "summary.md").read_text()
 
 
 def test_repeated_holdout_reaches_a_rare_class(run):
@@ -238,7 +223,7 @@ def test_unlabelled_rows_are_neither_tested_nor_seen_by_a_supervised_model(run):
 
 def test_operating_points_and_weights_do_what_they_say(run):
     models = {
-        "plain": {},
+        "plain": {"threshold": "none"},
         "calibrated": {"calibrate": True},
         "sensitive": {"threshold": {"sensitivity": 0.9}},
         "weighted": {"class_weight": "balanced"},

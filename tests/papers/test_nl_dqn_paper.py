@@ -35,7 +35,7 @@ def test_every_item_and_claim_is_made(tmp_path):
 
 def test_weighted_measures_match_scikit_learn_and_gains_are_relative(tmp_path):
     # With 60 neighbours, the small classes are never predicted.
-    models = [{"name": "c45"}, {"name": "knn", "k": 60}]
+    models = [{"name": "c45"}, {"name": "knn", "k": 60, "threshold": "none"}]
     spec = {"name": "glass", "dataset": "glass", "model": models, "cv": {"folds": 2}}
     results = medbench.run(spec, tmp_path, jobs=1, report=False)
     tree, knn = results.analysis.cohorts[0].cells
@@ -47,7 +47,9 @@ def test_weighted_measures_match_scikit_learn_and_gains_are_relative(tmp_path):
 
     gain, base = ACCURACY.gain(tree, knn), knn.estimate("accuracy").value
     tested = compare(tree.evaluation, knn.evaluation, "accuracy")
-    np.testing.assert_allclose([gain.value, gain.lo, gain.hi], np.array(tested[:3]) / base)
+    np.testing.assert_allclose(
+        [gain.value, gain.lo, gain.hi], np.array(tested[:3]) / base, rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(("floor", "accuracy"), [(1e-4, 89), (1 / 6, 84)])

@@ -35,7 +35,7 @@ def cell(label, margin, reducer=NONE, permuted=(), **settings):
     return ModelEntry(label=label, series=label, step=step, **settings), reducer, margin, permuted
 
 
-def analysis_of(*cohorts, metric="accuracy"):
+def analysis_of(*cohorts, metric="accuracy", **settings):
     """Each cohort is a dict of `cells`, and of any fields of its record."""
     stored, records = {}, []
 
@@ -46,7 +46,9 @@ def analysis_of(*cohorts, metric="accuracy"):
             else:
                 scores = np.c_[-margin[test], margin[test]]
                 fit = FitResult(y_true=Y[test], y_pred=scores.argmax(axis=1), scores=scores)
-                stored[key := str(len(stored))] = replace(fit, fit_seconds=0.01)
+                stored[key := str(len(stored))] = replace(
+                    fit, fit_seconds=0.01, tune_seconds=0.2, reduce_seconds=0.04
+                )
             yield key
 
     for number, given in enumerate(cohorts):
@@ -63,7 +65,9 @@ def analysis_of(*cohorts, metric="accuracy"):
             )
             for model, reducer, margin, permuted in given["cells"]
         ]
-        unnamed = dict.fromkeys(("ids", "groups", "group_codes", "sites"))
+        unnamed = dict.fromkeys(("ids", "groups", "group_codes")) | {
+            "sites": given.pop("sites", None)
+        }
         flags = dict.fromkeys(("images", "missing", "categories"), False)
         fields = {
             "name": name,
@@ -81,6 +85,12 @@ def analysis_of(*cohorts, metric="accuracy"):
         }
         records.append(Cohort(**fields | given | {"cells": cells}))
     run = Run(
-        name="study", metric=metric, seed=4, cohorts=records, spec={}, environment=ENVIRONMENT
+        name="study",
+        metric=metric,
+        seed=4,
+        cohorts=records,
+        spec={},
+        environment=ENVIRONMENT,
+        **settings,
     )
     return Analysis(run, lambda wanted: [stored[key] for key in wanted])

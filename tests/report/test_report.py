@@ -127,3 +127,13 @@ def test_the_verdict_separates_leader_peers_and_losers(run):
         text,
     )
     assert "Friedman" in text and np.all(results.comparisons.p_holm >= results.comparisons.p)
+
+
+def test_escape_codes_reach_no_text_file(run):
+    table = cohort().assign(ward=["a\x1b[2J", "b\x9b"] * 30)
+    table["label"] = np.where(table.ward == "b\x9b", table.label, "no\x1b]0;x\x07")
+    dataset = entry(table, keep=["ward"], **{"as": "d\x1b[31m"})
+    results = run(dataset=dataset, model=["c45", "fmnn"], cv={"folds": 2}, report=True)
+    for path in results.folder.glob("*.*"):
+        if path.suffix not in (".sqlite", ".docx"):
+            assert not re.search("[\x1b\x07\x9b]", path.read_text("utf-8")), path.name

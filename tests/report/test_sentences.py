@@ -3,22 +3,25 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from medbench.core.findings import Finding
 from medbench.report.document import compose
 from medbench.report.renderers.markdown import render_markdown
+from medbench.report.sections.across import across_datasets
 from medbench.report.sections.methods import methods_sentences
-from medbench.report.sections.verdict import across_datasets, cohort_verdict
+from medbench.report.sections.verdict import cohort_verdict
 from medbench.spec.experiment import CV, Step, Threshold
-from tests.report.fixed import LEAKY, analysis_of, cell, margins
+from tests.report.fixed import LEAKY, N, Y, analysis_of, cell, margins
 
 GOOD, CLOSE = cell("good", margins(10)), cell("close", margins(11, seed=1))
 POOR, COIN = cell("poor", margins(35, seed=2)), cell("coin", margins(50, seed=3))
 
 
-def verdict(*cells, **fields):
-    text = cohort_verdict(analysis_of({"cells": cells, **fields}).cohorts[0])
+def verdict(*cells, run={}, **fields):  # noqa: B006
+    text = cohort_verdict(analysis_of({"cells": cells, **fields}, **run).cohorts[0])
+    text = re.sub(r"or [\d.]+% after", "or less after", text)
     return re.split(r"(?<=\.) ", re.sub(r"CI [\d.]+ to [\d.]+", "CI", text))
 
 
@@ -36,7 +39,8 @@ def test_one_cell_on_one_test_set_has_wilsons_interval():
 
 def test_the_leader_its_peers_and_the_beaten():
     assert verdict(COIN, CLOSE, GOOD, POOR) == [
-        "good leads, with accuracy 90.0% (95% CI).",
+        "good leads, with accuracy 90.0% (95% CI), or less after allowing for picking the best"
+        " of 4.",
         "close cannot be told apart from it.",
         "It beats poor and coin.",
         "coin does not clearly beat the majority baseline (accuracy 50.0%).",
@@ -85,18 +89,85 @@ def test_a_leaky_cell_is_marked_and_never_leads():
 
 
 def test_nothing_to_rank():
-    assert verdict(cell("broken", "It diverged."))[0] == "No cell could be ranked."
+    broken = cell("broken", "It diverged.")
+    assert verdict(broken) == ["No cell could be ranked.", "broken failed, and is not ranked."]
+    assert verdict(GOOD, broken)[-1] == "broken failed, and is not ranked."
+
+
+def test_a_reference_takes_the_leaders_place_in_the_comparisons():
+    similar = cell("similar", margins(34, seed=5))
+    assert verdict(GOOD, POOR, similar, cell("awful", margins(80)), run={"reference": "poor"})[
+        1:4
+    ] == [
+        "good beats the reference, poor.",
+        "similar cannot be told apart from the reference, poor.",
+        "The reference, poor, beats awful.",
+    ]
+
+
+def test_forty_more_cells_cannot_hide_a_large_gap():
+    others = [cell(f"m{x}", margins(21 + x % 3, seed=x)) for x in range(40)]
+    assert "It beats coin." in verdict(cell("best", margins(20)), COIN, *others, cv=CV(folds=4))
+
+
+def test_the_time_shown_is_all_that_training_took():
+    assert "| 250 ms |" in render_markdown(compose(analysis_of({"cells": [GOOD]}), "files").blocks)
+
+
+BY_SITE = {"cv": CV(scheme="loo", by="site", folds=4), "sites": np.repeat(list("ABCD"), N // 4)}
+
+
+def test_a_marker_that_fails_at_a_site_is_reported_as_that():
+    margin = margins(0)
+    margin[:50] *= -1
+    margin[50:100] = np.tile([1, 1, -1, -1], 13)[:50]
+    assert verdict(cell("m", margin), **BY_SITE)[2:] == [
+        "m fails to transfer: it is worse than chance at site A (AUC 0.0%).",
+        "m fails to transfer to site B (AUC 50.0%), though it works elsewhere.",
+        "The intervals are for a new site, of which 4 sites say little; at these, the AUC of m ran"
+        " from 0.0% to 100.0%.",
+    ]
+    assert "transfer" not in " ".join(verdict(GOOD, **BY_SITE))
+
+
+def test_a_model_that_only_knows_the_site_is_judged_within_sites():
+    rng = np.random.default_rng(0)
+    site = np.where(rng.random(N) < 0.85, Y, 1 - Y)
+    known = cell("m", 2 * site - 1 + rng.normal(0, 0.1, N))
+    _, within, bar = verdict(known, sites=site.astype(str), run={"metric": "auc"})
+    assert re.fullmatch(
+        r"The outcome differs by site and the predictors reveal the site, which inflates these"
+        r" figures: within sites, m has AUC [345]\d.\d% \(95% CI\).",
+        within,
+    )
+    assert bar == "m does not clearly beat chance (AUC 50.0%) within sites."
+    assert "site" not in " ".join(verdict(cell("m", margins(0)), sites=site.astype(str)))
+
+
+@pytest.mark.parametrize(("n_wrong", "words"), [(50, "fails to transfer"), (30, "does worse here")])
+def test_a_fall_on_the_external_test_is_named(n_wrong, words):
+    there = {
+        "cells": [cell("good", margins(n_wrong))],
+        "cv": CV(scheme="fixed"),
+        "dataset": "clinic",
+    }
+    assert cohort_verdict(analysis_of({"cells": [GOOD]}, there).cohorts[1]).endswith(
+        f"good, which led in cross-validation, {words}: its accuracy falls from 90.0% to"
+        f" {100 - n_wrong}.0%."
+    )
 
 
 def test_ranks_across_datasets_count_an_external_test_once():
     cohorts = [{"name": f"d{x} (external)", "cells": [GOOD, POOR, COIN]} for x in range(6)]
     again = {"name": "other", "dataset": "d0 (external)", "cv": CV(scheme="fixed")}
     analysis = analysis_of(*cohorts, cohorts[0] | again)
-    assert list(across_datasets(analysis))[-1].text.startswith(
+    assert list(across_datasets(analysis))[1].text.startswith(
         "Across 6 datasets, good has the best mean rank (1.0 of 3). The cells differ (Friedman's"
     )
     assert "Across datasets we used Friedman's test" in " ".join(methods_sentences(analysis))
-    assert "could differ by chance" in list(across_datasets(analysis_of(*cohorts[:2])))[-1].text
+    cohorts[1]["cells"] = [GOOD, POOR, COIN, CLOSE]
+    assert "figure on some dataset: close." in list(across_datasets(analysis_of(*cohorts)))[1].text
+    assert "could differ by chance" in list(across_datasets(analysis_of(*cohorts[:2])))[1].text
 
 
 def test_the_methods_paragraph():
@@ -108,12 +179,15 @@ def test_the_methods_paragraph():
         "Any scaling that a model needed was fitted on training samples only.",
         "Tuned options were chosen by accuracy in cross-validation within each training set (up"
         " to 5 folds).",
-        "Metrics pool each repeat's test predictions, except the AUC and average precision, which"
-        " are means over splits.",
-        "We give 95% Wilson intervals at an effective sample size from the Nadeau-Bengio corrected"
-        " variance, capped at the number of patients.",
-        "Methods were compared on accuracy by the corrected resampled t test, with Holm's"
-        " adjustment.",
+        "Decisions followed the method's own rule.",
+        "Metrics pool each repeat's test predictions; the AUC and average precision are means over"
+        " splits.",
+        "We give 95% intervals (Wilson's for proportions, and DeLong's on the probit scale for the"
+        " AUC) from the variation between patients, allowing for each patient's part in training"
+        " the other fits.",
+        "Methods were compared with the leader on accuracy by the corrected paired t"
+        " test, adjusted for their number and for its having been picked.",
+        "The leader's estimate was corrected for the optimism of picking the best.",
         "Analyses used medbench 9.9 (Python 3.11, NumPy 2.0) with seed 4.",
     ]
 
@@ -137,9 +211,16 @@ def test_the_scheme_is_stated_as_it_ran(cv, words):
     ("settings", "sentence"),
     [
         ({"calibrate": True}, "Scores of m were calibrated by Platt scaling on cross-validation"),
-        ({"threshold": "youden"}, "The threshold of m was set to maximise Youden's index in"),
-        ({"threshold": Threshold(specificity=0.9)}, "set for a specificity of at least 0.9 in"),
-        ({"class_weight": "balanced"}, "Classes were weighted inversely to their size in m."),
+        ({"threshold": "youden"}, "Decisions used the cut-off of largest Youden's index in"),
+        ({"threshold": 0.2}, "Decisions used a cut-off of 0.2 on the risk."),
+        (
+            {"threshold": Threshold(specificity=0.9)},
+            "the cut-off for a specificity of at least 0.9 in",
+        ),
+        (
+            {"class_weight": "balanced"},
+            "Classes were weighted inversely to their size in m, and any risks",
+        ),
         ({"reducer": replace(LEAKY, fit_on="train")}, "Features were reduced by anova (ANOVA"),
     ],
 )

@@ -52,3 +52,18 @@ def test_draws_are_seeded_distinct_and_even():
     assert grid_choices(grid, 3, 7) == grid_choices(grid, 3, 7)
     assert grid_choices(grid, 99, 0) == grid_choices(grid, None, 0)
     assert len(grid_choices(dict.fromkeys("abcdefghij", range(1000)), 5, 0)) == 5
+
+
+def test_draws_limit_the_tuning_of_a_grid_too_large_to_try(run):
+    tune = {key: span(1e-3, 1e3, num=200, log=True) for key in ("C", "gamma")}
+    with pytest.raises(SpecError, match="with `draws`"):
+        step(name="kelm", tune=tune)
+    with pytest.raises(SpecError, match="there is none"):
+        step(name="kelm", draws=3)
+    model = {"name": "kelm", "tune": tune, "draws": 1}
+    (pick,) = step(**model).choices(seed=4)
+    drawn, fixed = (
+        (run(dataset="iris", model=x, cv="holdout", seed=4).folder / "predictions.csv").read_text()
+        for x in (model, {"name": "kelm", **pick})
+    )
+    assert drawn == fixed

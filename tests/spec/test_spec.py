@@ -69,7 +69,7 @@ def test_a_full_spec_means_what_it_says(load, tmp_path, encoding):
     )
     assert [x.label for x in liver.models[2:5]] == [f"bp (rate={x})" for x in (0.1, 0.2, 0.3)]
     assert liver.models[5].step.options == {"class_weight": "balanced"}
-    assert json.loads(json.dumps(experiment_record(experiment)))["metric"] == "balanced_accuracy"
+    assert json.loads(json.dumps(experiment_record(experiment)))["metric"] == "auc"
 
 
 @pytest.mark.parametrize(

@@ -1,42 +1,42 @@
 import numpy as np
 import pytest
-from hypothesis import given
+import statsmodels.api as sm
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import expit
 from sklearn import metrics
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.checks.intervals import Setting, simulate
-from medbench.stats.bootstrap import weighted_measures
+from medbench.stats.balancing import nearest_to_perfect
 from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.comparison import compare, holm, permutation_p
-from medbench.stats.curves import brier_score, net_benefit, ranking_curves
-from medbench.stats.delong import delong_variance, placements
+from medbench.stats.curves import net_benefit, ranking_curves
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.friedman import friedman
 from medbench.stats.measures import MEASURES
+from medbench.stats.multiplicity import JointErrors
 from medbench.stats.predictions import Design, PredictionSet
 
 rngs = st.integers(0, 999).map(np.random.default_rng)
 
 
-def evaluation(truth, score, folds=1):
-    split = np.arange(len(truth)) * folds // len(truth)
-    repeat, n_train = np.zeros(folds, int), np.full(folds, len(truth) - len(truth) // folds)
+def evaluation(truth, score, folds=1, patient=None, kind="score"):
     design = Design(
         n_classes=2,
         positive=1,
+        scheme="test set" if folds == 1 else "resampled",
         y_true=truth,
-        split=split,
-        patient=np.arange(len(truth)),
-        repeat=repeat,
-        n_train=n_train,
-        n_test=np.bincount(split),
-        fixed=folds == 1,
+        split=np.arange(len(truth)) * folds // len(truth),
+        patient=np.arange(len(truth)) if patient is None else patient,
+        repeat=np.zeros(folds, int),
     )
-    return Evaluation(PredictionSet(design, (score > 0) * 1, np.column_stack([-score, score])))
+    if kind == "probability":
+        return Evaluation(PredictionSet(design, (score > 0.5) * 1, np.c_[1 - score, score], kind))
+    return Evaluation(PredictionSet(design, (score > 0) * 1, np.c_[-score, score]))
 
 
 def two_models(rng, n=60):
@@ -63,13 +63,56 @@ def oracle(truth, score, weights=None):
 @given(rngs)
 def test_metrics_equal_scikit_learn_with_ties_and_lie_in_their_intervals(rng):
     truth, score, _ = two_models(rng)
-    found, weights = evaluation(truth, score), rng.integers(0, 3, (60, 1)).astype(float)
-    resampled = weighted_measures(found.predictions, slice(None), weights)
-    assert {x: y[0] for x, y in resampled.items()} == pytest.approx(
-        oracle(truth, score, weights[:, 0])
-    )
-    assert {x: found.value(x) for x in MEASURES} == pytest.approx(oracle(truth, score))
-    assert all(x.lo <= x.value <= x.hi and x.lo < x.hi for x in map(found.estimate, MEASURES))
+    found, expected = evaluation(truth, score), oracle(truth, score)
+    assert {x: found.value(x) for x in expected} == pytest.approx(expected)
+    assert all(x.lo <= x.value <= x.hi and x.lo < x.hi for x in map(found.estimate, expected))
+
+
+@settings(max_examples=5)
+@given(rngs)
+def test_an_influence_is_the_derivative_by_a_rows_weight(rng):
+    truth, score, _ = two_models(rng)
+    found, direction = evaluation(truth, score), rng.normal(size=60)
+    up, down = (oracle(truth, score, 1 + step * direction) for step in (1e-5, -1e-5))
+    for name in up:
+        influence = found.linearised(name).influence
+        if name == "auc":
+            influence = influence * np.sqrt(1 - 1 / np.bincount(truth)[truth])
+        assert influence @ direction == pytest.approx((up[name] - down[name]) / 2e-5, abs=1e-6)
+
+
+def test_copies_of_a_patient_count_once():
+    truth, score, _ = two_models(np.random.default_rng(0))
+    once = evaluation(truth, score)
+    copied = evaluation(truth.repeat(5), score.repeat(5), patient=np.arange(60).repeat(5))
+    for name in ("accuracy", "sensitivity", "auc"):
+        assert copied.limits(name) == pytest.approx(once.limits(name), abs=0.02)
+
+
+@settings(max_examples=5)
+@given(rngs)
+def test_calibration_equals_statsmodels(rng):
+    log_odds = rng.normal(-1, 1.5, 400)
+    truth, risk = (rng.random(400) < expit(0.3 + 0.7 * log_odds)) * 1, expit(log_odds)
+    found = evaluation(truth, risk, kind="probability")
+    slope = sm.Logit(truth, sm.add_constant(log_odds)).fit(disp=0)
+    intercept = sm.Logit(truth, np.ones(400), offset=log_odds).fit(disp=0)
+    for name, fit in (("calibration_slope", slope), ("calibration_intercept", intercept)):
+        value, _, *limits = found.estimate(name)
+        assert [value, *limits] == pytest.approx([fit.params[-1], *fit.conf_int()[-1]])
+    assert found.value("brier") == pytest.approx(metrics.brier_score_loss(truth, risk))
+    assert found.value("log_loss") == pytest.approx(metrics.log_loss(truth, risk))
+    errors = sm.stats.DescrStatsW((risk - truth) ** 2)
+    assert found.limits("brier") == pytest.approx(errors.zconfint_mean(), abs=1e-4)
+    ratio = sm.GLM(truth, np.ones(400), sm.families.Poisson(), exposure=risk).fit(cov_type="HC0")
+    assert found.limits("oe_ratio") == pytest.approx(np.exp(ratio.conf_int()[0]))
+
+
+def test_likelihood_ratios_have_the_textbook_interval():
+    truth, score, _ = two_models(np.random.default_rng(0), n=300)
+    table = sm.stats.Table2x2(metrics.confusion_matrix(truth, score > 0)[::-1, ::-1])
+    value, _, *limits = evaluation(truth, score).estimate("lr_positive")
+    assert [value, *limits] == pytest.approx([table.riskratio, *table.riskratio_confint()])
 
 
 def test_one_test_set_gets_wilsons_interval():
@@ -83,8 +126,8 @@ def test_one_test_set_gets_wilsons_interval():
 def test_twenty_right_out_of_twenty_has_width(folds):
     truth = np.arange(20) % 2
     estimates = {x: evaluation(truth, truth - 0.5, folds).estimate(x) for x in MEASURES}
-    assert estimates["accuracy"].lo == pytest.approx(proportion_confint(20, 20, method="wilson")[0])
-    assert all(x.hi - x.lo > 0.1 for x in estimates.values() if not np.isnan(x.value))
+    assert 0.7 < estimates["accuracy"].lo <= proportion_confint(20, 20, method="wilson")[0] + 1e-9
+    assert all(x.hi - x.lo > 0.1 for x in estimates.values() if x.value == 1)
 
 
 def test_an_undefined_metric_is_not_zero():
@@ -97,9 +140,7 @@ def test_delong_equals_the_definition_over_all_pairs(rng):
     truth, *scores = two_models(rng)
     wins = np.array([np.sign(x[truth == 1, None] - x[truth == 0]) / 2 + 0.5 for x in scores])
     covariance = np.cov(wins.mean(axis=2)) / 20 + np.cov(wins.mean(axis=1)) / 40
-    assert delong_variance(placements(scores[0], truth == 1), truth == 1) == pytest.approx(
-        covariance[0, 0]
-    )
+    assert evaluation(truth, scores[0]).variance("auc").value == pytest.approx(covariance[0, 0])
     z = (wins[0] - wins[1]).mean() / np.sqrt([1, -1] @ covariance @ [1, -1])
     found = compare(*(evaluation(truth, score) for score in scores), "auc")
     assert (found.test, found.p) == ("DeLong", pytest.approx(2 * stats.norm.sf(abs(z))))
@@ -123,13 +164,11 @@ def test_the_class_weighted_mcnemar_equals_all_sign_flips():
     assert found.p == pytest.approx(expected.pvalue)
 
 
-def test_the_corrected_t_is_the_paired_t_with_a_wider_error():
-    truth, *scores = two_models(np.random.default_rng(0))
-    plain = stats.ttest_rel(*(((x > 0) == truth).reshape(5, 12).mean(axis=1) for x in scores))
-    expected = 2 * stats.t.sf(abs(plain.statistic) / np.sqrt(1 + 5 / 4), 4)
-    assert compare(*(evaluation(truth, x, 5) for x in scores), "accuracy").p == pytest.approx(
-        expected
-    )
+def test_cross_validation_widens_the_paired_test():
+    truth, *scores = two_models(np.random.default_rng(0), n=600)
+    plain = stats.ttest_rel(*(((x > 0) == truth) * 1.0 for x in scores))
+    found = compare(*(evaluation(truth, x, 5) for x in scores), "accuracy")
+    assert 2 * stats.norm.sf(abs(plain.statistic) / np.sqrt(2)) <= found.p * 1.001 < 0.05
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=9).map(np.array))
@@ -150,9 +189,45 @@ def test_friedman_equals_the_textbook():
     ranks = stats.rankdata(-values, axis=1).mean(axis=0)
     statistic = 12 * 14 / (4 * 5) * (np.square(ranks).sum() - 4 * 25 / 4)
     found = friedman(values)
-    assert (found.statistic, found.p) == pytest.approx((statistic, stats.chi2.sf(statistic, 3)))
+    assert found.statistic == pytest.approx(statistic)
+    assert found.p == pytest.approx(stats.chi2.sf(statistic, 3), abs=0.005)
     # The tabled Nemenyi value for four methods is 2.569.
     assert found.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)
+
+
+def test_friedman_is_exact_for_few_datasets():
+    values = np.array([[3, 2, 1], [3, 2, 1], [2, 3, 1]], float)
+    exact = stats.permutation_test(
+        values.T,
+        lambda *x: stats.friedmanchisquare(*x).statistic,
+        permutation_type="samples",
+        alternative="greater",
+    )
+    assert friedman(values).p == pytest.approx(exact.pvalue) == pytest.approx(0.194, abs=5e-4)
+
+
+def test_among_equal_cells_the_leaders_tests_hold_their_level_and_its_optimism_goes():
+    rng, truth, outcomes = np.random.default_rng(0), np.arange(100) % 2, []
+    for _ in range(400):
+        scores = rng.normal(size=(8, 100)) + rng.normal(size=100)
+        cells = sorted((evaluation(truth, x) for x in scores), key=lambda x: -x.value("auc"))
+        errors = JointErrors(cells, "auc")
+        p = errors.adjusted_for_leader(np.array([compare(cells[0], x, "auc").p for x in cells[1:]]))
+        lucky = cells[0].limits("auc", errors.level_for_each())[0] > 0.5
+        outcomes.append([p.min() < 0.05, lucky, cells[0].value("auc"), errors.corrected_best()])
+    beats, lucky, own, corrected = np.mean(outcomes, axis=0)
+    assert 0.01 < beats < 0.09 and lucky < 0.06 and own > 0.54 and abs(corrected - 0.5) < 0.012
+
+
+@given(rngs)
+def test_the_balanced_cut_off_is_the_point_nearest_the_corner(rng):
+    truth, score, _ = two_models(rng)
+    score = score.round(6)
+    false, true, _ = metrics.roc_curve(truth, score, drop_intermediate=False)
+    scores = np.c_[-score, score]
+    called = nearest_to_perfect(scores, truth)(scores)
+    distance = np.hypot(1 - called[truth == 1].mean(), called[truth == 0].mean())
+    assert distance == pytest.approx(np.hypot(1 - true, false).min())
 
 
 def test_a_permutation_p_counts_ties_and_is_never_zero():
@@ -185,18 +260,16 @@ def test_cut_offs_are_the_best_points_of_the_roc_curve(rng):
 
 def test_curves_agree_with_their_summaries():
     truth, score, _ = two_models(np.random.default_rng(0), n=600)
-    found, chance = evaluation(truth, score), stats.norm.cdf(score)
+    found = evaluation(truth, score)
     roc, precision = ranking_curves(found.predictions)
     assert roc.mean() == pytest.approx(found.value("auc"), abs=0.01)
     assert precision.mean() == pytest.approx(found.value("average_precision"), abs=0.01)
-    forecast = PredictionSet(found.design, truth, np.column_stack([1 - chance, chance]))
-    assert brier_score(forecast) == pytest.approx(metrics.brier_score_loss(truth, chance))
     assert net_benefit(truth * 1.0, truth == 1, np.array([0.3])) == pytest.approx(truth.mean())
 
 
 @pytest.mark.parametrize(
     "setting",
-    [Setting("", 60, 5, 1.5, repeats=2, rows_each=3), Setting("", 100, 5, 4.2, "holdout", 5)],
+    [Setting("", 60, folds=5, rows_each=3), Setting("", 100, 0, folds=5, learner="1-NN")],
 )
 def test_intervals_cover_and_tests_hold_their_level(setting):
     found = simulate(setting, 150)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -13,52 +12,55 @@ from medbench.core.arrays import Floats
 from medbench.papers.claims import ClaimResult, leads
 from medbench.papers.nl_dqn.data import STAND_INS
 from medbench.papers.values import Value, in_percent, one_test_row
-from medbench.stats.comparison import LEVEL
+from medbench.stats.comparison import compare_by
 from medbench.stats.counts import Confusion, ratio
-from medbench.stats.evaluation import Estimate, deviation
+from medbench.stats.evaluation import Estimate, Evaluation, deviation
 from medbench.stats.intervals import interval
+from medbench.stats.measures import CountMeasure
+from medbench.stats.risks import Linearised
+from medbench.stats.variance import variance_of
 
 
 class Measure(NamedTuple):
     """A figure as a function of confusion matrices."""
 
     name: str
-    of: Callable[[Floats], Floats]
+    formula: Callable[[Confusion], Floats]
+
+    def of(self, matrices: Floats) -> Floats:
+        return self.formula(Confusion(matrices))
+
+    def _linearised(self, evaluation: Evaluation) -> Linearised:
+        measure = CountMeasure(name="", title="", formula=self.formula, by_class=False)
+        gradient = measure.gradient(evaluation.confusion.sum(axis=0), None)
+        value = float(self.of(evaluation.confusion_by_repeat).mean())
+        return Linearised(value, gradient[evaluation.design.y_true, evaluation.predictions.y_pred])
 
     def estimate(self, cell: CellResult) -> Estimate:
-        evaluation = cell.evaluation
-        if self.of is _accuracy:
-            return evaluation.estimate("accuracy")
-        value, splits = (
-            float(self.of(evaluation.confusion_by_repeat).mean()),
-            self.of(evaluation.confusion),
-        )
-        variance = evaluation.design.corrected_variance(splits)
-        low, high = interval(value, variance, evaluation.design.n_patients)
-        return Estimate(value, deviation(splits), low, high)
+        evaluation, factor = cell.evaluation, cell.evaluation.inflation("accuracy")
+        (value, influence, _), design = self._linearised(evaluation), evaluation.design
+        variance = variance_of(influence, design, factor, design.n_patients).value
+        low, high = interval(value, variance, design.n_patients / factor)
+        return Estimate(value, deviation(self.of(evaluation.confusion)), low, high)
 
     def gap(self, cell: CellResult, rival: CellResult) -> Estimate:
-        """The difference, with a corrected resampled t interval."""
-        gaps = self.of(cell.evaluation.confusion) - self.of(rival.evaluation.confusion)
-        error = np.sqrt(cell.evaluation.design.corrected_variance(gaps))
-        half_width = stdtrit(len(gaps) - 1, 1 - LEVEL / 2) * error
-        value = self.estimate(cell).value - self.estimate(rival).value
-        return Estimate(value, deviation(gaps), value - half_width, value + half_width)
+        gap = compare_by(cell.evaluation, rival.evaluation, self._linearised)
+        by_split = self.of(cell.evaluation.confusion) - self.of(rival.evaluation.confusion)
+        return Estimate(gap.difference, deviation(by_split), gap.lo, gap.hi)
 
     def gain(self, cell: CellResult, rival: CellResult) -> Estimate:
         """The gap as a share of the rival's figure, which is the paper's "improved by"."""
         return Estimate(*np.array(self.gap(cell, rival)) / self.estimate(rival).value)
 
 
-def _accuracy(confusion: Floats) -> Floats:
-    return np.asarray(np.trace(confusion, axis1=1, axis2=2) / confusion.sum(axis=(1, 2)))
+def _accuracy(counts: Confusion) -> Floats:
+    return ratio(counts.tp.sum(axis=-1), counts.n_rows)
 
 
-def _precision(confusion: Floats) -> Floats:
+def _precision(counts: Confusion) -> Floats:
     """A class that is never predicted counts as 0."""
-    counts = Confusion(confusion)
     by_class = np.nan_to_num(ratio(counts.tp, counts.tp + counts.fp))
-    return np.asarray(np.average(by_class, axis=1, weights=confusion.sum(axis=2)))
+    return ratio(np.vecdot(by_class, counts.tp + counts.fn), counts.n_rows)
 
 
 ACCURACY = Measure("accuracy", _accuracy)

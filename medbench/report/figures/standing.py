@@ -8,7 +8,6 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Ranking
 from medbench.analysis.verdicts import chance_level
-from medbench.records.fits import TIMES
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import (
     COLOURS,
@@ -40,7 +39,7 @@ def forest(cohort: CohortResult) -> Iterator[Figure]:
     caption = f"{metric_name(cohort.metric, capital=True)} with 95% intervals."
     if (level := chance_level(cohort, cohort.metric)) is not None:
         axes.axvline(100 * level, color=GREY, linestyle="--", linewidth=1)
-        caption += " The dashed line is the majority baseline."
+        caption += " The dashed line is chance."
     axes.set_xlabel(f"{metric_name(cohort.metric, capital=True)} (%)")
     yield Figure("forest", caption + _of_the_best(_MAX_LINES, len(cohort.ranked)), figure)
 
@@ -48,7 +47,7 @@ def forest(cohort: CohortResult) -> Iterator[Figure]:
 def against_time(cohort: CohortResult) -> Iterator[Figure]:
     if len(cells := cohort.ranked) < 2:
         return
-    seconds = np.array([sum(cell.mean(time) for time in TIMES) for cell in cells])
+    seconds = np.array([cell.mean("train_seconds") for cell in cells])
     values = 100 * np.array([cohort.value(cell) for cell in cells])
     figure, (axes,) = panels(height=2.0, legend=[x.label for x in cells[:MAX_SERIES]], lines=False)
     axes.plot(seconds[MAX_SERIES:], values[MAX_SERIES:], ".", color=GREY)
@@ -64,8 +63,10 @@ def against_time(cohort: CohortResult) -> Iterator[Figure]:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
     axes.margins(y=0.12)
-    axes.set(xlabel="Seconds a split", ylabel=f"{metric_name(cohort.metric, capital=True)} (%)")
-    caption = "Performance, with 95% intervals, against the time to reduce, tune, fit and predict."
+    axes.set(
+        xlabel="Training seconds a split", ylabel=f"{metric_name(cohort.metric, capital=True)} (%)"
+    )
+    caption = "Performance, with 95% intervals, against the time to reduce, tune and fit."
     if len(cells) > MAX_SERIES:
         caption += " Grey dots are the other cells."
     yield Figure("time", caption, figure)

@@ -7,6 +7,7 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from medbench.report.blocks import Block
+from medbench.report.wording import printable
 
 
 def render_html(blocks: Sequence[Block], title: str) -> str:
@@ -14,6 +15,7 @@ def render_html(blocks: Sequence[Block], title: str) -> str:
         loader=PackageLoader("medbench.report"),
         autoescape=True,
         undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if isinstance(value, str) else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )

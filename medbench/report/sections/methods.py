@@ -13,12 +13,12 @@ from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEnt
 from medbench.spec.methods import METHODS
 from medbench.spec.reference import summary_of
 
-_INTERVALS = {
-    "resampled": "Wilson intervals at an effective sample size from the Nadeau-Bengio corrected"
-    " variance, capped at the number of patients",
-    "single": "Wilson intervals, with DeLong's variance for the AUC and a bootstrap variance for"
-    " metrics that are not proportions",
-    "clustered": "Wilson intervals at an effective sample size from a bootstrap of patients",
+_SHARED = "allowing for each patient's part in training the other fits"
+_VARIANCES = {
+    "test set": "the variation between patients",
+    "resampled": f"the variation between patients, {_SHARED}",
+    "leave-one-out": f"the variation between patients, {_SHARED}",
+    "sites": "the variation between sites",
 }
 
 
@@ -63,11 +63,14 @@ def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
         step = entry.steps[index]
         stated = step.options | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
+        stated["combinations tried at random"] = step.draws
         for key, value in stated.items():
             if value is not None:
                 values.setdefault(key, {})[value_text(value)] = None
     method = METHODS.get(step.name)
     summary = summary_of(method).partition(":")[0].rstrip(".") if method else step.name
+    if step.draws:
+        values["combinations tried"] = {f"{step.draws} at random": None}
     options = ", ".join(f"{key} = {_grid(list(x), ' or ')}" for key, x in values.items())
     return f"{summary}; {options}".removesuffix("; ").replace("= tuned", "tuned")
 
@@ -99,11 +102,13 @@ def _scheme(cohort: CohortResult) -> str:
     stratified = "stratified " if cv.stratify else ""
     held = f"{cv.test_size:.0%} of the" if cv.test_size < 1 else cv.test_size
     scheme = {
-        "kfold": f"{stratified}{design.n_splits // design.n_repeats}-fold cross-validation",
+        "kfold": f"{stratified}{design.n_folds}-fold cross-validation",
         "holdout": f"a {stratified}random hold-out of {held} samples",
-        "fixed": f"a fixed test set of {design.n_test[0]:,} samples",
+        "fixed": f"a fixed test set of {len(cohort.record.splits[0].test):,} samples",
         "loo": f"leave-one-{cv.by or ('group' if grouped else 'sample')}-out cross-validation",
     }[cv.scheme]
+    if cohort.record.rebalanced:
+        scheme += " (one of each other class was also left out, to keep the classes level)"
     if design.n_repeats > 1:
         scheme += f", repeated {design.n_repeats} times"
     if cv.labelled != (1.0,):
@@ -138,29 +143,57 @@ def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) ->
         yield f"Tuned options were chosen by {metric_name(metric)} in {inner}."
     if names := in_words([model.series for model in models if model.calibrate]):
         yield f"Scores of {names} were calibrated by Platt scaling on {inner}."
-    for model in models:
-        aim = "to maximise Youden's index"
-        if isinstance(model.threshold, Threshold):
-            name, floor = next(x for x in vars(model.threshold).items() if x[1])
-            aim = f"for a {name} of at least {floor:g}"
-        if model.threshold:
-            yield f"The threshold of {model.series} was set {aim} in {inner}."
+    yield from _cut_offs(models, metric, inner)
     if names := in_words([model.series for model in models if model.class_weight]):
-        yield f"Classes were weighted inversely to their size in {names}."
+        yield (
+            f"Classes were weighted inversely to their size in {names}, and any risks were then"
+            " restored to the training prevalence."
+        )
+
+
+def _cut_offs(models: list[ModelEntry], metric: str, inner: str) -> Iterator[str]:
+    by_rule: dict[str, list[str]] = {}
+    for model in models:
+        match rule := model.rule(metric):
+            case "auto":
+                how = (
+                    "served all classes alike: a risk was set against the training prevalence, and"
+                    f" where uneven classes had other scores, a cut-off was chosen in {inner}"
+                )
+            case "none":
+                how = "followed the method's own rule"
+            case "youden":
+                how = f"used the cut-off of largest Youden's index in {inner}"
+            case Threshold():
+                name, floor = next(x for x in vars(rule).items() if x[1])
+                how = f"used the cut-off for a {name} of at least {floor:g} in {inner}"
+            case _:
+                how = f"used a cut-off of {rule:g} on the risk"
+        by_rule.setdefault(how, []).append(model.series)
+    for how, names in by_rule.items():
+        yield f"Decisions {how}." if len(by_rule) == 1 else f"Decisions of {in_words(names)} {how}."
 
 
 def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str]:
-    intervals = "; or ".join(dict.fromkeys(_INTERVALS[cohort.design.kind] for cohort in cohorts))
+    schemes = dict.fromkeys(cohort.design.scheme for cohort in cohorts)
+    ranks = "means over splits"
+    if "leave-one-out" in schemes:
+        ranks = "pooled too" if len(schemes) == 1 else f"{ranks} (pooled under leave-one-out)"
+    yield f"Metrics pool each repeat's test predictions; the AUC and average precision are {ranks}."
     yield (
-        "Metrics pool each repeat's test predictions, except the AUC and average precision, which"
-        " are means over splits."
+        "We give 95% intervals (Wilson's for proportions, and DeLong's on the probit scale for the"
+        f" AUC) from {'; or '.join(dict.fromkeys(_VARIANCES[scheme] for scheme in schemes))}."
     )
-    yield f"We give 95% {intervals}."
-    if tests := in_words(
-        sorted({pair.comparison.test for x in cohorts for pair in x.pairs} - {""})
-    ):
+    if tests := in_words(sorted({x.comparison.test for y in cohorts for x in y.contrasts} - {""})):
         metrics = in_words(sorted({metric_name(cohort.metric) for cohort in cohorts}))
-        yield f"Methods were compared on {metrics} by the {tests} test, with Holm's adjustment."
+        rival, adjusted = "the leader", "for their number and for its having been picked"
+        if analysis.run.reference:
+            rival, adjusted = f"the reference, {analysis.run.reference},", "by Holm's method"
+        yield (
+            f"Methods were compared with {rival} on {metrics} by the {tests} test,"
+            f" adjusted {adjusted}."
+        )
+        yield "The leader's estimate was corrected for the optimism of picking the best."
     if analysis.ranking:
         yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
     if count := len(cohorts[0].record.cells[0].permuted_keys):

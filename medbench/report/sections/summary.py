@@ -7,7 +7,15 @@ from medbench.analysis.runs import Analysis
 from medbench.core.findings import Finding
 from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
 from medbench.report.document import section
-from medbench.report.wording import ABSENT, duration, in_words, metric_name, percent, with_interval
+from medbench.report.wording import (
+    ABSENT,
+    duration,
+    in_words,
+    metric_name,
+    percent,
+    shown,
+    with_interval,
+)
 from medbench.stats.measures import MEASURES
 
 _MAX_COMPARISONS = 20
@@ -30,23 +38,21 @@ def overview(cohort: CohortResult) -> Iterator[Block]:
 def summary_table(cohort: CohortResult) -> Iterator[Block]:
     if not any(cell.ok for cell in cohort.cells):
         return
-    names = list(dict.fromkeys([cohort.metric, *(x.name for x in MEASURES.values() if x.headline)]))
+    names = list(
+        dict.fromkeys([cohort.metric, *(x.name for x in MEASURES.values() if x.table == "summary")])
+    )
     titles = [metric_name(name, capital=True) for name in names]
-    header = ["Cell", *titles, "Fit time"]
+    header = ["Cell", *titles, "Training time"]
     short = [MEASURES[name].short or title for name, title in zip(names, titles, strict=True)]
-    short_header = ["%", titles[0], *short[1:], "Fit"]
+    short_header = ["%", titles[0], *short[1:], "Training"]
     rows: list[list[str | Interval]] = [
         [
             cell.label if cell.ok else f"{cell.label} (failed)",
-            *(with_interval(cell.estimate(name)) for name in names),
-            duration(cell.mean("fit_seconds")),
+            *(shown(name, cell.estimate(name)) for name in names),
+            duration(cell.mean("train_seconds")),
         ]
         for cell in cohort.ordered
     ]
-    if any(cell.has_probabilities for cell in cohort.cells):
-        header, short_header = [*header, "Brier"], [*short_header, ""]
-        for row, cell in zip(rows, cohort.ordered, strict=True):
-            row.append(f"{cell.brier:.3f}" if cell.has_probabilities else ABSENT)
     about = "Sensitivity, specificity and AUC are means over the classes."
     if cohort.rows.positive is not None:
         about = f"Positive class: {cohort.rows.classes[cohort.rows.positive]}."
@@ -78,14 +84,22 @@ def comparisons(cohort: CohortResult) -> Iterator[Block]:
     def p_text(p: float) -> str:
         return ABSENT if p != p else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
-    rows: list[list[str | Interval]] = [
-        [b.label, with_interval(x), x.test, p_text(x.p), p_text(p_holm)]
-        for a, b, x, p_holm in cohort.pairs
-        if a is cohort.ranked[0]
-    ]
-    if rows:
-        yield Heading(f"The nearest rivals of {cohort.ranked[0].label}")
-        yield Table(["Cell", "Points behind", "Test", "p", "p (Holm)"], rows[:_MAX_COMPARISONS])
+    for contest in cohort.contests:
+        if reference := cohort.reference_in(contest):
+            heading, gap = f"Against the reference, {reference.label}", "Points ahead"
+            others = [(x.a, x) for x in contest.with_reference(reference)]
+        else:
+            heading, gap = f"The nearest rivals of {contest.leader.label}", "Points behind"
+            others = [(x.b, x) for x in contest.with_leader]
+        rows: list[list[str | Interval]] = [
+            [cell.label, with_interval(x.comparison), p_text(x.comparison.p), p_text(x.p_adjusted)]
+            for cell, x in others[:_MAX_COMPARISONS]
+        ]
+        if rows:
+            test = others[0][1].comparison.test
+            caption = f"{metric_name(contest.measure, capital=True)}, by the {test} test."
+            yield Heading(heading)
+            yield Table(["Cell", gap, "p", "Adjusted p"], rows, caption)
 
 
 @section(90, only="files")

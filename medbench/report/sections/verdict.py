@@ -1,15 +1,20 @@
 """What the figures show, in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import isnan
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.contests import Contest
 from medbench.analysis.runs import Analysis
-from medbench.analysis.verdicts import Standing, against_baseline, against_permutations, standings
-from medbench.report.blocks import Block, Heading, Paragraph
+from medbench.analysis.sites import transfer
+from medbench.analysis.verdicts import against_baseline, against_permutations, external_drop
+from medbench.report.blocks import Block, Paragraph
 from medbench.report.document import section
-from medbench.report.wording import in_words, metric_name, p_value, percent
-from medbench.stats.comparison import LEVEL
+from medbench.report.wording import in_a_sentence, in_words, metric_name, p_value, percent
+
+# With up to this many sites, the verdict says how little they show about another.
+_FEW_SITES = 5
 
 
 @section(10, "opening", only="files")
@@ -23,50 +28,73 @@ def verdict_last(cohort: CohortResult) -> Iterator[Block]:
     yield Paragraph(cohort_verdict(cohort), "verdict")
 
 
-@section(10, "closing")
-def across_datasets(analysis: Analysis) -> Iterator[Block]:
-    if (ranking := analysis.ranking) is not None:
-        test, best = ranking.test, int(ranking.test.mean_ranks.argmin())
-        finding = "The cells differ" if test.p < LEVEL else "The ranks could differ by chance"
-        yield Heading("Across datasets", 2)
-        yield Paragraph(
-            f"Across {ranking.n_datasets} datasets, {ranking.labels[best]} has the best mean rank"
-            f" ({test.mean_ranks[best]:.1f} of {len(ranking.labels)}). {finding}"
-            f" (Friedman's test, {p_value(test.p)}).",
-            "verdict",
-        )
-
-
 def cohort_verdict(cohort: CohortResult) -> str:
     if not cohort.ranked:
-        return "No cell could be ranked."
-    sentences = [sentence for x in standings(cohort) for sentence in _standing(x, cohort.metric)]
-    sentences += [*_baseline(cohort), *_permutations(cohort)]
+        return " ".join(["No cell could be ranked.", *_unranked(cohort)])
+    contests = cohort.contests
+    sentences = [
+        *(
+            x
+            for contest in contests[:: 1 if len(contests) <= 3 else len(contests) - 1]
+            for x in _standing(contest, cohort)
+        ),
+        *_baseline(cohort),
+        *_permutations(cohort),
+        *_sites(cohort),
+        *_external(cohort),
+        *_unranked(cohort),
+    ]
     return " ".join(sentences + [x.message for x in cohort.record.findings if x.level == "caveat"])
 
 
-def _names(cells: list[CellResult]) -> str:
+def _names(cells: Iterable[CellResult]) -> str:
     return in_words([cell.label for cell in cells])
 
 
-def _standing(standing: Standing, metric: str) -> Iterator[str]:
-    leader, estimate = standing.leader.label, standing.leader.estimate(metric)
-    figure = (
-        f"{metric_name(metric)} {percent(estimate.value)}%"
-        f" (95% CI {percent(estimate.lo)} to {percent(estimate.hi)})"
+def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
+    leader = contest.leader.label
+    figure = in_a_sentence(contest.measure, contest.leader.estimate(contest.measure))
+    if len(contest.cells) == 1:
+        yield f"{leader} has {figure}."
+        return
+    corrected = (
+        f"{percent(contest.corrected)}% after allowing for picking the best of {len(contest.cells)}"
     )
-    yield f"{leader} has {figure}." if standing.n_cells == 1 else f"{leader} leads, with {figure}."
-    if standing.tied:
-        yield f"{_names(standing.tied)} cannot be told apart from it."
-    if standing.beaten:
-        yield f"It beats {_names(standing.beaten)}."
+    yield f"{leader} leads, with {figure}, or {corrected}."
+    if (reference := cohort.reference_in(contest)) is not None:
+        yield from _against_reference(contest, reference)
+        return
+    if tied := _names(x.b for x in contest.with_leader if not x.differs):
+        yield f"{tied} cannot be told apart from it."
+    if beaten := _names(x.b for x in contest.with_leader if x.differs):
+        yield f"It beats {beaten}."
+
+
+def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:
+    contrasts, name = contest.with_reference(reference), f"the reference, {reference.label}"
+    if better := [x.a for x in contrasts if x.differs and x.comparison.difference > 0]:
+        yield f"{_names(better)} {'beats' if len(better) == 1 else 'beat'} {name}."
+    if tied := _names(x.a for x in contrasts if not x.differs):
+        yield f"{tied} cannot be told apart from {name}."
+    if worse := _names(x.a for x in contrasts if x.differs and x.comparison.difference < 0):
+        yield f"The reference, {reference.label}, beats {worse}."
 
 
 def _baseline(cohort: CohortResult) -> Iterator[str]:
     if (result := against_baseline(cohort)) is None:
         return
     weak, n_cells = result.weak, len(cohort.ranked)
-    baseline = f"the majority baseline ({metric_name(result.measure)} {percent(result.level)}%)"
+    bar = "chance" if result.measure == "auc" else "the majority baseline"
+    baseline = f"{bar} ({metric_name(result.measure)} {percent(result.level)}%)"
+    if (within := result.within_sites) is not None:
+        cause = "The outcome differs by site and the predictors reveal the site"
+        if isnan(within.value):
+            yield f"{cause}. No site holds both classes, so this says nothing about patients."
+            return
+        figure = in_a_sentence("auc", within)
+        leader = cohort.ranked[0].label
+        yield f"{cause}, which inflates these figures: within sites, {leader} has {figure}."
+        baseline += " within sites"
     if not weak:
         yield f"{'All beat' if n_cells > 1 else 'It beats'} {baseline}."
     elif len(weak) == n_cells > 1:
@@ -82,3 +110,42 @@ def _permutations(cohort: CohortResult) -> Iterator[str]:
         if len(cohort.ranked) > 1:
             rival = f"the best cell on each of {rival}"
         yield f"Against {rival}, {leader.label} has {p_value(against_permutations(cohort))}."
+
+
+def _sites(cohort: CohortResult) -> Iterator[str]:
+    if (result := transfer(cohort)) is None:
+        return
+    leader, name = cohort.ranked[0].label, metric_name(result.measure)
+
+    def at(sites: list[str]) -> str:
+        listed = in_words([f"{x} ({name} {percent(result.estimates[x].value)}%)" for x in sites])
+        return f"{'site' if len(sites) == 1 else 'sites'} {listed}"
+
+    if result.reversed:
+        yield f"{leader} fails to transfer: it is worse than chance at {at(result.reversed)}."
+    if result.failed:
+        yield f"{leader} fails to transfer to {at(result.failed)}, though it works elsewhere."
+    if (count := cohort.design.n_folds) <= _FEW_SITES:
+        values = sorted(estimate.value for estimate in result.estimates.values())
+        yield (
+            f"The intervals are for a new site, of which {count} sites say little; at these,"
+            f" the {name} of {leader} ran from {percent(values[0])}% to {percent(values[-1])}%."
+        )
+
+
+def _external(cohort: CohortResult) -> Iterator[str]:
+    if cohort.internal is not None and (drop := external_drop(cohort.internal, cohort)):
+        outcome = "fails to transfer" if drop.fails else "does worse here"
+        yield (
+            f"{drop.cell.label}, which led in cross-validation, {outcome}: its"
+            f" {metric_name(cohort.metric)} falls from {percent(drop.internal.value)}% to"
+            f" {percent(drop.external.value)}%."
+        )
+
+
+def _unranked(cohort: CohortResult) -> Iterator[str]:
+    if failed := [cell for cell in cohort.cells if not cell.ok]:
+        yield f"{_names(failed)} failed, and {'is' if len(failed) == 1 else 'are'} not ranked."
+    if blank := [x for x in cohort.cells if x.ok and not x.cell.leaky and isnan(cohort.value(x))]:
+        verb = "has" if len(blank) == 1 else "have"
+        yield f"{_names(blank)} {verb} no {metric_name(cohort.metric)} to be ranked by."

@@ -1,0 +1,64 @@
+"""Which cell leads, which it beats, and which beat chance, allowing for how many there are."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.analysis.cells import CellResult
+from medbench.stats.comparison import Comparison, compare, holm
+from medbench.stats.intervals import LEVEL
+from medbench.stats.multiplicity import JointErrors
+
+
+class Contrast(NamedTuple):
+    """One cell against another. The difference is `a` less `b`."""
+
+    a: CellResult
+    b: CellResult
+    comparison: Comparison
+    p_adjusted: float
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.p_adjusted < LEVEL)
+
+
+class Contest:
+    """Cells that compete on one measure, best first."""
+
+    def __init__(self, cells: list[CellResult], measure: str) -> None:
+        self.cells, self.measure, self.leader = cells, measure, cells[0]
+
+    @cached_property
+    def _errors(self) -> JointErrors:
+        return JointErrors([cell.evaluation for cell in self.cells], self.measure)
+
+    @cached_property
+    def with_leader(self) -> list[Contrast]:
+        leader, rivals = self.leader, self.cells[1:]
+        tests = [compare(leader.evaluation, x.evaluation, self.measure) for x in rivals]
+        if not rivals:
+            return []
+        adjusted = self._errors.adjusted_for_leader(np.array([x.p for x in tests]))
+        return [Contrast(leader, *x) for x in zip(rivals, tests, adjusted, strict=True)]
+
+    def with_reference(self, reference: CellResult) -> list[Contrast]:
+        """The reference was chosen before the run, so Holm's adjustment is enough."""
+        others = [cell for cell in self.cells if cell is not reference]
+        tests = [compare(x.evaluation, reference.evaluation, self.measure) for x in others]
+        adjusted = holm(np.array([x.p for x in tests]))
+        return [
+            Contrast(a, reference, x, p) for a, x, p in zip(others, tests, adjusted, strict=True)
+        ]
+
+    @cached_property
+    def corrected(self) -> float:
+        """The leader's estimate, less the optimism of having picked it."""
+        if len(self.cells) == 1:
+            return self.leader.estimate(self.measure).value
+        return float(np.clip(self._errors.corrected_best(), -1, 1))
+
+    @cached_property
+    def level_for_each(self) -> float:
+        return self._errors.level_for_each() if len(self.cells) > 1 else LEVEL

@@ -1,0 +1,62 @@
+"""Decisions that serve every class alike, however rare."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.state import Saved
+
+_SWEEPS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Balance(Saved, tag="balance"):
+    """The predicted class is that of the largest weight·score + offset."""
+
+    weights: Annotated[Floats, "all classes"]
+    offsets: Annotated[Floats, "all classes"]
+
+    def __call__(self, scores: Floats) -> Ints:
+        # Rounding lets a risk that equals the prevalence tie, whatever its last bit.
+        return np.asarray((scores * self.weights + self.offsets).round(12).argmax(axis=1))
+
+
+def by_prevalence(counts: Ints, *, least_squares: bool = False) -> Balance:
+    """The largest risk over prevalence. For two classes, the cut-off is the prevalence.
+
+    A least-squares fit to targets of ±1 estimates 2·risk − 1.
+    """
+    weights = counts.sum() / np.maximum(counts, 1)
+    return Balance(weights, weights if least_squares else np.zeros(len(counts)))
+
+
+def nearest_to_perfect(scores: Floats, y_true: Ints) -> Balance:
+    """Offsets that minimise Σ (1 − sensitivity)² over the classes, on held-out scores.
+
+    For two classes that is the point of the ROC curve nearest its corner, which is steadier
+    than Youden's. More classes are taken one at a time.
+    """
+    n_rows, n_classes = scores.shape
+    # A class that an inner training set lacked has the score −∞.
+    scores = np.where(np.isfinite(scores), scores, scores[np.isfinite(scores)].min() - 1)
+    counts, offsets = np.bincount(y_true, minlength=n_classes), np.zeros(n_classes)
+    own = (y_true[:, None] == np.arange(n_classes)) / np.maximum(counts, 1)
+    for code in [1] if n_classes == 2 else np.flatnonzero(counts).tolist() * _SWEEPS:
+        others = np.where(np.arange(n_classes) == code, -np.inf, scores + offsets)
+        # A row goes to this class once the class's offset passes the row's shortfall.
+        shortfall = others.max(axis=1) - scores[:, code]
+        order = np.argsort(shortfall, kind="stable")
+        right = own * (others.argmax(axis=1) == y_true)[:, None]
+        changes = -right[order]
+        changes[:, code] = own[order, code]
+        recalls = np.cumsum(np.vstack([right.sum(axis=0), changes]), axis=0)[1:n_rows, counts > 0]
+        steps = shortfall[order]
+        cuts = (steps[:-1] / 2 + steps[1:] / 2)[
+            distinct := np.diff(steps) > 1e-12 * np.abs(steps[1:])
+        ]
+        if len(cuts):
+            losses = np.square(1 - recalls[distinct]).sum(axis=1).round(12)
+            offsets[code] = cuts[np.lexsort((np.abs(cuts - offsets[code]), losses))[0]]
+    return Balance(np.ones(n_classes), offsets)

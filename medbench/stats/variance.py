@@ -1,0 +1,61 @@
+"""An estimate's variance, from each prediction's influence on it.
+
+Influences are summed for each patient, so a patient's rows and repeats count once. Their squares
+give the variance on a test set. In cross-validation each patient also helps to train the fits
+that test the others, which adds to the variance: most where the fits follow noise.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.stats.predictions import Design
+
+# What cross-validation multiplies a variance by, with no signal and with a clear one.
+# docs/statistics.md has the evidence.
+ONE_CLASS, OVERALL, DIFFERENCE = (1.5, 1.2), (2.0, 1.4), (2.5, 2.0)
+# The factor falls from one to the other between these many standard errors above chance.
+_WEAK, _CLEAR = 3, 8
+
+
+class Variance(NamedTuple):
+    value: float
+    freedom: float
+
+
+def inflation(design: Design, factors: tuple[float, float], signal: float) -> float:
+    return (
+        1.0 if design.scheme == "test set" else float(np.interp(signal, (_WEAK, _CLEAR), factors))
+    )
+
+
+def _between(influence: Floats, cluster: Ints) -> Variance:
+    count = int(np.count_nonzero(np.bincount(cluster)))
+    squares = float(np.square(np.bincount(cluster, influence)).sum())
+    return Variance(squares * count / max(count - 1, 1), max(count - 1, 1))
+
+
+def variance_of(
+    influence: Floats, design: Design, factor: float, n_patients: float, unstable: float = 0.0
+) -> Variance:
+    """`n_patients` counts those on whom the estimate rests, such as the positive ones.
+
+    `unstable` weighs whatever spread between the splits their patients do not account for.
+    """
+    if design.is_one_sample:
+        return Variance(float(influence @ influence), np.inf)
+    by_patient = _between(influence, design.patient_index).value
+    if design.scheme == "sites":
+        by_site, freedom = _between(influence, design.split % design.n_folds)
+        # Nadeau and Bengio's allowance for shared training rows, with sites for rows.
+        return Variance(max(factor * by_patient, by_site * (2 + 1 / freedom)), freedom)
+    # A fit's own luck, such as its random start, moves all its predictions together.
+    by_split = 0.0 if design.scheme == "leave-one-out" else _between(influence, design.split).value
+    grouped = len(influence) > design.n_patients * design.n_repeats
+    freedom = max(n_patients - 1, 1) if grouped else np.inf
+    if design.scheme == "test set":
+        return Variance(by_patient + by_split, freedom)
+    # With few splits, their spread passes the patients' by this much through chance alone.
+    excess = max(by_split - by_patient * (1 + (2 / (design.n_splits - 1)) ** 0.5), 0)
+    return Variance(factor * (max(by_patient, by_split) + unstable * excess), freedom)
