@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import rdata
 from openpyxl import Workbook
@@ -61,9 +62,19 @@ CONTENTS = {
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "one.zip": zipped(liver=CSV, **{"._liver": "junk"}),
     "liver.arff": arff_text(),
+    "an instrument's text.xls": LIVER.to_csv(index=False, sep="\t"),
+    "orange.tab": LIVER.to_csv(index=False, sep="\t", na_rep="?").replace(
+        "\n", "\n" + "\t".join("d" if x in ("sex", "label") else "c" for x in LIVER) + "\n\n", 1
+    ),
 }
+ASCII = LIVER.rename(columns={"âge": "age"})
+CODED = ASCII.assign(sex=(LIVER.sex == "f") + 1, label=(LIVER.label == "cirrhosis") * 1)
+LABELS = {"sex": {1: "m", 2: "f"}, "label": {0: "no_cirrhosis", 1: "cirrhosis"}}
 WRITERS = {
     "liver.parquet": LIVER.to_parquet,
+    "liver.sav": lambda path: pyreadstat.write_sav(CODED, path, variable_value_labels=LABELS),
+    "liver.dta": lambda path: pyreadstat.write_dta(CODED, path, variable_value_labels=LABELS),
+    "liver.xpt": lambda path: pyreadstat.write_xport(ASCII, path),
     "liver.rds": lambda path: rdata.write_rds(path, LIVER.astype({"sex": object, "label": object})),
     "liver.rda": lambda path: rdata.write_rda(
         path, {"d": LIVER.astype({"sex": object, "label": object})}
@@ -80,7 +91,7 @@ def test_every_form_of_a_table_reads_alike(name, tmp_path):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     expected = liver(LIVER)
     np.testing.assert_array_equal(expected.samples.X[:, 7], LIVER.chol)
-    assert_same(liver(tmp_path / name), expected)
+    assert_same(liver(tmp_path / name), expected, names=name[-3:] not in ("sav", "dta", "xpt"))
 
 
 def test_a_workbook_with_a_title_and_other_sheets(tmp_path):

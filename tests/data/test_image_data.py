@@ -1,8 +1,16 @@
+from pathlib import Path
+
+import imagecodecs
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
 
 from medbench.core.errors import DataError
+from medbench.data.columns.images import image_features
+from medbench.data.table import counted_table, objects
+from medbench.reducers import HOG, Area
+from medbench.reducers.chain import fit_chain
 from tests.frames import load
 
 PIXELS = np.zeros((32, 32), np.uint8)
@@ -62,3 +70,77 @@ def test_medmnist_keys_keep_their_test_set(tmp_path):
         12,
         785,
     )
+
+
+def pixels(name, **facts):
+    path = Path(__file__).parent / "files" / name
+    features = image_features(counted_table(["image"], [objects([str(path)])], **facts), "image")
+    return features.X[0, :-1].reshape(features.columns.image_shape)
+
+
+def test_tiff_orientation_depth_and_pages():
+    np.testing.assert_array_equal(pixels("turned.tif"), pixels("turned_upright.png"))
+    np.testing.assert_allclose(pixels("white16.tif"), pixels("white8.tif"))
+    assert pixels("rgb16.tif", colour=True).max() == 4095 / 65535
+    assert pixels("u32.tif").max() == 4e9 / (2**32 - 1)
+    with pytest.raises(DataError, match="10 pages"):
+        pixels("stack.tif")
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_16_bit_colour_is_turned_as_pillow_turns_8_bit(tmp_path, orientation):
+    import tifffile
+
+    rgb = np.random.default_rng(0).integers(256, size=(6, 9, 3), dtype=np.uint8)
+    tags = {"extratags": [(274, "H", 1, orientation)], "photometric": "rgb"}
+    tifffile.imwrite(tmp_path / "8.tif", rgb, **tags)
+    planes = np.moveaxis(rgb * np.uint16(257), 2, 0)
+    tifffile.imwrite(tmp_path / "16.tif", planes, planarconfig="separate", **tags)
+    np.testing.assert_allclose(*(pixels(tmp_path / f"{x}.tif", colour=True) for x in (8, 16)))
+
+
+def test_a_16_bit_png_keeps_its_low_bits(tmp_path):
+    rgb = np.arange(36, dtype=np.uint16).reshape(3, 4, 3)
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(rgb))
+    np.testing.assert_array_equal(pixels(tmp_path / "a.png", colour=True), rgb / 65535)
+
+
+def test_only_area_sees_the_original_size(folder):
+    found = load(folder)
+    assert "image_sizes" in [finding.code for finding in found.findings]
+    chain, output = fit_chain([], found.samples)
+    assert "area" not in output.columns.names and chain.apply(found.samples.X).shape == (5, 64 * 64)
+    assert fit_chain([Area()], found.samples)[1].X[1, 0] == np.log(128**2)
+
+
+def test_colour_keeps_its_channels_through_hog(tmp_path):
+    stack = np.random.default_rng(0).integers(256, size=(4, 20, 20, 3), dtype=np.uint8)
+    np.savez(tmp_path / "stack.npz", images=stack, label=[0, 1, 0, 1])
+    data = load(tmp_path / "stack.npz", channels="colour").samples
+    np.testing.assert_array_equal(data.X[:, :-1], stack.reshape(4, -1) / 255)
+    each = [HOG().fit_transform(stack[..., channel] / 255) for channel in range(3)]
+    np.testing.assert_allclose(fit_chain([HOG()], data)[1].X, np.hstack(each))
+
+
+def write_dicom(path, stored, patient, photometric="MONOCHROME2"):
+    image = pydicom.Dataset()
+    image.SOPClassUID, image.PatientID = pydicom.uid.CTImageStorage, patient
+    image.set_pixel_data(stored, photometric, 12)
+    image.RescaleSlope, image.RescaleIntercept = 2, -1024
+    path.parent.mkdir(exist_ok=True)
+    image.save_as(path, enforce_file_format=True)
+
+
+def test_dicom_is_in_real_units_and_grouped_by_patient(tmp_path):
+    stored = np.arange(64, dtype=np.uint16).reshape(8, 8)
+    write_dicom(tmp_path / "no/a.dcm", stored, "p")
+    write_dicom(tmp_path / "no/IM0002", 4095 - stored, "p", "MONOCHROME1")
+    write_dicom(tmp_path / "yes/c.DCM", stored + 1, "q")
+    found = load(tmp_path)
+    assert found.groups.tolist() == ["p", "p", "q"]
+    np.testing.assert_array_equal(found.samples.X[:2, :-1], [np.arange(64) * 2 - 1024] * 2)
+    (tmp_path / "t.csv").write_text("file,label\nno/a.dcm,no\nyes/c.DCM,yes\n")
+    assert load(tmp_path / "t.csv", image="file").groups.tolist() == ["p", "q"]
+    write_dicom(tmp_path / "yes/d.dcm", np.stack([stored] * 2), "q")
+    with pytest.raises(DataError, match="2 frames"):
+        load(tmp_path)

@@ -60,9 +60,14 @@ def find_dialect(text: str, comment: str | None) -> Dialect:
         widths = Counter(len(cells) for _, cells in islice(lines, 200))
         return max((count for width, count in widths.items() if width > 1), default=0)
 
-    present = [separator for separator in _SEPARATORS if separator in text]
-    separator = max(present, key=agreeing_lines) if len(present) > 1 else (*present, " ")[0]
-    return Dialect(separator, comment)
+    present = [separator for separator in _SEPARATORS + " " if separator in text]
+    if len(present) < 2:
+        return Dialect((*present, " ")[0], comment)
+    scores = {separator: agreeing_lines(separator) for separator in present}
+    # Spaces also occur in values, and in titles, so they must do far better.
+    if " " in scores:
+        scores[" "] //= 4
+    return Dialect(max(present, key=scores.__getitem__), comment)
 
 
 def split_lines(

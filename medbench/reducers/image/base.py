@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from math import isqrt, prod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,11 +50,17 @@ class ImageReducer(Reducer):
             columns = replace(numbered_columns(prod(shape), "pixel"), image_shape=shape)
         return super().fit(X, y, groups=groups, columns=columns)
 
-    def transform(self, X: ArrayLike) -> Floats:
-        matrix = self._matrix(X)
+    def transform(self, X: ArrayLike) -> Any:
+        self._check_fitted()
         if (shape := _stack_shape(X)) and shape != self.shape_:
             raise FitError(f"These images have the shape {shape}, but the fit had {self.shape_}.")
-        return self.apply(matrix)
+        return super().transform(X)
+
+    def __sklearn_tags__(self) -> Any:
+        # As scikit-learn's PatchExtractor: a table of a few columns is no image.
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
 
     def _fit(self, data: Samples) -> Columns:
         self.shape_ = data.columns.image_shape or self._square_shape(data.columns)

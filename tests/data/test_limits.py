@@ -1,0 +1,79 @@
+"""Small files that would expand to huge ones."""
+
+import gzip
+import struct
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+from PIL import Image
+from scipy.io import savemat
+from scipy.sparse import csc_array
+
+from medbench.core.errors import DataError
+from tests.frames import load
+
+ZEROS = np.zeros(3_000_000)
+
+
+def far_cell(path):
+    book = Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = "label"
+    book.save(path)
+
+
+def repeated_rows(path):
+    with zipfile.ZipFile(Path(__file__).parent / "files/book.ods") as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    row = b'<table:table-row table:number-rows-repeated="1000000"><table:table-cell'
+    row += b' table:number-columns-repeated="9000" office:value-type="float" office:value="1"/>'
+    end = b"</table:table>"
+    parts["content.xml"] = parts["content.xml"].replace(end, row + b"</table:table-row>" + end)
+    with zipfile.ZipFile(path, "w") as book:
+        for name, content in parts.items():
+            book.writestr(name, content)
+
+
+def r_sequence(path):
+    """1:2000000000, as R stores it."""
+
+    def symbol(name):
+        return struct.pack(">iiii", 2, 1, 0x40009, len(name)) + name
+
+    start = b"X\n" + struct.pack(">iiii", 3, 0x40400, 0x30500, 5) + b"UTF-8"
+    kind = symbol(b"compact_intseq") + symbol(b"base") + struct.pack(">5i", 2, 13, 1, 13, 254)
+    state = struct.pack(">iidddi", 14, 3, 2e9, 1, 1, 254)
+    path.write_bytes(start + struct.pack(">i", 238) + kind + state)
+
+
+WRITERS = {
+    "blank.csv.gz": lambda path: path.write_bytes(gzip.compress(b"x,label" + b"\n" * 2**25, 1)),
+    "far.xlsx": far_cell,
+    "repeated.ods": repeated_rows,
+    "sequence.rds": r_sequence,
+    "zeros.npz": lambda path: np.savez_compressed(path, X=ZEROS),
+    "struct.mat": lambda path: savemat(path, {"s": {"X": ZEROS}}, do_compression=True),
+    "sparse.mat": lambda path: savemat(path, {"s": {"X": csc_array((10**8, 100))}}),
+    "zeros.parquet": lambda path: pd.DataFrame({"a": ZEROS, "b": ZEROS}).to_parquet(path),
+    "sparse.arff": lambda path: path.write_text(
+        "@attribute a real\n" * 2000 + "@data\n" + "{}\n" * 5000
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_small_file_that_expands_is_refused(tmp_path, name):
+    WRITERS[name](path := tmp_path / name)
+    with pytest.raises(DataError, match="the limit"):
+        load(path)
+
+
+def test_a_huge_image_is_refused(tmp_path):
+    for name, side in (("yes", 8), ("no", 7100)):
+        (tmp_path / name).mkdir()
+        Image.new("1", (side, side)).save(tmp_path / name / "a.png")
+    with pytest.raises(DataError, match="7,100×7,100 pixels"):
+        load(tmp_path)
