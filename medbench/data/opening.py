@@ -16,7 +16,7 @@ from medbench.data.columns.gene_matrix import (
     with_unique_names,
 )
 from medbench.data.columns.labels import check_values_occur
-from medbench.data.columns.roles import ROLES, holds
+from medbench.data.columns.roles import holds
 from medbench.data.columns.text_values import as_text
 from medbench.data.readers import read_table
 from medbench.data.readers.gct import CLS_ROWS
@@ -71,8 +71,6 @@ def _read(
     file: Matrix, hints: Sequence[str], missing: frozenset[str], verbatim: list[str]
 ) -> Table:
     roles = _role_columns(file)
-    if file.labels is not None and file.labels.id:
-        roles.append(file.labels.id)
     if isinstance(file, Source):
         verbatim, numeric = [*verbatim, *file.categorical], file.numeric
     else:
@@ -87,8 +85,10 @@ def _read(
 
 
 def _role_columns(file: Matrix) -> list[str]:
-    names = (getattr(file, role, None) for role in ROLES)
-    return [getattr(name, "column", name) for name in names if name]
+    names = [file.label, file.id, file.labels.id if file.labels else None]
+    if isinstance(file, Source):
+        names += [file.group_column, file.site, file.split, file.image]
+    return [name for name in names if name]
 
 
 def _with_labels(

@@ -30,7 +30,9 @@ def test_a_gct_matrix_takes_its_classes_from_a_cls_file(tmp_path, classes):
 
 
 def test_gct_3_describes_its_samples_and_a_cut_file_is_refused(tmp_path):
-    text = GCT.replace("#1.2\n2\t4", "#1.3\n2\t4\t1\t1").replace("TP53", "label\tna\t1\t1\t0\t1\nTP53")
+    text = GCT.replace("#1.2\n2\t4", "#1.3\n2\t4\t1\t1").replace(
+        "TP53", "label\tna\t1\t1\t0\t1\nTP53"
+    )
     (path := tmp_path / "m.gct").write_text(text)
     np.testing.assert_array_equal(load(path).samples.X, X)
     path.write_text(text[: text.index("MYC")])

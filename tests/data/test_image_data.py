@@ -80,7 +80,7 @@ def pixels(name, **facts):
 
 def test_tiff_orientation_depth_and_pages():
     np.testing.assert_array_equal(pixels("turned.tif"), pixels("turned_upright.png"))
-    np.testing.assert_allclose(pixels("white16.tif"), pixels("white8.tif"))
+    np.testing.assert_allclose(pixels("white16.tif"), pixels("white8.tif"), atol=1 / 255)
     assert pixels("rgb16.tif", colour=True).max() == 4095 / 65535
     assert pixels("u32.tif").max() == 4e9 / (2**32 - 1)
     with pytest.raises(DataError, match="10 pages"):

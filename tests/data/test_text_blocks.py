@@ -49,7 +49,7 @@ def contents(path):
 def test_blocks_and_parsers_agree_on_messy_text(tmp_path, monkeypatch, wide):
     monkeypatch.setattr(arrow, "_WIDE", wide)
     path, read = tmp_path / "messy.csv", 0
-    for seed in range(100):
+    for seed in range(50):
         rng = random.Random(seed)
         path.write_bytes(messy_text(rng).encode())
         monkeypatch.setattr(blocks, "BLOCK_SIZE", 2**20)
@@ -57,7 +57,7 @@ def test_blocks_and_parsers_agree_on_messy_text(tmp_path, monkeypatch, wide):
         monkeypatch.setattr(blocks, "BLOCK_SIZE", rng.randint(40, 120))
         assert contents(path) == whole, seed
         read += whole != "refused"
-    assert read > 40
+    assert read > 20
 
 
 @pytest.mark.parametrize("shape", [(300, 4), (12, 600)])

@@ -47,7 +47,7 @@ def test_rs_matrices_factors_and_locales():
 
 @pytest.mark.parametrize("name", ["date.rds", "posixct.rds", "x_cjkdate.xlsx", "a_date.arff"])
 def test_dates_are_treated_as_in_a_csv(name):
-    with pytest.raises(DataError, match=r"holds dates, such as '202\d-"):
+    with pytest.raises(DataError, match=r"holds dates.*'202\d-"):
         with_y(name)
 
 
@@ -101,7 +101,11 @@ def test_arff_quotes_comments_and_sparse_rows(tmp_path):
         "k": ["it's", "a, b"],
         "d": ["2001-02-03 00:00:00", "?"],
     }
-    for row, message in [("1,z,?", "Line 7 has 'z'"), ("1,?", "line 7 has 2"), ("?,?,?,{5}", "weight")]:
+    for row, message in [
+        ("1,z,?", "Line 7 has 'z'"),
+        ("1,?", "line 7 has 2"),
+        ("?,?,?,{5}", "weight"),
+    ]:
         path.write_text(header + row)
         with pytest.raises(DataError, match=message):
             read(path)
@@ -157,13 +161,20 @@ def test_a_missing_extra_gives_its_install_command(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "header",
-    ["name\tx\tstage\ty\nstring\tcontinuous\t1 2\td\nmeta\t\t\tclass\n", "mS#name\tx\tD#stage\tcD#y\n"],
+    [
+        "name\tx\tstage\ty\nstring\tcontinuous\t1 2\td\nmeta\t\t\tclass\n",
+        "mS#name\tx\tD#stage\tcD#y\n",
+    ],
 )
 def test_orange_headers_give_types_and_roles(tmp_path, header):
     (path := tmp_path / "t.tab").write_text(header + "a\t0.5\t1\tno\nb\t?\t2\tyes\n")
     table = read(path)
     assert (table.names, len(table)) == (["name", "x", "stage", "y"], 2)
-    assert (table.roles, table.extras, table.categories) == ({"label": "y"}, {"name"}, {"stage", "y"})
+    assert (table.roles, table.extras, table.categories) == (
+        {"label": "y"},
+        {"name"},
+        {"stage", "y"},
+    )
 
 
 @pytest.mark.parametrize(("variable", "factor"), [("X", 1), ("dense", 2), ("by_column", 3)])

@@ -41,10 +41,15 @@ def header_index(lines: list[Line], request: Request) -> int:
     for index in (*full, *(x for x, width in enumerate(widths) if width > 1 and x not in full)):
         if hints and _holds(rows[index], hints):
             evidence = _evidence(rows[index], rows[index + 1 :])
-            # Further down, a rare class among measurements would pass for a column's name.
-            measured = index > first and len(evidence.numbers) >= max(evidence.names, 1)
-            if not measured and not _is_data(evidence, request):
+            # Under a row that could be the header, a cell that matches proves nothing.
+            proven = index <= first or (
+                evidence.names > len(evidence.numbers)
+                and not any(_holds(row, hints) for row in rows[index + 1 :] if row != rows[index])
+            )
+            if proven and not _is_data(evidence, request):
                 return index
+            if index >= first:
+                break
     if _is_data(_evidence(rows[first], rows[first + 1 :]), request):
         number = lines[first][0]
         raise request.stop(

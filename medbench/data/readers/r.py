@@ -75,6 +75,7 @@ def read_r(stream: IO[bytes], request: Request) -> Table:
         raise DataError(f"Add `variable`: one of {listing(frames)}.")
     if wanted in frames or (frames and wanted is None):
         table = reader.frame(variables[wanted or frames[0]])
+        table = table.with_extras(reader.vectors(variables, len(table)))
     else:
         table = reader.arrays({name: x for name, x in variables.items() if name not in frames})
     return table.noting(*reader.notes)
@@ -103,6 +104,14 @@ class _Reader:
         self.request.limits.check_cells(sum(len(cells) for _, cells in columns))
         return self._table(columns, self.texts(node, "row.names"))
 
+    def vectors(self, nodes: dict[str, Any], length: int) -> dict[str, Cells]:
+        """Those that may hold the label of a data frame beside them."""
+        return {
+            name: self._cells(name, node)
+            for name, node in nodes.items()
+            if node.info.type.name in _VECTORS and len(node.value) == length
+        }
+
     def arrays(self, nodes: dict[str, Any]) -> Table:
         arrays = {name: self._array(name, node) for name, node in nodes.items()}
         matrices = [name for name, array in arrays.items() if array.ndim == 2]
@@ -127,7 +136,7 @@ class _Reader:
     def _columns(self, name: str, node: Any) -> list[tuple[str, Cells]]:
         """A data frame's column may be a matrix, as scale() leaves it."""
         if node.info.type.name not in _VECTORS:
-            note = f"'{name}' is a list, not a column of values, and is left out."
+            note = f"'{name}' holds neither numbers nor text, and is left out."
             self.notes.append(Finding("unused_columns", note))
             return []
         array = self._array(name, node)

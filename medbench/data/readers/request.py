@@ -1,12 +1,12 @@
 """What a reader is asked for, and its ways of answering that it cannot."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding, StopError
+from medbench.core.names import matching
 from medbench.data.limits import Limits
 from medbench.data.source import File
 
@@ -36,8 +36,7 @@ class Request(NamedTuple):
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
-    name = name.casefold()
-    return name in patterns or any("*" in x and fnmatchcase(name, x) for x in patterns)
+    return name.casefold() in patterns or any(matching(x, [name]) for x in patterns if "*" in x)
 
 
 def optional_library(name: str, purpose: str, extra: str) -> Any:

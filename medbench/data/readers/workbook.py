@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from medbench.data.readers.text import read_delimited
 from medbench.data.readers.times import DAY, duration_note, iso_text
 from medbench.data.table import Table, column_name
 
+_DURATION = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
@@ -80,7 +82,20 @@ def _sheets(content: bytes, request: Request) -> Iterator[tuple[str, _Sheet]]:
             for (first, column), (last, _) in () if layouts else sheet.merged_cell_ranges:
                 layout.merged.append((column, range(first, last + 1)))
             values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            if layouts:
+                _restore_durations(values)
             yield name, _Sheet(_filled_rows(values, request.file.comment), layout)
+
+
+def _restore_durations(values: list[list[Any]]) -> None:
+    """In an .ods file, calamine gives a time of day under 24 hours, and text from there on."""
+    for index, column in enumerate(zip(*values, strict=True)):
+        if any(isinstance(value, str) and _DURATION.fullmatch(value) for value in column):
+            for row, value in zip(values, column, strict=True):
+                text = value.strftime("PT%HH%MM%SS") if isinstance(value, time) else str(value)
+                if match := _DURATION.fullmatch(text):
+                    hours, minutes, seconds = map(float, match.groups())
+                    row[index] = timedelta(hours=hours, minutes=minutes, seconds=seconds)
 
 
 def _filled_rows(values: list[list[Any]], comment: str | None) -> dict[int, list[Any]]:
