@@ -11,9 +11,11 @@ from sklearn.linear_model import Ridge
 
 from medbench.core.errors import FitError
 from medbench.core.grid import separate_scores
-from medbench.core.kernels import squared_distances
+from medbench.core.kernels import KernelFunction, squared_distances
+from medbench.core.leave_one_out import KernelRidgePath
 from medbench.core.splitting import Fold, kfold
-from medbench.models.elm.kernel import kelm, landmarks
+from medbench.models.elm.kernel import kelm, landmarks, tuning
+from medbench.models.elm.kernel.held_out import HeldOutError
 from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.kernel.tuning import GAMMAS, RIDGES, sample_rows
 from tests.helpers import blobs, catalogue, samples
@@ -76,11 +78,35 @@ def test_self_tuning_picks_what_refitting_without_each_group_picks(size, interce
         return total
 
     grid = [
-        {"kernel": kernel, "gamma": gamma / means[kernel], "C": 1 / ridge}
+        {"kernel": kernel, "gamma": gamma / means[kernel], "C": 1 / (ridge * weights.mean())}
         for kernel, gamma, ridge in product(means, GAMMAS, RIDGES)
     ]
     tuned = KELM(intercept=intercept).fit(X, y, weights, groups=groups)
     assert tuned.chosen() == pytest.approx(min(grid, key=error))
+
+
+@given(st.integers(0, 999), st.booleans(), st.booleans(), st.sampled_from([1, 3]))
+def test_a_cholesky_factor_gives_the_eigendecompositions_errors(seed, intercept, weighted, size):
+    X, y, weights = overlapping(140, seed=seed)
+    K, T = KernelFunction("rbf", 4.0 ** -(seed % 4))(X, X), samples(X, y).targets()
+    weights, groups = weights if weighted else None, np.arange(140) // size
+    expected = KernelRidgePath(K, T, weights, intercept=intercept).errors(RIDGES[::4], groups)
+    for dtype, allowed in [(np.float64, 1e-8), (np.float32, 5e-3)][: 1 + intercept]:
+        error = HeldOutError(K, T, weights, groups, intercept=intercept, dtype=dtype)
+        np.testing.assert_allclose([error(ridge) for ridge in RIDGES[::4]], expected, allowed)
+
+
+@pytest.mark.parametrize("name", ["ionosphere", "glass", "thyroid", "checkerboard"])
+@pytest.mark.parametrize("options", [{}, {"C": 4}, {"intercept": False}])
+def test_the_descent_ends_at_the_best_of_the_whole_grid(monkeypatch, name, options):
+    if name == "checkerboard":
+        X = np.random.default_rng(0).normal(size=(250, 2))
+        data = samples(X, (np.floor(X).sum(axis=1) % 2).astype(int))
+    else:
+        data = catalogue(name, "standard")
+    descended = KELM(**options).fit_samples(data).chosen()
+    monkeypatch.setattr(tuning, "_FEW_ROWS", 1_000)
+    assert descended == KELM(**options).fit_samples(data).chosen()
 
 
 @pytest.mark.parametrize(
@@ -155,7 +181,8 @@ def test_redundant_landmarks_are_dropped_and_the_fit_is_then_exact():
 def test_tall_data_is_tuned_on_a_sample_and_then_takes_landmarks(monkeypatch, n, size):
     monkeypatch.setattr(kelm, "PILOT_ROWS", 80)
     monkeypatch.setattr(landmarks, "_MAX_ROWS_TO_TUNE_ON", 200)
-    monkeypatch.setattr(landmarks, "_AUTO_LANDMARKS", 60)
+    monkeypatch.setattr(landmarks, "_MOST_LANDMARKS", 80)
+    monkeypatch.setattr(landmarks, "_FEWEST_LANDMARKS", 40)
     model = KELM().fit(*rings(n), groups=np.arange(n) // 3)
     assert model.score(*rings(500, seed=1)) > 0.93
     assert size / 2 < model.size() <= size

@@ -26,7 +26,14 @@ from medbench.models.elm.kernel.landmarks import (
 )
 from medbench.models.elm.kernel.machine import KernelMachine
 from medbench.models.elm.kernel.solve import Solver, kernel_ridge, min_ridge
-from medbench.models.elm.kernel.tuning import GAMMAS, PILOT_ROWS, least_error, sample_rows, typical
+from medbench.models.elm.kernel.tuning import (
+    GAMMAS,
+    PILOT_ROWS,
+    Choice,
+    least_error,
+    sample_rows,
+    typical,
+)
 
 # Each kernel's distances or inner products among some rows.
 Bases = Callable[[Kernel], Floats]
@@ -137,15 +144,18 @@ class KELM(Classifier, tag="kelm"):
     def _settings(self, data: Samples, bases: Bases, width: int) -> tuple[KernelFunction, float]:
         """The exact model's kernel and ridge. It meets the rows only through `bases`."""
         functions, ridge = self._functions(bases, len(data) ** 2 * width // 2), self._ridge
+        first_ridge = None
         if len(functions) > 1 and len(data) > PILOT_ROWS:
             rows = sample_rows(data.y, PILOT_ROWS, np.random.default_rng(self.seed))
             among = _part(bases, rows, rows)
-            functions = [self._best(functions, lambda f: f.values(among(f.kernel)), data, rows)]
+            pilot = self._best(functions, lambda f: f.values(among(f.kernel)), data, rows)
+            functions, first_ridge = [pilot.function], pilot.position
         if len(functions) == 1 and ridge is not None:
             return functions[0], ridge
-        return least_error(
-            functions, lambda f: f.values(bases(f.kernel)), data, ridge, self.intercept
+        choice = least_error(
+            functions, lambda f: f.values(bases(f.kernel)), data, ridge, self.intercept, first_ridge
         )
+        return choice.function, choice.ridge
 
     def _best(
         self,
@@ -153,10 +163,10 @@ class KELM(Classifier, tag="kelm"):
         matrix_of: Callable[[KernelFunction], Floats],
         data: Samples,
         pilot: Ints,
-    ) -> KernelFunction:
+    ) -> Choice:
         # Fewer rows weigh less against the same penalty.
         ridge = self._ridge and self._ridge * len(pilot) / len(data)
-        return least_error(functions, matrix_of, data.take(pilot), ridge, self.intercept)[0]
+        return least_error(functions, matrix_of, data.take(pilot), ridge, self.intercept)
 
     def _solve(self, K: Floats, ridges: Sequence[float], data: Samples) -> tuple[Floats, Floats]:
         T, solver, intercept = data.targets(), self.solver, self.intercept
@@ -186,8 +196,9 @@ class KELM(Classifier, tag="kelm"):
             return LandmarkFeatures(function, landmarks).kernel(X)
 
         functions = self._functions(bases, data.X.size * count)
-        best = self._best(functions, on_pilot, data, pilot) if functions[1:] else functions[0]
-        return LandmarkFeatures(best, landmarks).fit(data, self._ridge, self.intercept)
+        if len(functions) > 1:
+            functions = [self._best(functions, on_pilot, data, pilot).function]
+        return LandmarkFeatures(functions[0], landmarks).fit(data, self._ridge, self.intercept)
 
     @classmethod
     def score_grid(

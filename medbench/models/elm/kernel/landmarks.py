@@ -19,18 +19,23 @@ from medbench.models.elm.kernel.machine import KernelMachine
 
 Landmarks = Annotated[
     Count | Literal["auto", "all"],
-    "Rows that carry coefficients. `auto` is `all`, or 500 when tuning on over 3,000 rows.",
+    "Rows with coefficients. `auto` is `all`, or 1,000 to 500 when tuning on over 3,000 rows.",
 ]
 
 _MAX_ROWS_TO_TUNE_ON = 3_000
-_AUTO_LANDMARKS = 500
+# The most cost as much as the largest exact fit, so neither time nor accuracy jumps there.
+_MOST_LANDMARKS, _FEWEST_LANDMARKS = 1_000, 500
 # A landmark is dropped when the others explain all but this share of it.
 _REDUNDANT = 1e-10
 
 
 def landmark_count(landmarks: Landmarks, n_rows: int, *, tunes: bool) -> int:
     if landmarks == "auto":
-        return _AUTO_LANDMARKS if tunes and n_rows > _MAX_ROWS_TO_TUNE_ON else n_rows
+        if not tunes or n_rows <= _MAX_ROWS_TO_TUNE_ON:
+            return n_rows
+        # Work grows as rows × landmarks², and is held level until the fewest are reached.
+        level = _MOST_LANDMARKS * (_MAX_ROWS_TO_TUNE_ON / n_rows) ** 0.5
+        return max(int(round(level, -1)), _FEWEST_LANDMARKS)
     return n_rows if landmarks == "all" else min(landmarks, n_rows)
 
 

@@ -1,6 +1,8 @@
 """Chooses the kernel, γ and the ridge 1/C by closed-form leave-one-out error."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from medbench.core.kernels import Kernel, KernelFunction
 from medbench.core.leave_one_out import KernelRidgePath
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
+from medbench.models.elm.kernel.held_out import HeldOutError
 from medbench.models.elm.kernel.solve import min_ridge
 
 # Each γ that is tried is one of these, divided by the mean distance between rows.
@@ -17,6 +20,10 @@ GAMMAS = 4.0 ** np.arange(-3, 3)
 RIDGES = 4.0 ** np.arange(-6, 3)
 # Kernels are compared on at most this many rows, since each costs O(rows³).
 PILOT_ROWS = 1_000
+# Up to this many rows the whole grid is tried. On more, the error is smooth enough to descend.
+_FEW_ROWS = 150
+# Positions in GAMMAS and RIDGES at which a descent starts, and the ridge of its second start.
+_FIRST_GAMMA, _FIRST_RIDGE, _SHARP_RIDGE = 3, 6, 4
 
 
 def typical(kernel: Kernel, base: Floats) -> Floats:
@@ -39,24 +46,112 @@ def sample_rows(y: Ints, most: int, rng: np.random.Generator) -> Ints:
     return np.union1d(rows, unsampled[: most - len(rows)])
 
 
+class Choice(NamedTuple):
+    error: float
+    function: KernelFunction
+    ridge: float
+    # The ridge's position in RIDGES.
+    position: int
+
+
 def least_error(
     functions: Sequence[KernelFunction],
     matrix_of: Callable[[KernelFunction], Floats],
     data: Samples,
     ridge: float | None,
     intercept: bool,
-) -> tuple[KernelFunction, float]:
-    """The best function and ridge, leaving whole groups out. A given ridge is kept."""
-    T, candidates = data.targets(), []
-    unit = 1.0 if data.weights is None else data.weights.mean()
-    for function in functions:
-        K = matrix_of(function)
-        ridges = (
-            RIDGES * unit * (np.trace(K) / len(K) or 1.0) if ridge is None else np.array([ridge])
-        )
-        path = KernelRidgePath(K, T, data.weights, intercept=intercept)
-        with np.errstate(all="ignore"):
-            errors = path.errors(np.maximum(ridges, min_ridge(K, data.weights)), data.groups)
-        errors[np.isnan(errors)] = np.inf
-        candidates.append((errors.min(), function, float(ridges[errors.argmin()])))
-    return min(candidates, key=lambda candidate: candidate[0])[1:]
+    first_ridge: int | None = None,
+) -> Choice:
+    """The best function and ridge, leaving whole groups out. A given ridge is kept.
+
+    `first_ridge` is the position in RIDGES that was best on a sample of the rows.
+    """
+    start = _FIRST_RIDGE if first_ridge is None else first_ridge
+    with np.errstate(all="ignore"):
+        if len(data) <= _FEW_ROWS or (len(functions) == 1 and first_ridge is None):
+            choices = [_best_ridge(x, matrix_of(x), data, ridge, intercept) for x in functions]
+        else:
+            kernels = dict.fromkeys(x.kernel for x in functions)
+            families = ([x for x in functions if x.kernel == kernel] for kernel in kernels)
+            choices = [_search(x, matrix_of, data, ridge, intercept, start) for x in families]
+    return min(choices, key=lambda choice: choice.error)
+
+
+def _ridges(K: Floats, data: Samples, ridge: float | None) -> Floats:
+    if ridge is not None:
+        return np.array([ridge])
+    mean_weight = 1.0 if data.weights is None else data.weights.mean()
+    ridges: Floats = RIDGES * mean_weight * (np.trace(K) / len(K) or 1.0)
+    return ridges
+
+
+def _best_ridge(
+    function: KernelFunction, K: Floats, data: Samples, ridge: float | None, intercept: bool
+) -> Choice:
+    """One eigendecomposition serves every ridge."""
+    ridges = _ridges(K, data, ridge)
+    path = KernelRidgePath(K, data.targets(), data.weights, intercept=intercept)
+    errors = path.errors(np.maximum(ridges, min_ridge(K, data.weights)), data.groups)
+    errors[np.isnan(errors)] = np.inf
+    best = int(errors.argmin())
+    return Choice(errors[best], function, float(ridges[best]), best)
+
+
+def _search(
+    functions: Sequence[KernelFunction],
+    matrix_of: Callable[[KernelFunction], Floats],
+    data: Samples,
+    ridge: float | None,
+    intercept: bool,
+    first_ridge: int,
+) -> Choice:
+    """Descends one kernel's grid: along γ, and at each γ along the ridges.
+
+    That takes about twelve Cholesky factors, each a fifteenth of the cost of an eigendecomposition.
+    """
+    T = data.targets()
+    # Values of at most 1, under ridges of at least 4⁻⁶, are safe in single precision.
+    single = ridge is None and intercept and functions[0].kernel in ("rbf", "laplacian")
+    dtype = np.float32 if single else np.float64
+
+    @lru_cache(maxsize=1)
+    def problem(index: int) -> tuple[HeldOutError, Floats, float]:
+        K = matrix_of(functions[index])
+        error = HeldOutError(K, T, data.weights, data.groups, intercept=intercept, dtype=dtype)
+        return error, _ridges(K, data, ridge), float(min_ridge(K, data.weights))
+
+    @cache
+    def tried(index: int, position: int) -> Choice:
+        error, ridges, least = problem(index)
+        value = float(ridges[position])
+        return Choice(error(max(value, least)), functions[index], value, position)
+
+    n_ridges, best = len(RIDGES) if ridge is None else 1, dict[int, Choice]()
+
+    def error_at(index: int, start: int = first_ridge) -> float:
+        if index not in best:
+            # Where γ is small the kernel is nearly linear, and the best ridge falls with γ.
+            if index + 1 in best:
+                start = best[index + 1].position - 1
+            elif index - 1 in best:
+                start = best[index - 1].position
+            best[index] = tried(index, _descend(lambda x: tried(index, x).error, start, n_ridges))
+        return best[index].error
+
+    index, last = _descend(error_at, _FIRST_GAMMA, len(functions)), len(functions) - 1
+    # Fine structure shows only under the sharpest kernel, with a plateau before it.
+    if last not in best and tried(last, min(_SHARP_RIDGE, n_ridges - 1)).error < error_at(index):
+        error_at(last, _SHARP_RIDGE)
+    return min(best.values(), key=lambda choice: choice.error)
+
+
+def _descend(error: Callable[[int], float], start: int, count: int) -> int:
+    """The position among `count` that is reached by steps of one downhill."""
+    position = start = min(max(start, 0), count - 1)
+    least = error(position)
+    for step in (-1, 1):
+        while 0 <= position + step < count and (value := error(position + step)) < least:
+            position, least = position + step, value
+        if position != start:
+            break
+    return position
