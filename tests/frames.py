@@ -2,7 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+import yaml
 
+from medbench.core.findings import StopError
 from medbench.core.shipped import shipped
 from medbench.data.loading import load_dataset
 from medbench.spec.loading import load_experiment
@@ -29,3 +32,24 @@ def entry(path, **keys):
 def load(path, **keys):
     (dataset,) = load_experiment({"dataset": entry(path, **keys), "model": "elm"}).datasets
     return load_dataset(dataset.source, dataset.title)
+
+
+def stop_of(path, **keys):
+    """The one stop that the table raises."""
+    with pytest.raises(StopError) as error:
+        load(path, **keys)
+    (stop,) = error.value.stops
+    return stop
+
+
+def settled(path, **keys):
+    """The dataset after pasting in the first line that each stop suggests. There must be one."""
+    with pytest.raises(StopError):
+        load(path, **keys)
+    for _ in range(4):
+        try:
+            return load(path, **keys)
+        except StopError as error:
+            merged = str(error).partition("those keys come to:\n")[2]
+            keys |= yaml.safe_load(merged or str(error).splitlines()[1])
+    raise AssertionError(f"Still stopped with {keys}")

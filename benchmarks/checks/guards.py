@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from medbench.analysis.verdicts import against_baseline
 from medbench.core.errors import DataError
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
@@ -96,13 +97,16 @@ def is_stopped(seed: int) -> bool:
 
 
 def beats_chance(seed: int) -> bool:
+    """Whether the verdict says so of any model."""
     table, kind = noise_table(seed)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table.to_csv(folder / "noise.csv", index=False)
         dataset = write_starter(Source(path=folder / "noise.csv", label="label"), folder / "s.yaml")
-        run(folder / "s.yaml", folder / "out", jobs=1, report=False)
-        claimed = "beats" in (folder / "out" / "summary.md").read_text("utf-8")
+        (cohort,) = run(folder / "s.yaml", folder / "out", jobs=1, report=False).analysis.cohorts
+    baseline = against_baseline(cohort)
+    assert baseline is not None
+    claimed = len(baseline.weak) < len(cohort.ranked)
     if claimed or dataset.samples.groups is None:
         print(seed, kind, "claimed" if claimed else "no claim", dataset.overview())
     return claimed

@@ -142,7 +142,7 @@ def init(
     say(spec := out.read_text("utf-8"))
     if guesses := [line.strip() for line in spec.splitlines() if CHECK in line]:
         say("These lines are guesses. Check them:", "bold")
-        say("\n".join(f"  {line}" for line in guesses), "yellow")
+        say("\n".join(f"- {line}" for line in guesses), "yellow")
     say(f"Wrote {out}. Next: medbench run {out}", "bold")
 
 

@@ -9,7 +9,12 @@ from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
 from medbench.core.samples import Samples
 from medbench.data.catalogue import CATALOGUE
-from medbench.data.checks.copies import find_copies, joined, with_copies_handled
+from medbench.data.checks.copies import (
+    find_copies,
+    joined,
+    with_copies_counted,
+    with_copies_handled,
+)
 from medbench.data.checks.guards import guards
 from medbench.data.checks.held_out import check_held_out
 from medbench.data.checks.missing_codes import feature_codes, label_codes
@@ -23,6 +28,7 @@ from medbench.data.columns.labels import (
     read_labels,
 )
 from medbench.data.columns.missing import blanked, general_codes
+from medbench.data.columns.mixed_decimals import with_either_mark
 from medbench.data.columns.numbers import readings
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
@@ -33,7 +39,7 @@ from medbench.data.dataset import Dataset, RowFlow
 from medbench.data.fingerprint import source_checksum
 from medbench.data.opening import open_table
 from medbench.data.remedies import raise_stops
-from medbench.data.source import ALL_FEATURES, GroupPattern, Source, by_column
+from medbench.data.source import ALL_FEATURES, NO_GROUP, GroupPattern, Source, by_column
 from medbench.data.table import Table
 
 
@@ -57,7 +63,8 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
         source = replace(source, keep=(*source.keep, *CATALOGUE[source.name].keep))
     own_codes = tuple(name for name in by_column(source.missing) if name != ALL_FEATURES)
     columns_named(opened.table, own_codes, "missing")
-    table = blanked(opened.table, source.missing)
+    columns_named(opened.table, source.mixed_decimals, "mixed_decimals")
+    table = with_either_mark(blanked(opened.table, source.missing), source.mixed_decimals)
     roles = assign_roles(table, source)
     dataset = _with_roles(
         _training_rows(source, table, opened.rows, roles, title), source, roles, [table]
@@ -80,7 +87,8 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
         originals = find_copies(dataset.samples)
     dataset = with_groups_apart(dataset, tables[-1].origin)
     dataset = with_ids_apart(dataset, profile, tables, originals)
-    dataset = with_copies_handled(dataset, originals)
+    with_copies = with_copies_counted if source.group == NO_GROUP else with_copies_handled
+    dataset = with_copies(dataset, originals)
     check_held_out(dataset)
     return dataset.sample(source.sample, seed) if source.sample else dataset
 
@@ -129,6 +137,7 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     test, rows = open_table(source.test, [label], missing, source.exclude, verbatim=verbatim)
     codes = by_column(source.missing)
     test = blanked(test, {label: codes.get(source.label or "", ())} | codes)
+    test = with_either_mark(test, source.mixed_decimals)
     labels = read_labels(test, test.resolve(label, "label"), missing_spellings(), source.classes)
     new = features_like(
         test, data.columns, roles.of.get("image"), missing, dataset.file_width, roles.keep

@@ -71,6 +71,7 @@ class Source(Matrix):
     keep: Annotated[Names, "Waive every guard on these columns."] = ()
     categorical: Annotated[Names, "Read these columns as categories."] = ()
     numeric: Annotated[Names, "Read these columns as numbers."] = ()
+    mixed_decimals: Annotated[Names, "In these columns, both 2,5 and 2.5 are fractions."] = ()
     missing: Annotated[
         Missing, "Codes for a gap: a list for all features, or `{column: [codes]}`."
     ] = ()

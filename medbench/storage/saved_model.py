@@ -40,6 +40,7 @@ class FileLayout(Saved, tag="file_layout"):
     width: int
     header: Literal[False] | None = None
     keep: Names = ()
+    mixed_decimals: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -104,6 +104,7 @@ def _layout(source: Source, width: int) -> FileLayout:
         width=width,
         header=False if source.header is False else None,
         keep=source.keep,
+        mixed_decimals=source.mixed_decimals,
     )
 
 

@@ -13,6 +13,7 @@ from medbench.core.findings import Finding
 from medbench.core.names import matching
 from medbench.core.options import Options, options_of
 from medbench.data.columns.missing import blanked, general_codes
+from medbench.data.columns.mixed_decimals import with_either_mark
 from medbench.data.columns.predictors import category_names, features_like
 from medbench.data.columns.roles import row_names
 from medbench.data.columns.text_values import missing_spellings
@@ -48,7 +49,7 @@ def apply_model(
     exclude = {x: y for x, y in (trained.exclude or {}).items() if x == own_id and layout.transpose}
     verbatim = [*category_names(columns), *filter(None, (trained.id, trained.group))]
     table, rows = open_table(layout, hints, absent, exclude, verbatim=verbatim)
-    table = blanked(table, trained.missing)
+    table = with_either_mark(blanked(table, trained.missing), trained.mixed_decimals)
     keep = {table.names[index] for name in trained.keep for index in matching(name, table.names)}
     features = features_like(table, columns, trained.image, absent, trained.width, keep)
     with one_thread():

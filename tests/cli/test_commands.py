@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
@@ -81,3 +82,29 @@ def test_init_guesses_roles_and_its_spec_runs(cli):
         assert line in spec
     assert cli("run", "specs/s.yaml", "--no-report", "--jobs", "1")[0] == 0
     assert cli("init", "my data.csv", "--label", "label", "--out", "specs/s.yaml")[0] == 2
+
+
+def test_init_answers_every_stop_and_prints_its_guesses(cli):
+    rows = np.arange(120)
+    table = cohort(30, signal=0).loc[rows // 4].replace({"yes": "ckd", "no": "notckd"})
+    table.iloc[:, :4] += np.random.default_rng(0).normal(0, 0.1, (120, 4))
+    table["RID"] = [str(x) if x % 9 else f"{x}a" for x in rows // 4 * 37 % 101]
+    table["age"] = np.where(rows % 20, 40 + rows * 7 % 31, -999)
+    table["insulin"] = np.where(rows % 7, 50 + rows * 13 % 47, 0)
+    table["diagnostics_Mask-original_VoxelNum"], table["glcm_Id"] = rows % 9, np.sin(rows)
+    table["mail\x1b[2J\x9b\u202e"] = [f"{row}@example.org" for row in rows]
+    table.to_csv("t.csv", index=False)
+    status, printed = cli("init", "t.csv", "--label", "label")
+    text = Path("t.yaml").read_text("utf-8")
+    assert status == 0 and all(line.isprintable() for line in (text + printed).split("\n"))
+    assert yaml.safe_load(text)["dataset"] == {
+        "path": "t.csv",
+        "label": "label",
+        "positive": "ckd",
+        "group": "RID",
+        "drop": ["diagnostics_*", table.columns[-1]],
+        "missing": {"age": ["-999"]},
+    }
+    guesses = printed.partition("Check them:")[2]
+    assert guesses.count("CHECK") == 5 and '"insulin": ["0"]' in guesses
+    assert cli("check", "t.yaml")[0] == 0

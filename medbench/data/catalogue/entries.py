@@ -21,7 +21,9 @@ def _shape_set(rows: int, classes: int, positive: str | None = None) -> Entry:
 
 CATALOGUE = {
     "diabetes": Entry("Pima diabetes (Smith et al. 1988)", "768×8", "positive"),
-    "wdbc": Entry("Breast cytology (Street et al. 1993)", "569×30", "malignant"),
+    "wdbc": Entry(
+        "Breast cytology (Street et al. 1993)", "569×30", "malignant", keep=("*concav*",)
+    ),
     "ionosphere": Entry("Radar returns (Sigillito et al. 1989)", "351×34", "bad", keep=("a01",)),
     "glass": Entry("Glass types, 6 classes (German 1987)", "214×9"),
     "iris": Entry("Iris species, 3 classes (Fisher 1936)", "150×4", keep=("petal_*",)),

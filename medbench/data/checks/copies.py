@@ -103,6 +103,18 @@ def joined(groups: Ints | None, originals: Ints | None) -> Ints | None:
     return merged
 
 
+def with_copies_counted(dataset: Dataset, originals: Ints | None) -> Dataset:
+    """For `group: none`, which leaves the rows as they are."""
+    if originals is None:
+        return dataset
+    count = np.count_nonzero(originals != np.arange(len(originals)))
+    caveat = (
+        f"Rows that seem to be copies of another: {count:,}. Under `group: none` they can fall"
+        " across a split, which would inflate the results."
+    )
+    return replace(dataset, findings=(*dataset.findings, Finding("copies", caveat, "caveat")))
+
+
 def with_copies_handled(dataset: Dataset, originals: Ints | None) -> Dataset:
     """Test rows that copy a training row are left out, and other copies join their original."""
     if originals is None:

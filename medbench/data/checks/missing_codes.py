@@ -85,7 +85,7 @@ def _stands_apart(code: float, count: int, values: Floats, counts: Ints) -> bool
         return bool(is_rare_sign or gap > (2 if code < -10 else 1) * span)
     if code not in _NINES and count < 3:
         return False
-    if gap > (span / 2 if count >= 3 else 2 * span):
+    if gap > max(10, span / 2 if count >= 3 else 2 * span):
         return True
     # Within or near the range, it must be far commoner than the values around it.
     nearest = counts[np.argsort(np.abs(values - code))[:10]]

@@ -13,9 +13,10 @@ from medbench.data.checks.profile import Column, Profile, words
 
 _UNIT = "times?|days?|weeks?|months?|mos?|years?|yrs?|duration|length|period"
 _DEATH = (
-    "death|dth|dead|died|deceased|expired?|mortality|survived|alive|vital|censor(?:ed|ing)?|cens"
+    "\\w*(?:death|dead)|dth|died|deceased|expired?|"
+    "mortality|survived|alive|vital|censor(?:ed|ing)?|cens"
 )
-_ENDPOINT = "os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|css|surv(?:ival)?"
+_ENDPOINT = "os|pfs|dfs|rfs|dss|efs|dmfs|surv(?:ival)?"
 _EVENT = "events?|recur(?:red|rence)?|relapsed?|rel|progress(?:ed|ion)|outcome"
 _FOLLOW_UP = "follow(?:ed|up)?|fu|fup|lastcontact"
 _SUBJECT = f"(?:{_DEATH}|{_ENDPOINT}|{_EVENT}|{_FOLLOW_UP})"
@@ -23,10 +24,11 @@ _SUBJECT = f"(?:{_DEATH}|{_ENDPOINT}|{_EVENT}|{_FOLLOW_UP})"
 # These are matched against a header's words, with a space between them.
 _TIME = re.compile(
     rf"\b(?:{_UNIT}) ?(?:(?:to|of|until|last|overall) ?)*{_SUBJECT}\b"
-    rf"|\b{_SUBJECT} ?(?:(?:up|free|survival|in) )*(?:{_UNIT})\b"
-    rf"|^(?:overall )?(?:{_ENDPOINT}|follow ?up|lenfol|tte|ttp|ttr)$| free survival$"
+    rf"|\b{_SUBJECT} ?(?:(?:up|free|survival|status|in) )*(?:{_UNIT})\b"
+    rf"|^(?:overall )?(?:{_ENDPOINT}|follow ?up|fu|lenfol)$| free survival$"
 )
-_MAYBE_TIME = re.compile(r"^(?:(?!pro|pt|ap)[a-z]{1,3} ?time|time|days|months|t)$")
+_MAYBE_TIME = re.compile(r"^(?:(?!pro|pt|op|or|bed|run|day)[a-z]{2,3}time|(?:[a-z] ?)?time)$")
+_BARE_UNIT = re.compile(r"^(?:days|weeks|months|tte|ttp|ttr)$")
 _TIME_TO = re.compile(r"^(?:time|days|months|tt) ?(?:to )?(.+)$|^(.+?) ?time$")
 _DEATH_EVENT = re.compile(rf"\b(?:{_DEATH})\b|\b(?:{_ENDPOINT}) (?:status|event)\b")
 _OTHER_EVENT = re.compile(rf"\b(?:{_EVENT})\b|^(?:{_ENDPOINT}|(?:f|fu)?stat(?:us)?|delta)$")
@@ -74,9 +76,12 @@ def _timed_event(header: str) -> str | None:
 def _is_time(column: Column, header: str, events: set[str], profile: Profile) -> bool:
     if column.levels is not None or len(column.distinct) < 8:
         return False
+    label = " ".join(words(profile.roles.of["label"]))
+    is_event = _DEATH_EVENT.search(label) or _OTHER_EVENT.search(label)
+    vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
     if _TIME.search(header) or _timed_event(header) in events:
         needed = 1.5
-    elif _MAYBE_TIME.search(header) and len(column.distinct) >= 15 and column.distinct[0] >= 0:
+    elif vague and len(column.distinct) >= 15 and column.distinct[0] >= 0:
         needed = 2.5
     else:
         return False

@@ -93,6 +93,9 @@ def _judged(
     if pattern == NAMED_PATIENT and sizes.max() > 1:
         return Suspect(column, pattern, "it names one, and repeats", 1)
     covered = sizes[sizes > 1].sum() / (examined * len(rows))
+    # With many classes, the class's own name or folder would pass every test below.
+    if np.count_nonzero(sizes) <= 3 * profile.data.n_classes:
+        return None
     if covered < 0.1 or (pairs := pairs_of(codes, rows)) is None:
         return None
     labels, alike = agreement(pairs, profile.y), distances.likeness(pairs, column.feature)
@@ -106,8 +109,12 @@ def _judged(
         and not pattern
         and not re.search(r"\d", "".join(column.texts[:50]))
     )
-    if (not small and alike.median < 0.25) or (is_worded and not resemble):
+    if is_worded and not resemble:
         return None
+    if not small:
+        peers = pairs_of(_ordered_by_label(codes, profile.y[rows]), rows) or pairs
+        if min(alike.median, distances.likeness(peers, column.feature).median) < 0.25:
+            return None
     # A part of an id, or a name that is no feature, has no other reason to go with the label.
     is_name = small and (bool(pattern) or (column.feature is None and column.levels is not None))
     if labels.is_below(min(labels.neighbours, labels.at_random), 0.7 if is_name else 0.2):
@@ -119,6 +126,12 @@ def _judged(
     else:
         return None
     return Suspect(column, pattern, evidence, alike.mean)
+
+
+def _ordered_by_label(codes: Ints, y: Ints) -> Ints:
+    """So that a value's neighbours are of its own class, and the class explains no likeness."""
+    labels = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
+    return np.argsort(np.argsort(labels, kind="stable"))[codes]
 
 
 def _needed_likeness(labels: Agreement) -> float:

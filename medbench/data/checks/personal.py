@@ -47,7 +47,7 @@ def _kind(column: Column, *, declared: bool) -> str | None:
 
     if most(_EMAIL):
         return "e-mail addresses"
-    if most(_PHONE):
+    if most(_PHONE) and (contact or distinct >= 20):
         return "phone or other personal numbers"
     if _NAME.fullmatch("".join(header)):
         return "names or addresses"

@@ -68,12 +68,13 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
     remedies = [as_gaps, drop] if few or (words and len(unread) < len(counts)) else [drop]
     if all(readings(text) for text in unread):
         cause = f"Column '{name}' has {quoted} ({where}), where the decimal mark is unclear."
-        if table.decimal == UNDECIDED:
+        remedies.insert(0, _either_mark(name))
+        if table.decimal == UNDECIDED and all(len(readings(text)) > 1 for text in unread):
             remedies = [
                 Remedy({"decimal": ","}, "if 1,234 is a little over one"),
                 Remedy({"decimal": "."}, "if 1,234 is over a thousand"),
             ]
-        return stop("numbers", f"{cause} Use one mark throughout.", *remedies)
+        return stop("numbers", cause, *remedies)
     cause = f"Column '{name}' looks numeric but has {quoted} ({where}). Best correct those cells."
     as_codes = Remedy({"categorical": (name,)}, "if its values are codes (in training)")
     if all(_CODE.fullmatch(text.strip()) for text in unread):
@@ -94,14 +95,17 @@ def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:
     if not slips or not plain.min() / 2 <= np.median(odd) / 1000 <= 2 * plain.max():
         return None
     where, quoted = _places(table, as_text(cells), slips)
-    as_gaps = Remedy({"missing": {name: tuple(x.strip() for x in slips)}}, "to read them as gaps")
     return stop(
         "numbers",
         f"Column '{name}' mixes two decimal marks. It has {quoted} ({where}), which as thousands"
-        " would lie far from its other values. Best retype them with the other cells' mark.",
-        *([as_gaps] if len(slips) <= _MAX_SPELLINGS else []),
-        *drop_or_keep(name, "if they are thousands"),
+        " would lie far from its other values.",
+        _either_mark(name),
+        Remedy({"keep": (name,)}, "if they are thousands"),
     )
+
+
+def _either_mark(name: str) -> Remedy:
+    return Remedy({"mixed_decimals": (name,)}, "if both marks make fractions")
 
 
 def _places(table: Table, texts: list[str], odd: list[str]) -> tuple[str, str]:
