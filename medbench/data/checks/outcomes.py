@@ -13,7 +13,7 @@ from medbench.data.checks.profile import Column, Profile, words
 
 _UNIT = "times?|days?|weeks?|months?|mos?|years?|yrs?|duration|length|period"
 _DEATH = (
-    "\\w*(?:death|dead)|dth|died|deceased|expired?|"
+    r"\w*(?:death|dead)|dth|died|deceased|expired?|"
     "mortality|survived|alive|vital|censor(?:ed|ing)?|cens"
 )
 _ENDPOINT = "os|pfs|dfs|rfs|dss|efs|dmfs|surv(?:ival)?"

@@ -32,6 +32,8 @@ def as_text(cells: Cells) -> list[str]:
 
 
 def tidy(text: str) -> str:
+    if text.isascii() and text.isalnum():
+        return text
     text = " ".join(unicodedata.normalize("NFC", text).split())
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
@@ -58,6 +60,11 @@ class Coded(NamedTuple):
 
 def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     """Levels sort by their folded form and take their commonest spelling."""
+    if cells.dtype.kind != "O":
+        # A number has one spelling, so each distinct value is visited once.
+        distinct, positions = np.unique(cells, return_inverse=True)
+        coded = code_text(np.array(as_text(distinct), dtype=object), missing)
+        return coded._replace(codes=coded.codes[positions])
     texts = as_text(cells)
     counts = Counter(texts)
     tidied = {text: tidy(text) for text in counts}
