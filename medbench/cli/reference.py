@@ -5,12 +5,11 @@ from pathlib import Path
 
 from medbench.core.errors import MedbenchError, UnavailableError, suggestion
 from medbench.data.catalogue import CATALOGUE, catalogue_table
-from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.report.blocks import Table
 from medbench.report.renderers.terminal import say, show
 from medbench.spec.loading import shipped_configs
-from medbench.spec.methods import METHODS
+from medbench.spec.methods import METHODS, SPEC_MODELS
 from medbench.spec.reference import option_rows, summary_of
 
 
@@ -22,7 +21,7 @@ def _first_comment(path: Path) -> str:
 
 def list_entries(kind: str | None) -> None:
     tables = {
-        "models": [[name, summary_of(method)] for name, method in MODELS.items()],
+        "models": [[name, summary_of(method)] for name, method in SPEC_MODELS.items()],
         "reducers": [["none", "Keeps every feature."]]
         + [[name, summary_of(method)] for name, method in REDUCERS.items()],
         "datasets": [

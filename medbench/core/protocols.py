@@ -34,6 +34,12 @@ class Staged(Protocol):
 
 
 @runtime_checkable
+class ReadsColumn(Protocol):
+    def input_column(self) -> str:
+        """The one column of the user's file that it takes, in place of the features."""
+
+
+@runtime_checkable
 class Selects(Protocol):
     def selection(self) -> Texts:
         """The names of the prepared columns that the fit uses, for `features.csv`."""

@@ -22,13 +22,15 @@ class _Units(NamedTuple):
     stratum: Ints
 
 
-def by_first_appearance(y: Ints, n_classes: int) -> tuple[Ints, Ints]:
+def by_first_appearance(y: Ints, n_classes: int, last: int | None = None) -> tuple[Ints, Ints]:
     """Labels recoded in the order in which classes occur, and each new code's old one.
 
     Whatever follows from these codes cannot depend on what the classes are called.
     """
     first = np.full(n_classes + 1, len(y))
     first[y[::-1]] = np.arange(len(y))[::-1]
+    if last is not None:
+        first[last] = len(y) + 1
     order = np.argsort(first[:-1], kind="stable")
     return np.append(np.argsort(order), UNLABELLED)[y], order
 

@@ -56,6 +56,7 @@ def describe_cohort(cohort: Cohort, dataset: Dataset, splits: list[Split]) -> Co
         images=data.columns.image_shape is not None,
         missing=not data.columns.complete,
         categories=bool(data.columns.levels),
+        source_checksum=dataset.source_checksum,
         fingerprints=fingerprints(data),
     )
     return replace(

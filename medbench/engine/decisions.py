@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
+from medbench.core.protocols import ReadsColumn
 from medbench.spec.experiment import ModelEntry, Threshold
 from medbench.stats.balancing import Balance, by_prevalence, nearest_to_perfect
 from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
@@ -57,6 +58,7 @@ class DecisionPlan:
             self.entry.rule(self.metric) == "auto"
             and self.model.score_scale == "other"
             and self.model.gives_scores
+            and not isinstance(self.model, ReadsColumn)
             and not (self.calibrates or self.entry.class_weight)
             and counts.min(initial=_MIN_ROWS_OF_A_CLASS) >= _MIN_ROWS_OF_A_CLASS
             and counts.max(initial=0) > _EVEN * counts.min(initial=self.counts.max())

@@ -72,12 +72,10 @@ class Trainer:
     def __init__(
         self, data: Samples, steps: tuple[Step, ...], settings: Settings, seed: int
     ) -> None:
-        # Methods meet the classes in an order that their names cannot change.
-        y, self.class_codes = by_first_appearance(data.y, data.n_classes)
+        # Methods meet the classes in an order that their names cannot change: the positive one last.
+        y, self.class_codes = by_first_appearance(data.y, data.n_classes, last=settings.positive)
         if settings.positive is not None:
-            settings = replace(
-                settings, positive=self.class_codes.tolist().index(settings.positive)
-            )
+            settings = replace(settings, positive=data.n_classes - 1)
         self.data, self.steps, self.settings, self.seed = replace(data, y=y), steps, settings, seed
         self.variants = list(product(*(step.choices(settings.seed) for step in steps)))
         self._reduced: dict[int, Stage] = {}

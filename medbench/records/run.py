@@ -66,12 +66,19 @@ class DataSummary(Saved, tag="data_summary"):
     images: bool
     missing: bool
     categories: bool
+    # Of its table, before any columns were chosen.
+    source_checksum: str = ""
     # Of some columns' values, in any order of rows. Datasets that share most have the same rows.
     fingerprints: tuple[str, ...] = ()
 
     def has_the_rows_of(self, other: "DataSummary") -> bool:
         own, others = set(self.fingerprints), set(other.fingerprints)
-        return self.checksum == other.checksum or 2 * len(own & others) > min(len(own), len(others))
+        same = self.source_checksum and self.source_checksum == other.source_checksum
+        return (
+            bool(same)
+            or self.checksum == other.checksum
+            or 2 * len(own & others) > min(len(own), len(others))
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

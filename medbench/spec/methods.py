@@ -6,17 +6,20 @@ from medbench.core.classifier import Classifier
 from medbench.core.options import Options
 from medbench.core.reducer import Reducer
 from medbench.models import MODELS
+from medbench.models.baselines.score import Score
 from medbench.models.plugin import PluginClassifier
 from medbench.reducers import REDUCERS
 from medbench.reducers.plugin import PluginReducer
 from medbench.spec.experiment import Step
 
-METHODS: dict[str, Any] = {**MODELS, **REDUCERS}
+# `score` reads a column of the user's file, so it has a meaning only in a spec.
+SPEC_MODELS: dict[str, type[Classifier]] = {**MODELS, "score": Score}
+METHODS: dict[str, Any] = {**SPEC_MODELS, **REDUCERS}
 
 
 def build_model(step: Step, seed: int, choice: Options | None = None) -> Classifier:
     options = step.options | (choice or {})
-    if step.name in MODELS:
+    if step.name in SPEC_MODELS:
         return cast(Classifier, METHODS[step.name](seed=seed, **options))
     return PluginClassifier(dotted=step.name, options=options, folder=step.folder, seed=seed)
 

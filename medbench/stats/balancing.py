@@ -19,8 +19,9 @@ class Balance(Saved, tag="balance"):
     offsets: Annotated[Floats, "all classes"]
 
     def __call__(self, scores: Floats) -> Ints:
-        # Rounding lets a risk that equals the prevalence tie, whatever its last bit.
-        return np.asarray((scores * self.weights + self.offsets).round(12).argmax(axis=1))
+        # A risk that equals the prevalence, whatever its last bit, goes to the last class.
+        backwards = (scores * self.weights + self.offsets).round(12)[:, ::-1]
+        return np.asarray(len(self.weights) - 1 - backwards.argmax(axis=1))
 
 
 def by_prevalence(counts: Ints, *, least_squares: bool = False) -> Balance:

@@ -74,4 +74,7 @@ class JointErrors:
         """
         picked = (self.values + _JITTER * self._errors).argmax(axis=1)
         scored = self.values[picked] - self._errors[np.arange(len(picked)), picked] / _JITTER
-        return float(min(scored.mean(), self.values.max()))
+        mean, spread = self.values.mean(), self.values.var()
+        # Only the share of the cells' spread that is not noise can put one above their mean.
+        real = 1 - self._errors.var(axis=1).mean() / spread if spread > 0 else 0
+        return float(min(mean + max(real, 0) ** 0.5 * (scored.mean() - mean), self.values.max()))

@@ -25,7 +25,7 @@ STORE_NAME = "store.sqlite"
 _APPLICATION_ID = int.from_bytes(b"medb")
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE fits (key TEXT PRIMARY KEY, ok INTEGER NOT NULL, fit BLOB NOT NULL);
+CREATE TABLE outcomes (key TEXT PRIMARY KEY, ok INTEGER NOT NULL, outcome BLOB NOT NULL);
 CREATE TABLE run (id INTEGER PRIMARY KEY, run BLOB NOT NULL);
 CREATE TABLE exports (name TEXT NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (name, sha256));
 PRAGMA application_id = {_APPLICATION_ID};
@@ -40,7 +40,7 @@ class Store:
 
     def finished_keys(self) -> set[str]:
         """A failure is tried again, since its cause may have been the machine. So is damage."""
-        rows = self._sql.execute("SELECT key, CAST(fit AS BLOB) FROM fits WHERE ok")
+        rows = self._sql.execute("SELECT key, CAST(outcome AS BLOB) FROM outcomes WHERE ok")
         return {key for key, blob in rows if blob and is_intact(blob)}
 
     def begin_run(self) -> None:
@@ -51,10 +51,10 @@ class Store:
     def add(self, results: Mapping[str, TaskResult]) -> None:
         rows = [(key, not isinstance(x, Failure), encode(x)) for key, x in results.items()]
         with self._sql:
-            self._sql.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?)", rows)
+            self._sql.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", rows)
 
     def results(self, keys: Iterable[str]) -> list[TaskResult]:
-        query = "SELECT CAST(fit AS BLOB) FROM fits WHERE key = ?"
+        query = "SELECT CAST(outcome AS BLOB) FROM outcomes WHERE key = ?"
         rows = [self._sql.execute(query, (key,)).fetchone() for key in keys]
         if not all(row and row[0] for row in rows):
             raise FormatError("a fit is missing")

@@ -108,9 +108,7 @@ def upgrade_store(connection: sqlite3.Connection, version: int) -> None:
 
     with connection:
         connection.execute("BEGIN")
-        connection.execute("ALTER TABLE outcomes RENAME TO fits")
-        connection.execute("ALTER TABLE fits RENAME COLUMN outcome TO fit")
-        for table, column in (("fits", "fit"), ("run", "run")):
+        for table, column in (("outcomes", "outcome"), ("run", "run")):
             for (row,) in connection.execute(f"SELECT rowid FROM {table}").fetchall():
                 where = f"WHERE rowid = {row}"
                 (blob,) = connection.execute(f"SELECT {column} FROM {table} {where}").fetchone()

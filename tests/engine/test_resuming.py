@@ -160,9 +160,9 @@ def test_a_broken_run_leaves_no_worker_and_resumes(unbroken, tmp_path, blow, sta
 def test_a_damaged_fit_is_refused_by_report_and_computed_again_by_run(run, tmp_path, fits, start):
     expected = run(tmp_path, **SPEC).predictions
     with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection, connection:
-        key, blob = connection.execute("SELECT key, fit FROM fits").fetchone()
+        key, blob = connection.execute("SELECT key, outcome FROM outcomes").fetchone()
         damaged = blob[:start] + bytes(60) + blob[start + 60 :]
-        connection.execute("UPDATE fits SET fit = ? WHERE key = ?", (damaged, key))
+        connection.execute("UPDATE outcomes SET outcome = ? WHERE key = ?", (damaged, key))
     with pytest.raises(MedbenchError, match=r"damaged.*Run its spec again"):
         medbench.rebuild(tmp_path)
     assert run(tmp_path, **SPEC).predictions.equals(expected) and len(fits) == 4

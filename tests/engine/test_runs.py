@@ -137,7 +137,10 @@ def test_patients_with_near_identical_rows_need_their_group(run):
     assert grouped.summary.accuracy_lo[0] < 0.5 < grouped.summary.accuracy_hi[0]
     assert grouped.summary.p_chance[0] > 0.1
     assert grouped.predictions.groupby("group").fold.nunique().max() == 1
-    assert run(dataset=entry(table, drop="patient"), model="elm").summary.accuracy[0] > 0.95
+    assert (
+        run(dataset=entry(table, drop="patient", group="none"), model="elm").summary.accuracy[0]
+        > 0.95
+    )
 
 
 def test_real_signal_beats_every_permutation(run):

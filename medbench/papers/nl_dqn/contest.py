@@ -12,7 +12,7 @@ from medbench.core.arrays import Floats
 from medbench.papers.claims import ClaimResult, leads
 from medbench.papers.nl_dqn.data import STAND_INS
 from medbench.papers.values import Value, in_percent, one_test_row
-from medbench.stats.comparison import compare_by
+from medbench.stats.comparison import compare, compare_by
 from medbench.stats.counts import Confusion, ratio
 from medbench.stats.evaluation import Estimate, Evaluation, deviation
 from medbench.stats.intervals import interval
@@ -44,7 +44,9 @@ class Measure(NamedTuple):
         return Estimate(value, deviation(self.of(evaluation.confusion)), low, high)
 
     def gap(self, cell: CellResult, rival: CellResult) -> Estimate:
-        gap = compare_by(cell.evaluation, rival.evaluation, self._linearised)
+        pair = cell.evaluation, rival.evaluation
+        is_accuracy = self.formula is _accuracy
+        gap = compare(*pair, "accuracy") if is_accuracy else compare_by(*pair, self._linearised)
         by_split = self.of(cell.evaluation.confusion) - self.of(rival.evaluation.confusion)
         return Estimate(gap.difference, deviation(by_split), gap.lo, gap.hi)
 

@@ -66,8 +66,9 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
         return
     if tied := _names(x.b for x in contest.with_leader if not x.differs):
         yield f"{tied} cannot be told apart from it."
-    if beaten := _names(x.b for x in contest.with_leader if x.differs):
-        yield f"It beats {beaten}."
+    if beaten := [x.b for x in contest.with_leader if x.differs]:
+        # A list that is cut short keeps the largest gaps.
+        yield f"It beats {_names(beaten if len(beaten) <= 5 else beaten[::-1])}."
 
 
 def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:

@@ -1,0 +1,77 @@
+"""An existing score, or a single marker, evaluated as it is."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.classifier import Classifier
+from medbench.core.errors import FitError
+from medbench.core.method import Needs
+from medbench.core.options import Options
+from medbench.core.samples import Samples
+from medbench.core.state import fitted
+from medbench.stats.balancing import nearest_to_perfect
+
+
+@dataclass(kw_only=True, eq=False)
+class Score(Classifier, tag="score"):
+    """An existing score or marker: one column as it is, of which a high value is positive.
+
+    It is never fitted, and has one cell whatever the reducers. It may read a dropped column.
+    """
+
+    column: Annotated[str | None, "The column that holds the score."] = None
+    risk: Annotated[
+        bool | Literal["auto"], "The values are risks; `auto` says so if all lie in [0, 1]."
+    ] = "auto"
+    lower: Annotated[bool, "A low value is positive."] = False
+    cut: Annotated[
+        float | Literal["auto", "median"],
+        "For a marker, the value from which a row is called positive. `auto` takes the best on"
+        " the training rows or, where all rows are tested, their median.",
+    ] = "auto"
+
+    cut_: float = fitted()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.risk is True
+
+    def input_column(self) -> str:
+        if self.column is None:
+            raise FitError("`score` needs a `column`.")
+        return self.column
+
+    def _values(self, X: Floats) -> Floats:
+        if not self.lower:
+            return X[:, 0]
+        return 1 - X[:, 0] if self.gives_probabilities else -X[:, 0]
+
+    def _fit(self, data: Samples) -> None:
+        values = self._values(data.X)
+        if self.cut == "auto":
+            self.cut_ = -nearest_to_perfect(np.c_[0 * values, values], data.y).offsets[1]
+        elif self.cut == "median":
+            # Of a marker with few values, the median may be the least, which would call everyone.
+            above = values[values > values.min()].min(initial=np.inf)
+            self.cut_ = float(max(np.median(values), min(above, values.max())))
+        else:
+            self.cut_ = -self.cut if self.lower else self.cut
+
+    def _scores(self, X: Floats) -> Floats:
+        values = self._values(X)
+        if self.gives_probabilities:
+            return np.column_stack([1 - values, values])
+        # The positive column wins from the cut-off on.
+        return np.column_stack([np.nextafter(2 * self.cut_ - values, -np.inf), values])
+
+    def chosen(self) -> Options:
+        if self.gives_probabilities or not isinstance(self.cut, str):
+            return {}
+        return {"cut": -self.cut_ if self.lower else self.cut_}
