@@ -31,10 +31,12 @@ class Limits:
     """What a file of `size` bytes may expand to."""
 
     size: int = MAX_BYTES
+    # A factor on what it may expand to.
+    slack: int = 1
 
     @property
     def cells(self) -> int:
-        return min(MAX_CELLS, max(_FREE_CELLS, _CELLS_A_BYTE * self.size))
+        return min(MAX_CELLS, self.slack * max(_FREE_CELLS, _CELLS_A_BYTE * self.size))
 
     def check_cells(self, count: int) -> None:
         check_cells(count)
@@ -44,7 +46,7 @@ class Limits:
     def check_bytes(self, count: int) -> None:
         if count > MAX_BYTES:
             raise DataError(f"It is larger than the limit of {MAX_BYTES // 2**20:,} MiB, unpacked.")
-        if count > (most := max(_FREE_BYTES, _BYTES_A_BYTE * self.size)):
+        if count > (most := self.slack * max(_FREE_BYTES, _BYTES_A_BYTE * self.size)):
             raise self._expands(f"{most // 2**20:,} MiB")
 
     def read(self, stream: IO[bytes]) -> bytes:
@@ -57,5 +59,5 @@ class Limits:
     def _expands(self, limit: str) -> DataError:
         return DataError(
             f"Its {self.size:,} bytes expand to more than {limit}, the limit for a file of that"
-            " size. If it is real data, save it as a plain CSV file."
+            " size. If it is real data, save it without compression, or as a plain CSV file."
         )

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import lzma
 import zipfile
 
 import numpy as np
@@ -52,6 +53,8 @@ CONTENTS = {
     "quoted decimal commas.csv": LIVER.to_csv(index=False, decimal=","),
     "all quoted.csv": LIVER.to_csv(index=False, quoting=csv.QUOTE_ALL, na_rep="?"),
     "padded.CSV": CSV.replace(",", " , ").replace("\n", " \r\n"),
+    "padded quotes.csv": LIVER.to_csv(index=False, quoting=csv.QUOTE_ALL).replace('",', '" , '),
+    "full width.csv": CSV.translate(str.maketrans("0123456789.", "０１２３４５６７８９．")),
     "old mac.csv": CSV.replace("\n", "\r"),
     "title.csv": "Liver study, 1989\nExported;today\n\n" + CSV,
     "blank rows and columns.csv": "".join(f",{line},,\n,,,\n" for line in CSV.splitlines()),
@@ -60,6 +63,7 @@ CONTENTS = {
     .replace(",f,", ",F,", 2),
     **{f"{x}.csv": CSV.encode(x) for x in ("utf-8-sig", "utf-16", "cp1252")},
     "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.csv.xz": lzma.compress(CSV.encode()),
     "one.zip": zipped(liver=CSV, **{"._liver": "junk"}),
     "liver.arff": arff_text(),
     "an instrument's text.xls": LIVER.to_csv(index=False, sep="\t"),

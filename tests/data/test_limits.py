@@ -14,9 +14,12 @@ from scipy.io import savemat
 from scipy.sparse import csc_array
 
 from medbench.core.errors import DataError
+from medbench.core.shipped import shipped
+from medbench.data.readers import read_table
+from medbench.data.source import File
 from tests.frames import load
 
-ZEROS = np.zeros(3_000_000)
+ZEROS = np.zeros(6_500_000)
 
 
 def far_cell(path):
@@ -57,7 +60,7 @@ WRITERS = {
     "zeros.npz": lambda path: np.savez_compressed(path, X=ZEROS),
     "struct.mat": lambda path: savemat(path, {"s": {"X": ZEROS}}, do_compression=True),
     "sparse.mat": lambda path: savemat(path, {"s": {"X": csc_array((10**8, 100))}}),
-    "zeros.parquet": lambda path: pd.DataFrame({"a": ZEROS, "b": ZEROS}).to_parquet(path),
+    "zeros.parquet": lambda path: pd.DataFrame({"a": ZEROS}).to_parquet(path),
     "sparse.arff": lambda path: path.write_text(
         "@attribute a real\n" * 2000 + "@data\n" + "{}\n" * 5000
     ),
@@ -69,6 +72,15 @@ def test_a_small_file_that_expands_is_refused(tmp_path, name):
     WRITERS[name](path := tmp_path / name)
     with pytest.raises(DataError, match="the limit"):
         load(path)
+
+
+def test_a_stack_of_masks_is_ordinary_data(tmp_path):
+    with np.load(shipped("datasets") / "lidc_outlines.npz") as bundled:
+        images, label = np.tile(bundled["images"], (2, 1, 1)), np.tile(bundled["label"], 2)
+    np.savez_compressed(
+        path := tmp_path / "masks.npz", images=images / np.float32(255), label=label
+    )
+    assert len(read_table(File(path=path))) == 1740
 
 
 def test_a_huge_image_is_refused(tmp_path):

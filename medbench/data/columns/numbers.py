@@ -23,6 +23,7 @@ _TO_PLAIN = {
     mark: str.maketrans({**dict.fromkeys(other + " '\u00a0\u202f"), mark: ".", "−": "-"})
     for mark, other in (".,", ",.")
 }
+_FROM_FULL_WIDTH = str.maketrans("．，－＋", ".,-+")
 _FOREIGN = {".": "_", ",": "_.", UNDECIDED: "_.,"}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
@@ -30,6 +31,8 @@ _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 def readings(text: str) -> dict[str, float]:
     """The cell's value under each decimal mark that can explain it."""
     text = text.strip()
+    if not text.isascii():
+        text = text.translate(_FROM_FULL_WIDTH)
     if _INFINITY.fullmatch(text):
         return dict.fromkeys(_NUMBER, float(text))
     return {

@@ -1,13 +1,15 @@
 """One reader a format, chosen by the file's ending. Each gives a Table."""
 
+import bz2
 import gzip
 import io
+import lzma
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any
 
 from medbench.core.errors import DataError, MedbenchError, listing, suggestion
 from medbench.core.findings import StopError
@@ -27,8 +29,10 @@ from medbench.data.readers.workbook import read_workbook
 from medbench.data.source import File
 from medbench.data.table import Table, column_name
 
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
 READERS: dict[str, Callable[[IO[bytes], Request], Table]] = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data"), read_delimited),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".all-data"), read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".rda", ".rdata", ".rds"), read_r),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
@@ -83,7 +87,8 @@ def _read(request: Request) -> Table:
         return frame_table(request.file.frame, request)
     if path.is_dir():
         return replace(read_image_folder(path), folder=path)
-    limits = Limits(path.stat().st_size)
+    # Stacks of masks are mostly black, and pack more tightly than any table.
+    limits = Limits(path.stat().st_size, 3 if path.suffix.lower() in (".npz", ".mat") else 1)
     limits.check_bytes(limits.size)
     with path.open("rb") as packed:
         suffix, stream = _unpack(path, packed, request.file.member, limits)
@@ -110,9 +115,9 @@ def _unpack(
             limits.check_bytes(entry.file_size)
             name = PurePosixPath(entry.filename.lower())
             stream = io.BytesIO(limits.read(archive.open(entry)))
-    if name.suffix == ".gz":
+    if unpack := _UNPACKERS.get(name.suffix):
         name = PurePosixPath(name.stem)
-        stream = io.BytesIO(limits.read(cast(IO[bytes], gzip.GzipFile(fileobj=stream))))
+        stream = io.BytesIO(limits.read(unpack(stream)))
     if name.suffix in IMAGE_SUFFIXES:
         raise DataError("It is one image. Give the folder that holds it.")
     if name.suffix not in READERS:

@@ -1,5 +1,6 @@
 """Weka's ARFF files, dense or sparse."""
 
+import io
 import re
 from contextlib import suppress
 from datetime import datetime
@@ -8,8 +9,8 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from medbench.core.errors import DataError
-from medbench.data.readers.lines import open_text
 from medbench.data.readers.request import Request
+from medbench.data.readers.text import decode_text
 from medbench.data.table import Cells, Table, column_name, objects
 
 # As in Weka, commas and white space both part values, and % starts a comment.
@@ -28,11 +29,8 @@ class _Attribute(NamedTuple):
 
 
 def read_arff(stream: IO[bytes], request: Request) -> Table:
-    lines = (
-        (number, tokens)
-        for number, line in enumerate(open_text(stream, request.file.encoding), start=1)
-        if (tokens := _tokens(line.removeprefix("\ufeff")))
-    )
+    text = io.StringIO(decode_text(stream.read(), request.file.encoding))
+    lines = ((number, tokens) for number, x in enumerate(text, start=1) if (tokens := _tokens(x)))
     attributes = []
     for number, (keyword, *rest) in lines:
         if keyword.lower() == "@data":

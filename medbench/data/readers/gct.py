@@ -16,7 +16,11 @@ CLS_ROWS = "label"
 
 
 def read_gct(stream: IO[bytes], request: Request) -> Table:
-    blocks = Blocks(open_text(stream, request.file.encoding), request.limits)
+    with open_text(stream, request.file.encoding) as text:
+        return _gct(Blocks(text, request.limits), request)
+
+
+def _gct(blocks: Blocks, request: Request) -> Table:
     head = blocks.head(None)
     top = [" ".join(cells).split() for _, cells in head[:2]]
     if len(head) < 4 or top[0][0] not in ("#1.2", "#1.3") or not "".join(top[1]).isdecimal():

@@ -56,16 +56,18 @@ def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bo
             findings.append(Finding("title_rows", note))
     if not body:
         raise DataError("It has a header but no rows.")
-    if (
-        all(len(cells) == len(header) + 1 for _, cells in body)
-        and any(cells[-1].strip() for _, cells in body)
-        and len({cells[0] for _, cells in body}) == len(body)
-    ):
-        header.insert(0, "")  # R leaves out the header of its row names.
+    if _has_row_names(header, body):
+        header.insert(0, "")
     cells = rectangle(header, body, line_word, request)
     mark = request.file.decimal or decimal_mark(cells[:: cells.size // 50_000 + 1].ravel())
     numbers = np.array([number for number, _ in body])
     return Grid(header, list(cells.T), numbers, line_word, mark, dotted, findings)
+
+
+def _has_row_names(header: list[str], body: list[Line]) -> bool:
+    """R leaves out their header. A separator at the end of each line is something else."""
+    longer = all(len(cells) == len(header) + 1 for _, cells in body)
+    return longer and 2 * sum(bool(cells[-1].strip()) for _, cells in body) > len(body)
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -77,6 +78,9 @@ def split_lines(
     separator, comment = dialect
     if "\0" in text:
         raise DataError("It holds NUL bytes, so it is damaged or needs an `encoding`.")
+    if '" ' in text:  # Padding after a closing quote.
+        ending = "$" if separator == " " else f"[{separator}]|$"
+        text = re.sub(f'" ++(?={ending})', '"', text, flags=re.MULTILINE)
     source: Iterator[str] = io.StringIO(text)
     if comment:
         source = ("" if x.lstrip(separator + ' "').startswith(comment) else x for x in source)

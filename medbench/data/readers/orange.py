@@ -7,7 +7,7 @@ from medbench.data.readers.lines import Line
 from medbench.data.table import column_name
 
 _TYPE = re.compile(r"c|continuous|n|numeric|d|discrete|categorical|s|string|text|t|time")
-_FLAGS = re.compile(r"(?:(?:c|class|m|meta|i|ignore|w|weight|(?:\\ |\S)+=(?:\\ |\S)*)(?: +|$))*")
+_FLAGS = re.compile(r"(?:(?>class|meta|ignore|weight|[^=\s]+=(?:\\ |\S)*|[cmiw])(?: +|$))*")
 _PREFIX = re.compile(r"([cmi][CDTS]?|[CDTS][cmi]?)#(.+)")
 
 
@@ -30,11 +30,9 @@ def _three_lines(lines: list[Line]) -> Orange | None:
     (number, header), (_, types), *body = lines
     flags: list[str] = []
     # A line with no flags is blank, and so is not among the lines.
-    if body and body[0][0] == number + 2:
+    if body and (body[0][0] == number + 2 or _are_flags(body[0][1])):
         (_, flags), *body = body
-    if not (body and _are_types(types) and not _are_types(body[0][1])):
-        return None
-    if not all(_FLAGS.fullmatch(flag.strip()) for flag in flags):
+    if not (body and _are_types(types) and _are_flags(flags)) or _are_types(body[0][1]):
         return None
     names = [column_name(name) for name in header]
     words = [(name, set(flag.split())) for name, flag in zip(names, flags, strict=False)]
@@ -44,6 +42,10 @@ def _three_lines(lines: list[Line]) -> Orange | None:
     metas |= {name for name, x in words if x & {"m", "meta", "i", "ignore", "w", "weight"}}
     classes = [name for name, x in words if x & {"c", "class"}]
     return Orange([lines[0], *body], frozenset(discrete), frozenset(metas), classes)
+
+
+def _are_flags(cells: list[str]) -> bool:
+    return all(_FLAGS.fullmatch(cell.strip()) for cell in cells)
 
 
 def _are_types(cells: list[str]) -> bool:

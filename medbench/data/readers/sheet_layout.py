@@ -68,6 +68,7 @@ def xls_layout(content: bytes, sheet: str) -> Layout:
         formatting_info=True,
         on_demand=True,
         ragged_rows=True,
+        ignore_workbook_corruption=True,
         logfile=io.StringIO(),
     )
     page = book.sheet_by_name(sheet)

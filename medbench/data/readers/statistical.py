@@ -33,6 +33,10 @@ def read_statistical(kind: str, stream: IO[bytes], request: Request) -> Table:
     if clocks := [name for name, values in columns.items() if isinstance(_first(values), time)]:
         columns |= read(usecols=clocks, disable_datetime_conversion=True)[0]
         notes += [duration_note(x, "milliseconds" if kind == "dta" else "seconds") for x in clocks]
+    for name, stored in about.readstat_variable_types.items():
+        if stored == "float" and isinstance(_first(columns[name]), float):
+            # Stata's 4-byte 5.1 would otherwise be 5.0999999, and match no code.
+            columns[name] = np.array(columns[name], np.float32).astype(str).astype(float).tolist()
     labels = about.variable_value_labels
     if kind == "sas7bdat":
         labels = _catalogue_labels(library, about.variable_to_label, request)

@@ -15,11 +15,16 @@ from medbench.data.table import Table
 
 
 def decode_text(content: bytes, encoding: str | None) -> str:
-    return open_text(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+    with open_text(io.BytesIO(content), encoding) as text:
+        return text.read().removeprefix("\ufeff")
 
 
 def read_delimited(stream: IO[bytes], request: Request) -> Table:
-    blocks = Blocks(open_text(stream, request.file.encoding), request.limits)
+    with open_text(stream, request.file.encoding) as text:
+        return _delimited(Blocks(text, request.limits), request)
+
+
+def _delimited(blocks: Blocks, request: Request) -> Table:
     if blocks.text.read(20).lstrip('\ufeff"').startswith("!Series_"):
         descriptions = sample_descriptions(blocks.text)
         head = blocks.head("!")

@@ -1,0 +1,58 @@
+"""`medbench check` on a tall CSV file, against pandas reading it. Each is a process of its own."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from benchmarks.harness import ONE_THREAD, Row, race
+
+N_ROWS, N_FEATURES = 1_000_000, 29
+
+# A child starts with its parent's peak memory, so a small process stands between.
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def measured(*words: object) -> tuple[str, int]:
+    """What Python printed, and its peak memory in MB."""
+    command = [sys.executable, "-S", "-c", _MEASURED, *map(str, words)]
+    output = subprocess.check_output(command, text=True, env=os.environ | ONE_THREAD)
+    return output, int(output.split()[-1]) // (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def write_table(path: Path) -> None:
+    rng = np.random.default_rng(0)
+    columns = {f"x{index}": rng.normal(size=N_ROWS).round(4) for index in range(N_FEATURES)}
+    csv.write_csv(pa.table({**columns, "label": rng.integers(2, size=N_ROWS)}), path)
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        write_table(path := Path(name, "tall.csv"))
+        spec = Path(name, "tall.yaml")
+        spec.write_text("dataset: {path: tall.csv, label: label}\nmodel: logistic")
+        ours, theirs = race(
+            lambda: measured("-m", "medbench", "check", spec),
+            lambda: measured("-c", f"import pandas; pandas.read_csv({str(path)!r})"),
+        )
+    (output, our_peak), (_, their_peak) = ours.answer, theirs.answer
+    whole = f"{N_ROWS:,} rows × {N_FEATURES} features" in output
+    yield Row(
+        "`medbench check` on a 1,000,000×30 CSV",
+        "`pandas.read_csv` alone",
+        0.7,
+        ours.seconds,
+        theirs.seconds,
+        whole and our_peak <= their_peak,
+        f"all rows read; peak memory {our_peak} MB against {their_peak} MB",
+    )
