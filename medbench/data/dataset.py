@@ -41,6 +41,8 @@ class Dataset:
     held_out: Bools | None = None
     from_catalogue: bool = False
     findings: tuple[Finding, ...] = ()
+    # The columns that `subgroups` and `score` models name, by the spec's spellings.
+    extra: Samples | None = None
     flow: RowFlow = field(default_factory=RowFlow)
     # Tells that two datasets are the same rows, whichever features and classes each one uses.
     source_checksum: str = ""
@@ -73,6 +75,7 @@ class Dataset:
             self,
             flow=self.flow.without(len(self.rows) - len(rows), reason),
             samples=self.samples.take(rows),
+            extra=None if self.extra is None else self.extra.take(rows),
             rows=self.rows[rows],
             ids=None if self.ids is None else self.ids[rows],
             groups=None if self.groups is None else self.groups[rows],

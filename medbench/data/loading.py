@@ -21,6 +21,7 @@ from medbench.data.checks.missing_codes import feature_codes, label_codes
 from medbench.data.checks.profile import Profile, make_profile
 from medbench.data.checks.provenance import provenance
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
+from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.labels import (
     check_classes,
     check_values_occur,
@@ -85,6 +86,14 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
         tables.append(test)
         dataset = _with_roles(dataset, source, roles, tables)
         originals = find_copies(dataset.samples)
+    if (
+        extra := extra_columns(source, roles, tables, dataset.samples, _missing(source))
+    ) is not None:
+        own = make_profile(
+            source, table, roles, extra.take(np.arange(len(table))), _missing(source)
+        )
+        raise_stops(table.origin, source, feature_codes(own))
+        dataset = replace(dataset, extra=extra)
     dataset = with_groups_apart(dataset, tables[-1].origin)
     dataset = with_ids_apart(dataset, profile, tables, originals)
     with_copies = with_copies_counted if source.group == NO_GROUP else with_copies_handled
@@ -134,6 +143,7 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     assert source.test is not None
     label, missing = source.test.label or roles.of["label"], _missing(source)
     verbatim = [*category_names(data.columns), *roles.of.values()]
+    verbatim += [x.column for x in source.subgroups]
     test, rows = open_table(source.test, [label], missing, source.exclude, verbatim=verbatim)
     codes = by_column(source.missing)
     test = blanked(test, {label: codes.get(source.label or "", ())} | codes)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from medbench.core.options import Count
+from medbench.core.options import Count, InnerShare
 
 Names = tuple[str, ...]
 # Codes for all features, or for each column, where "*" stands for all features.
@@ -22,6 +22,12 @@ def by_column(missing: Missing) -> dict[str, Names]:
 class GroupPattern:
     column: Annotated[str, "The column whose text holds the patient, or `path` for images."] = ""
     pattern: Annotated[str, "A regular expression: its first group, or else its match."] = ""
+
+
+class Subgroup(NamedTuple):
+    column: str
+    # Where each band after the first starts. Without any, each level is a subgroup.
+    cuts: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -80,6 +86,18 @@ class Source(Matrix):
     sample: Annotated[Count | None, "Take this many rows, seeded and stratified."] = None
     test: Annotated[Matrix | None, "An external test set: a path, or its own file keys."] = None
     split: Annotated[str | None, "A column that holds `train` and `test`."] = None
+    subgroups: Annotated[
+        tuple[Subgroup, ...], "Results by level, or by band: `[sex, {age: [65, 80]}]`."
+    ] = ()
+    aggregate: Annotated[
+        Literal["mean", "max", "vote"] | None,
+        "One prediction for each `group`, so that metrics count patients.",
+    ] = None
+    expected_r2: Annotated[
+        InnerShare | None, "The Cox-Snell R² to expect, for the minimum sample size."
+    ] = None
+    # The columns that `score` models read.
+    scores: Names = ()
 
     @property
     def group_column(self) -> str | None:

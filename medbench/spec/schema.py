@@ -80,7 +80,10 @@ def _entry(registry: Mapping[str, Any], shared: Schema, *bare_names: str) -> Sch
 
 def spec_schema() -> Schema:
     cv = _either(_object(_properties(CV)), _properties(CV)["scheme"])
-    dataset = _object(_properties(Source) | {"as": _TEXT, "cv": cv})
+    bands = {"type": "object", "additionalProperties": _one_or_list({"type": "number"})}
+    keys = _properties(Source) | {"as": _TEXT, "cv": cv}
+    keys["subgroups"] |= _one_or_list(_either(_TEXT, bands))
+    dataset = _object(keys)
     step, shared = {"$ref": "#/$defs/step"}, _properties(ReducerEntry)
     chain = {"steps": _one_or_list(step), "as": _TEXT, "per_dataset": {"type": "object"}, **shared}
     properties = _properties(Experiment) | {

@@ -9,7 +9,7 @@ from typing import Any
 from medbench.core.errors import suggestion
 from medbench.core.options import options_of
 from medbench.data.catalogue import CATALOGUE
-from medbench.data.source import NO_GROUP, File, GroupPattern, Matrix, Source
+from medbench.data.source import NO_GROUP, File, GroupPattern, Matrix, Source, Subgroup
 from medbench.spec.nodes import Node
 from medbench.spec.values import fields_from, typed
 
@@ -28,7 +28,9 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
         raise node.error("A dataset needs either `name` or `path`. To title a file, use `as`.")
     if "test" in keys and "split" in keys:
         raise node.error("A dataset takes `test` or `split`, not both.")
-    source = Source(**_file_fields(node, Source, folder, ("as", "cv", "test")))
+    source = Source(**_file_fields(node, Source, folder, ("as", "cv", "test", "subgroups")))
+    if "subgroups" in keys:
+        source = replace(source, subgroups=_subgroups(keys["subgroups"]))
     if isinstance(source.group, GroupPattern):
         _check_pattern(source.group, keys["group"])
     elif source.group is not None and source.group.casefold() == NO_GROUP:
@@ -54,6 +56,17 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if "as" in keys:
         return typed(keys["as"], str), source
     return source.name or (stem_of(source.path) if source.path else "data"), source
+
+
+def _subgroups(node: Node) -> tuple[Subgroup, ...]:
+    subgroups = []
+    for entry in node.entries():
+        if entry.is_scalar:
+            subgroups.append(Subgroup(typed(entry, str)))
+            continue
+        for column, cuts in entry.mapping().items():
+            subgroups.append(Subgroup(column, tuple(sorted(set(typed(cuts, tuple[float, ...]))))))
+    return tuple(dict.fromkeys(subgroups))
 
 
 def _check_pattern(group: GroupPattern, node: Node) -> None:

@@ -7,6 +7,8 @@ import pytest
 import medbench
 from benchmarks.checks.guards import is_stopped
 from medbench.core.errors import DataError
+from medbench.data.loading import load_dataset
+from medbench.data.source import Source
 from tests.frames import cohort, entry, load, settled, stop_of
 
 RNG = np.random.default_rng(0)
@@ -193,3 +195,17 @@ def test_the_healthy_class_is_never_proposed_as_positive(ill, well):
 
 def test_ordinary_tables_do_not_stop():
     assert not any(map(is_stopped, range(20)))
+
+
+def test_subgroups_and_scores_are_read_as_features_are():
+    table = TABLE.assign(Sex=np.where(AGES % 2, "f", "m"), age=np.where(SOME, -999, AGES))
+    test = cohort(20, seed=1).assign(Sex="M", age=50)
+    keys = {"subgroups": ["sex", {"age": [80, 65]}], "drop": ["Sex", "age"], "test": {"path": test}}
+    extra = settled(table, **keys).extra
+    assert extra.columns.names.tolist() == ["sex", "age"] and extra.columns.levels == {
+        0: ("f", "m")
+    }
+    np.testing.assert_array_equal(extra.X[:200, 1], np.where(SOME, np.nan, AGES))
+    assert (extra.X[200:] == [1, 50]).all()
+    alone = load_dataset(Source(frame=TABLE, label="label", drop=("f*",), scores=("f1",)), "t")
+    assert alone.samples.X.shape == (200, 0) and alone.extra.X[:, 0].tolist() == TABLE.f1.tolist()

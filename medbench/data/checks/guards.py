@@ -27,7 +27,9 @@ def guards(profile: Profile, ids: Texts | None) -> list[Finding]:
     ]
     # Until the patients are known, whatever is constant for a patient seems to give the label.
     if not any("group" in finding.fix for finding in findings):
-        findings += [*label_copies(profile), *outcomes(profile), *giveaways(profile)]
+        # An existing score is there to be judged, however good it is.
+        own = profile.without({profile.table.resolve(x, "score") for x in profile.source.scores})
+        findings += [*label_copies(own), *outcomes(own), *giveaways(own)]
     findings += [*wiped_columns(profile), *feature_codes(profile), *zero_piles(profile)]
     kept: list[Finding] = []
     settled: set[object] = set()

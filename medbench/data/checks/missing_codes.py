@@ -23,6 +23,10 @@ def feature_codes(profile: Profile) -> list[Finding]:
     if profile.wide or len(profile.rows) < len(profile.table):
         columns |= _with_code_at_an_end(profile)
     coded = {x.name: codes for x in columns.values() if (codes := _codes(x, wide=profile.wide))}
+    if profile.wide:
+        real = {x for x in set().union(*coded.values()) if _is_usual(float(x), profile.data.X)}
+        coded = {name: tuple(x for x in codes if x not in real) for name, codes in coded.items()}
+        coded = {name: codes for name, codes in coded.items() if codes}
     if profile.wide and len(coded) > 5:
         every = tuple(dict.fromkeys(code for codes in coded.values() for code in codes))
         remedy = Remedy(
@@ -40,6 +44,13 @@ def feature_codes(profile: Profile) -> list[Finding]:
         )
         for name, codes in coded.items()
     ]
+
+
+def _is_usual(code: float, X: Floats) -> bool:
+    """Among thousands of genes, a value is no code if the values around it are as common."""
+    near = X[(code - 5 <= X) & (code + 5 >= X)]
+    others = np.count_nonzero(near != code)
+    return bool(abs(code) > 10 and len(near) - others <= others)
 
 
 def _with_code_at_an_end(profile: Profile) -> dict[int | None, Column]:

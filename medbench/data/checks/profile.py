@@ -1,7 +1,7 @@
 """The view of a table that the checks share: a bounded number of its rows and columns."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,6 +72,13 @@ class Profile:
     @property
     def features(self) -> list[Column]:
         return [column for column in self.columns if column.feature is not None]
+
+    def without(self, names: set[str]) -> "Profile":
+        """As if these columns were under `keep`."""
+        columns = [column for column in self.columns if column.name not in names]
+        return replace(
+            self, columns=columns, roles=replace(self.roles, keep=self.roles.keep | names)
+        )
 
     @cached_property
     def independent_y(self) -> Ints:

@@ -1,0 +1,33 @@
+"""The columns that subgroups and existing scores are read from, features or not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from medbench.core.errors import DataError
+from medbench.core.samples import Samples
+from medbench.data.columns.features import infer_features, match_features
+from medbench.data.columns.roles import Roles
+from medbench.data.source import Source
+from medbench.data.table import Table
+
+
+def extra_columns(
+    source: Source, roles: Roles, tables: list[Table], data: Samples, missing: frozenset[str]
+) -> Samples | None:
+    """Read as features are, for the rows of the training file and then of the test file."""
+    table, *tests = tables
+    keys = {x.column: "subgroups" for x in source.subgroups} | dict.fromkeys(source.scores, "score")
+    if not keys:
+        return None
+    names = [table.resolve(name, key) for name, key in keys.items()]
+    for name, key in zip(names, keys.values(), strict=True):
+        if name in (roles.of["label"], roles.of.get("image")):
+            raise DataError(f"`{key}` names '{name}', which is the label or the image.")
+    banded = [x.column for x in source.subgroups if x.cuts]
+    numeric = {*roles.numeric, *(table.resolve(name, "") for name in (*banded, *source.scores))}
+    own = infer_features(table, names, missing, roles.categorical - numeric, numeric, roles.keep)
+    columns = own.checked(table).columns
+    others = [match_features(x, columns, missing, roles.keep).checked(x).X for x in tests]
+    named = replace(columns, names=np.array(list(keys), dtype=np.str_))
+    return Samples(np.vstack([own.X, *others]), data.y, data.n_classes, named)
