@@ -1,6 +1,7 @@
 """The SVM against libsvm, and against the KKT conditions worked out afresh."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from medbench.core.errors import FitError
 from medbench.core.grid import separate_scores
 from medbench.core.splitting import kfold
 from medbench.models import SVM
-from medbench.models.baselines.svm import blocks, svm
+from medbench.models.baselines.svm import blocks, gram
 from medbench.models.baselines.svm.dual import Dual
 from medbench.models.baselines.svm.newton import solve_dense, solve_wide
+from medbench.models.baselines.svm.similarity import Similarity
 from tests.helpers import blobs, catalogue
 
 
@@ -70,11 +72,47 @@ def test_answers_meet_the_kkt_conditions_with_duplicate_rows(seed, n, p, log_cos
     assert (margin[alpha < cost] > 1 - 1e-3).all() and (margin[alpha > 0] < 1 + 1e-3).all()
 
 
+@given(
+    seed=st.integers(0, 10**6),
+    n=st.sampled_from([3, 20, 300]),
+    log_cost=st.integers(-3, 3),
+    log_gamma=st.integers(-3, 3),
+    kernel=st.sampled_from(["rbf", "laplacian"]),
+)
+def test_single_precision_meets_the_kkt_conditions_in_double(seed, n, log_cost, log_gamma, kernel):
+    rng, cost = np.random.default_rng(seed), 10.0**log_cost
+    X = 1e3 + rng.normal(size=(n, 2))[rng.integers(n, size=n)]
+    y = np.append([1.0, -1], rng.choice([-1, 1, 1], n - 2))
+    similarity = Similarity(kernel, 10.0**log_gamma)
+    solve = partial(gram.Gram(X - 1e3, similarity).solve, np.arange(n), start=np.zeros(n), tol=1e-3)
+    beta, bias, converged = solve(Dual(y, np.minimum(0, cost * y), np.maximum(0, cost * y)))
+    K = similarity(X - 1e3, X - 1e3)
+    np.testing.assert_allclose(similarity.single(X), K, atol=2e-7)
+    alpha, margin = y * beta, y * (K @ beta + bias)
+    assert converged and abs(beta.sum()) < 1e-9 * cost and 0 <= alpha.min() <= alpha.max() <= cost
+    assert (margin[alpha < cost] > 1 - 1e-3).all() and (margin[alpha > 0] < 1 + 1e-3).all()
+    swapped = solve(Dual(-y, np.minimum(0, -cost * y), np.maximum(0, -cost * y)))
+    np.testing.assert_allclose(swapped.beta, -beta, atol=1e-9 * cost)
+
+
+@pytest.mark.parametrize("C", [0.1, 10, 100])
+def test_noisy_clinical_data_matches_libsvm_at_the_default_tolerance(monkeypatch, C):
+    data = catalogue("diabetes", "standard")
+    X = np.nan_to_num(data.X)
+    expected = SVC(C=C, tol=1e-6).fit(X, data.y).decision_function(X)
+    np.testing.assert_allclose(SVM(C=C).fit(X, data.y).decision_function(X), expected, atol=1e-2)
+    monkeypatch.setattr(gram, "DENSE_ROWS", 100)
+    monkeypatch.setattr(gram, "SINGLE_ROWS", 100)
+    monkeypatch.setattr(blocks, "WORKING_ROWS", 300)
+    np.testing.assert_allclose(SVM(C=C).fit(X, data.y).decision_function(X), expected, atol=1e-2)
+
+
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_tall_data_gets_the_same_answer_without_the_whole_kernel(monkeypatch, kernel):
     X, y = blobs(n=1500, classes=3, spread=0.4)
     expected = SVC(kernel=kernel, tol=1e-6).fit(X, y).decision_function(X[:200] + 0.01)
-    monkeypatch.setattr(svm, "DENSE_ROWS", 100)
+    monkeypatch.setattr(gram, "DENSE_ROWS", 100)
+    monkeypatch.setattr(gram, "SINGLE_ROWS", 100)
     monkeypatch.setattr(blocks, "WORKING_ROWS", 100)
     tracemalloc.start()
     model = SVM(kernel=kernel, tol=1e-6).fit(X, y)

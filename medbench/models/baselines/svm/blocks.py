@@ -3,9 +3,10 @@
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.models.baselines.svm.dual import Dual, Solution
+from medbench.models.baselines.svm.dual import Dual, Solution, unsettled_rows
 from medbench.models.baselines.svm.newton import solve_dense
 from medbench.models.baselines.svm.similarity import Similarity
+from medbench.models.baselines.svm.smo import solve_by_smo, suits_smo
 
 WORKING_ROWS = 1_000
 _MAX_SWEEPS = 200
@@ -31,7 +32,7 @@ def _improve(
         floors, ceilings = dual.bias_bounds(beta, residual)
         # Most rows soon settle at a bound. The rest are then solved among themselves, and the
         # settled rows' residuals are brought up to date once, afterwards.
-        unsettled = np.flatnonzero((floors >= ceilings.min()) | (ceilings <= floors.max()))
+        unsettled = unsettled_rows(floors, ceilings)
         shrunk = WORKING_ROWS < len(unsettled) <= len(X) // 2
         rows = unsettled if shrunk else _working_set(floors, ceilings, rows)
         chosen, before = X[rows], beta[rows]
@@ -39,14 +40,25 @@ def _improve(
         if shrunk:
             solved = _improve(chosen, similarity, part, before.copy(), residual[rows], tol)
         else:
-            K = similarity(chosen, chosen)
-            solved = solve_dense(K, part._replace(y=residual[rows] + K @ before), before, tol / 2)
+            solved = _solve_set(chosen, similarity, part, before, residual[rows], tol / 2)
         if not solved.converged:
             break
         changed = np.flatnonzero(solved.beta != before)
         residual -= similarity.times(X, chosen[changed], (solved.beta - before)[changed])
         beta[rows] = solved.beta
     return dual.judge(beta, residual, tol)
+
+
+def _solve_set(
+    X: Floats, similarity: Similarity, dual: Dual, beta: Floats, residual: Floats, tol: float
+) -> Solution:
+    if suits_smo(similarity, dual):
+        K = similarity.single(X)
+        solved = solve_by_smo(K, dual._replace(y=residual + K @ beta.astype(K.dtype)), beta, tol)
+        if solved.converged:
+            return solved
+    K = similarity(X, X)
+    return solve_dense(K, dual._replace(y=residual + K @ beta), beta, tol)
 
 
 def _working_set(floors: Floats, ceilings: Floats, last: Ints) -> Ints:

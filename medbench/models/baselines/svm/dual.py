@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 
 _ROUNDING = 1e-12
 
@@ -51,3 +51,8 @@ class Dual(NamedTuple):
         floors, ceilings = self.bias_bounds(beta, residual)
         least, most = float(floors.max()), float(ceilings.min())
         return Solution(beta, (least + most) / 2, least - most <= tol)
+
+
+def unsettled_rows(floors: Floats, ceilings: Floats) -> Ints:
+    """Those that disagree with some other row about the bias, or lie on the margin."""
+    return np.flatnonzero((floors >= ceilings.min()) | (ceilings <= floors.max()))

@@ -21,8 +21,10 @@ _GROWTH, _FEW_STEPS = 4, 4
 _MAX_EXCHANGES = 10
 
 
-def solve_dense(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
-    """From a feasible start, to a KKT tolerance."""
+def solve_dense(
+    K: Floats, dual: Dual, start: Floats, tol: float, least_sigma: float = 0.0
+) -> Solution:
+    """From a feasible start, to a KKT tolerance. A good start can bear a large σ at once."""
     y, total, diagonal = dual.y, start.sum(), K.trace() / len(K) or 1.0
     a, Ka = start, K @ start
     if (first := dual.judge(start, y - Ka, tol)).converged:
@@ -31,6 +33,7 @@ def solve_dense(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     spread = max(diagonal - K[:: 1 + len(K) // 32].mean(), 1e-6 * diagonal)
     hardness = (dual.high - dual.low).max() * spread
     sigma, most_sigma = 6 * min(hardness, hardness**0.5, 100) / spread, 1e13 / diagonal
+    sigma = max(sigma, least_sigma)
     centre, b, steps_here = start, first.bias, 0
     for _ in range(_MAX_STEPS):
         z = centre + sigma * (y - Ka - b)

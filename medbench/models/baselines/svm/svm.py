@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import combinations
 from typing import Annotated, Literal, Self
 
@@ -10,21 +11,16 @@ import numpy as np
 
 from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.classifier import Classifier
-from medbench.core.grid import separate_scores
 from medbench.core.kernels import Kernel, kernel_base
 from medbench.core.method import Needs
 from medbench.core.options import Count, NonNegative, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import fitted
-from medbench.models.baselines.svm.blocks import solve_in_blocks
 from medbench.models.baselines.svm.contests import Contests
 from medbench.models.baselines.svm.dual import Dual
-from medbench.models.baselines.svm.newton import solve_dense, solve_wide
+from medbench.models.baselines.svm.gram import DENSE_ROWS, Gram
 from medbench.models.baselines.svm.similarity import Similarity
-
-# The most rows whose whole kernel matrix is held.
-DENSE_ROWS = 2_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -53,9 +49,8 @@ class SVM(Classifier, tag="svm"):
         return Needs(scale="standard", weights=True)
 
     def _fit(self, data: Samples) -> None:
-        similarity = self.similarity_ = self._similarity(data.X)
-        K = similarity(data.X, data.X) if len(data) <= DENSE_ROWS else None
-        beta, biases, converged = self._solve(data, similarity, K)
+        self.similarity_ = self._similarity(data.X)
+        beta, biases, converged = self._solve(data, Gram(data.X, self.similarity_))
         if not converged:
             self.note("the SVM stopped short of its tolerance; lower C")
         self.contests_, support = Contests.of(beta, biases, data.y)
@@ -95,7 +90,7 @@ class SVM(Classifier, tag="svm"):
         return Similarity(self.kernel, gamma, self.degree, self.coef0)
 
     def _solve(
-        self, data: Samples, similarity: Similarity, K: Floats | None, start: Floats | None = None
+        self, data: Samples, gram: Gram, start: Floats | None = None
     ) -> tuple[Floats, Floats, bool]:
         """Each row's β against each other class, each pair's bias, and whether all converged.
 
@@ -109,14 +104,7 @@ class SVM(Classifier, tag="svm"):
             is_second, cost = data.y[rows] == second, costs[rows]
             rival, high = np.where(is_second, first, second), cost * is_second
             dual, begin = Dual(2.0 * is_second - 1, high - cost, high), beta[rows, rival]
-            problem = dual, begin if start is None else dual.snap(begin), self.tol
-            solve = solve_wide if len(rows) < data.X.shape[1] else solve_dense
-            if K is not None:
-                solved = solve(K if len(rows) == len(K) else K[rows].take(rows, axis=1), *problem)
-            elif len(X := data.X[rows]) <= DENSE_ROWS:
-                solved = solve(similarity(X, X), *problem)
-            else:
-                solved = solve_in_blocks(X, similarity, *problem)
+            solved = gram.solve(rows, dual, begin if start is None else dual.snap(begin), self.tol)
             beta[rows, rival] = solved.beta
             biases.append(solved.bias)
             converged &= solved.converged
@@ -127,31 +115,30 @@ class SVM(Classifier, tag="svm"):
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
         """Candidates share distances, and each C starts from the answer of the one below it."""
-        return [
-            cls._score_fold(candidates, data.take(fold.train), data.X[fold.test])
-            if max(len(fold.train), len(fold.test)) <= DENSE_ROWS
-            else separate_scores(candidates, data, fold)
-            for fold in folds
-        ]
+        return [cls._score_fold(candidates, data.take(x.train), data.X[x.test]) for x in folds]
 
     @staticmethod
     def _score_fold(candidates: Sequence["SVM"], train: Samples, test: Floats) -> Floats:
         paths: dict[Similarity, list[int]] = defaultdict(list)
         for index in sorted(range(len(candidates)), key=lambda index: candidates[index].C):
             paths[candidates[index]._similarity(train.X)].append(index)
-        bases = {
-            kernel: (kernel_base(kernel, train.X, train.X), kernel_base(kernel, test, train.X))
-            for kernel in {similarity.kernel for similarity in paths}
-        }
+        among = cache(lambda kernel: kernel_base(kernel, train.X, train.X))
+        across = cache(lambda kernel: kernel_base(kernel, test, train.X))
         scores = np.empty((len(candidates), len(test), train.n_classes))
         for similarity, indices in paths.items():
-            K, K_test = map(similarity.values, bases[similarity.kernel])
-            start = None
+            gram, start = Gram(train.X, similarity, partial(among, similarity.kernel)), None
+            fits = []
             for index in indices:
-                beta, biases, converged = candidates[index]._solve(train, similarity, K, start)
+                beta, biases, converged = candidates[index]._solve(train, gram, start)
                 start = beta / candidates[index].C if converged else None
-                contests, support = Contests.of(beta, biases, train.y)
-                scores[index] = contests.vote(contests.sums(K_test.take(support, axis=1)))
+                fits.append(Contests.of(beta, biases, train.y))
+            for rows in row_blocks(len(test), len(train), DENSE_ROWS**2):
+                if rows == slice(0, len(test)):
+                    K = similarity.values(across(similarity.kernel))
+                else:
+                    K = similarity(test[rows], train.X)
+                for index, (contests, support) in zip(indices, fits, strict=True):
+                    scores[index, rows] = contests.vote(contests.sums(K.take(support, axis=1)))
         return scores
 
 
