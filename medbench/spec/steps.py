@@ -15,9 +15,9 @@ from medbench.core.beside import folder_with
 from medbench.core.errors import SpecError, suggestion
 from medbench.core.options import Count, Options, alternatives, options_of
 from medbench.core.plugin import accepted_options, plugin_class
-from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import Step
+from medbench.spec.methods import SPEC_MODELS
 from medbench.spec.nodes import Node
 from medbench.spec.values import typed
 
@@ -112,7 +112,7 @@ def _order(value: Any) -> tuple[float, str]:
 def _method(node: Node, kind: Kind) -> tuple[str, str | None, Mapping[str, Any] | None]:
     """Its name, its folder if beside the spec, and its options' annotations unless any will do."""
     name: str = typed(node, str).strip()
-    registry: Mapping[str, Any] = MODELS if kind == "model" else REDUCERS
+    registry: Mapping[str, Any] = SPEC_MODELS if kind == "model" else REDUCERS
     if (folded := name.lower()) in registry:
         return folded, None, {key: x.annotation for key, x in options_of(registry[folded]).items()}
     if kind == "reducer" and folded == "none":
