@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from medbench.core.errors import MedbenchError
+from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import options_of
 from medbench.data.columns.roles import assign_roles
@@ -92,7 +92,13 @@ def write_starter(source: Source, out: Path) -> Dataset:
     if out.exists():
         raise MedbenchError(f"{out} exists already. Choose another --out.")
     draft = _Draft(source)
-    dataset = draft.load(out.stem)
+    try:
+        dataset = draft.load(out.stem)
+    except DataError as error:
+        guesses = [f"  {_first_sentence(finding)}." for finding in draft.accepted[:_MAX_REASONS]]
+        if not guesses:
+            raise
+        raise DataError("\n".join([str(error), "This was after guessing:", *guesses])) from None
     lines = [
         f"# {' '.join(dataset.overview().split())}",
         "# `medbench check` shows the audit and the plan, and `medbench run` runs it.",

@@ -139,6 +139,7 @@ RNG = np.random.default_rng(0)
         ("LabID", RNG.integers(10**8, size=200), True),
         ("NHS No", RNG.integers(10**8, size=40).repeat(5), True),
         ("Unnamed: 0", RNG.permutation(900)[:200], True),
+        ("c1", RNG.integers(10**6, size=200), True),
         ("admission_type_id", RNG.integers(12, size=200), False),
         ("BID", RNG.integers(10**6, size=200), False),
         ("platelet_number", RNG.integers(10**6, size=200), False),

@@ -28,6 +28,7 @@ _RECORD_NAME = re.compile(
 _ENDS_IN_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|uuid|guid|identifier))$|[a-z]I[dD]$")
 _NAMES_A_CODE = re.compile("type|source|disposition|categ|status|class|kind|code", re.IGNORECASE)
 _SAVED_INDEX = ("column 1", "Unnamed: 0", "index")
+_FIRST_UNNAMED = "c1"
 _NUMBERED_LEVEL = re.compile(r"(\D+)\d+")
 
 
@@ -78,7 +79,7 @@ def _identifier(profile: Profile, column: Column) -> Identifier | None:
         if name in profile.roles.of.values() or not (names_a_person(name) or is_unused):
             return None
         whole = read_column(profile.table, name, np.arange(len(profile.table)), missing_spellings())
-    elif column.levels or names_an_id(name) or column.counts.max() == 1 or _rises(column.values):
+    elif column.levels or names_an_id(name) or _may_count(column):
         whole = Column(name, profile.data.X[:, index], column.levels)
     else:
         return None
@@ -89,8 +90,9 @@ def _identifier(profile: Profile, column: Column) -> Identifier | None:
     return Identifier(name, evidence, distinct, distinct < len(values), index is not None)
 
 
-def _rises(values: Floats) -> bool:
-    return not (np.diff(values) < 0).any()
+def _may_count(column: Column) -> bool:
+    rises = not (np.diff(column.values) < 0).any()
+    return rises or len(column.distinct) >= 0.9 * column.counts.sum()
 
 
 def _evidence(
@@ -104,12 +106,18 @@ def _evidence(
         return f"its name, and {distinct:,} distinct values"
     if levels is None and name in _SAVED_INDEX and distinct == len(values):
         return "it has no header, and no value repeats"
+    if levels is None and name == _FIRST_UNNAMED and _are_record_numbers(values, distinct):
+        return "it comes first, and holds long numbers that hardly repeat"
     if levels is None:
         return "it is a running count" if _counts_rows(values, distinct) else None
     prefixes = {match[1] if (match := _NUMBERED_LEVEL.fullmatch(x)) else x for x in levels}
     if len(prefixes) == 1 and distinct >= max(20, len(values) / 20):
         return f"{distinct:,} numbered values"
     return None
+
+
+def _are_record_numbers(values: Floats, distinct: int) -> bool:
+    return bool(distinct >= max(20, 0.9 * len(values)) and np.median(values) >= 10_000)
 
 
 def _counts_rows(values: Floats, distinct: int) -> bool:
