@@ -115,6 +115,7 @@ FOLLOW_UP = RNG.exponential(np.where(ILL, 300, 900)).round()
     [
         ("x", DAYS.strftime("%Y%m%d").astype(int)),
         ("x", DAYS.strftime("%d%m%Y").astype(int)),
+        ("x", DAYS.strftime("%Y%m").astype(int)),
         ("visit_date", AGES + 43000),
         ("x", [f"{x}@example.org" for x in WORDS]),
         ("x", [f"+44 20 7946 0{x:03}" for x in range(200)]),
@@ -156,6 +157,8 @@ def test_with_few_positives_a_copy_or_a_severe_form_is_still_found():
     assert stop_of(TABLE.assign(label=four, x=four)).fix == {"drop": ("x",)}
     table = TABLE.assign(label=np.arange(200) < 36, x=np.arange(200) < 18)
     assert stop_of(table).fix == {"drop": ("x",)}
+    assert load(table.assign(x=np.arange(200) < 70)).findings[0].level == "caveat"
+    assert stop_of(TABLE.assign(label=AGES % 3, x=AGES % 3 > 0)).fix == {"drop": ("x",)}
 
 
 def test_another_event_goes_with_the_follow_up_time():

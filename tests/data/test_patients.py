@@ -56,6 +56,17 @@ def test_a_group_that_is_finer_than_the_patient_is_not_enough():
     assert stop_of(table, group="scan").fix == {"group": "RID"}
 
 
+def test_patients_are_found_in_runs_of_rows():
+    assert stop_of(visits().assign(centre=WHO // 10, nr=WHO % 10)).fix == {"group": "nr"}
+    first_rows = visits().assign(nr=np.where(np.arange(160) % 4, np.nan, NUMBERS[WHO]))
+    assert "Fill it down" in stop_of(first_rows).message
+
+
+def test_with_no_column_for_the_patient_the_verdict_is_qualified():
+    assert [(x.code, x.level) for x in load(visits(0.05)).findings] == [("near_copies", "caveat")]
+    assert not load(cohort(160, 6)).findings and not load(visits(0.05), group="none").findings
+
+
 def test_measurements_diagnoses_and_class_names_are_no_patients():
     table = cohort(600, signal=3)
     assert load(table.assign(binned=(table.f0 * 4).round())).samples.groups is None

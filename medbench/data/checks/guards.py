@@ -6,6 +6,7 @@ from medbench.data.checks.giveaways import giveaways
 from medbench.data.checks.identifiers import identifiers, repeated_ids
 from medbench.data.checks.label_copies import label_copies
 from medbench.data.checks.missing_codes import feature_codes
+from medbench.data.checks.near_copies import near_copies
 from medbench.data.checks.number_dates import number_dates
 from medbench.data.checks.outcomes import outcomes
 from medbench.data.checks.patients import hidden_patients
@@ -29,7 +30,7 @@ def guards(profile: Profile, ids: Texts | None) -> list[Finding]:
     if not any("group" in finding.fix for finding in findings):
         # An existing score is there to be judged, however good it is.
         own = profile.without({profile.table.resolve(x, "score") for x in profile.source.scores})
-        findings += [*label_copies(own), *outcomes(own), *giveaways(own)]
+        findings += [*label_copies(own), *outcomes(own), *giveaways(own), *near_copies(own)]
     findings += [*wiped_columns(profile), *feature_codes(profile), *zero_piles(profile)]
     kept: list[Finding] = []
     settled: set[object] = set()

@@ -47,17 +47,26 @@ def _judged(column: Column, profile: Profile) -> Finding | None:
     if len(column.distinct) > 3 or not tables or profile.wide:
         return None
     counts = tables[0]
-    if counts.shape[1] != 2:
-        return None
-    totals = counts.sum(axis=0)
-    for own, other in ((0, 1), (1, 0)):
-        share, cases = totals[own] / totals.sum(), counts[:, own]
-        only = (100 * counts[:, other] <= cases) & (4 * cases >= totals[own])
-        if share <= 0.5 and (share ** cases[only].astype(float) < 1e-12).any():
-            if share < 1 / 3:
-                return giveaway_stop(name, "has a value that only the rarer class has")
-            message = f"One value of '{name}' occurs in one class alone. {AFTERWARDS}"
-            return Finding("giveaway", message, "caveat")
+    if counts.shape[1] == 2:
+        return _part_of_label(name, counts)
+    if (np.count_nonzero(counts, axis=0) == 1).all() and association(counts) > 6:
+        return giveaway_stop(name, "is the label with some classes merged")
+    return None
+
+
+def _part_of_label(name: str, counts: Ints) -> Finding | None:
+    """A severe form of the outcome marks only cases, and a broader form marks every case."""
+    rarer = int(counts.sum(axis=0).argmin())
+    cases, others = counts[:, rarer].astype(float), counts[:, 1 - rarer]
+    share = cases.sum() / counts.sum()
+    severe = (100 * others <= cases) & (4 * cases >= cases.sum()) & (share**cases < 1e-12)
+    if severe.any() and share < 1 / 3:
+        return giveaway_stop(name, "has a value that only the rarer class has")
+    common = counts.sum(axis=1) / counts.sum()
+    broader = (cases == cases.sum()) & (2 * cases >= others) & (common**cases < 1e-12)
+    if severe.any() or broader.any():
+        message = f"One value of '{name}' rules a class out without exception. {AFTERWARDS}"
+        return Finding("giveaway", message, "caveat")
     return None
 
 
@@ -67,7 +76,9 @@ def _determines(counts: Ints) -> bool:
         return False
     errors = counts.sum() - counts.max(axis=1).sum()
     guessing = counts.sum() - counts.sum(axis=0).max()
-    return bool(20 * errors <= guessing and association(counts) > 4)
+    # With a handful of cases, one slip is already over 5%.
+    slip = errors == 1 and 5 <= guessing <= counts.sum() / 10
+    return bool((20 * errors <= guessing or slip) and association(counts) > 4)
 
 
 AFTERWARDS = "If that is known only with the outcome, `drop` it; if not, `keep` says so."

@@ -34,6 +34,8 @@ def _dates(column: Column) -> bool:
         return False
     if not _DATE_WORDS.isdisjoint(words(column.name)) and np.median(values) >= 10_000:
         return True  # Days or seconds since some year, or digits in any order.
+    if column.whole and len(values) >= 10 and _valid(values // 100, values % 100, np.ones(1)).all():
+        return True  # 201903
     if not column.whole or values[-1] < 1e6:
         return False
     # Without the time of day, as in 201903121430 and 20190312143000.

@@ -10,7 +10,7 @@ from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
 from medbench.data.checks.identifiers import names_a_person, names_an_id
 from medbench.data.checks.profile import Column, Profile
-from medbench.data.checks.resemblance import Agreement, Distances, agreement, pairs_of
+from medbench.data.checks.resemblance import MIN_VALUES, Agreement, Distances, agreement, pairs_of
 from medbench.data.checks.stems import NAMED_PATIENT, stems
 from medbench.data.columns.roles import IMAGE_PATH
 from medbench.data.remedies import Remedy, stop
@@ -33,6 +33,10 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         return []
     distances = Distances(profile.data, profile.rows)
     suspects = [x for column in profile.columns for x in _suspects(profile, column, distances)]
+    # Sorting a table of a few coarse columns makes runs of like rows too.
+    measured = sum(len(column.distinct) >= MIN_VALUES for column in profile.features) > 3
+    if not suspects and measured and profile.data.groups is None:
+        suspects = [x for column in profile.columns if (x := _in_runs(profile, column, distances))]
     if not suspects:
         return []
     # A patient's height also repeats with the patient; the id is the plainest and tightest.
@@ -48,6 +52,12 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         ),
     )
     name = column.name
+    if np.isnan(column.values).mean() >= 0.5:
+        message = (
+            f"Column '{name}' seems to be typed only on each patient's first row. Fill it down and"
+            " make it the `group`; or, if every row is a different patient, add `group: none`."
+        )
+        return [Finding("patients", message, "stop")]
     group: str | GroupPattern = name
     if pattern:
         is_path = name == profile.roles.of.get("image") and profile.table.index(IMAGE_PATH) is None
@@ -75,6 +85,23 @@ def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterato
             continue
         if suspect := _judged(profile, column, pattern, codes[rows], rows, distances):
             yield suspect
+
+
+def _in_runs(profile: Profile, column: Column, distances: Distances) -> Suspect | None:
+    """A number that starts again at each centre, or one typed only on a patient's first row."""
+    known = ~np.isnan(column.values)
+    if len(column.distinct) < MIN_VALUES or not known[0] or not (column.whole or column.levels):
+        return None
+    if known.all():
+        runs = np.append(0, np.cumsum(np.diff(column.codes) != 0))
+    elif known.mean() <= 0.5 and column.counts.max() == 1:
+        runs = np.cumsum(known) - 1
+    else:
+        return None
+    if 2 * (runs[-1] + 1) > len(runs):
+        return None
+    suspect = _judged(profile, column, "", runs, np.arange(len(runs)), distances)
+    return suspect if suspect and suspect.likeness > 0.3 else None
 
 
 def _holds_whole_groups(profile: Profile, codes: Ints) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from medbench.core.findings import Finding
 from medbench.data.checks.identifiers import names_an_id
 from medbench.data.checks.profile import Column, Profile, words
@@ -38,8 +40,10 @@ def _kind(column: Column, *, declared: bool) -> str | None:
         return None
     contact = any(_CONTACT.fullmatch(word) for word in header)
     if column.levels is None:
-        is_long = column.whole and column.distinct[distinct // 2] >= 1e6
-        return "phone or other personal numbers" if contact and is_long else None
+        digits = np.floor(np.log10(np.maximum(column.distinct, 1))) + 1
+        named = contact and np.median(digits) >= 7
+        uniform = distinct >= 20 and 10 <= digits[0] == digits[-1] <= 15
+        return "phone or other long numbers" if column.whole and (named or uniform) else None
     texts = column.texts[:: distinct // 200 + 1]
 
     def most(pattern: re.Pattern[str]) -> bool:
@@ -51,6 +55,8 @@ def _kind(column: Column, *, declared: bool) -> str | None:
         return "phone or other personal numbers"
     if _NAME.fullmatch("".join(header)):
         return "names or addresses"
+    if distinct >= 50 and not declared and sum(map(_is_full_name, texts)) >= 0.95 * len(texts):
+        return "what look like people's names"
     once = int((column.counts == 1).sum())
     if declared or once < 10:
         return None
@@ -59,3 +65,8 @@ def _kind(column: Column, *, declared: bool) -> str | None:
     if 2 * once > column.counts.sum() and not (names_an_id(column.name) and distinct >= 50):
         return "a different text in most rows, as names, ids and notes do"
     return None
+
+
+def _is_full_name(text: str) -> bool:
+    parts = text.replace(",", " ").split()
+    return 2 <= len(parts) <= 3 and all(x[0].isupper() and x[1:2].islower() for x in parts)

@@ -25,6 +25,8 @@ def stems(column: Column) -> Iterator[tuple[str, Ints]]:
     if column.levels is None and not (column.whole and column.counts.max() == 1):
         return
     texts, seen = column.texts, set()
+    if sum(map(_is_prose, texts[:100])) > min(len(texts), 100) / 2:
+        return
     for pattern in _patterns(texts):
         compiled = re.compile(pattern)
         parts = [stem(text, compiled) for text in texts]
@@ -33,6 +35,10 @@ def stems(column: Column) -> Iterator[tuple[str, Ints]]:
         if names[0] and MIN_VALUES <= len(names) < len(texts) and division not in seen:
             seen.add(division)
             yield pattern, np.append(codes, len(names))[column.codes]
+
+
+def _is_prose(text: str) -> bool:
+    return "/" not in text and (text.count(" ") > 3 or not re.search(r"[\d_]", text))
 
 
 def _patterns(texts: list[str]) -> list[str]:
