@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from medbench.data.source import Source
-from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
+from medbench.spec.methods import SPEC_MODELS
 from medbench.spec.reference import option_rows
 
 PATH = Path(__file__).with_name("reference.md")
@@ -37,7 +37,7 @@ def reference() -> str:
     ]
     for title, declaration in KEYS.items():
         parts += [f"## {title}", table(declaration)]
-    for title, registry in (("Models", MODELS), ("Reducers", REDUCERS)):
+    for title, registry in (("Models", SPEC_MODELS), ("Reducers", REDUCERS)):
         parts.append(f"## {title}")
         for name, method in registry.items():
             python = f"In Python: `medbench.{title.lower()}.{method.__name__}`."

@@ -1,6 +1,7 @@
 """One cell's predictions, and the figures that follow from them."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -34,7 +35,8 @@ class CellResult:
     cell: Cell
     label: str
     error: str = ""
-    design: Design | None = None
+    # Joins its fits' predictions, as its cohort's design asks.
+    join: Callable[[list[FitResult]], PredictionSet] | None = None
     fits: list[FitResult] = field(default_factory=list)
     explanation: Explanation | None = None
     # The metric under each permutation of the labels.
@@ -48,8 +50,8 @@ class CellResult:
 
     @cached_property
     def predictions(self) -> PredictionSet:
-        assert self.design is not None
-        return prediction_set(self.design, self.fits)
+        assert self.join is not None
+        return self.join(self.fits)
 
     @cached_property
     def evaluation(self) -> Evaluation:

@@ -12,12 +12,15 @@ from medbench.analysis.cells import CellResult, prediction_set
 from medbench.analysis.contests import Contest, Contrast
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
+from medbench.data.columns.patients import patient_codes
 from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, Run
+from medbench.stats.balancing import Decision
 from medbench.stats.comparison import Comparison, compare, holm
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.measures import MEASURES, RankMeasure
-from medbench.stats.predictions import Design, Scheme
+from medbench.stats.patients import ByPatient
+from medbench.stats.predictions import Design, PredictionSet, Scheme
 
 # Gives the results that have these keys, from wherever they are kept.
 Fetch = Callable[[list[str]], list[TaskResult]]
@@ -44,6 +47,8 @@ class CohortResult:
         """`internal` is the cross-validation of an external cohort's training rows."""
         self.record, self.name, self.cv, self.internal = record, record.name, record.cv, internal
         self._metric, self._reference = run.metric, run.reference
+        # The run is a study of these patients, and not a comparison over several datasets.
+        self.is_whole_study = all(x.dataset == record.dataset for x in run.cohorts)
         self.cells = [self._cell_result(cell, fetch) for cell in record.cells]
         for result in self.cells:
             if result.ok and (permuted := result.cell.permuted_keys):
@@ -60,7 +65,7 @@ class CohortResult:
             result.remarks.append(Finding("leaky", _NO_LEAK if self.is_external else _LEAK))
         if error:
             return result
-        result.design, result.fits = self.design, [x for x in stored if isinstance(x, FitResult)]
+        result.join, result.fits = self._joined, [x for x in stored if isinstance(x, FitResult)]
         for final in fetch(cell.explanation_keys):
             if isinstance(final, Explanation):
                 result.explanation = final
@@ -73,7 +78,9 @@ class CohortResult:
         if len(fits) < len(stored):
             return np.nan
         split = np.repeat(np.arange(len(fits)), [len(fit.y_true) for fit in fits])
-        design = replace(self.design, y_true=np.concatenate([x.y_true for x in fits]), split=split)
+        design = replace(
+            self._row_design, y_true=np.concatenate([x.y_true for x in fits]), split=split
+        )
         return Evaluation(prediction_set(design, fits)).value(self.metric)
 
     def _label(self, cell: Cell) -> str:
@@ -97,12 +104,12 @@ class CohortResult:
         return self.record.data
 
     @cached_property
-    def tested(self) -> Ints:
-        """The dataset's row for each prediction."""
+    def tested_rows(self) -> Ints:
+        """The dataset's row for each of the fits' predictions."""
         return np.concatenate([split.test for split in self.record.splits])
 
     @cached_property
-    def design(self) -> Design:
+    def _row_design(self) -> Design:
         rows, splits = self.rows, self.record.splits
         n_test = [len(split.test) for split in splits]
         scheme: Scheme = "leave-one-out" if self.record.rebalanced else "resampled"
@@ -113,12 +120,39 @@ class CohortResult:
         return Design(
             n_classes=len(rows.classes),
             positive=rows.positive,
-            y_true=rows.y[self.tested],
+            y_true=rows.y[self.tested_rows],
             split=np.repeat(np.arange(len(splits)), n_test),
-            patient=self.tested if rows.group_codes is None else rows.group_codes[self.tested],
+            patient=self.tested_rows
+            if rows.group_codes is None
+            else rows.group_codes[self.tested_rows],
             repeat=np.array([split.repeat for split in splits]),
             scheme=scheme,
         )
+
+    @cached_property
+    def _patients(self) -> ByPatient:
+        assert self.rows.groups is not None
+        return ByPatient(self._row_design, patient_codes(self.rows.groups)[self.tested_rows])
+
+    @property
+    def design(self) -> Design:
+        return self._patients.design if self.record.aggregate else self._row_design
+
+    @cached_property
+    def tested(self) -> Ints:
+        """The dataset's row for each prediction. Under `aggregate`, the patient's first."""
+        return self.tested_rows[self._patients.first] if self.record.aggregate else self.tested_rows
+
+    def _joined(self, fits: list[FitResult]) -> PredictionSet:
+        predictions = prediction_set(self._row_design, fits)
+        if self.record.aggregate is None:
+            return predictions
+        decisions = [Decision(None, fit.cut, fit.balance) for fit in fits]
+        return self._patients(predictions, self.record.aggregate, decisions)
+
+    @cached_property
+    def prevalence(self) -> float:
+        return float(np.mean(self.design.y_true == self.rows.positive))
 
     @cached_property
     def baseline_accuracy(self) -> float:

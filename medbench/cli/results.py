@@ -3,6 +3,7 @@
 from medbench.engine.plan import Plan
 from medbench.report.document import compose
 from medbench.report.renderers.terminal import say, show
+from medbench.report.sections.participants import sample_size
 from medbench.report.wording import counted, in_words
 from medbench.workflow.running import Results
 
@@ -32,6 +33,8 @@ def show_plan(plan: Plan) -> None:
         say(f"\n{cohort.name}: {size}, not counting inner folds.", "bold")
         say(f"  Reducers: {in_words(list({x.reducer.label: 0 for x in cohort.cells}), 12)}")
         say(f"  Models: {in_words(list({x.model.label: 0 for x in cohort.cells}), 12)}")
+        if cohort.name == cohort.dataset and (text := sample_size(cohort)):
+            say(f"  {text}")
 
 
 def show_results(results: Results) -> None:

@@ -12,16 +12,23 @@ from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import count_units
 from medbench.data.checks.audit import audit
 from medbench.data.dataset import Dataset
+from medbench.data.source import Source
 from medbench.engine.keys import data_checksum, fingerprints
+from medbench.engine.participants import participants
 from medbench.engine.schemes import Split
+from medbench.engine.scores import column_read_by
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, SplitRecord
 from medbench.spec.entries import options_text, settings_of
-from medbench.spec.experiment import CV, DatasetEntry
+from medbench.spec.experiment import CV, DatasetEntry, ReducerEntry
 from medbench.spec.record import with_defaults
+
+_NO_REDUCER = ReducerEntry(label="none", series="none")
 
 
 def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
     """All that is known of it without its data."""
+    # A model that reads one column has one cell, whatever the reducers.
+    reducers = (*entry.reducers, _NO_REDUCER)
     cells = [
         Cell(
             reducer=with_defaults(reducer),
@@ -29,15 +36,19 @@ def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
             labelled=labelled,
             params=options_text(settings_of(reducer) | settings_of(model)),
         )
-        for reducer, model, labelled in product(entry.reducers, entry.models, cv.labelled)
+        for reducer, model, labelled in product(reducers, entry.models, cv.labelled)
+        if (reducer is _NO_REDUCER) == (column_read_by(model) is not None)
     ]
     if cv.scheme == "fixed":
         return Cohort(name=name, dataset=entry.title, kind="external", cv=cv, cells=cells)
     return Cohort(name=name, dataset=entry.title, kind="cross-validated", cv=cv, cells=cells)
 
 
-def describe_cohort(cohort: Cohort, dataset: Dataset, splits: list[Split]) -> Cohort:
+def describe_cohort(
+    cohort: Cohort, dataset: Dataset, source: Source, splits: list[Split]
+) -> Cohort:
     data, pool = dataset.samples, splits[0].pool
+    is_apart = cohort.kind == "external" and not splits[0].tests_own_rows
     rows = Rows(
         classes=dataset.classes,
         positive=dataset.positive,
@@ -56,6 +67,7 @@ def describe_cohort(cohort: Cohort, dataset: Dataset, splits: list[Split]) -> Co
         images=data.columns.image_shape is not None,
         missing=not data.columns.complete,
         categories=bool(data.columns.levels),
+        n_patients=count_units(data.y[pool], None if data.groups is None else data.groups[pool]),
         source_checksum=dataset.source_checksum,
         fingerprints=fingerprints(data),
     )
@@ -66,9 +78,14 @@ def describe_cohort(cohort: Cohort, dataset: Dataset, splits: list[Split]) -> Co
         else cohort.cv,
         rows=rows,
         data=summary,
+        evaluation_only=splits[0].tests_own_rows,
+        aggregate=source.aggregate,
+        participants=participants(dataset, source, ~pool if is_apart else pool, pool),
         splits=[_split_record(split, data, cohort.cv.inner) for split in splits],
         rebalanced=splits[0].withheld is not None and not cohort.cv.by,
-        overview=_overview(dataset, cohort, pool),
+        overview=dataset.overview()
+        if splits[0].tests_own_rows
+        else _overview(dataset, cohort, pool),
         findings=audit(dataset) + _small_classes(dataset, cohort.cv, splits),
     )
 

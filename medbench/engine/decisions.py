@@ -1,7 +1,6 @@
 """From a model's own scores to the scores that are reported, and to a class."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,29 +8,12 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.protocols import ReadsColumn
 from medbench.spec.experiment import ModelEntry, Threshold
-from medbench.stats.balancing import Balance, by_prevalence, nearest_to_perfect
+from medbench.stats.balancing import Decision, by_prevalence, nearest_to_perfect
 from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
 
 # Classes whose sizes are within this ratio need no inner folds to be served alike.
 _EVEN = 1.2
 _MIN_ROWS_OF_A_CLASS = 3
-
-
-class Decision(NamedTuple):
-    calibrator: Calibrator | None = None
-    # The positive class, and the score from which it is called.
-    cut: tuple[int, float] | None = None
-    balance: Balance | None = None
-
-    def __call__(self, scores: Floats) -> tuple[Ints, Floats]:
-        if self.calibrator is not None:
-            scores = self.calibrator(scores)
-        if self.cut is None:
-            return scores.argmax(axis=1) if self.balance is None else self.balance(scores), scores
-        positive, cut = self.cut
-        others = np.delete(np.arange(scores.shape[1]), positive)
-        best_other = others[scores[:, others].argmax(axis=1)]
-        return np.where(scores[:, positive] >= cut, positive, best_other), scores
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,8 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.state import Saved
-from medbench.engine.decisions import Decision
 from medbench.reducers.chain import Chain
-from medbench.stats.balancing import Balance
+from medbench.stats.balancing import Balance, Decision
 from medbench.stats.calibration import Calibrator
 
 
@@ -39,6 +38,17 @@ class Pipeline(Saved, tag="pipeline"):
 
     def dataset_codes(self, codes: Ints) -> Ints:
         return codes if self.class_codes is None else self.class_codes[codes]
+
+    def reported_rule(self) -> tuple[tuple[int, float] | None, Balance | None]:
+        """Its cut and its balance, for scores as `predict` gives them."""
+        cut, balance, codes = self.cut, self.balance, self.class_codes
+        if codes is None:
+            return cut, balance
+        back = np.argsort(codes)
+        return (
+            None if cut is None else (int(codes[cut[0]]), cut[1]),
+            None if balance is None else Balance(balance.weights[back], balance.offsets[back]),
+        )
 
     def predict(self, prepared: Floats) -> tuple[Ints, Floats]:
         """Class codes and scores, in the dataset's order of classes."""

@@ -3,14 +3,18 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from medbench.core.errors import DataError, FitError, UnavailableError, suggestion
+import numpy as np
+
+from medbench.core.errors import DataError, FitError, UnavailableError, listing, suggestion
 from medbench.core.protocols import Explains
+from medbench.core.samples import UNLABELLED
+from medbench.data.columns.patients import patient_codes
 from medbench.data.dataset import Dataset
-from medbench.data.loading import load_dataset
 from medbench.engine.cohorts import describe_cohort, empty_cohort
 from medbench.engine.jobs import Job
-from medbench.engine.keys import code_version, digest, entry_digest
-from medbench.engine.schemes import Split, all_rows, make_splits
+from medbench.engine.keys import code_version, data_checksum, digest, entry_digest
+from medbench.engine.schemes import Split, all_rows, make_splits, one_test_set
+from medbench.engine.scores import column_read_by, is_evaluation_only, load_entry, samples_for
 from medbench.engine.task import Task
 from medbench.engine.training import is_tuned, training_settings
 from medbench.records.run import Cell, Cohort
@@ -27,30 +31,50 @@ class Plan(NamedTuple):
 
 def make_plan(experiment: Experiment) -> Plan:
     plan = Plan([], [])
-    for entry in experiment.datasets:
-        cohorts = [empty_cohort(entry, entry.title, entry.cv)]
+    for stated in experiment.datasets:
         try:
-            _check_reference(experiment.reference, cohorts[0])
-            dataset = load_dataset(entry.source, entry.title, experiment.seed)
+            entry, dataset = load_entry(stated, experiment.seed)
             check_entries(entry, dataset)
-            if dataset.has_own_test_set and entry.cv.scheme != "fixed":
-                fixed = replace(entry.cv, scheme="fixed")
-                cohorts.append(empty_cohort(entry, f"{entry.title} (external)", fixed))
-            plan.cohorts.extend([_planned(experiment, dataset, x, plan.jobs) for x in cohorts])
+            schemes, fixed = {entry.title: entry.cv}, replace(entry.cv, scheme="fixed")
+            if is_evaluation_only(entry, dataset):
+                schemes = {entry.title: replace(fixed, labelled=(1.0,))}
+            elif dataset.has_own_test_set and entry.cv.scheme != "fixed":
+                schemes[f"{entry.title} (external)"] = fixed
+            for name, cv in schemes.items():
+                _check_reference(experiment.reference, cohort := empty_cohort(entry, name, cv))
+                plan.cohorts.append(_planned(experiment, entry, dataset, cohort, plan.jobs))
         except UnavailableError as error:
-            plan.cohorts.append(replace(cohorts[0], error=str(error)))
+            plan.cohorts.append(
+                replace(empty_cohort(stated, stated.title, stated.cv), error=str(error))
+            )
         except (DataError, FitError) as error:
-            raise DataError(f"{entry.where}: {error}") from None
+            raise DataError(f"{stated.where}: {error}") from None
     return plan
 
 
 def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     if dataset.positive is None and any(x.rule("") not in ("auto", "none") for x in entry.models):
         raise DataError("`threshold` is about one class, so the dataset needs `positive`.")
+    if entry.source.aggregate:
+        _check_patients(dataset)
     # A wrong column name is the spec's error, and not one cell's.
     for step in (x.steps[0] for x in entry.reducers if x.steps and x.steps[0].name == "columns"):
         for choice in step.choices():
             build_reducer(step, 0, choice).fit_samples(dataset.samples)
+
+
+def _check_patients(dataset: Dataset) -> None:
+    if dataset.groups is None:
+        raise DataError("`aggregate` merges each patient's rows, so it needs `group`.")
+    known = dataset.samples.y != UNLABELLED
+    names, y = dataset.groups[known], dataset.samples.y[known]
+    _, first, patient = np.unique(patient_codes(names), return_index=True, return_inverse=True)
+    if len(dataset.classes) > 2 and len(mixed := np.unique(names[y != y[first][patient]])):
+        raise DataError(
+            "`aggregate` needs one class for each patient, but the rows of"
+            f" {listing(mixed.tolist())} disagree. Merge the classes into two with `classes`, or"
+            " leave out `aggregate`."
+        )
 
 
 def _check_reference(reference: str | None, cohort: Cohort) -> None:
@@ -61,15 +85,26 @@ def _check_reference(reference: str | None, cohort: Cohort) -> None:
         )
 
 
-def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: list[Job]) -> Cohort:
+def _planned(
+    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, cohort: Cohort, jobs: list[Job]
+) -> Cohort:
     """Adds the cohort's jobs to `jobs`, and their keys to its cells."""
     cv, seed, repeats = cohort.cv, experiment.seed, experiment.repeats
-    n_fits = len(make_splits(dataset, cv, seed, 1)) * repeats * len(cohort.cells)
-    if (n_fits := n_fits * (experiment.permutations + 1)) > MAX_FITS:
-        raise DataError(f"This needs {n_fits:,} fits, past the limit of {MAX_FITS:,}.")
-    splits = make_splits(dataset, cv, seed, repeats)
-    permuted = [make_splits(dataset, cv, seed, repeats, x) for x in range(experiment.permutations)]
-    cohort = describe_cohort(cohort, dataset, splits)
+    if entry.source.aggregate and experiment.permutations:
+        raise DataError(
+            "`permutations` shuffles the rows' labels, so it cannot go with `aggregate`."
+        )
+    if is_evaluation_only(entry, dataset):
+        splits, permuted = [one_test_set(dataset)], []
+    else:
+        n_fits = len(make_splits(dataset, cv, seed, 1)) * repeats * len(cohort.cells)
+        if (n_fits := n_fits * (experiment.permutations + 1)) > MAX_FITS:
+            raise DataError(f"This needs {n_fits:,} fits, past the limit of {MAX_FITS:,}.")
+        splits = make_splits(dataset, cv, seed, repeats)
+        permuted = [
+            make_splits(dataset, cv, seed, repeats, x) for x in range(experiment.permutations)
+        ]
+    cohort = describe_cohort(cohort, dataset, entry.source, splits)
     settings = training_settings(experiment, dataset.positive, cv)
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
@@ -77,7 +112,16 @@ def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: lis
         if not cells:
             return []
         reducer, labelled, first = cells[0].reducer, cells[0].labelled, splits[0]
-        shared = (cohort.data, first.pool, first.shuffled, entry_digest(reducer), labelled)
+        data = samples_for(dataset, cells[0].model)
+        rows = cohort.data if data is dataset.samples else data_checksum(data)
+        shared = (
+            rows,
+            first.tests_own_rows,
+            first.pool,
+            first.shuffled,
+            entry_digest(reducer),
+            labelled,
+        )
         common = digest(code_version(), *shared)
         # The metric matters only to a cell that is tuned, and to the default decision.
         untuned = replace(settings, metric="")
@@ -95,12 +139,14 @@ def _planned(experiment: Experiment, dataset: Dataset, cohort: Cohort, jobs: lis
             by_split.append(keys := [digest(own, model) for model in models])
             keyed = tuple(zip(keys, (cell.model for cell in cells), strict=True))
             task = Task(split, labelled, reducer.steps, cells[0].leaky, keyed, settings)
-            jobs.append(Job(dataset.samples, task))
+            jobs.append(Job(data, task))
         return list(zip(cells, map(list, zip(*by_split, strict=True)), strict=True))
 
-    sharing: dict[tuple[str, float], list[Cell]] = {}
+    sharing: dict[tuple[str, float, str | None], list[Cell]] = {}
     for cell in cohort.cells:
-        sharing.setdefault((cell.reducer.label, cell.labelled), []).append(cell)
+        sharing.setdefault(
+            (cell.reducer.label, cell.labelled, column_read_by(cell.model)), []
+        ).append(cell)
     for cells in sharing.values():
         for cell, keys in queue(cells, splits):
             cell.keys.extend(keys)

@@ -27,9 +27,13 @@ class Split:
     # Rows that are neither trained on nor tested: the unlabelled ones of a site that is left out,
     # or those that keep the classes' counts level under leave-one-out.
     withheld: Ints | None = None
+    # For a score that learns nothing from the rows but their prevalence and median.
+    tests_own_rows: bool = False
 
     def train(self, data: Samples) -> Bools:
         train = self.pool.copy()
+        if self.tests_own_rows:
+            return train
         held = self.test if self.withheld is None else np.append(self.test, self.withheld)
         train[held] = False
         if data.groups is not None:
@@ -46,6 +50,11 @@ def training_pool(dataset: Dataset, cv: CV) -> Bools:
 def all_rows(dataset: Dataset, cv: CV) -> Split:
     """A split that trains on every row that it may, and tests none."""
     return Split(0, 0, np.empty(0, dtype=np.int32), training_pool(dataset, cv))
+
+
+def one_test_set(dataset: Dataset) -> Split:
+    known = dataset.samples.y != UNLABELLED
+    return Split(0, 0, np.flatnonzero(known).astype(np.int32), known, tests_own_rows=True)
 
 
 def make_splits(

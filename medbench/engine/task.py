@@ -116,8 +116,14 @@ class _SplitRunner:
         middle = perf_counter()
         y_pred, scores = pipeline.predict(X)
         predict_seconds = perf_counter() - middle
+        cut, balance = pipeline.reported_rule()
         result = FitResult(
-            y_true=self.test.y, y_pred=y_pred, scores=scores, votes=not model.gives_scores
+            y_true=self.test.y,
+            y_pred=y_pred,
+            scores=scores,
+            votes=not model.gives_scores,
+            cut=cut,
+            balance=balance,
         )
         if self.task.split.shuffled is not None:
             return result

@@ -72,7 +72,7 @@ class Trainer:
     def __init__(
         self, data: Samples, steps: tuple[Step, ...], settings: Settings, seed: int
     ) -> None:
-        # Methods meet the classes in an order that their names cannot change: the positive one last.
+        # The classes get an order that their names cannot change, with the positive one last.
         y, self.class_codes = by_first_appearance(data.y, data.n_classes, last=settings.positive)
         if settings.positive is not None:
             settings = replace(settings, positive=data.n_classes - 1)

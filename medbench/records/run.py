@@ -7,7 +7,9 @@ from medbench.core.arrays import Ints, Texts
 from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.state import Saved
+from medbench.records.description import Participants
 from medbench.spec.experiment import CV, ModelEntry, ReducerEntry
+from medbench.stats.patients import Aggregate
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,6 +68,8 @@ class DataSummary(Saved, tag="data_summary"):
     images: bool
     missing: bool
     categories: bool
+    # The labelled patients who may be trained on, each counted once.
+    n_patients: int = 0
     # Of its table, before any columns were chosen.
     source_checksum: str = ""
     # Of some columns' values, in any order of rows. Datasets that share most have the same rows.
@@ -97,6 +101,10 @@ class Cohort(Saved, tag="cohort"):
     splits: list[SplitRecord] = field(default_factory=list)
     # Each training set lacks one patient of every class, so scores can be pooled for an AUC.
     rebalanced: bool = False
+    # Nothing was fitted, so all the rows are one test set.
+    evaluation_only: bool = False
+    aggregate: Aggregate | None = None
+    participants: Participants | None = None
     overview: str = ""
     findings: list[Finding] = field(default_factory=list)
 

@@ -19,10 +19,12 @@ def export_files(analysis: Analysis, tables: dict[str, Sheet], *, report: bool) 
     if report:
         from medbench.report.figures.style import style
         from medbench.report.renderers.html import render_html
+        from medbench.report.renderers.word import render_word
 
         with style():
             document = compose(analysis, "files", "report")
         files["report.html"] = render_html(document.blocks, analysis.run.name).encode()
+        files["report.docx"] = render_word(document.blocks, analysis.run.name)
     else:
         document = compose(analysis, "files")
     return files | {

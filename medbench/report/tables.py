@@ -118,7 +118,9 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> Rows:
         "repeat": design.repeat[design.split],
         "fold": np.array([split.fold for split in cohort.record.splits])[design.split],
         "row": rows.numbers[cohort.tested],
-        "id": "" if rows.ids is None else rows.ids.astype(object)[cohort.tested],
+        "id": ""
+        if rows.ids is None or cohort.record.aggregate
+        else rows.ids.astype(object)[cohort.tested],
         "group": "" if rows.groups is None else rows.groups.astype(object)[cohort.tested],
         "truth": classes[design.y_true],
         "predicted": classes[predictions.y_pred],
@@ -152,10 +154,7 @@ def level_columns(evaluations: Iterable[Evaluation]) -> Rows:
     """The counts, and every measure with its interval, for each of some sites or subgroups."""
     rows = []
     for evaluation in evaluations:
-        confusion, positive = (
-            Confusion(evaluation.confusion_by_repeat),
-            evaluation.design.positive,
-        )
+        confusion, positive = Confusion(evaluation.confusion_by_repeat), evaluation.design.positive
         counts = {"n": confusion.n_rows}
         if positive is not None:
             counts["events"] = (confusion.tp + confusion.fn)[:, positive]

@@ -67,6 +67,17 @@ def duration(seconds: float) -> str:
     return f"{value:.{0 if value >= 10 else 1 if value >= 1 else 2}f} {unit}"
 
 
+def significant(value: float, scale: float) -> str:
+    """With the decimals that give `scale` about three digits."""
+    if not 1e-4 < scale < 1e9:
+        return f"{value:.3g}"
+    return f"{value:z,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+
+
+def p_text(p: float) -> str:
+    return ABSENT if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 

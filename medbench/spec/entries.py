@@ -8,7 +8,7 @@ from math import prod
 from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
-from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Step, Threshold
+from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Rule, Step, Threshold
 from medbench.spec.methods import build_model
 from medbench.spec.nodes import Node
 from medbench.spec.steps import MAX_COMBINATIONS, Variant, entry_keys, read_step
@@ -46,11 +46,14 @@ def settings_of(entry: ModelEntry | ReducerEntry) -> Options:
     return settings
 
 
-def read_models(node: Node, dataset: str, datasets: Collection[str]) -> tuple[ModelEntry, ...]:
+def read_models(
+    node: Node, dataset: str, datasets: Collection[str], threshold: Rule
+) -> tuple[ModelEntry, ...]:
     parsed = []
     for item in node.entries():
         keys = entry_keys(item, dataset, datasets)
         settings = _settings(keys, ModelEntry)
+        settings.setdefault("threshold", threshold)
         for step, swept in read_step(item, keys, "model", ["as", *options_of(ModelEntry)]):
             name = step.name.rpartition(".")[2]
             entry = ModelEntry(step=step, **_naming(keys, name, swept), **settings)

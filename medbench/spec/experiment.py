@@ -44,6 +44,9 @@ class Threshold(Saved, tag="threshold"):
     specificity: Annotated[LabelShare | None, "The least specificity."] = None
 
 
+Rule = Threshold | InnerShare | Literal["auto", "none", "youden"] | None
+
+
 @dataclass(frozen=True)
 class Step(Saved, tag="step"):
     """A method, its fixed options, and the values to choose among inside each training set."""
@@ -83,7 +86,7 @@ class ModelEntry(Entry, tag="model_entry"):
     class_weight: Annotated[Literal["balanced"] | None, "Weigh each class equally."] = None
     calibrate: Annotated[bool, "Turn scores into probabilities, by inner folds."] = False
     threshold: Annotated[
-        Threshold | InnerShare | Literal["auto", "none", "youden"] | None,
+        Rule,
         "`auto` serves all classes alike, and `none` keeps the method's own rule. The others set"
         " the positive class's cut-off: at a risk, or by inner folds.",
     ] = "auto"
@@ -124,6 +127,7 @@ class Experiment:
     reference: Annotated[
         str | None, "The cell that the others are compared with, by its name in the tables."
     ] = None
+    threshold: Annotated[Rule, "The `threshold` of every model that states none."] = "auto"
     prepare: Annotated[
         Literal["robust", "plain"], "`plain` adds no indicator for gaps, and tames no wild value."
     ] = "robust"

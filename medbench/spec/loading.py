@@ -74,7 +74,7 @@ def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experimen
             source=source,
             cv=_cv(own_cv, _cv(keys.get("cv"), CV())),
             reducers=read_reducers(reducer, title, sources),
-            models=read_models(keys["model"], title, sources),
+            models=read_models(keys["model"], title, sources, settings.get("threshold", "auto")),
         )
         datasets.append(entry)
         cells += len(entry.reducers) * len(entry.models) * len(entry.cv.labelled)

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 from medbench.core.options import Option, alternatives, options_of
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.source import Source
-from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
+from medbench.spec.methods import SPEC_MODELS
 
 Schema = dict[str, Any]
 
@@ -97,7 +97,7 @@ def spec_schema() -> Schema:
         "title": "medbench spec",
         "$defs": {
             "step": _entry(REDUCERS, shared, "none"),
-            "model": _entry(MODELS, _properties(ModelEntry)),
+            "model": _entry(SPEC_MODELS, _properties(ModelEntry)),
         },
         **_object(properties, "dataset", "model"),
     }

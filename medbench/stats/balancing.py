@@ -1,12 +1,13 @@
 """Decisions that serve every class alike, however rare."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.state import Saved
+from medbench.stats.calibration import Calibrator
 
 _SWEEPS = 3
 
@@ -22,6 +23,23 @@ class Balance(Saved, tag="balance"):
         # A risk that equals the prevalence, whatever its last bit, goes to the last class.
         backwards = (scores * self.weights + self.offsets).round(12)[:, ::-1]
         return np.asarray(len(self.weights) - 1 - backwards.argmax(axis=1))
+
+
+class Decision(NamedTuple):
+    calibrator: Calibrator | None = None
+    # The positive class, and the score from which it is called.
+    cut: tuple[int, float] | None = None
+    balance: Balance | None = None
+
+    def __call__(self, scores: Floats) -> tuple[Ints, Floats]:
+        if self.calibrator is not None:
+            scores = self.calibrator(scores)
+        if self.cut is None:
+            return scores.argmax(axis=1) if self.balance is None else self.balance(scores), scores
+        positive, cut = self.cut
+        others = np.delete(np.arange(scores.shape[1]), positive)
+        best_other = others[scores[:, others].argmax(axis=1)]
+        return np.where(scores[:, positive] >= cut, positive, best_other), scores
 
 
 def by_prevalence(counts: Ints, *, least_squares: bool = False) -> Balance:

@@ -1,14 +1,20 @@
 """Curves on a fixed grid, so that they describe a model and give away no row."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats
 from medbench.stats.calibration import operating_points
+from medbench.stats.evaluation import Estimate, Evaluation
+from medbench.stats.intervals import critical_value
 from medbench.stats.predictions import PredictionSet
+from medbench.stats.risks import Linearised, log_odds_of, logistic_fit, mean_of
+from medbench.stats.variance import variance_of
 
 GRID = np.linspace(0, 1, 101)
+THRESHOLDS = GRID[1:-1].round(2)
 _MAX_SPLITS = 200
 
 
@@ -16,40 +22,76 @@ def ranking_curves(predictions: PredictionSet) -> tuple[Floats, Floats] | None:
     """Sensitivity by false-positive rate, and precision by recall: means over the splits."""
     design, rocs, precisions = predictions.design, [], []
     edges = np.flatnonzero(np.diff(design.part, prepend=-1, append=-1))
-    for start, stop in pairwise(edges[: _MAX_SPLITS + 1]):
+    for start, stop in pairwise(edges[: _MAX_SPLITS + 1] if predictions.kind != "vote" else ()):
         for code in design.scored_classes:
             is_positive = design.y_true[start:stop] == code
             if is_positive.any() and not is_positive.all():
-                _, true, false = operating_points(predictions.scores[start:stop, code], is_positive)
-                rocs.append(np.interp(GRID, false / false[-1], true / true[-1]))
-                reached = np.searchsorted(true / true[-1], np.maximum(GRID - 1e-9, 1e-9))
-                precisions.append(true[reached] / (true + false)[reached])
+                _, tp, fp = operating_points(predictions.scores[start:stop, code], is_positive)
+                rocs.append(np.interp(GRID, fp / fp[-1], tp / tp[-1]))
+                reached = np.searchsorted(tp / tp[-1], np.maximum(GRID - 1e-9, 1e-9))
+                precisions.append(tp[reached] / (tp + fp)[reached])
     return (np.mean(rocs, axis=0), np.mean(precisions, axis=0)) if rocs else None
 
 
 def forecasts(predictions: PredictionSet) -> tuple[Floats, Bools]:
     """Probabilities and what came true: of the positive class, or else of the likeliest."""
-    design = predictions.design
+    design, scores = predictions.design, predictions.scores
     if design.positive is None:
-        return predictions.scores.max(axis=1), predictions.scores.argmax(axis=1) == design.y_true
-    return predictions.scores[:, design.positive], design.y_true == design.positive
+        return scores.max(axis=1), scores.argmax(axis=1) == design.y_true
+    return scores[:, design.positive], design.y_true == design.positive
 
 
-def reliability(predictions: PredictionSet) -> tuple[Floats, Floats]:
-    """Mean forecast and observed share, in up to ten bins of equal count."""
-    risk, outcome = forecasts(predictions)
-    count = int(np.clip(predictions.design.n_patients // 15, 2, 10))
-    bins = np.searchsorted(np.quantile(risk, np.arange(1, count) / count), risk, "right")
-    sizes = np.bincount(bins)
-    used = sizes > 0
-    predicted, observed = (np.bincount(bins, x)[used] / sizes[used] for x in (risk, outcome))
-    return predicted, observed
+class CalibrationCurve(NamedTuple):
+    risk: Floats
+    observed: Floats
+    lo: Floats
+    hi: Floats
 
 
-def net_benefit(risk: Floats, outcome: Bools, thresholds: Floats) -> Floats:
-    """Of treating those at or above each threshold (Vickers and Elkin)."""
-    true, false = (
-        len(part) - np.searchsorted(np.sort(part), thresholds)
-        for part in (risk[outcome], risk[~outcome])
+def calibration_curve(evaluation: Evaluation) -> CalibrationCurve | None:
+    """A logistic fit to a spline of the log odds, over the central 98% of the risks."""
+    from scipy.special import expit
+
+    (risk, outcome), design = forecasts(evaluation.predictions), evaluation.design
+    # Clipped, so that a few risks of 0 or 1 cannot bend the whole curve.
+    log_odds = log_odds_of(risk).clip(-7, 7)
+    grid = np.linspace(np.quantile(risk, 0.01), np.quantile(risk, 0.99), 40)
+    n_rarer = min(outcome.sum(), (~outcome).sum()) / design.n_repeats
+    knots = np.unique(
+        np.quantile(log_odds, (0.05, 0.35, 0.65, 0.95) if n_rarer > 60 else (0.1, 0.5, 0.9))
     )
-    return np.asarray((true - false * thresholds / (1 - thresholds)) / len(risk))
+
+    def basis(x: Floats) -> Floats:
+        """A natural cubic spline: Hastie, Tibshirani and Friedman's (5.4)."""
+        cubes = np.maximum(x[:, None] - knots, 0) ** 3
+        slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+        return np.column_stack([np.ones(len(x)), x, slopes[:, :-1] - slopes[:, -1:]])
+
+    if (fit := logistic_fit(basis(log_odds), outcome.astype(float))) is None:
+        return None
+    at, factor = basis(log_odds_of(grid).clip(-7, 7)), evaluation.inflation("calibration_intercept")
+    variances = [variance_of(fit.influence @ x, design, factor, design.n_patients) for x in at]
+    half_width = critical_value(variances[0].freedom) * np.sqrt([x.value for x in variances])
+    centre = at @ fit.coefficients
+    return CalibrationCurve(grid, *expit([centre, centre - half_width, centre + half_width]))
+
+
+def net_benefit(risk: Floats, outcome: Bools, threshold: float) -> Linearised:
+    """Of treating those at or above the threshold (Vickers and Elkin)."""
+    gain = np.where(outcome, 1, -threshold / (1 - threshold))
+    return mean_of(np.where(risk >= threshold, gain, 0.0))
+
+
+def treat_all(prevalence: float, thresholds: Floats) -> Floats:
+    return prevalence - (1 - prevalence) * thresholds / (1 - thresholds)
+
+
+def net_benefit_estimate(evaluation: Evaluation, threshold: float) -> Estimate:
+    design = evaluation.design
+    value, influence, _ = net_benefit(*forecasts(evaluation.predictions), threshold)
+    factor = evaluation.inflation("accuracy")
+    variance, freedom = variance_of(influence, design, factor, design.n_patients)
+    # One more treated patient of each kind, as Agresti adds, keeps it open where few are treated.
+    variance += (1 + (threshold / (1 - threshold)) ** 2) / design.n_patients**2
+    half_width = critical_value(freedom) * np.sqrt(variance)
+    return Estimate(value, np.nan, value - half_width, value + half_width)

@@ -26,6 +26,11 @@ def mean_of(values: Floats) -> Linearised:
     return Linearised(float(values.mean()), (values - values.mean()) / len(values))
 
 
+def log_odds_of(risk: Floats) -> Floats:
+    risk = risk.clip(_MIN_RISK, 1 - _MIN_RISK)
+    return np.asarray(np.log(risk / (1 - risk)))
+
+
 class Risks:
     def __init__(self, predictions: PredictionSet) -> None:
         design = predictions.design
@@ -44,8 +49,7 @@ class Risks:
 
     @cached_property
     def log_odds(self) -> Floats:
-        risk = self.risk.clip(_MIN_RISK, 1 - _MIN_RISK)
-        return np.asarray(np.log(risk / (1 - risk)))
+        return log_odds_of(self.risk)
 
     @property
     def has_both_outcomes(self) -> bool:

@@ -11,6 +11,7 @@ from medbench.engine.plan import Plan, make_plan
 from medbench.report.exports import export_files
 from medbench.report.folder import check_writable, export
 from medbench.report.sheet import Sheet
+from medbench.report.study_tables import study_tables
 from medbench.report.tables import build_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
@@ -26,7 +27,8 @@ _ALWAYS_WRITTEN = (*(f"{name}.csv" for name in _TABLES), "summary.md", "summary.
 class Results:
     """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
-    The others are folds, predictions, per_class, features, comparisons and perhaps per_site.
+    The others are folds, predictions, per_class, features and comparisons and, where they apply,
+    cohort, subgroups, per_site and net_benefit.
     """
 
     def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:
@@ -66,7 +68,9 @@ def run(
     planned(plan)
     folder = Path("results", experiment.name) if out is None else Path(out)
     with open_store(folder, create=True) as store:
-        check_writable(store, (*_ALWAYS_WRITTEN, "report.html") if report else _ALWAYS_WRITTEN)
+        check_writable(
+            store, (*_ALWAYS_WRITTEN, "report.html", "report.docx") if report else _ALWAYS_WRITTEN
+        )
         compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
         return _publish(store, report=report)
 
@@ -79,6 +83,6 @@ def rebuild(folder: str | os.PathLike[str]) -> Results:
 
 def _publish(store: Store, *, report: bool) -> Results:
     analysis = Analysis(store.run(), store.results)
-    tables = build_tables(analysis)
+    tables = build_tables(analysis) | study_tables(analysis.cohorts)
     export(store, export_files(analysis, tables, report=report))
     return Results(store.folder, analysis, tables)

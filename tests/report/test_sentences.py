@@ -188,7 +188,7 @@ def test_the_methods_paragraph():
         "Methods were compared with the leader on accuracy by the corrected paired t"
         " test, adjusted for their number and for its having been picked.",
         "The leader's estimate was corrected for the optimism of picking the best.",
-        "Analyses used medbench 9.9 (Python 3.11, NumPy 2.0) with seed 4.",
+        "Analyses used medbench 9.9 (Python 3.11, NumPy 2.0, SciPy 1.15) with seed 4.",
     ]
 
 

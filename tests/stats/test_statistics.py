@@ -264,7 +264,7 @@ def test_curves_agree_with_their_summaries():
     roc, precision = ranking_curves(found.predictions)
     assert roc.mean() == pytest.approx(found.value("auc"), abs=0.01)
     assert precision.mean() == pytest.approx(found.value("average_precision"), abs=0.01)
-    assert net_benefit(truth * 1.0, truth == 1, np.array([0.3])) == pytest.approx(truth.mean())
+    assert net_benefit(truth * 1.0, truth == 1, 0.3).value == pytest.approx(truth.mean())
 
 
 @pytest.mark.parametrize(

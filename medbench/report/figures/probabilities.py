@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
+from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import GREY, MAX_SERIES, panels, series_style
-from medbench.stats.curves import GRID, forecasts, net_benefit, reliability
+from medbench.stats.curves import THRESHOLDS, calibration_curve, forecasts, net_benefit, treat_all
+
+_MAX_BANDS = 3
 
 
 def calibration_and_decision(cohort: CohortResult) -> Iterator[Figure]:
@@ -15,29 +20,59 @@ def calibration_and_decision(cohort: CohortResult) -> Iterator[Figure]:
     if not cells:
         return
     one_class = cohort.rows.positive is not None
-    figure, axes = panels(1 + one_class, width=2.4, height=2.4, legend=[x.label for x in cells])
-    axes[0].plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
-    for index, cell in enumerate(cells):
-        axes[0].plot(*reliability(cell.predictions), **series_style(index))
-    axes[0].set(
-        xlabel="Predicted probability", ylabel="Observed share", xlim=(0, 1.02), ylim=(0, 1.02)
+    rules = {"Treat all": "--", "Treat none": "-"} if one_class else {}
+    figure, axes = panels(
+        2 if one_class else 1,
+        width=2.4,
+        height=2.4,
+        legend=[cell.label for cell in cells],
+        more={
+            name: Line2D([], [], color=GREY, lw=0.9, ls=dashes) for name, dashes in rules.items()
+        },
     )
-    if not one_class:
-        yield Figure("calibration", "Calibration of the likeliest class's probability.", figure)
-        return
-    thresholds, outcome = GRID[1:-5], cohort.design.y_true == cohort.rows.positive
-    everyone = net_benefit(np.ones(len(outcome)), outcome, thresholds)
-    axes[1].plot(thresholds, everyone, color=GREY, linewidth=0.8)
-    axes[1].axhline(0, color=GREY, linewidth=0.8)
+    _calibration(axes[0], cells)
+    what = "risks" if one_class else "probabilities of the likeliest class"
+    caption = (
+        f"Smooth calibration curves of the {what}, with 95% bands for the best cells. The bars are"
+        f" the spread of those of {cells[0].label}."
+    )
+    if one_class:
+        _decision_curve(axes[1], cells)
+        caption += " On the right is the decision curve."
+    yield Figure("calibration", caption, figure)
+
+
+def _calibration(axes: Axes, cells: list[CellResult]) -> None:
+    risks = [forecasts(cell.predictions)[0] for cell in cells]
+    top = min(1.0, 0.05 + 1.25 * max(float(np.quantile(risk, 0.99)) for risk in risks))
+    counts, edges = np.histogram(risks[0], 30, (0, top))
+    axes.stairs(0.15 * top * counts / max(counts.max(), 1), edges, fill=True, color="#d5d9df")
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for index, cell in enumerate(cells):
-        benefit = net_benefit(*forecasts(cell.predictions), thresholds)
-        axes[1].plot(thresholds, benefit, **series_style(index), markevery=0.3)
-    top = max(float(outcome.mean()), 0.01)
-    axes[1].set(
+        if (curve := calibration_curve(cell.evaluation)) is not None:
+            look = series_style(index)
+            axes.plot(curve.risk, curve.observed, **look, markevery=0.3)
+            if index < _MAX_BANDS:
+                axes.fill_between(
+                    curve.risk, curve.lo, curve.hi, color=look["color"], alpha=0.13, lw=0
+                )
+    axes.set(xlabel="Predicted probability", ylabel="Observed share", xlim=(0, top), ylim=(0, top))
+
+
+def _decision_curve(axes: Axes, cells: list[CellResult]) -> None:
+    outcome = forecasts(cells[0].predictions)[1]
+    prevalence = max(float(outcome.mean()), 0.01)
+    thresholds = THRESHOLDS[max(0.3, min(0.95, 4 * prevalence)) >= THRESHOLDS]
+    everyone = treat_all(float(outcome.mean()), thresholds)
+    axes.plot(thresholds, everyone, color=GREY, linestyle="--", linewidth=0.9)
+    axes.axhline(0, color=GREY, linewidth=0.9)
+    for index, cell in enumerate(cells):
+        risk = forecasts(cell.predictions)[0]
+        benefit = [net_benefit(risk, outcome, threshold).value for threshold in thresholds]
+        axes.plot(thresholds, benefit, **series_style(index), markevery=0.3)
+    axes.set(
         xlabel="Threshold probability",
         ylabel="Net benefit",
-        xlim=(0, 1),
-        ylim=(-0.15 * top, 1.05 * top),
+        xlim=(0, thresholds[-1]),
+        ylim=(-0.15 * prevalence, 1.05 * prevalence),
     )
-    caption = "Calibration, and the decision curve, whose grey lines treat everyone and nobody."
-    yield Figure("calibration", caption, figure)

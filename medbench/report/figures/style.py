@@ -5,7 +5,7 @@ Margins are set in inches, since an automatic layout would draw each figure twic
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -92,10 +92,11 @@ def panels(
     legend: Sequence[str] = (),
     columns: int = 3,
     lines: bool = True,
+    more: Mapping[str, Line2D] | None = None,
 ) -> tuple[Figure, list[Axes]]:
     """Axes of this size in inches, and a legend of `series_style(0)`, `(1)`… on their right."""
     columns = min(count, columns)
-    rows, labels = -(-count // columns), [short(label) for label in legend]
+    rows, labels = -(-count // columns), [short(label) for label in (*legend, *(more or ()))]
     plots = columns * (left + width + 0.12)
     total_width = plots + (text_inches(labels) + 0.7 if labels else 0.1)
     total_height = rows * (height + 0.8)
@@ -111,7 +112,8 @@ def panels(
         axes[-1].yaxis.set_label_coords(-0.44 / width, 0.5)
     if labels:
         plain: dict[str, Any] = {} if lines else {"linestyle": ""}
-        handles = [Line2D([], [], **series_style(x) | plain) for x in range(len(labels))]
+        handles = [Line2D([], [], **series_style(x) | plain) for x in range(len(legend))]
+        handles += (more or {}).values()
         corner = (plots / total_width, 1 - 0.25 / total_height)
         figure.legend(handles, labels, loc="upper left", bbox_to_anchor=corner)
     return figure, axes

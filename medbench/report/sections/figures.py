@@ -4,24 +4,29 @@ from collections.abc import Iterator
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
-from medbench.report.blocks import Figure
+from medbench.report.blocks import Block, Figure, Heading
 from medbench.report.document import section
 
 
 @section(40, only="report")
-def cohort_figures(cohort: CohortResult) -> Iterator[Figure]:
-    from medbench.report.figures import boxes, errors, probabilities, standing, trends
+def discrimination(cohort: CohortResult) -> Iterator[Block | Figure]:
+    from medbench.report.figures import errors, standing
 
-    if cohort.record.error:
-        return
-    yield from standing.forest(cohort)
-    yield from standing.against_time(cohort)
-    yield from errors.roc_and_precision(cohort)
-    yield from errors.confusion_matrices(cohort)
-    yield from probabilities.calibration_and_decision(cohort)
-    yield from trends.sweeps(cohort)
-    yield from trends.convergence(cohort)
-    yield from trends.feature_stability(cohort)
+    if not cohort.record.error:
+        yield Heading("Discrimination")
+        yield from standing.forest(cohort)
+        yield from errors.roc_and_precision(cohort)
+        yield from errors.confusion_matrices(cohort)
+
+
+@section(80, only="report")
+def about_the_fits(cohort: CohortResult) -> Iterator[Block | Figure]:
+    from medbench.report.figures import boxes, standing, trends
+
+    drawers = (trends.feature_stability, trends.sweeps, trends.convergence, standing.against_time)
+    if figures := [figure for draw in drawers for figure in draw(cohort)]:
+        yield Heading("The fits")
+        yield from figures
     yield from boxes.hyperboxes(cohort)
 
 

@@ -40,13 +40,15 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
         by_scheme.setdefault(_scheme(cohort), []).append(_dataset(cohort))
     for scheme, names in by_scheme.items():
         yield f"On {in_words(names, 12)} we used {scheme}."
-    yield from _preparation(cohorts, cells)
+    yield from _predictors(cohorts)
+    if not all(cohort.record.evaluation_only for cohort in cohorts):
+        yield from _preparation(cohorts, cells, analysis.run.robust)
     yield from _inner_folds(cohorts, cells, analysis.run.metric)
     yield from _statistics(analysis, cohorts)
     versions = analysis.run.environment.versions
     yield (
         f"Analyses used medbench {versions['medbench']} (Python {versions['python']}, NumPy"
-        f" {versions['numpy']}) with seed {analysis.run.seed}."
+        f" {versions['numpy']}, SciPy {versions['scipy']}) with seed {analysis.run.seed}."
     )
 
 
@@ -65,7 +67,7 @@ def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
         stated["combinations tried at random"] = step.draws
         for key, value in stated.items():
-            if value is not None:
+            if value is not None and value_text(value):
                 values.setdefault(key, {})[value_text(value)] = None
     method = METHODS.get(step.name)
     summary = summary_of(method).partition(":")[0].rstrip(".") if method else step.name
@@ -89,7 +91,14 @@ def _entries(entries: Iterable[ModelEntry | ReducerEntry]) -> str:
 
 def _dataset(cohort: CohortResult) -> str:
     data, unit = cohort.data, "image" if cohort.data.images else "sample"
-    parts = [counted(data.n_rows, f"training {unit}" if cohort.is_external else unit)]
+    parts = [
+        counted(
+            data.n_rows,
+            f"training {unit}"
+            if cohort.is_external and not cohort.record.evaluation_only
+            else unit,
+        )
+    ]
     if data.n_unlabelled:
         parts.append(f"{data.n_unlabelled:,} of them unlabelled")
     if not data.images:
@@ -107,6 +116,8 @@ def _scheme(cohort: CohortResult) -> str:
         "fixed": f"a fixed test set of {len(cohort.record.splits[0].test):,} samples",
         "loo": f"leave-one-{cv.by or ('group' if grouped else 'sample')}-out cross-validation",
     }[cv.scheme]
+    if cohort.record.evaluation_only:
+        scheme = "all the samples as one test set, since nothing was fitted"
     if cohort.record.rebalanced:
         scheme += " (one of each other class was also left out, to keep the classes level)"
     if design.n_repeats > 1:
@@ -119,7 +130,18 @@ def _scheme(cohort: CohortResult) -> str:
     return scheme
 
 
-def _preparation(cohorts: list[CohortResult], cells: list[Cell]) -> Iterator[str]:
+def _predictors(cohorts: list[CohortResult]) -> Iterator[str]:
+    first, people = cohorts[0], cohorts[0].record.participants
+    if first.is_whole_study and people and people.predictors and not first.record.evaluation_only:
+        yield f"The candidate predictors were {in_words(people.predictors, 60)}."
+    for rule in dict.fromkeys(filter(None, (cohort.record.aggregate for cohort in cohorts))):
+        yield (
+            f"Each patient had one prediction, the {rule} of their rows', and was positive if any"
+            " of their rows was."
+        )
+
+
+def _preparation(cohorts: list[CohortResult], cells: list[Cell], robust: bool) -> Iterator[str]:
     used = {
         "imputation by median or mode": any(x.data.missing for x in cohorts),
         "one-hot coding": any(x.data.categories for x in cohorts),
@@ -128,6 +150,8 @@ def _preparation(cohorts: list[CohortResult], cells: list[Cell]) -> Iterator[str
     }
     steps = in_words([step for step in used if used[step]])
     yield f"Any {steps} that a model needed was fitted on training samples only."
+    if robust and any(cohort.data.missing for cohort in cohorts):
+        yield "No row was left out for a gap, and a column with enough gaps got an indicator."
     if leaky := sorted({cell.reducer.label for cell in cells if cell.leaky}):
         yield (
             f"The exception is {in_words(leaky)}, fitted before cross-validation to show that leak;"
@@ -194,6 +218,12 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
             f" adjusted {adjusted}."
         )
         yield "The leader's estimate was corrected for the optimism of picking the best."
+    if any(cell.has_probabilities for cohort in cohorts for cell in cohort.ranked):
+        yield "Risks were judged by the Brier score, log loss, calibration and net benefit."
+    if any(
+        cohort.record.participants and cohort.record.participants.subgroups for cohort in cohorts
+    ):
+        yield "Subgroups were compared by Cochran's Q."
     if analysis.ranking:
         yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
     if count := len(cohorts[0].record.cells[0].permuted_keys):

@@ -8,17 +8,13 @@ from medbench.core.findings import Finding
 from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
 from medbench.report.document import section
 from medbench.report.wording import (
-    ABSENT,
     duration,
     in_words,
     metric_name,
     percent,
     shown,
-    with_interval,
 )
 from medbench.stats.measures import MEASURES
-
-_MAX_COMPARISONS = 20
 
 
 @section(0, "opening", only="files")
@@ -56,6 +52,8 @@ def summary_table(cohort: CohortResult) -> Iterator[Block]:
     about = "Sensitivity, specificity and AUC are means over the classes."
     if cohort.rows.positive is not None:
         about = f"Positive class: {cohort.rows.classes[cohort.rows.positive]}."
+    if cohort.record.aggregate:
+        about += f" Each patient counts once, by the {cohort.record.aggregate} of their rows."
     caption = (
         f"{cohort.name}: percentages with 95% intervals. {about} Always predicting the training"
         f" majority gives accuracy {percent(cohort.baseline_accuracy)}."
@@ -77,29 +75,6 @@ def cell_findings(cohort: CohortResult) -> Iterator[Block]:
         items.append(Paragraph(text, "error" if finding.level == "stop" else "warning"))
     if items:
         yield Bullets(items)
-
-
-@section(50, only="files")
-def comparisons(cohort: CohortResult) -> Iterator[Block]:
-    def p_text(p: float) -> str:
-        return ABSENT if p != p else "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-    for contest in cohort.contests:
-        if reference := cohort.reference_in(contest):
-            heading, gap = f"Against the reference, {reference.label}", "Points ahead"
-            others = [(x.a, x) for x in contest.with_reference(reference)]
-        else:
-            heading, gap = f"The nearest rivals of {contest.leader.label}", "Points behind"
-            others = [(x.b, x) for x in contest.with_leader]
-        rows: list[list[str | Interval]] = [
-            [cell.label, with_interval(x.comparison), p_text(x.comparison.p), p_text(x.p_adjusted)]
-            for cell, x in others[:_MAX_COMPARISONS]
-        ]
-        if rows:
-            test = others[0][1].comparison.test
-            caption = f"{metric_name(contest.measure, capital=True)}, by the {test} test."
-            yield Heading(heading)
-            yield Table(["Cell", gap, "p", "Adjusted p"], rows, caption)
 
 
 @section(90, only="files")

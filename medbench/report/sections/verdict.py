@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from math import isnan
 
+from medbench.analysis.added_value import added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
@@ -11,7 +12,7 @@ from medbench.analysis.sites import transfer
 from medbench.analysis.verdicts import against_baseline, against_permutations, external_drop
 from medbench.report.blocks import Block, Paragraph
 from medbench.report.document import section
-from medbench.report.wording import in_a_sentence, in_words, metric_name, p_value, percent
+from medbench.report.wording import decimals, in_a_sentence, in_words, metric_name, p_value, percent
 
 # With up to this many sites, the verdict says how little they show about another.
 _FEW_SITES = 5
@@ -63,6 +64,7 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
     yield f"{leader} leads, with {figure}, or {corrected}."
     if (reference := cohort.reference_in(contest)) is not None:
         yield from _against_reference(contest, reference)
+        yield from _added_value(cohort, contest)
         return
     if tied := _names(x.b for x in contest.with_leader if not x.differs):
         yield f"{tied} cannot be told apart from it."
@@ -79,6 +81,23 @@ def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]
         yield f"{tied} cannot be told apart from {name}."
     if worse := _names(x.a for x in contrasts if x.differs and x.comparison.difference < 0):
         yield f"The reference, {reference.label}, beats {worse}."
+
+
+def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
+    """Of the best cell other than the reference."""
+    best = added_value(cohort, contest)[0]
+    parts = [("AUC", best.auc, percent, " points"), ("the Brier score", best.brier, decimals, "")]
+    at = f" per 100 patients at a risk of {clinical_threshold(cohort):.1%}"
+    changes = [
+        f"{name} by {'' if text(x.difference).startswith('-') else '+'}{text(x.difference)}{unit}"
+        f" ({text(x.lo)} to {text(x.hi)})"
+        for name, x, text, unit in (*parts, ("net benefit", best.net_benefit, percent, at))
+        if x is not None and not isnan(x.difference)
+    ]
+    adds = best.contrast.differs and best.contrast.comparison.difference > 0
+    answer = "adds value to" if adds else "is not shown to add value to"
+    if changes:
+        yield f"{best.contrast.a.label} {answer} the reference: it changes {in_words(changes)}."
 
 
 def _baseline(cohort: CohortResult) -> Iterator[str]:

@@ -1,0 +1,73 @@
+"""A cell's results in each subgroup and at each site."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.sites import by_site
+from medbench.stats.evaluation import Estimate, Evaluation
+from medbench.stats.heterogeneity import heterogeneity_p
+from medbench.stats.measures import MEASURES
+
+# A level needs this many patients with the outcome, and as many without, for an estimate.
+MIN_EVENTS = 10
+
+
+class Level(NamedTuple):
+    name: str
+    evaluation: Evaluation
+
+    @property
+    def n_patients(self) -> int:
+        return self.evaluation.design.n_patients
+
+    @property
+    def n_events(self) -> int:
+        """Without a positive class, the patients outside the commonest one."""
+        design = self.evaluation.design
+        counts = design.patients_by(design.y_true)[0]
+        return int(
+            self.n_patients - counts.max() if design.positive is None else counts[design.positive]
+        )
+
+    @property
+    def is_large_enough(self) -> bool:
+        design = self.evaluation.design
+        positives, negatives = design.patients_by(design.y_true)
+        rarer = np.minimum(positives, negatives)[design.scored_classes].max()
+        return bool(rarer >= MIN_EVENTS)
+
+    def estimate(self, measure: str) -> Estimate:
+        return self.evaluation.estimate(measure) if self.is_large_enough else Estimate()
+
+
+class Breakdown(NamedTuple):
+    variable: str
+    levels: list[Level]
+
+    def p_difference(self, measure: str) -> float:
+        return heterogeneity_p([x.estimate(measure) for x in self.levels], MEASURES[measure].lowest)
+
+
+def subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Breakdown]:
+    for grouping in cohort.record.participants.subgroups if cohort.record.participants else ():
+        codes = grouping.codes[cohort.tested]
+        yield Breakdown(
+            grouping.variable,
+            [
+                Level(grouping.levels[code], Evaluation(cell.predictions.subset(codes == code)))
+                for code in np.unique(codes)
+            ],
+        )
+
+
+def breakdowns(cohort: CohortResult, cell: CellResult) -> list[Breakdown]:
+    """The subgroups, and then the sites if there are several."""
+    sites = by_site(cohort, cell) if cohort.rows.sites is not None else {}
+    by_sites = (
+        [Breakdown("Site", [Level(*site) for site in sites.items()])] if len(sites) > 1 else []
+    )
+    return [*subgroups(cohort, cell), *by_sites]

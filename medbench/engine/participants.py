@@ -1,0 +1,111 @@
+"""Describes a cohort's patients while their features are at hand."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from medbench.core.arrays import Bools
+from medbench.core.errors import DataError
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.data.dataset import Dataset
+from medbench.data.source import Source, Subgroup
+from medbench.records.description import Grouping, Participants
+from medbench.reducers.one_hot import MAX_LEVELS
+from medbench.stats.description import Description, Variable, describe, with_safe_levels
+from medbench.stats.sample_size import largest_r_squared
+
+# Past this many, predictors are not described one by one.
+MAX_PREDICTORS = 100
+_MAX_NUMBERS_AS_LEVELS = 10
+
+
+def variable_of(data: Samples, name: str) -> Variable:
+    index = data.columns.names.tolist().index(name)
+    return Variable(name, data.X[:, index], data.columns.levels.get(index, ()))
+
+
+def predictor_names(data: Samples) -> tuple[str, ...]:
+    narrow = len(data.columns) <= MAX_PREDICTORS and data.columns.image_shape is None
+    return tuple(data.columns.names.tolist()) if narrow else ()
+
+
+def described(variables: list[Variable], data: Samples, rows: Bools) -> list[Description]:
+    y = np.where(rows, data.y, UNLABELLED)
+    return [describe(variable, y, data.n_classes) for variable in variables]
+
+
+def participants(dataset: Dataset, source: Source, tested: Bools, trained: Bools) -> Participants:
+    """`tested` and `trained` mark the rows that any split may test, and may train on."""
+    data, predictors = dataset.samples, predictor_names(dataset.samples)
+    variables = {name: with_safe_levels(variable_of(data, name)) for name in predictors}
+    subgroups = [_levels_of(dataset, subgroup) for subgroup in source.subgroups]
+    for name in source.scores if dataset.extra is not None else ():
+        assert dataset.extra is not None
+        variables.setdefault(name, with_safe_levels(variable_of(dataset.extra, name)))
+    for subgroup, variable in zip(source.subgroups, subgroups, strict=True):
+        name = f"{variable.name}, in bands" if subgroup.cuts else variable.name
+        if name.casefold() not in map(str.casefold, variables):
+            variables[name] = variable._replace(name=name)
+    if dataset.sites is not None and (name := source.site or "site") not in variables:
+        sites, codes = np.unique(dataset.sites, return_inverse=True)
+        variables[name] = with_safe_levels(Variable(name, codes * 1.0, tuple(sites.tolist())))
+    _check_r_squared(dataset, source.expected_r2, trained)
+    listed, apart = list(variables.values()), not (tested & trained).any()
+    return Participants(
+        n_read=dataset.flow.read,
+        left_out=dataset.flow.left_out,
+        variables=described(listed, data, tested),
+        training=described(listed, data, trained) if apart else None,
+        predictors=predictors,
+        n_parameters=_n_parameters(data.take(trained)) if predictors else 0,
+        expected_r2=source.expected_r2,
+        subgroups=[_grouping(variable) for variable in subgroups],
+    )
+
+
+def _n_parameters(data: Samples) -> int:
+    """A category has one for each level but the first, and a constant column has none."""
+    counts = (np.fmax.reduce(data.X) > np.fmin.reduce(data.X)).astype(int)
+    for index in data.columns.levels:
+        codes = data.X[:, index]
+        counts[index] = np.clip(len(np.unique(codes[~np.isnan(codes)])) - 1, 0, MAX_LEVELS)
+    return int(counts.sum())
+
+
+def _check_r_squared(dataset: Dataset, expected: float | None, rows: Bools) -> None:
+    if not expected:
+        return
+    counts = dataset.samples.take(rows).class_counts()
+    if len(counts) != 2 or not min(counts):
+        raise DataError("`expected_r2` is for an outcome of two classes.")
+    if expected >= (limit := 0.9 * largest_r_squared(counts[0] / sum(counts))):
+        raise DataError(f"At this prevalence, `expected_r2` (Cox-Snell) must be under {limit:.2f}.")
+
+
+def _levels_of(dataset: Dataset, subgroup: Subgroup) -> Variable:
+    assert dataset.extra is not None
+    name, values, levels = variable_of(dataset.extra, subgroup.column)
+    gaps = np.isnan(values)
+    if subgroup.cuts and levels:
+        raise DataError(f"`subgroups` cuts '{name}' into bands, but it is a category.")
+    if cuts := subgroup.cuts:
+        inner = (f"{low:g} to under {high:g}" for low, high in pairwise(cuts))
+        levels = (f"under {cuts[0]:g}", *inner, f"{cuts[-1]:g} or over")
+        return Variable(
+            name, np.where(gaps, np.nan, np.searchsorted(cuts, values, "right")), levels
+        )
+    if not levels:
+        numbers = np.unique(values[~gaps])
+        if len(numbers) > _MAX_NUMBERS_AS_LEVELS:
+            raise DataError(
+                f"`subgroups` names '{name}', which has {len(numbers):,} values. Give the limits of"
+                f" its bands, such as `{{{name}: [{np.median(values[~gaps]):.3g}]}}`."
+            )
+        levels = tuple(f"{number:g}" for number in numbers)
+        values = np.where(gaps, np.nan, np.searchsorted(numbers, values))
+    return with_safe_levels(Variable(name, values, levels))
+
+
+def _grouping(variable: Variable) -> Grouping:
+    codes = np.nan_to_num(variable.values, nan=len(variable.levels)).astype(np.int16)
+    return Grouping(variable.name, (*variable.levels, "(missing)"), codes)

@@ -1,0 +1,81 @@
+"""Models that read one column of the user's file, such as an existing score."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from medbench.core.errors import DataError
+from medbench.core.protocols import ReadsColumn
+from medbench.core.samples import Samples
+from medbench.data.dataset import Dataset
+from medbench.data.loading import load_dataset
+from medbench.spec.experiment import DatasetEntry, ModelEntry
+from medbench.spec.methods import build_model
+
+
+def column_read_by(entry: ModelEntry) -> str | None:
+    model = build_model(entry.step, 0) if entry.step.name == "score" else None
+    return model.input_column() if isinstance(model, ReadsColumn) else None
+
+
+def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
+    """The dataset, with its scores' columns, and the entry with what those decide settled."""
+    columns = tuple(dict.fromkeys(filter(None, map(column_read_by, entry.models))))
+    entry = replace(entry, source=replace(entry.source, scores=columns))
+    dataset = load_dataset(entry.source, entry.title, seed)
+    if not columns:
+        return entry, dataset
+    if len(dataset.classes) != 2:
+        raise DataError("`score` needs two classes. Merge the others with `classes`.")
+    # Every cell must have the same patients, and a score with a guessed value is not that score.
+    scored = ~np.any([np.isnan(_column(dataset, name).X[:, 0]) for name in columns], axis=0)
+    if not scored.all():
+        dataset = dataset.take(np.flatnonzero(scored), "without a score")
+        if not dataset.samples.class_counts().all():
+            raise DataError("The rows that have a score do not hold both classes.")
+    all_tested = is_evaluation_only(entry, dataset)
+    models = tuple(_settled(model, dataset, all_tested) for model in entry.models)
+    return replace(entry, models=models), dataset
+
+
+def is_evaluation_only(entry: DatasetEntry, dataset: Dataset) -> bool:
+    """Nothing is to be learned, so all the rows can be one test set."""
+
+    def as_it_is(model: ModelEntry) -> bool:
+        if (column := column_read_by(model)) is None or model.calibrate or model.step.tune:
+            return False
+        on_a_risk = isinstance(model.threshold, float) and _is_risk(model, _column(dataset, column))
+        return on_a_risk or model.rule("") in ("auto", "none")
+
+    return not dataset.has_own_test_set and all(map(as_it_is, entry.models))
+
+
+def samples_for(dataset: Dataset, entry: ModelEntry) -> Samples:
+    column = column_read_by(entry)
+    return dataset.samples if column is None else _column(dataset, column)
+
+
+def _column(dataset: Dataset, name: str) -> Samples:
+    assert dataset.extra is not None
+    index = np.flatnonzero(dataset.extra.columns.names == name)[:1]
+    columns = replace(dataset.extra.columns.take(index), complete=True)
+    return replace(dataset.samples, X=dataset.extra.X[:, index], columns=columns)
+
+
+def _is_risk(entry: ModelEntry, column: Samples) -> bool:
+    within, stated = (
+        bool(0 <= column.X.min() <= column.X.max() <= 1),
+        entry.step.options.get("risk"),
+    )
+    if stated is True and not within:
+        raise DataError(f"'{column.columns.names[0]}' is no risk: it has values outside [0, 1].")
+    return within and stated is not False
+
+
+def _settled(entry: ModelEntry, dataset: Dataset, all_tested: bool) -> ModelEntry:
+    if (column := column_read_by(entry)) is None:
+        return entry
+    options = entry.step.options | {"risk": _is_risk(entry, _column(dataset, column))}
+    if all_tested and options.get("cut", "auto") == "auto":
+        options["cut"] = "median"
+    return replace(entry, step=replace(entry.step, options=options))

@@ -1,0 +1,142 @@
+"""Who was studied: the flow of patients, Table 1, and whether they are enough."""
+
+from collections.abc import Iterator
+from math import isnan
+
+import numpy as np
+
+from medbench.analysis.cohorts import CohortResult
+from medbench.core.samples import UNLABELLED
+from medbench.records.run import Cohort
+from medbench.report.blocks import Block, Heading, Paragraph, Table
+from medbench.report.document import section
+from medbench.report.wording import ABSENT, counted, in_words, significant
+from medbench.stats import sample_size as riley
+from medbench.stats.description import Description
+
+_MAX_VARIABLES, _MAX_LEVELS, _MAX_CLASSES = 40, 8, 5
+
+
+@section(35, only="files")
+def participants(cohort: CohortResult) -> Iterator[Block]:
+    """A comparison of methods on several datasets leaves this to cohort.csv."""
+    if (people := cohort.record.participants) is None or not cohort.is_whole_study:
+        return
+    yield Heading("Participants")
+    yield Paragraph(flow(cohort))
+    if variables := people.variables[:_MAX_VARIABLES]:
+        yield _table_one(cohort, variables, people.training)
+    if cohort.internal is None and (text := sample_size(cohort.record)):
+        yield Paragraph(text)
+
+
+def flow(cohort: CohortResult) -> str:
+    people, rows, design = cohort.record.participants, cohort.rows, cohort.design
+    assert people is not None
+    left_out = people.left_out | {"unlabelled": int((rows.y == UNLABELLED).sum())}
+    reasons = in_words([f"{count:,} {why}" for why, count in left_out.items() if count], 9)
+    labelled = np.flatnonzero(rows.y != UNLABELLED)
+    text = f"Of {counted(people.n_read, 'row')} read, "
+    text += (
+        f"{len(labelled):,} were analysed, leaving out {reasons}."
+        if reasons
+        else "all were analysed."
+    )
+    own = np.unique(cohort.tested_rows)
+    size = counted(len(own), "row")
+    if rows.groups is not None:
+        size += f" from {counted(len(np.unique(rows.groups[own])), 'patient')}"
+    text += f" {'This test set has' if cohort.is_external else 'The splits test'} {size}"
+    if rows.positive is None:
+        text += "."
+    else:
+        events = int(np.sum(rows.y[own] == rows.positive))
+        text += f", with {counted(events, 'event')} ({events / len(own):.1%})."
+    if cohort.record.aggregate and rows.positive is not None:
+        n_positive = int(design.patients_by(design.y_true)[0][rows.positive])
+        text += f" A patient is positive if any of their rows is, as {n_positive:,} are."
+    return text
+
+
+def _table_one(
+    cohort: CohortResult, variables: list[Description], training: list[Description] | None
+) -> Table:
+    classes, positive = cohort.rows.classes, cohort.rows.positive
+    groups = range(len(classes) + 1 if len(classes) <= _MAX_CLASSES else 1)
+    sizes = variables[0].n_observed + variables[0].n_missing
+    header = ["Variable", *(f"{('All', *classes)[x]} (n = {sizes[x]:,})" for x in groups)]
+    caption = "Table 1. Mean (SD), or rows (% of those with a value)."
+    before = {x.name: x for x in training or ()}
+    if before:
+        n_trained = next(x.n_observed[0] + x.n_missing[0] for x in before.values())
+        header += [f"Training (n = {n_trained:,})", "SMD"]
+        caption += " SMD is the standardised difference of these rows from the training rows."
+    elif len(classes) == 2:
+        header.append("SMD")
+        caption += " SMD is the standardised difference between the classes."
+    rows = []
+    for variable in variables:
+        columns, smd = [(variable, group) for group in groups], np.nan
+        if (other := before.get(variable.name)) is not None and other.levels == variable.levels:
+            columns.append((other, 0))
+            smd = other.difference(0, variable, 0)
+        elif len(classes) == 2 and not before:
+            smd = variable.difference(2 - (positive or 0), variable, 1 + (positive or 0))
+        for number, (name, index) in enumerate(_lines(variable)):
+            cells = [name, *(_figure(x, group, index) for x, group in columns)]
+            first = [ABSENT if isnan(smd) else f"{smd:z.2f}", f"{variable.n_missing[0]:,}"]
+            ends = (first if not number else ["", ""])[header[-1] != "SMD" :]
+            rows.append(cells + [ABSENT] * (len(header) + 1 - len(cells) - len(ends)) + ends)
+    if len(variables) == _MAX_VARIABLES or any(len(x.levels) > _MAX_LEVELS for x in variables):
+        caption += " cohort.csv has every variable and level."
+    return Table([*header, "Missing"], rows, caption)
+
+
+def _lines(variable: Description) -> list[tuple[str, int | None]]:
+    """The name of each of its lines, and the level that it shows. Of two levels, one is enough."""
+    if not variable.levels:
+        return [(variable.name, None)]
+    shown = np.sort(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS]).tolist()
+    return [(f"{variable.name}: {variable.levels[x]}", x) for x in shown[len(shown) == 2 :]]
+
+
+def _figure(variable: Description, group: int, level: int | None) -> str:
+    figures, n = variable.figures[group], variable.n_observed[group]
+    if level is not None:
+        return f"{figures[level]:,.0f} ({100 * figures[level] / n:.1f})" if n else ABSENT
+    mean, sd = figures[:2]
+    return ABSENT if isnan(mean) else f"{significant(mean, sd)} ({significant(sd, sd)})"
+
+
+def sample_size(cohort: Cohort) -> str:
+    """By Riley's criteria, where they apply: two classes, and few enough predictors."""
+    people, rows = cohort.participants, cohort.rows
+    if (
+        not people
+        or not rows
+        or not people.n_parameters
+        or len(rows.classes) != 2
+        or cohort.evaluation_only
+    ):
+        return ""
+    variable = (people.training or people.variables)[0]
+    counts = (variable.n_observed + variable.n_missing)[1:]
+    if not counts.all():
+        return ""
+    prevalence = counts[rows.positive or 0] / counts.sum()
+    size = riley.minimum_size(people.n_parameters, prevalence, people.expected_r2)
+    n_patients = cohort.data.n_patients if cohort.data else counts.sum()
+    basis = (
+        "as stated"
+        if people.expected_r2
+        else f"{riley.USUAL_SHARE:.0%} of its maximum, for want of `expected_r2`"
+    )
+    return (
+        f"Sample size: a regression with {counted(people.n_parameters, 'parameter')} needs at least"
+        f" {size.needed:,} patients by the criteria of Riley et al. (2019, 2020), and"
+        f" {'there are' if n_patients >= size.needed else 'there are only'} {n_patients:,}. That"
+        f" assumes a prevalence of {prevalence:.1%} and a Cox-Snell R² of {size.r_squared:.3f}"
+        f" ({basis}), and asks for shrinkage of {riley.SHRINKAGE} ({size.for_shrinkage:,}),"
+        f" optimism in R² of {riley.OPTIMISM} ({size.for_optimism:,}) and the overall risk within"
+        f" {riley.MARGIN} ({size.for_overall_risk:,}). A more flexible model needs more."
+    )

@@ -1,0 +1,49 @@
+"""Where the report answers the items of TRIPOD+AI (Collins et al. 2024), and what it cannot."""
+
+from collections.abc import Iterator
+
+from medbench.analysis.runs import Analysis
+from medbench.report.blocks import Block, Heading, Paragraph, Table
+from medbench.report.document import section
+from medbench.report.sections.participants import sample_size
+
+_FOR_THE_AUTHORS = (
+    "Only the authors can write the title and abstract (1, 2); the background and aims (3, 4); the"
+    " data's source, dates and setting, and who was eligible (5, 6); how the outcome and the"
+    " predictors were defined, measured and blinded (8, 9); their approach to fairness (14);"
+    " ethics, funding, registration and sharing (17, 18); patients' involvement (19); and the"
+    " interpretation, limits and use in practice (25 to 27). `medbench explain` gives the model's"
+    " full specification (22)."
+)
+
+
+@section(60, "closing", only="files")
+def tripod(analysis: Analysis) -> Iterator[Block]:
+    cohorts = [
+        x for x in analysis.cohorts if x.ranked and x.record.participants and x.is_whole_study
+    ]
+    if not cohorts:
+        return
+    people = [x.record.participants for x in cohorts if x.record.participants]
+    has_levels = any(x.subgroups for x in people) or any(x.rows.sites is not None for x in cohorts)
+    has_risks = any(cell.has_probabilities for x in cohorts for cell in x.ranked)
+    performance = "The main table and Calibration" if has_risks else "The main table"
+    covered = [
+        ("7, 11", "Preparing the data, and gaps", "Methods, Audit", True),
+        (
+            "10",
+            "Whether the sample is large enough",
+            "Participants",
+            sample_size(cohorts[0].record),
+        ),
+        ("12", "Models, tuning, validation and measures", "Methods", True),
+        ("13, 15", "Uneven classes, and the cut-off", "Methods", True),
+        ("16, 20c", "Test against training patients", "Table 1", any(x.training for x in people)),
+        ("20a, 20b, 21", "Flow, characteristics and events", "Participants", True),
+        ("23a", "Performance with intervals", performance, True),
+        ("23a, 23b", "Performance in subgroups and sites", "By subgroup", has_levels),
+    ]
+    rows = [(*row, where if done else "Not in this study") for *row, where, done in covered]
+    yield Heading("TRIPOD+AI", 2)
+    yield Table(["Items", "Topic", "Where"], rows, text_columns=3)
+    yield Paragraph(_FOR_THE_AUTHORS)

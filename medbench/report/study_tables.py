@@ -1,0 +1,84 @@
+"""The exported tables of a diagnostic study: its patients, subgroups and net benefit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.subgroups import subgroups
+from medbench.report.sheet import Rows, Sheet
+from medbench.report.tables import cell_keys, level_columns
+from medbench.stats.curves import THRESHOLDS, net_benefit_estimate, treat_all
+from medbench.stats.description import MOMENTS, Description
+from medbench.stats.measures import MEASURES
+
+_COHORT = ("dataset", "cohort", "variable", "level", "class", "n", "missing", "count", "share")
+
+
+def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
+    """Those that have any rows."""
+    cells = [
+        (x, y, cell_keys(x, y) | {"leaky": y.cell.leaky}) for x in cohorts for y in x.cells if y.ok
+    ]
+    tables = {
+        "cohort": Sheet((row for x in cohorts for row in _table_one(x)), (*_COHORT, *MOMENTS)),
+        "subgroups": Sheet(keys | rows for x, y, keys in cells for rows in _subgroups(x, y)),
+        "net_benefit": Sheet(
+            keys | _net_benefit(x, y)
+            for x, y, keys in cells
+            if y.has_probabilities and x.rows.positive is not None
+        ),
+    }
+    return {name: sheet for name, sheet in tables.items() if sheet.blocks}
+
+
+def _table_one(cohort: CohortResult) -> Iterator[Rows]:
+    if (people := cohort.record.participants) is None:
+        return
+    before = {variable.name: variable for variable in people.training or ()}
+    own = "test" if cohort.is_external else "training"
+    parts = [("training", list(before.values()))] if cohort.internal is None else []
+    for kind, variables in (*parts, (own, people.variables)):
+        for variable in variables:
+            keys: Rows = {"dataset": cohort.name, "cohort": kind, "variable": variable.name}
+            if len(cohort.rows.classes) == 2:
+                positive = cohort.rows.positive or 0
+                keys["smd_classes"] = variable.difference(2 - positive, variable, 1 + positive)
+            if kind == "test" and variable.name in before:
+                keys["smd_cohorts"] = before[variable.name].difference(0, variable, 0)
+            for group, name in enumerate(("all", *cohort.rows.classes)):
+                yield keys | {"class": name} | _figures(variable, group)
+
+
+def _figures(variable: Description, group: int) -> Rows:
+    n, figures = variable.n_observed[group], variable.figures[group]
+    counts: Rows = {"n": n, "missing": variable.n_missing[group]}
+    if not variable.levels:
+        return counts | {"level": ""} | dict(zip(MOMENTS, figures, strict=True))
+    shares = figures / n if n else np.nan
+    return counts | {"level": variable.levels, "count": figures.astype(int), "share": shares}
+
+
+def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Rows]:
+    for part in subgroups(cohort, cell):
+        variable, levels = part
+        columns = level_columns(level.evaluation for level in levels)
+        large = [level.is_large_enough for level in levels]
+        for name in (f"{measure}{end}" for measure in MEASURES for end in ("", "_lo", "_hi")):
+            columns[name] = np.where(large, np.asarray(columns[name]), np.nan)
+        p = {"p_difference": part.p_difference(cohort.metric)}
+        yield {"variable": variable, "level": [level.name for level in levels], **columns, **p}
+
+
+def _net_benefit(cohort: CohortResult, cell: CellResult) -> Rows:
+    value, _, low, high = np.array([net_benefit_estimate(cell.evaluation, x) for x in THRESHOLDS]).T
+    prevalence = cohort.prevalence
+    everyone = treat_all(prevalence, THRESHOLDS)
+    return {
+        "threshold": THRESHOLDS,
+        "net_benefit": value,
+        "treat_all": everyone,
+        "lo": low,
+        "hi": high,
+    }
