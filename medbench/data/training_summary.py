@@ -1,0 +1,112 @@
+"""What training saw of each column, in figures that describe no single patient."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.samples import Samples
+from medbench.core.state import Saved
+
+# A level is listed only if this many patients hold it, and a quantile averages this many values.
+MIN_PATIENTS = 5
+# A number with at most this many values is a code or a grade, and has levels too.
+MAX_VALUES = 10
+
+_WIDE = 500
+_FINE = np.r_[0.01, np.linspace(0.05, 0.95, 19).round(2), 0.99]
+_COARSE = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
+
+
+@dataclass(frozen=True, eq=False)
+class LevelShares(Saved, tag="level_shares"):
+    """A category's codes, or a number's few values. Rare ones are left out."""
+
+    values: Floats
+    # Of the rows without a gap. What they lack of 1 is the share of the rare values.
+    shares: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TrainingSummary(Saved, tag="training_summary"):
+    """Columns are the user's own, before any reducer. A figure that cannot be given is NaN."""
+
+    class_counts: Ints
+    positive: int | None
+    gap_shares: Annotated[Floats, "columns"]
+    # Round numbers at or beyond a number's least and greatest values.
+    low: Annotated[Floats, "columns"]
+    high: Annotated[Floats, "columns"]
+    probabilities: Annotated[Floats, "quantiles"]
+    quantiles: Annotated[Floats, "columns × quantiles"]
+    # For every category and, unless the data are wide, each number with few values.
+    levels: dict[int, LevelShares]
+
+    def quantile(self, probability: float) -> Floats:
+        """Each column's, at the nearest stored probability."""
+        return self.quantiles[:, np.abs(self.probabilities - probability).argmin()]
+
+
+def summarise(data: Samples, positive: int | None) -> TrainingSummary:
+    n_rows, width = data.X.shape
+    probabilities = _COARSE if width > _WIDE else _FINE
+    patients = np.arange(n_rows) if data.groups is None else data.groups
+    repeats = int(np.unique(patients, return_counts=True)[1].max())
+    quantiles, ends = np.empty((width, len(probabilities))), np.empty((2, width))
+    counts, has_levels = np.empty(width, dtype=np.intp), data.columns.categorical
+    for block in row_blocks(width, n_rows):
+        ordered = np.sort(np.ascontiguousarray(data.X[:, block].T), axis=1)
+        counts[block] = np.count_nonzero(~np.isnan(ordered), axis=1)
+        quantiles[block] = _smoothed_quantiles(ordered, counts[block], probabilities, repeats)
+        ends[:, block] = _rounded_outward(ordered[:, 0], np.fmax.reduce(ordered, axis=1))
+        if width <= _WIDE:
+            n_values = 1 + np.count_nonzero(np.diff(ordered) > 0, axis=1)
+            has_levels[block] |= (n_values <= MAX_VALUES) & (counts[block] >= 2 * MAX_VALUES)
+    withheld = data.columns.categorical | (counts < MIN_PATIENTS)
+    quantiles[withheld] = ends[:, withheld] = np.nan
+    return TrainingSummary(
+        class_counts=data.class_counts(),
+        positive=positive,
+        gap_shares=1 - counts / n_rows,
+        low=ends[0],
+        high=ends[1],
+        probabilities=probabilities,
+        quantiles=quantiles,
+        levels={int(x): _level_shares(data.X[:, x], patients) for x in np.flatnonzero(has_levels)},
+    )
+
+
+def _smoothed_quantiles(
+    ordered: Floats, counts: Ints, probabilities: Floats, repeats: int
+) -> Floats:
+    """Means of neighbouring values, spaced out where a patient has up to `repeats` rows."""
+    last = np.maximum(counts - 1, 0)[:, None]
+    stride = np.clip(last // (10 * MIN_PATIENTS), 1, repeats)
+    reach = (MIN_PATIENTS - 1) * stride
+    first = np.rint(probabilities * last - reach / 2).clip(0, np.maximum(last - reach, 0))
+    window = [
+        np.take_along_axis(ordered, np.minimum(first.astype(np.intp) + x * stride, last), axis=1)
+        for x in range(MIN_PATIENTS)
+    ]
+    # Averaging differences leaves the mean of equal values exact.
+    means: Floats = window[0] + np.mean(np.array(window) - window[0], axis=0)
+    return means
+
+
+def _rounded_outward(least: Floats, greatest: Floats) -> Floats:
+    """To a step of 1, 2 or 5 times a power of ten, about a tenth of the span."""
+    span = np.where(greatest > least, greatest - least, 1.0).clip(min=1e-100)
+    power = 10 ** np.floor(np.log10(span / 10))
+    step = power * np.select([span >= 50 * power, span >= 20 * power], [5, 2], 1)
+    ends = np.array([np.floor(least / step + 1e-9), np.ceil(greatest / step - 1e-9)]) * step
+    ends = np.array([np.minimum(ends[0], least), np.maximum(ends[1], greatest)])
+    return np.where(greatest > least, ends, least)
+
+
+def _level_shares(column: Floats, patients: Ints) -> LevelShares:
+    known = ~np.isnan(column)
+    values, level, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+    pairs = np.unique(patients[known].astype(np.int64) * len(values) + level)
+    common = np.bincount(pairs % max(len(values), 1), minlength=len(values)) >= MIN_PATIENTS
+    return LevelShares(values[common], counts[common] / max(counts.sum(), 1))
