@@ -56,6 +56,12 @@ def test_a_cell_that_matches_the_label_is_no_header(tmp_path, value):
         load(path, label=value)
 
 
+def test_a_class_may_share_its_columns_name_under_a_row_of_headings(tmp_path):
+    table = cohort().replace("yes", "label").to_csv(index=False)
+    (path := tmp_path / "t.csv").write_text("blood,blood,urine,urine,outcome\n" + table)
+    assert len(load(path, positive="label").samples) == 60
+
+
 def test_the_header_may_be_stated_and_skipped_lines_are_noted(tmp_path):
     (path := tmp_path / "t.csv").write_text("blood,blood,outcome\n\na,b,y\n1,2,u\n3,4,v\n")
     table = read_table(File(path=path, header=3))

@@ -28,16 +28,26 @@ def far_cell(path):
     book.save(path)
 
 
+def edited(path, changes):
+    source = Path(__file__).parent / f"files/book{path.suffix}"
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            for before, after in changes.items():
+                content = content.replace(before, after)
+            new.writestr(name, content)
+
+
 def repeated_rows(path):
-    with zipfile.ZipFile(Path(__file__).parent / "files/book.ods") as book:
-        parts = {name: book.read(name) for name in book.namelist()}
     row = b'<table:table-row table:number-rows-repeated="1000000"><table:table-cell'
     row += b' table:number-columns-repeated="9000" office:value-type="float" office:value="1"/>'
     end = b"</table:table>"
-    parts["content.xml"] = parts["content.xml"].replace(end, row + b"</table:table-row>" + end)
-    with zipfile.ZipFile(path, "w") as book:
-        for name, content in parts.items():
-            book.writestr(name, content)
+    edited(path, {end: row + b"</table:table-row>" + end})
+
+
+def long_shared_text(path):
+    cells = b"<row>" + b'<c t="s"><v>0</v></c>' * 5000 + b"</row></sheetData>"
+    edited(path, {b"Notes": b"a" * 30_000, b"</sheetData>": cells})
 
 
 def r_sequence(path):
@@ -55,6 +65,7 @@ def r_sequence(path):
 WRITERS = {
     "blank.csv.gz": lambda path: path.write_bytes(gzip.compress(b"x,label" + b"\n" * 2**25, 1)),
     "far.xlsx": far_cell,
+    "shared.xlsx": long_shared_text,
     "repeated.ods": repeated_rows,
     "sequence.rds": r_sequence,
     "zeros.npz": lambda path: np.savez_compressed(path, X=ZEROS),

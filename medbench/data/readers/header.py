@@ -43,8 +43,7 @@ def header_index(lines: list[Line], request: Request) -> int:
             evidence = _evidence(rows[index], rows[index + 1 :])
             # Under a row that could be the header, a cell that matches proves nothing.
             proven = index <= first or (
-                evidence.names > len(evidence.numbers)
-                and not any(_holds(row, hints) for row in rows[index + 1 :] if row != rows[index])
+                evidence.names > len(evidence.numbers) and len(rows) - index > index - first
             )
             if proven and not _is_data(evidence, request):
                 return index

@@ -4,6 +4,7 @@ import io
 import posixpath
 import re
 import zipfile
+from collections import Counter
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
@@ -11,12 +12,15 @@ from medbench.data.limits import Limits
 
 _TAG = rb"<(?:\w+:)?"
 _FILLED = re.compile(_TAG + rb'c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>(?!</)')
+_ROW, _CELL = re.compile(_TAG + rb'row [^<>]*?\br="(\d+)"'), re.compile(_TAG + rb"c[ >/]")
+_SHARED = re.compile(rb' t="s"[^<>]*>\s*' + _TAG + rb"v>(\d+)")
 _HIDDEN = re.compile(_TAG + rb'(row|col) ([^<>]*\bhidden="(?:1|true)"[^<>]*)>')
 _UNCOMPUTED = re.compile(
     _TAG + rb'c (?![^<>]*t="str")[^<>]*?\br="(\w+)"[^<>]*>\s*'
     + _TAG + rb"f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*"
     + rb"(?:" + _TAG + rb"v\s*/>|" + _TAG + rb"v></|</)"
 )  # fmt: skip
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -39,6 +43,10 @@ def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Layout:
         letters = max({x for x, _ in filled}, key=lambda x: (len(x), x))
         width = sum((x - ord("A") + 1) * 26**power for power, x in enumerate(letters[::-1]))
         limits.check_cells(width * max(map(int, {x for _, x in filled})))
+    else:  # Cells need not state their addresses.
+        height = max(map(int, _ROW.findall(xml)), default=0)
+        limits.check_cells(height * max(len(_CELL.findall(row)) for row in xml.split(b"row>")))
+    limits.check_bytes(_shared_text_length(archive, xml))
     layout = Layout()
     for kind, attributes in _HIDDEN.findall(xml) if b"hidden=" in xml else ():
         numbers = {x: int(y) for x, y in re.findall(rb'\b(r|min|max)="(\d+)"', attributes)}
@@ -49,6 +57,15 @@ def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Layout:
     if b"f>" in xml:
         layout.uncomputed = [name.decode() for name in _UNCOMPUTED.findall(xml)]
     return layout
+
+
+def _shared_text_length(archive: zipfile.ZipFile, xml: bytes) -> int:
+    """The file holds each text once, but calamine copies it into every cell."""
+    if "xl/sharedStrings.xml" not in archive.namelist():
+        return 0
+    entries = re.split(_TAG + rb"si\b", archive.read("xl/sharedStrings.xml"))[1:]
+    uses = Counter(_SHARED.findall(xml))
+    return sum(len(entries[int(x)]) * count for x, count in uses.items() if int(x) < len(entries))
 
 
 def _sheet_path(archive: zipfile.ZipFile, sheet: str) -> str:
@@ -82,7 +99,7 @@ def xls_layout(content: bytes, sheet: str) -> Layout:
 def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Layout]:
     """Every sheet's, since calamine loads them all at once."""
     layouts, layout = {}, Layout()
-    row = column = height = width = earlier = 0
+    row = column = height = width = earlier = text_length = 0
     for _, element in ElementTree.iterparse(archive.open("content.xml")):
         tag = element.tag.removeprefix(_TABLE)
         hidden = element.get(f"{_TABLE}visibility", "visible") != "visible"
@@ -98,10 +115,13 @@ def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Layout]:
             for cell in element:
                 if (span := _count(cell, "rows-spanned")) > 1:
                     layout.merged.append((position, range(row, row + span)))
-                position += _count(cell, "columns-repeated")
+                position += (repeats := _count(cell, "columns-repeated"))
+                spaces = sum(int(x.get(f"{_TEXT}c", 1)) for x in cell.iter(f"{_TEXT}s"))
+                text_length += count * repeats * (spaces + sum(map(len, cell.itertext())))
                 if len(cell) or any(key.endswith(("value", "formula")) for key in cell.attrib):
                     height, width = row + count, max(width, position)
             limits.check_cells(earlier + height * width)
+            limits.check_bytes(text_length)
             row += count
             element.clear()
         elif tag == "table":
