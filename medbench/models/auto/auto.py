@@ -3,7 +3,7 @@
 For each class, against the rest:
 
     log-odds(x) = intercept + Σ curve_j(x_j) + Σ effect_f·(flag_f(x) − share_f) + remainder(x)
-    remainder(x) = Σ amplitude_c·exp(−√(1 + ‖point(x) − centre_c‖²))
+    remainder(x) = Σ amplitude_c·exp(−‖point(x) − centre_c‖²)
     point(x) = [position_j(x_j) for each number j, then flag_scale_f·flag_f(x) for each flag f]
 
 A curve or a position is straight between its knots, flat beyond them, and 0 at a gap. A flag is
@@ -11,6 +11,7 @@ A curve or a position is straight between its knots, flat beyond them, and 0 at 
 function of its log-odds, divided by the sum of those over the classes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -21,10 +22,10 @@ from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
-from medbench.models.auto.basis import Basis, flag_values
-from medbench.models.auto.bumps import bump_values, place_centres, whitener
-from medbench.models.auto.evidence import fit_by_evidence
+from medbench.models.auto.basis import flag_values
+from medbench.models.auto.bumps import bump_values
 from medbench.models.auto.knots import Interpolator
+from medbench.models.auto.training import train
 from medbench.models.baselines.posterior import posterior
 
 
@@ -54,32 +55,26 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         return Needs(missing=True, categories=True, weights=True)
 
     def _fit(self, data: Samples) -> None:
-        basis = Basis(data)
-        count = len(basis.numbers)
-        scale = 1 / np.sqrt(np.square(basis.linear).sum() / len(data) + 1e-9)
-        points = basis.linear * scale
-        centres = place_centres(points, data.groups, np.random.default_rng(self.seed))
-        mix = whitener(centres)
-        bumps = bump_values(points, centres) @ mix
-        means = bumps.mean(axis=0)
-        parts = [basis.linear, basis.waves, bumps - means]
-        design, blocks = np.hstack(parts), np.repeat(range(3), [x.shape[1] for x in parts])
-        weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
-        codes = [1] if data.n_classes == 2 else range(data.n_classes)
-        W = np.array([fit_by_evidence(design, blocks, 1.0 * (data.y == x), weights) for x in codes])
-        if data.n_classes == 2:
-            W = np.vstack([-W, W])
-        additive, kernel = W[:, :-1][:, blocks < 2], W[:, :-1][:, blocks == 2]
-        self.intercept_ = W[:, -1] - kernel @ means
+        basis, bumps, fits = train(data, np.random.default_rng(self.seed))
+
+        def by_class(values: Sequence[Floats]) -> Floats:
+            return np.array(values if len(values) > 1 else [-values[0], values[0]])
+
+        linear, waves, kernel = map(by_class, zip(*(x.coefficients() for x in fits), strict=True))
+        intercepts = by_class([np.array(fit.regression.intercept) for fit in fits])
+        self.intercept_ = intercepts - kernel @ bumps.means
         self.numbers_, self.knots_ = basis.numbers, basis.knots
         self.flag_features_, self.flag_codes_ = basis.flag_features, basis.flag_codes
         self.flag_shares_ = basis.flag_shares
-        curves, effects = zip(*map(basis.tables, additive), strict=True)
-        self.curves_, self.flag_effects_ = np.array(curves), np.array(effects)
-        self.positions_ = basis.scores * scale
-        self.flag_scales_ = np.full(len(basis.flag_codes), scale)
-        centres[:, count:] += scale * basis.flag_shares
-        self.centres_, self.amplitudes_ = centres, kernel @ mix.T
+        self.curves_, self.flag_effects_ = basis.tables(linear, waves)
+        count = len(basis.numbers)
+        self.positions_ = basis.scores * bumps.scales[:count, None]
+        self.flag_scales_ = basis.flag_heights * bumps.scales[count:]
+        # In training the flags were centred.
+        self.centres_ = (
+            bumps.centres + np.r_[np.zeros(count), self.flag_scales_ * basis.flag_shares]
+        )
+        self.amplitudes_ = kernel @ bumps.mix.T
 
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
         """The additive part (rows × classes × features), and the remainder (rows × classes).

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
 from medbench.models.auto.knots import (
     COARSE,
@@ -17,6 +17,8 @@ from medbench.models.auto.knots import (
 GAP = -1
 _MAX_LEVELS = 48
 _MIN_GAPS = 3
+# Beside a number's standard deviation of about 1, these set how large an effect is expected.
+_LEVEL_HEIGHT, _GAP_HEIGHT = 0.85, 1.5
 _MAX_WAVES = 6
 # Numbers share this many waves, and past this many numbers there are none.
 _ALL_WAVES, _MAX_CURVED = 400, 200
@@ -50,7 +52,8 @@ class Basis:
         X = data.X.take(self.numbers, axis=1)
         curved = len(self.numbers) <= _MAX_CURVED
         quantiles = FINE if curved else COARSE
-        self.knots = place_knots(X, quantiles)
+        repeats = 1 if data.groups is None else np.unique(data.groups, return_counts=True)[1].max()
+        self.knots = place_knots(X, quantiles, int(repeats))
         at = Interpolator(X, self.knots)
         counts = np.maximum(len(X) - at.gaps.sum(axis=0), 1)
 
@@ -63,9 +66,15 @@ class Basis:
 
         self.scores, scores = centred(knot_scores(self.knots, quantiles))
         self.flag_features, self.flag_codes = _choose_flags(data)
-        flags = flag_values(data.X, self.flag_features, self.flag_codes)
+        self.flag_heights = np.where(self.flag_codes == GAP, _GAP_HEIGHT, _LEVEL_HEIGHT)
+        self.linear = np.empty((len(X), len(self.numbers) + len(self.flag_codes)))
+        self.linear[:, : len(self.numbers)] = scores
+        flags = self.linear[:, len(self.numbers) :]
+        for rows in row_blocks(*flags.shape, CACHED_CELLS):
+            flags[rows] = flag_values(data.X[rows], self.flag_features, self.flag_codes)
         self.flag_shares = flags.mean(axis=0)
-        self.linear = np.hstack([scores, flags - self.flag_shares])
+        flags -= self.flag_shares
+        flags *= self.flag_heights
         self.linear_features = np.r_[self.numbers, self.flag_features]
 
         waves: list[Floats] = [np.empty((len(X), 0))]
@@ -86,10 +95,14 @@ class Basis:
         self.waves = np.hstack(waves)
         self._wave_heights, self._wave_numbers = np.vstack(heights), np.concatenate(owners)
         self.wave_features = self.numbers[self._wave_numbers]
+        squares = np.concatenate([np.einsum("ij,ij->j", x, x) for x in (self.linear, self.waves)])
+        # Of the linear columns, and then of the waves.
+        self.variances = squares / len(X)
 
-    def tables(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Weights of the linear columns and the waves, as heights at knots and flags' effects."""
-        slopes, effects, waves = np.split(weights, [len(self.numbers), self.linear.shape[1]])
-        curves = slopes[:, None] * self.scores
-        np.add.at(curves, self._wave_numbers, waves[:, None] * self._wave_heights)
-        return curves, effects
+    def tables(self, linear: Floats, waves: Floats) -> tuple[Floats, Floats]:
+        """Each class's weights of the columns, as heights at the knots and effects of the flags."""
+        count = len(self.numbers)
+        curves = linear[:, :count, None] * self.scores
+        for curve, weights in zip(curves, waves, strict=True):
+            np.add.at(curve, self._wave_numbers, weights[:, None] * self._wave_heights)
+        return curves, linear[:, count:] * self.flag_heights

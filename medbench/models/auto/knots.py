@@ -1,9 +1,8 @@
 """Functions of a number that are straight between knots, and flat beyond the outer ones."""
 
 import numpy as np
-from scipy.special import ndtri
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import CACHED_CELLS, Floats, row_blocks
 
 _LOWER_FINE, _LOWER_COARSE = (0, 0.02, 0.06, 0.12, 0.2, 0.3, 0.4), (0, 0.08, 0.25)
 # The quantiles at which knots sit.
@@ -14,22 +13,32 @@ _WINDOW = 5
 _REACH = 1.0
 
 
-def place_knots(X: Floats, quantiles: Floats) -> Floats:
-    """Columns × knots, in order. Where many rows share a value, so do several knots."""
+def place_knots(X: Floats, quantiles: Floats, repeats: int = 1) -> Floats:
+    """Columns × knots, in order. Where many rows share a value, so do several knots.
+
+    A patient has at most `repeats` rows, so the values that a knot averages lie that far apart.
+    """
     ordered = np.sort(np.ascontiguousarray(X.T), axis=1)
     counts = np.count_nonzero(~np.isnan(ordered), axis=1)[:, None]
     width = np.clip((counts + 1) // 2, 2, _WINDOW).clip(max=np.maximum(counts, 1))
-    first = np.rint(quantiles * np.maximum(counts - width, 0)).astype(np.intp)
+    stride = np.clip(counts // (4 * _WINDOW), 1, repeats)
+    first = np.rint(quantiles * np.maximum(counts - 1 - (width - 1) * stride, 0)).astype(np.intp)
     lowest = np.take_along_axis(ordered, first, axis=1)
     # Summing differences leaves the mean of equal values exact.
     excess = np.zeros_like(lowest)
     for offset in range(1, _WINDOW):
-        places = first + np.where(offset < width, offset, 0)
+        places = first + np.where(offset < width, offset * stride, 0)
         excess += np.take_along_axis(ordered, places, axis=1) - lowest
     knots: Floats = np.maximum.accumulate(np.nan_to_num(lowest + excess / width), axis=1)
     low, high = knots[:, 1:2], knots[:, -2:-1]
     reach = np.where(high > low, _REACH * (high - low), np.inf)
-    return knots.clip(low - reach, high + reach)
+    knots = knots.clip(low - reach, high + reach)
+    # Many rows may share the least or the greatest value. Even then the ends lie inside it.
+    low, high = knots[:, :1], knots[:, -1:]
+    above = np.where(knots > low, knots, high).min(axis=1, keepdims=True)
+    below = np.where(knots < high, knots, low).max(axis=1, keepdims=True)
+    knots = knots.clip(low + (above - low) / 16, high - (high - below) / 16)
+    return np.where(high > low, knots, 0)
 
 
 def knot_ranks(knots: Floats, quantiles: Floats) -> Floats:
@@ -41,18 +50,15 @@ def knot_ranks(knots: Floats, quantiles: Floats) -> Floats:
 
 
 def knot_scores(knots: Floats, quantiles: Floats) -> Floats:
-    """The mean of each knot's normal score and its softly clipped z-score.
-
-    The first suits a skewed measurement, and the second one whose effect is linear.
-    """
+    """Each knot's z-score, softly clipped at 3 so that a long tail has little leverage."""
     shares = _shares(quantiles)
     span = knots[:, -1:] - knots[:, :1]
     centred = (knots - knots[:, :1]) / np.where(span > 0, span, 1)
     centred -= (centred @ shares)[:, None]
     deviation = np.sqrt(np.square(centred) @ shares)[:, None]
     z = centred / np.where(deviation > 0, deviation, 1)
-    scores: Floats = (ndtri(knot_ranks(knots, quantiles)) + z / np.sqrt(1 + (z / 3) ** 2)) / 2
-    return np.where(span > 0, scores, 0)
+    scores: Floats = z / np.sqrt(1 + (z / 3) ** 2)
+    return scores
 
 
 def _shares(quantiles: Floats) -> Floats:
@@ -65,16 +71,20 @@ class Interpolator:
 
     def __init__(self, X: Floats, knots: Floats) -> None:
         self.gaps = np.isnan(X)
-        segment = np.zeros(X.shape, dtype=np.uint8)
-        for inner in np.ascontiguousarray(knots.T[1:-1]):
-            segment += inner < X
-        self._left = segment + np.arange(len(knots)) * knots.shape[1]
-        low = knots.take(self._left)
-        width = knots.ravel()[1:].take(self._left) - low
+        self._left, self._fraction = np.empty(X.shape, dtype=np.intp), np.empty(X.shape)
+        inner, starts = knots.T[1:-1].copy(), np.arange(len(knots)) * knots.shape[1]
+        widths = np.diff(knots.ravel())
         # Tied knots have equal heights, so any fraction serves between them.
-        width[width == 0] = 1
-        self._fraction = np.minimum(np.maximum(X - low, 0), width) / width
-        self._fraction[self.gaps] = 0
+        widths[widths <= 0] = 1
+        for rows in row_blocks(*X.shape, CACHED_CELLS):
+            part = X[rows]
+            segment = np.zeros(part.shape, dtype=np.uint8)
+            for knot in inner:
+                segment += (knot < part).view(np.uint8)
+            left = self._left[rows] = segment + starts
+            width = widths.take(left)
+            # fmax turns a gap into 0.
+            self._fraction[rows] = np.minimum(np.fmax(part - knots.take(left), 0), width) / width
 
     def __call__(self, heights: Floats) -> Floats:
         """Rows × columns, from each column's heights at its knots. A gap gives 0."""

@@ -21,6 +21,8 @@ FOLDS = 5
 RATIO, N_PENALTIES = 10 ** (-1 / 13), 40
 # The path ends after this many penalties that do no better on the held-out rows.
 _PATIENCE = 5
+# Of a held-out row, so that one wild value cannot choose the penalty.
+_MAX_LOSS = -np.log(1e-5)
 _ROUGH, _EXACT = 1e-2, 1e-6
 _BISECTIONS = 8
 
@@ -62,22 +64,31 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         mean = data.X.mean(axis=0)
         columns = np.ones((len(mean) + 1, len(data)))
         np.subtract(data.X.T, mean[:, None], out=columns[:-1])
+        deviations = np.sqrt(np.vecdot(columns[:-1], columns[:-1]) / len(data))
+        factors = np.ones(len(mean))
+        if data.columns.unit is not None and len(mean) > len(data):
+            # Scaling ignored wild values. Among thousands of genes, those that have one would
+            # fill the signature, each to fit a single row. So they pay for their full spread.
+            factors = np.maximum(deviations, 1)
+            columns[:-1] /= factors[:, None]
         codes = np.arange(data.n_classes)[1 if data.n_classes == 2 else 0 :]
         truth = (data.y == codes[:, None]).astype(np.float64)
         path = Path(columns, truth, np.ones(len(data)) if data.weights is None else data.weights)
-        # Above the ceiling every weight is 0.
-        ceiling = max(float(np.abs(path.gradient[:, :-1]).max()), 1e-6) / self.l1_ratio
+        # Above its entry a column's weight is 0, and above the ceiling every weight is.
+        entries = np.abs(path.gradient[:, :-1]).max(axis=0) / self.l1_ratio
+        ceiling = max(float(entries.max()), 1e-6)
         if self.C is None:
-            penalties = ceiling * RATIO ** np.arange(N_PENALTIES)
-            penalties = penalties[: self._best_penalty(path, data, penalties) + 1]
+            head = _steps(ceiling, _ordinary_ceiling(entries, deviations / factors))
+            penalties = ceiling * RATIO ** np.arange(head + N_PENALTIES)
+            penalties = penalties[: self._best_penalty(path, data, penalties, head) + 1]
         else:
-            count = max(int(np.log(ceiling * self.C) / -np.log(RATIO)), 0)
-            penalties = np.append(ceiling * RATIO ** np.arange(count), 1 / self.C)
+            penalties = ceiling * RATIO ** np.arange(_steps(ceiling, 1 / self.C))
+            penalties = np.append(penalties, 1 / self.C)
         W, penalty = self._follow(path, penalties, ceiling)
         self.C_ = self.C if self.C and penalty == 1 / self.C else 1 / penalty
         if data.n_classes == 2:
             W = np.vstack([-W, W]) / 2
-        self.weights_ = W[:, :-1].copy()
+        self.weights_ = W[:, :-1] / factors
         self.intercept_ = W[:, -1] - self.weights_ @ mean
         self.intercept_ -= self.intercept_.mean()
         self.selected_ = data.columns.names[self.weights_.any(axis=0)]
@@ -91,8 +102,8 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
     def _is_too_large(self, path: Path) -> bool:
         return self.max_features is not None and path.n_features() > self.max_features
 
-    def _best_penalty(self, path: Path, data: Samples, penalties: Floats) -> int:
-        """The position of the penalty with the least log loss on held-out rows."""
+    def _best_penalty(self, path: Path, data: Samples, penalties: Floats, head: int) -> int:
+        """The position of the least log loss on held-out rows. The search passes `head`."""
         if count_units(data.y, data.groups) < 2:
             self.note("one patient is too few to choose the lasso's penalty; set C")
             return 0
@@ -111,10 +122,10 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
             loss = 0.0
             for fold, inner in zip(folds, paths, strict=True):
                 self._solve(inner, penalty, _ROUGH)
-                loss += float(path.weights[fold.test] @ inner.losses[fold.test])
+                loss += float(path.weights[fold.test] @ inner.losses[fold.test].clip(max=_MAX_LOSS))
             if loss < least * (1 - 1e-5):
                 best, least = index, loss
-            if index - best >= _PATIENCE or all(map(self._is_too_large, paths)):
+            if index - max(best, head) >= _PATIENCE or all(map(self._is_too_large, paths)):
                 break
         return best
 
@@ -138,3 +149,14 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         if not converged:
             self.note("the lasso stopped short of its optimum; lower C")
         return W, float(allowed)
+
+
+def _steps(start: float, end: float) -> int:
+    """How many penalties of a path lie between these two."""
+    return max(int(np.log(end / start) / np.log(RATIO)), 0)
+
+
+def _ordinary_ceiling(entries: Floats, deviations: Floats) -> float:
+    """The ceiling if no column were wider than the median one. Wide ones enter far too early."""
+    typical = float(np.median(deviations[deviations > 0])) if deviations.any() else 1.0
+    return max(float((entries * typical / np.maximum(deviations, typical)).max()), 1e-6)

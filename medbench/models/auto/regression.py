@@ -1,0 +1,117 @@
+"""Logistic regression with a normal prior on each weight, by Laplace's approximation."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.special import expit
+
+from medbench.core.arrays import Floats, row_blocks
+from medbench.core.errors import FitError
+from medbench.core.linalg import add_to_diagonal
+
+
+class Posterior(NamedTuple):
+    mean: Floats
+    # How far the data rather than the prior set each weight, from 0 to 1.
+    determined: Floats
+
+
+class Regression:
+    """One class against the rest. The intercept has no prior.
+
+    The design is a list of blocks of columns, which are never joined for all rows of tall data.
+    """
+
+    def __init__(self, y: Floats, weights: Floats) -> None:
+        self.y, self.weights = y, weights
+        self.blocks: list[Floats] = []
+        self.beta: Floats = np.zeros(0)
+        # As of the last step, up to a constant.
+        self.log_evidence = -np.inf
+        self.intercept = float(np.log(weights @ y) - np.log(weights @ (1 - y)))
+
+    def set_blocks(self, blocks: list[Floats], start: Floats) -> None:
+        self.blocks, self.beta = blocks, start
+        self.logits = self._predict(start) + self.intercept
+
+    def split(self, values: Floats) -> list[Floats]:
+        """A value for each column, by block."""
+        return np.split(values, np.cumsum([block.shape[1] for block in self.blocks[:-1]]))
+
+    def linearise(self) -> None:
+        """Replace the likelihood by the normal one that matches it at the present fit."""
+        risk = expit(self.logits)
+        curvature = self.weights * np.maximum(risk * (1 - risk), 1e-6)
+        pull = self.weights * (self.y - risk) + curvature * self.logits
+        # Centring by the curvature takes the intercept out of the problem.
+        self._centre = np.concatenate([curvature @ x for x in self.blocks]) / curvature.sum()
+        self._level = float(pull.sum() / curvature.sum())
+        pull -= curvature * self._level
+        root, width = np.sqrt(curvature), len(self.beta)
+
+        def weighted(rows: slice) -> Floats:
+            part = np.hstack([block[rows] for block in self.blocks])
+            part -= self._centre
+            part *= root[rows, None]
+            return part
+
+        if self._is_wide:
+            self._rows, self._target = weighted(slice(None)), pull / root
+            return
+        self._target = np.concatenate([pull @ block for block in self.blocks])
+        self._gram = np.zeros((width, width))
+        for rows in row_blocks(len(root), width, max(200_000, 500 * width)):
+            part = weighted(rows)
+            self._gram += part.T @ part
+
+    def posterior(self, variances: Floats) -> Posterior:
+        """Under the last `linearise`, in the smaller of the spaces of rows and of columns."""
+        scale = np.sqrt(variances)
+        if self._is_wide:
+            rows = self._rows * scale
+            inverse = _inverse_factor(rows @ rows.T)
+            solved = blas.dtrmm(1, inverse, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+            mean = scale * (inverse @ self._target @ solved)
+            self._log_occam = float(np.log(inverse.diagonal()).sum())
+            return Posterior(mean, np.einsum("ij,ij->j", solved, solved))
+        inverse = _inverse_factor(self._gram * scale * scale[:, None])
+        self._log_occam = float(np.log(inverse.diagonal()).sum())
+        mean = scale * (inverse @ (scale * self._target) @ inverse)
+        return Posterior(mean, 1 - np.einsum("ij,ij->j", inverse, inverse))
+
+    def step(self, mean: Floats, variances: Floats) -> float:
+        """Move toward this mean as far as the exact posterior gains, and return the gain."""
+
+        def loss(beta: Floats, logits: Floats) -> float:
+            misfit = self.weights @ np.logaddexp(0, (1 - 2 * self.y) * logits)
+            return float(misfit + beta @ (beta / variances) / 2)
+
+        intercept = self._level - float(self._centre @ mean)
+        logits, before = self._predict(mean) + intercept, loss(self.beta, self.logits)
+        for _ in range(30):
+            if (gain := before - loss(mean, logits)) >= -1e-12 * before:
+                self.beta, self.intercept, self.logits = mean, intercept, logits
+                self.log_evidence = gain - before + self._log_occam
+                return gain
+            mean, logits = (mean + self.beta) / 2, (logits + self.logits) / 2
+            intercept = (intercept + self.intercept) / 2
+        return 0.0
+
+    @property
+    def _is_wide(self) -> bool:
+        return len(self.beta) > len(self.y)
+
+    def _predict(self, beta: Floats) -> Floats:
+        parts = [x @ part for x, part in zip(self.blocks, self.split(beta), strict=True)]
+        logits: Floats = np.sum(parts, axis=0)
+        return logits
+
+
+def _inverse_factor(matrix: Floats) -> Floats:
+    """L⁻¹, where I + matrix = L·Lᵀ."""
+    factor, failed = lapack.dpotrf(add_to_diagonal(matrix, 1).T, lower=True, overwrite_a=True)
+    if failed:
+        raise FitError("`auto` met values too extreme to compute with.")
+    inverse: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return inverse

@@ -1,0 +1,142 @@
+"""Fits the additive part, and then the bumps in a space that favours the features that matter."""
+
+from copy import copy
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.samples import Samples
+from medbench.models.auto.basis import Basis
+from medbench.models.auto.bumps import Bumps
+from medbench.models.auto.prior import Belief, Prior
+from medbench.models.auto.regression import Posterior, Regression
+from medbench.models.auto.weights import effective_weights
+
+_LINEAR = Belief(variance=0.7, strength=0.7, spread=1.4)
+_WAVES = Belief(variance=0.02, strength=1.0, spread=2.0)
+_BUMPS = Belief(variance=0.1, strength=1.0)
+# The additive part alone needs only a rough fit, since the fit with bumps goes on from it.
+_MIN_STEPS, _ROUGH_STEPS, _MAX_STEPS = 2, 4, 15
+# The mean squared length of a point, for the first bumps and for each that may replace them.
+_FIRST_LENGTH, _LATER_LENGTHS = 0.5, (2.0, 4.0)
+_FEW_FEATURES = 12
+
+
+class ClassFit:
+    """One class against the rest: a regression, and the priors of its blocks."""
+
+    def __init__(self, basis: Basis, y: Floats, weights: Floats) -> None:
+        self.basis, self.regression = basis, Regression(y, weights)
+        self.priors = [
+            Prior(basis.linear, _LINEAR, basis.linear_features),
+            Prior(basis.waves, _WAVES, basis.wave_features),
+        ]
+        self.regression.set_blocks([basis.linear, basis.waves], np.zeros(len(self._variances())))
+        # Factors are judged against the block's variance, so that is found first.
+        self._step(by_feature=False)
+        self._step(by_feature=False)
+        self._converge(0.5, _ROUGH_STEPS)
+
+    def with_bumps(self, bumps: Bumps) -> Self:
+        """A new fit, with these in place of any earlier bumps."""
+        fit = copy(self)
+        fit.regression = copy(self.regression)
+        fit.priors = [*map(copy, self.priors[:2]), Prior(bumps.design, _BUMPS)]
+        start = np.concatenate([*self.coefficients()[:2], np.zeros(bumps.design.shape[1])])
+        fit.regression.set_blocks([self.basis.linear, self.basis.waves, bumps.design], start)
+        fit._converge(0.1, _MAX_STEPS)
+        return fit
+
+    def coefficients(self) -> list[Floats]:
+        """Of the linear columns, the waves and any bumps."""
+        return self.regression.split(self.regression.beta)
+
+    def _variances(self) -> Floats:
+        return np.concatenate([prior.variances for prior in self.priors])
+
+    def _converge(self, tolerance: float, most_steps: int) -> None:
+        """Until a step gains less log posterior than this, or a little more on many rows."""
+        tolerance *= 1 + len(self.regression.y) / 2_000
+        for count in range(1, most_steps + 1):
+            if self._step(by_feature=True) < tolerance and count >= _MIN_STEPS:
+                break
+
+    def _step(self, *, by_feature: bool) -> float:
+        """One Newton step. Tall data make it dear, and an update of the priors cheap."""
+        regression = self.regression
+        regression.linearise()
+        if len(regression.y) > len(regression.beta):
+            for _ in range(2):
+                self._update(regression.posterior(self._variances()), by_feature)
+        variances = self._variances()
+        posterior = regression.posterior(variances)
+        self._update(posterior, by_feature)
+        return regression.step(posterior.mean, variances)
+
+    def _update(self, posterior: Posterior, by_feature: bool) -> None:
+        for prior, *part in zip(self.priors, *map(self.regression.split, posterior), strict=True):
+            prior.update(Posterior(*part), by_feature=by_feature)
+
+
+class Trained(NamedTuple):
+    basis: Basis
+    bumps: Bumps
+    # One for each class, or for the second of two.
+    fits: list[ClassFit]
+
+
+def train(data: Samples, rng: np.random.Generator) -> Trained:
+    basis, n_features = Basis(data), data.X.shape[1]
+    weights = effective_weights(data, basis.linear)
+    codes = [1] if data.n_classes == 2 else range(data.n_classes)
+    fits = [ClassFit(basis, (data.y == code).astype(np.float64), weights) for code in codes]
+    patients = _one_row_each(len(data), data.groups, rng)
+
+    def with_bumps(fits: list[ClassFit], relevance: Floats, length: float) -> Trained:
+        scales = relevance[basis.linear_features]
+        scales *= np.sqrt(length / (scales**2 @ basis.variances[: len(scales)] + 1e-9))
+        bumps = Bumps(basis.linear, scales, patients)
+        return Trained(basis, bumps, [fit.with_bumps(bumps) for fit in fits])
+
+    # The importances came from these same labels, so they are trusted only a little.
+    importance = _importance(fits, n_features)
+    best = with_bumps(fits, (_relative(importance) + 0.05) ** 0.2, _FIRST_LENGTH)
+    gain = _log_evidence(best.fits) - _log_evidence(fits)
+    # A relevance for each feature is fitted, so new bumps must gain that much to be believed.
+    price = n_features
+    # Broad bumps can miss a fine pattern altogether. Among few features it is cheap to look.
+    is_promising = gain > price or n_features <= _FEW_FEATURES
+    for length in _LATER_LENGTHS if is_promising else ():
+        # A feature that acts only together with another shows in the bumps' slopes.
+        slopes = sum(best.bumps.squared_slopes(fit.coefficients()[2]) for fit in best.fits)
+        joint = slopes * basis.variances[: len(basis.linear_features)]
+        importance = _importance(best.fits, n_features)
+        importance += np.bincount(basis.linear_features, joint, n_features)
+        sharper = with_bumps(best.fits, (_relative(importance) + 0.002) ** 0.5, length)
+        if _log_evidence(sharper.fits) - _log_evidence(best.fits) < price:
+            break
+        best = sharper
+    return best
+
+
+def _importance(fits: list[ClassFit], n_features: int) -> Floats:
+    """About the variance of each feature's additive log-odds."""
+    basis = fits[0].basis
+    squares = np.square([np.concatenate(fit.coefficients()[:2]) for fit in fits]).sum(axis=0)
+    features = np.r_[basis.linear_features, basis.wave_features]
+    return np.bincount(features, squares * basis.variances, n_features).astype(np.float64)
+
+
+def _relative(importance: Floats) -> Floats:
+    return importance / (float(importance.mean()) + 1e-12)
+
+
+def _log_evidence(fits: list[ClassFit]) -> float:
+    return sum(fit.regression.log_evidence for fit in fits)
+
+
+def _one_row_each(n_rows: int, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """A random row of each patient, in random order."""
+    rows = rng.permutation(n_rows)
+    return rows if groups is None else rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
