@@ -70,7 +70,7 @@ class Basis:
         self.linear = np.empty((len(X), len(self.numbers) + len(self.flag_codes)))
         self.linear[:, : len(self.numbers)] = scores
         flags = self.linear[:, len(self.numbers) :]
-        for rows in row_blocks(*flags.shape, CACHED_CELLS):
+        for rows in row_blocks(len(X), flags.shape[1], CACHED_CELLS):
             flags[rows] = flag_values(data.X[rows], self.flag_features, self.flag_codes)
         self.flag_shares = flags.mean(axis=0)
         flags -= self.flag_shares
@@ -98,6 +98,12 @@ class Basis:
         squares = np.concatenate([np.einsum("ij,ij->j", x, x) for x in (self.linear, self.waves)])
         # Of the linear columns, and then of the waves.
         self.variances = squares / len(X)
+
+    def rarity(self) -> Floats:
+        """1 and a row's squared distance from the mean, in each linear column's deviations."""
+        precisions = 1 / (self.variances[: self.linear.shape[1]] + 1e-12)
+        distances: Floats = np.einsum("ij,ij,j->i", self.linear, self.linear, precisions)
+        return 1 + distances
 
     def tables(self, linear: Floats, waves: Floats) -> tuple[Floats, Floats]:
         """Each class's weights of the columns, as heights at the knots and effects of the flags."""

@@ -76,7 +76,7 @@ class Interpolator:
         widths = np.diff(knots.ravel())
         # Tied knots have equal heights, so any fraction serves between them.
         widths[widths <= 0] = 1
-        for rows in row_blocks(*X.shape, CACHED_CELLS):
+        for rows in row_blocks(len(X), len(knots), CACHED_CELLS):
             part = X[rows]
             segment = np.zeros(part.shape, dtype=np.uint8)
             for knot in inner:

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.special import expit
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import FitError
 from medbench.core.linalg import add_to_diagonal
+
+# On tall data, the Hessian is taken from about this many rows.
+_SAMPLE, _SAMPLE_PER_COLUMN = 8_000, 20
 
 
 class Posterior(NamedTuple):
@@ -23,8 +26,9 @@ class Regression:
     The design is a list of blocks of columns, which are never joined for all rows of tall data.
     """
 
-    def __init__(self, y: Floats, weights: Floats) -> None:
-        self.y, self.weights = y, weights
+    def __init__(self, y: Floats, weights: Floats, rarity: Floats, draws: Floats) -> None:
+        """`rarity` says how unusual each row is, and `draws` are uniform, one a row."""
+        self.y, self.weights, self.rarity, self.draws = y, weights, rarity, draws
         self.blocks: list[Floats] = []
         self.beta: Floats = np.zeros(0)
         # As of the last step, up to a constant.
@@ -43,27 +47,24 @@ class Regression:
         """Replace the likelihood by the normal one that matches it at the present fit."""
         risk = expit(self.logits)
         curvature = self.weights * np.maximum(risk * (1 - risk), 1e-6)
-        pull = self.weights * (self.y - risk) + curvature * self.logits
+        residuals = self.weights * (self.y - risk)
         # Centring by the curvature takes the intercept out of the problem.
-        self._centre = np.concatenate([curvature @ x for x in self.blocks]) / curvature.sum()
-        self._level = float(pull.sum() / curvature.sum())
-        pull -= curvature * self._level
-        root, width = np.sqrt(curvature), len(self.beta)
-
-        def weighted(rows: slice) -> Floats:
-            part = np.hstack([block[rows] for block in self.blocks])
-            part -= self._centre
-            part *= root[rows, None]
-            return part
-
+        shift = float(residuals.sum() / curvature.sum())
+        residuals -= curvature * shift
+        self._centre, gradient = self._sums(np.array([curvature / curvature.sum(), residuals]))
+        self._level = self.intercept + float(self._centre @ self.beta) + shift
         if self._is_wide:
-            self._rows, self._target = weighted(slice(None)), pull / root
+            root = np.sqrt(curvature)
+            self._rows = self._weighted(slice(None), root)
+            self._target = residuals / root + root * (self.logits + shift - self._level)
             return
-        self._target = np.concatenate([pull @ block for block in self.blocks])
+        rows, weights = self._sample(curvature)
+        width = len(self.beta)
         self._gram = np.zeros((width, width))
-        for rows in row_blocks(len(root), width, max(200_000, 500 * width)):
-            part = weighted(rows)
-            self._gram += part.T @ part
+        for part in row_blocks(len(rows), width, max(200_000, 500 * width)):
+            weighted = self._weighted(rows[part], np.sqrt(weights[part]))
+            self._gram += weighted.T @ weighted
+        self._target = gradient + self._gram @ self.beta
 
     def posterior(self, variances: Floats) -> Posterior:
         """Under the last `linearise`, in the smaller of the spaces of rows and of columns."""
@@ -97,6 +98,34 @@ class Regression:
             mean, logits = (mean + self.beta) / 2, (logits + self.logits) / 2
             intercept = (intercept + self.intercept) / 2
         return 0.0
+
+    def _sample(self, curvature: Floats) -> tuple[Ints, Floats]:
+        """Rows, and weights under which they stand for all rows in the Hessian.
+
+        The gradient is always exact, so a sample changes the steps and not where they lead.
+        """
+        size = max(_SAMPLE, _SAMPLE_PER_COLUMN * len(self.beta))
+        if len(curvature) <= 1.5 * size:
+            return np.arange(len(curvature)), curvature
+        # A row with a rare level or a rare class is all but sure to be drawn.
+        influence = curvature * self.rarity
+        chances = np.minimum(influence * (size / influence.sum()), 1)
+        rows = np.flatnonzero(self.draws < chances)
+        return rows, curvature[rows] / chances[rows]
+
+    def _weighted(self, rows: slice | Ints, roots: Floats) -> Floats:
+        part = np.hstack([block[rows] for block in self.blocks])
+        part -= self._centre
+        part *= roots[:, None]
+        return part
+
+    def _sums(self, weights: Floats) -> Floats:
+        """weights·design, reading each part of the design from memory once."""
+        sums = np.zeros((len(weights), len(self.beta)))
+        for rows in row_blocks(len(self.y), min(len(self.beta), 1_000), 2 * CACHED_CELLS):
+            for total, each in zip(sums, weights[:, rows], strict=True):
+                total += np.concatenate([each @ block[rows] for block in self.blocks])
+        return sums
 
     @property
     def _is_wide(self) -> bool:

@@ -26,8 +26,8 @@ _FEW_FEATURES = 12
 class ClassFit:
     """One class against the rest: a regression, and the priors of its blocks."""
 
-    def __init__(self, basis: Basis, y: Floats, weights: Floats) -> None:
-        self.basis, self.regression = basis, Regression(y, weights)
+    def __init__(self, basis: Basis, regression: Regression) -> None:
+        self.basis, self.regression = basis, regression
         self.priors = [
             Prior(basis.linear, _LINEAR, basis.linear_features),
             Prior(basis.waves, _WAVES, basis.wave_features),
@@ -57,7 +57,7 @@ class ClassFit:
 
     def _converge(self, tolerance: float, most_steps: int) -> None:
         """Until a step gains less log posterior than this, or a little more on many rows."""
-        tolerance *= 1 + len(self.regression.y) / 2_000
+        tolerance *= 1 + len(self.regression.y) / 1_000
         for count in range(1, most_steps + 1):
             if self._step(by_feature=True) < tolerance and count >= _MIN_STEPS:
                 break
@@ -90,8 +90,9 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
     basis, n_features = Basis(data), data.X.shape[1]
     weights = effective_weights(data, basis.linear)
     codes = [1] if data.n_classes == 2 else range(data.n_classes)
-    fits = [ClassFit(basis, (data.y == code).astype(np.float64), weights) for code in codes]
     patients = _one_row_each(len(data), data.groups, rng)
+    rows = weights, basis.rarity(), rng.random(len(data))
+    fits = [ClassFit(basis, Regression((data.y == x).astype(np.float64), *rows)) for x in codes]
 
     def with_bumps(fits: list[ClassFit], relevance: Floats, length: float) -> Trained:
         scales = relevance[basis.linear_features]
@@ -104,7 +105,8 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
     best = with_bumps(fits, (_relative(importance) + 0.05) ** 0.2, _FIRST_LENGTH)
     gain = _log_evidence(best.fits) - _log_evidence(fits)
     # A relevance for each feature is fitted, so new bumps must gain that much to be believed.
-    price = n_features
+    # On many rows they must also gain enough to be worth their time.
+    price = max(n_features, 0.005 * len(data) * len(fits))
     # Broad bumps can miss a fine pattern altogether. Among few features it is cheap to look.
     is_promising = gain > price or n_features <= _FEW_FEATURES
     for length in _LATER_LENGTHS if is_promising else ():
