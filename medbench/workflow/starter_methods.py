@@ -1,34 +1,56 @@
 """The reducers, models and scheme that `init` proposes for a dataset's shape."""
 
-import re
+import numpy as np
 
+from medbench.core.samples import Samples
 from medbench.core.splitting import count_units
 from medbench.data.dataset import Dataset
 
-_TALL, _WIDE = 4_000, 500
+_WIDE, _MIN_COUNT_COLUMNS, _KEPT_GENES = 500, 100, 2_000
 
 
 def method_lines(dataset: Dataset) -> list[str]:
     data = dataset.samples
-    counts = data.class_counts()
-    weighted = ", class_weight: balanced" if counts.max() > 3 * counts.min() else ""
-    reducers: list[str] = []
-    models = [f"{{name: kelm{weighted}}}  # tunes itself", f"{{name: logistic{weighted}}}"]
-    if len(data) > _TALL:
-        models[0] = f"{{name: kelm, landmarks: 500{weighted}}}  # landmarks keep memory linear"
-        models += [f"{{name: elm{weighted}}}", "naive_bayes"]
-    elif len(data.columns) > _WIDE and data.columns.image_shape is None:
-        reducers = ["none", "{name: anova, k: 200}  # selected inside each training set"]
-        models.append(f"{{name: svm, kernel: linear{weighted}}}")
-    else:
-        models += [f"{{name: svm, tune: {{C: [0.3, 3, 30]}}{weighted}}}", "naive_bayes"]
-    if data.columns.image_shape is not None:
-        reducers = ["hog", "area  # the reference that an image model must beat"]
+    models = ["auto  # the recommended model; it has no options", "logistic  # the plain baseline"]
+    is_wide = len(data.columns) > min(_WIDE, len(data))
+    if is_wide and data.columns.image_shape is None:
+        models.append("lasso  # picks a short list of features; `max_features` bounds it")
     return [
-        *(["reducer:"] if reducers else []),
-        *(f"  - {entry}" for entry in reducers),
+        *_reducer_lines(dataset),
         "model:  # `medbench list models` has the others",
-        *("  - " + re.sub(r"\{name: (\w+)\}", r"\1", entry) for entry in models),
+        *(f"  - {entry}" for entry in models),
         f"cv: {{scheme: kfold, folds: {min(5, count_units(data.y, data.groups))}}}",
         f"repeats: {1 if len(data) > 800 else 3}",
     ]
+
+
+def _reducer_lines(dataset: Dataset) -> list[str]:
+    data = dataset.samples
+    if data.columns.image_shape is not None:
+        area = "- area  # the reference that an image model must beat"
+        if any(finding.code == "image_sizes" for finding in dataset.findings):
+            area = "# - area  # reads each file's original size; add it if that size is real"
+        return ["reducer:", "  - hog", f"  {area}"]
+    if _holds_counts(data):
+        return [
+            "reducer:  # these look like raw counts, which grow with a sample's sequencing depth",
+            f"  - {{steps: [cpm, {{name: variance, k: {_KEPT_GENES}}}]}}",
+        ]
+    return []
+
+
+def _holds_counts(data: Samples) -> bool:
+    """Reads are whole, vary more than their mean, and fall mostly on a few of many columns.
+
+    Genotypes, answers on a scale and pixels are whole too, but fail the other tests.
+    """
+    X = data.X[:: max(1, len(data) // 500)][:, ~data.columns.categorical]
+    if X.shape[1] < _MIN_COUNT_COLUMNS or (data.X < 0).any():
+        return False
+    X = np.nan_to_num(X)
+    X = X[:, X.any(axis=0)]
+    # Estimated counts are fractions only where reads are shared between genes.
+    if not X.size or np.mean(X[X > 0] % 1 == 0) < 0.5:
+        return False
+    means = X.mean(axis=0)
+    return bool(np.mean(X.var(axis=0) > means) > 0.5 and means.mean() > 2 * np.median(means))

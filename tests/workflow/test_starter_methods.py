@@ -1,0 +1,58 @@
+"""The methods that `init` proposes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import yaml
+
+from medbench.core.findings import Finding
+from medbench.data.dataset import Dataset
+from medbench.workflow.starter_methods import method_lines
+from tests.helpers import samples
+
+RNG = np.random.default_rng(0)
+READS = RNG.poisson(RNG.lognormal(2, 2, 600) * RNG.gamma(3, 1, (40, 600)))
+
+
+def dataset(X):
+    data = samples(X.astype(float), (np.arange(len(X)) % 10 == 0).astype(int))
+    return Dataset("d", data, ("no", "yes"), 1, np.arange(len(X)), X.shape[1])
+
+
+def proposal(data):
+    return yaml.safe_load("\n".join(method_lines(data)))
+
+
+def test_a_rare_class_gets_no_weights_and_only_wide_data_get_the_lasso():
+    assert proposal(dataset(RNG.normal(size=(200, 8))))["model"] == ["auto", "logistic"]
+    assert proposal(dataset(RNG.normal(size=(40, 90))))["model"] == ["auto", "logistic", "lasso"]
+
+
+@pytest.mark.parametrize("X", [READS, READS + 0.5 * (RNG.random(READS.shape) < 0.2)])
+def test_counts_are_normalised(X):
+    assert proposal(dataset(X))["reducer"][0]["steps"][0] == "cpm"
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.log2(READS + 1.5),
+        READS - 1,
+        READS[:, :20],
+        0 * READS,
+        RNG.binomial(2, RNG.beta(0.3, 3, 600), (40, 600)),
+        RNG.integers(0, 256, (40, 600)),
+    ],
+    ids=["logs", "negative", "narrow", "zeros", "genotypes", "pixels"],
+)
+def test_other_numbers_are_not_taken_for_counts(X):
+    assert "reducer" not in proposal(dataset(X))
+
+
+def test_area_is_left_off_when_the_files_differ_in_size():
+    plain = dataset(RNG.random((40, 1025)))
+    columns = replace(plain.samples.columns, image_shape=(32, 32))
+    images = replace(plain, samples=replace(plain.samples, columns=columns))
+    assert proposal(images)["reducer"] == ["hog", "area"]
+    assert proposal(replace(images, findings=(Finding("image_sizes", ""),)))["reducer"] == ["hog"]
