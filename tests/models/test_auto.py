@@ -65,8 +65,9 @@ def test_contributions_sum_to_the_log_odds_and_recover_the_true_effects():
     # The intercept has no prior, so the mean risk is the prevalence.
     assert risk[:, 1].mean() == pytest.approx(y.mean(), abs=2e-3)
     truth = np.c_[X[:, 0], X[:, 1] ** 2, 0 * y, X[:, 3] == 1, 1.5 * np.isnan(X[:, 4])]
-    errors = np.abs(additive[:, 1] - (truth - truth.mean(axis=0))).mean(axis=0)
-    assert errors.max() < 0.2
+    # Farther out the outcome is certain, and the data say nothing of the curve's height.
+    errors = (additive[:, 1] - truth)[np.abs(X[:, 1]) < 2]
+    assert errors.std(axis=0).max() < 0.2
 
 
 @settings(max_examples=8, deadline=None, derandomize=True)

@@ -2,8 +2,8 @@
 
 For each class, against the rest:
 
-    log-odds(x) = intercept + Σ curve_j(x_j) + Σ effect_f·(flag_f(x) − share_f) + remainder(x)
-    remainder(x) = Σ amplitude_c·exp(−‖point(x) − centre_c‖²)
+    log-odds(x) = intercept + Σ curve_j(x_j) + Σ effect_f·(flag_f(x) − share_f) + bumps(x)
+    bumps(x) = Σ amplitude_c·exp(−‖point(x) − centre_c‖²)
     point(x) = [position_j(x_j) for each number j, then flag_scale_f·flag_f(x) for each flag f]
 
 A curve or a position is straight between its knots, flat beyond them, and 0 at a gap. A flag is
@@ -49,6 +49,9 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     flag_scales_: Annotated[Floats, "flags"] = fitted()
     centres_: Annotated[Floats, "centres × coordinates"] = fitted()
     amplitudes_: Annotated[Floats, "classes × centres"] = fitted()
+    # For explanation alone: the part of the bumps that is additive.
+    bump_curves_: Annotated[Floats, "classes × numbers × knots"] = fitted()
+    bump_effects_: Annotated[Floats, "classes × flags"] = fitted()
 
     @property
     def needs(self) -> Needs:
@@ -61,12 +64,14 @@ class Auto(ProbabilisticClassifier, tag="auto"):
             return np.array(values if len(values) > 1 else [-values[0], values[0]])
 
         linear, waves, kernel = map(by_class, zip(*(x.coefficients() for x in fits), strict=True))
-        intercepts = by_class([np.array(fit.regression.intercept) for fit in fits])
+        intercepts = by_class([np.array(fit.intercept()) for fit in fits])
         self.intercept_ = intercepts - kernel @ bumps.means
         self.numbers_, self.knots_ = basis.numbers, basis.knots
         self.flag_features_, self.flag_codes_ = basis.flag_features, basis.flag_codes
         self.flag_shares_ = basis.flag_shares
         self.curves_, self.flag_effects_ = basis.tables(linear, waves)
+        shares = map(by_class, zip(*(fit.additive_share() for fit in fits), strict=True))
+        self.bump_curves_, self.bump_effects_ = basis.tables(*shares)
         count = len(basis.numbers)
         self.positions_ = basis.scores * bumps.scales[:count, None]
         self.flag_scales_ = basis.flag_heights * bumps.scales[count:]
@@ -79,23 +84,31 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
         """The additive part (rows × classes × features), and the remainder (rows × classes).
 
-        With `intercept_` they sum to each class's log-odds against the rest. A feature's
-        contributions average 0 over the training rows.
+        With `intercept_` they sum to each class's log-odds against the rest. A feature's part
+        depends on its own value alone and averages 0 over the training rows. It includes what the
+        bumps add for that feature alone, so the remainder holds interactions and a constant.
         """
-        at = Interpolator(X.take(self.numbers_, axis=1), self.knots_)
-        flags = flag_values(X, self.flag_features_, self.flag_codes_)
+        at, flags = self._locate(X)
         additive = np.zeros((len(X), len(self.intercept_), X.shape[1]))
-        for code, curves in enumerate(self.curves_):
+        for code, curves in enumerate(self.curves_ + self.bump_curves_):
             additive[:, code, self.numbers_] = at(curves)
-        effects = (flags - self.flag_shares_)[:, None] * self.flag_effects_
+        effects = (flags - self.flag_shares_)[:, None] * (self.flag_effects_ + self.bump_effects_)
         features, starts = np.unique(self.flag_features_, return_index=True)
         additive[:, :, features] += np.add.reduceat(effects, starts, axis=2)
-        points = np.hstack([at(self.positions_), flags * self.flag_scales_])
-        return additive, bump_values(points, self.centres_) @ self.amplitudes_.T
+        return additive, self._log_odds(at, flags) - self.intercept_ - additive.sum(axis=2)
 
     def _scores(self, X: Floats) -> Floats:
-        log_odds = np.empty((len(X), len(self.intercept_)))
-        for rows in row_blocks(len(X), sum(self.centres_.shape), 300_000):
-            additive, remainder = self.contributions(X[rows])
-            log_odds[rows] = self.intercept_ + additive.sum(axis=2) + remainder
-        return posterior(-np.logaddexp(0, -log_odds))
+        blocks = row_blocks(len(X), sum(self.centres_.shape), 500_000)
+        log_odds = [self._log_odds(*self._locate(X[rows])) for rows in blocks]
+        return posterior(-np.logaddexp(0, -np.vstack([self.intercept_, *log_odds])[1:]))
+
+    def _locate(self, X: Floats) -> tuple[Interpolator, Floats]:
+        at = Interpolator(X.take(self.numbers_, axis=1), self.knots_)
+        return at, flag_values(X, self.flag_features_, self.flag_codes_)
+
+    def _log_odds(self, at: Interpolator, flags: Floats) -> Floats:
+        points = np.hstack([at(self.positions_), flags * self.flag_scales_])
+        log_odds = self.intercept_ + bump_values(points, self.centres_) @ self.amplitudes_.T
+        log_odds += (flags - self.flag_shares_) @ self.flag_effects_.T
+        log_odds += np.column_stack([at(curves).sum(axis=1) for curves in self.curves_])
+        return log_odds

@@ -45,7 +45,7 @@ def _centres(pool: Floats) -> Floats:
     """Means of small neighbourhoods, too few to be solved for the rows that they average."""
     if len(pool) < 2 * _NEIGHBOURS:
         return pool[:0].copy()
-    seeds = pool[: min(_MAX_CENTRES, len(pool) // 3)]
+    seeds = pool[: min(_MAX_CENTRES, len(pool) // 2)]
     # The order of the pool settles ties, which rounding errors would settle by chance.
     distances = squared_distances(seeds, pool) + 1e-10 * np.arange(len(pool))
     nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]

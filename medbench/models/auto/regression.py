@@ -99,6 +99,31 @@ class Regression:
             intercept = (intercept + self.intercept) / 2
         return 0.0
 
+    def additive_share(self) -> Floats:
+        """Weights of the other blocks that best imitate the last block's part of the logits."""
+        edge = len(self.beta) - self.blocks[-1].shape[1]
+        if self._is_wide:
+            rows, part = self._rows[:, :edge], self._rows[:, edge:] @ self.beta[edge:]
+            inverse = _inverse_factor(rows @ rows.T)
+            return inverse @ part @ inverse @ rows
+        inverse = _inverse_factor(self._gram[:edge, :edge].copy())
+        return inverse @ (self._gram[:edge, edge:] @ self.beta[edge:]) @ inverse
+
+    def intercept_for_new_rows(self, determined: float) -> float:
+        """The intercept, once the doubt about a new row's logit is averaged over.
+
+        With more columns than rows, the fit is surer of its own rows than it
+        can be of others, and would give those too low a risk of the rarer class. MacKay's
+        moderation, applied to the mean logit, puts their mean risk back at the prevalence.
+        """
+        if not self._is_wide:
+            return self.intercept
+        risk = expit(self.logits)
+        leverage = min(determined / len(risk), 0.99)
+        variance = determined / (1 - leverage) / (self.weights @ (risk * (1 - risk)) + 1e-9)
+        mean = self.weights @ self.logits / self.weights.sum()
+        return float(self.intercept - mean + mean / np.sqrt(1 + np.pi * variance / 8))
+
     def _sample(self, curvature: Floats) -> tuple[Ints, Floats]:
         """Rows, and weights under which they stand for all rows in the Hessian.
 

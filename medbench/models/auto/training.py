@@ -52,6 +52,13 @@ class ClassFit:
         """Of the linear columns, the waves and any bumps."""
         return self.regression.split(self.regression.beta)
 
+    def intercept(self) -> float:
+        return self.regression.intercept_for_new_rows(self._determined)
+
+    def additive_share(self) -> list[Floats]:
+        """What the linear columns and the waves could say in the bumps' place."""
+        return np.split(self.regression.additive_share(), [self.basis.linear.shape[1]])
+
     def _variances(self) -> Floats:
         return np.concatenate([prior.variances for prior in self.priors])
 
@@ -72,6 +79,7 @@ class ClassFit:
         variances = self._variances()
         posterior = regression.posterior(variances)
         self._update(posterior, by_feature)
+        self._determined = float(posterior.determined.sum())
         return regression.step(posterior.mean, variances)
 
     def _update(self, posterior: Posterior, by_feature: bool) -> None:

@@ -11,16 +11,16 @@ from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.options import Count, Options, Positive
 from medbench.core.samples import Samples
-from medbench.core.splitting import count_units, kfold
+from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.state import fitted
 from medbench.models.baselines.posterior import posterior
 from medbench.models.lasso.path import Path
 
-FOLDS = 5
+_FOLDS = 5
 # Each penalty is this share of the last, down to a thousandth of the first.
 RATIO, N_PENALTIES = 10 ** (-1 / 13), 40
 # The path ends after this many penalties that do no better on the held-out rows.
-_PATIENCE = 5
+PATIENCE = 5
 # Of a held-out row, so that one wild value cannot choose the penalty.
 _MAX_LOSS = -np.log(1e-5)
 _ROUGH, _EXACT = 1e-2, 1e-6
@@ -107,9 +107,7 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         if count_units(data.y, data.groups) < 2:
             self.note("one patient is too few to choose the lasso's penalty; set C")
             return 0
-        # Classes are dealt in order of appearance, so that their names decide nothing.
-        strata = np.unique(data.y, return_index=True)[1].argsort().argsort()[data.y]
-        folds = kfold(strata, data.groups, FOLDS, np.random.default_rng(self.seed))
+        folds = inner_folds(data, self.seed)
         paths = []
         for fold in folds:
             weights = path.weights.copy()
@@ -125,7 +123,7 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
                 loss += float(path.weights[fold.test] @ inner.losses[fold.test].clip(max=_MAX_LOSS))
             if loss < least * (1 - 1e-5):
                 best, least = index, loss
-            if index - max(best, head) >= _PATIENCE or all(map(self._is_too_large, paths)):
+            if index - max(best, head) >= PATIENCE or all(map(self._is_too_large, paths)):
                 break
         return best
 
@@ -149,6 +147,12 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         if not converged:
             self.note("the lasso stopped short of its optimum; lower C")
         return W, float(allowed)
+
+
+def inner_folds(data: Samples, seed: int) -> list[Fold]:
+    # Classes are dealt in order of appearance, so that their names decide nothing.
+    strata = np.unique(data.y, return_index=True)[1].argsort().argsort()[data.y]
+    return kfold(strata, data.groups, _FOLDS, np.random.default_rng(seed))
 
 
 def _steps(start: float, end: float) -> int:
