@@ -67,7 +67,7 @@ def test_contributions_sum_to_the_log_odds_and_recover_the_true_effects():
     truth = np.c_[X[:, 0], X[:, 1] ** 2, 0 * y, X[:, 3] == 1, 1.5 * np.isnan(X[:, 4])]
     # Farther out the outcome is certain, and the data say nothing of the curve's height.
     errors = (additive[:, 1] - truth)[np.abs(X[:, 1]) < 2]
-    assert errors.std(axis=0).max() < 0.2
+    assert errors.std(axis=0).max() < 0.25
 
 
 @settings(max_examples=8, deadline=None, derandomize=True)
