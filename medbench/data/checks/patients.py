@@ -85,6 +85,8 @@ def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterato
             continue
         if suspect := _judged(profile, column, pattern, codes[rows], rows, distances):
             yield suspect
+            if not pattern:
+                return
 
 
 def _in_runs(profile: Profile, column: Column, distances: Distances) -> Suspect | None:
