@@ -103,7 +103,7 @@ def test_noisy_clinical_data_matches_libsvm_at_the_default_tolerance(monkeypatch
     np.testing.assert_allclose(SVM(C=C).fit(X, data.y).decision_function(X), expected, atol=1e-2)
     monkeypatch.setattr(gram, "DENSE_ROWS", 100)
     monkeypatch.setattr(gram, "SINGLE_ROWS", 100)
-    monkeypatch.setattr(blocks, "WORKING_ROWS", 300)
+    monkeypatch.setattr(blocks, "WORKING_ROWS", 100)
     np.testing.assert_allclose(SVM(C=C).fit(X, data.y).decision_function(X), expected, atol=1e-2)
 
 

@@ -18,7 +18,7 @@ from medbench.models.baselines.svm.similarity import Similarity
 # Added to the curvature, which is 0 between two equal rows.
 _FLAT = 1e-6
 # Single precision moves a residual by about this times ‖β‖, and resolves no finer tolerance.
-_ROUNDING, _LEAST_TOL = 3e-8, 1e-4
+_ROUNDING, LEAST_TOL = 3e-8, 1e-4
 _MAX_COST, _MAX_HANDOVERS = 300, 10
 
 
@@ -32,7 +32,7 @@ def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     if dual.y[0] < 0:
         beta, bias, converged = solve_by_smo(K, Dual(-dual.y, -dual.high, -dual.low), -start, tol)
         return Solution(-beta, -bias, converged)
-    n, beta, aim = len(K), start, max(tol, _LEAST_TOL)
+    n, beta, aim = len(K), start, max(tol, LEAST_TOL)
     residual = dual.y - K @ start.astype(K.dtype) if start.any() else dual.y
     floors, ceilings = (x.astype(K.dtype) for x in dual.bias_bounds(beta, residual))
     scales: list[Floats | None] = [None] * n
