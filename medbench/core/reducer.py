@@ -128,4 +128,8 @@ class Selector(Reducer):
 
 def top(scores: Floats, k: int) -> Ints:
     """The positions of the k largest scores; the earlier column wins a tie."""
-    return np.argsort(-scores, kind="stable")[:k]
+    if k >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    # Only those that reach the k-th score need sorting.
+    leaders = np.flatnonzero(~(-scores > np.partition(-scores, k - 1)[k - 1]))
+    return leaders[np.argsort(-scores[leaders], kind="stable")[:k]]

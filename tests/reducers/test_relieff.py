@@ -70,3 +70,11 @@ def test_a_sample_of_rows_finds_its_neighbours_among_all(p):
 def test_it_finds_columns_that_matter_only_together():
     X = np.random.default_rng(0).normal(size=(1600, 12))
     assert ReliefF(k=2).fit(X, X[:, 3] * X[:, 8] > 0).selected_.tolist() == [3, 8]
+
+
+@pytest.mark.parametrize("n", [11, 12])
+def test_very_wide_rows_give_the_weights_of_their_repeated_columns(n):
+    X, y = np.random.default_rng(n).random((n, 7)), np.arange(n) % 2
+    X[0, 0] = np.nan
+    narrow, wide = (ReliefF(neighbours=2).fit(np.tile(X, x), y).weights_ for x in (1, 300))
+    np.testing.assert_allclose(wide, np.tile(narrow, 300), atol=1e-6)

@@ -6,12 +6,13 @@ value differs from any other by the column's mean difference, so it is evidence 
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
 
 _CACHED_CELLS = 120_000
 # From this many columns, it is faster to loop over rows than over columns.
 _WIDE = 100
+_VERY_WIDE = 2_000
 
 
 class Differences:
@@ -23,19 +24,21 @@ class Differences:
         low = np.fmin.reduce(X)
         span = np.fmax.reduce(X) - low
         self._numbers: Floats = np.empty(X.shape, dtype=np.float32)
-        for rows in row_blocks(len(X), X.shape[1], _CACHED_CELLS):
-            np.divide(X[rows] - low, np.where(span > 0, span, 1), out=self._numbers[rows])
+        span = np.where(span > 0, span, 1)
+        for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS):
+            self._numbers[rows] = np.divide(shifted := X[rows] - low, span, out=shifted)
         self._codes: Floats = data.X.compress(self._categorical, axis=1).astype(np.float32)
-        self._typical_number = _mean_gaps(self._numbers)
+        gappy = np.isnan(np.ones(len(X), dtype=np.float32) @ self._numbers)
+        self._typical_number = _mean_gaps(self._numbers, gappy)
         self._typical_code = _mismatch_rates(self._codes)
 
-        absent_numbers, absent_codes = np.isnan(self._numbers), np.isnan(self._codes)
-        gappy, gappy_codes = absent_numbers.any(axis=0), absent_codes.any(axis=0)
+        absent_codes = np.isnan(self._codes)
+        gappy_codes = absent_codes.any(axis=0)
         self._complete = not gappy.any()
         self._filled = self._numbers if self._complete else np.fmax(self._numbers, 0)
         # Each category counts as ½ in both rows, less 1 if they match.
         sums = self._filled.sum(axis=1) + np.float32(0.5) * (~absent_codes).sum(axis=1)
-        absent = np.hstack([absent_numbers[:, gappy], absent_codes[:, gappy_codes]])
+        absent = np.hstack([np.isnan(self._numbers[:, gappy]), absent_codes[:, gappy_codes]])
         values = np.hstack([self._filled[:, gappy], 0.5 * ~absent_codes[:, gappy_codes]])
         typical = np.append(self._typical_number[gappy], self._typical_code[gappy_codes])
         # Where the other row has a gap, half or all of the mean difference replaces the value.
@@ -59,8 +62,7 @@ class Differences:
         numbers, codes = np.zeros(self._numbers.shape[1]), np.zeros(self._codes.shape[1])
         weights = weights.astype(np.float32)
         for pairs in row_blocks(len(first), len(self._categorical), _CACHED_CELLS):
-            gaps = self._numbers.take(first[pairs], axis=0)
-            gaps -= self._numbers.take(second[pairs], axis=0)
+            gaps = _subtracted(self._numbers, first[pairs], second[pairs])
             np.abs(gaps, out=gaps)
             if not self._complete:
                 np.copyto(gaps, self._typical_number, where=np.isnan(gaps))
@@ -71,6 +73,18 @@ class Differences:
         sums = np.empty(len(self._categorical))
         sums[~self._categorical], sums[self._categorical] = numbers, codes
         return sums
+
+
+def _subtracted(X: Floats, first: Ints, second: Ints) -> Floats:
+    if X.shape[1] < _VERY_WIDE:
+        gaps = X.take(first, axis=0)
+        gaps -= X.take(second, axis=0)
+        return gaps
+    # A call for each pair costs less than copying rows this long.
+    gaps = np.empty((len(first), X.shape[1]), X.dtype)
+    for one, other, gap in zip(first.tolist(), second.tolist(), gaps, strict=True):
+        np.subtract(X[one], X[other], gap)
+    return gaps
 
 
 def _laid_out(X: Floats) -> Floats:
@@ -103,21 +117,36 @@ def _matches(codes: Floats, rows: Ints) -> Floats | Ints:
 
 def _summed_by_row(operation: np.ufunc, X: Floats, rows: Ints) -> Floats:
     n, p = X.shape
+    if len(rows) == n:
+        return _summed_by_shift(operation, X)
     sums = np.zeros((len(rows), n), dtype=np.float32)
-    symmetric = len(rows) == n
     for columns in row_blocks(p, min(n, _CACHED_CELLS // _WIDE), _CACHED_CELLS):
         part = np.ascontiguousarray(X[:, columns])
         work, ones = np.empty_like(part), np.ones(part.shape[1], dtype=np.float32)
         for row, total in zip(rows.tolist(), sums, strict=True):
-            stop = row + 1 if symmetric else n
-            total[:stop] += operation(part[row], part[:stop], out=work[:stop]) @ ones
-    return sums + np.tril(sums, -1).T if symmetric else sums
+            total += operation(part[row], part, out=work) @ ones
+    return sums
 
 
-def _mean_gaps(numbers: Floats) -> Floats:
+def _summed_by_shift(operation: np.ufunc, X: Floats) -> Floats:
+    """Every pair once: row i against row i + shift, round the end, is one unbroken pass."""
+    n, p = X.shape
+    by_shift = np.zeros((n // 2 + 1, n), dtype=np.float32)
+    for columns in row_blocks(p, min(n, _CACHED_CELLS // _WIDE), 2 * _CACHED_CELLS // 3):
+        ring = np.concatenate([X[:, columns], X[: n // 2, columns]])
+        part = ring[:n]
+        work, ones = np.empty_like(part), np.ones(part.shape[1], dtype=np.float32)
+        for shift, total in enumerate(by_shift):
+            total += operation(part, ring[shift : shift + n], out=work) @ ones
+    own, sums = np.arange(n), np.empty((n, n), dtype=np.float32)
+    other = (own + np.arange(len(by_shift))[:, None]) % n
+    sums[own, other] = sums[other, own] = by_shift
+    return sums
+
+
+def _mean_gaps(numbers: Floats, gappy: Bools) -> Floats:
     """The mean |a − b| over pairs of observed values, in the columns that lack some."""
     means = np.zeros(numbers.shape[1], dtype=np.float32)
-    gappy = np.flatnonzero(np.isnan(numbers.sum(axis=0)))
     ordered = np.sort(numbers.T[gappy], axis=1)
     count = (~np.isnan(ordered)).sum(axis=1)
     times_larger = 2 * np.arange(len(numbers)) + 1 - count[:, None]
