@@ -1,11 +1,13 @@
 """Times medbench and a peer on the same work, one thread each."""
 
+import io
 import os
 import pickle
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+import tarfile
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +36,21 @@ class Row:
 def race(ours: Callable[[], Any], theirs: Callable[[], Any]) -> tuple[Timed, Timed]:
     """For a peer that lives in this environment."""
     return timed(ours), timed(theirs)
+
+
+def fastest(ways: Mapping[str, Callable[[], Any]]) -> tuple[str, Timed]:
+    """The peer's best way of doing the work, with its name."""
+    return min(((name, timed(way)) for name, way in ways.items()), key=lambda x: x[1].seconds)
+
+
+def release(commit: str) -> Path:
+    """A folder that holds the package as it was at that commit."""
+    folder = ROOT / ".peers" / f"medbench-{commit}"
+    if not (folder / "medbench").is_dir():
+        archive = subprocess.check_output(["git", "archive", commit, "medbench"], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+    return folder
 
 
 def command(*words: object) -> str:

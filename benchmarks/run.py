@@ -1,6 +1,10 @@
-"""Prints the speed table. `python -m benchmarks.run [FAMILY...]` runs some of benchmarks/rows/."""
+"""Prints the speed table. `python -m benchmarks.run [FAMILY...]` runs some of benchmarks/rows/.
+
+It exits with 1 if any row fails its answer check. A missed target is only printed.
+"""
 
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -27,11 +31,21 @@ def line(row: Row) -> str:
 def main() -> None:
     every = sorted(path.stem for path in (Path(__file__).parent / "rows").glob("*.py"))
     print("| Work | medbench | Peer | Ratio | Target | Verdict | Answers |\n" + "| --- " * 7 + "|")
+    failures = []
     for family in sys.argv[1:] or every:
-        module = import_module(f"benchmarks.rows.{family}")
-        with threadpool_limits(1):
-            for row in module.rows():
-                print(line(row), flush=True)
+        try:
+            module = import_module(f"benchmarks.rows.{family}")
+            with threadpool_limits(1):
+                for row in module.rows():
+                    print(line(row), flush=True)
+                    if not row.agrees:
+                        failures.append(f"Fails its check: {row.work}")
+        except Exception:
+            # One peer that cannot be built should not cost the other families their rows.
+            traceback.print_exc()
+            failures.append(f"Did not finish: {family}")
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

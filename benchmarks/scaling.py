@@ -60,6 +60,8 @@ def measure(name: str, shape: tuple[int, int, int, int]) -> str:
     if pixels and shape not in list(SHAPES.values())[:3]:
         return ""
     train, test = (images(*shape[:2], seed) if pixels else table(*shape, seed) for seed in (1, 2))
+    if name == "cpm":
+        train, test = (replace(part, X=np.abs(part.X)) for part in (train, test))
 
     def work() -> float:
         start, method = perf_counter(), (MODELS | REDUCERS)[name]()

@@ -15,6 +15,7 @@ LAYER = {"name": "pso_kelm", "search": "input_weights"}
 def show(datasets, models, repeats):
     """Accuracy (%) over five folds."""
     spec = {"dataset": datasets, "model": models, "cv": {"folds": 5}, "repeats": repeats}
+    spec |= {"metric": "accuracy"}
     with TemporaryDirectory() as folder:
         summary = medbench.run(spec, folder, jobs=1, report=False).summary
     table = 100 * summary.pivot_table("accuracy", "model", "dataset", sort=False)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
+from scipy.stats import ttest_rel
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.harness import ROOT, Row, ask_peer, command, peer_python, race
@@ -22,6 +24,7 @@ from medbench.reducers.scale import Scale
 from tests.helpers import catalogue, samples
 
 CLASSIC = {"init": "uniform", "ridge": 0}
+BP_SPLITS = 200
 
 
 def hpelm() -> Path:
@@ -33,23 +36,18 @@ def prepared(name: str) -> Samples:
     return samples(Scale(to="symmetric").fit_transform(Impute().fit_transform(data.X)), data.y)
 
 
-def elm_fit(data: Samples, hidden: int, targets: dict[str, float]) -> Iterator[Row]:
-    """Both sides start from coded labels."""
-    X, layer = data.X, ELM(hidden=hidden, **CLASSIC).fit_samples(data).layer_
+def elm_fit(data: Samples, hidden: int, target: float, dtype="float64", trials=1) -> Row:
+    """Both sides start from coded labels, and work in the same precision."""
+    X, models = data.X, [ELM(hidden=hidden, dtype=dtype, seed=x, **CLASSIC) for x in range(trials)]
+    ours = timed(lambda: [model.fit_samples(data) for model in models])
+    layer = models[0].layer_
     given = {"X": X, "T": np.eye(2)[data.y], "W": layer.weights, "b": layer.biases}
-    theirs, handed = (
-        ask_peer(hpelm(), "hpelm_fits", "fit", **given, uniform=x) for x in (False, True)
-    )
-    for dtype, target in targets.items():
-        ours = timed(
-            lambda dtype=dtype: ELM(hidden=hidden, dtype=dtype, **CLASSIC).fit_samples(data)
-        )
-        same = np.mean(ours.answer.outputs(X).argmax(axis=1) == theirs.answer)
-        work = f"Classic `elm` fit, {len(X):,}×{X.shape[1]:,}, {hidden} nodes"
-        work += f", {dtype}" * (dtype != "float64")
-        check = f"{same:.1%} of predictions equal; {handed.seconds / ours.seconds:.2g}×"
-        check += " if hpelm is handed uniform weights"
-        yield Row(work, "hpelm", target, ours.seconds, theirs.seconds, same > 0.99, check)
+    theirs = ask_peer(hpelm(), "hpelm_fits", "fit", **given, dtype=dtype, trials=trials)
+    same = np.mean(models[0].outputs(X).argmax(axis=1) == theirs.answer)
+    fits = "fit" if trials == 1 else f"{trials} trials"
+    work = f"Classic `elm`, {fits}, {len(X):,}×{X.shape[1]:,}, {hidden} nodes, {dtype}"
+    check = f"{same:.1%} of predictions equal"
+    return Row(work, "hpelm", target, ours.seconds, theirs.seconds, same > 0.99, check)
 
 
 def width_search(data: Samples) -> Row:
@@ -97,25 +95,24 @@ def bp_fit(data: Samples, n_train: int, target: float) -> Row:
             random_state=seed,
         )
 
+    def accuracies(seed: int) -> list[float]:
+        train, test = map(data.take, holdout(data.y, None, 0.2, np.random.default_rng(seed)))
+        with warnings.catch_warnings(action="ignore"):
+            return [x.fit(train.X, train.y).score(test.X, test.y) for x in models(seed)]
+
     X, y = data.X[:n_train], data.y[:n_train]
     with warnings.catch_warnings(action="ignore"):
         ours, theirs = race(lambda: models(0)[0].fit(X, y), lambda: models(0)[1].fit(X, y))
-        splits = [holdout(data.y, None, 0.2, np.random.default_rng(seed)) for seed in range(50)]
-        own, peer = np.mean(
-            [
-                [
-                    x.fit(data.X[train], data.y[train]).score(data.X[test], data.y[test])
-                    for x in models(seed)
-                ]
-                for seed, (train, test) in enumerate(splits)
-            ],
-            axis=0,
-        )
+    own, peer = np.transpose(Parallel(2)(map(delayed(accuracies), range(BP_SPLITS))))
+    # The splits are independent draws from these rows, so the interval speaks of this table.
+    low, high = ttest_rel(100 * own, 100 * peer).confidence_interval()
     work = f"`bp`, {n_train}×{X.shape[1]:,}, 10 nodes, 300 epochs"
-    check = f"accuracy {own:.1%} against {peer:.1%}"
-    return Row(
-        work, "`MLPClassifier`", target, ours.seconds, theirs.seconds, own > peer - 0.02, check
+    check = (
+        f"accuracy {own.mean():.1%} against {peer.mean():.1%} over {BP_SPLITS} splits; paired 95%"
+        f" interval of the difference, {low:+.1f} to {high:+.1f} points"
     )
+    agrees = own.mean() > peer.mean() - 0.02
+    return Row(work, "`MLPClassifier`", target, ours.seconds, theirs.seconds, agrees, check)
 
 
 def whole_command(data: Samples) -> Row:
@@ -124,6 +121,7 @@ def whole_command(data: Samples) -> Row:
         pd.DataFrame(data.X.round(4)).assign(label=data.y).to_csv(folder / "genes.csv", index=False)
         (folder / "spec.yaml").write_text(
             "dataset: {path: genes.csv, label: label}\ncv: holdout\nrepeats: 50\n"
+            "metric: accuracy\nprepare: plain\n"
             "model: [{name: elm, init: uniform, ridge: 0, hidden: 30}, bp]\n"
         )
         ours = timed(
@@ -149,9 +147,9 @@ def rows() -> Iterator[Row]:
     diabetes, breast, rng = prepared("diabetes"), prepared("breast"), np.random.default_rng(0)
     tall = rng.uniform(-1, 1, (100_000, 50))
     tall_y = (tall[:, 0] + tall[:, 1] * tall[:, 2] > 0).astype(int)
-    yield from elm_fit(diabetes.take(np.arange(576)), 20, {"float64": 2})
-    yield from elm_fit(breast.take(np.arange(78)), 30, {"float64": 2})
-    yield from elm_fit(samples(tall, tall_y), 500, {"float64": 1, "float32": 1.8})
+    yield elm_fit(diabetes.take(np.arange(576)), 20, 2, trials=50)
+    yield elm_fit(breast.take(np.arange(78)), 30, 2)
+    yield from (elm_fit(samples(tall, tall_y), 500, 1.2, x) for x in ("float64", "float32"))
     yield width_search(diabetes)
     yield bp_fit(prepared("wdbc"), 569, 3)
     yield bp_fit(breast, 78, 100)

@@ -1,19 +1,25 @@
-"""`kelm` grids against scikit-learn, and `pso_elm` against intelelm."""
+"""`kelm` against scikit-learn and its own first release, and `pso_elm` against intelelm."""
 
+import sys
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from itertools import product
 
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import GridSearchCV
 
-from benchmarks.harness import Row, ask_peer, peer_python, race
+from benchmarks.harness import Row, ask_peer, peer_python, race, release
 from benchmarks.peers.timing import timed
 from medbench.core.grid import grid_scores
 from medbench.core.splitting import kfold
 from medbench.models import KELM, PSOELM
 from tests.helpers import blobs, catalogue, samples
 
+FIRST_RELEASE = "041add9"
 SWARM = {"hidden": 20, "particles": 20, "iterations": 50}
 
 
@@ -34,22 +40,45 @@ def grid_row(data, target) -> Row:
         return np.mean([np.square(x - T[fold.test]).mean(axis=(1, 2)) for x, fold in scored], 0)
 
     def theirs():
-        search = GridSearchCV(
-            KernelRidge(kernel="rbf"),
-            {"alpha": ridges, "gamma": gammas},
-            scoring="neg_mean_squared_error",
-            cv=folds,
-            refit=False,
-        )
-        return -search.fit(data.X, T).cv_results_["mean_test_score"]
+        distances, errors = euclidean_distances(data.X, squared=True), []
+        for gamma in gammas:
+            search = GridSearchCV(
+                KernelRidge(kernel="precomputed"),
+                {"alpha": ridges},
+                scoring="neg_mean_squared_error",
+                cv=folds,
+                refit=False,
+            )
+            errors.append(-search.fit(np.exp(-gamma * distances), T).cv_results_["mean_test_score"])
+        return np.transpose(errors).ravel()
 
     mine, peer = race(ours, theirs)
     gap = np.abs(mine.answer - peer.answer).max()
     work = "`kelm` 8×8 grid, 5 folds, {}×{:,}".format(*data.X.shape)
     check = f"64 held-out errors within {gap:.0e}"
+    label = "GridSearchCV(KernelRidge), precomputed"
     return Row(
-        work, "GridSearchCV(KernelRidge)", target, mine.seconds, peer.seconds, gap < 1e-8, check
+        work, label, target, mine.seconds, peer.seconds, gap < 1e-8, check
     )
+
+
+def self_tuning_rows() -> Iterator[Row]:
+    rng, seconds, aucs = np.random.default_rng(0), {}, {}
+    y = rng.integers(2, size=8_001)
+    X = rng.normal(size=(len(y), 20)) + 0.4 * np.outer(y, np.arange(20) < 5)
+    new, truth = X[3_001:], y[3_001:]
+    for n in (500, 1_000, 2_000, 3_000, 3_001):
+        ours = timed(partial(KELM().fit, X[:n], y[:n]))
+        seconds[n], aucs[n] = ours.seconds, roc_auc_score(truth, ours.answer.decision_function(new))
+        if n <= 3_000:
+            given = {"folder": str(release(FIRST_RELEASE)), "X": X[:n], "y": y[:n], "new": new}
+            old = ask_peer(Path(sys.executable), "first_release", "kelm", **given)
+            auc, work = roc_auc_score(truth, old.answer), f"`kelm` with no options, {n:,}×20"
+            agrees, check = aucs[n] > auc - 0.001, f"AUC {aucs[n]:.2%} against {auc:.2%}"
+            yield Row(work, "medbench 0.1.0", 4, ours.seconds, old.seconds, agrees, check)
+    work, peer = "`kelm` with no options, 3,000 rows, exact", "3,001 rows, on landmarks"
+    agrees, check = abs(aucs[3_000] - aucs[3_001]) < 0.005, f"AUC {aucs[3_000]:.2%} against {aucs[3_001]:.2%}"
+    yield Row(work, peer, 0.67, seconds[3_000], seconds[3_001], agrees, check)
 
 
 def swarm_row(data) -> Row:
@@ -93,7 +122,8 @@ def rows() -> Iterator[Row]:
     yield grid_row(catalogue("wdbc", "standard"), 5)
     # The shape of the breast microarray, which is not bundled.
     wide = np.random.default_rng(0).normal(size=(97, 24_188))
-    yield grid_row(samples(wide, np.arange(97) % 2), 100)
+    yield grid_row(samples(wide, np.arange(97) % 2), 30)
+    yield from self_tuning_rows()
     yield swarm_row(catalogue("wdbc", "standard"))
     yield swarm_row(catalogue("colon", "standard"))
     yield tall_row()

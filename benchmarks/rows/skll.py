@@ -20,10 +20,13 @@ LEARNERS = {"svm": "SVC", "knn": "KNeighborsClassifier"}
 SPEC = {
     "dataset": DATASETS,
     "model": [
-        {"name": "svm", "tune": {"C": COSTS, "gamma": GAMMAS}},
-        {"name": "knn", "tune": {"k": NEIGHBOURS}},
+        {"name": "svm", "tune": {"C": COSTS, "gamma": GAMMAS}, "threshold": "none"},
+        {"name": "knn", "tune": {"k": NEIGHBOURS}, "threshold": "none"},
     ],
     "cv": {"folds": 10, "inner": 5},
+    # As SKLL prepares, tunes and decides.
+    "metric": "balanced_accuracy",
+    "prepare": "plain",
 }
 CONFIG = f"""
 [General]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from skimage.feature import hog
 from sklearn import linear_model
 
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, fastest, race
+from benchmarks.peers.timing import timed
 from medbench.core.arrays import Floats
 from medbench.core.samples import Samples
 from medbench.core.splitting import kfold
@@ -49,23 +51,27 @@ def _solve(data: Samples) -> Row:
         net.solve(l1, l2, GAP, 1000)
         return net.b
 
-    def descend(tol: float) -> Floats:
+    def descend(tol: float, selection: str) -> Floats:
         alpha = (l1 / 2 + l2) / len(t)
         peer = linear_model.ElasticNet(
             alpha, l1_ratio=l1 / (l1 + 2 * l2), fit_intercept=False, copy_X=False, tol=tol
         )
+        peer.set_params(selection=selection, random_state=0)
         return peer.fit(by_column, t, check_input=False).coef_
 
     # The peer measures its gap in another way, so it gets the loosest `tol` that reaches ours.
-    tol = 1e-2
-    while gap(descend(tol)) > GAP and tol > 1e-8:
-        tol *= 0.7
-    ours, theirs = race(solve, lambda: descend(tol))
+    ways = {}
+    for selection in ("cyclic", "random"):
+        tol = 1e-2
+        while gap(descend(tol, selection)) > GAP and tol > 1e-8:
+            tol *= 0.7
+        ways[selection] = partial(descend, tol, selection)
+    ours, (selection, theirs) = timed(solve), fastest(ways)
     gaps = gap(ours.answer), gap(theirs.answer)
     apart = np.abs(H @ (ours.answer - theirs.answer)).max()
     return Row(
         "`l1l2_elm` solve, 870×7,500, equal duality gap",
-        "scikit-learn `ElasticNet`",
+        f"scikit-learn `ElasticNet`, {selection}",
         20,
         ours.seconds,
         theirs.seconds,
