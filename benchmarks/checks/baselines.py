@@ -37,6 +37,7 @@ def accuracies(datasets: list[Any], repeats: int) -> pd.DataFrame:
     """Datasets × models, in per cent, over five folds."""
     spec = {
         "dataset": datasets,
+        "metric": "accuracy",
         "model": [*family(MODELS, "baselines"), *TUNED],
         "cv": {"folds": 5},
         "repeats": repeats,

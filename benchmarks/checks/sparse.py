@@ -16,6 +16,7 @@ TABLES = ("diabetes", "wdbc", "ionosphere", "wine", "glass", "thyroid", "iris", 
 
 def tables() -> None:
     spec = {"dataset": list(TABLES), "model": ["l1l2_elm", "elm"], "cv": {"folds": 5}, "repeats": 4}
+    spec |= {"metric": "accuracy"}
     with TemporaryDirectory() as folder:
         summary = medbench.run(spec, out=folder, jobs=1, report=False).summary
     found = summary.pivot(index="dataset", columns="model", values=["accuracy", "model_size"])

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
-from sklearn.preprocessing import StandardScaler
-from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -58,7 +58,11 @@ def searches(width: int) -> dict[str, Any]:
 # Each peer's ways for data of some width, the method that gives its scores, and the difference
 # that its tolerance allows.
 PEERS = {
-    "svm": (lambda _: {"SVC": SVC(), "SVC, precomputed": PrecomputedSVC()}, "decision_function", 5e-3),
+    "svm": (
+        lambda _: {"SVC": SVC(), "SVC, precomputed": PrecomputedSVC()},
+        "decision_function",
+        5e-3,
+    ),
     "knn": (searches, "predict_proba", 1e-9),
     "logistic": (solvers, "predict_proba", 1e-3),
     "naive_bayes": (lambda _: {"GaussianNB": GaussianNB()}, "predict_proba", 1e-6),
@@ -74,10 +78,10 @@ def rows() -> Iterator[Row]:
         yield tree(dataset, target)
 
 
-def splits(dataset: str) -> list[tuple[Any, ...]]:
+def splits(dataset: str, seed: int = 0) -> list[tuple[Any, ...]]:
     """Training rows and labels, then test rows and labels."""
     data = catalogue(dataset, "standard")
-    folds = kfold(data.y, None, 5, np.random.default_rng(0))
+    folds = kfold(data.y, None, 5, np.random.default_rng(seed))
     return [(data.X[train], data.y[train], data.X[test], data.y[test]) for train, test in folds]
 
 
@@ -139,7 +143,10 @@ def tuned_svm() -> Row:
 def tall_clinical_table() -> tuple[Any, Any, str]:
     """`framingham.csv.gz` from the folder MEDBENCH_SUITE, or else as many rows of `stroke_ist`."""
     if "MEDBENCH_SUITE" in os.environ:
-        name, table = "framingham", pd.read_csv(Path(os.environ["MEDBENCH_SUITE"], "framingham.csv.gz"))
+        name, table = (
+            "framingham",
+            pd.read_csv(Path(os.environ["MEDBENCH_SUITE"], "framingham.csv.gz")),
+        )
         y = table.label.factorize(sort=True)[0]
         X = pd.get_dummies(table.drop(columns=["label", "fold"]), drop_first=True).to_numpy(float)
     else:
@@ -149,21 +156,22 @@ def tall_clinical_table() -> tuple[Any, Any, str]:
 
 
 def tree(dataset: str, target: float) -> Row:
-    """The algorithms differ, so accuracy is compared, and one fold would be too few rows."""
-    parts = splits(dataset)
+    """The algorithms differ, so accuracy is compared, over twenty draws of the five folds."""
+    draws = [splits(dataset, seed) for seed in range(20)]
 
-    def accuracy(model: Any) -> float:
+    def accuracy(model: Any, parts: list[tuple[Any, ...]]) -> float:
         right = [model.fit(X, y).predict(new) == truth for X, y, new, truth in parts]
         return float(np.concatenate(right).mean())
 
-    peer = DecisionTreeClassifier(criterion="entropy", random_state=0)
-    ours, theirs = race(lambda: accuracy(MODELS["c45"]()), lambda: accuracy(peer))
+    models = MODELS["c45"](), DecisionTreeClassifier(criterion="entropy", random_state=0)
+    ours, theirs = race(*(partial(accuracy, model, draws[0]) for model in models))
+    own, peer = (np.mean([accuracy(model, parts) for parts in draws]) for model in models)
     return Row(
         title("c45", dataset) + ", 5 folds",
         "scikit-learn entropy tree",
         target,
         ours.seconds,
         theirs.seconds,
-        agrees=ours.answer >= theirs.answer,
-        check=f"accuracy {ours.answer:.1%} against {theirs.answer:.1%}",
+        agrees=own >= peer,
+        check=f"accuracy {own:.1%} against {peer:.1%}",
     )

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
@@ -57,9 +57,7 @@ def grid_row(data, target) -> Row:
     work = "`kelm` 8×8 grid, 5 folds, {}×{:,}".format(*data.X.shape)
     check = f"64 held-out errors within {gap:.0e}"
     label = "GridSearchCV(KernelRidge), precomputed"
-    return Row(
-        work, label, target, mine.seconds, peer.seconds, gap < 1e-8, check
-    )
+    return Row(work, label, target, mine.seconds, peer.seconds, gap < 1e-8, check)
 
 
 def self_tuning_rows() -> Iterator[Row]:
@@ -77,7 +75,10 @@ def self_tuning_rows() -> Iterator[Row]:
             agrees, check = aucs[n] > auc - 0.001, f"AUC {aucs[n]:.2%} against {auc:.2%}"
             yield Row(work, "medbench 0.1.0", 4, ours.seconds, old.seconds, agrees, check)
     work, peer = "`kelm` with no options, 3,000 rows, exact", "3,001 rows, on landmarks"
-    agrees, check = abs(aucs[3_000] - aucs[3_001]) < 0.005, f"AUC {aucs[3_000]:.2%} against {aucs[3_001]:.2%}"
+    agrees, check = (
+        abs(aucs[3_000] - aucs[3_001]) < 0.005,
+        f"AUC {aucs[3_000]:.2%} against {aucs[3_001]:.2%}",
+    )
     yield Row(work, peer, 0.67, seconds[3_000], seconds[3_001], agrees, check)
 
 

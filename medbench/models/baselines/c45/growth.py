@@ -1,20 +1,23 @@
 """Grows the tree and prunes it. Loops stand in for recursion, since a tree may be very deep."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Samples
-from medbench.models.baselines.c45.splitter import SLACK, Splitter, Test
+from medbench.models.baselines.c45.splitter import SLACK, Part, Splitter, Test
 
 # A simpler tree wins unless it is expected to make this many more errors.
 _PRUNING_SLACK = 0.1 + SLACK
 _NO_GAIN = 1e-3
+# Small nodes are scored together, up to this many values, to share the cost of each NumPy call.
+_BATCH_CELLS = 100_000
+# On up to this many rows, pruning reuses the rows that growing dealt to each node.
+_MAX_ROWS_TO_KEEP = 20_000
 
 
 @dataclass(eq=False, slots=True)
@@ -25,14 +28,8 @@ class Node:
     children: dict[int, "Node"] = field(default_factory=dict)
     # Of the whole subtree: on the training rows while growing, and expected while pruning.
     errors: float = 0.0
-
-
-class Part(NamedTuple):
-    """The rows that reach a node, the weight with which each does, and their class totals."""
-
-    rows: Ints
-    weights: Floats
-    counts: Floats
+    # The rows that were last handed to its children, and each child's share.
+    dealt: tuple[Part, list[tuple["Node", Part]]] | None = None
 
 
 class Grower:
@@ -51,13 +48,19 @@ class Grower:
         splitter, root = Splitter(self.data, self.min_leaf), Node(self.everything.counts)
         pending, grown = [(root, self.everything)], []
         while pending:
-            node, part = pending.pop()
-            total, node.errors = _total_and_errors(node.counts)
-            if node.errors > _NO_GAIN and total >= 2 * self.min_leaf - SLACK:
-                node.test = splitter.best(*part)
-            if node.test is not None:
-                grown.append(node)
-                pending += self._deal(node, node.test, part)
+            batch, n_cells = [], 0
+            while pending and n_cells < _BATCH_CELLS:
+                node, part = pending.pop()
+                total, node.errors = _total_and_errors(node.counts)
+                if node.errors > _NO_GAIN and total >= 2 * self.min_leaf - SLACK:
+                    batch.append((node, part))
+                    n_cells += len(part.rows) * len(self.values) * self.data.n_classes
+            tests = splitter.best([part for _, part in batch]) if batch else []
+            for (node, part), test in zip(batch, tests, strict=True):
+                if test is not None:
+                    node.test = test
+                    grown.append(node)
+                    pending += self._deal(node, test, part)
         # Collapse the subtrees that cut no training error.
         for node in reversed(grown):
             below = sum(child.errors for child in node.children.values())
@@ -85,7 +88,7 @@ class Grower:
             if as_leaf <= min(node.errors, raised) + _PRUNING_SLACK:
                 node.test, node.children, node.errors = None, {}, as_leaf
             elif raised <= node.errors + _PRUNING_SLACK:
-                node.test, node.children = largest.test, largest.children
+                node.test, node.children, node.dealt = largest.test, largest.children, None
                 pending.append((node, part, False))
 
     def _errors_on(self, subtree: Node, part: Part) -> float:
@@ -96,6 +99,9 @@ class Grower:
             node, part = pending.pop()
             if node is None or node.test is None:
                 errors += self._expected_errors(part.counts)
+            elif part.counts.tolist() == node.counts.tolist():
+                # No new row came this far.
+                errors += node.errors
             else:
                 pending += [(node.children.get(b), x) for b, x in self._split(node.test, part)]
         return errors
@@ -116,25 +122,32 @@ class Grower:
         width = z * math.sqrt(errors * (1 - errors / total) + z * z / 4)
         return (errors + z * z / 2 + width) / (1 + z * z / total)
 
-    def _deal(self, node: Node, test: Test, part: Part) -> Iterator[tuple[Node, Part]]:
+    def _deal(self, node: Node, test: Test, part: Part) -> list[tuple[Node, Part]]:
         """Hand a node's rows to its children, making those that it lacks."""
+        if node.dealt is not None and node.dealt[0] is part:
+            return node.dealt[1]
+        shares = []
         for branch, share in self._split(test, part):
             child = node.children.setdefault(branch, Node(share.counts))
             child.counts = share.counts
-            yield child, share
+            shares.append((child, share))
+        if len(self.data) <= _MAX_ROWS_TO_KEEP:
+            node.dealt = part, shares
+        return shares
 
     def _split(self, test: Test, part: Part) -> list[tuple[int, Part]]:
         """A row with a missing value goes down every branch, in proportion to their weights."""
         rows, weights, _ = part
-        values = self.values[test.column][rows]
+        values = self.values[test.column].take(rows)
+        indices: Iterable[tuple[int, Ints]]
         if test.threshold is not None:
-            sides = values <= test.threshold, values > test.threshold
-            indices = {branch: side.nonzero()[0] for branch, side in enumerate(sides)}
+            low, high = values <= test.threshold, values > test.threshold
+            indices = (0, low.nonzero()[0]), (1, high.nonzero()[0])
         else:
             order = values.argsort(kind="stable")[: np.count_nonzero(values == values)]
             levels, starts = np.unique(values[order], return_index=True)
-            indices = dict(zip(map(int, levels), np.split(order, starts[1:]), strict=True))
-        taken = [(branch, rows[at], weights[at]) for branch, at in indices.items() if len(at)]
+            indices = zip(map(int, levels), np.split(order, starts[1:]), strict=False)
+        taken = [(branch, rows[at], weights[at]) for branch, at in indices if len(at)]
         if self.has_gaps[test.column] and (missing := np.isnan(values)).any():
             lost, unit = rows[missing], weights[missing] / weights[~missing].sum()
             taken = [
@@ -150,4 +163,5 @@ class Grower:
 
 def _total_and_errors(counts: Floats) -> tuple[float, float]:
     values = counts.tolist()
-    return sum(values), sum(values) - max(values)
+    total = sum(values)
+    return total, total - max(values)

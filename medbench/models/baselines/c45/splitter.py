@@ -1,16 +1,18 @@
-"""Chooses a node's test by gain ratio, scoring all the cuts of all the columns together.
+"""Chooses tests by gain ratio, scoring all the cuts of all the columns of many nodes together.
 
 Entropies are in nats and are multiplied by the weight that they cover, so that each is a signed
 sum of w·ln w.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.samples import Samples
+from medbench.models.baselines.c45.histograms import Batch, Bins, Histogram
 
 # Weights, and gains in bits a row, that differ by less than this are equal.
 SLACK = 1e-6
@@ -31,141 +33,119 @@ def _w_log_w(weights: Floats) -> Floats:
     return terms
 
 
+class Part(NamedTuple):
+    """The rows that reach a node, the weight with which each does, and their class totals."""
+
+    rows: Ints
+    weights: Floats
+    counts: Floats
+
+
 class Splitter:
     def __init__(self, data: Samples, min_leaf: int) -> None:
+        self.y, self.n_classes, self.min_leaf = data.y, data.n_classes, min_leaf
         categorical = data.columns.categorical
-        self.numeric, self.categories = np.flatnonzero(~categorical), np.flatnonzero(categorical)
-        self.cuts = _Cuts(data.X.T[self.numeric], data, min_leaf)
-        self.levels = _Levels(data.X.take(self.categories, axis=1), data, min_leaf)
+        # Columns are kept with the numbers first. This gives each one's position among them.
+        order = categorical.argsort(kind="stable")
+        self.position, self.n_numeric = order.argsort(), int(np.count_nonzero(~categorical))
+        self.bins = Bins(data.X.T[order])
         # A category with nearly a level a row has a high gain by chance, and would set the bar.
-        self.sets_bar = np.ones(len(categorical), dtype=bool)
-        self.sets_bar[self.categories] = self.levels.seen < 0.3 * len(data)
+        edges = self.bins.edges
+        n_levels = np.diff(edges) - np.isnan(self.bins.values[edges[1:] - 1])
+        self.sets_bar = ~categorical | (n_levels[self.position] < 0.3 * len(data))
         if not self.sets_bar.any():
             self.sets_bar[:] = True
 
-    def best(self, rows: Ints, weights: Floats, counts: Floats) -> Test | None:
-        """The test of best gain ratio among those of at least average gain."""
-        total = float(counts.sum())
-        # Each column's gain (−∞ if it has no test), known weight, and Σ w·ln w of its branches.
-        scores = np.empty((3, len(self.sets_bar)))
-        if len(self.numeric):
-            scores[:, self.numeric], indices = self.cuts.score(rows, weights, counts)
-        if len(self.categories):
-            scores[:, self.categories] = self.levels.score(rows, weights)
-        gain, known, branches = scores
-        counted = gain[self.sets_bar & (gain > -np.inf)]
-        if not len(counted):
-            return None
+    def best(self, parts: Sequence[Part]) -> list[Test | None]:
+        """For each node, the test of best gain ratio among those of at least average gain."""
+        scores = self._scores(parts)
+        gain, known, branches = scores[:3].take(self.position, axis=2)
+        total = np.array([part.counts for part in parts]).sum(axis=1, keepdims=True)
+        counted = self.sets_bar & (gain > -np.inf)
+        n_counted = counted.sum(axis=1, keepdims=True)
+        mean = np.where(counted, gain, 0).sum(axis=1, keepdims=True) / np.maximum(n_counted, 1)
         # Rows with a missing value count as one more branch.
-        information = total * math.log(total) - branches - _w_log_w(total - known)
-        bar = counted.sum() / len(counted) - 1e-3 * _LN2 * total
-        ratio = np.where(gain >= bar, gain, 0) / np.maximum(information, SLACK)
-        if (most := ratio.max()) <= SLACK:
-            return None
-        column = int((ratio >= most - SLACK).argmax())
-        if column in self.levels.columns:
+        information = _w_log_w(total) - branches - _w_log_w(total - known)
+        enough = (gain >= mean - 1e-3 * _LN2 * total) & (n_counted > 0)
+        ratio = np.where(enough, gain, 0) / np.maximum(information, SLACK)
+        most = ratio.max(axis=1, keepdims=True)
+        columns = (ratio >= most - SLACK).argmax(axis=1).tolist()
+        return [
+            self._test(column, scores[3:, node]) if most[node, 0] > SLACK else None
+            for node, column in enumerate(columns)
+        ]
+
+    def _test(self, column: int, sides: Floats) -> Test:
+        """A threshold is the largest training value that is not past the middle of the gap."""
+        if (position := self.position[column]) >= self.n_numeric:
             return Test(column, None)
-        index = int(self.numeric.searchsorted(column))
-        return Test(column, self.cuts.threshold(index, rows, indices[index]))
+        below, above = sides[:, position].tolist()
+        gap = self.bins.values[int(below) : int(above) + 1]
+        middle = gap[0] + (gap[-1] - gap[0]) * (0.5 + 1e-9)
+        return Test(column, float(gap[gap[:-1].searchsorted(middle, side="right") - 1]))
 
+    def _scores(self, parts: Sequence[Part]) -> Floats:
+        """Nodes × columns of: the gain (−∞ without a test), the known weight, Σ w·ln w of the
+        branches, and the bins on each side of a number's cut."""
+        rows = np.concatenate([part.rows for part in parts])
+        nodes = np.arange(len(parts)).repeat([len(part.rows) for part in parts])
+        weights = np.concatenate([part.weights for part in parts])
+        batch = Batch(rows, nodes, self.y[rows], weights, len(parts))
+        scores = np.empty((5, len(parts), len(self.position)))
+        kinds = (0, self.n_numeric, self._cuts), (self.n_numeric, len(self.position), self._levels)
+        for start, stop, score in kinds:
+            for block in row_blocks(stop - start, len(rows) * self.n_classes, _CELLS):
+                columns = slice(start + block.start, start + block.stop)
+                histogram = self.bins.histogram(batch, columns, self.n_classes)
+                for into, values in zip(scores, score(histogram), strict=False):
+                    into[:, columns] = values.reshape(len(parts), -1)
+        return scores
 
-class _Cuts:
-    """The best cut of each numeric column."""
-
-    def __init__(self, values: Floats, data: Samples, min_leaf: int) -> None:
-        self.y, self.min_leaf, self.n_classes = data.y, min_leaf, data.n_classes
-        order = values.argsort(axis=1)
-        self.sorted = np.take_along_axis(values, order, axis=1)
-        # A key holds a value's first place in sorted order, then its row. Sorting a node's keys
-        # gives its rows in order and their ties, several times faster than an argsort.
-        self.bits = len(data).bit_length()
-        indices = np.zeros(values.shape, dtype=np.int64)
-        indices[:, 1:] = (self.sorted[:, 1:] != self.sorted[:, :-1]) * np.arange(1, len(data))
-        np.maximum.accumulate(indices, axis=1, out=indices)
-        self.has_gaps = np.isnan(self.sorted[:, -1]).any()
-        indices[np.isnan(self.sorted)] = len(data)
-        indices <<= self.bits
-        indices |= order
-        self.keys = np.empty_like(indices)
-        np.put_along_axis(self.keys, order, indices, axis=1)
-        self.mass = np.empty((data.n_classes + 1, len(data)))
-
-    def score(self, rows: Ints, weights: Floats, counts: Floats) -> tuple[Floats, Ints]:
-        """The columns' scores, and how many of the sorted rows come before the last on the left."""
-        present = counts.nonzero()[0]
-        # A row of weights for each class that is here, and one for them all.
-        mass = self.mass[: len(present) + 1]
-        mass[:-1, rows], mass[-1, rows] = (self.y[rows] == present[:, None]) * weights, weights
-        scores, indices = np.empty((3, len(self.keys))), np.empty(len(self.keys), dtype=np.intp)
-        for block in row_blocks(len(self.keys), len(rows) * len(mass), _CELLS):
-            keys = self.keys[block].take(rows, axis=1)
-            scores[:, block], indices[block] = self._score_block(keys, mass)
-        return scores, indices
-
-    def _score_block(self, keys: Ints, mass: Floats) -> tuple[tuple[Floats, Floats, Floats], Ints]:
-        keys.sort()
-        ranks, left = keys >> self.bits, mass.take(keys & ((1 << self.bits) - 1), axis=1)
-        if self.has_gaps:
-            left *= ranks < len(self.y)
-        left.cumsum(axis=2, out=left)
-        whole, sizes = left[:, :, -1], left[-1]
+    def _cuts(self, histogram: Histogram) -> tuple[Floats | Ints, ...]:
+        """The best cut of each numeric column."""
+        totals, bins, starts, lengths = histogram
+        running = totals.cumsum(axis=1)
+        before = running.take(starts, axis=1) - totals.take(starts, axis=1)
+        whole = running.take(starts + lengths - 1, axis=1) - before
         known = whole[-1]
         least = np.maximum(np.minimum(known * (0.1 / self.n_classes), 25), self.min_leaf) - SLACK
-        allowed = (sizes >= least[:, None]) & (sizes <= (known - least)[:, None])
-        allowed[:, :-1] &= ranks[:, :-1] != ranks[:, 1:]
-        cuts, n_cuts = allowed.ravel().nonzero()[0], allowed.sum(axis=1)
-        on_left = left.reshape(len(left), -1).take(cuts, axis=1)
-        terms = _w_log_w(on_left)
-        terms += _w_log_w(whole.repeat(n_cuts, axis=1) - on_left)
-        signs = np.array([-1.0] * (len(left) - 1) + [1.0])
-        entropy = np.full(keys.shape, np.inf)
-        entropy.ravel()[cuts] = signs @ terms
-        lowest = entropy.min(axis=1)
-        index = (entropy <= (lowest + SLACK * _LN2 * known)[:, None]).argmax(axis=1)
-        # Naming one cut among many costs ln(cuts), which curbs the pull of numeric columns.
-        gain = signs @ _w_log_w(whole) - lowest - np.log(np.maximum(n_cuts, 1))
-        gain[gain <= SLACK * known] = -np.inf
-        size = sizes[np.arange(len(sizes)), index]
-        return (gain, known, _w_log_w(size) + _w_log_w(known - size)), index
-
-    def threshold(self, column: int, rows: Ints, index: int) -> float:
-        """The largest value in all the training rows that is not past the middle of the gap."""
-        values = self.sorted[column]
-        below, above = np.sort(self.keys[column].take(rows))[index : index + 2] >> self.bits
-        gap = values[below:above]
-        middle = gap[0] + (values[above] - gap[0]) * (0.5 + 1e-9)
-        return float(gap[gap.searchsorted(middle, side="right") - 1])
-
-
-class _Levels:
-    """The many-way split of each category, from one table of levels × classes."""
-
-    def __init__(self, codes: Floats, data: Samples, min_leaf: int) -> None:
-        self.columns, self.min_leaf = data.columns.levels, min_leaf
-        widths = np.array([len(self.columns[column]) for column in sorted(self.columns)], np.intp)
-        self.starts, self.owner = widths.cumsum() - widths, np.arange(len(widths)).repeat(widths)
-        # Missing values fall in one last level, which is cut off.
-        levels = np.fmin(codes + self.starts, len(self.owner)).astype(np.intp)
-        self.shape = data.n_classes, len(self.owner) + 1
-        self.cells = levels + data.y[:, None] * self.shape[1]
-        occurs = np.bincount(levels.ravel(), minlength=self.shape[1])[:-1] > 0
-        self.seen = np.bincount(self.owner[occurs], minlength=len(widths))
-
-    def score(self, rows: Ints, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        cells, spread = self.cells.take(rows, axis=0).ravel(), weights.repeat(len(self.starts))
-        totals = np.bincount(cells, spread, math.prod(self.shape)).astype(np.float64, copy=False)
-        table = totals.reshape(self.shape)[:, :-1]
-        sizes: Floats = table.sum(axis=0)
-        filled = sizes.nonzero()[0]
-        table, sizes, owner = table.take(filled, axis=1), sizes[filled], self.owner[filled]
-        by_level = (
-            *table,
-            _w_log_w(table).sum(axis=0),
-            _w_log_w(sizes),
-            sizes >= self.min_leaf - SLACK,
+        # Running sums rise, so the cuts that leave enough on both sides are one stretch of a run.
+        first = running[-1].searchsorted(before[-1] + least)
+        n_cuts = np.maximum(
+            running[-1].searchsorted(before[-1] + known - least, "right") - first, 0
         )
-        by_column: Floats = np.array([np.bincount(owner, x, len(self.starts)) for x in by_level])
-        whole, (within, branches, large_enough) = by_column[:-3], by_column[-3:]
-        known = whole.sum(axis=0)
-        gain = _w_log_w(known) - _w_log_w(whole).sum(axis=0) - (branches - within)
-        return np.where(large_enough >= 2, gain, -np.inf), known, branches
+        # A column without a cut keeps one, its first cell, so that no stretch is empty.
+        has_cut, counts = n_cuts > 0, np.maximum(n_cuts, 1)
+        offsets = counts.cumsum() - counts
+        cuts = (np.where(has_cut, first, starts) - offsets).repeat(counts)
+        cuts += np.arange(len(cuts))
+        left = running.take(cuts, axis=1) - before.repeat(counts, axis=1)
+        terms = _w_log_w(left)
+        terms += _w_log_w(whole.repeat(counts, axis=1) - left)
+        signs = np.array([-1.0] * self.n_classes + [1.0])
+        entropy = signs @ terms
+        lowest = np.minimum.reduceat(entropy, offsets)
+        near = (entropy <= (lowest + SLACK * _LN2 * known).repeat(counts)).nonzero()[0]
+        best = near[near.searchsorted(offsets)]
+        # Naming one cut among many costs ln(cuts), which curbs the pull of numeric columns.
+        gain = signs @ _w_log_w(whole) - lowest - np.log(counts)
+        gain[~has_cut | (gain <= SLACK * known)] = -np.inf
+        return (
+            gain,
+            known,
+            terms[-1, best],
+            bins[cuts[best]],
+            bins.take(cuts[best] + 1, mode="clip"),
+        )
+
+    def _levels(self, histogram: Histogram) -> tuple[Floats | Ints, ...]:
+        """The many-way split of each category."""
+        totals, starts = histogram.totals, histogram.starts
+        terms = _w_log_w(totals)
+        whole = np.add.reduceat(totals, starts, axis=1)
+        within = np.add.reduceat(terms[:-1].sum(axis=0), starts)
+        branches = np.add.reduceat(terms[-1], starts)
+        n_large = np.add.reduceat(totals[-1] >= self.min_leaf - SLACK, starts, dtype=np.intp)
+        undivided = _w_log_w(whole)
+        gain = undivided[-1] - undivided[:-1].sum(axis=0) - (branches - within)
+        return np.where(n_large >= 2, gain, -np.inf), whole[-1], branches
