@@ -13,7 +13,9 @@ from medbench.core.options import Options
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
 from medbench.data.source import Missing, Names
+from medbench.data.training_summary import TrainingSummary
 from medbench.engine.pipeline import Pipeline
+from medbench.models.hyperbox.explanation import BoxRules
 from medbench.records.run import Environment
 from medbench.spec.experiment import ModelEntry, ReducerEntry
 from medbench.storage.codec import FormatError, build, encode, unpack
@@ -62,6 +64,9 @@ class SavedModel(Saved, tag="saved_model"):
     classes: tuple[str, ...]
     layout: FileLayout
     provenance: Provenance
+    # Format 1 has neither of these.
+    training: TrainingSummary | None = None
+    rules: BoxRules | None = None
 
 
 def is_saved_model(path: Path) -> bool:
@@ -95,5 +100,7 @@ def _try_one_row(model: SavedModel) -> None:
         scores = model.pipeline.predict(model.pipeline.prepare(row))[1]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise FormatError(f"its arrays do not fit together ({error})") from None
+    if model.training is not None and len(model.training.low) != len(model.columns):
+        raise FormatError("its summary of training does not match its columns")
     if scores.shape != (1, len(model.classes)):
         raise FormatError("its scores do not match its classes")

@@ -8,16 +8,19 @@ from typing import TypeVar
 
 from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
+from medbench.core.protocols import Explains
 from medbench.data.checks.audit import audit
 from medbench.data.loading import load_dataset
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.source import Source
+from medbench.data.training_summary import summarise
 from medbench.engine.environment import environment
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
 from medbench.engine.seeds import fit_seed
 from medbench.engine.task import one_thread
-from medbench.engine.training import Trainer, training_settings
+from medbench.engine.training import Fitted, Trainer, training_settings
+from medbench.models.hyperbox.explanation import BoxRules
 from medbench.spec.experiment import CV
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.spec.record import with_defaults
@@ -81,9 +84,20 @@ def fit(
             chosen=fitted.chosen,
             environment=environment(),
         ),
+        training=summarise(data, loaded.positive),
+        rules=_box_rules(fitted),
     )
     save_model(saved, path)
     return saved
+
+
+def _box_rules(fitted: Fitted) -> BoxRules | None:
+    """Of a model's explanation, the one part that needs the training rows and holds none."""
+    model = fitted.pipeline.model
+    if not isinstance(model, Explains) or model.is_constant:
+        return None
+    parts = model.explain(fitted.rows.compacted()[0])
+    return next((part for part in parts if isinstance(part, BoxRules)), None)
 
 
 def _layout(source: Source, width: int) -> FileLayout:

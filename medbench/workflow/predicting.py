@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from medbench.core.arrays import Floats
 from medbench.core.errors import MedbenchError, suggestion
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
@@ -21,8 +22,8 @@ from medbench.data.opening import open_table
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.source import Matrix
 from medbench.engine.task import one_thread
-from medbench.report.sheet import Sheet
-from medbench.storage.saved_model import FileLayout, load_model
+from medbench.report.sheet import Rows, Sheet
+from medbench.storage.saved_model import FileLayout, SavedModel, load_model
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,11 +37,18 @@ class Applied(NamedTuple):
     findings: list[Finding]
 
 
-def apply_model(
-    file: str | os.PathLike[str], data: Any, missing: Sequence[str] = (), **file_keys: Any
-) -> Applied:
-    saved = load_model(Path(file))
-    trained, columns, pipeline = saved.layout, saved.columns, saved.pipeline
+class NewRows(NamedTuple):
+    X: Floats
+    # The `row` and `id` columns of an output.
+    keys: Rows
+    findings: list[Finding]
+
+
+def read_rows(
+    saved: SavedModel, data: Any, missing: Sequence[str] = (), **file_keys: Any
+) -> NewRows:
+    """A file's or a DataFrame's rows, in the columns that training had."""
+    trained, columns = saved.layout, saved.columns
     absent = missing_spellings([*general_codes(trained.missing), *map(str, missing)])
     layout = _layout(trained, data, file_keys)
     hints = [trained.image] if trained.image else columns.names[:3].tolist()
@@ -52,28 +60,32 @@ def apply_model(
     table = with_either_mark(blanked(table, trained.missing), trained.mixed_decimals)
     keep = {table.names[index] for name in trained.keep for index in matching(name, table.names)}
     features = features_like(table, columns, trained.image, absent, trained.width, keep)
-    with one_thread():
-        predicted, scores = pipeline.predict(pipeline.prepare(features.X))
     named = (trained.id, table.roles.get("id"), trained.group)
     id_column = next((name for name in named if name and table.index(name) is not None), None)
-    sheet = Sheet(
-        [
-            {
-                "row": rows,
-                "id": row_names(table, id_column) if id_column else "",
-                "predicted": np.array(saved.classes, dtype=object)[predicted],
-                **{f"score_{name}": scores[:, code] for code, name in enumerate(saved.classes)},
-            }
-        ]
-    )
     findings = [*table.findings, *features.findings]
     if len(empty := np.flatnonzero(np.isnan(features.X).mean(axis=1) > 0.5)):
         note = f"Over half the features are missing in {table.where(empty)}."
         findings.append(Finding("empty_rows", note))
+    ids = row_names(table, id_column) if id_column else ""
+    return NewRows(features.X, {"row": rows, "id": ids}, findings)
+
+
+def apply_model(
+    file: str | os.PathLike[str], data: Any, missing: Sequence[str] = (), **file_keys: Any
+) -> Applied:
+    saved = load_model(Path(file))
+    pipeline = saved.pipeline
+    X, keys, findings = read_rows(saved, data, missing, **file_keys)
+    with one_thread():
+        predicted, scores = pipeline.predict(pipeline.prepare(X))
+    columns = {
+        "predicted": np.array(saved.classes, dtype=object)[predicted],
+        **{f"score_{name}": scores[:, code] for code, name in enumerate(saved.classes)},
+    }
     if not pipeline.gives_probabilities:
         note = "The scores rank rows; they are not probabilities (see `calibrate`)."
         findings.append(Finding("not_probabilities", note))
-    return Applied(sheet, findings)
+    return Applied(Sheet([keys | columns]), findings)
 
 
 def _layout(trained: FileLayout, data: Any, file_keys: Options) -> Matrix:
