@@ -50,6 +50,13 @@ SETTINGS = (
     Setting("Weak signal: 100 rows, 10 folds", 100, 0.5),
     Setting("No signal: 100 rows, 10 folds", 100, 0),
     Setting("No signal: 100 rows, 5 folds × 3", 100, 0, folds=5, repeats=3),
+    Setting("Logistic: 60 rows, 10 folds", 60, learner="logistic"),
+    Setting("Logistic: 300 rows, 20 predictors", 300, 1.0, 20, learner="logistic"),
+    Setting("Logistic: 300 rows, 1 predictor", 300, 0.5, 1, learner="logistic"),
+    Setting("Logistic, 10% prevalence: 400 rows", 400, prevalence=0.1, learner="logistic"),
+    Setting("Logistic, weak signal: 150 rows", 150, 0.6, learner="logistic"),
+    Setting("Logistic, no signal: 100 rows", 100, 0, learner="logistic"),
+    Setting("Logistic, no signal: 100 rows, 1 predictor", 100, 0, 1, learner="logistic"),
     Setting("1-NN: 100 rows, 10 folds", 100, learner="1-NN"),
     Setting("1-NN: 400 rows, 10 folds", 400, 2.5, learner="1-NN"),
     Setting("1-NN, no signal: 100 rows, 10 folds", 100, 0, learner="1-NN"),
@@ -97,8 +104,9 @@ def features(setting: Setting, y: Ints, site: Ints, each: int, rng: np.random.Ge
     return noise + (y[:, None] - 0.5) * shift[site]
 
 
-def evaluation_of(design: Design, margin: Floats) -> Evaluation:
-    return Evaluation(PredictionSet(design, (margin > 0).astype(int), np.c_[-margin, margin]))
+def evaluation_of(design: Design, margin: Floats, n_terms: int | None = None) -> Evaluation:
+    called = (margin > 0).astype(int)
+    return Evaluation(PredictionSet(design, called, np.c_[-margin, margin], n_terms=n_terms))
 
 
 def run_trial(setting: Setting, rng: np.random.Generator) -> tuple[Floats, Floats, list[float]]:
@@ -128,9 +136,10 @@ def run_trial(setting: Setting, rng: np.random.Generator) -> tuple[Floats, Float
         for (train, test), new in zip(folds, fresh_X, strict=True)
     ]
     own, on_fresh = map(np.concatenate, zip(*margins, strict=True))
-    first = evaluation_of(design, own)
+    n_terms = setting.features if setting.learner == "logistic" else None
+    first = evaluation_of(design, own, n_terms)
     second = evaluation_of(
-        design, np.concatenate([learn(other[a], y[a], other[b]) for a, b in folds])
+        design, np.concatenate([learn(other[a], y[a], other[b]) for a, b in folds]), n_terms
     )
     rows = {"y_true": fresh_y, "split": block, "patient": row, "repeat": block[::_BLOCK] * 0}
     fresh = evaluation_of(replace(design, scheme="resampled", **rows), on_fresh)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from medbench.core.arrays import Floats
 from medbench.core.findings import Finding
 from medbench.records.fits import Explanation, FitResult
 from medbench.records.run import Cell
+from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.measures import MEASURES, RankMeasure
@@ -51,7 +52,17 @@ class CellResult:
     @cached_property
     def predictions(self) -> PredictionSet:
         assert self.join is not None
-        return self.join(self.fits)
+        return replace(self.join(self.fits), n_terms=self._n_terms())
+
+    def _n_terms(self) -> int | None:
+        model = self.cell.model
+        if model.step.name == "score" and not model.calibrate:
+            return 0
+        fixed = all(step.name == "columns" for step in self.cell.reducer.steps)
+        own_cut = isinstance(model.threshold, Threshold) or model.threshold == "youden"
+        if model.step.name != "logistic" or not fixed or model.step.tune or own_cut:
+            return None
+        return int(self.per_split("n_features").max())
 
     @cached_property
     def evaluation(self) -> Evaluation:

@@ -67,7 +67,10 @@ def _variance(
     a: Evaluation, b: Evaluation, influence: Floats, size: float, unstable: int
 ) -> Variance:
     factor = inflation(a.design, DIFFERENCE, max(a.signal, b.signal))
-    return variance_of(influence, a.design, factor, size, unstable)
+    if steady := a.is_steady and b.is_steady:
+        own = (inflation(x.design, DIFFERENCE, x.signal, x.predictions.n_terms) for x in (a, b))
+        factor = min(factor, max(own))
+    return variance_of(influence, a.design, factor, size, unstable, steady)
 
 
 def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comparison:

@@ -118,17 +118,19 @@ class Evaluation:
         return float(np.nan_to_num(by_decisions if np.isnan(by_ranks) else by_ranks))
 
     def inflation(self, name: str) -> float:
-        return inflation(
-            self.design, ONE_CLASS if MEASURES[name].one_class else OVERALL, self.signal
-        )
+        factors = ONE_CLASS if MEASURES[name].one_class else OVERALL
+        return inflation(self.design, factors, self.signal, self.predictions.n_terms)
+
+    @property
+    def is_steady(self) -> bool:
+        return self.predictions.n_terms is not None
 
     def _variance(self, name: str) -> Variance:
         measure, estimate, design = MEASURES[name], self.linearised(name), self.design
         if design.is_one_sample and estimate.variance is not None:
             return Variance(estimate.variance, np.inf)
-        return variance_of(
-            estimate.influence, design, self.inflation(name), measure.n_effective(self.sizes)
-        )
+        factor, size = self.inflation(name), measure.n_effective(self.sizes)
+        return variance_of(estimate.influence, design, factor, size, steady=self.is_steady)
 
     def limits(self, name: str, level: float = LEVEL) -> tuple[float, float]:
         measure, value = MEASURES[name], self.value(name)

@@ -110,6 +110,8 @@ class PredictionSet:
     # Predictions × classes.
     scores: Floats
     kind: ScoreKind = "score"
+    # Of a regression on fixed predictors, whose fits are steadier than any other model's.
+    n_terms: int | None = None
 
     def subset(self, kept: Bools | Ints) -> "PredictionSet":
         """Some of the predictions, such as one site's, from the same fits."""

@@ -17,6 +17,8 @@ from medbench.stats.predictions import Design
 ONE_CLASS, OVERALL, DIFFERENCE = (1.5, 1.2), (2.0, 1.4), (2.5, 2.0)
 # The factor falls from one to the other between these many standard errors above chance.
 _WEAK, _CLEAR = 3, 8
+# A regression's factor once it has settled, and the signal that luck alone may give it.
+_SETTLED, _LUCK = 1.1, 1.5
 
 
 class Variance(NamedTuple):
@@ -24,10 +26,17 @@ class Variance(NamedTuple):
     freedom: float
 
 
-def inflation(design: Design, factors: tuple[float, float], signal: float) -> float:
-    return (
-        1.0 if design.scheme == "test set" else float(np.interp(signal, (_WEAK, _CLEAR), factors))
-    )
+def inflation(
+    design: Design, factors: tuple[float, float], signal: float, n_terms: int | None = None
+) -> float:
+    """`n_terms` is that of a regression, which settles once its signal outweighs their noise."""
+    if design.scheme == "test set":
+        return 1.0
+    factor = float(np.interp(signal, (_WEAK, _CLEAR), factors))
+    if n_terms is None or design.scheme == "sites":
+        return factor
+    noise = n_terms and n_terms / (n_terms + max(signal - _LUCK, 0) ** 2)
+    return min(factor, _SETTLED + (factors[0] - _SETTLED) * noise)
 
 
 def _between(influence: Floats, cluster: Ints) -> Variance:
@@ -37,11 +46,17 @@ def _between(influence: Floats, cluster: Ints) -> Variance:
 
 
 def variance_of(
-    influence: Floats, design: Design, factor: float, n_patients: float, unstable: float = 0.0
+    influence: Floats,
+    design: Design,
+    factor: float,
+    n_patients: float,
+    unstable: float = 0.0,
+    steady: bool = False,
 ) -> Variance:
     """`n_patients` counts those on whom the estimate rests, such as the positive ones.
 
     `unstable` weighs whatever spread between the splits their patients do not account for.
+    `steady` fits have no luck of their own.
     """
     if design.is_one_sample:
         return Variance(float(influence @ influence), np.inf)
@@ -51,7 +66,8 @@ def variance_of(
         # Nadeau and Bengio's allowance for shared training rows, with sites for rows.
         return Variance(max(factor * by_patient, by_site * (2 + 1 / freedom)), freedom)
     # A fit's own luck, such as its random start, moves all its predictions together.
-    by_split = 0.0 if design.scheme == "leave-one-out" else _between(influence, design.split).value
+    no_luck = steady or design.scheme == "leave-one-out"
+    by_split = 0.0 if no_luck else _between(influence, design.split).value
     grouped = len(influence) > design.n_patients * design.n_repeats
     freedom = max(n_patients - 1, 1) if grouped else np.inf
     if design.scheme == "test set":
