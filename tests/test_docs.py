@@ -51,6 +51,13 @@ def test_the_tutorial_runs_as_written(cli, tmp_path):
     assert predictions.id[0] == "P351" and set(predictions.predicted) == {"Cirrhosis", "Other"}
 
 
+def test_the_study_runs_as_written(cli, tmp_path):
+    (tmp_path / "cirrhosis.yaml").write_text(*blocks("study.md", "yaml"), "utf-8")
+    check, run = (cli(*shlex.split(x)[1:]) for x in blocks("study.md", "sh")[0].splitlines())
+    assert (check[0], run[0]) == (0, 0)
+    assert "Riley" in check[1] and "reference" in run[1]
+
+
 def test_the_example_method_works():
     exec(*blocks("extending.md", "python"), names := {"__name__": "__main__"})
     assert names["Centroid"]().fit(*blobs()).score(*blobs()) == 1
