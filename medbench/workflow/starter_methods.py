@@ -32,9 +32,10 @@ def _reducer_lines(dataset: Dataset) -> list[str]:
             area = "# - area  # reads each file's original size; add it if that size is real"
         return ["reducer:", "  - hog", f"  {area}"]
     if _holds_counts(data):
+        both = f"{{steps: [cpm, {{name: variance, k: {_KEPT_GENES}}}]}}"
         return [
             "reducer:  # these look like raw counts, which grow with a sample's sequencing depth",
-            f"  - {{steps: [cpm, {{name: variance, k: {_KEPT_GENES}}}]}}",
+            f"  - {both if len(data.columns) > _KEPT_GENES else 'cpm'}",
         ]
     return []
 

@@ -158,3 +158,11 @@ def test_at_fixed_priors_it_is_scikit_learns_ridge(shape, sample, monkeypatch):
     peer = LogisticRegression(C=0.3, solver="newton-cholesky", tol=1e-12).fit(X, y, weights)
     np.testing.assert_allclose(fit.beta, peer.coef_[0], atol=1e-6)
     assert fit.intercept == pytest.approx(peer.intercept_[0], abs=1e-6)
+
+
+def test_a_table_with_nothing_to_learn_from_gives_the_prevalence(capfd):
+    ids = Columns(np.array(["id"]), levels={0: tuple(map(str, range(40)))})
+    X = np.arange(40.0)[:, None]
+    risk = Auto().fit(X, np.arange(40) < 10, columns=ids).predict_proba(X)[:, 1]
+    np.testing.assert_allclose(risk, 0.25)
+    assert not any(capfd.readouterr())

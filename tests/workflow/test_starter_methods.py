@@ -31,7 +31,9 @@ def test_a_rare_class_gets_no_weights_and_only_wide_data_get_the_lasso():
 
 @pytest.mark.parametrize("X", [READS, READS + 0.5 * (RNG.random(READS.shape) < 0.2)])
 def test_counts_are_normalised(X):
-    assert proposal(dataset(X))["reducer"][0]["steps"][0] == "cpm"
+    assert proposal(dataset(X))["reducer"] == ["cpm"]
+    steps = proposal(dataset(np.tile(X, 4)))["reducer"][0]["steps"]
+    assert steps == ["cpm", {"name": "variance", "k": 2000}]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ FINE, COARSE = (np.r_[x, 0.5, 1 - np.flip(x)] for x in (_LOWER_FINE, _LOWER_COAR
 _WINDOW = 5
 # An outer knot lies at most this many widths of the inner ones beyond them.
 _REACH = 1.0
+# Sums of such values cannot overflow.
+_LARGEST = 1e300
 
 
 def place_knots(X: Floats, quantiles: Floats, repeats: int = 1) -> Floats:
@@ -18,7 +20,7 @@ def place_knots(X: Floats, quantiles: Floats, repeats: int = 1) -> Floats:
 
     A patient has at most `repeats` rows, so the values that a knot averages lie that far apart.
     """
-    ordered = np.sort(np.ascontiguousarray(X.T), axis=1)
+    ordered = np.sort(np.ascontiguousarray(X.T), axis=1).clip(-_LARGEST, _LARGEST)
     counts = np.count_nonzero(~np.isnan(ordered), axis=1)[:, None]
     width = np.clip((counts + 1) // 2, 2, _WINDOW).clip(max=np.maximum(counts, 1))
     stride = np.clip(counts // (4 * _WINDOW), 1, repeats)

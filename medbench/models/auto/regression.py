@@ -164,6 +164,8 @@ class Regression:
 
 def _inverse_factor(matrix: Floats) -> Floats:
     """L⁻¹, where I + matrix = L·Lᵀ."""
+    if not len(matrix):
+        return matrix
     factor, failed = lapack.dpotrf(add_to_diagonal(matrix, 1).T, lower=True, overwrite_a=True)
     if failed:
         raise FitError("`auto` met values too extreme to compute with.")
