@@ -19,12 +19,12 @@ class Ledger(Protocol):
     def set_exports(self, exports: Iterable[tuple[str, str]]) -> None: ...
 
 
-def _checksum(content: bytes) -> str:
+def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
 def _ours(path: Path, name: str, known: set[tuple[str, str]]) -> bool:
-    return path.is_file() and (name, _checksum(path.read_bytes())) in known
+    return path.is_file() and (name, checksum(path.read_bytes())) in known
 
 
 def check_writable(ledger: Ledger, names: Iterable[str]) -> None:
@@ -41,10 +41,10 @@ def export(ledger: Ledger, files: Mapping[str, bytes], *, prune: bool = True) ->
     """With `prune`, earlier exports that no longer apply are removed, unless they were edited."""
     check_writable(ledger, files)
     known, folder = ledger.exports(), ledger.folder
-    written = {(name, _checksum(content)) for name, content in files.items()}
+    written = {(name, checksum(content)) for name, content in files.items()}
     # Both versions count as ours until the last file is in place, in case of a crash.
     ledger.set_exports(known | written)
-    others = {(name, checksum) for name, checksum in known if name not in files}
+    others = {(name, digest) for name, digest in known if name not in files}
     try:
         for parent in {(folder / name).parent for name in files}:
             for leftover in parent.glob(f".*{PARTIAL_SUFFIX}"):
