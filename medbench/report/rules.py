@@ -60,11 +60,14 @@ def rule_files(analysis: Analysis) -> dict[str, bytes]:
 
 
 def rules_of(cohort: CohortResult, cell: CellResult) -> list[Rule]:
-    """By class, and within it by how many more training rows each gets right than chance would."""
     if not cell.explained(BoxRules):
         return []
     (fitted,) = cell.explained(BoxRules)
-    classes = [cohort.rows.classes[code] for code in cell.present]
+    return box_rules(fitted, [cohort.rows.classes[code] for code in cell.present])
+
+
+def box_rules(fitted: BoxRules, classes: list[str]) -> list[Rule]:
+    """By class, and within it by how many more training rows each gets right than chance would."""
     names = fitted.names.tolist()
     columns = list(map(_Column, names, fitted.indicators, fitted.cuts))
     rules = []

@@ -1,0 +1,114 @@
+"""Follows prepared columns back through fitted steps, to the user's own columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Ints
+from medbench.core.reducer import Reducer, Selector
+from medbench.reducers.cpm import CPM
+from medbench.reducers.impute import Impute
+from medbench.reducers.log2 import Log2
+from medbench.reducers.one_hot import OneHot
+from medbench.reducers.rank import Rank
+from medbench.reducers.scale import Scale
+
+# Each column that these give depends on one column that they take.
+_COLUMNWISE = (Selector, Impute, OneHot, Scale, Log2)
+# Each column stands for one that they take, but depends on the whole row.
+_WHOLE_ROW = (Rank, CPM)
+
+
+class Operation(NamedTuple):
+    """scale: (x − a)·b. clip: x held between a and b. log2: log₂ max(x, a)."""
+
+    kind: Literal["scale", "clip", "log2", "rank", "cpm"]
+    a: float = 0.0
+    b: float = 0.0
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How a prepared column comes from the user's column at `source`."""
+
+    source: int
+    # It is the value itself, or the indicator of the level `code`, or that of a gap.
+    kind: Literal["value", "level", "missing"] = "value"
+    code: int = -1
+    operations: tuple[Operation, ...] = ()
+    # Of an imputed category: its training levels, and the one that fills a gap.
+    seen: tuple[int, ...] = ()
+    fill: int = -1
+
+    def unscaled(self) -> tuple["Derivation", float, float]:
+        """Without its last scalings, and their origin and unit: unscaled = origin + unit·x."""
+        operations, origin, unit = list(self.operations), 0.0, 1.0
+        while operations and operations[-1].kind == "scale":
+            _, shift, factor = operations.pop()
+            size = 1 / factor if factor else 0.0
+            origin, unit = shift + size * origin, size * unit
+        return replace(self, operations=tuple(operations)), origin, unit
+
+
+def traceable(steps: Sequence[Reducer], *, whole_row: bool = False) -> tuple[Reducer, ...]:
+    """The leading steps that keep columns apart. `whole_row` admits `rank` and `cpm` too."""
+    kinds = (*_COLUMNWISE, *_WHOLE_ROW) if whole_row else _COLUMNWISE
+    return tuple(takewhile(lambda step: isinstance(step, kinds), steps))
+
+
+def sources(steps: Sequence[Reducer], width: int) -> Ints:
+    """For each column that these traceable steps give, which of the `width` first ones it is."""
+    columns: Ints = np.arange(width)
+    for step in steps:
+        columns = columns[_inputs(step)]
+    return columns
+
+
+def _inputs(step: Reducer) -> Ints:
+    if isinstance(step, Selector):
+        return step.selected_
+    if isinstance(step, OneHot):
+        coded = [np.full(len(codes), column) for column, codes in step.codes_.items()]
+        return np.concatenate([step.numeric_, *coded])
+    if isinstance(step, Impute) and step.indicated_ is not None:
+        return np.append(np.arange(step.n_features_in_), step.indicated_)
+    return np.arange(step.n_features_in_)
+
+
+def derivations(steps: Sequence[Reducer], width: int) -> list[Derivation]:
+    """Of each column that these traceable steps give."""
+    columns = [Derivation(source) for source in range(width)]
+    for step in steps:
+        columns = [columns[index] for index in _inputs(step).tolist()]
+        if isinstance(step, OneHot):
+            codes = [int(code) for own in step.codes_.values() for code in own]
+            for index, code in enumerate(codes, len(step.numeric_)):
+                columns[index] = replace(columns[index], kind="level", code=code, operations=())
+        elif isinstance(step, Impute):
+            for index in range(step.n_features_in_, len(columns)):
+                columns[index] = Derivation(columns[index].source, "missing")
+            for index, seen in step.seen_.items():
+                if not columns[index].seen:
+                    levels, fill = tuple(map(int, seen)), int(step.fill_[index])
+                    columns[index] = replace(columns[index], seen=levels, fill=fill)
+        elif not isinstance(step, Selector):
+            for index in np.flatnonzero(~step.columns_.categorical).tolist():
+                operations = (*columns[index].operations, *_operations(step, index))
+                columns[index] = replace(columns[index], operations=operations)
+    return columns
+
+
+def _operations(step: Reducer, column: int) -> list[Operation]:
+    if isinstance(step, Log2):
+        floor = step.floor if step.floors_ is None else step.floors_[column]
+        return [Operation("log2", float(floor))]
+    if not isinstance(step, Scale):
+        return [Operation("rank" if isinstance(step, Rank) else "cpm")]
+    scale = Operation("scale", float(step.origin_[column]), float(step.factor_[column]))
+    if step.clipped_ is None or step.limits_ is None or column not in step.clipped_:
+        return [scale]
+    low, high = step.limits_[:, np.searchsorted(step.clipped_, column)].tolist()
+    return [Operation("clip", low, high), scale]
