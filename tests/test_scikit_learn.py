@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,7 @@ def test_image_reducers_pass_the_checks_that_need_no_table(name):
         check(name, method)
     images = np.random.default_rng(0).random((4, 32, 32))
     frame = clone(method.set_output(transform="pandas")).fit_transform(images)
-    np.testing.assert_array_equal(frame, make(name).fit_transform(images))
+    np.testing.assert_array_equal(frame.to_numpy(), make(name).fit_transform(images))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -166,3 +167,9 @@ def test_scikit_learn_stays_optional_and_its_error_can_be_pickled():
         " assert not {'sklearn', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[1] / "docs/methods/scikit-learn.md").read_text("utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], {})
+    assert float(capsys.readouterr().out) > 0.9

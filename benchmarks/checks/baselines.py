@@ -1,5 +1,6 @@
 """The baselines' accuracy, on data and on noise, and `c45` against J48 (Debian's `weka`)."""
 
+import io
 import re
 import subprocess
 from dataclasses import replace
@@ -7,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import arff
 import numpy as np
 import pandas as pd
+from scipy.io.arff import loadarff
 
 import medbench
 from medbench.core.samples import Columns, Samples
@@ -65,23 +66,31 @@ def on_noise(n_rows: int, width: int, draws: int = 20) -> None:
 
 def example(name: str) -> Samples:
     """One of Weka's files, whose class comes last."""
-    table = arff.loads((EXAMPLES / f"{name}.arff").read_text(), encode_nominal=True)
-    *features, (_, classes) = table["attributes"]
-    levels = {at: tuple(kind) for at, (_, kind) in enumerate(features) if isinstance(kind, list)}
-    columns = Columns(np.array([name for name, _ in features]), levels)
-    values = np.array(table["data"], dtype=float)
+    # SciPy's reader keeps the spaces that some of these files have after a comma.
+    text = re.sub(r",[ \t]+", ",", (EXAMPLES / f"{name}.arff").read_text())
+    table, meta = loadarff(io.StringIO(text))
+    names, levels, values = meta.names(), {}, np.empty((len(table), len(meta.names())))
+    for at, column in enumerate(names):
+        if (kind := meta[column][1]) is None:
+            values[:, at] = table[column]
+        else:
+            levels[at], codes = kind, {level.encode(): code for code, level in enumerate(kind)}
+            values[:, at] = [codes.get(cell, np.nan) for cell in table[column]]
+    classes = levels.pop(len(names) - 1)
+    columns = Columns(np.array(names[:-1]), levels)
     return Samples(values[:, :-1], values[:, -1].astype(int), len(classes), columns)
 
 
 def write_arff(data: Samples, path: Path) -> Path:
-    def codes(count: int) -> list[str]:
-        return [str(float(code)) for code in range(count)]
+    def codes(count: int) -> str:
+        return "{" + ",".join(str(float(code)) for code in range(count)) + "}"
 
     kinds = {at: codes(len(levels)) for at, levels in data.columns.levels.items()}
-    attributes = [(f"x{at}", kinds.get(at, "REAL")) for at in range(len(data.columns))]
-    rows = np.column_stack([data.X, data.y]).tolist()
-    attributes.append(("label", codes(data.n_classes)))
-    path.write_text(arff.dumps({"relation": "rows", "attributes": attributes, "data": rows}))
+    lines = [f"@attribute x{at} {kinds.get(at, 'real')}" for at in range(len(data.columns))]
+    lines += [f"@attribute label {codes(data.n_classes)}", "@data"]
+    for row in np.column_stack([data.X, data.y]).tolist():
+        lines.append(",".join(map(str, row)).replace("nan", "?"))
+    path.write_text("\n".join(["@relation rows", *lines, ""]))
     return path
 
 

@@ -9,6 +9,8 @@ import medbench
 def show(metric: str, **spec: Any) -> None:
     with TemporaryDirectory() as folder:
         spec = {"name": "dqn", "cv": {"scheme": "kfold", "folds": 10}, "repeats": 3, **spec}
+        # Under this metric each model decides by its own rule, with no cut-off added.
+        spec["metric"] = "accuracy"
         summary = medbench.run(spec, folder, jobs=1, report=False).summary
     columns = [metric, f"{metric}_lo", f"{metric}_hi"]
     table = 100 * summary.set_index(["dataset", "model"])[columns]

@@ -96,7 +96,7 @@ def minepy() -> None:
 
 def run(**spec):
     with TemporaryDirectory() as folder:
-        return medbench.run(spec, folder, jobs=1, report=False)
+        return medbench.run(spec | {"metric": "accuracy"}, folder, jobs=1, report=False)
 
 
 def stroke() -> None:

@@ -1,7 +1,7 @@
 """Grows the tree and prunes it. Loops stand in for recursion, since a tree may be very deep."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import NormalDist
 
@@ -16,8 +16,6 @@ _PRUNING_SLACK = 0.1 + SLACK
 _NO_GAIN = 1e-3
 # Small nodes are scored together, up to this many values, to share the cost of each NumPy call.
 _BATCH_CELLS = 100_000
-# On up to this many rows, pruning reuses the rows that growing dealt to each node.
-_MAX_ROWS_TO_KEEP = 20_000
 
 
 @dataclass(eq=False, slots=True)
@@ -28,8 +26,6 @@ class Node:
     children: dict[int, "Node"] = field(default_factory=dict)
     # Of the whole subtree: on the training rows while growing, and expected while pruning.
     errors: float = 0.0
-    # The rows that were last handed to its children, and each child's share.
-    dealt: tuple[Part, list[tuple["Node", Part]]] | None = None
 
 
 class Grower:
@@ -88,7 +84,7 @@ class Grower:
             if as_leaf <= min(node.errors, raised) + _PRUNING_SLACK:
                 node.test, node.children, node.errors = None, {}, as_leaf
             elif raised <= node.errors + _PRUNING_SLACK:
-                node.test, node.children, node.dealt = largest.test, largest.children, None
+                node.test, node.children = largest.test, largest.children
                 pending.append((node, part, False))
 
     def _errors_on(self, subtree: Node, part: Part) -> float:
@@ -122,18 +118,12 @@ class Grower:
         width = z * math.sqrt(errors * (1 - errors / total) + z * z / 4)
         return (errors + z * z / 2 + width) / (1 + z * z / total)
 
-    def _deal(self, node: Node, test: Test, part: Part) -> list[tuple[Node, Part]]:
+    def _deal(self, node: Node, test: Test, part: Part) -> Iterator[tuple[Node, Part]]:
         """Hand a node's rows to its children, making those that it lacks."""
-        if node.dealt is not None and node.dealt[0] is part:
-            return node.dealt[1]
-        shares = []
         for branch, share in self._split(test, part):
             child = node.children.setdefault(branch, Node(share.counts))
             child.counts = share.counts
-            shares.append((child, share))
-        if len(self.data) <= _MAX_ROWS_TO_KEEP:
-            node.dealt = part, shares
-        return shares
+            yield child, share
 
     def _split(self, test: Test, part: Part) -> list[tuple[int, Part]]:
         """A row with a missing value goes down every branch, in proportion to their weights."""

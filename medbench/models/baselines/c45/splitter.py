@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
 from medbench.models.baselines.c45.histograms import Batch, Bins, Histogram
 
 # Weights, and gains in bits a row, that differ by less than this are equal.
 SLACK = 1e-6
 _LN2 = math.log(2)
-_CELLS = 200_000
 
 
 class Test(NamedTuple):
@@ -94,7 +93,7 @@ class Splitter:
         scores = np.empty((5, len(parts), len(self.position)))
         kinds = (0, self.n_numeric, self._cuts), (self.n_numeric, len(self.position), self._levels)
         for start, stop, score in kinds:
-            for block in row_blocks(stop - start, len(rows) * self.n_classes, _CELLS):
+            for block in row_blocks(stop - start, len(rows) * self.n_classes, CACHED_CELLS):
                 columns = slice(start + block.start, start + block.stop)
                 histogram = self.bins.histogram(batch, columns, self.n_classes)
                 for into, values in zip(scores, score(histogram), strict=False):

@@ -41,6 +41,7 @@ class HeldOutError:
         matrix = K.astype(dtype).T
         subtract = get_blas_funcs("syr2", dtype=dtype)
         self.centred = subtract(-1.0, self.r, pull, a=matrix, lower=True, overwrite_a=True)
+        self.work = np.empty_like(self.centred)
         T = root[:, None] * T
         self.T = (T - np.outer(self.r, self.r @ T)).astype(dtype)
         self.tables = list(groups_by_size(len(K), groups, len(K)))
@@ -48,7 +49,8 @@ class HeldOutError:
     def __call__(self, ridge: float) -> float:
         """The mean squared error; infinite where the system is singular at this precision."""
         ridge /= self.mean_weight
-        matrix = self.centred.copy(order="F")
+        matrix = self.work
+        np.copyto(matrix, self.centred)
         np.einsum("ii->i", matrix)[:] += ridge
         factorise = get_lapack_funcs("potrf", (matrix,))
         factor, failed = factorise(matrix, lower=True, overwrite_a=True)
