@@ -21,6 +21,7 @@ from medbench.data.checks.missing_codes import feature_codes, label_codes
 from medbench.data.checks.profile import Profile, make_profile
 from medbench.data.checks.provenance import provenance
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
+from medbench.data.checks.stray_repeats import with_stray_repeats_joined
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.labels import (
     check_classes,
@@ -73,6 +74,7 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
     originals = find_copies(dataset.samples)
     units = replace(dataset.samples, groups=joined(dataset.samples.groups, originals))
     profile = make_profile(source, table, roles, units, _missing(source))
+    dataset, profile = with_stray_repeats_joined(dataset, profile)
     findings = guards(profile, dataset.ids)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
     dataset = replace(

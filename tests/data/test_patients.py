@@ -161,3 +161,14 @@ def test_the_checksum_follows_the_rows_and_not_the_features():
     checksum = load(cohort()).source_checksum
     assert load(cohort(), features="f1").source_checksum == checksum
     assert load(cohort(seed=1)).source_checksum != checksum
+
+
+@pytest.mark.parametrize("role", ["id", "drop"])
+def test_one_patient_who_came_back_shares_a_fold_and_stops_nothing(tmp_path, role):
+    table = cohort(300).assign(subject=np.r_[1001:1300, 1010])
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    groups = load(path, **{role: "subject"}).samples.groups
+    assert groups[9] == groups[-1] and len(set(groups)) == 299
+    table.assign(subject=np.r_[1001:1291, 1001:1011]).to_csv(path, index=False)
+    with pytest.raises(DataError, match="group"):
+        load(path, **{role: "subject"})

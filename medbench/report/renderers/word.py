@@ -63,7 +63,7 @@ def _blank(title: str) -> Any:
         ("Figures", WD_ALIGN_PARAGRAPH.RIGHT),
     ):
         style = styles.add_style(name, caption.type)
-        style.font.name, style.font.size = "Calibri", Pt(9)
+        style.font.name, style.font.size = "Calibri", Pt(8.5)
         style.paragraph_format.alignment, style.paragraph_format.space_after = alignment, Pt(1)
         style.paragraph_format.line_spacing = 1
     return document
@@ -74,14 +74,7 @@ def _table(document: Any, table: Table) -> None:
     # A value stands over its interval where a line of both would not fit.
     stacked = len(table.header) > 5
     texts = [[_cell_text(cell, stacked) for cell in line] for line in lines]
-    widths = [
-        max(
-            min(max(map(len, text.split("\n"))), 32 if row else 11)
-            for row, text in enumerate(column)
-        )
-        + 4
-        for column in zip(*texts, strict=True)
-    ]
+    widths = [_width(header, body) for header, *body in zip(*texts, strict=True)]
     grid = document.add_table(0, len(widths), "Light List Accent 1")
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
@@ -100,6 +93,12 @@ def _table(document: Any, table: Table) -> None:
                 paragraph.paragraph_format.keep_with_next = True
     rest = f" The first {_MAX_ROWS} rows are shown." if len(table.rows) > _MAX_ROWS else ""
     document.add_paragraph(_text(table.caption + rest), "Caption")
+
+
+def _width(header: str, body: list[str]) -> float:
+    """In characters. A header, which is bold, may break between its words."""
+    longest = max((len(line) for text in body for line in text.split("\n")), default=0)
+    return 4 + max(min(longest, 24), 1.2 * min(max(map(len, header.split()), default=0), 16))
 
 
 def _cell_text(cell: str | Interval, stacked: bool) -> str:
