@@ -22,6 +22,7 @@ class Across(NamedTuple):
     # Cells without a figure on some dataset, and datasets whose patients are already counted.
     unranked: list[str]
     repeated: list[str]
+    reference: str | None
 
 
 class Ranking(NamedTuple):
@@ -63,7 +64,10 @@ class Analysis:
         metrics = {cohort.metric for cohort in distinct}
         metric = metrics.pop() if len(metrics) == 1 else self.run.metric
         unranked = [label for label in entered if label not in set(labels)]
-        return Across(labels, [x.name for x in distinct], metric, values, unranked, repeated)
+        named = (x.label for x in distinct[0].ranked if x.cell.name == self.run.reference)
+        reference = next((label for label in named if label in labels), None)
+        names = [cohort.name for cohort in distinct]
+        return Across(labels, names, metric, values, unranked, repeated, reference)
 
     @cached_property
     def ranking(self) -> Ranking | None:

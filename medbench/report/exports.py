@@ -10,6 +10,7 @@ from medbench.report.document import compose
 from medbench.report.extras import explanation_files
 from medbench.report.renderers.latex import render_latex
 from medbench.report.renderers.markdown import render_markdown
+from medbench.report.sections.across import standings_table
 from medbench.report.sheet import Sheet
 from medbench.storage.store import FORMAT
 
@@ -27,6 +28,8 @@ def export_files(analysis: Analysis, tables: dict[str, Sheet], *, report: bool) 
         files["report.docx"] = render_word(document.blocks, analysis.run.name)
     else:
         document = compose(analysis, "files")
+    if analysis.across is not None:
+        files["across_datasets.tex"] = render_latex([standings_table(analysis.across)]).encode()
     return files | {
         "summary.md": render_markdown(document.blocks).encode(),
         "summary.tex": render_latex(document.blocks).encode(),

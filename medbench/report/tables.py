@@ -7,8 +7,9 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult, Pair
-from medbench.analysis.runs import Analysis
+from medbench.analysis.runs import Across, Analysis
 from medbench.analysis.sites import by_site
+from medbench.analysis.standings import Standing, standings
 from medbench.core.arrays import Floats
 from medbench.records.fits import TIMES
 from medbench.report.sheet import Rows, Sheet
@@ -49,7 +50,17 @@ def build_tables(analysis: Analysis) -> dict[str, Sheet]:
     }
     if sited := [x for x in cohorts if x.record.rows is not None and x.rows.sites is not None]:
         tables["per_site"] = _stacked(sited, _per_site)
+    if (across := analysis.across) is not None:
+        tables["across_datasets"] = Sheet(_standing(across, x) for x in standings(across))
     return tables
+
+
+def _standing(across: Across, cell: Standing) -> Rows:
+    keys: Rows = {"cell": cell.label, "metric": across.metric}
+    record: Rows = {"mean_rank": cell.mean_rank, "versus": cell.rival}
+    record |= {name: getattr(cell, name) for name in ("wins", "ties", "losses", "p", "p_holm")}
+    names = [f"{x} (dataset)" if x in keys | record else x for x in across.datasets]
+    return keys | dict(zip(names, cell.values.tolist(), strict=True)) | record
 
 
 def cell_keys(cohort: CohortResult, result: CellResult) -> Rows:

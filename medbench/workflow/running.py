@@ -28,7 +28,7 @@ class Results:
     """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
     The others are folds, predictions, per_class, features and comparisons and, where they apply,
-    cohort, subgroups, per_site and net_benefit.
+    cohort, subgroups, per_site, net_benefit and across_datasets.
     """
 
     def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:

@@ -9,7 +9,7 @@ import pytest
 from medbench.core.findings import Finding
 from medbench.report.document import compose
 from medbench.report.renderers.markdown import render_markdown
-from medbench.report.sections.across import across_datasets
+from medbench.report.sections.across import across_datasets, standings_table
 from medbench.report.sections.methods import methods_sentences
 from medbench.report.sections.verdict import cohort_verdict
 from medbench.spec.experiment import CV, Step, Threshold
@@ -168,6 +168,15 @@ def test_ranks_across_datasets_count_an_external_test_once():
     cohorts[1]["cells"] = [GOOD, POOR, COIN, CLOSE]
     assert "figure on some dataset: close." in list(across_datasets(analysis_of(*cohorts)))[1].text
     assert "could differ by chance" in list(across_datasets(analysis_of(*cohorts[:2])))[1].text
+
+
+@pytest.mark.parametrize(("reference", "record"), [(None, "0, 0, 7"), ("coin", "7, 0, 0")])
+def test_the_table_across_datasets(reference, record):
+    cohorts = [{"name": f"d{x}", "cells": [POOR, GOOD, COIN]} for x in range(7)]
+    table = standings_table(analysis_of(*cohorts, reference=reference).across)
+    assert table.header == ["Dataset", "good", "poor", "coin"]
+    # Seven wins of seven have p = 2/128, and Holm doubles it for two comparisons.
+    assert [row[2] for row in table.rows[-5:]] == ["65.0", "2.00", record, "0.016", "0.031"]
 
 
 def test_the_methods_paragraph():

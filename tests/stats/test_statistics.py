@@ -20,6 +20,7 @@ from medbench.stats.friedman import friedman
 from medbench.stats.measures import MEASURES
 from medbench.stats.multiplicity import JointErrors
 from medbench.stats.predictions import Design, PredictionSet
+from medbench.stats.signed_ranks import signed_rank_p
 
 rngs = st.integers(0, 999).map(np.random.default_rng)
 
@@ -274,3 +275,9 @@ def test_curves_agree_with_their_summaries():
 def test_intervals_cover_and_tests_hold_their_level(setting):
     found = simulate(setting, 150)
     assert found.coverage.min() >= 0.92 and found.rejections.max() <= 0.07 and found.width[0] < 1.7
+
+
+@given(rngs, st.sampled_from([3, 8, 20, 60]), st.sampled_from([0, 9]))
+def test_the_signed_rank_test_equals_scipy(rng, n, decimals):
+    differences = np.r_[1.0, rng.normal(0.5, 2, n).round(decimals)]
+    assert signed_rank_p(differences) == pytest.approx(stats.wilcoxon(differences).pvalue)

@@ -226,5 +226,7 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
         yield "Subgroups were compared by Cochran's Q."
     if analysis.ranking:
         yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
+    if analysis.across:
+        yield "Pairs were compared across datasets by Wilcoxon's signed-rank test, after Holm."
     if count := len(cohorts[0].record.cells[0].permuted_keys):
         yield f"The whole pipeline was rerun on {counted(count, 'permutation')} of the labels."
