@@ -1,37 +1,56 @@
 PYTHON ?= python3
-BIN := .venv/bin
+OLDEST_PYTHON ?= python3.11
+NEWEST_PYTHON ?= python3.14
+VENV ?= .venv
+BIN := $(VENV)/bin
 
-.PHONY: run test reproduce bench
+.PHONY: run reproduce test lint behaviour test-versions test-oldest test-newest bench
 
-run: .venv/has-run
+run: $(VENV)/has-run
 	$(BIN)/medbench run configs/elm_vs_bp.yaml
 
-reproduce: .venv/has-run
+reproduce: $(VENV)/has-run
 	$(BIN)/medbench reproduce
 
-test: export MEDBENCH_OFFLINE = 1
-test: .venv/has-test
+test: lint behaviour
+
+lint: $(VENV)/has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+behaviour: export MEDBENCH_OFFLINE = 1
+behaviour: $(VENV)/has-test
 	set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; \
 	for spec in configs/smoke/*.yaml; do \
 	  echo "$$spec"; $(BIN)/medbench run $$spec --no-report --out $$out/$$spec > /dev/null; \
 	done; \
 	$(BIN)/medbench reproduce --quick --out $$out/papers > /dev/null
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -rfEs
 
-bench: .venv/has-test
+test-versions: test-oldest test-newest
+
+# Each lower bound in pyproject.toml becomes a pin.
+test-oldest:
+	$(OLDEST_PYTHON) -m venv .venv-oldest
+	grep -Eo '[A-Za-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-oldest/pins.txt
+	$(MAKE) behaviour VENV=.venv-oldest PIP_FLAGS='--constraint .venv-oldest/pins.txt'
+
+test-newest:
+	$(MAKE) test VENV=.venv-newest PYTHON=$(NEWEST_PYTHON)
+
+bench: $(VENV)/has-test
+	$(BIN)/python -m benchmarks.accuracy $(MEDBENCH_SUITE)
 	$(BIN)/python -m benchmarks.run
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/has-run: pyproject.toml | $(BIN)/python
+$(VENV)/has-run: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/has-test: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[test]'
-	touch $@ .venv/has-run
+$(VENV)/has-test: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --prefer-binary $(PIP_FLAGS) --editable '.[test]'
+	touch $@ $(VENV)/has-run

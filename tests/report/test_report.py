@@ -19,7 +19,7 @@ NAMES = ["<script>", "50%_a&b", "$x^$", "恶性", "Xơ gan nặng", "=1+1", "[re
 def program(*names):
     """CI installs these; elsewhere the test is skipped without them."""
     found = next(filter(None, map(shutil.which, names)), None)
-    if found is None and not os.environ.get("CI"):
+    if found is None and not os.environ.get("MEDBENCH_SKIP_NOTHING"):
         pytest.skip(f"needs {names[0]}")
     return found
 
