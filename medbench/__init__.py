@@ -1,6 +1,6 @@
 """Fast, leak-free comparisons of classifiers on medical data.
 
-`run`, `rebuild`, `fit` and `predict` load on first use, so that `medbench --help` stays quick.
+The commands' functions load on first use, so that `medbench --help` stays quick.
 """
 
 from importlib import import_module
@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from medbench.core.errors import MedbenchError
+    from medbench.workflow.explaining import explain
+    from medbench.workflow.exporting import export
     from medbench.workflow.fitting import fit
     from medbench.workflow.predicting import predict
     from medbench.workflow.running import Results, rebuild, run
 
-__all__ = ["MedbenchError", "Results", "fit", "predict", "rebuild", "run"]
+__all__ = ["MedbenchError", "Results", "explain", "export", "fit", "predict", "rebuild", "run"]
 
 _HOMES = {
     "MedbenchError": "core.errors",
+    "explain": "workflow.explaining",
+    "export": "workflow.exporting",
     "fit": "workflow.fitting",
     "predict": "workflow.predicting",
     **dict.fromkeys(("Results", "rebuild", "run"), "workflow.running"),

@@ -236,6 +236,59 @@ def predict(
 
 
 @app.command()
+def explain(
+    file: Annotated[Path, Argument(help="A model that `fit` saved.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for its page and tables.")],
+    data: Annotated[
+        Path | None, Argument(help="Patients whose scores are to be explained.")
+    ] = None,
+    sheet: Sheet = None,
+    member: Member = None,
+    variable: Variable = None,
+    encoding: Encoding = None,
+    decimal_comma: DecimalComma = None,
+    missing: Missing = None,
+    comment: Comment = None,
+    header: Header = None,
+    no_header: NoHeader = False,
+    transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
+) -> None:
+    """Write a saved model's equation, curves or rules, and each patient's contributions."""
+    from medbench.cli.handover import show_explained
+    from medbench.workflow import explaining
+
+    explained = explaining.explain(
+        file,
+        data,
+        out,
+        sheet=sheet,
+        member=member,
+        variable=variable,
+        encoding=encoding,
+        missing=missing or (),
+        comment=comment,
+        header=False if no_header else header,
+        decimal=_mark(decimal_comma),
+        transpose=transpose,
+    )
+    show_explained(explained)
+
+
+@app.command()
+def export(
+    file: Annotated[Path, Argument(help="A `logistic`, `lasso` or `auto` model that `fit` saved.")],
+    out: Annotated[Path, Option(metavar="FILE.html", help="Where to write the calculator.")],
+) -> None:
+    """Write a saved model as a calculator that needs only a browser."""
+    from medbench.report.renderers.terminal import say
+    from medbench.workflow import exporting
+
+    for finding in exporting.export(file, out):
+        say(f"Note: {finding.message}", "yellow")
+    say(f"Wrote {out}. It works offline, in any browser.")
+
+
+@app.command()
 def reproduce(
     paper: Annotated[str | None, Argument(help="One paper's key. Default: all.")] = None,
     out: Annotated[Path | None, Option(help="The folder. Default: results/papers.")] = None,

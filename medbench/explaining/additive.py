@@ -1,0 +1,225 @@
+"""Saved models whose log odds are a sum over the user's columns: logistic, lasso and auto."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.reducer import Reducer, Selector
+from medbench.core.samples import Columns
+from medbench.explaining.background import background
+from medbench.explaining.outcome import class_names, positive_code
+from medbench.models.auto.auto import Auto
+from medbench.models.baselines.equation import equation_in_user_units
+from medbench.models.baselines.logistic import Logistic
+from medbench.models.lasso.lasso import Lasso
+from medbench.reducers.chain import Chain
+from medbench.reducers.pca import PCA
+from medbench.reducers.scale import Scale
+from medbench.reducers.tracing import Derivation, derivations, traceable
+from medbench.storage.saved_model import SavedModel
+
+_BACKGROUND_ROWS = 200
+
+
+class Parts(NamedTuple):
+    # Rows × targets × the model's `features`, and rows × targets.
+    by_feature: Floats
+    interactions: Floats
+
+
+class Additive(ABC):
+    """A target's log odds are `intercept` plus its parts. Of two classes, one is a target."""
+
+    # The user's columns that it uses.
+    features: Ints
+    intercept: Floats
+    # Targets × classes: from each class's own log odds to the targets', calibration included.
+    contrast: Floats
+
+    def __init__(self, saved: SavedModel, steps: Sequence[Reducer]) -> None:
+        self.saved, self.chain = saved, Chain(tuple(steps))
+        self.derivations = derivations(steps, len(saved.columns))
+        self.classes = class_names(saved)
+
+    @abstractmethod
+    def values(self, X: Floats) -> Floats:
+        """For each row, the columns that `derivations` describe."""
+
+    @abstractmethod
+    def parts(self, X: Floats) -> Parts: ...
+
+    @abstractmethod
+    def levels_with_effects(self, source: int) -> set[int]:
+        """The codes of a category's levels that have a term of their own."""
+
+    @property
+    def targets(self) -> list[int]:
+        """In the model's order of classes."""
+        codes: list[int] = self.contrast.argmax(axis=1).tolist()
+        return codes
+
+    def against(self) -> str:
+        other = self.contrast[0].argmin()
+        return f"'{self.classes[other]}'" if self.contrast[0, other] < 0 else "the other classes"
+
+    @cached_property
+    def _background(self) -> Parts:
+        return self.parts(background(self.saved, _BACKGROUND_ROWS))
+
+    @cached_property
+    def centre(self) -> Parts:
+        """The mean parts of the background."""
+        return Parts(*(part.mean(axis=0) for part in self._background))
+
+    @property
+    def sizes(self) -> Floats:
+        """The mean size of each feature's contribution, over the background."""
+        sizes: Floats = np.abs(self._background[0] - self.centre[0]).mean(axis=(0, 1))
+        return sizes
+
+    @property
+    def reads_whole_row(self) -> bool:
+        return len(traceable(self.chain.steps)) < len(self.chain.steps)
+
+    def values_at_levels(self) -> Floats:
+        """`values` where every category holds its first level, its second… and last, a gap."""
+        columns = self.saved.columns
+        X = np.full((max(map(len, columns.levels.values()), default=0) + 1, len(columns)), np.nan)
+        for column, levels in columns.levels.items():
+            X[: len(levels), column] = np.arange(len(levels))
+        return self.values(X)
+
+    def _calibrate(self, contrast: Floats) -> Floats:
+        """Sets `contrast`, and returns what calibration adds to each target's log odds."""
+        calibrator = self.saved.pipeline.calibrator
+        self.contrast = contrast if calibrator is None else calibrator.slope * contrast
+        return np.zeros(len(contrast)) if calibrator is None else contrast @ calibrator.offsets
+
+    def _against_first(self) -> Floats:
+        each = np.eye(len(self.classes))
+        if len(each) == 2 and positive_code(self.saved) == 0:
+            return np.array([[1.0, -1.0]])
+        return np.asarray(each[1:] - each[0])
+
+    def _by_feature(self, by_column: Floats, sources: Ints) -> Floats:
+        """Sums the last axis over each feature's columns."""
+        order = np.argsort(sources, kind="stable")
+        starts = np.searchsorted(sources[order], self.features)
+        return np.add.reduceat(by_column[..., order], starts, axis=-1)
+
+
+class Linear(Additive):
+    """`equation` is the model's own, before calibration, on the unscaled columns."""
+
+    def __init__(
+        self, saved: SavedModel, steps: Sequence[Reducer], weights: Floats, intercept: Floats
+    ) -> None:
+        super().__init__(saved, steps)
+        model, unscaled = saved.pipeline.model, [x.unscaled() for x in self.derivations]
+        self.derivations = [x[0] for x in unscaled]
+        origin, unit = (np.array([x[at] for x in unscaled]) for at in (1, 2))
+        self._columns = Columns(np.full(len(unit), ""), origin=origin, unit=unit)
+        self.has_components = len(steps) < len(_steps(saved))
+        if isinstance(model, Logistic) and not self.has_components:
+            self.equation = model.equation(self._columns)
+        else:
+            self.equation = equation_in_user_units(weights, intercept, self._columns)
+        # For each of the equation's terms but the intercept, the column that it comes from.
+        bent = [x.column for x in self.equation.splines for _ in x.knots[2:]]
+        self.term_columns = np.array([*range(len(unit)), *bent], dtype=np.intp)
+        self._sources = np.array([x.source for x in self.derivations], np.intp)[self.term_columns]
+        shift = self._calibrate(self._against_first())
+        # Targets × terms, as `predict` has them.
+        self.coefficients = self.contrast[:, 1:] @ self.equation.coefficients[:, :-1]
+        self.intercept = self.contrast[:, 1:] @ self.equation.coefficients[:, -1] + shift
+        self.features = np.unique(self._sources[self.coefficients.any(axis=0)])
+
+    def values(self, X: Floats) -> Floats:
+        return self._columns.in_user_units(self.chain.apply(X))
+
+    def levels_with_effects(self, source: int) -> set[int]:
+        used = self.coefficients.any(axis=0) & (self._sources == source)
+        return {self.derivations[column].code for column in self.term_columns[used]}
+
+    def terms(self, values: Floats) -> Floats:
+        return np.hstack([values, *(spline.terms(values) for spline in self.equation.splines)])
+
+    def parts(self, X: Floats) -> Parts:
+        used = self.coefficients.any(axis=0)
+        products = self.terms(self.values(X))[:, None, used] * self.coefficients[:, used]
+        return Parts(self._by_feature(products, self._sources[used]), np.zeros(products.shape[:2]))
+
+
+class Curved(Additive):
+    def __init__(self, saved: SavedModel, steps: Sequence[Reducer], model: Auto) -> None:
+        super().__init__(saved, steps)
+        self.model = model
+        self._sources = np.array([x.source for x in self.derivations], dtype=np.intp)
+        self.features = np.unique(self._sources)
+        if len(self.classes) == 2:
+            shift = self._calibrate(self._against_first())
+            # Each of two classes has its log odds against the other, so their difference doubles.
+            self.contrast = self.contrast / 2
+        else:
+            shift, self.contrast = np.zeros(len(self.classes)), np.eye(len(self.classes))
+        self.intercept = self.contrast @ model.intercept_ + shift
+
+    def values(self, X: Floats) -> Floats:
+        return self.chain.apply(X)
+
+    def levels_with_effects(self, source: int) -> set[int]:
+        flagged = self.model.flag_codes_[self._sources[self.model.flag_features_] == source]
+        return {*flagged.tolist(), *(x.code for x in self.derivations if x.source == source)}
+
+    def parts(self, X: Floats) -> Parts:
+        additive, remainder = self.model.contributions(self.values(X))
+        by_feature = self._by_feature(self.contrast @ additive, self._sources)
+        return Parts(by_feature, remainder @ self.contrast.T)
+
+
+def _steps(saved: SavedModel) -> tuple[Reducer, ...]:
+    return (*saved.pipeline.reducer.steps, *saved.pipeline.preparation.steps)
+
+
+def additive_form(saved: SavedModel) -> Additive | None:
+    """None for another kind of model, or after a step that mixes the columns past undoing."""
+    model, steps = saved.pipeline.model, _steps(saved)
+    head = traceable(steps, whole_row=True)
+    if len(model.present_) < max(len(saved.classes), 2) or saved.columns.image_shape:
+        return None
+    if isinstance(model, Auto):
+        return Curved(saved, head, model) if len(head) == len(steps) else None
+    if not isinstance(model, Logistic | Lasso):
+        return None
+    weights, intercept, tail = model.weights_, model.intercept_, steps[len(head) :]
+    if tail and isinstance(model, Logistic) and model.splines_:
+        return None
+    # Principal components are linear in the columns, so their weights can be carried back.
+    for step in reversed([part for whole in tail for part in _opened(whole)]):
+        if isinstance(step, PCA):
+            weights = weights @ step.axes_
+        elif isinstance(step, Scale) and step.clipped_ is None:
+            weights = weights * step.factor_
+            intercept = intercept - weights @ step.origin_
+        elif isinstance(step, Selector):
+            weights = weights @ np.eye(step.n_features_in_)[step.selected_]
+        else:
+            return None
+    return Linear(saved, head, weights, intercept)
+
+
+def _opened(step: Reducer) -> list[Reducer]:
+    return [step.scale_, step] if isinstance(step, PCA) else [step]
+
+
+def value_name(saved: SavedModel, derivation: Derivation) -> str:
+    """Such as log2(crp)."""
+    name = str(saved.columns.names[derivation.source])
+    for operation in derivation.operations:
+        if operation.kind not in ("scale", "clip"):
+            name = f"{operation.kind}({name})"
+    return name

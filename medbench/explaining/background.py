@@ -1,0 +1,36 @@
+"""Made-up patients to compare a real one with, drawn from the summary of training."""
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.storage.saved_model import SavedModel
+
+# Of a number, the rare values may be left out only while the others cover this share.
+_COVERED = 0.95
+
+
+def background(saved: SavedModel, n_rows: int) -> Floats:
+    """Each column covers its training distribution evenly, and independently of the others.
+
+    A model without a summary gets rows of gaps, which it fills with its training medians.
+    """
+    rows, summary = np.full((len(saved.columns), n_rows), np.nan), saved.training
+    if summary is None:
+        return rows.T
+    n_known = n_rows - np.rint(summary.gap_shares * n_rows).astype(int)
+    for column, count in enumerate(n_known.tolist()):
+        at, levels = (np.arange(count) + 0.5) / max(count, 1), summary.levels.get(column)
+        if levels is None or (
+            column not in saved.columns.levels and levels.shares.sum() < _COVERED
+        ):
+            rows[column, :count] = np.interp(at, summary.probabilities, summary.quantiles[column])
+        elif len(levels.values):
+            edges = levels.shares.cumsum()
+            rows[column, :count] = levels.values[np.searchsorted(edges, at * edges[-1])]
+    return np.ascontiguousarray(np.random.default_rng(0).permuted(rows, axis=1).T)
+
+
+def background_text(saved: SavedModel) -> str:
+    if saved.training is None:
+        return "a patient with the training medians and commonest levels"
+    return "made-up patients whose columns are each distributed as in training"

@@ -1,0 +1,218 @@
+"""One HTML file that gives a saved model's risk, with nothing but a browser."""
+
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from medbench.core.errors import MedbenchError, listing
+from medbench.core.findings import Finding
+from medbench.core.options import Options
+from medbench.data.training_summary import MIN_PATIENTS
+from medbench.explaining.additive import Additive, Curved, Linear, additive_form
+from medbench.explaining.background import background_text
+from medbench.explaining.outcome import cut_off, decision_text, model_name, positive_code
+from medbench.models.auto.auto import Auto
+from medbench.models.baselines.logistic import Logistic
+from medbench.models.lasso.lasso import Lasso
+from medbench.report.wording import printable
+from medbench.storage.saved_model import SavedModel
+
+MAX_FIELDS = 500
+_RARE = f"a level of under {MIN_PATIENTS} training patients"
+
+
+@dataclass
+class Field:
+    """A predictor on the form."""
+
+    name: str
+    # A category's choices, by their codes.
+    levels: dict[int, str] | None = None
+    # A number's range in training, and its values if it has only a few.
+    low: float | None = None
+    high: float | None = None
+    values: list[float] = field(default_factory=list)
+    had_gaps: bool = True
+    # Named levels that few patients held.
+    rare: list[str] = field(default_factory=list, repr=False)
+
+    @property
+    def hint(self) -> str:
+        if self.values:
+            return ", ".join(f"{value:.12g}" for value in self.values)
+        return "" if self.low is None else f"{self.low:.12g} to {self.high:.12g}"
+
+
+def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
+    additive = _exportable(saved)
+    fields = [_field(additive, source) for source in additive.features.tolist()]
+    findings = [
+        Finding(
+            "rare_levels",
+            f"The form names levels of '{x.name}' that under {MIN_PATIENTS} training patients"
+            f" held, since each has its own effect: {listing(x.rare)}. Merge them before `fit` if"
+            " they could identify anyone.",
+        )
+        for x in fields
+        if x.rare
+    ]
+    if saved.training is None:
+        note = "This model has no summary of training, so the form checks no ranges. Fit it again."
+        findings.append(Finding("no_summary", note))
+    environment = Environment(
+        loader=PackageLoader("medbench.explaining"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
+    page = environment.get_template("calculator.html").render(
+        title=f"Risk of '{additive.classes[additive.targets[0]]}'"
+        if len(saved.classes) == 2
+        else "Risk of each class",
+        about=saved.provenance,
+        name=model_name(saved),
+        decision=decision_text(saved),
+        background=background_text(saved),
+        fields=fields,
+        model=_plain(_payload(additive, fields)),
+    )
+    return page, findings
+
+
+def _exportable(saved: SavedModel) -> Additive:
+    about, instead = saved.provenance, "or hand over the model's file for `medbench predict`"
+    if not isinstance(saved.pipeline.model, Logistic | Lasso | Auto):
+        raise MedbenchError(
+            f"`{about.model.step.name}` has no calculator: only `logistic`, `lasso` and `auto` are"
+            " equations that are sure to hold no patient's row. Fit one of those (`medbench fit"
+            " SPEC --model auto`), or use `medbench predict` and `medbench explain` yourself."
+        )
+    if saved.columns.image_shape is not None:
+        raise MedbenchError(f"A form cannot take an image. Fit a model on a table, {instead}.")
+    if len(saved.pipeline.model.present_) < len(saved.classes):
+        raise MedbenchError("Training lacked one of the classes, so its risk cannot be given.")
+    if (additive := additive_form(saved)) is None or additive.reads_whole_row:
+        raise MedbenchError(
+            f"`{about.reducer.label}` mixes the columns of a row, which the calculator cannot do."
+            f" Fit without it (`log2` and the selectors are fine), {instead}."
+        )
+    if len(additive.features) > MAX_FIELDS:
+        raise MedbenchError(
+            f"This model reads {len(additive.features):,} columns, and a form takes at most"
+            f" {MAX_FIELDS}. Fit `lasso`, or put a selector such as `anova` first."
+        )
+    return additive
+
+
+def _field(additive: Additive, source: int) -> Field:
+    columns, summary = additive.saved.columns, additive.saved.training
+    name, levels = str(columns.names[source]), columns.levels.get(source)
+    if summary is None:
+        return Field(name, None if levels is None else dict(enumerate(levels)))
+    common, had_gaps = summary.levels.get(source), bool(summary.gap_shares[source])
+    values = [] if common is None else common.values.tolist()
+    if levels is None:
+        low, high = (
+            None if np.isnan(x) else float(f"{x:.12g}")
+            for x in (summary.low[source], summary.high[source])
+        )
+        covers = common is not None and bool(np.isclose(common.shares.sum(), 1))
+        return Field(name, None, low, high, values if covers else [], had_gaps)
+    seen = {code for x in additive.derivations if x.source == source for code in x.seen}
+    rare = [code for code in sorted(seen or range(len(levels))) if code not in values]
+    named = sorted(additive.levels_with_effects(source).intersection(rare))
+    choices = {code: levels[code] for code in sorted([*map(int, values), *named])}
+    # The other rare levels all act alike, so one stands for them and none is named.
+    if unnamed := [code for code in rare if code not in named]:
+        choices[unnamed[0]] = _RARE
+    return Field(name, choices, had_gaps=had_gaps, rare=[levels[code] for code in named])
+
+
+def _payload(additive: Additive, fields: list[Field]) -> Options:
+    saved, pipeline = additive.saved, additive.saved.pipeline
+    position = {source: at for at, source in enumerate(additive.features.tolist())}
+    used = [at for at, x in enumerate(additive.derivations) if x.source in position]
+    table, columns = additive.values_at_levels(), []
+    for at in used:
+        derivation = additive.derivations[at]
+        column: Options = {"field": position[derivation.source], "atGap": table[-1, at]}
+        if (levels := fields[position[derivation.source]].levels) is not None:
+            column["byLevel"] = {code: table[code, at] for code in levels}
+        else:
+            column |= {"marksGap": derivation.kind == "missing", "steps": derivation.operations}
+        columns.append(column)
+    calibrator, balance, cut = pipeline.calibrator, pipeline.balance, pipeline.cut
+    return {
+        "fields": [
+            {
+                "name": x.name,
+                "low": x.low,
+                "high": x.high,
+                "values": x.values,
+                "hadGaps": x.had_gaps,
+            }
+            for x in fields
+        ],
+        "columns": columns,
+        "linear": _linear(additive, used) if isinstance(additive, Linear) else None,
+        "auto": _auto(additive.model) if isinstance(additive, Curved) else None,
+        "classes": additive.classes,
+        "positive": positive_code(saved),
+        "calibrator": asdict(calibrator) if calibrator else None,
+        "balance": asdict(balance) if balance else None,
+        # JSON has no infinity, and a risk lies between 0 and 1.
+        "cut": None if cut is None else np.clip(cut[1], 0, 2),
+        "cutOff": cut_off(saved),
+        "contrast": additive.contrast,
+        "targets": additive.targets,
+        "against": additive.against(),
+        "centre": additive.centre._asdict(),
+    }
+
+
+def _linear(linear: Linear, used: list[int]) -> Options:
+    """Each class's log odds against the first, before calibration."""
+    equation, width = linear.equation, len(linear.derivations)
+    weights = np.vstack([np.zeros(equation.coefficients.shape[1]), equation.coefficients])
+    splines = []
+    for spline in equation.splines:
+        own = weights[:, width : (width := width + len(spline.knots) - 2)]
+        if spline.column in used:
+            splines.append(
+                {"column": used.index(spline.column), "knots": spline.knots, "weights": own}
+            )
+    return {"intercept": weights[:, -1], "weights": weights[:, used], "splines": splines}
+
+
+def _auto(model: Auto) -> Options:
+    return {
+        "intercept": model.intercept_,
+        "numbers": model.numbers_,
+        "knots": model.knots_,
+        "curves": model.curves_,
+        "bumpCurves": model.bump_curves_,
+        "positions": model.positions_,
+        "flagColumns": model.flag_features_,
+        "flagCodes": model.flag_codes_,
+        "flagShares": model.flag_shares_,
+        "flagEffects": model.flag_effects_,
+        "bumpEffects": model.bump_effects_,
+        "flagScales": model.flag_scales_,
+        "centres": model.centres_,
+        "amplitudes": model.amplitudes_,
+    }
+
+
+def _plain(value: object) -> object:
+    """As JSON holds it, with null for a gap."""
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value

@@ -1,0 +1,115 @@
+"""Each patient's score, as a baseline plus a contribution from each feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medbench.core.arrays import Floats, row_blocks
+from medbench.core.errors import MedbenchError
+from medbench.explaining.additive import Additive, Curved
+from medbench.explaining.background import background
+from medbench.explaining.outcome import class_names, positive_code
+from medbench.explaining.shapley import background_size, shapley_values
+from medbench.reducers.chain import Chain
+from medbench.reducers.tracing import sources, traceable
+from medbench.report.sheet import Rows, Sheet
+from medbench.storage.saved_model import SavedModel
+
+# A patient costs eight predictions for each feature, and a prediction grows with the features.
+MAX_SAMPLED_FEATURES = 2_000
+_RESERVED = ("row", "id", "class", "baseline", "interactions", "log_odds", "score")
+
+
+@dataclass(frozen=True, eq=False)
+class Contributions:
+    features: list[str]
+    classes: list[str]
+    # They sum to the log odds. Otherwise they are sampled, and sum to the score itself.
+    is_exact: bool
+    # For each class; rows × classes × features; and rows × classes.
+    baseline: Floats
+    by_feature: Floats
+    interactions: Floats | None
+    scores: Floats
+
+    def mean_sizes(self) -> Floats:
+        sizes: Floats = np.abs(self.by_feature).mean(axis=(0, 1))
+        return sizes
+
+    def sheet(self, keys: Rows) -> Sheet:
+        names, taken = [], {*_RESERVED, *self.features}
+        for name in self.features:
+            if name in _RESERVED:
+                while name in taken:
+                    name += " (feature)"
+            names.append(name)
+        blocks = []
+        for at, name in enumerate(self.classes):
+            block = keys | {"class": name, "baseline": self.baseline[at]}
+            block |= dict(zip(names, self.by_feature[:, at].T, strict=True))
+            total = self.baseline[at] + self.by_feature[:, at].sum(axis=1)
+            if self.interactions is not None:
+                block["interactions"] = self.interactions[:, at]
+                total += self.interactions[:, at]
+            if self.is_exact:
+                block["log_odds"] = total
+            blocks.append(block | {"score": self.scores[:, at]})
+        return Sheet(blocks)
+
+
+def contributions(saved: SavedModel, additive: Additive | None, X: Floats) -> Contributions:
+    return _sampled(saved, X) if additive is None else _exact(additive, X)
+
+
+def _exact(additive: Additive, X: Floats) -> Contributions:
+    saved, centre, pipeline = additive.saved, additive.centre, additive.saved.pipeline
+    blocks = [additive.parts(X[rows]) for rows in row_blocks(len(X), X.shape[1])]
+    by_feature, interactions = map(np.concatenate, zip(*blocks, strict=True))
+    scores = pipeline.decision(pipeline.model.outputs(pipeline.prepare(X)))[1]
+    return Contributions(
+        features=saved.columns.names[additive.features].tolist(),
+        classes=[additive.classes[code] for code in additive.targets],
+        is_exact=True,
+        baseline=additive.intercept + centre.by_feature.sum(axis=1) + centre.interactions,
+        by_feature=by_feature - centre.by_feature,
+        interactions=interactions - centre.interactions if isinstance(additive, Curved) else None,
+        scores=scores[:, additive.targets],
+    )
+
+
+def _sampled(saved: SavedModel, X: Floats) -> Contributions:
+    pipeline, names = saved.pipeline, class_names(saved)
+    steps = (*pipeline.reducer.steps, *pipeline.preparation.steps)
+    # Steps that keep the columns apart run once, and not for every mixture of two rows.
+    head = Chain(traceable(steps))
+    tail = Chain(steps[len(head.steps) :])
+    features, owners = np.unique(sources(head.steps, X.shape[1]), return_inverse=True)
+    if len(features) > MAX_SAMPLED_FEATURES:
+        raise MedbenchError(
+            f"This model reads {len(features):,} columns, and contributions are sampled for at"
+            f" most {MAX_SAMPLED_FEATURES:,}. Fit it after a selector such as `anova`, or fit"
+            " `lasso`, `logistic` or `auto`, whose contributions are exact."
+        )
+    if saved.training is None and saved.columns.complete:
+        raise MedbenchError(
+            "This model was saved without a summary of its training images, so there is nothing"
+            " to compare an image with. Run `medbench fit` again."
+        )
+    targets = pipeline.model.present_.tolist()
+    if len(names) == len(targets) == 2:
+        targets = [positive_code(saved)]
+
+    def score(rows: Floats) -> Floats:
+        return pipeline.decision(pipeline.model.outputs(tail.apply(rows)))[1][:, targets]
+
+    X, others = head.apply(X), head.apply(background(saved, background_size(len(features))))
+    by_feature, baseline = shapley_values(score, X, others, owners)
+    return Contributions(
+        features=saved.columns.names[features].tolist(),
+        classes=[names[code] for code in targets],
+        is_exact=False,
+        baseline=baseline,
+        by_feature=by_feature,
+        interactions=None,
+        scores=score(X),
+    )

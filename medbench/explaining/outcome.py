@@ -1,0 +1,53 @@
+"""Which class a saved model's figures are about, and where it draws the line."""
+
+import numpy as np
+
+from medbench.storage.saved_model import SavedModel
+
+
+def model_name(saved: SavedModel) -> str:
+    reducer, model = saved.provenance.reducer.label, saved.provenance.model.label
+    return model if reducer == "none" else f"{reducer} + {model}"
+
+
+def class_names(saved: SavedModel) -> list[str]:
+    """In the model's own order."""
+    codes = saved.pipeline.dataset_codes(np.arange(len(saved.classes)))
+    return [saved.classes[code] for code in codes]
+
+
+def positive_code(saved: SavedModel) -> int:
+    """In the model's own order. Where no positive class is stored, it is the dataset's last."""
+    if saved.pipeline.cut is not None:
+        return saved.pipeline.cut[0]
+    stored = saved.training.positive if saved.training else None
+    return class_names(saved).index(saved.classes[-1 if stored is None else stored])
+
+
+def cut_off(saved: SavedModel) -> float | None:
+    """The risk from which the positive class is called, if the decision rests on one."""
+    pipeline = saved.pipeline
+    if not pipeline.gives_probabilities:
+        return None
+    if pipeline.cut is not None:
+        return pipeline.cut[1]
+    if len(saved.classes) > 2:
+        return None
+    if (balance := pipeline.balance) is None:
+        return 0.5
+    own = positive_code(saved)
+    lead = balance.weights[1 - own] + balance.offsets[1 - own] - balance.offsets[own]
+    return float(lead / balance.weights.sum())
+
+
+def decision_text(saved: SavedModel) -> str:
+    pipeline, name = saved.pipeline, class_names(saved)[positive_code(saved)]
+    if (cut := cut_off(saved)) is not None:
+        return f"A patient is called '{name}' from a risk of {100 * np.clip(cut, 0, 1):.3g}%."
+    if pipeline.cut is not None:
+        return f"A patient is called '{name}' from a score of {pipeline.cut[1]:.4g}."
+    if pipeline.balance is None:
+        return "The class with the highest score is called."
+    if pipeline.gives_probabilities:
+        return "The class whose risk most exceeds its share of the training rows is called."
+    return "The class with the highest score is called, after a shift that serves all alike."

@@ -1,0 +1,98 @@
+// The model's arithmetic, in the order of `medbench predict`. A gap is null.
+const sum = (numbers) => numbers.reduce((total, x) => total + x, 0);
+const dot = (a, b) => sum(a.map((x, at) => x * b[at]));
+const lastLargest = (numbers) => numbers.lastIndexOf(Math.max(...numbers));
+
+const STEPS = {
+  scale: (x, origin, factor) => (x - origin) * factor,
+  clip: (x, low, high) => Math.min(Math.max(x, low), high),
+  log2: (x, floor) => Math.log2(Math.max(x, floor)),
+};
+
+function prepare(column, value) {
+  if (value === null) return column.atGap;
+  if (column.byLevel) return column.byLevel[value];
+  return column.steps.reduce((x, [kind, a, b]) => STEPS[kind](x, a, b), column.marksGap ? 0 : value);
+}
+
+function splineTerms(x, knots) {
+  const [beforeLast, last] = knots.slice(-2);
+  const cube = (knot) => Math.max(Math.min(x, last) - knot, 0) ** 3;
+  return knots.slice(0, -2).map((knot) => {
+    const inside = cube(knot) - (cube(beforeLast) * (last - knot)) / (last - beforeLast);
+    const beyond = Math.max(x - last, 0) * 3 * (last - knot) * (beforeLast - knot);
+    return (inside + beyond) / (last - knots[0]) ** 2;
+  });
+}
+
+// Each of the two gives, for one class, its log odds and what each column adds to them.
+function linearClass({ intercept, weights, splines }, x, k) {
+  const parts = x.map((value, at) => value * weights[k][at]);
+  for (const spline of splines) {
+    parts[spline.column] += dot(spline.weights[k], splineTerms(x[spline.column], spline.knots));
+  }
+  return { logOdds: intercept[k] + sum(parts), parts, interactions: 0 };
+}
+
+function interpolate(x, knots, heights) {
+  if (x === null) return 0;
+  const left = knots.slice(1, -1).filter((knot) => knot < x).length;
+  const width = knots[left + 1] - knots[left] || 1;
+  const fraction = Math.min(Math.max(x - knots[left], 0), width) / width;
+  return heights[left] + fraction * (heights[left + 1] - heights[left]);
+}
+
+function autoClass(auto, x, k) {
+  const along = (heights) => auto.numbers.map((at, j) => interpolate(x[at], auto.knots[j], heights[j]));
+  const flags = auto.flagColumns.map((at, f) => Number(x[at] === (auto.flagCodes[f] < 0 ? null : auto.flagCodes[f])));
+  const centred = flags.map((flag, f) => flag - auto.flagShares[f]);
+  const point = [...along(auto.positions), ...flags.map((flag, f) => flag * auto.flagScales[f])];
+  const bumps = auto.centres.map((centre) => Math.exp(-sum(centre.map((c, at) => (point[at] - c) ** 2))));
+  const curves = along(auto.curves[k]);
+  const bumpCurves = along(auto.bumpCurves[k]);
+  const total = sum(curves) + dot(centred, auto.flagEffects[k]) + dot(bumps, auto.amplitudes[k]);
+  const parts = x.map(() => 0);
+  auto.numbers.forEach((at, j) => (parts[at] += curves[j] + bumpCurves[j]));
+  auto.flagColumns.forEach((at, f) => (parts[at] += centred[f] * (auto.flagEffects[k][f] + auto.bumpEffects[k][f])));
+  return { logOdds: auto.intercept[k] + total, parts, interactions: total - sum(parts) };
+}
+
+function softmax(scores) {
+  const top = Math.max(...scores);
+  const shares = scores.map((x) => Math.exp(x - top));
+  return shares.map((x) => x / sum(shares));
+}
+
+// Log odds beyond 20 grow only by their logarithm, so that no risk rounds to 1.
+function posterior(logJoint) {
+  const behind = logJoint.map((x) => Math.max(...logJoint) - x);
+  return softmax(behind.map((x) => -Math.min(x, 20) - Math.log1p(Math.max(x - 20, 0))));
+}
+
+const logSigmoid = (x) => Math.min(x, 0) - Math.log1p(Math.exp(-Math.abs(x)));
+
+function decide({ cut, positive, balance }, risks) {
+  if (cut !== null) {
+    return risks[positive] >= cut ? positive : lastLargest(risks.map((x, k) => (k === positive ? -1 : x)));
+  }
+  if (!balance) return risks.indexOf(Math.max(...risks));
+  return lastLargest(risks.map((x, k) => Number((x * balance.weights[k] + balance.offsets[k]).toFixed(12))));
+}
+
+// `values` has a number, a level's code or null for each field.
+function assess(model, values) {
+  const x = model.columns.map((column) => prepare(column, values[column.field]));
+  const each = model.classes.map((_, k) => (model.auto ? autoClass(model.auto, x, k) : linearClass(model.linear, x, k)));
+  let risks = posterior(each.map(({ logOdds }) => (model.auto ? logSigmoid(logOdds) : logOdds)));
+  if (model.calibrator) {
+    const { slope, offsets } = model.calibrator;
+    risks = softmax(risks.map((p, k) => slope * Math.log(Math.max(p, 1e-12)) + offsets[k]));
+  }
+  const called = decide(model, risks);
+  const row = Math.max(model.targets.indexOf(called), 0);
+  const contrast = model.contrast[row];
+  const reasons = model.centre.by_feature[row].map((mean) => -mean);
+  model.columns.forEach(({ field }, at) => (reasons[field] += dot(contrast, each.map(({ parts }) => parts[at]))));
+  const interactions = dot(contrast, each.map((own) => own.interactions)) - model.centre.interactions[row];
+  return { risks, called, target: model.targets[row], reasons, interactions };
+}

@@ -1,0 +1,167 @@
+"""The equation of `logistic` or `lasso`: log odds = Σ coefficient·term, on raw values."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.reducer import Selector
+from medbench.explaining.additive import Linear, value_name
+from medbench.models.baselines.logistic import Logistic
+from medbench.reducers.tracing import Derivation
+from medbench.report.sheet import Sheet
+from medbench.stats.intervals import Z
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    name: str
+    kind: Literal["intercept", "number", "spline", "reference", "level", "missing"]
+    # For each target. A standard error is NaN where none would be valid.
+    coefficients: Floats
+    errors: Floats
+    feature: str = ""
+    level: str = ""
+    # A number's or a spline's term, from the feature's value x, as a spreadsheet writes it.
+    formula: str = ""
+    # What the term is when the feature has a gap.
+    if_missing: float = np.nan
+
+    @property
+    def limits(self) -> Floats:
+        """Of the coefficients: the 95% interval's low ends, then its high ends."""
+        return np.array([self.coefficients - Z * self.errors, self.coefficients + Z * self.errors])
+
+
+def why_no_intervals(linear: Linear) -> str | None:
+    pipeline = linear.saved.pipeline
+    if not isinstance(pipeline.model, Logistic) or pipeline.model.covariance_ is None:
+        return (
+            "A penalty shrinks these coefficients, so no interval would be valid. `logistic` with"
+            " `penalty: none` gives Wald intervals."
+        )
+    if linear.has_components:
+        return "The coefficients are carried back from principal components, and have no intervals."
+    if any(isinstance(x, Selector) and not x.needs.unlabelled for x in pipeline.reducer.steps):
+        return (
+            "The predictors were selected by these same labels, so Wald intervals would be too"
+            " narrow. Name the predictors in `features` instead."
+        )
+    if pipeline.calibrator is not None and pipeline.calibrator.slope != 1:
+        return "`calibrate` rescaled the coefficients, so Wald intervals no longer hold for them."
+    return None
+
+
+def equation_terms(linear: Linear) -> list[Term]:
+    """The intercept, then each feature's terms. Without intervals, those of 0 are left out."""
+    errors, values = linear.equation.standard_errors, linear.values_at_levels()
+    if is_brief := why_no_intervals(linear) is not None:
+        errors = np.full(errors.shape, np.nan)
+    at_gap, columns = linear.terms(values[-1:])[0], linear.saved.columns
+    splines = [(x, j) for x in linear.equation.splines for j in range(len(x.knots) - 2)]
+    by_feature: dict[int, list[int]] = defaultdict(list)
+    for index, column in enumerate(linear.term_columns.tolist()):
+        by_feature[linear.derivations[column].source].append(index)
+
+    def term(index: int) -> Term:
+        derivation = linear.derivations[linear.term_columns[index]]
+        feature, formula = str(columns.names[derivation.source]), _formula(derivation)
+        figures = linear.coefficients[:, index], errors[:, index], feature
+        if derivation.kind == "missing":
+            return Term(f"{feature}=missing", "missing", *figures, if_missing=1.0)
+        # Scaling and undoing it leave an error in the last digits.
+        name, fill = value_name(linear.saved, derivation), float(f"{at_gap[index]:.12g}")
+        if index < len(linear.derivations):
+            return Term(name, "number", *figures, formula=formula, if_missing=fill)
+        spline, j = splines[index - len(linear.derivations)]
+        formula = _spline_formula(formula, spline.knots, j)
+        return Term(name + "'" * (j + 1), "spline", *figures, formula=formula, if_missing=fill)
+
+    intercept, terms = linear.intercept, []
+    for source in linear.features.tolist() if is_brief else sorted(by_feature):
+        coded = [x for x in by_feature[source] if _is_level(linear, x)]
+        if coded:
+            levels, shift = _levels(linear, coded, values, errors)
+            intercept = intercept + shift
+            terms += levels
+        others = sorted(
+            (term(x) for x in by_feature[source] if x not in coded),
+            key=lambda x: x.kind == "missing",
+        )
+        terms += [x for x in others if x.coefficients.any() or not is_brief]
+    return [Term("intercept", "intercept", intercept, errors[:, -1], formula="1"), *terms]
+
+
+def _is_level(linear: Linear, index: int) -> bool:
+    return index < len(linear.derivations) and linear.derivations[index].kind == "level"
+
+
+def _levels(
+    linear: Linear, coded: list[int], values: Floats, errors: Floats
+) -> tuple[list[Term], Floats]:
+    """Each training level against a reference, and the reference's share of the intercept."""
+    first, columns = linear.derivations[coded[0]], linear.saved.columns
+    feature, names = str(columns.names[first.source]), columns.levels[first.source]
+    effects = values[np.ix_(first.seen, coded)].round(12) @ linear.coefficients[:, coded].T
+    # A level that the fit left at 0 keeps a sparse model sparse.
+    shift = effects[effects.any(axis=1).argmin()]
+    own = {linear.derivations[x].code: errors[:, x] for x in coded}
+    terms = []
+    for code, effect in zip(first.seen, effects - shift, strict=True):
+        error = own.get(code, np.full(len(effect), np.nan))
+        term = Term(f"{feature}={names[code]}", "level", effect, error, feature, names[code])
+        term = replace(term, if_missing=float(code == first.fill))
+        terms.append(term if effect.any() else replace(term, kind="reference"))
+    return sorted(terms, key=lambda term: term.kind != "reference"), shift
+
+
+def _formula(derivation: Derivation) -> str:
+    text = "x"
+    for kind, a, b in derivation.operations:
+        text = {
+            "scale": f"(({_less(text, a)})*{b:.12g})",
+            "clip": f"min(max({text}, {a:.12g}), {b:.12g})",
+            "log2": f"log(max({text}, {a:.12g}), 2)",
+        }.get(kind, f"{kind}({text})")
+    return text
+
+
+def _less(text: str, value: float) -> str:
+    return f"{text} {'+' if value < 0 else '-'} {abs(value):.12g}"
+
+
+def _spline_formula(x: str, t: Floats, j: int) -> str:
+    own, before_last, last = (f"max({_less(x, knot)}, 0)^3" for knot in (t[j], t[-2], t[-1]))
+    a, b = (t[-1] - t[j]) / (t[-1] - t[-2]), (t[-2] - t[j]) / (t[-1] - t[-2])
+    return f"({own} - {a:.15g}*{before_last} + {b:.15g}*{last})/{(t[-1] - t[0]) ** 2:.15g}"
+
+
+def odds_ratios(log_odds: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.exp(log_odds)
+
+
+def terms_sheet(linear: Linear, terms: list[Term]) -> Sheet:
+    def blocks() -> Iterator[dict[str, object]]:
+        for at, target in enumerate(linear.targets):
+            coefficients = np.array([x.coefficients[at] for x in terms])
+            low, high = np.array([x.limits[:, at] for x in terms]).T
+            yield {
+                "term": [x.name for x in terms],
+                "coefficient": coefficients,
+                "odds_ratio": odds_ratios(coefficients),
+                "lo": odds_ratios(low),
+                "hi": odds_ratios(high),
+                "coefficient_lo": low,
+                "coefficient_hi": high,
+                "class": linear.classes[target],
+                **{
+                    name: [getattr(x, name) for x in terms]
+                    for name in ("feature", "kind", "level", "formula", "if_missing")
+                },
+            }
+
+    return Sheet(blocks())

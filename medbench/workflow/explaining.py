@@ -1,0 +1,91 @@
+"""`explain`: what a saved model is, and why it gives each patient their score."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from medbench.core.errors import MedbenchError
+from medbench.core.files import write_atomically
+from medbench.core.findings import Finding
+from medbench.engine.task import one_thread
+from medbench.explaining.additive import additive_form
+from medbench.explaining.contributions import contributions
+from medbench.explaining.outcome import model_name
+from medbench.explaining.page import Page
+from medbench.report.blocks import Block
+from medbench.report.document import Document
+from medbench.report.figures.style import style
+from medbench.report.folder import export
+from medbench.report.renderers.html import render_html
+from medbench.report.sheet import Sheet
+from medbench.storage.saved_model import load_model
+from medbench.workflow.predicting import read_rows
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+PAGE = "explanation.html"
+
+
+@dataclass(frozen=True, repr=False)
+class Explained:
+    """Its tables as DataFrames, where they apply: terms, curves, rules and contributions."""
+
+    folder: Path
+    sheets: dict[str, Sheet]
+    blocks: list[Block]
+    findings: list[Finding]
+
+    def __getattr__(self, table: str) -> "DataFrame":
+        if table not in vars(self).get("sheets", ()):
+            raise AttributeError(f"This explanation has no table '{table}'.")
+        return self.sheets[table].frame()
+
+    def __repr__(self) -> str:
+        return f"<Explained in {self.folder}: {', '.join(self.sheets)}>"
+
+
+def explain(
+    file: str | os.PathLike[str],
+    data: Any = None,
+    out: str | os.PathLike[str] | None = None,
+    **file_keys: Any,
+) -> Explained:
+    """Write a saved model's equation, curves or rules and, given rows, their contributions.
+
+    `data` and `file_keys` are those of `predict`. `out` defaults to results/MODEL-explained.
+    """
+    folder = Path("results", f"{Path(file).stem}-explained") if out is None else Path(out)
+    if folder.exists() and not folder.is_dir():
+        raise MedbenchError(f"{folder} is a file, and `explain` writes a folder.")
+    saved, document, findings = load_model(Path(file)), Document(), list[Finding]()
+    with one_thread(), style():
+        page = Page(saved, additive_form(saved))
+        if data is not None:
+            rows = read_rows(saved, data, **file_keys)
+            page.contributions = contributions(saved, page.additive, rows.X)
+            page.keys, findings = rows.keys, rows.findings
+        document.add(page.blocks())
+        sheets = page.sheets()
+    files = {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}
+    files[PAGE] = render_html(document.blocks, model_name(saved)).encode()
+    export(_Ledger(folder), files | page.texts() | document.files)
+    return Explained(folder, sheets, document.blocks, findings)
+
+
+class _Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._path = folder, folder / ".medbench-explain.json"
+
+    def exports(self) -> set[tuple[str, str]]:
+        # Without a readable ledger every file counts as the user's, which is the safe side.
+        with suppress(OSError, ValueError, TypeError):
+            return {(str(x), str(y)) for x, y in json.loads(self._path.read_bytes())}
+        return set()
+
+    def set_exports(self, exports: Iterable[tuple[str, str]]) -> None:
+        write_atomically(self._path, json.dumps(sorted(exports)).encode())
