@@ -13,8 +13,19 @@ if TYPE_CHECKING:
     from medbench.workflow.fitting import fit
     from medbench.workflow.predicting import predict
     from medbench.workflow.running import Results, rebuild, run
+    from medbench.workflow.validating import validate
 
-__all__ = ["MedbenchError", "Results", "explain", "export", "fit", "predict", "rebuild", "run"]
+__all__ = [
+    "MedbenchError",
+    "Results",
+    "explain",
+    "export",
+    "fit",
+    "predict",
+    "rebuild",
+    "run",
+    "validate",
+]
 
 _HOMES = {
     "MedbenchError": "core.errors",
@@ -22,6 +33,7 @@ _HOMES = {
     "export": "workflow.exporting",
     "fit": "workflow.fitting",
     "predict": "workflow.predicting",
+    "validate": "workflow.validating",
     **dict.fromkeys(("Results", "rebuild", "run"), "workflow.running"),
 }
 

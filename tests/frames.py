@@ -25,6 +25,22 @@ def cohort(n=60, p=4, signal=1.5, seed=0):
     return frame.assign(label=np.array(["no", "yes"])[y])
 
 
+def clinic(n=300, seed=0, shift=0.0):
+    """Routine predictors in their own units. `shift` raises everyone's log-odds."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "age": rng.integers(30, 80, n),
+            "glucose": rng.normal(6, 1.2, n).round(1),
+            "crp": rng.lognormal(1, 1, n).round(2),
+            "smoker": (rng.random(n) < 0.25).astype(int),
+            "ward": rng.choice(["east", "west", "north"], n),
+        }
+    )
+    odds = frame.glucose - 6.5 + frame.smoker + (frame.age - 55) / 30 + shift
+    return frame.assign(label=np.where(rng.logistic(size=n) < odds, "yes", "no"))
+
+
 def entry(path, **keys):
     return {"path": path, "label": "label", **keys}
 

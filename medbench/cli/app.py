@@ -37,6 +37,29 @@ Comment = Annotated[str | None, Option(help="Lines that start with this are skip
 Header = Annotated[int | None, Option(min=1, metavar="LINE", help="The header's line.")]
 NoHeader = Annotated[bool, Option("--no-header", help="There is none: columns are c1, c2…")]
 Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
+NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
+Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
+Duplicates = Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")]
+
+# For the commands that apply a saved model.
+_AS_TRAINED = "Default: as in training."
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
+Force = Annotated[bool, Option("--force", help="Go on though a column is unlike training's.")]
+Ids = Annotated[str | None, Option("--id", metavar="COLUMN", help=_AS_TRAINED)]
+Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {_AS_TRAINED}")]
+Codes = Annotated[list[str] | None, Option(metavar="[COLUMN=]CODE", help="A code for a gap.")]
+Transposed = Annotated[bool | None, Option(help=f"Samples are columns. {_AS_TRAINED}")]
+
+
+def _by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[str, ...]]:
+    """From options such as `ward=ICU`. A value alone belongs to `otherwise`."""
+    values: dict[str, tuple[str, ...]] = {}
+    for pair in pairs or ():
+        if "=" not in pair and not otherwise:
+            raise MedbenchError(f"'{pair}' needs an equals sign, as in ward=ICU.")
+        column, _, value = pair.partition("=") if "=" in pair else (otherwise, "", pair)
+        values[column] = (*values.get(column, ()), value)
+    return values
 
 
 def _mark(comma: bool | None) -> Literal[".", ","] | None:
@@ -50,7 +73,7 @@ def run(
     jobs: Jobs = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
-    no_report: Annotated[bool, Option("--no-report", help="Skip the page and figures.")] = False,
+    no_report: NoReport = False,
 ) -> None:
     """Run a spec and write its tables and report."""
     from medbench.cli.progress import progress_bar
@@ -100,11 +123,9 @@ def init(
     header: Header = None,
     no_header: NoHeader = False,
     colour: Annotated[bool, Option("--colour", help="Keep the images' channels.")] = False,
-    exclude: Annotated[
-        list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")
-    ] = None,
+    exclude: Exclude = None,
     transpose: Annotated[bool, Option("--transpose", help="Samples are columns.")] = False,
-    duplicates: Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")] = None,
+    duplicates: Duplicates = None,
     labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
     id_column: Annotated[str | None, Option("--id", help="The ids, in --labels if given.")] = None,
     matrix_id: Annotated[str | None, Option(help="DATA's own ids, if named otherwise.")] = None,
@@ -115,9 +136,6 @@ def init(
     from medbench.spec.sources import stem_of
     from medbench.workflow.starter import CHECK, write_starter
 
-    excluded: dict[str, tuple[str, ...]] = {}
-    for column, _, value in (pair.partition("=") for pair in exclude or ()):
-        excluded[column] = (*excluded.get(column, ()), value)
     source = Source(
         path=data,
         label=label,
@@ -131,7 +149,7 @@ def init(
         comment=comment,
         header=False if no_header else header,
         channels="colour" if colour else "grey",
-        exclude=excluded,
+        exclude=_by_column(exclude),
         id=matrix_id if labels else id_column,
         transpose=transpose,
         duplicates=duplicates,
@@ -198,36 +216,47 @@ def fit(
 
 @app.command()
 def predict(
-    file: Annotated[Path, Argument(help="A model that `fit` saved.")],
+    file: ModelFile,
     data: Annotated[Path, Argument(help="The new rows; columns are matched by name.")],
     out: Annotated[Path, Option(metavar="CSV", help="Where to write the predictions.")],
+    force: Force = False,
+    id_column: Ids = None,
+    group: Group = None,
     sheet: Sheet = None,
     member: Member = None,
     variable: Variable = None,
     encoding: Encoding = None,
     decimal_comma: DecimalComma = None,
-    missing: Missing = None,
+    missing: Codes = None,
     comment: Comment = None,
     header: Header = None,
     no_header: NoHeader = False,
-    transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
+    transpose: Transposed = None,
+    duplicates: Duplicates = None,
 ) -> None:
     """Apply a saved model to new rows."""
     from medbench.report.renderers.terminal import say
-    from medbench.workflow.predicting import apply_model, write_predictions
+    from medbench.report.single_file import write_own_file
+    from medbench.workflow.predicting import apply_model
 
-    location = {"sheet": sheet, "member": member, "variable": variable, "encoding": encoding}
     table, findings = apply_model(
         file,
         data,
-        missing or (),
-        **location,
+        _by_column(missing, otherwise="*"),
+        force=force,
+        group=group,
+        id=id_column,
+        sheet=sheet,
+        member=member,
+        variable=variable,
+        encoding=encoding,
         comment=comment,
         header=False if no_header else header,
         decimal=_mark(decimal_comma),
         transpose=transpose,
+        duplicates=duplicates,
     )
-    write_predictions(table, out)
+    write_own_file(out, table.csv())
     for finding in findings:
         say(f"Note: {finding.message}", "yellow")
     counts = Counter[str](cast(list[str], table.blocks[0]["predicted"]))
@@ -236,22 +265,96 @@ def predict(
 
 
 @app.command()
-def explain(
-    file: Annotated[Path, Argument(help="A model that `fit` saved.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for its page and tables.")],
-    data: Annotated[
-        Path | None, Argument(help="Patients whose scores are to be explained.")
+def validate(
+    file: ModelFile,
+    data: Annotated[Path, Argument(help="Labelled patients that the model has not seen.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The results folder.")],
+    label: Annotated[str | None, Option(metavar="COLUMN", help=_AS_TRAINED)] = None,
+    recalibrate: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save a copy with its risks updated.")
     ] = None,
+    recode: Annotated[
+        list[str] | None, Option(metavar="THEIRS=OURS", help="A label, and the model's class.")
+    ] = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help=_AS_TRAINED)] = None,
+    site: Annotated[str | None, Option(metavar="COLUMN", help=_AS_TRAINED)] = None,
+    group: Group = None,
+    id_column: Ids = None,
+    exclude: Exclude = None,
+    labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
+    labels_id: Annotated[str | None, Option(metavar="COLUMN", help="The ids in that file.")] = None,
+    force: Force = False,
+    no_report: NoReport = False,
     sheet: Sheet = None,
     member: Member = None,
     variable: Variable = None,
     encoding: Encoding = None,
     decimal_comma: DecimalComma = None,
-    missing: Missing = None,
+    missing: Codes = None,
     comment: Comment = None,
     header: Header = None,
     no_header: NoHeader = False,
-    transpose: Annotated[bool | None, Option(help="Default: as in training.")] = None,
+    transpose: Transposed = None,
+    duplicates: Duplicates = None,
+) -> None:
+    """Test a saved model on a labelled cohort, and write its report; fit nothing."""
+    from medbench.cli.results import show_audit, show_results
+    from medbench.report.renderers.terminal import say
+    from medbench.workflow import validating
+
+    classes: dict[str, list[str]] = {}
+    for theirs, (*_, ours) in _by_column(recode).items():
+        classes.setdefault(ours, []).append(theirs)
+    results = validating.validate(
+        file,
+        data,
+        out,
+        label=label,
+        recalibrate=recalibrate,
+        positive=positive,
+        classes=classes,
+        group=group,
+        site=site,
+        exclude=_by_column(exclude),
+        missing=_by_column(missing, otherwise="*"),
+        labels={"path": labels, "id": labels_id} if labels else None,
+        force=force,
+        report=not no_report,
+        id=id_column,
+        sheet=sheet,
+        member=member,
+        variable=variable,
+        encoding=encoding,
+        comment=comment,
+        header=False if no_header else header,
+        decimal=_mark(decimal_comma),
+        transpose=transpose,
+        duplicates=duplicates,
+    )
+    show_audit(results.analysis.run)
+    show_results(results)
+    if recalibrate is not None:
+        say(f"Saved the recalibrated model to {recalibrate}")
+
+
+@app.command()
+def explain(
+    file: ModelFile,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for its page and tables.")],
+    data: Annotated[
+        Path | None, Argument(help="Patients whose scores are to be explained.")
+    ] = None,
+    force: Force = False,
+    sheet: Sheet = None,
+    member: Member = None,
+    variable: Variable = None,
+    encoding: Encoding = None,
+    decimal_comma: DecimalComma = None,
+    missing: Codes = None,
+    comment: Comment = None,
+    header: Header = None,
+    no_header: NoHeader = False,
+    transpose: Transposed = None,
 ) -> None:
     """Write a saved model's equation, curves or rules, and each patient's contributions."""
     from medbench.cli.handover import show_explained
@@ -265,7 +368,8 @@ def explain(
         member=member,
         variable=variable,
         encoding=encoding,
-        missing=missing or (),
+        missing=_by_column(missing, otherwise="*"),
+        force=force,
         comment=comment,
         header=False if no_header else header,
         decimal=_mark(decimal_comma),

@@ -1,6 +1,7 @@
 """What `run`, `check` and `report` print."""
 
 from medbench.engine.plan import Plan
+from medbench.records.run import Run
 from medbench.report.document import compose
 from medbench.report.renderers.terminal import say, show
 from medbench.report.sections.participants import sample_size
@@ -8,7 +9,7 @@ from medbench.report.wording import counted, in_words
 from medbench.workflow.running import Results
 
 
-def show_audit(plan: Plan) -> None:
+def show_audit(plan: Plan | Run) -> None:
     # An external test shares its dataset, and so most of its audit, with the cohort before it.
     lines = {}
     for x in plan.cohorts:

@@ -16,7 +16,7 @@ from medbench.data.checks.copies import (
     with_copies_handled,
 )
 from medbench.data.checks.guards import guards
-from medbench.data.checks.held_out import check_held_out
+from medbench.data.checks.held_out import check_held_out, other_coding
 from medbench.data.checks.missing_codes import feature_codes, label_codes
 from medbench.data.checks.profile import Profile, make_profile
 from medbench.data.checks.provenance import provenance
@@ -154,6 +154,7 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     new = features_like(
         test, data.columns, roles.of.get("image"), missing, dataset.file_width, roles.keep
     )
+    raise_stops(test.origin, source, other_coding(new, data, roles.keep))
     y = in_training_classes(labels, dataset.classes, test)
     own = Samples(new.X, y, data.n_classes, data.columns)
     raise_stops(test.origin, source, feature_codes(make_profile(source, test, roles, own, missing)))

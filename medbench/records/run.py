@@ -8,6 +8,7 @@ from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.state import Saved
 from medbench.records.description import Participants
+from medbench.records.frozen import FrozenModel
 from medbench.spec.experiment import CV, ModelEntry, ReducerEntry
 from medbench.stats.patients import Aggregate
 
@@ -103,6 +104,8 @@ class Cohort(Saved, tag="cohort"):
     rebalanced: bool = False
     # Nothing was fitted, so all the rows are one test set.
     evaluation_only: bool = False
+    # The saved model that `validate` tested, if it did.
+    frozen: FrozenModel | None = None
     aggregate: Aggregate | None = None
     participants: Participants | None = None
     overview: str = ""

@@ -19,6 +19,7 @@ from medbench.models.hyperbox.explanation import BoxRules
 from medbench.records.run import Environment
 from medbench.spec.experiment import ModelEntry, ReducerEntry
 from medbench.storage.codec import FormatError, build, encode, unpack
+from medbench.storage.development import Checksums, Development
 from medbench.storage.upgrades import upgraded
 
 FORMAT = 2
@@ -64,9 +65,17 @@ class SavedModel(Saved, tag="saved_model"):
     classes: tuple[str, ...]
     layout: FileLayout
     provenance: Provenance
-    # Format 1 has neither of these.
+    # Format 1 has none of these.
     training: TrainingSummary | None = None
     rules: BoxRules | None = None
+    development: Development | None = None
+    # The training cohort, and any on which it was recalibrated.
+    fitted_to: tuple[Checksums, ...] = ()
+    recalibrated_on: str | None = None
+
+    @property
+    def study(self) -> Development:
+        return self.development or Development()
 
 
 def is_saved_model(path: Path) -> bool:

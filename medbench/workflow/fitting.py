@@ -1,29 +1,39 @@
 """`fit`: train one pipeline of a spec on all its training rows, and save it."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.core.protocols import Explains
 from medbench.data.checks.audit import audit
-from medbench.data.loading import load_dataset
+from medbench.data.dataset import Dataset
+from medbench.data.fingerprint import source_checksum
+from medbench.data.loading import load_dataset, open_source
 from medbench.data.readers.grid import SAMPLE_COLUMN
-from medbench.data.source import Source
+from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.training_summary import summarise
 from medbench.engine.environment import environment
+from medbench.engine.participants import participants
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
+from medbench.engine.scores import column_read_by
 from medbench.engine.seeds import fit_seed
 from medbench.engine.task import one_thread
 from medbench.engine.training import Fitted, Trainer, training_settings
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.spec.experiment import CV
+from medbench.models.training_rows import rows_kept
+from medbench.spec.entries import options_text, settings_of
+from medbench.spec.experiment import CV, DatasetEntry, Experiment, ModelEntry
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.spec.record import with_defaults
+from medbench.storage.development import Development
 from medbench.storage.saved_model import (
     FileLayout,
     Provenance,
@@ -31,8 +41,16 @@ from medbench.storage.saved_model import (
     is_saved_model,
     save_model,
 )
+from medbench.workflow.saved_inputs import checksums, narrowed
 
 T = TypeVar("T")
+
+_ANNOTATION = re.compile(
+    r"(?:[\W_]*(?:gene|probe|transcript|entrez|ensembl|refseq|exon|tx|id|symbol|name|title|type"
+    r"|description|chr|chromosome|start|end|stop|position|strand|length|effective|width|gc|content"
+    r"|gweight|gorder|mean|total|sum))+",
+    re.IGNORECASE,
+)
 
 
 def fit(
@@ -46,8 +64,8 @@ def fit(
     """Where the spec lists several entries of a kind, name one by its label in the tables."""
     experiment, path = load_experiment(spec), Path(out)
     entry = _one({x.title: x for x in experiment.datasets}, dataset, "dataset")
+    model_entry = _model_to_save(entry, model)
     reducer_entry = _one({x.label: x for x in entry.reducers}, reducer, "reducer")
-    model_entry = _one({x.label: x for x in entry.models}, model, "model")
     steps = (*reducer_entry.steps, model_entry.step)
     if plugins := [step.name for step in steps if "." in step.name]:
         raise MedbenchError(
@@ -58,7 +76,8 @@ def fit(
         raise MedbenchError(f"{path} exists and is not a saved model. Choose another --out.")
     loaded = load_dataset(entry.source, entry.title, experiment.seed)
     check_entries(entry, loaded)
-    data = loaded.samples.take(training_pool(loaded, CV()))
+    trained = loaded.take(training_pool(loaded, CV()).nonzero()[0])
+    data = trained.samples
     # New rows may have empty cells where training had none; images never do.
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
@@ -69,6 +88,11 @@ def fit(
         fitted = trainer.fit(model_entry)
     pipeline = fitted.pipeline
     notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
+    if kept := rows_kept(pipeline.model):
+        note = f"The file holds training rows ({kept}), so guard it as you do the data."
+        notes.append(Finding("holds_rows", note))
+    params = options_text(settings_of(reducer_entry) | settings_of(model_entry))
+    read = narrowed(data, pipeline)
     saved = SavedModel(
         pipeline=pipeline,
         columns=data.columns,
@@ -76,7 +100,7 @@ def fit(
         layout=_layout(entry.source, loaded.file_width),
         provenance=Provenance(
             dataset=entry.title,
-            overview=loaded.overview(),
+            overview=trained.overview(),
             n_rows=len(data),
             findings=audit(loaded) + notes,
             reducer=with_defaults(reducer_entry),
@@ -86,9 +110,50 @@ def fit(
         ),
         training=summarise(data, loaded.positive),
         rules=_box_rules(fitted),
+        development=_development(experiment, entry.source, replace(trained, samples=read), params),
+        fitted_to=(checksums(read, *_table_checksums(entry.source, loaded)),),
     )
     save_model(saved, path)
     return saved
+
+
+def _model_to_save(entry: DatasetEntry, wanted: str | None) -> ModelEntry:
+    scores = [x.label for x in entry.models if column_read_by(x) is not None]
+    models = {x.label: x for x in entry.models if x.label not in scores}
+    if wanted in scores or not models:
+        raise MedbenchError(
+            f"'{wanted or scores[0]}' is an existing score, a column of your file, so there is"
+            " nothing to save. `medbench run` evaluates it on any cohort that has the column."
+        )
+    return _one(models, wanted, "model")
+
+
+def _development(
+    experiment: Experiment, source: Source, trained: Dataset, params: str
+) -> Development:
+    rows = np.ones(len(trained.samples), dtype=bool)
+    return Development(
+        label=source.label,
+        merged_classes=source.classes,
+        labels_id=source.labels.id if source.labels else None,
+        group_pattern=source.group.pattern if isinstance(source.group, GroupPattern) else "",
+        independent=source.group == NO_GROUP,
+        site=source.site,
+        subgroups=[{column: cuts} for column, cuts in source.subgroups],
+        aggregate=source.aggregate,
+        params=params,
+        metric=experiment.metric,
+        seed=experiment.seed,
+        variables=participants(replace(trained, sites=None), source, rows, rows).variables,
+    )
+
+
+def _table_checksums(source: Source, loaded: Dataset) -> list[str]:
+    """The whole file holds the training rows too, if `exclude` left some out."""
+    if not source.exclude or source.labels is not None:
+        return [loaded.source_checksum]
+    whole = open_source(replace(source, exclude=None)).table
+    return [loaded.source_checksum, source_checksum(whole)]
 
 
 def _box_rules(fitted: Fitted) -> BoxRules | None:
@@ -104,13 +169,14 @@ def _layout(source: Source, width: int) -> FileLayout:
     # A gene matrix's columns of annotations are left out of new files too. Other exclusions
     # may name patients, and a model is made to be handed on.
     own_id = source.id or SAMPLE_COLUMN
-    exclude = {x: y for x, y in (source.exclude or {}).items() if x == own_id and source.transpose}
+    excluded = (source.exclude or {}).get(own_id, ()) if source.transpose else ()
+    annotations = tuple(name for name in excluded if _ANNOTATION.fullmatch(name))
     return FileLayout(
         id=source.id,
         group=source.group_column,
         image=source.image,
         missing=source.missing,
-        exclude=exclude or None,
+        exclude={own_id: annotations} if annotations else None,
         transpose=source.transpose,
         duplicates=source.duplicates,
         comment=source.comment,

@@ -68,20 +68,23 @@ def run(
     planned(plan)
     folder = Path("results", experiment.name) if out is None else Path(out)
     with open_store(folder, create=True) as store:
-        check_writable(
-            store, (*_ALWAYS_WRITTEN, "report.html", "report.docx") if report else _ALWAYS_WRITTEN
-        )
+        check_folder(store, report=report)
         compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
-        return _publish(store, report=report)
+        return publish(store, report=report)
 
 
 def rebuild(folder: str | os.PathLike[str]) -> Results:
     """Write a results folder's tables, figures and report again, from its store alone."""
     with open_store(Path(folder)) as store:
-        return _publish(store, report=True)
+        return publish(store, report=True)
 
 
-def _publish(store: Store, *, report: bool) -> Results:
+def check_folder(store: Store, *, report: bool) -> None:
+    pages = ("report.html", "report.docx") if report else ()
+    check_writable(store, (*_ALWAYS_WRITTEN, *pages))
+
+
+def publish(store: Store, *, report: bool) -> Results:
     analysis = Analysis(store.run(), store.results)
     tables = build_tables(analysis) | study_tables(analysis.cohorts)
     export(store, export_files(analysis, tables, report=report))

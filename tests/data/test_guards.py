@@ -73,7 +73,8 @@ def test_missing_for_one_column_reaches_no_other_and_reaches_new_rows(tmp_path):
     spec = {"dataset": entry(table, missing={"insulin": 0}), "model": "logistic"}
     medbench.fit(spec, tmp_path / "m")
     coded, empty = (
-        medbench.predict(tmp_path / "m", table.assign(insulin=x)).score_yes for x in (0, np.nan)
+        medbench.predict(tmp_path / "m", table.assign(insulin=x), force=True).score_yes
+        for x in (0, np.nan)
     )
     np.testing.assert_array_equal(coded, empty)
     with pytest.raises(DataError, match="Did you mean 'insulin'"):
@@ -101,7 +102,7 @@ def test_genotypes_keep_their_case_when_only_some_occur():
     table = TABLE.assign(g=np.array(["Aa", "aa", "failed"])[AGES % 3])
     assert len(load(table).samples.columns.levels[4]) == 3
     assert len(load(table, exclude={"g": "aa"}).samples) == (AGES % 3 != 1).sum()
-    tested = load(table, test={"path": cohort(20, seed=1).assign(g="AA")})
+    tested = load(table, keep="g", test={"path": cohort(20, seed=1).assign(g="AA")})
     assert np.isnan(last(tested)[200:]).all()
 
 

@@ -39,3 +39,15 @@ def test_results_are_rebuilt_whole(folder):
     assert names | {"report.html"} <= {path.name for path in results.iterdir()}
     for name, table in before.items():
         pd.testing.assert_frame_equal(pd.read_csv(results / f"{name}.csv")[table.columns], table)
+
+
+def test_saved_models_are_guarded_and_validated_as_far_as_they_allow(folder):
+    model, rows = folder / "logistic.model", pd.read_csv(folder / "rows.csv")
+    column = rows.select_dtypes("float").columns[0]
+    with pytest.raises(medbench.MedbenchError, match=f"'{column}' seems to be in other units"):
+        medbench.predict(model, rows.assign(**{column: rows[column] * 1000}))
+    predicted = medbench.predict(model, rows).predicted
+    keys = {"label": "truth", "positive": predicted[0], "report": False}
+    results = medbench.validate(model, rows.assign(truth=predicted), folder / "v", **keys)
+    assert results.summary.accuracy[0] == 1
+    assert "predates" in (folder / "v/summary.md").read_text("utf-8")

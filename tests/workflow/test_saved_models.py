@@ -65,7 +65,9 @@ def test_empty_cells_and_unseen_levels_get_the_training_median_and_mode(saved):
     path, table = saved
     odd = table[:1].assign(f1=np.nan, ward="new")
     usual = table[:1].assign(f1=table.f1.median(), ward="A ")
-    pd.testing.assert_frame_equal(medbench.predict(path, odd), medbench.predict(path, usual))
+    found, expected = medbench.predict(path, odd), medbench.predict(path, usual)
+    assert found.pop("warning")[0] == "not seen in training: ward; empty: f1"
+    pd.testing.assert_frame_equal(found, expected.drop(columns="warning"))
 
 
 def test_one_new_sample_in_each_layout(tmp_path):

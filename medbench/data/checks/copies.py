@@ -39,7 +39,7 @@ def _serial_numbers(X: Floats) -> Ints:
 
 
 def _originals(X: Floats, y: Ints) -> Ints | None:
-    hashes = _row_hashes(X)
+    hashes = row_hashes(X)
     if np.diff(np.sort(hashes)).all():
         return None
     _, first, pattern, sizes = np.unique(
@@ -64,7 +64,7 @@ def _originals(X: Floats, y: Ints) -> Ints | None:
     return np.where(copied[pattern], first[pattern], np.arange(len(X))) if copied.any() else None
 
 
-def _row_hashes(X: Floats) -> Ints:
+def row_hashes(X: Floats) -> Ints:
     odd = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(X), dtype=np.uint64)
     for block in row_blocks(len(X), X.shape[1], 50_000):

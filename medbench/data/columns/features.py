@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
@@ -28,6 +28,8 @@ class Features:
     columns: Columns
     problems: dict[str, Finding] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    # Of new rows: for each category, the rows whose level training never saw. They are gaps in X.
+    unseen: dict[int, Ints] = field(default_factory=dict)
 
     def checked(self, table: Table) -> "Features":
         if self.problems:
@@ -86,6 +88,7 @@ def match_features(
             codes = recode(code_text(table[name], missing), columns.levels[index], unknown=-2)
             by_column[index] = np.where(codes < 0, np.nan, codes)
             if len(unseen := np.flatnonzero(codes == -2)):
+                features.unseen[index] = unseen
                 note = (
                     f"In {table.origin}, '{name}' has a level that training never saw"
                     f" ({table.where(unseen)}); it counts as missing."

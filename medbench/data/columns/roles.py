@@ -30,6 +30,12 @@ class Roles:
     categorical: frozenset[str]
     numeric: frozenset[str]
 
+    @classmethod
+    def only(cls, **of: str | None) -> "Roles":
+        """For new rows, whose features are already decided."""
+        named = {role: name for role, name in of.items() if name}
+        return cls(named, [], [], frozenset(), frozenset(), frozenset())
+
 
 def columns_named(table: Table, names: Names, key: str) -> list[str]:
     """The columns in one of the spec's lists, with its wildcards expanded."""

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
+from medbench.records.frozen import FrozenModel
 from medbench.records.run import Cell
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
 from medbench.report.wording import counted, in_words, metric_name
-from medbench.spec.entries import value_text
+from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
 from medbench.spec.methods import METHODS
 from medbench.spec.reference import summary_of
@@ -32,9 +33,13 @@ def methods(analysis: Analysis) -> Iterator[Block]:
 def methods_sentences(analysis: Analysis) -> Iterator[str]:
     cohorts = [cohort for cohort in analysis.cohorts if any(cell.ok for cell in cohort.cells)]
     cells = [result.cell for cohort in cohorts for result in cohort.cells if result.ok]
-    yield f"We evaluated {_entries(cell.model for cell in cells)}."
+    frozen = cohorts[0].record.frozen
+    verb = "evaluated" if frozen is None else "validated a frozen model,"
+    yield f"We {verb} {_entries(cell.model for cell in cells)}."
     if reducers := _entries(cell.reducer for cell in cells):
         yield f"Features were reduced by {reducers}."
+    if frozen is not None:
+        yield from _development(frozen)
     by_scheme: dict[str, list[str]] = {}
     for cohort in cohorts:
         by_scheme.setdefault(_scheme(cohort), []).append(_dataset(cohort))
@@ -43,13 +48,25 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     yield from _predictors(cohorts)
     if not all(cohort.record.evaluation_only for cohort in cohorts):
         yield from _preparation(cohorts, cells, analysis.run.robust)
-    yield from _inner_folds(cohorts, cells, analysis.run.metric)
+    if frozen is None or frozen.recalibrated_on is None:
+        yield from _inner_folds(cohorts, cells, analysis.run.metric)
     yield from _statistics(analysis, cohorts)
     versions = analysis.run.environment.versions
     yield (
         f"Analyses used medbench {versions['medbench']} (Python {versions['python']}, NumPy"
         f" {versions['numpy']}, SciPy {versions['scipy']}) with seed {analysis.run.seed}."
     )
+
+
+def _development(frozen: FrozenModel) -> Iterator[str]:
+    chosen = f", which chose {options_text(frozen.chosen)}" if frozen.chosen else ""
+    yield (
+        f"It had been trained with medbench {frozen.version} on {frozen.dataset}"
+        f" ({counted(frozen.n_rows, 'sample')}){chosen}."
+    )
+    if frozen.recalibrated_on:
+        yield (f"Its risks and cut-off had then been recalibrated on {frozen.recalibrated_on}.")
+    yield "Its preparation of the data, its parameters and its cut-off were applied unchanged."
 
 
 def _grid(values: Sequence[object], between: str = ", ") -> str:
@@ -125,7 +142,7 @@ def _scheme(cohort: CohortResult) -> str:
     if cv.labelled != (1.0,):
         shares = in_words([f"{100 * share:g}%" for share in cv.labelled], 9)
         scheme += f", keeping {shares} of the training labels"
-    if grouped:
+    if grouped and not cohort.record.evaluation_only:
         scheme += ", with each patient's samples on one side of every split"
     return scheme
 
@@ -134,6 +151,8 @@ def _predictors(cohorts: list[CohortResult]) -> Iterator[str]:
     first, people = cohorts[0], cohorts[0].record.participants
     if first.is_whole_study and people and people.predictors and not first.record.evaluation_only:
         yield f"The candidate predictors were {in_words(people.predictors, 60)}."
+    if first.record.frozen and people and people.predictors:
+        yield f"Its predictors were {in_words(people.predictors, 60)}."
     for rule in dict.fromkeys(filter(None, (cohort.record.aggregate for cohort in cohorts))):
         yield (
             f"Each patient had one prediction, the {rule} of their rows', and was positive if any"
@@ -203,7 +222,11 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
     ranks = "means over splits"
     if "leave-one-out" in schemes:
         ranks = "pooled too" if len(schemes) == 1 else f"{ranks} (pooled under leave-one-out)"
-    yield f"Metrics pool each repeat's test predictions; the AUC and average precision are {ranks}."
+    if not all(cohort.record.evaluation_only for cohort in cohorts):
+        yield (
+            "Metrics pool each repeat's test predictions; the AUC and average precision are"
+            f" {ranks}."
+        )
     yield (
         "We give 95% intervals (Wilson's for proportions, and DeLong's on the probit scale for the"
         f" AUC) from {'; or '.join(dict.fromkeys(_VARIANCES[scheme] for scheme in schemes))}."

@@ -54,8 +54,10 @@ def summary_table(cohort: CohortResult) -> Iterator[Block]:
         about = f"Positive class: {cohort.rows.classes[cohort.rows.positive]}."
     if cohort.record.aggregate:
         about += f" Each patient counts once, by the {cohort.record.aggregate} of their rows."
+    frozen = cohort.record.frozen
+    whose = "training" if frozen is None or frozen.knows_classes else "cohort's"
     caption = (
-        f"{cohort.name}: percentages with 95% intervals. {about} Always predicting the training"
+        f"{cohort.name}: percentages with 95% intervals. {about} Always predicting the {whose}"
         f" majority gives accuracy {percent(cohort.baseline_accuracy)}."
     )
     yield Table(header, rows, caption, lead=bool(cohort.ranked), short_header=short_header)

@@ -55,6 +55,11 @@ def _names(cells: Iterable[CellResult]) -> str:
 def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
     leader = contest.leader.label
     figure = in_a_sentence(contest.measure, contest.leader.estimate(contest.measure))
+    if (frozen := cohort.record.frozen) is not None:
+        updated = f" and recalibrated on {frozen.recalibrated_on}" if frozen.recalibrated_on else ""
+        yield f"The frozen {leader}, trained on {frozen.dataset}{updated}, has {figure} here."
+        yield from _miscalibration(contest.leader)
+        return
     if len(contest.cells) == 1:
         yield f"{leader} has {figure}."
         return
@@ -71,6 +76,18 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
     if beaten := [x.b for x in contest.with_leader if x.differs]:
         # A list that is cut short keeps the largest gaps.
         yield f"It beats {_names(beaten if len(beaten) <= 5 else beaten[::-1])}."
+
+
+def _miscalibration(cell: CellResult) -> Iterator[str]:
+    for name, below, above in (
+        ("oe_ratio", "too high", "too low"),
+        ("calibration_slope", "too extreme", "too moderate"),
+    ):
+        estimate = cell.estimate(name)
+        if cell.has_probabilities and (estimate.hi < 1 or estimate.lo > 1):
+            how = below if estimate.hi < 1 else above
+            limits = f"{estimate.value:.2f}, {estimate.lo:.2f} to {estimate.hi:.2f}"
+            yield f"Its risks are {how} ({metric_name(name)} {limits})."
 
 
 def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:

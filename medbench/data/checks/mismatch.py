@@ -1,0 +1,194 @@
+"""New rows whose columns are not the ones that training had: other units, codes or gaps."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Floats
+from medbench.core.errors import listing
+from medbench.core.findings import Finding
+from medbench.data.checks.expected import Expected
+from medbench.data.columns.features import WIDE, Features
+
+# A stop needs evidence that rows like training's would give this rarely, in any column.
+_ALPHA = 1e-4
+_MIN_UNSEEN = 3
+# Every quartile this many times training's, or that fraction of it, means other units.
+_FACTOR = 5
+# Among thousands of genes a few always shift, and no one of them decides a prediction.
+_WIDE_SHARE = 0.05
+_MAX_NAMED = 3
+
+
+class Mismatch(NamedTuple):
+    stops: list[Finding]
+    notes: list[Finding]
+    # For each row; empty where there is nothing to say.
+    warnings: list[str]
+
+
+def mismatch(features: Features, expected: Expected) -> Mismatch:
+    X, names = features.X, features.columns.names.tolist()
+    wild = (expected.floor > X) | (expected.ceiling < X) | ((X > 0) & (expected.least_positive > X))
+    unseen = _unseen(features, expected)
+    gaps = np.isnan(X) & ~unseen
+    causes = {
+        **dict(_other_units(X, wild, expected)),
+        **dict(_other_codes(features, unseen, gaps, expected)),
+        **dict(_mostly_empty(gaps, expected)),
+    }
+    stops = [Finding("mismatch", f"'{names[x]}' {causes[x]}.", "stop") for x in sorted(causes)]
+    notes = [] if len(names) > WIDE else list(_reversed(X, names, expected))
+    if len(names) > WIDE and 0 < len(causes) <= _WIDE_SHARE * len(names):
+        shifted = listing([names[x] for x in sorted(causes)])
+        notes.append(Finding("shifted_columns", f"These columns differ from training: {shifted}."))
+        stops, causes = [], {}
+    # In a file too short to stop for it, a column may be empty that seldom was.
+    rarely_empty = (gaps.mean(axis=0) > 0.5) & (expected.gap_shares < 0.01) & (len(names) <= WIDE)
+    marks = {
+        "unlike training": np.broadcast_to(np.isin(np.arange(len(names)), list(causes)), X.shape),
+        "far outside training's range": wild,
+        "not seen in training": unseen & ~wild,
+        "empty": gaps & rarely_empty,
+    }
+    warnings = _warnings(marks, features)
+    usual_gaps = np.nan_to_num(expected.gap_shares).mean()
+    for row in np.flatnonzero(gaps.mean(axis=1) > (1 + usual_gaps) / 2):
+        warnings[row] = f"most predictors are empty; {warnings[row]}".removesuffix("; ")
+    return Mismatch(stops, notes, warnings)
+
+
+def _warnings(marks: dict[str, Bools], features: Features) -> list[str]:
+    warnings = [""] * len(features.X)
+    for what, marked in marks.items():
+        for row in np.flatnonzero(marked.any(axis=1)):
+            names = features.columns.names[marked[row]].tolist()
+            warnings[row] += f"{'; ' if warnings[row] else ''}{what}: {listing(names, _MAX_NAMED)}"
+    return warnings
+
+
+def _unseen(features: Features, expected: Expected) -> Bools:
+    """A category's new levels, and new values of a number whose few values are all known."""
+    unseen = np.zeros(features.X.shape, dtype=bool)
+    for index, rows in features.unseen.items():
+        unseen[rows, index] = True
+    for index, levels in expected.levels.items():
+        if index not in features.columns.levels and np.isclose(levels.shares.sum(), 1):
+            column = features.X[:, index]
+            # Another program may have saved the same value with other last digits.
+            known = np.isclose(column[:, None], levels.values, rtol=1e-5).any(axis=1)
+            unseen[:, index] = ~known & ~np.isnan(column)
+    return unseen
+
+
+def _is_excess(count: int, n: int, share: float, width: int) -> bool:
+    """So many of n rows, where each had this chance, are no accident in `width` columns."""
+    from scipy.special import bdtrc
+
+    return count > 0 and bool(bdtrc(count - 1, n, min(share, 1.0)) < _ALPHA / width)
+
+
+def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
+    first, q1, median, _, last = expected.percentiles
+    n, n_wild, width = (~np.isnan(X)).sum(axis=0), wild.sum(axis=0), X.shape[1]
+    n_beyond = np.maximum((first > X).sum(axis=0), (last < X).sum(axis=0))
+    n_scaled = np.maximum(
+        (_FACTOR * median < X).sum(axis=0), (median / _FACTOR > X).sum(axis=0)
+    ) * (q1 > 0)
+    # A small training set knows its outer percentiles only roughly.
+    tail = 0.02 + 5 / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
+    suspects = (n_wild > 1) | (2 * n_beyond > n) | (2 * n_scaled >= n.clip(min=1))
+    for index in np.flatnonzero(suspects).tolist():
+        values, count = X[:, index][~np.isnan(X[:, index])], int(n[index])
+        odd = n_wild[index]
+        shifted = odd > 1 and 2 * odd > count
+        if index not in expected.levels and not shifted:
+            beyond = int(n_beyond[index])
+            shifted = 2 * beyond > count and _is_excess(beyond, count, tail[index], width)
+            if not shifted and q1[index] > 0:
+                shifted = _is_rescaled(values, expected.percentiles[1:4, index], width)
+        if shifted:
+            before = f"{median[index]:.3g} in training"
+            if np.isnan(median[index]):
+                before = "far outside training's range"
+            own = f"its median is {np.median(values):.3g}"
+            yield index, f"seems to be in other units, or coded otherwise: {own}, and {before}"
+        elif 10 * odd >= count and _is_excess(int(odd), count, 0.01, width):
+            examples = listing([f"{x:g}" for x in np.unique(X[wild[:, index], index])], _MAX_NAMED)
+            yield (
+                index,
+                f"is far outside training's range in {odd:,} of {count:,} rows ({examples}). If"
+                " that is a code for not known, give it to `--missing`",
+            )
+
+
+def _is_rescaled(values: Floats, quartiles: Floats, width: int) -> bool:
+    """A skewed measure in other units can still lie within training's range."""
+    ratios = np.quantile(values, (0.25, 0.5, 0.75)) / quartiles
+    if ratios.min() > _FACTOR:
+        return _is_excess(int((values > quartiles[2]).sum()), len(values), 0.3, width)
+    if ratios.min() > 0 and ratios.max() < 1 / _FACTOR:
+        return _is_excess(int((values < quartiles[0]).sum()), len(values), 0.3, width)
+    return False
+
+
+def is_mostly_unseen(n_unseen: int, n_observed: int, rare_share: float) -> bool:
+    """`rare_share` is that of training's rare levels, which tells how often a new one comes."""
+    many = n_unseen >= _MIN_UNSEEN and 2 * n_unseen > n_observed
+    return many and _is_excess(n_unseen, n_observed, rare_share + 0.01, 1)
+
+
+def _other_codes(
+    features: Features, unseen: Bools, gaps: Bools, expected: Expected
+) -> Iterator[tuple[int, str]]:
+    columns = features.columns
+    for index in np.flatnonzero(unseen.sum(axis=0) >= _MIN_UNSEEN).tolist():
+        count, n = int(unseen[:, index].sum()), int((~gaps[:, index]).sum())
+        levels, texts = expected.levels.get(index), columns.levels.get(index)
+        if levels is None:
+            usual, rare, replaced = list(texts or ()), 0.0, False
+        else:
+            usual = [texts[int(x)] if texts else f"{x:g}" for x in levels.values]
+            rare = max(1 - float(levels.shares.sum()), 0.0)
+            # 0 and 1 recoded as 1 and 2: new values come, and a usual one never does.
+            gone = float(levels.shares[~np.isin(levels.values, features.X[:, index])].sum())
+            replaced = count >= max(0.02, gone / 2 if texts else 0, 2 * rare) * n and (
+                1 - gone
+            ) ** n < _ALPHA / len(columns)
+        if replaced or is_mostly_unseen(count, n, rare):
+            had = f" Training had {listing(usual, 6)}" if usual else " Its levels were all rare"
+            yield (
+                index,
+                f"seems to be coded otherwise: {count:,} of {n:,} rows hold a value that training"
+                f" never saw.{had}",
+            )
+
+
+def _mostly_empty(gaps: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
+    (n, width), counts = gaps.shape, gaps.sum(axis=0)
+    for index in np.flatnonzero(2 * counts > n).tolist():
+        count, share = int(counts[index]), float(expected.gap_shares[index])
+        if np.isnan(share):
+            if count == n and _is_excess(count, n, 0.7, 1):
+                yield index, "is empty in every row"
+        elif 1 - count / n < (1 - share) / 2 and _is_excess(count, n, share + 0.05, width):
+            yield (
+                index,
+                f"is empty in {count / n:.0%} of the rows, and was in {share:.0%} in training",
+            )
+
+
+def _reversed(X: Floats, names: list[str], expected: Expected) -> Iterator[Finding]:
+    """Swapped codes look just like a cohort chosen for that very trait, so this cannot stop."""
+    for index, levels in expected.levels.items():
+        if len(levels.values) == 2 and not np.isnan(expected.percentiles[2, index]):
+            value, share = levels.values[levels.shares.argmin()], float(levels.shares.min())
+            count, n = int((X[:, index] == value).sum()), int((~np.isnan(X[:, index])).sum())
+            if share < 0.3 and count > 0.7 * n and _is_excess(count, n, 0.5, len(names)):
+                yield Finding(
+                    "reversed_codes",
+                    f"'{names[index]}' is {value:g} in {count / n:.0%} of the rows, and was in"
+                    f" {share:.0%} in training. Check that its two codes are not swapped.",
+                    "caveat",
+                )

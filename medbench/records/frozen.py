@@ -1,0 +1,20 @@
+"""What the report of a validation says about the saved model that it tested."""
+
+from dataclasses import dataclass
+
+from medbench.core.options import Options
+from medbench.core.state import Saved
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrozenModel(Saved, tag="frozen_model"):
+    file: str
+    sha256: str
+    # The version of medbench that fitted it, and to what.
+    version: str
+    dataset: str
+    n_rows: int
+    chosen: Options
+    recalibrated_on: str | None
+    # Format 1 does not record the training rows' classes.
+    knows_classes: bool

@@ -1,0 +1,41 @@
+"""How an external cohort differs from the rows that the model was trained on."""
+
+from collections.abc import Iterator
+
+from medbench.analysis.cohorts import CohortResult
+from medbench.report.blocks import Block, Paragraph
+from medbench.report.document import section
+from medbench.report.wording import in_words
+
+# Cohen's small effect. Cohorts of a few dozen differ by this much through chance alone.
+_NOTABLE = 0.2
+
+
+@section(36)
+def case_mix(cohort: CohortResult) -> Iterator[Block]:
+    people = cohort.record.participants
+    if cohort.record.frozen is None or people is None or not people.training:
+        return
+    own, sentences = {variable.name: variable for variable in people.variables}, []
+    if (positive := cohort.rows.positive) is not None:
+        before, after = (
+            (sizes := x.n_observed + x.n_missing)[1 + positive] / sizes[0]
+            for x in (people.training[0], people.variables[0])
+        )
+        name = cohort.rows.classes[positive]
+        sentences.append(
+            f"Class {name} is {after:.1%} of these rows, and {before:.1%} of training's."
+        )
+    differences = {x.name: x.difference(0, own[x.name], 0) for x in people.training}
+    notable = sorted(
+        (name for name, smd in differences.items() if abs(smd) >= _NOTABLE),
+        key=lambda name: -abs(differences[name]),
+    )
+    if notable:
+        listed = in_words([f"{name} ({differences[name]:.2f})" for name in notable], 8)
+        sentences.append(f"By standardised difference, they differ from training on {listed}.")
+    else:
+        sentences.append(
+            f"No predictor's standardised difference from training is {_NOTABLE} or more."
+        )
+    yield Paragraph(" ".join(sentences))

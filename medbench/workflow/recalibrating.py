@@ -1,0 +1,53 @@
+"""A saved model's risks and cut-off, updated on a later cohort. The model itself is untouched."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.core.errors import DataError, MedbenchError
+from medbench.core.splitting import count_units
+from medbench.data.dataset import Dataset
+from medbench.engine.decisions import DecisionPlan
+from medbench.storage.development import Checksums
+from medbench.storage.saved_model import SavedModel, is_saved_model, load_model
+
+_MIN_PATIENTS_OF_A_CLASS = 10
+
+
+def check_destination(path: Path, model: Path) -> None:
+    if not path.exists():
+        return
+    is_earlier_copy = path.is_file() and is_saved_model(path) and load_model(path).recalibrated_on
+    if path.samefile(model) or not is_earlier_copy:
+        raise MedbenchError(f"--recalibrate would overwrite {path}. Name a new file.")
+
+
+def recalibrated(
+    saved: SavedModel, prepared: Floats, dataset: Dataset, own: Checksums
+) -> SavedModel:
+    """A new intercept and slope, and the spec's decision rule on them, from the labelled rows."""
+    pipeline, about, data = saved.pipeline, saved.provenance, dataset.samples.labelled()
+    for code, name in enumerate(saved.classes):
+        rows = np.flatnonzero(data.y == code)
+        groups = None if data.groups is None else data.groups[rows]
+        if (count := count_units(data.y[rows], groups)) < _MIN_PATIENTS_OF_A_CLASS:
+            raise DataError(
+                f"Recalibrating needs at least {_MIN_PATIENTS_OF_A_CLASS} patients of each class,"
+                f" and {dataset.name} has {count} of '{name}'."
+            )
+    own_codes = np.argsort(pipeline.dataset_codes(np.arange(data.n_classes)))
+    y = own_codes[data.y]
+    positive = None if dataset.positive is None else int(own_codes[dataset.positive])
+    entry = replace(about.model, calibrate=True)
+    plan = DecisionPlan(entry, pipeline.model, saved.study.metric, np.bincount(y), positive)
+    calibrator, cut, balance = plan.fit(pipeline.model.outputs(prepared), y)
+    chosen = about.chosen if cut is None else about.chosen | {"threshold": cut[1]}
+    return replace(
+        saved,
+        pipeline=replace(pipeline, calibrator=calibrator, cut=cut, balance=balance),
+        provenance=replace(about, chosen=chosen),
+        fitted_to=(*saved.fitted_to, own),
+        recalibrated_on=f"{dataset.name} ({len(data):,} rows)",
+    )

@@ -1,0 +1,236 @@
+"""`validate`: a saved model's whole report on a labelled cohort. Nothing is fitted."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.errors import DataError, MedbenchError
+from medbench.core.findings import Finding
+from medbench.data.dataset import Dataset
+from medbench.data.source import File
+from medbench.engine.cohorts import describe_cohort
+from medbench.engine.environment import environment
+from medbench.engine.keys import digest
+from medbench.engine.participants import variable_of
+from medbench.engine.schemes import one_test_set
+from medbench.engine.table_one import side_by_side
+from medbench.engine.task import one_thread
+from medbench.records.description import Participants
+from medbench.records.fits import FitResult
+from medbench.records.frozen import FrozenModel
+from medbench.records.run import Cell, Cohort, Run
+from medbench.report.folder import checksum
+from medbench.spec.experiment import CV
+from medbench.spec.record import entry_record
+from medbench.storage.development import Checksums
+from medbench.storage.saved_model import SavedModel, load_model, save_model
+from medbench.storage.store import Store, open_store
+from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
+from medbench.workflow.predicting import Codes, all_codes
+from medbench.workflow.recalibrating import check_destination, recalibrated
+from medbench.workflow.running import Results, check_folder, publish
+from medbench.workflow.saved_inputs import checksums
+
+PathLike = str | os.PathLike[str]
+
+
+def validate(
+    model: PathLike,
+    data: Any,
+    out: PathLike,
+    *,
+    label: str | None = None,
+    recalibrate: PathLike | None = None,
+    positive: str | None = None,
+    classes: Mapping[str, Sequence[object]] | None = None,
+    group: str | None = None,
+    site: str | None = None,
+    exclude: Mapping[str, Sequence[object]] | None = None,
+    missing: Codes = (),
+    labels: PathLike | Mapping[str, Any] | None = None,
+    force: bool = False,
+    report: bool = True,
+    **file_keys: Any,
+) -> Results:
+    """Test a saved model on a file's or a DataFrame's rows, and write a results folder.
+
+    The keys are a dataset's, and default to training's. `recalibrate` names a file for the model
+    with its risks updated on these rows; the results are always those of the model as it was.
+    """
+    path = Path(model)
+    saved = load_model(path)
+    if recalibrate is not None:
+        check_destination(Path(recalibrate), path)
+    keys = CohortKeys(
+        label=label,
+        positive=None if positive is None else str(positive),
+        classes={str(x): y for x, y in all_codes(classes or {}).items()},
+        group=group,
+        site=site,
+        exclude=all_codes(exclude or {}),
+        missing=missing,
+        force=force,
+        file_keys=file_keys | {"labels": _labels_file(saved, labels)},
+    )
+    new = read_cohort(saved, data, keys)
+    dataset = new.dataset
+    own = checksums(dataset.samples, dataset.source_checksum)
+    findings = [_overlap(saved, own, dataset.name)]
+    tested = one_test_set(dataset).test
+    start = perf_counter()
+    with one_thread():
+        prepared = saved.pipeline.prepare(new.X[tested])
+        result = _predictions(saved, prepared, dataset.samples.y[tested], start)
+        updated = None if recalibrate is None else recalibrated(saved, prepared, dataset, own)
+    if recalibrate is not None:
+        note = (
+            f"A copy of the model was recalibrated on these rows ({Path(recalibrate).name}). The"
+            " figures here are from before that; only another cohort can validate the copy."
+        )
+        findings.append(Finding("recalibrated", note, "caveat"))
+    frozen = _frozen(saved, path)
+    key = digest(frozen.sha256, new.X, dataset.samples.y)
+    cohort = _cohort(saved, new, key)
+    cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
+    with open_store(Path(out), create=True) as store:
+        _check_holds_no_study(store)
+        check_folder(store, report=report)
+        store.add({key: result})
+        store.save_run(_run(saved, cohort, frozen, keys))
+        results = publish(store, report=report)
+    if updated is not None and recalibrate is not None:
+        save_model(updated, Path(recalibrate))
+    return results
+
+
+def _labels_file(saved: SavedModel, labels: PathLike | Mapping[str, Any] | None) -> File | None:
+    if labels is None:
+        return None
+    keys: dict[str, Any] = dict(labels) if isinstance(labels, Mapping) else {"path": labels}
+    keys["id"] = keys.get("id") or saved.study.labels_id
+    source = keys.pop("path")
+    if hasattr(source, "iloc"):
+        return File(frame=source, **keys)
+    return File(path=Path(source), **keys)
+
+
+def _overlap(saved: SavedModel, own: Checksums, name: str) -> Finding:
+    for index, known in enumerate(saved.fitted_to):
+        if known.match(own):
+            how = "trained" if index == 0 and saved.training is not None else "recalibrated"
+            raise DataError(
+                f"The model was {how} on the rows of {name}, so they cannot validate it. Give it"
+                " other patients, if need be with `--exclude COLUMN=VALUE`; or use `medbench run`,"
+                " which cross-validates."
+            )
+    message = "Whether some of these patients were also in training cannot be checked"
+    if saved.training is None:
+        message += ", nor whether this is the training file: the model predates such records."
+    else:
+        message += ", since a model holds no ids."
+    return Finding("overlap", message, "caveat")
+
+
+def _predictions(saved: SavedModel, prepared: Floats, y: Ints, start: float) -> FitResult:
+    pipeline = saved.pipeline
+    y_pred, scores = pipeline.predict(prepared)
+    cut, balance = pipeline.reported_rule()
+    steps, model = pipeline.reducer.steps, pipeline.model
+    size = None if model.is_constant else model.size()
+    return FitResult(
+        y_true=y,
+        y_pred=y_pred,
+        scores=scores,
+        probabilities=pipeline.gives_probabilities,
+        votes=not model.gives_scores,
+        cut=cut,
+        balance=balance,
+        predict_seconds=perf_counter() - start,
+        n_features=len(steps[-1].columns_ if steps else saved.columns),
+        model_size=np.nan if size is None else size,
+        chosen=saved.provenance.chosen,
+    )
+
+
+def _frozen(saved: SavedModel, path: Path) -> FrozenModel:
+    about = saved.provenance
+    return FrozenModel(
+        file=path.name,
+        sha256=checksum(path.read_bytes()),
+        version=about.environment.versions["medbench"],
+        dataset=about.dataset,
+        n_rows=about.n_rows,
+        chosen=about.chosen,
+        recalibrated_on=saved.recalibrated_on,
+        knows_classes=saved.training is not None,
+    )
+
+
+def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
+    about, dataset = saved.provenance, new.dataset
+    params = saved.study.params
+    cell = Cell(reducer=about.reducer, model=about.model, labelled=1.0, params=params, keys=[key])
+    empty = Cohort(
+        name=dataset.name,
+        dataset=dataset.name,
+        kind="external",
+        cv=CV(scheme="fixed"),
+        cells=[cell],
+    )
+    cohort = describe_cohort(empty, dataset, new.source, [one_test_set(dataset)])
+    split = replace(cohort.splits[0], n_train=about.n_rows)
+    if saved.training is not None:
+        split = replace(split, majority=int(saved.training.class_counts.argmax()))
+    assert cohort.participants is not None
+    people = _with_training(cohort.participants, saved, dataset)
+    return replace(cohort, splits=[split], participants=people)
+
+
+def _with_training(people: Participants, saved: SavedModel, dataset: Dataset) -> Participants:
+    data, own, training = dataset.samples, {x.name: x for x in people.variables}, []
+    for before in saved.study.variables:
+        if before.name in people.predictors:
+            before, own[before.name] = side_by_side(before, variable_of(data, before.name), data.y)
+        if before.name in own:
+            training.append(before)
+    return replace(people, variables=list(own.values()), training=training or None)
+
+
+def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKeys) -> Run:
+    about, study = saved.provenance, saved.study
+    return Run(
+        name=f"{frozen.file} on {cohort.name}",
+        metric=study.metric,
+        seed=study.seed,
+        cohorts=[cohort],
+        spec={
+            "validate": vars(frozen),
+            "reducer": entry_record(about.reducer),
+            "model": entry_record(about.model),
+            "label": keys.label or study.label,
+            "classes": keys.classes,
+            "group": keys.group or saved.layout.group,
+            "missing": all_codes(keys.missing),
+            # The values may be patients' record numbers.
+            "exclude": {name: f"{len(values)} not shown" for name, values in keys.exclude.items()},
+            "force": keys.force,
+        },
+        environment=environment(),
+    )
+
+
+def _check_holds_no_study(store: Store) -> None:
+    """The natural slip is to name the folder of the run that chose the model."""
+    if store.finished_keys():
+        try:
+            validations = all(cohort.frozen for cohort in store.run().cohorts)
+        except MedbenchError:
+            validations = False
+        if not validations:
+            raise MedbenchError(f"{store.folder} holds a run's results. Choose another --out.")

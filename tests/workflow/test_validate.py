@@ -1,0 +1,192 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import medbench
+from medbench.core.classifier import Classifier
+from medbench.core.errors import MedbenchError
+from medbench.core.reducer import Reducer
+from medbench.storage.saved_model import load_model
+from tests.frames import clinic, entry
+
+TRAINING, LATER = clinic(300), clinic(400, seed=1, shift=-1)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "m.model"
+    medbench.fit({"dataset": entry(TRAINING), "model": "logistic"}, path)
+    return path
+
+
+@pytest.fixture
+def validate(tmp_path):
+    return lambda *given, **keys: medbench.validate(*given, tmp_path / "v", report=False, **keys)
+
+
+def visits(frame):
+    """Three rows a patient, in no order."""
+    rng = np.random.default_rng(len(frame))
+    rows = frame.assign(who=[f"p{len(frame)}-{x}" for x in frame.index]).loc[frame.index.repeat(3)]
+    rows["glucose"] += rng.normal(0, 0.5, len(rows)).round(2)
+    return rows.sample(frac=1, random_state=0).reset_index(drop=True)
+
+
+@pytest.mark.parametrize(
+    ("method", "keys"),
+    [
+        ("logistic", {"subgroups": ["ward", {"age": [60]}]}),
+        (
+            {"name": "elm", "hidden": 10, "calibrate": True, "threshold": "youden"},
+            {"positive": "no"},
+        ),
+        ("logistic", {"group": "who", "aggregate": "max"}),
+        ("naive_bayes", {"group": "who", "aggregate": "vote"}),
+    ],
+)
+def test_it_gives_the_figures_of_a_run_with_a_test_file(tmp_path, validate, method, keys):
+    training, later = TRAINING, LATER.assign(crp=LATER.crp.mask(LATER.index % 9 == 0))
+    if "group" in keys:
+        training, later = visits(training[:100]), visits(later[:90])
+    spec = {"dataset": entry(training, **keys), "model": method, "cv": {"scheme": "fixed"}}
+    medbench.fit(spec, tmp_path / "m")
+    found = validate(tmp_path / "m", later)
+    spec["dataset"]["test"] = {"path": later}
+    expected = medbench.run(spec, tmp_path / "run", jobs=1, report=False)
+    for name in {*dir(expected)} - {"folder", "analysis", "features", "comparisons"}:
+        a, b = (x[name].filter(regex="^(?!dataset$)(?!.*seconds)") for x in (found, expected))
+        a, b = (x.drop(columns=["train_accuracy"], errors="ignore") for x in (a, b))
+        pd.testing.assert_frame_equal(a, b, obj=name)
+    if "group" in keys:
+        each = medbench.predict(tmp_path / "m", later)
+        assert each.id.tolist() == later.who.unique().tolist() and set(each.n_rows) == {3}
+        ill = each.id.map(later.groupby("who").label.first()) == "yes"
+        assert roc_auc_score(ill, each.score_yes) == pytest.approx(found.summary.auc[0])
+        assert np.mean((each.predicted == "yes") == ill) == pytest.approx(found.summary.accuracy[0])
+
+
+def test_nothing_is_fitted_and_the_report_says_so(model, tmp_path, monkeypatch):
+    for method in (Classifier, Reducer):
+        monkeypatch.setattr(method, "fit_samples", None)
+    folder = medbench.validate(model, LATER.assign(age=LATER.age + 8), tmp_path / "v").folder
+    text = (folder / "summary.md").read_text("utf-8")
+    for words in ("validated a frozen model", "cannot be checked", "too high", "training on age"):
+        assert words in text
+    (folder / "summary.md").unlink()
+    medbench.rebuild(folder)
+    assert (folder / "summary.md").read_text("utf-8") == text
+
+
+def test_the_training_rows_are_refused_however_they_are_saved(model, validate, tmp_path):
+    shuffled = TRAINING.sample(frac=1, random_state=0).iloc[:, ::-1].assign(note="x")
+    shuffled.to_csv(tmp_path / "again.csv", index=False, sep=";", decimal=",")
+    for data in (
+        TRAINING,
+        tmp_path / "again.csv",
+        TRAINING.assign(label=TRAINING.label[::-1].values),
+    ):
+        with pytest.raises(MedbenchError, match="trained on the rows"):
+            validate(model, data)
+    assert not (tmp_path / "v").exists()
+
+
+@pytest.mark.parametrize("keys", [{"exclude": {"part": ["test"]}}, {"split": "part"}])
+def test_a_file_that_was_partly_trained_on_needs_that_part_left_out(validate, tmp_path, keys):
+    both = pd.concat([TRAINING.assign(part="train"), LATER.assign(part="test")])
+    dataset = entry(both, features=["age", "glucose"], **keys)
+    medbench.fit({"dataset": dataset, "model": "logistic"}, tmp_path / "m")
+    with pytest.raises(MedbenchError, match="trained on the rows"):
+        validate(tmp_path / "m", both)
+    assert len(validate(tmp_path / "m", both, exclude={"part": ["train"]}).predictions) == 400
+
+
+def test_another_coding_stops_both_ways_of_testing(model, validate, tmp_path):
+    later = LATER.assign(ward=LATER.index % 3)
+    with pytest.raises(MedbenchError, match="'ward' seems to be coded otherwise"):
+        validate(model, later)
+    with pytest.raises(MedbenchError, match="'ward' seems to be coded otherwise"):
+        medbench.run({"dataset": entry(TRAINING, test={"path": later}), "model": "elm"}, tmp_path)
+    assert (
+        "Forced: 'ward'" in (validate(model, later, force=True).folder / "summary.md").read_text()
+    )
+
+
+def test_recalibration_is_logistic_regression_on_the_log_odds(model, validate, tmp_path):
+    before, copy = validate(model, LATER).summary, tmp_path / "copy.model"
+    after = validate(model, LATER, recalibrate=copy).summary
+    assert after.calibration_intercept[0] == before.calibration_intercept[0] < -0.5
+    old, new = medbench.predict(model, LATER), medbench.predict(copy, LATER)
+    odds, ill = np.log(old[["score_yes"]].values / old[["score_no"]].values), LATER.label == "yes"
+    expected = LogisticRegression(C=1e9).fit(odds, ill).predict_proba(odds)[:, 1]
+    # Platt's softened targets shrink the slope a little.
+    np.testing.assert_allclose(new.score_yes, expected, atol=0.02)
+    assert ((new.predicted == "yes") == (new.score_yes >= ill.mean())).all()
+    for data, how in ((LATER[::-1], "recalibrated"), (TRAINING, "trained")):
+        with pytest.raises(MedbenchError, match=f"{how} on the rows"):
+            validate(copy, data)
+    third = validate(copy, clinic(2000, seed=2, shift=-1))
+    assert abs(third.summary.oe_ratio[0] - 1) < 0.15
+    assert "recalibrated on cohort (400 rows)" in (third.folder / "summary.md").read_text()
+
+
+def test_recalibration_keeps_a_stated_cut_off_and_gives_scores_a_scale(validate, tmp_path):
+    for method in ({"name": "logistic", "threshold": 0.2}, {"name": "elm", "hidden": 10}):
+        medbench.fit({"dataset": entry(TRAINING, positive="no"), "model": method}, tmp_path / "m")
+        validate(tmp_path / "m", LATER, recalibrate=tmp_path / "copy")
+        new, share = medbench.predict(tmp_path / "copy", LATER), np.mean(LATER.label == "no")
+        assert new.score_no.mean() == pytest.approx(share, abs=0.01)
+        assert ((new.predicted == "no") == (new.score_no >= method.get("threshold", share))).all()
+
+
+def test_nothing_of_the_users_is_overwritten(model, validate, tmp_path):
+    with pytest.raises(MedbenchError, match="would overwrite"):
+        validate(model, LATER, recalibrate=model)
+    assert load_model(model).recalibrated_on is None
+    medbench.run({"dataset": "iris", "model": "knn"}, tmp_path / "v", jobs=1, report=False)
+    with pytest.raises(MedbenchError, match="holds a run's results"):
+        validate(model, LATER)
+
+
+def test_each_stop_names_the_option_that_answers_it(model, cli):
+    later = LATER.assign(
+        status=LATER.label.map({"yes": "ill", "no": "well"}),
+        crp=LATER.crp.mask(LATER.index < 4, -999),
+    )
+    later.drop(columns="label").to_csv("later.csv", index=False)
+    command = ["validate", model, "later.csv", "--out", "v", "--no-report"]
+    for answer in (
+        ["--label", "status"],
+        ["--recode", "ill=yes", "--recode", "well=no"],
+        ["--missing", "crp=-999"],
+    ):
+        status, printed = cli(*command)
+        assert status == 2 and answer[0] in printed
+        command += answer
+    assert cli(*command)[0] == 0
+    risks = medbench.predict(model, later, missing=[-999]).score_yes
+    assert pd.read_csv("v/summary.csv").auc[0] == pytest.approx(
+        roc_auc_score(LATER.label == "yes", risks)
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "keys", "message"),
+    [
+        (LATER.assign(label=""), {}, "has a label"),
+        (LATER, {"label": "smoker"}, "one of the model's predictors"),
+        (LATER[:20], {"recalibrate": "copy"}, "at least 10 patients"),
+        (visits(LATER), {"id": "who"}, "--group"),
+    ],
+)
+def test_a_cohort_that_cannot_serve_is_refused(model, validate, rows, keys, message):
+    with pytest.raises(MedbenchError, match=message):
+        validate(model, rows, **keys)
+
+
+def test_odd_cohorts_still_get_a_report(model, validate):
+    assert validate(model, LATER[LATER.label == "yes"]).summary.auc.isna().all()
+    partly = LATER.assign(label=LATER.label.mask(LATER.index < 100), centre=LATER.index % 2)
+    results = validate(model, partly, site="centre")
+    assert len(results.predictions) == 300 and results.per_site.n.sum() == 300
