@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from medbench.data.source import Source
+from medbench.models.training_rows import ROWS_KEPT
 from medbench.reducers import REDUCERS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
 from medbench.spec.methods import SPEC_MODELS
@@ -30,6 +31,14 @@ def table(declaration: Any) -> str:
     )
 
 
+def rows_table() -> str:
+    rows = [
+        f"| {', '.join(f'`{name}`' for name in ROWS_KEPT if ROWS_KEPT[name] == kept)} | {kept} |"
+        for kept in dict.fromkeys(ROWS_KEPT.values())
+    ]
+    return "\n".join(["| Model | Its saved file holds |", "| --- | --- |", *rows])
+
+
 def reference() -> str:
     parts = [
         "# Reference",
@@ -48,6 +57,7 @@ def reference() -> str:
                 python + scale,
                 table(method),
             ]
+    parts += ["## Models that hold training rows", rows_table()]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

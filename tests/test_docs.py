@@ -49,6 +49,7 @@ def test_the_tutorial_runs_as_written(cli, tmp_path):
         exec(block, {})
     predictions = pd.read_csv("predictions.csv")
     assert predictions.id[0] == "P351" and set(predictions.predicted) == {"Cirrhosis", "Other"}
+    assert predictions.warning.isna().all() and pd.read_csv("validated/summary.csv").auc_lo[0] > 0.5
 
 
 def test_the_study_runs_as_written(cli, tmp_path):

@@ -6,15 +6,21 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import Options
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.data.checks.copies import find_copies, with_copies_counted, with_copies_handled
+from medbench.data.checks.copies import (
+    find_copies,
+    joined,
+    with_copies_counted,
+    with_copies_handled,
+)
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
 from medbench.data.columns.extra import extra_columns
+from medbench.data.columns.gene_matrix import with_a_way_to_labels
 from medbench.data.columns.labels import in_training_classes, read_labels
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code
@@ -69,6 +75,8 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     verbatim = [label, keys.group, site, *(x.column for x in subgroups if not x.cuts)]
     new = open_new(saved, data, missing, keys.file_keys | {"label": label}, verbatim, keys.exclude)
     table = new.table
+    if table.line_word == "column" and label is not None:
+        table = with_a_way_to_labels(table, Source(label=label))
     label = _label_column(saved, table, label, stated=keys.label is not None)
     merges = _merges(study.merged_classes or {}, keys.classes)
     labels = read_labels(table, label, missing_spellings(), merges)
@@ -102,13 +110,14 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     if absent := [x.column for x in subgroups if x not in source.subgroups]:
         findings.append(Finding("subgroups", f"It lacks the subgroups' {listing(absent)}."))
     if not independent and groups is None and ids is not None:
-        named = ids[ids != ""]
-        if repeats := len(named) - len(np.unique(named)):
-            cause = f"Rows that repeat another's id: {repeats:,}."
-            raise DataError(
-                f"{table.origin}: {cause} Add `--group COLUMN` if they are one patient's, or else"
-                " `--group none`."
+        first = _first_with_its_id(ids)
+        if repeats := np.count_nonzero(first != np.arange(len(ids))):
+            note = (
+                f"Rows that repeat another's id: {repeats:,}. Each id counts as one patient in"
+                " intervals; `--group none` parts them."
             )
+            findings.append(Finding("patients", note))
+            samples = replace(samples, groups=joined(None, first))
     findings += _gap_codes(source, table, roles, samples, new.absent, force=keys.force)
     dataset = Dataset(
         name="cohort" if hasattr(data, "iloc") else stem_of(Path(data)),
@@ -130,18 +139,24 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
 
 
 def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: bool) -> str:
+    predictors = set(saved.columns.names.tolist())
     if not stated and (name is None or table.index(name) is None):
         if (own := table.roles.get("label")) is None:
             lack = f"has no column '{name}'" if name else "needs its class column named"
-            others = [x for x in table.names if x not in set(saved.columns.names.tolist())]
+            others = [x for x in table.names if x not in predictors]
             choices = f": one of {listing(others, 12)}" if others else ""
             raise DataError(f"{table.origin} {lack}. Add `--label COLUMN`{choices}.")
         name = own
     assert name is not None
     column = table.resolve(name, "label")
-    if column in saved.columns.names:
+    if column in predictors:
         raise DataError(f"'{column}' is one of the model's predictors, so it cannot be the label.")
     return column
+
+
+def _first_with_its_id(ids: Texts) -> Ints:
+    _, first, same = np.unique(ids, return_index=True, return_inverse=True)
+    return np.where(ids == "", np.arange(len(ids)), first[same])
 
 
 def _merges(trained: dict[str, Names], stated: dict[str, Names]) -> dict[str, Names]:

@@ -8,8 +8,9 @@ import medbench
 from medbench.core.classifier import Classifier
 from medbench.core.errors import MedbenchError
 from medbench.core.reducer import Reducer
+from medbench.report.sections.verdict import cohort_verdict
 from medbench.storage.saved_model import load_model
-from tests.frames import clinic, entry
+from tests.frames import clinic, cohort, entry
 
 TRAINING, LATER = clinic(300), clinic(400, seed=1, shift=-1)
 
@@ -177,12 +178,36 @@ def test_each_stop_names_the_option_that_answers_it(model, cli):
         (LATER.assign(label=""), {}, "has a label"),
         (LATER, {"label": "smoker"}, "one of the model's predictors"),
         (LATER[:20], {"recalibrate": "copy"}, "at least 10 patients"),
-        (visits(LATER), {"id": "who"}, "--group"),
     ],
 )
 def test_a_cohort_that_cannot_serve_is_refused(model, validate, rows, keys, message):
     with pytest.raises(MedbenchError, match=message):
         validate(model, rows, **keys)
+
+
+def test_rows_that_share_an_id_count_as_one_patient(model, validate):
+    rows = visits(LATER[:100])
+    by_id, by_group, apart = (
+        validate(model, rows, id="who", group=x).summary.auc_lo[0] for x in (None, "who", "none")
+    )
+    assert by_id == pytest.approx(by_group) and by_id < apart
+
+
+def test_a_gene_matrix_is_labelled_as_in_training(validate, tmp_path):
+    for seed in (0, 1):
+        table = cohort(30, 8, seed=seed)
+        ids = [f"{label}{x}" for x, label in enumerate(table.pop("label"))]
+        table.set_axis(ids).T.to_csv(tmp_path / f"{seed}.csv", index_label="gene")
+    dataset = {"path": tmp_path / "0.csv", "transpose": True, "label": "sample prefix"}
+    medbench.fit({"dataset": dataset, "model": "logistic"}, tmp_path / "m")
+    assert validate(tmp_path / "m", tmp_path / "1.csv").summary.auc[0] > 0.8
+
+
+def test_other_units_in_a_test_file_qualify_the_verdict(tmp_path):
+    dataset = entry(TRAINING, test={"path": LATER.assign(glucose=LATER.glucose * 18)})
+    spec = {"dataset": dataset, "model": "logistic", "cv": {"scheme": "fixed"}}
+    (tested,) = medbench.run(spec, tmp_path, jobs=1, report=False).analysis.cohorts
+    assert "differ in scale on glucose" in cohort_verdict(tested)
 
 
 def test_odd_cohorts_still_get_a_report(model, validate):

@@ -13,9 +13,8 @@ def audit(dataset: Dataset) -> list[Finding]:
     notes = {"missing_values": _missingness(data)}
     if unlabelled := int((data.y == UNLABELLED).sum()):
         notes["unlabelled"] = f"{unlabelled:,} rows have no label; they are never tested."
-    if data.columns.image_shape is None:
-        notes["scale_shift"] = scale_shift(dataset)
-    return [*dataset.findings, *(Finding(code, note) for code, note in notes.items() if note)]
+    shift = scale_shift(dataset) if data.columns.image_shape is None else []
+    return [*dataset.findings, *(Finding(x, note) for x, note in notes.items() if note), *shift]
 
 
 def _missingness(data: Samples) -> str:
