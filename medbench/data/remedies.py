@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
@@ -30,6 +31,21 @@ def stop(code: str, cause: str, *remedies: Remedy) -> Finding:
     which = "one of these lines" if len(lines) > 1 else "this line"
     message = "\n".join([f"{cause} Add {which} to the dataset:", *lines])
     return Finding(code, message, "stop", remedies[0].keys)
+
+
+def as_options(finding: Finding) -> Finding:
+    """A stop for the commands that apply a saved model, which take options and no spec."""
+    cause = re.split(r" Add (?:this line|one of these lines) to the dataset:", finding.message)[0]
+    missing = finding.fix.get("missing")
+    options = [
+        f"--missing {shlex.quote(code if name == ALL_FEATURES else f'{name}={code}')}"
+        for name, codes in (missing.items() if isinstance(missing, dict) else ())
+        for code in codes[:5]
+    ]
+    remedy = f" If that means not known, add {escaped(' '.join(options))}" if options else ""
+    if "decimal" in finding.fix:
+        remedy = " Add --decimal-comma or --decimal-point."
+    return replace(finding, message=cause + remedy)
 
 
 def raise_stops(origin: str, source: Source, stops: Sequence[Finding]) -> None:

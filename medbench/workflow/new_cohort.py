@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,8 @@ from medbench.data.columns.roles import Roles
 from medbench.data.columns.text_values import missing_spellings
 from medbench.data.dataset import Dataset, RowFlow
 from medbench.data.fingerprint import source_checksum
-from medbench.data.source import ALL_FEATURES, NO_GROUP, Names, Source, Subgroup
+from medbench.data.remedies import as_options
+from medbench.data.source import NO_GROUP, Names, Source, Subgroup
 from medbench.data.table import Table
 from medbench.spec.sources import stem_of
 from medbench.storage.saved_model import SavedModel
@@ -86,8 +87,11 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         raise DataError(
             f"{error} Say what it means with `--recode THEIRS=OURS`, or `--missing {label}=CODE`."
         ) from None
-    if (y == UNLABELLED).all():
-        raise DataError(f"No row of {table.origin} has a label. To classify them, use `predict`.")
+    if (n_labelled := np.count_nonzero(y != UNLABELLED)) < 2:
+        few = "Only one" if n_labelled else "No"
+        raise DataError(
+            f"{few} row of {table.origin} has a label. To classify rows, use `predict`."
+        )
     rows = rows_of(saved, new, force=keys.force)
     independent = keys.group == NO_GROUP or (keys.group is None and study.independent)
     if independent and study.aggregate:
@@ -190,16 +194,7 @@ def _gap_codes(
     force: bool,
 ) -> list[Finding]:
     """Even a few codes such as −999 would spoil the figures, which have no `warning` column."""
-    stops = []
-    for finding in feature_codes(make_profile(source, table, roles, data, absent)):
-        ((name, codes),) = cast(dict[str, Names], finding.fix["missing"]).items()
-        what, key = ("Many columns hold", "") if name == ALL_FEATURES else (f"'{name}' holds", name)
-        options = " ".join(f'--missing "{f"{key}={x}" if key else x}"' for x in codes)
-        message = f"{what} {listing(codes)}, apart from the other values."
-        if force:
-            stops.append(Finding("codes", f"Forced: {message}", "caveat"))
-        else:
-            stops.append(Finding("codes", f"{message} If not known, add {options}.", "stop"))
+    stops = [as_options(x) for x in feature_codes(make_profile(source, table, roles, data, absent))]
     if stops and not force:
         raise StopError(table.origin, stops, closing=FORCE)
-    return stops
+    return [Finding(x.code, f"Forced: {x.message}", "caveat") for x in stops]

@@ -21,6 +21,7 @@ from medbench.data.columns.roles import IMAGE_PATH, Roles, columns_named, row_na
 from medbench.data.columns.text_values import missing_spellings
 from medbench.data.opening import open_table
 from medbench.data.readers.grid import SAMPLE_COLUMN
+from medbench.data.remedies import as_options
 from medbench.data.source import ALL_FEATURES, Matrix, Missing, Names
 from medbench.data.table import Table
 from medbench.engine.task import one_thread
@@ -114,7 +115,10 @@ def rows_of(saved: SavedModel, new: NewTable, *, force: bool) -> NewRows:
     trained, table = saved.layout, new.table
     needed, columns = needed_by(saved.pipeline, saved.columns)
     keep = kept_columns(saved, table)
-    features = features_like(table, columns, trained.image, new.absent, trained.width, keep)
+    try:
+        features = features_like(table, columns, trained.image, new.absent, trained.width, keep)
+    except StopError as error:
+        raise StopError(table.origin, [as_options(x) for x in error.stops]) from None
     checked = Mismatch([], [], [""] * len(table))
     if columns.image_shape is None:
         checked = mismatch(features, expected_by(saved, needed))

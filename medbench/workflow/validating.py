@@ -12,6 +12,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding
+from medbench.core.options import options_of
 from medbench.data.dataset import Dataset
 from medbench.data.source import File
 from medbench.engine.cohorts import describe_cohort
@@ -114,7 +115,8 @@ def _labels_file(saved: SavedModel, labels: PathLike | Mapping[str, Any] | None)
         return None
     keys: dict[str, Any] = dict(labels) if isinstance(labels, Mapping) else {"path": labels}
     keys["id"] = keys.get("id") or saved.study.labels_id
-    source = keys.pop("path")
+    if (source := keys.pop("path", None)) is None or not set(keys) <= set(options_of(File)):
+        raise MedbenchError("`labels` is a path, or a `path` with keys such as `id` and `sheet`.")
     if hasattr(source, "iloc"):
         return File(frame=source, **keys)
     return File(path=Path(source), **keys)

@@ -77,6 +77,23 @@ def test_other_patients_of_the_same_kind_are_never_stopped(model):
         assert len(medbench.predict(model, NEW.query(chosen)))
 
 
+def test_a_measure_that_is_often_zero_is_judged_by_its_other_values(tmp_path):
+    def with_dose(frame):
+        return frame.assign(dose=(frame.crp * 10).where(frame.age > 45, 0))
+
+    medbench.fit({"dataset": entry(with_dose(clinic())), "model": "logistic"}, tmp_path / "m")
+    assert not medbench.predict(tmp_path / "m", NEW.assign(dose=0)).warning.any()
+    with pytest.raises(MedbenchError, match="'dose' seems to be in other units"):
+        medbench.predict(tmp_path / "m", NEW.assign(dose=with_dose(NEW).dose / 1000))
+
+
+def test_true_and_false_are_one_and_zero_and_other_words_are_named(model):
+    found = medbench.predict(model, NEW.assign(smoker=NEW.smoker > 0))
+    pd.testing.assert_frame_equal(found, medbench.predict(model, NEW))
+    with pytest.raises(MedbenchError, match="--missing 'crp=not done'"):
+        medbench.predict(model, NEW.assign(crp=NEW.crp.astype(str).mask(NEW.index < 3, "not done")))
+
+
 def test_swapped_codes_are_pointed_out(model):
     findings = apply_model(model, NEW.assign(smoker=1 - NEW.smoker)).findings
     assert [x.code for x in findings] == ["reversed_codes"]

@@ -176,6 +176,8 @@ def test_each_stop_names_the_option_that_answers_it(model, cli):
     ("rows", "keys", "message"),
     [
         (LATER.assign(label=""), {}, "has a label"),
+        (LATER[:1], {}, "Only one row"),
+        (LATER, {"labels": {"id": "who"}}, "is a path"),
         (LATER, {"label": "smoker"}, "one of the model's predictors"),
         (LATER[:20], {"recalibrate": "copy"}, "at least 10 patients"),
     ],

@@ -90,15 +90,18 @@ def _is_excess(count: int, n: int, share: float, width: int) -> bool:
 
 
 def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
-    first, q1, median, _, last = expected.percentiles
+    first, q1, median, q3, last = expected.percentiles
     n, n_wild, width = (~np.isnan(X)).sum(axis=0), wild.sum(axis=0), X.shape[1]
     n_beyond = np.maximum((first > X).sum(axis=0), (last < X).sum(axis=0))
-    n_scaled = np.maximum(
-        (_FACTOR * median < X).sum(axis=0), (median / _FACTOR > X).sum(axis=0)
-    ) * (q1 > 0)
+    n_scaled = np.maximum((_FACTOR * median < X).sum(axis=0), (median / _FACTOR > X).sum(axis=0))
+    scaled = (q1 > 0) & (2 * n_scaled >= n.clip(min=1))
+    # A measure that is often 0 has no lower quartile to judge by, but its greatest value tells.
+    typical, share = np.where(median > 0, median, q3), np.where(median > 0, 0.55, 0.8)
+    greatest = np.fmax.reduce(X)
+    shrunk = (q1 == 0) & (greatest > 0) & (_FACTOR * greatest < typical)
     # A small training set knows its outer percentiles only roughly.
     tail = 0.02 + 5 / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
-    suspects = (n_wild > 1) | (2 * n_beyond > n) | (2 * n_scaled >= n.clip(min=1))
+    suspects = (n_wild > 1) | (2 * n_beyond > n) | scaled | shrunk
     for index in np.flatnonzero(suspects).tolist():
         values, count = X[:, index][~np.isnan(X[:, index])], int(n[index])
         odd = n_wild[index]
@@ -108,6 +111,8 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
             shifted = 2 * beyond > count and _is_excess(beyond, count, tail[index], width)
             if not shifted and q1[index] > 0:
                 shifted = _is_rescaled(values, expected.percentiles[1:4, index], width)
+            elif not shifted and shrunk[index]:
+                shifted = _is_excess(count, count, share[index], width)
         if shifted:
             before = f"{median[index]:.3g} in training"
             if np.isnan(median[index]):

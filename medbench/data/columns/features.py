@@ -100,6 +100,9 @@ def match_features(
             by_column[index] = values
             if name not in keep and (problem := mark_problem(table, name, values)):
                 features.problems[name] = problem
+        elif (codes := recode(code_text(table[name], missing), ("0", "1"), unknown=-2)).min() > -2:
+            # Another program saved 0 and 1 as FALSE and TRUE.
+            by_column[index] = np.where(codes < 0, np.nan, codes)
         else:
             by_column[index] = np.full(len(table), np.nan)
             features.problems[name] = number_problem(table, name, missing)
