@@ -20,13 +20,14 @@ def isolated_machine(tmp_path_factory):
 
 @pytest.fixture
 def run(tmp_path):
-    """`medbench.run` of a spec's keys, each time into a new folder, without the report."""
+    """`medbench.run` of a spec's keys, each time into a new folder, without report or importance."""
     import medbench
 
     folders = (tmp_path / f"out{number}" for number in range(1000))
 
-    def run_spec(out=None, jobs=1, report=False, fresh=False, **spec):
-        return medbench.run(spec, out or next(folders), jobs=jobs, report=report, fresh=fresh)
+    def run_spec(out=None, jobs=1, report=False, fresh=False, importance=False, **spec):
+        options = {"jobs": jobs, "report": report, "fresh": fresh, "importance": importance}
+        return medbench.run(spec, out or next(folders), **options)
 
     return run_spec
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.findings import Finding
-from medbench.records.fits import Explanation, FitResult
+from medbench.records.fits import Explanation, FitResult, TaskResult
 from medbench.records.run import Cell
 from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
@@ -40,6 +40,8 @@ class CellResult:
     join: Callable[[list[FitResult]], PredictionSet] | None = None
     fits: list[FitResult] = field(default_factory=list)
     explanation: Explanation | None = None
+    # The refits for importance, if it leads.
+    shuffled: list[TaskResult] = field(default_factory=list)
     # The metric under each permutation of the labels.
     permuted: Floats = field(default_factory=lambda: np.empty(0))
     # What its cohort has to say about it.

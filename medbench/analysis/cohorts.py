@@ -10,10 +10,11 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult, prediction_set
 from medbench.analysis.contests import Contest, Contrast
+from medbench.analysis.importance import Importance, importance
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
 from medbench.data.columns.patients import patient_codes
-from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
+from medbench.records.fits import Explanation, Failure, FitResult, ShuffledFit, TaskResult
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, Run
 from medbench.stats.balancing import Decision
 from medbench.stats.comparison import Comparison, compare, holm
@@ -66,6 +67,7 @@ class CohortResult:
         if error:
             return result
         result.join, result.fits = self._joined, [x for x in stored if isinstance(x, FitResult)]
+        result.shuffled = fetch(cell.importance_keys)
         for final in fetch(cell.explanation_keys):
             if isinstance(final, Explanation):
                 result.explanation = final
@@ -180,6 +182,15 @@ class CohortResult:
         """Best first. Failed and leaky cells are never ranked."""
         fair = [x for x in self.cells if not x.cell.leaky and not np.isnan(self.value(x))]
         return sorted(fair, key=lambda cell: (-round(self.value(cell), 12), cell.label))
+
+    @cached_property
+    def importance(self) -> Importance | None:
+        """The leader's, unless it has no refits or one of them failed."""
+        stored = self.ranked[0].shuffled if self.ranked else []
+        fits = [x for x in stored if isinstance(x, ShuffledFit)]
+        if not fits or len(fits) < len(stored):
+            return None
+        return importance(fits, self.rows, self.metric, self.design.scheme)
 
     @property
     def ordered(self) -> list[CellResult]:

@@ -74,6 +74,7 @@ def run(
     dask: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
     no_report: NoReport = False,
+    no_importance: Annotated[bool, Option("--no-importance", help="Skip its refits.")] = False,
 ) -> None:
     """Run a spec and write its tables and report."""
     from medbench.cli.progress import progress_bar
@@ -88,6 +89,7 @@ def run(
             dask=dask,
             fresh=fresh,
             report=not no_report,
+            importance=not no_importance,
             planned=show_audit,
             progress=advance,
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
+from medbench.core.reducer import Reducer
 from medbench.core.state import Saved
 from medbench.reducers.chain import Chain
 from medbench.stats.balancing import Balance, Decision
@@ -32,6 +33,10 @@ class Pipeline(Saved, tag="pipeline"):
     @property
     def decision(self) -> Decision:
         return Decision(self.calibrator, self.cut, self.balance)
+
+    @property
+    def steps(self) -> tuple[Reducer, ...]:
+        return (*self.reducer.steps, *self.preparation.steps)
 
     def prepare(self, X: Floats) -> Floats:
         return self.preparation.apply(self.reducer.apply(X))

@@ -11,6 +11,7 @@ class Purpose(IntEnum):
     HIDE = 2
     INNER = 3
     SHUFFLE = 4
+    IMPORTANCE = 5
 
 
 def generator(seed: int, purpose: Purpose, first: int = 0, second: int = 0) -> np.random.Generator:

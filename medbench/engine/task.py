@@ -20,6 +20,7 @@ from medbench.core.splitting import hide_labels
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
+from medbench.engine.shuffling import shuffled_fit
 from medbench.engine.training import Fitted, Settings, Trainer
 from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
 from medbench.reducers.chain import Chain, fit_chain
@@ -41,6 +42,8 @@ class Task:
     settings: Settings
     # The time of the leading steps that ran once for the whole dataset.
     rowwise_seconds: float = 0.0
+    # For importance: how many times each feature is shuffled among the test rows.
+    shuffles: int = 0
 
 
 @cache
@@ -111,6 +114,9 @@ class _SplitRunner:
             if isinstance(model, Explains) and not model.is_constant:
                 return Explanation(present, model.explain(rows))
             return Explanation(present, [])
+        if shuffles := self.task.shuffles:
+            train, test = self.trainer.data, self.task.split.test
+            return shuffled_fit(pipeline, train, self.test.X, test, shuffles, self.trainer.seed)
         start = perf_counter()
         X = pipeline.prepare(self.test.X)
         middle = perf_counter()

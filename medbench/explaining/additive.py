@@ -123,7 +123,7 @@ class Linear(Additive):
         self.derivations = [x[0] for x in unscaled]
         origin, unit = (np.array([x[at] for x in unscaled]) for at in (1, 2))
         self._columns = Columns(np.full(len(unit), ""), origin=origin, unit=unit)
-        self.has_components = len(steps) < len(_steps(saved))
+        self.has_components = len(steps) < len(saved.pipeline.steps)
         if isinstance(model, Logistic) and not self.has_components:
             self.equation = model.equation(self._columns)
         else:
@@ -181,13 +181,9 @@ class Curved(Additive):
         return Parts(by_feature, remainder @ self.contrast.T)
 
 
-def _steps(saved: SavedModel) -> tuple[Reducer, ...]:
-    return (*saved.pipeline.reducer.steps, *saved.pipeline.preparation.steps)
-
-
 def additive_form(saved: SavedModel) -> Additive | None:
     """None for another kind of model, or after a step that mixes the columns past undoing."""
-    model, steps = saved.pipeline.model, _steps(saved)
+    model, steps = saved.pipeline.model, saved.pipeline.steps
     head = traceable(steps, whole_row=True)
     if len(model.present_) < max(len(saved.classes), 2) or saved.columns.image_shape:
         return None

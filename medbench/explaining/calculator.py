@@ -11,10 +11,11 @@ from medbench.core.options import Options
 from medbench.data.training_summary import MIN_PATIENTS
 from medbench.explaining.additive import Additive, Curved, Linear, additive_form
 from medbench.explaining.background import background_text
-from medbench.explaining.outcome import cut_off, decision_text, model_name, positive_code
+from medbench.explaining.outcome import cut_off, decision_text, origin_text, positive_code
 from medbench.models.auto.auto import Auto
 from medbench.models.baselines.logistic import Logistic
 from medbench.models.lasso.lasso import Lasso
+from medbench.models.training_rows import rows_kept
 from medbench.report.wording import printable
 from medbench.storage.saved_model import SavedModel
 
@@ -73,8 +74,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
         title=f"Risk of '{additive.classes[additive.targets[0]]}'"
         if len(saved.classes) == 2
         else "Risk of each class",
-        about=saved.provenance,
-        name=model_name(saved),
+        origin=origin_text(saved),
         decision=decision_text(saved),
         background=background_text(saved),
         fields=fields,
@@ -86,10 +86,11 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
 def _exportable(saved: SavedModel) -> Additive:
     about, instead = saved.provenance, "or hand over the model's file for `medbench predict`"
     if not isinstance(saved.pipeline.model, Logistic | Lasso | Auto):
+        kept = rows_kept(saved.pipeline.model)
+        why = f"keeps patients' rows ({kept}), so it gets" if kept else "has"
         raise MedbenchError(
-            f"`{about.model.step.name}` has no calculator: only `logistic`, `lasso` and `auto` are"
-            " equations that are sure to hold no patient's row. Fit one of those (`medbench fit"
-            " SPEC --model auto`), or use `medbench predict` and `medbench explain` yourself."
+            f"`{about.model.step.name}` {why} no calculator. Fit `logistic`, `lasso` or `auto`,"
+            " which hold no patient's row, or run `medbench predict` where the data are."
         )
     if saved.columns.image_shape is not None:
         raise MedbenchError(f"A form cannot take an image. Fit a model on a table, {instead}.")

@@ -10,14 +10,13 @@ from medbench.explaining.additive import Additive, Curved
 from medbench.explaining.background import background
 from medbench.explaining.outcome import class_names, positive_code
 from medbench.explaining.shapley import background_size, shapley_values
-from medbench.reducers.chain import Chain
-from medbench.reducers.tracing import sources, traceable
+from medbench.reducers.tracing import sources, split_chain
 from medbench.report.sheet import Rows, Sheet
 from medbench.storage.saved_model import SavedModel
 
 # A patient costs eight predictions for each feature, and a prediction grows with the features.
 MAX_SAMPLED_FEATURES = 2_000
-_RESERVED = ("row", "id", "class", "baseline", "interactions", "log_odds", "score")
+_RESERVED = ("row", "id", "warning", "class", "baseline", "interactions", "log_odds", "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +78,8 @@ def _exact(additive: Additive, X: Floats) -> Contributions:
 
 def _sampled(saved: SavedModel, X: Floats) -> Contributions:
     pipeline, names = saved.pipeline, class_names(saved)
-    steps = (*pipeline.reducer.steps, *pipeline.preparation.steps)
     # Steps that keep the columns apart run once, and not for every mixture of two rows.
-    head = Chain(traceable(steps))
-    tail = Chain(steps[len(head.steps) :])
+    head, tail = split_chain(pipeline.steps)
     features, owners = np.unique(sources(head.steps, X.shape[1]), return_inverse=True)
     if len(features) > MAX_SAMPLED_FEATURES:
         raise MedbenchError(

@@ -10,6 +10,12 @@ def model_name(saved: SavedModel) -> str:
     return model if reducer == "none" else f"{reducer} + {model}"
 
 
+def origin_text(saved: SavedModel) -> str:
+    about = saved.provenance
+    updated = f", and recalibrated on {saved.recalibrated_on}" if saved.recalibrated_on else ""
+    return f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
+
+
 def class_names(saved: SavedModel) -> list[str]:
     """In the model's own order."""
     codes = saved.pipeline.dataset_codes(np.arange(len(saved.classes)))

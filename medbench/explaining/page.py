@@ -12,7 +12,7 @@ from medbench.explaining.additive import Additive, Curved, Linear
 from medbench.explaining.background import background_text
 from medbench.explaining.contributions import Contributions
 from medbench.explaining.curves import Curve, curves_sheet, feature_curves
-from medbench.explaining.outcome import decision_text, model_name
+from medbench.explaining.outcome import decision_text, model_name, origin_text
 from medbench.explaining.rules import hyperbox_rules, tree_text
 from medbench.explaining.terms import (
     Term,
@@ -40,7 +40,7 @@ class Page:
     saved: SavedModel
     additive: Additive | None
     contributions: Contributions | None = None
-    # The `row` and `id` of each patient in `contributions`.
+    # The `row`, `id` and `warning` of each patient in `contributions`.
     keys: Rows = field(default_factory=dict)
 
     @cached_property
@@ -84,9 +84,9 @@ class Page:
 
     def blocks(self) -> Iterator[Block | Figure]:
         about = self.saved.provenance
-        chosen = f" ({options_text(about.chosen)})" if about.chosen else ""
-        yield Heading(f"{model_name(self.saved)}, trained on {about.dataset}", 1)
-        yield Paragraph(f"{about.model.label}{chosen} learned from {about.n_rows:,} rows.")
+        chosen = f" The fit chose {options_text(about.chosen)}." if about.chosen else ""
+        yield Heading(f"{about.dataset}: {model_name(self.saved)}", 1)
+        yield Paragraph(origin_text(self.saved) + chosen)
         yield Paragraph(decision_text(self.saved), "verdict")
         for note in (x.message for x in about.findings if x.code == "fit"):
             yield Paragraph(f"Note: {note}", "warning")

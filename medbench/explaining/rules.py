@@ -22,7 +22,7 @@ def hyperbox_rules(saved: SavedModel) -> list[Rule]:
     if not isinstance(model, MinMaxClassifier) or model.is_constant:
         return []
     if (rules := saved.rules) is None:
-        steps, boxes = (*pipeline.reducer.steps, *pipeline.preparation.steps), model.boxes_
+        steps, boxes = pipeline.steps, model.boxes_
         corners = Samples(
             X=np.vstack([boxes.low, boxes.high]),
             y=np.tile(boxes.labels, 2),

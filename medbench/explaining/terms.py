@@ -50,8 +50,9 @@ def why_no_intervals(linear: Linear) -> str | None:
             "The predictors were selected by these same labels, so Wald intervals would be too"
             " narrow. Name the predictors in `features` instead."
         )
-    if pipeline.calibrator is not None and pipeline.calibrator.slope != 1:
-        return "`calibrate` rescaled the coefficients, so Wald intervals no longer hold for them."
+    calibrator = pipeline.calibrator
+    if linear.saved.recalibrated_on or (calibrator is not None and calibrator.slope != 1):
+        return "Calibration changed the coefficients, so Wald intervals no longer hold for them."
     return None
 
 

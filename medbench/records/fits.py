@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Annotated
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.options import Options
 from medbench.core.state import Saved
 from medbench.stats.balancing import Balance
@@ -53,9 +53,21 @@ class Explanation(Saved, tag="explanation"):
     parts: list[Saved]
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ShuffledFit(Saved, tag="shuffled_fit"):
+    """Test predictions in several versions: as the rows are, then with each feature shuffled."""
+
+    test: Annotated[Ints, "rows"]
+    features: Texts
+    # How many features the fit used, shuffled or not.
+    n_used: int
+    y_pred: Annotated[Ints, "versions × shuffles × rows"]
+    scores: Annotated[Floats, "versions × shuffles × rows × classes"]
+
+
 @dataclass(frozen=True)
 class Failure(Saved, tag="failure"):
     error: str
 
 
-TaskResult = FitResult | Explanation | Failure
+TaskResult = FitResult | Explanation | ShuffledFit | Failure

@@ -34,6 +34,8 @@ class Cell(Saved, tag="cell"):
     keys: list[str] = field(default_factory=list)
     permuted_keys: list[list[str]] = field(default_factory=list)
     explanation_keys: list[str] = field(default_factory=list)
+    # Of the refits for importance, if it leads.
+    importance_keys: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 from medbench.core.reducer import Reducer, Selector
+from medbench.reducers.chain import Chain
 from medbench.reducers.cpm import CPM
 from medbench.reducers.impute import Impute
 from medbench.reducers.log2 import Log2
@@ -57,6 +58,12 @@ def traceable(steps: Sequence[Reducer], *, whole_row: bool = False) -> tuple[Red
     """The leading steps that keep columns apart. `whole_row` admits `rank` and `cpm` too."""
     kinds = (*_COLUMNWISE, *_WHOLE_ROW) if whole_row else _COLUMNWISE
     return tuple(takewhile(lambda step: isinstance(step, kinds), steps))
+
+
+def split_chain(steps: Sequence[Reducer]) -> tuple[Chain, Chain]:
+    """The leading steps that keep columns apart, and the others."""
+    head = traceable(steps)
+    return Chain(head), Chain(tuple(steps[len(head) :]))
 
 
 def sources(steps: Sequence[Reducer], width: int) -> Ints:

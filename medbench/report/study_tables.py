@@ -29,6 +29,14 @@ def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
             for x, y, keys in cells
             if y.has_probabilities and x.rows.positive is not None
         ),
+        "importance": Sheet(
+            keys
+            | {"feature": name, "importance": fall.difference, "lo": fall.lo, "hi": fall.hi}
+            | {"metric": x.metric}
+            for x, y, keys in cells
+            if x.importance is not None and y is x.ranked[0]
+            for name, fall in x.importance.falls.items()
+        ),
     }
     return {name: sheet for name, sheet in tables.items() if sheet.blocks}
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from medbench.engine.cluster import execute_on_cluster
 from medbench.engine.environment import environment
-from medbench.engine.jobs import pending_jobs
+from medbench.engine.jobs import Job, pending_jobs
 from medbench.engine.plan import Plan
 from medbench.engine.scheduler import execute
+from medbench.engine.workers import Results
 from medbench.records.run import Run
 from medbench.spec.experiment import Experiment
 from medbench.spec.record import experiment_record
@@ -16,6 +17,10 @@ from medbench.storage.store import Store
 
 # Called with the fits that are done and the fits in all: once at the start, then as they finish.
 Progress = Callable[[int, int], None]
+
+
+def results_of(pending: list[Job], jobs: int | None, dask: str | None) -> "closing[Results]":
+    return closing(execute_on_cluster(pending, dask) if dask else execute(pending, jobs))
 
 
 def compute(
@@ -33,7 +38,7 @@ def compute(
     total = len({key for _, task in plan.jobs for key, _ in task.models})
     done = total - sum(len(task.models) for _, task in pending)
     progress(done, total)
-    with closing(execute_on_cluster(pending, dask) if dask else execute(pending, jobs)) as finished:
+    with results_of(pending, jobs, dask) as finished:
         for results in finished:
             store.add(results)
             done += len(results)

@@ -68,7 +68,7 @@ def explain(
         if data is not None:
             rows = read_rows(saved, data, **file_keys)
             page.contributions = contributions(saved, page.additive, rows.X)
-            page.keys, findings = rows.keys, rows.findings
+            page.keys, findings = rows.keys | {"warning": rows.warnings}, rows.findings
         document.add(page.blocks())
         sheets = page.sheets()
     files = {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}

@@ -16,6 +16,7 @@ from medbench.report.tables import build_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Progress, compute
+from medbench.workflow.importance import add_importance
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,7 +29,7 @@ class Results:
     """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
     The others are folds, predictions, per_class, features and comparisons and, where they apply,
-    cohort, subgroups, per_site, net_benefit and across_datasets.
+    cohort, subgroups, per_site, net_benefit, importance and across_datasets.
     """
 
     def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:
@@ -57,6 +58,7 @@ def run(
     dask: str | None = None,
     fresh: bool = False,
     report: bool = True,
+    importance: bool = True,
     planned: Callable[[Plan], None] = lambda plan: None,
     progress: Progress = lambda done, total: None,
 ) -> Results:
@@ -70,6 +72,8 @@ def run(
     with open_store(folder, create=True) as store:
         check_folder(store, report=report)
         compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
+        if importance:
+            add_importance(plan, store, jobs=jobs, dask=dask, fresh=fresh)
         return publish(store, report=report)
 
 

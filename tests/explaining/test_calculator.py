@@ -95,7 +95,7 @@ def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
 
 @pytest.mark.parametrize(
     ("model", "reducer", "message"),
-    [("knn", None, "`logistic`, `lasso`"), ("logistic", "rank", "mixes the columns")],
+    [("knn", None, "keeps patients' rows"), ("logistic", "rank", "mixes the columns")],
 )
 def test_what_cannot_be_handed_over_is_refused(cli, tmp_path, model, reducer, message):
     path = saved_model(tmp_path, patients(100), model, reducer)

@@ -48,6 +48,7 @@ def test_every_figure_that_applies_is_written_twice(results):
         "sweep1",
         "convergence",
         "features1",
+        "importance",
     ]
     expected = {f"b_co_hort-{kind}.{suffix}" for kind in kinds for suffix in ("png", "pdf")}
     assert {path.name for path in (results.folder / "figures").iterdir()} == expected
@@ -66,7 +67,7 @@ def test_the_page_opens_offline_with_names_as_typed_and_no_rows(results, tmp_pat
     assert "<script" not in opened.stdout and "secret-" not in opened.stdout
     shown = html.unescape(re.sub(r"<[^>]*>", "", opened.stdout))
     assert all(name in shown for name in NAMES) and "3-fold cross-validation" in shown
-    assert opened.stdout.count('src="data:image/png') == 8
+    assert opened.stdout.count('src="data:image/png') == 9
 
 
 @pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])

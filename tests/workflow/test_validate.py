@@ -56,7 +56,7 @@ def test_it_gives_the_figures_of_a_run_with_a_test_file(tmp_path, validate, meth
     found = validate(tmp_path / "m", later)
     spec["dataset"]["test"] = {"path": later}
     expected = medbench.run(spec, tmp_path / "run", jobs=1, report=False)
-    for name in {*dir(expected)} - {"folder", "analysis", "features", "comparisons"}:
+    for name in {*dir(expected)} - {"folder", "analysis", "features", "comparisons", "importance"}:
         a, b = (x[name].filter(regex="^(?!dataset$)(?!.*seconds)") for x in (found, expected))
         a, b = (x.drop(columns=["train_accuracy"], errors="ignore") for x in (a, b))
         pd.testing.assert_frame_equal(a, b, obj=name)

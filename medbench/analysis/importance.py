@@ -1,0 +1,58 @@
+"""How much a cell's metric falls on held-out rows when one feature is shuffled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medbench.records.fits import ShuffledFit
+from medbench.records.run import Rows
+from medbench.stats.comparison import Comparison, compare
+from medbench.stats.evaluation import Evaluation
+from medbench.stats.predictions import Design, PredictionSet, Scheme
+
+
+@dataclass(frozen=True)
+class Importance:
+    # The largest first. A feature counts 0 in a fit that did not shuffle it.
+    falls: dict[str, Comparison]
+    n_fits: int
+    n_rows: int
+    shuffles: int
+    # The most features that a fit used, and that a fit shuffled.
+    n_used: int
+    n_shuffled: int
+
+
+def importance(fits: list[ShuffledFit], rows: Rows, metric: str, scheme: Scheme) -> Importance:
+    """Each shuffle is a repeat of the same splits, compared in pairs with the rows as they are."""
+    shuffles, test = fits[0].y_pred.shape[1], np.concatenate([fit.test for fit in fits])
+    patients = test if rows.group_codes is None else rows.group_codes[test]
+    sizes = [len(fit.test) for fit in fits] * shuffles
+    design = Design(
+        n_classes=len(rows.classes),
+        positive=rows.positive,
+        y_true=np.tile(rows.y[test], shuffles),
+        split=np.repeat(np.arange(len(sizes)), sizes),
+        patient=np.tile(patients, shuffles),
+        repeat=np.repeat(np.arange(shuffles), len(fits)),
+        scheme="test set" if len(fits) == 1 else "sites" if scheme == "sites" else "resampled",
+    )
+    versions = [{x: at for at, x in enumerate(fit.features.tolist(), start=1)} for fit in fits]
+
+    def evaluation(feature: str | None) -> Evaluation:
+        chosen = [(fit, own.get(feature, 0)) for fit, own in zip(fits, versions, strict=True)]
+        y_pred = np.concatenate([fit.y_pred[at] for fit, at in chosen], axis=1).ravel()
+        scores = np.concatenate([fit.scores[at] for fit, at in chosen], axis=1)
+        return Evaluation(PredictionSet(design, y_pred, scores.reshape(len(y_pred), -1), "score"))
+
+    intact, names = evaluation(None), dict.fromkeys(name for own in versions for name in own)
+    falls = {name: compare(intact, evaluation(name), metric) for name in names}
+    defined = [(name, x) for name, x in falls.items() if not np.isnan(x.difference)]
+    return Importance(
+        falls=dict(sorted(defined, key=lambda item: -round(item[1].difference, 12))),
+        n_fits=len(fits),
+        n_rows=len(np.unique(test)),
+        shuffles=shuffles,
+        n_used=max(fit.n_used for fit in fits),
+        n_shuffled=max(len(fit.features) for fit in fits),
+    )

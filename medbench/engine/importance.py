@@ -1,0 +1,78 @@
+"""Plans the few refits from which a cell's importances come.
+
+Their cost is bounded by counts and never by the clock, so every run gives the same figures.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.splitting import holdout, kfold
+from medbench.engine.jobs import Job
+from medbench.engine.keys import digest
+from medbench.engine.plan import Plan
+from medbench.engine.schemes import Split
+from medbench.engine.scores import column_read_by
+from medbench.engine.seeds import Purpose, generator
+from medbench.engine.shuffling import MAX_FEATURES
+from medbench.records.run import Cell
+from medbench.spec.experiment import CV
+
+_MAX_REFITS, _FEWEST_FOLDS = 5, 3
+# Wide data get one refit for this many of the cell's own fits.
+_WIDE, _FITS_A_REFIT = 500, 10
+# Refits end once they have tested this many rows, and none tests more than twice as many.
+_ENOUGH_ROWS = 1_000
+# Shuffles are repeated while all the predictions stay within this number of rows.
+_PREDICTIONS, _MAX_SHUFFLES = 30_000, 5
+
+
+def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
+    """There are none for images, or for an existing score."""
+    keys = set(cell.keys)
+    own = {key: job for job in plan.jobs for key, _ in job.task.models if key in keys}
+    data, task = own[cell.keys[0]]
+    if data.columns.image_shape is not None or column_read_by(cell.model) is not None:
+        return []
+    is_wide, seed = len(data.columns) > _WIDE, task.settings.seed
+    n_refits = min(len(own) // _FITS_A_REFIT or 1, _MAX_REFITS) if is_wide else _MAX_REFITS
+    candidates = [own[key].task.split for key in cell.keys]
+    if cv.scheme == "fixed":
+        candidates = candidates[:1]
+    elif cv.scheme != "holdout":
+        candidates = [split for split in candidates if split.repeat == 0]
+        if not cv.by:
+            n_folds = min(max(n_refits, _FEWEST_FOLDS), len(candidates))
+            candidates = _folds(data, task.split, n_folds, seed)
+    splits, n_rows = [], 0
+    for split in candidates[:n_refits]:
+        if n_rows < _ENOUGH_ROWS:
+            splits.append(_thinned(split, data, seed))
+            n_rows += len(splits[-1].test)
+    each = n_rows * min(len(data.columns), MAX_FEATURES)
+    shuffles = 1 if is_wide else int(np.clip(_PREDICTIONS // each, 1, _MAX_SHUFFLES))
+    jobs, entry = [], dict(task.models)[cell.keys[0]]
+    for split in splits:
+        place = f"importance {split.repeat} {split.fold} {shuffles}"
+        models = ((digest(cell.keys[0], place, split.test, split.withheld), entry),)
+        jobs.append(Job(data, replace(task, split=split, models=models, shuffles=shuffles)))
+    return jobs
+
+
+def _folds(data: Samples, like: Split, count: int, seed: int) -> list[Split]:
+    """Fewer and larger than the run's, so that they cost less and have rows to shuffle."""
+    rows = np.flatnonzero(like.pool & (data.y != UNLABELLED)).astype(np.int32)
+    groups = None if data.groups is None else data.groups[rows]
+    folds = kfold(data.y[rows], groups, count, generator(seed, Purpose.IMPORTANCE))
+    return [Split(0, at, rows[fold.test], like.pool) for at, fold in enumerate(folds)]
+
+
+def _thinned(split: Split, data: Samples, seed: int) -> Split:
+    """The test rows that are left out are still not trained on."""
+    if (excess := len(split.test) - 2 * _ENOUGH_ROWS) <= 0:
+        return split
+    rng = generator(seed, Purpose.IMPORTANCE, 1)
+    kept = holdout(data.y[split.test], None, excess, rng).train
+    withheld = split.test if split.withheld is None else np.append(split.test, split.withheld)
+    return replace(split, test=split.test[kept], withheld=withheld)

@@ -1,0 +1,55 @@
+"""Predicts held-out rows again with one feature shuffled among them, for each feature in turn."""
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.protocols import Selects
+from medbench.core.samples import Samples
+from medbench.engine.pipeline import Pipeline
+from medbench.records.fits import ShuffledFit
+from medbench.reducers.anova import Anova
+from medbench.reducers.tracing import sources, split_chain
+
+# A fit that reads more features than this has only a few of them shuffled.
+MAX_FEATURES, N_SCREENED = 100, 20
+
+
+def shuffled_fit(
+    pipeline: Pipeline, train: Samples, X: Floats, test: Ints, shuffles: int, seed: int
+) -> ShuffledFit:
+    """X holds the dataset's rows `test`."""
+    # Steps that keep the columns apart run once. A feature's columns then move together.
+    head, tail = split_chain(pipeline.steps)
+    owners, X = sources(head.steps, len(train.columns)), head.apply(X)
+    features, model = np.unique(owners), pipeline.model
+    if len(features) > MAX_FEATURES and isinstance(model, Selects) and not tail.steps:
+        names = head.steps[-1].columns_.names if head.steps else train.columns.names
+        features = np.unique(owners[np.isin(names, model.selection())])
+    n_used = len(features)
+    if n_used > MAX_FEATURES:
+        features = _screened(train, features)
+    rng = np.random.default_rng(seed)
+    donors = np.concatenate([rng.permutation(len(X)) for _ in range(shuffles)])
+    X = np.tile(X, (shuffles, 1))
+    # The first version, which no feature owns, is the rows as they are.
+    versions, outputs = np.append(-1, features), []
+    for block in row_blocks(len(versions), X.size, 300_000):
+        mixed = np.repeat(X[None], len(versions[block]), axis=0)
+        for rows, feature in zip(mixed, versions[block], strict=True):
+            rows[:, owners == feature] = X[:, owners == feature][donors]
+        outputs.append(pipeline.predict(tail.apply(mixed.reshape(-1, X.shape[1]))))
+    y_pred, scores = map(np.concatenate, zip(*outputs, strict=True))
+    return ShuffledFit(
+        test=test,
+        features=train.columns.names[features],
+        n_used=n_used,
+        y_pred=y_pred.astype(np.int32).reshape(len(versions), shuffles, len(test)),
+        scores=scores.reshape(len(versions), shuffles, len(test), -1),
+    )
+
+
+def _screened(train: Samples, features: Ints) -> Ints:
+    """By the training rows alone: held-out labels would pick what merely fits them."""
+    X = train.X if len(features) == len(train.columns) else train.X[:, features]
+    rows = Samples(X, train.y, train.n_classes, train.columns.take(features))
+    return features[Anova(k=N_SCREENED).fit_samples(rows).selected_]

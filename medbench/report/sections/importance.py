@@ -1,0 +1,57 @@
+"""Which features the leading cell relies on."""
+
+from collections.abc import Iterator
+
+from medbench.analysis.cohorts import CohortResult
+from medbench.records.fits import Failure
+from medbench.report.blocks import Block, Figure, Heading, Paragraph
+from medbench.report.document import section
+from medbench.report.wording import counted, in_words, metric_name, percent
+
+_MAX_NAMED = 5
+
+
+@section(70, only="files")
+def importance_text(cohort: CohortResult) -> Iterator[Block]:
+    if not cohort.ranked or not (leader := cohort.ranked[0]).shuffled:
+        return
+    yield Heading("Importance")
+    if (importance := cohort.importance) is None:
+        error = next(x.error for x in leader.shuffled if isinstance(x, Failure))
+        yield Paragraph(f"A refit of {leader.label} failed, so there is none: {error}", "warning")
+        return
+    metric, falls = metric_name(cohort.metric), importance.falls
+    clear = [f"{name} ({percent(x.difference)})" for name, x in falls.items() if x.lo > 0]
+    result = f"No single feature, when shuffled, clearly lowered the {metric} of {leader.label}."
+    if clear:
+        result = (
+            f"The {metric} of {leader.label} fell, by these points, on shuffling"
+            f" {in_words(clear, _MAX_NAMED + 1)}."
+        )
+    yield Paragraph(result)
+    sentences = [
+        f"From {counted(importance.n_fits, 'refit')} and {counted(importance.shuffles, 'shuffle')}"
+        f" of {importance.n_rows:,} held-out rows. A category is one feature."
+    ]
+    if importance.n_shuffled < importance.n_used:
+        sentences.append(
+            f"A refit used up to {importance.n_used:,} features, too many to shuffle. It shuffled"
+            f" the {importance.n_shuffled} of largest F in its own training rows, and the others"
+            " count as 0 there."
+        )
+    if (left_out := cohort.data.n_features - len(falls)) > 0:
+        why = "used" if importance.n_shuffled == importance.n_used else "shuffled"
+        sentences.append(f"Left out: {counted(left_out, 'feature')} that no refit {why}.")
+    sentences.append(
+        "Features that stand in for each other all look unimportant, the intervals do not allow"
+        " for their number, and importance is not cause."
+    )
+    yield Paragraph(" ".join(sentences), "quiet")
+
+
+@section(71, only="report")
+def importance_picture(cohort: CohortResult) -> Iterator[Figure]:
+    from medbench.report.figures.importance import importance_figure
+
+    if cohort.importance is not None and cohort.importance.falls:
+        yield importance_figure(cohort.importance, cohort.metric)

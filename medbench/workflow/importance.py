@@ -1,0 +1,25 @@
+"""Adds each leading cell's importances to a finished run."""
+
+from medbench.analysis.runs import Analysis
+from medbench.engine.importance import importance_jobs
+from medbench.engine.jobs import pending_jobs
+from medbench.engine.plan import Plan
+from medbench.storage.store import Store
+from medbench.workflow.compute import results_of
+
+
+def add_importance(
+    plan: Plan, store: Store, *, jobs: int | None, dask: str | None, fresh: bool
+) -> None:
+    run, wanted = store.run(), []
+    for cohort in Analysis(run, store.results).cohorts:
+        if cohort.ranked:
+            leader = cohort.ranked[0].cell
+            own = importance_jobs(plan, leader, cohort.cv)
+            leader.importance_keys.extend(key for job in own for key, _ in job.task.models)
+            wanted += own
+    if pending := pending_jobs(wanted, set() if fresh else store.finished_keys()):
+        with results_of(pending, jobs, dask) as finished:
+            for results in finished:
+                store.add(results)
+    store.save_run(run)
