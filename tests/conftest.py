@@ -20,7 +20,7 @@ def isolated_machine(tmp_path_factory):
 
 @pytest.fixture
 def run(tmp_path):
-    """`medbench.run` of a spec's keys, each time into a new folder, without report or importance."""
+    """`medbench.run` of a spec's keys, into a new folder, without report or importance."""
     import medbench
 
     folders = (tmp_path / f"out{number}" for number in range(1000))
