@@ -19,7 +19,3 @@ ROWS_KEPT = {
 
 def rows_kept(model: Classifier) -> str | None:
     return next((kept for name, kept in ROWS_KEPT.items() if type(model) is MODELS[name]), None)
-
-
-def keeps_rows(model: Classifier) -> bool:
-    return rows_kept(model) is not None

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 import medbench
@@ -160,6 +161,25 @@ def test_only_its_own_unedited_predictions_are_replaced(model, cli, tmp_path):
         status, printed = cli("predict", model, "a.csv", "--out", out, "--force")
         assert status == 2 and "will not overwrite" in printed
     assert path.read_text() == edited and len(pd.read_csv("copy.csv")) == 50
+
+
+def test_every_kind_of_table_gives_the_same_predictions(model, tmp_path):
+    rows = NEW[:20].drop(columns="label")
+    arff = [f"@attribute {x} {'{east,west,north}' if x == 'ward' else 'numeric'}" for x in rows]
+    arff = ["@relation new", *arff, "@data", rows.to_csv(header=False, index=False)]
+    writers = {
+        "new.csv.gz": lambda path: rows.to_csv(path, sep=";", decimal=",", index=False),
+        "new.xlsx": lambda path: rows.to_excel(path, startrow=2, index=False),
+        "new.parquet": rows.astype({"ward": "category"}).to_parquet,
+        "new.dta": rows.astype({"ward": "category"}).to_stata,
+        "new.sav": lambda path: pyreadstat.write_sav(rows, str(path)),
+        "new.arff": lambda path: path.write_text("\n".join(arff)),
+    }
+    expected = medbench.predict(model, rows).score_yes
+    for name, write in writers.items():
+        write(tmp_path / name)
+        found = medbench.predict(model, tmp_path / name).score_yes
+        np.testing.assert_allclose(found, expected, err_msg=name)
 
 
 def test_fit_passes_over_scores(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 import medbench
 from medbench.core.options import options_of
 from medbench.models import MODELS
-from medbench.models.training_rows import ROWS_KEPT, keeps_rows
+from medbench.models.training_rows import ROWS_KEPT
 from medbench.storage.saved_model import load_model
 from tests.frames import clinic, cohort, entry
 from tests.test_contract import SMALL
@@ -50,7 +50,7 @@ def test_a_model_keeps_rows_if_and_only_if_it_says_so(tmp_path, name):
         saved = load_model(tmp_path / "m")
         held.append(holds_rows(saved.pipeline, table.iloc[:, :width].to_numpy()))
         said = any(finding.code == "holds_rows" for finding in saved.provenance.findings)
-        assert said == keeps_rows(saved.pipeline.model) >= held[-1]
+        assert said == (name in ROWS_KEPT) >= held[-1]
     # Pruning happens to leave this model no box of one patient.
     assert any(held) == (name in ROWS_KEPT) or name == "fmm_cf"
 
@@ -82,6 +82,7 @@ def test_no_id_or_name_reaches_a_model_or_a_report(tmp_path):
     spec = {"dataset": entry(named(clinic(80), 0), **keys), "model": "logistic"}
     medbench.run(spec | {"cv": {"folds": 2}}, tmp_path / "run", jobs=1, report=False)
     medbench.fit(spec, tmp_path / "m.model")
+    medbench.export(tmp_path / "m.model", tmp_path / "calculator.html")
     later, exclude = named(clinic(80, 1), 500), {"mrn": ["SECRET509"]}
     later.iloc[5, later.columns.get_loc("ward")] = "Secret's room"
     medbench.validate(
