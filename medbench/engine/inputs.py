@@ -4,18 +4,13 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.protocols import Selects
-from medbench.core.reducer import Reducer
 from medbench.engine.pipeline import Pipeline
 from medbench.reducers.tracing import derivations, sources, traceable
 
 
-def _steps(pipeline: Pipeline) -> tuple[Reducer, ...]:
-    return (*pipeline.reducer.steps, *pipeline.preparation.steps)
-
-
 def needed_columns(pipeline: Pipeline, width: int) -> Ints:
     """Those left by the selectors that come before any step that mixes columns."""
-    steps, model = _steps(pipeline), pipeline.model
+    steps, model = pipeline.steps, pipeline.model
     apart = traceable(steps)
     needed = sources(apart, width)
     if steps and len(apart) == len(steps) and isinstance(model, Selects):
@@ -26,7 +21,7 @@ def needed_columns(pipeline: Pipeline, width: int) -> Ints:
 
 def takes_any_scale(pipeline: Pipeline) -> bool:
     """Each row is ranked or normalised before anything depends on its scale."""
-    steps = _steps(pipeline)
+    steps = pipeline.steps
     return len(traceable(steps, whole_row=True)) > len(traceable(steps))
 
 
@@ -36,7 +31,7 @@ def scaled_range(pipeline: Pipeline, width: int, n_rows: int) -> tuple[Floats, F
     None of n values lies more than √n standard deviations from their mean.
     """
     limits, reach = np.full((2, width), np.nan), max(10, np.sqrt(n_rows))
-    for derivation in derivations(traceable(_steps(pipeline)), width):
+    for derivation in derivations(traceable(pipeline.steps), width):
         bare, origin, unit = derivation.unscaled()
         if derivation.kind == "value" and derivation.operations and not bare.operations and unit:
             limits[:, derivation.source] = origin - reach * unit, origin + reach * unit
