@@ -71,9 +71,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
     )
     environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
     page = environment.get_template("calculator.html").render(
-        title=f"Risk of '{additive.classes[additive.targets[0]]}'"
-        if len(saved.classes) == 2
-        else "Risk of each class",
+        title=_title(additive),
         origin=origin_text(saved),
         decision=decision_text(saved),
         background=background_text(saved),
@@ -81,6 +79,12 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
         model=_plain(_payload(additive, fields)),
     )
     return page, findings
+
+
+def _title(additive: Additive) -> str:
+    saved = additive.saved
+    what = f"'{additive.classes[additive.targets[0]]}'" if len(saved.classes) == 2 else "each class"
+    return f"{saved.study.label or saved.provenance.dataset}: risk of {what}"
 
 
 def _exportable(saved: SavedModel) -> Additive:

@@ -1,33 +1,34 @@
-"""The figures of `explain`."""
+"""Odds ratios, and the sizes of contributions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from medbench.explaining.contributions import Contributions
-from medbench.explaining.curves import Curve
 from medbench.explaining.terms import Term, odds_ratios
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
-    MAX_SERIES,
     list_panel,
-    panels,
-    series_style,
     short,
 )
 
-MAX_LINES, MAX_CURVES, _MAX_LEVELS = 30, 24, 8
+MAX_LINES = 30
 # Past this, as under separation, an odds ratio is off the axis.
 _WIDEST = 1e3
 
 
-def odds_ratio_figure(terms: Sequence[Term], outcome: str) -> Figure:
-    figure, axes = list_panel([term.name for term in terms])
-    ratios = odds_ratios(np.array([[x.coefficients[0], *x.limits[:, 0]] for x in terms]))
+def odds_ratio_figure(terms: Sequence[Term], outcome: str, steps: Mapping[str, float]) -> Figure:
+    """`steps` has, for some features, the number of units that an odds ratio is to be for."""
+    units = [steps.get(x.feature, 1.0) if x.formula == "x" else 1.0 for x in terms]
+    names = [
+        x.name if n == 1 else f"{x.name}, per {n:g}" for x, n in zip(terms, units, strict=True)
+    ]
+    figure, axes = list_panel(names)
+    log_odds = np.array([[x.coefficients[0], *x.limits[:, 0]] for x in terms])
+    ratios = odds_ratios(log_odds * np.array(units)[:, None])
     fills = ["white" if term.kind == "reference" else COLOURS[0] for term in terms]
     ends = np.append(ratios[~np.isnan(ratios)], [0.8, 1.25]).clip(1 / _WIDEST, _WIDEST)
     axes.hlines(range(len(terms)), ratios[:, 1], ratios[:, 2], colors=COLOURS[0])
@@ -41,59 +42,10 @@ def odds_ratio_figure(terms: Sequence[Term], outcome: str) -> Figure:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
     caption = (
-        "Odds ratios. A number's is for one unit, so it depends on the unit and is no measure of"
-        " importance. An open mark is a reference level."
+        "Odds ratios. A number's is for one unit or, after “per”, for about its interquartile range"
+        " in training. An open mark is a reference level."
     )
     return Figure("odds_ratios", caption, figure)
-
-
-def curves_figure(curves: Sequence[Curve], classes: Sequence[str], against: str) -> Figure:
-    shown, count = curves[:MAX_CURVES], min(len(classes), MAX_SERIES)
-    legend = classes[:count] if count > 1 else ()
-    figure, axes = panels(len(shown), width=2.0, height=1.45, columns=4, legend=legend)
-    heights = [x.log_odds for x in shown] + [x.at_gap for x in shown if x.at_gap is not None]
-    low, high = min(x.min() for x in heights), max(x.max() for x in heights)
-    margin = 0.08 * (high - low) + 0.01
-    for index, (panel, curve) in enumerate(zip(axes, shown, strict=True)):
-        panel.axhline(0, color=GREY, linewidth=0.6)
-        _draw_curve(panel, curve, count)
-        panel.set(title=short(curve.name, 32), ylim=(low - margin, high + margin))
-        if index % 4 == 0:
-            panel.set_ylabel("Log odds")
-    caption = (
-        f"What each feature adds to the log odds against {against}, on one scale, the largest"
-        " first. A curve covers the central 98% of training, and a dotted line is a gap."
-    )
-    if len(shown) < len(curves):
-        caption += f" curves.csv has the other {len(curves) - len(shown):,}."
-    return Figure("curves", caption, figure)
-
-
-def _draw_curve(axes: Axes, curve: Curve, n_classes: int) -> None:
-    x, heights = curve.values, curve.log_odds
-    if curve.levels:
-        kept = np.sort(np.argsort(-np.abs(heights).max(axis=1), kind="stable")[:_MAX_LEVELS])
-        x, heights = np.arange(len(kept), dtype=float), heights[kept]
-        labels = [short(curve.levels[at], 32 // len(x) if len(x) < 5 else 10) for at in kept]
-        tilt = {"rotation": 30, "ha": "right", "fontsize": 7} if len(x) > 4 else {}
-        axes.set_xticks(x, labels, minor=False, **tilt)
-        axes.set_xlim(-0.5, len(x) - 0.5)
-        if len(kept) < len(curve.levels):
-            note = f"{len(kept)} of {len(curve.levels)} levels"
-            axes.text(1, 1, note, transform=axes.transAxes, ha="right", va="top", color=GREY)
-    elif len(x) <= 5:
-        axes.set_xticks(x, [f"{value:.4g}" for value in x])
-    else:
-        axes.locator_params(axis="x", nbins=4)
-    for at in range(n_classes):
-        look = series_style(at)
-        if curve.levels:
-            look["linestyle"] = ""
-        elif len(x) > 10:
-            look["marker"] = ""
-        axes.plot(x, heights[:, at], **look)
-        if curve.at_gap is not None:
-            axes.axhline(curve.at_gap[at], color=look["color"], linestyle=":", linewidth=1)
 
 
 def contributions_figure(contributions: Contributions) -> Figure:

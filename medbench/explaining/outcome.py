@@ -13,7 +13,10 @@ def model_name(saved: SavedModel) -> str:
 def origin_text(saved: SavedModel) -> str:
     about = saved.provenance
     updated = f", and recalibrated on {saved.recalibrated_on}" if saved.recalibrated_on else ""
-    return f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
+    text = f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
+    if rule := saved.study.aggregate:
+        text += f" Figures here are for one row; `predict` gives the {rule} of a patient's rows."
+    return text
 
 
 def class_names(saved: SavedModel) -> list[str]:

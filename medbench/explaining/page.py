@@ -12,6 +12,7 @@ from medbench.explaining.additive import Additive, Curved, Linear
 from medbench.explaining.background import background_text
 from medbench.explaining.contributions import Contributions
 from medbench.explaining.curves import Curve, curves_sheet, feature_curves
+from medbench.explaining.curves_figure import curves_figure
 from medbench.explaining.outcome import decision_text, model_name, origin_text
 from medbench.explaining.rules import hyperbox_rules, tree_text
 from medbench.explaining.terms import (
@@ -99,9 +100,7 @@ class Page:
                     "The log odds are a constant, plus a curve for each feature, plus the"
                     f" features' interactions, which no curve shows. {_NOT_CAUSES}"
                 )
-            yield figures.curves_figure(
-                self.curves, _targets(self.additive), self.additive.against()
-            )
+            yield curves_figure(self.curves, _targets(self.additive), self.additive.against())
         yield from self._rules()
         if self.contributions:
             yield from self._contributions(self.contributions)
@@ -150,7 +149,15 @@ class Page:
             yield Table(("Term", "Formula"), rows, "x is the column's value.", text_columns=2)
         straight = [x for x in terms[1:] if not self._is_bent(x)]
         if len(names) == 1 and 0 < len(straight) <= 2 * figures.MAX_LINES:
-            yield figures.odds_ratio_figure(straight, names[0])
+            yield figures.odds_ratio_figure(straight, names[0], self._spreads(linear))
+
+    def _spreads(self, linear: Linear) -> dict[str, float]:
+        """Each measurement's interquartile range, to one significant digit."""
+        if (summary := self.saved.training) is None:
+            return {}
+        names, spreads = self.saved.columns.names, summary.quantile(0.75) - summary.quantile(0.25)
+        measured = (x for x in linear.features if x not in summary.levels and spreads[x] > 0)
+        return {str(names[x]): float(f"{spreads[x]:.1g}") for x in measured}
 
     def _is_bent(self, term: Term) -> bool:
         return term.kind in ("number", "spline") and term.feature in self._bent_features
@@ -218,7 +225,7 @@ def _targets(additive: Additive) -> list[str]:
 def _term_row(term: Term, at: int, is_bent: bool) -> tuple[str | Interval, ...]:
     value, low, high = odds_ratios(np.append(term.coefficients[at], term.limits[:, at]))
     # An odds ratio for one small unit lies very near 1.
-    digits = int(np.clip(2 - np.log10(abs(value - 1) + 1e-12), 3, 7))
+    digits = int(np.clip(2.7 - np.log10(abs(value - 1) + 1e-12), 3, 7))
     limits = "" if np.isnan(low) else f"{low:.{digits}g}–{high:.{digits}g}"
     ratio: str | Interval = Interval(f"{value:.{digits}g}", limits)
     if term.kind == "reference":

@@ -47,7 +47,8 @@ function showRisks({ risks, called }) {
     return row;
   }));
   byId("called").textContent = MODEL.classes[called];
-  byId("brief").textContent = `${percent(risks[shown[0]])} risk of '${MODEL.classes[shown[0]]}'`;
+  const main = isBinary ? MODEL.positive : called;
+  byId("brief").textContent = `${percent(risks[main])} risk of '${MODEL.classes[main]}'`;
 }
 
 function showReasons({ reasons, interactions, target }, values) {

@@ -1,0 +1,123 @@
+"""A small panel for each feature's curve.
+
+The panels are drawn on one pair of axes, in inches, since matplotlib's own would cost more than
+all the rest of `explain`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from medbench.core.arrays import Floats
+from medbench.explaining.curves import Curve
+from medbench.report.blocks import Figure
+from medbench.report.figures.style import DPI, GREY, MAX_SERIES, series_style, short
+
+_MAX_CURVES, _MAX_LEVELS, _COLUMNS = 60, 10, 5
+# In inches: a panel, its distance from the next, the margin for the y axis, and the legend's.
+_WIDTH, _HEIGHT, _ACROSS, _DOWN, _LEFT, _LEGEND = 1.7, 1.15, 1.95, 1.95, 0.65, 0.3
+_TICK = 0.04
+
+
+def curves_figure(curves: Sequence[Curve], classes: Sequence[str], against: str) -> Figure:
+    shown = curves[:_MAX_CURVES]
+    grid = _Grid(shown, classes[:MAX_SERIES])
+    for index, curve in enumerate(shown):
+        grid.add(index, curve)
+    caption = (
+        f"What each feature adds to the log odds against {against}, on one scale, the largest"
+        " first. A curve covers the central 98% of training, and a dotted line is a gap."
+    )
+    if len(shown) < len(curves) or len(classes) > MAX_SERIES:
+        caption += f" curves.csv has all {len(curves):,} features, for every class."
+    return Figure("curves", caption, grid.finished())
+
+
+def _round_values(low: float, high: float, count: int) -> Floats:
+    ticks = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high))
+    return np.asarray(ticks[(ticks >= low) & (ticks <= high)])
+
+
+class _Grid:
+    def __init__(self, curves: Sequence[Curve], classes: Sequence[str]) -> None:
+        self.classes, self.n_rows = classes, -(-len(curves) // _COLUMNS)
+        width = _LEFT + max(min(len(curves), _COLUMNS), 2) * _ACROSS
+        height = self.n_rows * _DOWN + (_LEGEND if len(classes) > 1 else 0)
+        self.figure = Canvas(figsize=(width, height), dpi=DPI)
+        self.axes = self.figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
+        self.axes.set_axis_off()
+        heights = [part for x in curves for part in (x.log_odds, x.at_gap) if part is not None]
+        low, high = min(x.min(initial=0) for x in heights), max(x.max(initial=0) for x in heights)
+        self.low, self.high = low - 0.08 * (high - low) - 0.01, high + 0.08 * (high - low) + 0.01
+        self.y_ticks = _round_values(self.low, self.high, 5)
+        self.frames: list[Any] = []
+        self.guides: list[Any] = []
+
+    def add(self, index: int, curve: Curve) -> None:
+        row, column = divmod(index, _COLUMNS)
+        left, bottom = _LEFT + column * _ACROSS, (self.n_rows - row) * _DOWN - _HEIGHT - 0.28
+        right, top = left + _WIDTH, bottom + _HEIGHT
+
+        def up(values: Floats) -> Floats:
+            return np.asarray(bottom + _HEIGHT * (values - self.low) / (self.high - self.low))
+
+        self.frames.append([(left, top), (left, bottom), (right, bottom)])
+        self.guides += [[(left, y), (right, y)] for y in up(self.y_ticks)]
+        self.axes.text(left, top + 0.06, short(curve.name, 26))
+        if column == 0:
+            for value, y in zip(self.y_ticks, up(self.y_ticks), strict=True):
+                self.axes.text(left - _TICK, y, f"{value:zg}", ha="right", va="center", size=7.5)
+            self.axes.text(0.1, (bottom + top) / 2, "Log odds", rotation=90, va="center")
+        x, heights = self._x_axis(curve, left, bottom)
+        for at in range(len(self.classes)):
+            look = series_style(at)
+            if curve.levels:
+                look["linestyle"] = ""
+            elif len(x) > _MAX_LEVELS:
+                look["marker"] = ""
+            self.axes.add_line(Line2D(x, up(heights[:, at]), markersize=3.5, **look))
+            if curve.at_gap is not None:
+                y = up(curve.at_gap)[at]
+                self.axes.add_line(Line2D([left, right], [y, y], c=look["color"], ls=":", lw=1))
+
+    def _x_axis(self, curve: Curve, left: float, bottom: float) -> tuple[Floats, Floats]:
+        """Draws its ticks, and returns the places and the heights of the points to show."""
+        x, heights = curve.values, curve.log_odds
+        if curve.levels:
+            kept = np.sort(np.argsort(-np.abs(heights).max(axis=1), kind="stable")[:_MAX_LEVELS])
+            ticks = x = np.arange(len(kept), dtype=float)
+            heights, labels = heights[kept], [short(curve.levels[at], 14) for at in kept]
+            if len(kept) < len(curve.levels):
+                note, corner = f"{len(kept)} of {len(curve.levels)} levels", bottom + _HEIGHT
+                self.axes.text(left + _WIDTH, corner, note, ha="right", va="top", c=GREY, size=7)
+        else:
+            ticks = x if len(x) <= 4 else _round_values(x[0], x[-1], 4)
+            labels = [f"{value:z.6g}" for value in ticks]
+        span = float(np.ptp(x)) or 1.0
+        margin = 0.5 if curve.levels else 0.05 * span
+
+        def across(values: Floats) -> Floats:
+            return np.asarray(left + _WIDTH * (values - x[0] + margin) / (np.ptp(x) + 2 * margin))
+
+        look: dict[str, Any] = {"ha": "center", "va": "top", "size": 7.5}
+        if len(labels) * max(map(len, labels), default=0) > 26:
+            look |= {"ha": "right", "rotation": 35, "rotation_mode": "anchor", "size": 6.5}
+        for place, label in zip(across(ticks), labels, strict=True):
+            self.frames.append([(place, bottom), (place, bottom - _TICK)])
+            self.axes.text(place, bottom - 1.5 * _TICK, label, **look)
+        return across(x), heights
+
+    def finished(self) -> Canvas:
+        for lines, colour in ((self.guides, "#e6e8eb"), (self.frames, "black")):
+            collection = LineCollection(lines, colors=colour, linewidths=0.7, zorder=1)
+            self.axes.add_collection(collection, autolim=False)
+        if len(self.classes) > 1:
+            handles = [Line2D([], [], **series_style(at)) for at in range(len(self.classes))]
+            names = [short(name, 20) for name in self.classes]
+            self.figure.legend(handles, names, loc="upper left", ncols=len(names))
+        return self.figure
