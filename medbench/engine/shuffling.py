@@ -11,7 +11,9 @@ from medbench.reducers.anova import Anova
 from medbench.reducers.tracing import sources, split_chain
 
 # A fit that reads more features than this has only a few of them shuffled.
-MAX_FEATURES, N_SCREENED = 100, 20
+MAX_FEATURES, _N_SCREENED = 100, 20
+# Past this many, a prediction costs so much that half as many are shuffled.
+_VERY_MANY = 5_000
 
 
 def shuffled_fit(
@@ -52,4 +54,5 @@ def _screened(train: Samples, features: Ints) -> Ints:
     """By the training rows alone: held-out labels would pick what merely fits them."""
     X = train.X if len(features) == len(train.columns) else train.X[:, features]
     rows = Samples(X, train.y, train.n_classes, train.columns.take(features))
-    return features[Anova(k=N_SCREENED).fit_samples(rows).selected_]
+    count = _N_SCREENED // 2 if len(features) > _VERY_MANY else _N_SCREENED
+    return features[Anova(k=count).fit_samples(rows).selected_]

@@ -21,8 +21,8 @@ const answers = ROWS.map((row) => {
     const input = label.control, value = row[label.textContent] ?? "";
     const options = [...(input.options ?? [])];
     input.value = options.length && value !== "" ? options.find((x) => x.text === value).value : value;
-    input.dispatchEvent(new Event("input", { bubbles: true }));
   }
+  byId("field-0").dispatchEvent(new Event("input", { bubbles: true }));
   const all = (query) => [...document.querySelectorAll(query)];
   return {
     risks: Object.fromEntries(all(".risk").map((x) => [x.dataset.class, +x.dataset.risk])),
