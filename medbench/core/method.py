@@ -56,6 +56,9 @@ class Method(Saved, ABC):
     def needs(self) -> Needs:
         return Needs()
 
+    def check_columns(self, columns: Columns) -> None:
+        """Refuse options that name a column that the user's data lack."""
+
     def note(self, text: str) -> None:
         """Tell the user something about this fit, such as a solver that stopped short."""
         self.notes_.append(text)
@@ -115,6 +118,7 @@ class Method(Saved, ABC):
             self.feature_names_in_ = names
         if columns is None:
             columns = numbered_columns(width) if names is None else Columns(names.astype(str))
+        self.check_columns(columns)
         return Samples(matrix, codes, len(classes), columns, group_codes), classes
 
     def _classes_and_codes(self, y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Ints]:

@@ -61,6 +61,9 @@ def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     for step in (x.steps[0] for x in entry.reducers if x.steps and x.steps[0].name == "columns"):
         for choice in step.choices():
             build_reducer(step, 0, choice).fit_samples(dataset.samples)
+    for step in (model.step for model in entry.models):
+        for choice in step.choices():
+            build_model(step, 0, choice).check_columns(dataset.samples.columns)
 
 
 def _check_patients(dataset: Dataset) -> None:

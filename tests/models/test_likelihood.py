@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from medbench.core.errors import FitError
+from medbench.core.errors import DataError, FitError
 from medbench.core.samples import Columns, Samples
 from medbench.models import Logistic
 from medbench.reducers.chain import fit_chain, preparation
@@ -119,9 +119,9 @@ def test_separation_is_named_and_gets_no_interval(seed):
 
 def test_what_cannot_be_fitted_is_explained():
     with pytest.raises(FitError, match="Did you mean 'Age'"):
-        fit(patients(), splines=("agee",))
+        Logistic(splines=("agee",)).check_columns(COLUMNS)
     with pytest.raises(FitError, match="no numeric feature matches 'stage'"):
-        fit(patients(), splines=("stage",))
+        Logistic(splines=("stage",)).fit(patients().X, patients().y, columns=COLUMNS)
     with pytest.raises(FitError, match="cannot determine"):
         Logistic(penalty="none").fit(np.eye(4), [0, 1, 0, 1])
     X = np.arange(40.0)[:, None] % 2
@@ -134,3 +134,12 @@ def test_a_spec_can_ask_for_it(tmp_path, word):
     (tmp_path / "spec.yaml").write_text(text)
     model = build_model(load_experiment(tmp_path / "spec.yaml").datasets[0].models[0].step, 0)
     assert model.needs.reference and model.splines == ("age",)
+
+
+def test_a_set_of_predictors_may_lack_the_bent_column_but_the_dataset_may_not(run):
+    sets = [{"name": "columns", "use": use} for use in (["age"], ["age", "glucose"])]
+    spec = {"dataset": "diabetes", "reducer": sets, "cv": "holdout"}
+    summary = run(**spec, model={"name": "logistic", "splines": ["glucose"]}).summary
+    assert summary.auc.notna().tolist() == [True, True]
+    with pytest.raises(DataError, match="Did you mean 'glucose'"):
+        run(**spec, model={"name": "logistic", "splines": ["glucos"]})

@@ -55,6 +55,10 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     def needs(self) -> Needs:
         return Needs(scale="standard", weights=True, extremes=True, reference=self.penalty != "l2")
 
+    def check_columns(self, columns: Columns) -> None:
+        if len(self.splines):
+            spline_columns(self.splines, columns, strict=True)
+
     def equation(self, columns: Columns | None = None) -> Equation:
         """`columns` are those that it was fitted on: their names, and how they were scaled."""
         if self.is_constant:
@@ -89,8 +93,11 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         return by_class[:, :-1], by_class[:, -1].copy()
 
     def _place_splines(self, data: Samples) -> tuple[Spline, ...]:
+        if not len(self.splines):
+            return ()
         splines = []
-        for column in spline_columns(self.splines, data.columns) if len(self.splines) else ():
+        # A reducer may have left a named column out, as when sets of predictors are compared.
+        for column in spline_columns(self.splines, data.columns, strict=False):
             values, name = data.X[:, column], data.columns.names[column]
             knots = harrell_knots(values, self.knots)
             if len(knots) < 3 or len(np.unique(values)) < len(knots):

@@ -42,13 +42,14 @@ class Spline(Saved, tag="spline"):
         return terms
 
 
-def spline_columns(patterns: Sequence[str], columns: Columns) -> list[int]:
+def spline_columns(patterns: Sequence[str], columns: Columns, *, strict: bool) -> list[int]:
     """The positions of the named columns, among those that hold a measured number."""
     coded = columns.categorical if columns.indicators is None else columns.indicators
     numeric = np.flatnonzero(~coded)
     names, positions = columns.names[numeric].tolist(), set[int]()
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        if not (matches := matching(pattern, names)):
+        matches = matching(pattern, names)
+        if strict and not matches:
             hint = suggestion(pattern, names)
             raise FitError(f"`splines`: no numeric feature matches '{pattern}'. {hint}")
         positions.update(numeric[matches].tolist())
