@@ -61,6 +61,7 @@ CASES = [
     ({"name": "logistic", "penalty": "none", "splines": ["age", "crp"]}, "log2", TWO),
     ({"name": "logistic", "class_weight": "balanced"}, None, THREE),
     ({"name": "lasso", "calibrate": True, "threshold": 0.2}, {"name": "relieff", "k": 5}, TWO),
+    ("lasso", {"name": "pca", "k": 4}, TWO),
     ("auto", None, TWO),
     ({"name": "auto", "calibrate": True, "scale": "standard"}, "log2", THREE),
 ]
