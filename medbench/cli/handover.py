@@ -1,5 +1,7 @@
 """What `explain` prints."""
 
+from dataclasses import replace
+
 from medbench.report.blocks import Paragraph, Table
 from medbench.report.renderers.terminal import say, show
 from medbench.workflow.explaining import PAGE, Explained
@@ -12,10 +14,12 @@ def show_explained(explained: Explained) -> None:
     first = next((x for x in explained.blocks if isinstance(x, Table)), None)
     for block in explained.blocks:
         if isinstance(block, Table) and block is first and len(block.rows) <= _MAX_ROWS:
-            show([block, Paragraph(block.caption, "quiet")])
+            # As text, since the terminal would leave the intervals out.
+            rows = [[str(cell) for cell in row] for row in block.rows]
+            show([replace(block, rows=rows), Paragraph(block.caption, "quiet")])
         elif isinstance(block, Paragraph) and block.tone in ("verdict", "warning"):
             show([block])
     for finding in explained.findings:
         say(f"Note: {finding.message}", "yellow")
-    tables = "".join(f", {name}.csv" for name in explained.sheets)
+    tables = "".join(f", {name}" for name in explained.files if "/" not in name and name != PAGE)
     say(f"Wrote {explained.folder / PAGE}{tables}", "bold")

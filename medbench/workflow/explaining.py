@@ -36,6 +36,7 @@ class Explained:
     """Its tables as DataFrames, where they apply: terms, curves, rules and contributions."""
 
     folder: Path
+    files: list[str]
     sheets: dict[str, Sheet]
     blocks: list[Block]
     findings: list[Finding]
@@ -73,8 +74,9 @@ def explain(
         sheets = page.sheets()
     files = {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}
     files[PAGE] = render_html(document.blocks, model_name(saved)).encode()
-    export(_Ledger(folder), files | page.texts() | document.files)
-    return Explained(folder, sheets, document.blocks, findings)
+    files |= page.texts() | document.files
+    export(_Ledger(folder), files)
+    return Explained(folder, list(files), sheets, document.blocks, findings)
 
 
 class _Ledger:
