@@ -79,7 +79,7 @@ def study(setting: Setting, rng: np.random.Generator) -> list[float]:
     return [beats_chance, beats_another, cohort.value(contest.leader), contest.corrected, truth]
 
 
-def main(studies: int = 300, seed: int = 0) -> None:
+def main(studies: int = 300, seed: int = 2) -> None:
     print("| Setting | Something beats chance | One beats another | Leader | Corrected | Truth |")
     print("| --- " * 6 + "|")
     for setting in SETTINGS:

@@ -142,7 +142,7 @@ class Classifier(Method, ABC):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         winners: Ints = self.class_scores(X).argmax(axis=1)
-        return self.classes_[winners]
+        return np.asarray(self.classes_[winners])
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy."""

@@ -53,8 +53,8 @@ class RowSpan:
 
     def project(self, weights: Floats) -> Floats:
         """Rows of p weights as rows of coordinates."""
-        return (weights @ self.X.T) @ self._mix
+        return np.asarray((weights @ self.X.T) @ self._mix)
 
     def lift(self, coordinates: Floats) -> Floats:
         """Rows of coordinates as rows of p weights."""
-        return (coordinates @ self._mix.T) @ self.X
+        return np.asarray((coordinates @ self._mix.T) @ self.X)

@@ -54,7 +54,7 @@ class LeastSquares:
 
     def _sum(self, values: Floats, rows: Rows) -> Floats:
         weights = np.ones(len(values)) if self.weights is None else self.weights[rows]
-        return weights.astype(values.dtype, copy=False) @ values
+        return np.asarray(weights.astype(values.dtype, copy=False) @ values)
 
     def _weighted(self, values: Floats, rows: Rows) -> Floats:
         if self.weights is None:

@@ -41,7 +41,7 @@ def _units(y: Ints, groups: Ints | None) -> _Units:
     if groups is None:
         return _Units(np.arange(len(y)), known.astype(np.intp), y)
     of_row = np.unique(groups, return_inverse=True)[1]
-    counts = np.zeros((of_row.max() + 1, max(y.max(), 0) + 1), dtype=np.intp)
+    counts = np.zeros((int(of_row.max()) + 1, max(int(y.max()), 0) + 1), dtype=np.intp)
     np.add.at(counts, (of_row[known], y[known]), 1)
     # A group of mixed labels goes with the class of which it holds the largest share.
     shares = counts / np.maximum(counts.sum(axis=0), 1)

@@ -109,4 +109,4 @@ def _level_shares(column: Floats, patients: Ints) -> LevelShares:
     values, level, counts = np.unique(column[known], return_inverse=True, return_counts=True)
     pairs = np.unique(patients[known].astype(np.int64) * len(values) + level)
     common = np.bincount(pairs % max(len(values), 1), minlength=len(values)) >= MIN_PATIENTS
-    return LevelShares(values[common], counts[common] / max(counts.sum(), 1))
+    return LevelShares(values[common], counts[common] / max(int(counts.sum()), 1))

@@ -36,7 +36,7 @@ class DecisionPlan:
     def searches_balance(self) -> bool:
         """The scores' scale does not say where the classes are served alike."""
         counts = self.counts[self.counts > 0]
-        return (
+        return bool(
             self.entry.rule(self.metric) == "auto"
             and self.model.score_scale == "other"
             and self.model.gives_scores

@@ -54,7 +54,7 @@ class _Grid:
         heights = [part for x in curves for part in (x.log_odds, x.at_gap) if part is not None]
         low, high = min(x.min(initial=0) for x in heights), max(x.max(initial=0) for x in heights)
         self.low, self.high = low - 0.08 * (high - low) - 0.01, high + 0.08 * (high - low) + 0.01
-        self.y_ticks = _round_values(self.low, self.high, 5)
+        self.y_ticks = _round_values(float(self.low), float(self.high), 5)
         self.frames: list[Any] = []
         self.guides: list[Any] = []
 

@@ -80,12 +80,14 @@ def _width(cohort: CohortResult, method: str) -> Value:
         printed=PRINTED["table2"][cohort.name][method]["nodes"],
         quantity="hidden nodes",
     )
-    return replace(value, reasons=(value.among("single trials", nodes.min(), nodes.max()),))
+    return replace(
+        value, reasons=(value.among("single trials", float(nodes.min()), float(nodes.max())),)
+    )
 
 
 def _time(cohort: CohortResult, method: str, measure: str, printed: float | None) -> Value:
     keys, times = _keys(cohort.name, method, measure), cohort.cell(method).per_split("fit_seconds")
-    return Value(keys, times.mean(), deviation(times), printed=printed, aside="time")
+    return Value(keys, float(times.mean()), deviation(times), printed=printed, aside="time")
 
 
 def table2(lab: Lab) -> PaperFigure:

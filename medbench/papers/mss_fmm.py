@@ -61,7 +61,7 @@ def _accuracy(
         for x in cohort.cells
         if x is not cell and (_method(x), x.cell.labelled) == (_method(cell), cell.cell.labelled)
     ]
-    reasons.append(value.among("single runs of ten folds", runs.min(), runs.max()))
+    reasons.append(value.among("single runs of ten folds", float(runs.min()), float(runs.max())))
     return replace(value, reasons=tuple(reasons))
 
 
@@ -91,7 +91,9 @@ def table2(lab: Lab) -> PaperTable:
                 keys, sizes = _keys(name, cell, "boxes"), cell.per_split("model_size")
                 other = cell.cell.model.label in OTHER_READINGS
                 aside: Aside = "another reading" if other else "suggested a reading"
-                count = Value(keys, sizes.mean(), deviation(sizes), printed=boxes, aside=aside)
+                count = Value(
+                    keys, float(sizes.mean()), deviation(sizes), printed=boxes, aside=aside
+                )
                 values += [_accuracy(cohort, cell, accuracy), count]
     caption = (
         "Table 2. MSS-FMM at the printed θ: 10 folds, repeated 5 times with 10% of the labels and 3"

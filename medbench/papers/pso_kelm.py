@@ -81,7 +81,7 @@ def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
         for method in METHODS:
             times = _timed(cohort, method, solver).per_split("fit_seconds")
             keys = {"data": name, "method": method, "measure": "training time (s)"}
-            values.append(Value(keys, times.mean(), deviation(times), printed="lost"))
+            values.append(Value(keys, float(times.mean()), deviation(times), printed="lost"))
     return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
 
 

@@ -60,4 +60,6 @@ def _chi_squared(codes: Floats, y: Ints) -> tuple[float, int]:
     table = np.zeros((level.max() + 1, label.max() + 1))
     np.add.at(table, (level, label), 1)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    return float((np.square(table - expected) / expected).sum()), max(level.max() * label.max(), 1)
+    return float((np.square(table - expected) / expected).sum()), max(
+        int(level.max() * label.max()), 1
+    )

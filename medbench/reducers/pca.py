@@ -51,4 +51,4 @@ class PCA(Reducer, tag="pca"):
         return min(self.k or enough, rank)
 
     def _transform(self, X: Floats) -> Floats:
-        return self.scale_.apply(X) @ self.axes_.T
+        return np.asarray(self.scale_.apply(X) @ self.axes_.T)

@@ -152,7 +152,8 @@ def _values(node: Node, annotation: Any) -> list[Node]:
     if count is None:
         values = [start + step * index for index in range(int((stop - start) / step + 1e-9) + 1)]
     else:
-        values = (np.geomspace if log else np.linspace)(float(start), float(stop), count).tolist()
+        ends = float(start), float(stop)
+        values = (np.geomspace(*ends, count) if log else np.linspace(*ends, count)).tolist()
     exact = [x if isinstance(x, int) else float(f"{x:.12g}") for x in values]
     if count is not None and _takes_whole_numbers(annotation, start, stop):
         exact = [round(x) for x in exact]

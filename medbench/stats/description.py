@@ -62,7 +62,7 @@ def with_safe_levels(variable: Variable) -> Variable:
             tuple(f"{x:g}" for x in ends),
             np.where(np.isnan(values), np.nan, values == ends[1]),
         )
-        observed = observed == ends[1]
+        observed = (observed == ends[1]).astype(float)
     counts = np.bincount(observed.astype(int), minlength=len(levels))
     commonest = np.argsort(-counts, kind="stable")[:_MAX_LEVELS]
     # Two levels say no more than "this or not", so they name nobody.

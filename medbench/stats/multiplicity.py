@@ -15,6 +15,8 @@ from medbench.stats.intervals import LEVEL
 _DRAWS = 4000
 # The noise that picks a leader afresh, as a share of the estimates' own.
 _JITTER = 0.5
+# In standard errors.
+_DOUBTFUL, _CLEAR = 2, 4
 
 
 class JointErrors:
@@ -22,6 +24,7 @@ class JointErrors:
 
     def __init__(self, cells: Sequence[Evaluation], measure: str) -> None:
         self.values = np.array([cell.value(measure) for cell in cells])
+        self._signals = [cell.signal for cell in cells]
         patient = cells[0].design.patient_index
         influence = np.array([np.bincount(patient, x.linearised(measure).influence) for x in cells])
         # Its columns have the inner products of the cells' influences.
@@ -74,7 +77,9 @@ class JointErrors:
         """
         picked = (self.values + _JITTER * self._errors).argmax(axis=1)
         scored = self.values[picked] - self._errors[np.arange(len(picked)), picked] / _JITTER
-        mean, spread = self.values.mean(), self.values.var()
-        # Only the share of the cells' spread that is not noise can put one above their mean.
-        real = 1 - self._errors.var(axis=1).mean() / spread if spread > 0 else 0
-        return float(min(mean + max(real, 0) ** 0.5 * (scored.mean() - mean), self.values.max()))
+        leader = self.values.argmax()
+        gaps, errors = self.values[leader] - self.values, self._errors - self._errors[:, [leader]]
+        level = self.values[gaps <= _CLEAR * errors.std(axis=0)].mean()
+        # Until the leader stands clear of chance, nothing but luck puts it above its peers.
+        trust = np.interp(self._signals[leader], (_DOUBTFUL, _CLEAR), (0, 1))
+        return float(level + trust * (min(scored.mean(), self.values[leader]) - level))

@@ -26,9 +26,9 @@ class ByPatient:
 
     def _any(self, y: Ints, design: Design) -> Ints:
         if design.positive is None:
-            return y[self.first]
+            return np.asarray(y[self.first])
         has_one = np.logical_or.reduceat(y[self._order] == design.positive, self._starts)
-        return np.where(has_one, design.positive, y[self.first])
+        return np.asarray(np.where(has_one, design.positive, y[self.first]))
 
     def __call__(
         self, rows: PredictionSet, rule: Aggregate, decisions: Sequence[Decision]

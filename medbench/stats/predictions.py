@@ -66,7 +66,9 @@ class Design:
         part = self.repeat[self.split] if self.scheme == "leave-one-out" else self.split
         if self.stratum is None:
             return part
-        return np.unique(part * (self.stratum.max() + 1) + self.stratum, return_inverse=True)[1]
+        return np.asarray(
+            np.unique(part * (self.stratum.max() + 1) + self.stratum, return_inverse=True)[1]
+        )
 
     def patients_by(self, y: Ints) -> tuple[Floats, Floats]:
         """For each class, the number of patients with a row of it, and with a row of another."""

@@ -24,7 +24,7 @@ def auc_influence(roc: RocSteps) -> Floats:
     beating = ratio(roc.tp - roc.positives / 2, n_positives)
 
     def scaled(placements: Floats, counts: Floats, rarer: bool) -> Floats:
-        total = counts[defined].sum()
+        total = float(counts[defined].sum())
         departures = (placements - (mean if rarer else values[roc.part])) * np.sqrt(
             total / max(total - 1, 1)
         )

@@ -53,7 +53,7 @@ class Risks:
 
     @property
     def has_both_outcomes(self) -> bool:
-        return self.positive is not None and 0 < self.outcome.mean() < 1
+        return self.positive is not None and 0 < float(self.outcome.mean()) < 1
 
 
 def brier_score(risks: Risks) -> Linearised:

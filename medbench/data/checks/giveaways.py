@@ -28,7 +28,7 @@ def giveaways(profile: Profile) -> list[Finding]:
     for index, levels in data.columns.levels.items():
         least[index] = max(least[index], min(len(levels) - 1, by_chance // 4))
     stops, perfect, near = [], [], []
-    for index in np.flatnonzero(changes - least <= 0.08 * by_chance)[:1000]:
+    for index in np.flatnonzero(changes - least <= 0.08 * by_chance)[:1000].tolist():
         if (name := str(data.columns.names[index])) in profile.roles.keep:
             continue
         if changes[index] >= data.n_classes or profile.wide:

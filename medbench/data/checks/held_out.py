@@ -32,7 +32,7 @@ def other_coding(test: Features, training: Samples, keep: Collection[str]) -> li
         name, levels = str(training.columns.names[index]), training.columns.levels[index]
         codes = training.X[:, index]
         counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-        rare = counts[counts < MIN_PATIENTS].sum() / max(counts.sum(), 1)
+        rare = counts[counts < MIN_PATIENTS].sum() / max(int(counts.sum()), 1)
         n_observed = len(rows) + int(np.count_nonzero(~np.isnan(test.X[:, index])))
         if name not in keep and is_mostly_unseen(len(rows), n_observed, rare):
             cause = (

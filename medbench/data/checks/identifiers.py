@@ -92,7 +92,7 @@ def _identifier(profile: Profile, column: Column) -> Identifier | None:
 
 def _may_count(column: Column) -> bool:
     rises = not (np.diff(column.values) < 0).any()
-    return rises or len(column.distinct) >= 0.9 * column.counts.sum()
+    return rises or len(column.distinct) >= 0.9 * int(column.counts.sum())
 
 
 def _evidence(

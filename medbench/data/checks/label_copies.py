@@ -12,8 +12,8 @@ from medbench.data.remedies import drop_or_keep, stop
 def crosstab(codes: Ints, y: Ints) -> Ints:
     """Values × classes, of those that occur among the labelled rows."""
     known, width = y != UNLABELLED, max(y.max() + 1, 1)
-    counts = np.bincount(codes[known] * width + y[known], minlength=(codes.max() + 1) * width)
-    counts = counts.reshape(-1, width)
+    flat = np.bincount(codes[known] * width + y[known], minlength=(codes.max() + 1) * width)
+    counts = flat.reshape(-1, width)
     return counts[counts.any(axis=1)][:, counts.any(axis=0)]
 
 

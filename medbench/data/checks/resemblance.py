@@ -93,7 +93,7 @@ def agreement(pairs: Pairs, y: Ints) -> Agreement:
         return Agreement(0, 0, 0, 0)
     own = y[pairs.row][y[pairs.row] != UNLABELLED]
     at_random = 1 - np.square(np.bincount(own) / len(own)).sum()
-    return Agreement(within.mean(), neighbours.mean(), at_random, len(within))
+    return Agreement(float(within.mean()), float(neighbours.mean()), at_random, len(within))
 
 
 class Distances:
@@ -140,7 +140,7 @@ class Distances:
         error = max(by_value.std(ddof=1) / np.sqrt(len(by_value)), 1e-9)
         # One feature alone may only be this column under another name.
         median = np.sort(by_feature)[(len(by_feature) - 1) // 2] if len(by_feature) > 1 else 0
-        return Likeness(float(median), by_feature.mean(), by_value.mean() / error)
+        return Likeness(float(median), float(by_feature.mean()), float(by_value.mean() / error))
 
 
 def _mean(values: Floats, axis: int) -> Floats:

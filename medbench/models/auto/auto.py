@@ -111,4 +111,4 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         log_odds = self.intercept_ + bump_values(points, self.centres_) @ self.amplitudes_.T
         log_odds += (flags - self.flag_shares_) @ self.flag_effects_.T
         log_odds += np.column_stack([at(curves).sum(axis=1) for curves in self.curves_])
-        return log_odds
+        return np.asarray(log_odds)

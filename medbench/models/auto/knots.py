@@ -91,7 +91,7 @@ class Interpolator:
     def __call__(self, heights: Floats) -> Floats:
         """Rows × columns, from each column's heights at its knots. A gap gives 0."""
         flat = heights.ravel()
-        values: Floats = np.diff(flat).take(self._left)
+        values = np.asarray(np.diff(flat).take(self._left))
         values *= self._fraction
         values += flat.take(self._left)
         values[self.gaps] = 0

@@ -49,7 +49,7 @@ class Prior:
     def update(self, posterior: Posterior, *, by_feature: bool) -> None:
         mean, determined = posterior.mean, posterior.determined.clip(1e-12, 1 - 1e-9)
         if not by_feature or self._owners is None:
-            self._rescale(mean @ (mean / self.variances), determined.sum())
+            self._rescale(mean @ (mean / self.variances), float(determined.sum()))
             self.variances = np.full(len(mean), self._variance)
             return
         # What the data say of each weight with its own prior taken out: a precision and a z².
@@ -61,7 +61,9 @@ class Prior:
         chances = self._chances((z2 * kept - np.log1p(ratio)) / 2)
         chances *= kept
         shrinkage = chances.sum(axis=0)
-        self._rescale(z2 @ (shrinkage - np.einsum("fc,fc->c", chances, kept)), shrinkage.sum())
+        self._rescale(
+            z2 @ (shrinkage - np.einsum("fc,fc->c", chances, kept)), float(shrinkage.sum())
+        )
         # The normal prior that shrinks the weight as much as the mixture does. Correlated
         # features would take turns to explain each other away, so it is approached in steps.
         matching = shrinkage / np.maximum(1 - shrinkage, 1e-9) / precision

@@ -105,9 +105,9 @@ class Regression:
         if self._is_wide:
             rows, part = self._rows[:, :edge], self._rows[:, edge:] @ self.beta[edge:]
             inverse = _inverse_factor(rows @ rows.T)
-            return inverse @ part @ inverse @ rows
+            return np.asarray(inverse @ part @ inverse @ rows)
         inverse = _inverse_factor(self._gram[:edge, :edge].copy())
-        return inverse @ (self._gram[:edge, edge:] @ self.beta[edge:]) @ inverse
+        return np.asarray(inverse @ (self._gram[:edge, edge:] @ self.beta[edge:]) @ inverse)
 
     def intercept_for_new_rows(self, determined: float) -> float:
         """The intercept, once the doubt about a new row's logit is averaged over.

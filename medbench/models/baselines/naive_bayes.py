@@ -45,7 +45,7 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
     def _fit(self, data: Samples) -> None:
         weights = np.ones(len(data)) if data.weights is None else data.weights
         membership = (data.y == np.arange(data.n_classes)[:, None]) * weights
-        self.log_prior_ = np.log(membership.sum(axis=1) / weights.sum())
+        self.log_prior_ = np.asarray(np.log(membership.sum(axis=1) / weights.sum()))
         self.tables_ = {
             column: self._log_shares(
                 data.X[:, column], len(levels), data.y, weights, data.n_classes

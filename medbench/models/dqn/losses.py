@@ -35,7 +35,7 @@ def loss_slopes(loss: Loss, t: Floats, n: float) -> Floats:
         case "huber":
             slopes = t / np.maximum(np.abs(t), 1)
         case "nloss":
-            size = np.maximum(np.abs(t), 1)
+            size = np.abs(t).clip(min=1)
             slopes = t / (size * (1 + (size - 1) / n))
         case _:
             raise ValueError(f"Unknown loss '{loss}'.")

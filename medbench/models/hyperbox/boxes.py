@@ -100,4 +100,4 @@ class Boxes(Saved, tag="boxes"):
         best = np.vstack([np.minimum.reduceat(x, starts, axis=1) for _, x in self.shortfalls(X)])
         every = np.repeat(best.max(axis=1, keepdims=True) + 2, n_classes, axis=1)
         every[:, self.labels[starts]] = best
-        return every
+        return np.asarray(every)

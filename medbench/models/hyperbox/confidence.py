@@ -35,7 +35,7 @@ def confident_boxes(boxes: Boxes, X: Floats, y: Ints, least: float) -> Boxes:
     kept = np.zeros(len(boxes), dtype=bool)
     for own in np.split(np.arange(len(boxes)), boxes.class_starts[1:]):
         confidence = (
-            wins[own] / max(wins[own].max(), 1) + correct[own] / max(correct[own].max(), 1)
+            wins[own] / wins[own].max(initial=1) + correct[own] / correct[own].max(initial=1)
         ) / 2
         kept[own] = confidence >= least
         kept[own[np.lexsort((boxes.rows[own], confidence))[-1]]] = True

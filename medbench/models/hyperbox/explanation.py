@@ -63,7 +63,7 @@ def _varying_columns(data: Samples) -> Ints:
     sums = (known.y == np.arange(data.n_classes)[:, None]) @ centred
     between = (sums**2 / data.class_counts()[:, None]).sum(axis=0)
     share = between / np.maximum((centred**2).sum(axis=0), np.finfo(float).tiny)
-    return varying.take(np.argsort(-share, kind="stable"))
+    return np.asarray(varying.take(np.argsort(-share, kind="stable")))
 
 
 def _plane(boxes: Boxes, data: Samples, pair: Ints) -> BoxPlane:
@@ -126,8 +126,8 @@ def _cuts(values: Floats, row_levels: Ints, levels: int) -> list[float]:
     cuts, rounding = [], 1e-10 * width
     for level in range(1, levels):
         exact = float(values.min() + (level - 0.5) * width)
-        above = max(values[row_levels <= level].max(), exact - width / 20) + rounding
-        up_to = min(values[row_levels > level].min(), exact + width / 20) + rounding
+        above = max(float(values[row_levels <= level].max()), exact - width / 20) + rounding
+        up_to = min(float(values[row_levels > level].min()), exact + width / 20) + rounding
         rounded = (round(exact, digits - int(np.log10(width))) for digits in range(-2, 9))
         cuts.append(next((x + 0.0 for x in rounded if above < x <= up_to), exact))
     return cuts

@@ -32,7 +32,9 @@ class MSSFMM(MinMaxClassifier, tag="mss_fmm"):
                 close = closeness(network.low, network.high, data.X[row])
                 close[network.labels == UNLABELLED] = -np.inf
                 best = close.argmax()
-                network.open(row, network.labels[best] if close[best] >= self.beta else UNLABELLED)
+                network.open(
+                    row, int(network.labels[best]) if close[best] >= self.beta else UNLABELLED
+                )
         _label_pool(network)
         return network
 

@@ -87,7 +87,7 @@ class Network:
 
     def shortfall(self, boxes: Ints | int, x: Floats) -> Floats:
         low, high = self.low[boxes], self.high[boxes]
-        return self.growth.membership.shortfall(low, high, self.rows[boxes], x)
+        return self.growth.membership.shortfall(low, high, np.asarray(self.rows[boxes]), x)
 
     def touching(self, box: int) -> Ints:
         """The other boxes that share a point with this one, except those of its own class."""

@@ -69,4 +69,4 @@ class _Queue:
         close = closeness(network.low, network.high, network.X[row])
         best = close.argmax()
         self.closest[index] = close[best]
-        return [network.open(row, network.labels[best])] if close[best] >= beta else []
+        return [network.open(row, int(network.labels[best]))] if close[best] >= beta else []

@@ -121,14 +121,14 @@ class Path:
     def _hessian(self, rows: Floats, classes: Ints) -> Floats:
         if len(self.P) == 1:
             scaled = rows * np.sqrt(self.weights * self.P * (1 - self.P))
-            return scaled @ scaled.T
+            return np.asarray(scaled @ scaled.T)
         scaled = rows * self.P[classes] * np.sqrt(self.weights)
         hessian = -(scaled @ scaled.T)
         edges = np.searchsorted(classes, np.arange(len(self.P) + 1))
         for P, start, stop in zip(self.P, edges, edges[1:], strict=False):
             own = rows[start:stop] * np.sqrt(self.weights * P * (1 - P))
             hessian[start:stop, start:stop] = own @ own.T
-        return hessian
+        return np.asarray(hessian)
 
 
 def _bounded_newton(hessian: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:

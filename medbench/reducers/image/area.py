@@ -24,6 +24,6 @@ class Area(ImageReducer, tag="area"):
         if X.shape[1] > prod(self.shape_):
             counts = X[:, -1]
         else:
-            counts = self._images(X).any(axis=1).sum(axis=(1, 2))
+            counts = self._images(X).any(axis=1).sum(axis=(1, 2), dtype=float)
         logs: Floats = np.log(np.maximum(counts, 1.0))
         return logs[:, None]

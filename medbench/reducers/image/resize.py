@@ -14,7 +14,7 @@ def resized(images: Floats, size: int) -> Floats:
         return images
     smooth = _interpolation(height, size) @ images @ _interpolation(width, size).T
     # Rounding keeps flat regions exactly flat, and so free of gradients.
-    return smooth.astype(np.float32).astype(np.float64)
+    return np.asarray(smooth.astype(np.float32).astype(np.float64))
 
 
 @lru_cache(maxsize=8)

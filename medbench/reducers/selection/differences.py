@@ -35,7 +35,7 @@ class Differences:
         absent_codes = np.isnan(self._codes)
         gappy_codes = absent_codes.any(axis=0)
         self._complete = not gappy.any()
-        self._filled = self._numbers if self._complete else np.fmax(self._numbers, 0)
+        self._filled: Floats = self._numbers if self._complete else np.fmax(self._numbers, 0)
         # Each category counts as ½ in both rows, less 1 if they match.
         sums = self._filled.sum(axis=1) + np.float32(0.5) * (~absent_codes).sum(axis=1)
         absent = np.hstack([np.isnan(self._numbers[:, gappy]), absent_codes[:, gappy_codes]])
@@ -160,5 +160,5 @@ def _mismatch_rates(codes: Floats) -> Floats:
     for column in np.flatnonzero(np.isnan(codes).any(axis=0)):
         counts = np.unique(codes[~np.isnan(codes[:, column]), column], return_counts=True)[1]
         total = counts.sum()
-        rates[column] = (total**2 - counts @ counts) / max(total**2 - total, 1)
+        rates[column] = (total**2 - counts @ counts) / np.maximum(total**2 - total, 1)
     return rates

@@ -34,7 +34,7 @@ class Plots:
         new = np.ones(values.shape, dtype=bool)
         np.not_equal(ordered[:, 1:], ordered[:, :-1], out=new[:, 1:])
         index = np.empty_like(order)
-        np.put_along_axis(index, order, np.arange(values.shape[1]), axis=1)
+        np.put_along_axis(index, order, np.arange(order.shape[-1]), axis=1)
         y_place = np.take_along_axis(np.roll(index, len(a), axis=0), order, axis=1)
         return cls(new, np.roll(new, len(a), axis=0), y_place)
 

@@ -46,7 +46,7 @@ def _calibration(axes: Axes, cells: list[CellResult]) -> None:
     risks = [forecasts(cell.predictions)[0] for cell in cells]
     top = min(1.0, 0.05 + 1.25 * max(float(np.quantile(risk, 0.99)) for risk in risks))
     counts, edges = np.histogram(risks[0], 30, (0, top))
-    axes.stairs(0.15 * top * counts / max(counts.max(), 1), edges, fill=True, color="#d5d9df")
+    axes.stairs(0.15 * top * counts / counts.max(initial=1), edges, fill=True, color="#d5d9df")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for index, cell in enumerate(cells):
         if (curve := calibration_curve(cell.evaluation)) is not None:

@@ -82,7 +82,6 @@ def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
         step = entry.steps[index]
         stated = step.options | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
-        stated["combinations tried at random"] = step.draws
         for key, value in stated.items():
             if value is not None and value_text(value):
                 values.setdefault(key, {})[value_text(value)] = None

@@ -25,13 +25,13 @@ def solve_dense(
     K: Floats, dual: Dual, start: Floats, tol: float, least_sigma: float = 0.0
 ) -> Solution:
     """From a feasible start, to a KKT tolerance. A good start can bear a large σ at once."""
-    y, total, diagonal = dual.y, start.sum(), K.trace() / len(K) or 1.0
+    y, total, diagonal = dual.y, start.sum(), float(K.trace()) / len(K) or 1.0
     a, Ka = start, K @ start
     if (first := dual.judge(start, y - Ka, tol)).converged:
         return first
     # The rows' variance in feature space, from a sample of them, gives σ its unit.
-    spread = max(diagonal - K[:: 1 + len(K) // 32].mean(), 1e-6 * diagonal)
-    hardness = (dual.high - dual.low).max() * spread
+    spread = max(diagonal - float(K[:: 1 + len(K) // 32].mean()), 1e-6 * diagonal)
+    hardness = float((dual.high - dual.low).max()) * spread
     sigma, most_sigma = 6 * min(hardness, hardness**0.5, 100) / spread, 1e13 / diagonal
     sigma = max(sigma, least_sigma)
     centre, b, steps_here = start, first.bias, 0
@@ -39,7 +39,7 @@ def solve_dense(
         z = centre + sigma * (y - Ka - b)
         beta = dual.clip(z)
         free, K_beta = _free(z, beta), dsymv(1.0, K.T, beta)
-        moved, lag, excess = beta - centre, Ka - K_beta, beta.sum() - total
+        moved, lag, excess = beta - centre, Ka - K_beta, float(beta.sum() - total)
         steps_here += 1
         # The rounded problem is solved well enough once its duality gap is less than the move.
         if recentred := sigma * ((a - beta) @ lag + spread * excess**2) <= moved @ moved:
@@ -66,12 +66,12 @@ def solve_wide(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
 
     That mostly ends in three to six steps, but it can cycle, so `solve_dense` stands behind it.
     """
-    y, total, diagonal = dual.y, start.sum(), K.trace() / len(K) or 1.0
+    y, total, diagonal = dual.y, start.sum(), float(K.trace()) / len(K) or 1.0
     z = start
     for _ in range(_MAX_EXCHANGES):
         beta = dual.clip(z)
         residual = y - K @ beta
-        step = _step(K, beta, _free(z, beta), residual, beta.sum() - total, 1e-8 * diagonal)
+        step = _step(K, beta, _free(z, beta), residual, float(beta.sum() - total), 1e-8 * diagonal)
         if step is None:
             break
         beta, residual = step[0], residual - step[1]

@@ -23,7 +23,10 @@ _MAX_COST, _MAX_HANDOVERS = 300, 10
 
 
 def suits_smo(similarity: Similarity, dual: Dual) -> bool:
-    return similarity.kernel in ("rbf", "laplacian") and (dual.high - dual.low).max() <= _MAX_COST
+    return (
+        similarity.kernel in ("rbf", "laplacian")
+        and float((dual.high - dual.low).max()) <= _MAX_COST
+    )
 
 
 def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
@@ -61,7 +64,7 @@ def _by_newton(
     """The rows' β with the others held still, and what that adds to K·β."""
     K, before = K_rows.take(rows, axis=1).astype(np.float64), beta[rows]
     part = Dual(residual[rows] + K @ before, dual.low[rows], dual.high[rows])
-    solved = solve_dense(K, part, before, tol / 2, (part.high - part.low).max() / gap)
+    solved = solve_dense(K, part, before, tol / 2, float((part.high - part.low).max()) / gap)
     after = solved.beta if solved.converged else before
     return after, (after - before).astype(K_rows.dtype) @ K_rows
 

@@ -55,7 +55,7 @@ class LandmarkFeatures:
     def kernel(self, X: Floats) -> Floats:
         """The low-rank kernel between the rows of X that these features amount to."""
         features = self(X)
-        return features @ features.T
+        return np.asarray(features @ features.T)
 
     def fit(
         self, data: Samples, ridge: float | None, intercept: bool

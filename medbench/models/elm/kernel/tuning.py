@@ -33,7 +33,7 @@ def typical(kernel: Kernel, base: Floats) -> Floats:
         mean = np.einsum("...ii->...", base) / n
     else:
         mean = base.sum(axis=(-2, -1)) / max(n * (n - 1), 1)
-    return np.where(mean > 0, mean, 1.0)
+    return np.asarray(np.where(mean > 0, mean, 1.0))
 
 
 def sample_rows(y: Ints, most: int, rng: np.random.Generator) -> Ints:

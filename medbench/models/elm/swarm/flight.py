@@ -51,7 +51,7 @@ def fly(
     for inertia in motion.inertias.tolist():
         v *= inertia
         for strength, goal in ((motion.own_pull, best), (motion.swarm_pull, best[leader()])):
-            rng.random(dtype=np.float32, out=pull)
+            rng.random(dtype=np.float32, out=pull.view(np.float32))
             pull *= strength
             pull *= np.subtract(goal, x, out=gap)
             v += pull
