@@ -104,7 +104,7 @@ def check(spec: Spec) -> None:
     from medbench.engine.plan import make_plan
     from medbench.spec.loading import load_experiment
 
-    plan = make_plan(load_experiment(spec))
+    plan = make_plan(load_experiment(spec), outline=True)
     show_plan(plan)
     raise Exit(1 if any(cohort.error for cohort in plan.cohorts) else 0)
 

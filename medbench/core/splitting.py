@@ -68,7 +68,8 @@ def kfold(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) ->
     folds = min(folds, len(movable))
     # Jitter lets groups of different sizes change places between repeats.
     size = units.size[movable] * rng.uniform(1, 2, len(movable))
-    dealt = movable[np.lexsort((-size, units.stratum[movable]))]
+    dealt = movable[np.argsort(-size)]
+    dealt = dealt[np.argsort(units.stratum[dealt].astype(np.int16), kind="stable")]
     index = np.full(len(units.size), -1)
     index[dealt] = np.arange(len(dealt)) % folds
     of_row = index[units.of_row]

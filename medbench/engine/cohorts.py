@@ -45,10 +45,11 @@ def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
 
 
 def describe_cohort(
-    cohort: Cohort, dataset: Dataset, source: Source, splits: list[Split]
+    cohort: Cohort, dataset: Dataset, source: Source, splits: list[Split], *, outline: bool = False
 ) -> Cohort:
     data, pool = dataset.samples, splits[0].pool
     is_apart = cohort.kind == "external" and not splits[0].tests_own_rows
+    tested = ~pool if is_apart else pool
     rows = Rows(
         classes=dataset.classes,
         positive=dataset.positive,
@@ -60,7 +61,7 @@ def describe_cohort(
         sites=dataset.sites,
     )
     summary = DataSummary(
-        checksum=data_checksum(data),
+        checksum="" if outline else data_checksum(data),
         n_rows=int(pool.sum()),
         n_unlabelled=int((data.y[pool] == UNLABELLED).sum()),
         n_features=len(data.columns),
@@ -69,7 +70,7 @@ def describe_cohort(
         categories=bool(data.columns.levels),
         n_patients=count_units(data.y[pool], None if data.groups is None else data.groups[pool]),
         source_checksum=dataset.source_checksum,
-        fingerprints=fingerprints(data),
+        fingerprints=() if outline else fingerprints(data),
     )
     return replace(
         cohort,
@@ -80,7 +81,7 @@ def describe_cohort(
         data=summary,
         evaluation_only=splits[0].tests_own_rows,
         aggregate=source.aggregate,
-        participants=participants(dataset, source, ~pool if is_apart else pool, pool),
+        participants=participants(dataset, source, tested, pool, outline=outline),
         splits=[_split_record(split, data, cohort.cv.inner) for split in splits],
         rebalanced=splits[0].withheld is not None and not cohort.cv.by,
         overview=dataset.overview()

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from medbench.core.arrays import Bools
+from medbench.core.arrays import Bools, Ints
 from medbench.core.errors import DataError
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.dataset import Dataset
@@ -34,10 +34,14 @@ def described(variables: list[Variable], data: Samples, rows: Bools) -> list[Des
     return [describe(variable, y, data.n_classes) for variable in variables]
 
 
-def participants(dataset: Dataset, source: Source, tested: Bools, trained: Bools) -> Participants:
+def participants(
+    dataset: Dataset, source: Source, tested: Bools, trained: Bools, *, outline: bool = False
+) -> Participants:
     """`tested` and `trained` mark the rows that any split may test, and may train on."""
     data, predictors = dataset.samples, predictor_names(dataset.samples)
-    variables = {name: with_safe_levels(variable_of(data, name)) for name in predictors}
+    variables = {
+        name: with_safe_levels(variable_of(data, name)) for name in predictors if not outline
+    }
     subgroups = [_levels_of(dataset, subgroup) for subgroup in source.subgroups]
     for name in source.scores if dataset.extra is not None else ():
         assert dataset.extra is not None
@@ -49,7 +53,8 @@ def participants(dataset: Dataset, source: Source, tested: Bools, trained: Bools
     if dataset.sites is not None and (name := source.site or "site") not in variables:
         sites, codes = np.unique(dataset.sites, return_inverse=True)
         variables[name] = with_safe_levels(Variable(name, codes * 1.0, tuple(sites.tolist())))
-    _check_r_squared(dataset, source.expected_r2, trained)
+    class_counts = np.bincount(data.y[trained] + 1, minlength=data.n_classes + 1)[1:]
+    _check_r_squared(source.expected_r2, class_counts)
     listed, apart = list(variables.values()), not (tested & trained).any()
     return Participants(
         n_read=dataset.flow.read,
@@ -57,25 +62,30 @@ def participants(dataset: Dataset, source: Source, tested: Bools, trained: Bools
         variables=described(listed, data, tested),
         training=described(listed, data, trained) if apart else None,
         predictors=predictors,
-        n_parameters=_n_parameters(data.take(trained)) if predictors else 0,
+        n_parameters=_n_parameters(data, trained) if predictors else 0,
+        class_counts=tuple(class_counts.tolist()),
         expected_r2=source.expected_r2,
         subgroups=[_grouping(variable) for variable in subgroups],
     )
 
 
-def _n_parameters(data: Samples) -> int:
+def _n_parameters(data: Samples, trained: Bools) -> int:
     """A category has one for each level but the first, and a constant column has none."""
-    counts = (np.fmax.reduce(data.X) > np.fmin.reduce(data.X)).astype(int)
+    # Most columns vary within their first rows, which spares a tall table a pass.
+    head = data.X[np.flatnonzero(trained)[:1000]]
+    counts = (np.fmax.reduce(head) > np.fmin.reduce(head)).astype(int)
+    for index in np.flatnonzero(counts == 0).tolist():
+        values = data.X[trained, index]
+        counts[index] = np.fmax.reduce(values) > np.fmin.reduce(values)
     for index in data.columns.levels:
-        codes = data.X[:, index]
+        codes = data.X[trained, index]
         counts[index] = np.clip(len(np.unique(codes[~np.isnan(codes)])) - 1, 0, MAX_LEVELS)
     return int(counts.sum())
 
 
-def _check_r_squared(dataset: Dataset, expected: float | None, rows: Bools) -> None:
+def _check_r_squared(expected: float | None, counts: Ints) -> None:
     if not expected:
         return
-    counts = dataset.samples.take(rows).class_counts()
     if len(counts) != 2 or not min(counts):
         raise DataError("`expected_r2` is for an outcome of two classes.")
     if expected >= (limit := 0.9 * largest_r_squared(counts[0] / sum(counts))):

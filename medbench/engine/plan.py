@@ -29,7 +29,8 @@ class Plan(NamedTuple):
     jobs: list[Job]
 
 
-def make_plan(experiment: Experiment) -> Plan:
+def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
+    """An `outline` is only to be shown: it has no checksums of the data, and no Table 1."""
     plan = Plan([], [])
     for stated in experiment.datasets:
         try:
@@ -42,7 +43,10 @@ def make_plan(experiment: Experiment) -> Plan:
                 schemes[f"{entry.title} (external)"] = fixed
             for name, cv in schemes.items():
                 _check_reference(experiment.reference, cohort := empty_cohort(entry, name, cv))
-                plan.cohorts.append(_planned(experiment, entry, dataset, cohort, plan.jobs))
+                splits = _splits(experiment, entry, dataset, cohort)
+                cohort = describe_cohort(cohort, dataset, entry.source, splits[0], outline=outline)
+                plan.jobs.extend(_jobs(experiment, dataset, cohort, splits))
+                plan.cohorts.append(cohort)
         except UnavailableError as error:
             plan.cohorts.append(
                 replace(empty_cohort(stated, stated.title, stated.cv), error=str(error))
@@ -88,26 +92,30 @@ def _check_reference(reference: str | None, cohort: Cohort) -> None:
         )
 
 
-def _planned(
-    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, cohort: Cohort, jobs: list[Job]
-) -> Cohort:
-    """Adds the cohort's jobs to `jobs`, and their keys to its cells."""
+def _splits(
+    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, cohort: Cohort
+) -> list[list[Split]]:
+    """On the true labels, and then on each permutation of them."""
     cv, seed, repeats = cohort.cv, experiment.seed, experiment.repeats
     if entry.source.aggregate and experiment.permutations:
         raise DataError(
             "`permutations` shuffles the rows' labels, so it cannot go with `aggregate`."
         )
     if is_evaluation_only(entry, dataset):
-        splits, permuted = [one_test_set(dataset)], []
-    else:
-        n_fits = len(make_splits(dataset, cv, seed, 1)) * repeats * len(cohort.cells)
-        if (n_fits := n_fits * (experiment.permutations + 1)) > MAX_FITS:
-            raise DataError(f"This needs {n_fits:,} fits, past the limit of {MAX_FITS:,}.")
-        splits = make_splits(dataset, cv, seed, repeats)
-        permuted = [
-            make_splits(dataset, cv, seed, repeats, x) for x in range(experiment.permutations)
-        ]
-    cohort = describe_cohort(cohort, dataset, entry.source, splits)
+        return [[one_test_set(dataset)]]
+    first = make_splits(dataset, cv, seed, 1)
+    n_fits = len(first) * repeats * len(cohort.cells) * (experiment.permutations + 1)
+    if n_fits > MAX_FITS:
+        raise DataError(f"This needs {n_fits:,} fits, past the limit of {MAX_FITS:,}.")
+    permuted = (make_splits(dataset, cv, seed, repeats, x) for x in range(experiment.permutations))
+    return [first if repeats == 1 else make_splits(dataset, cv, seed, repeats), *permuted]
+
+
+def _jobs(
+    experiment: Experiment, dataset: Dataset, cohort: Cohort, rounds: list[list[Split]]
+) -> list[Job]:
+    """The cohort's jobs. Their keys are added to its cells."""
+    (splits, *permuted), cv, jobs = rounds, cohort.cv, list[Job]()
     settings = training_settings(experiment, dataset.positive, cv)
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
@@ -159,4 +167,4 @@ def _planned(
         for shuffled in permuted:
             for cell, keys in queue(cells, shuffled):
                 cell.permuted_keys.append(keys)
-    return cohort
+    return jobs

@@ -28,5 +28,7 @@ class Participants(Saved, tag="participants"):
     predictors: tuple[str, ...] = ()
     # Of a regression on all the predictors. It is 0 where no model is fitted, or they are many.
     n_parameters: int = 0
+    # Of the rows that may be trained on.
+    class_counts: tuple[int, ...] = ()
     expected_r2: float | None = None
     subgroups: list[Grouping] = field(default_factory=list)

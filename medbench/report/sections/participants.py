@@ -119,8 +119,7 @@ def sample_size(cohort: Cohort) -> str:
         or cohort.evaluation_only
     ):
         return ""
-    variable = (people.training or people.variables)[0]
-    counts = (variable.n_observed + variable.n_missing)[1:]
+    counts = np.array(people.class_counts)
     if not counts.all():
         return ""
     prevalence = counts[rows.positive or 0] / counts.sum()
