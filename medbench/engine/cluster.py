@@ -32,10 +32,15 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
                 )
             for folder, files in _plugin_sources(jobs).items():
                 client.run(receive_sources, folder, files)
+            if not jobs:
+                return
             # Each dataset is sent to each worker once; tasks then refer to it.
             datasets = list({id(job.data): job.data for job in jobs}.values())
-            with parallel_config("dask", client=client, scatter=datasets):
-                yield from in_parallel(jobs, n_jobs=-1) if jobs else ()
+            with (
+                parallel_config("dask", client=client, scatter=datasets),
+                in_parallel(jobs, n_jobs=-1) as results,
+            ):
+                yield from results
         except MedbenchError:
             raise
         except Exception as error:

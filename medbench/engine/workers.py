@@ -4,8 +4,9 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from medbench.core.errors import RunError
@@ -32,13 +33,20 @@ def default_workers(jobs: list[Job]) -> int:
     return int(max(1, min(cpu_count(), psutil.virtual_memory().available // largest)))
 
 
-def in_parallel(jobs: list[Job], **options: Any) -> Results:
+@contextmanager
+def in_parallel(jobs: list[Job], **options: Any) -> Iterator[Iterator[dict[str, TaskResult]]]:
     """joblib batches short jobs, and maps large arrays into memory once for all workers."""
     from joblib import Parallel, delayed
 
     calls = (delayed(run_task)(data, task) for data, task in jobs)
     results: Results = Parallel(return_as="generator_unordered", **options)(calls)
-    return results
+    try:
+        # Wrapped, so that a caller's `yield from` leaves the closing to this function.
+        yield (result for result in results)
+    finally:
+        # joblib takes an early stop, as on Ctrl-C, for wasted work, and warns of it.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            results.close()
 
 
 def in_workers(jobs: list[Job], workers: int) -> Results:
@@ -48,9 +56,10 @@ def in_workers(jobs: list[Job], workers: int) -> Results:
 
     options = {"max_nbytes": "200K", "initializer": _prepare, "initargs": (os.getpid(),)}
     try:
-        with _interrupts_held(), parallel_config("loky", inner_max_num_threads=1):
-            results = in_parallel(jobs, n_jobs=workers, **options)
-        yield from results
+        with ExitStack() as stack:
+            with _interrupts_held(), parallel_config("loky", inner_max_num_threads=1):
+                results = stack.enter_context(in_parallel(jobs, n_jobs=workers, **options))
+            yield from results
     except BrokenExecutor:
         raise RunError(
             "A worker was killed, most likely for want of memory. The finished tasks are kept:"

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from medbench.core.errors import DataError
-from medbench.engine import scheduler
+from medbench.engine import scheduler, workers
 from medbench.engine.training import Settings, Trainer
 from medbench.models.elm.elm import ELM
 from medbench.reducers import Anova
@@ -291,3 +291,12 @@ def test_a_run_changes_nothing_in_its_callers_process(run):
         before = state()
         run(**spec, report=True, seed=1)
         assert state() == before
+
+
+def test_leaving_the_workers_early_gives_no_warning(monkeypatch):
+    monkeypatch.setattr(workers, "run_task", pow)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        results = workers.in_workers([(x, 2) for x in range(50)], 2)
+        assert next(results) in {x**2 for x in range(50)}
+        results.close()
+    assert not [x for x in caught if x.category is UserWarning]
