@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[1]
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
+# For `run` against a peer that writes no report and computes no importance.
+BARE = ("--no-report", "--no-importance")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,22 @@
-"""Time and peak memory of every method, as the data grow: python -m benchmarks.scaling [NAME...]
+"""Time and peak memory as the data grow: python -m benchmarks.scaling [METHOD... | commands]
 
-Each figure is one fit with default options and a prediction of the same number of rows, through
-the engine's preparation, on one thread. Memory is the peak that the work itself allocates.
+A method's figure is one fit with default options and a prediction of the same number of rows,
+through the engine's preparation, on one thread. Time is processor time, and memory is the peak
+that the work itself allocates. Two processes share the measuring.
 """
 
 import sys
 import tracemalloc
+from collections.abc import Iterable
 from dataclasses import replace
-from time import perf_counter
+from itertools import starmap
+from time import process_time
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from joblib import Parallel, delayed, parallel_config
 
 from benchmarks.run import duration
+from benchmarks.scaling_commands import COMMANDS, measure_commands
 from medbench.core.errors import FitError
 from medbench.core.samples import Samples
 from medbench.models import MODELS
@@ -21,10 +25,12 @@ from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import samples
 
 # Rows, columns, classes, and the levels of each column if they are categories.
-SHAPES = {
+GROWTH = {
     "500×30": (500, 30, 2, 0),
     "5,000×30": (5000, 30, 2, 0),
     "500×300": (500, 300, 2, 0),
+}
+SHAPES = GROWTH | {
     "Tiny: 20×3": (20, 3, 2, 0),
     "Wide: 80×20,000": (80, 20_000, 2, 0),
     "30 classes": (500, 30, 30, 0),
@@ -57,18 +63,18 @@ def images(rows: int, width: int, seed: int) -> Samples:
 
 def measure(name: str, shape: tuple[int, int, int, int]) -> str:
     pixels = name in ("hog", "area")
-    if pixels and shape not in list(SHAPES.values())[:3]:
+    if pixels and shape not in GROWTH.values():
         return ""
     train, test = (images(*shape[:2], seed) if pixels else table(*shape, seed) for seed in (1, 2))
     if name == "cpm":
         train, test = (replace(part, X=np.abs(part.X)) for part in (train, test))
 
     def work() -> float:
-        start, method = perf_counter(), (MODELS | REDUCERS)[name]()
+        start, method = process_time(), (MODELS | REDUCERS)[name]()
         chain, prepared = fit_chain(preparation(method.needs, train.columns), train)
         method.fit_samples(prepared)
         (method.outputs if name in MODELS else method.apply)(chain.apply(test.X))
-        return perf_counter() - start
+        return process_time() - start
 
     try:
         tracemalloc.start()
@@ -78,15 +84,34 @@ def measure(name: str, shape: tuple[int, int, int, int]) -> str:
         return "refused"
     finally:
         tracemalloc.stop()
-    return f"{duration(work())}, {peak / 1e6:.{peak < 1e7:d}f} MB"
+    return cell(work(), peak)
+
+
+def cell(seconds: float, peak: float) -> str:
+    return f"{duration(seconds)}, {peak / 1e6:.{peak < 1e7:d}f} MB"
+
+
+def method_cells(name: str) -> list[str]:
+    return [measure(name, shape) for shape in SHAPES.values()]
+
+
+def print_table(header: list[str], names: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    print(f"| {' | '.join(header)} |\n" + "| --- " * len(header) + "|")
+    for name, cells in zip(names, rows, strict=True):
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+    print()
 
 
 def main() -> None:
-    print(f"| Method | {' | '.join(SHAPES)} |\n" + "| --- " * (len(SHAPES) + 1) + "|")
-    with threadpool_limits(1):
-        for name in sys.argv[1:] or [*MODELS, *REDUCERS]:
-            cells = [measure(name, shape) for shape in SHAPES.values()]
-            print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+    asked = sys.argv[1:] or [*MODELS, *REDUCERS, "commands"]
+    with parallel_config("loky", n_jobs=2, inner_max_num_threads=1):
+        if methods := [name for name in asked if name != "commands"]:
+            rows = Parallel(return_as="generator")(map(delayed(method_cells), methods))
+            print_table(["Method", *SHAPES], methods, rows)
+        if "commands" in asked:
+            columns = Parallel()(delayed(measure_commands)(*x[:2]) for x in GROWTH.values())
+            cells = (starmap(cell, row) for row in zip(*columns, strict=True))
+            print_table(["Command", *GROWTH], COMMANDS, cells)
 
 
 if __name__ == "__main__":

@@ -1,49 +1,102 @@
-"""Kills a run at 20 random moments, resumes it, and compares it with an unbroken one.
+"""Compares an unbroken run with one killed at 20 random moments, and with one on a Dask cluster.
 
 python -m benchmarks.checks.crashes
 """
 
-import os
 import random
-import signal
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+from time import perf_counter
+
+import yaml
+from distributed import LocalCluster
 
 from benchmarks.harness import command
+from benchmarks.patients import patients
 
-SPEC = "dataset: [diabetes, colon]\nmodel: [elm, bp, knn]\nrepeats: 50\n"
+SPEC = {
+    "dataset": {
+        "path": "visits.csv",
+        "label": "outcome",
+        "positive": "ill",
+        "group": "patient",
+        "aggregate": "mean",
+        "subgroups": ["sex", {"age": [65]}],
+    },
+    "reducer": [{"name": "columns", "as": "bedside", "use": ["age", "sex", "x0"]}, "none"],
+    "model": [
+        "auto",
+        "lasso",
+        {"name": "elm", "threshold": "youden"},
+        {"name": "logistic", "threshold": 0.3},
+        {"name": "score", "column": "x0", "as": "marker"},
+    ],
+    "reference": "marker",
+    "repeats": 4,
+}
 KILLS = 20
+# The other files hold times, which differ between runs.
+COMPARED = ("predictions.csv", "importance.csv", "subgroups.csv", "comparisons.csv")
+Files = dict[str, bytes]
 
 
-def files(folder: Path) -> dict[Path, bytes]:
+def files(folder: Path) -> Files:
     exported = (x for x in folder.rglob("[!.]*.*") if not x.name.startswith("store."))
-    return {path.relative_to(folder): path.read_bytes() for path in exported}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in exported}
+
+
+def finished(spec: Path, folder: Path, *options: str) -> Files:
+    command("run", spec, "--out", folder, *options)
+    return files(folder)
+
+
+def agree(name: str, ours: Files, whole: Files) -> bool:
+    differing = [table for table in COMPARED if ours[table] != whole[table]]
+    print(f"{name}: {', '.join(differing) or 'no table'} differs.", flush=True)
+    return not differing
+
+
+def killed(spec: Path, folder: Path, seconds: float) -> bool:
+    words = [sys.executable, "-m", "medbench", "run", spec, "--out", folder]
+    try:
+        subprocess.run(words, stdout=subprocess.DEVNULL, timeout=seconds, check=True)
+    except subprocess.TimeoutExpired:
+        return True
+    return False
+
+
+def survives(spec: Path, whole: Files, seconds: float) -> bool:
+    """A run that finishes between kills is checked and begun again, so every kill lands on one."""
+    folder, rng, kills, passed = spec.with_name("broken"), random.Random(0), 0, True
+    while kills < KILLS:
+        seen = []
+        while kills < KILLS and killed(spec, folder, rng.uniform(0.05, 0.5) * seconds):
+            kills += 1
+            seen += files(folder).items()
+        final = finished(spec, folder)
+        passed &= agree(f"Resumed, {kills} kills so far", final, whole)
+        halves = sum(content != final[name] for name, content in seen)
+        print(f"Of {len(seen)} files seen on the way, {halves} differ.")
+        passed &= not halves
+        shutil.rmtree(folder)
+    return passed
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        spec, whole, broken = (Path(name, part) for part in ("spec.yaml", "whole", "broken"))
-        spec.write_text(SPEC)
-        command("run", spec, "--out", whole)
-        rng, seen, killed = random.Random(0), [], 0
-        while killed < KILLS:
-            words = [sys.executable, "-m", "medbench", "run", spec, "--out", broken]
-            run = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            time.sleep(rng.uniform(0.3, 4))
-            if run.poll() is None:
-                os.kill(run.pid, signal.SIGKILL)
-                killed += 1
-            run.wait()
-            seen += files(broken).items()
-        command("run", spec, "--out", broken)
-        final, predictions = files(broken), Path("predictions.csv")
-        same = final[predictions] == files(whole)[predictions]
-        halves = sum(content != final[path] for path, content in seen)
-        print(f"Equal predictions: {same}. Of {len(seen)} files seen on the way, {halves} differ.")
-        sys.exit(not same or halves > 0)
+        spec = Path(name, "spec.yaml")
+        spec.write_text(yaml.safe_dump(SPEC))
+        patients(600, 10, visits=2).to_csv(spec.with_name("visits.csv"), index=False)
+        start = perf_counter()
+        whole = finished(spec, spec.with_name("whole"), "--jobs", "1")
+        seconds = perf_counter() - start
+        with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+            spread = finished(spec, spec.with_name("dask"), "--dask", cluster.scheduler_address)
+        passed = [agree("On Dask", spread, whole), survives(spec, whole, seconds)]
+    sys.exit(not all(passed))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from scipy.stats import ttest_rel
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.harness import ROOT, Row, ask_peer, command, peer_python, race
+from benchmarks.harness import BARE, ROOT, Row, ask_peer, command, peer_python, race
 from benchmarks.peers.timing import timed
 from medbench.core.grid import grid_scores
 from medbench.core.samples import Samples
@@ -121,17 +121,20 @@ def whole_command(data: Samples) -> Row:
         pd.DataFrame(data.X.round(4)).assign(label=data.y).to_csv(folder / "genes.csv", index=False)
         (folder / "spec.yaml").write_text(
             "dataset: {path: genes.csv, label: label}\ncv: holdout\nrepeats: 50\n"
-            "metric: accuracy\nprepare: plain\n"
+            "metric: accuracy\nprepare: plain\nthreshold: none\n"
             "model: [{name: elm, init: uniform, ridge: 0, hidden: 30}, bp]\n"
         )
         ours = timed(
-            lambda: command("run", folder / "spec.yaml", "--out", folder, "--fresh", "--no-report")
+            lambda: command("run", folder / "spec.yaml", "--out", folder, "--fresh", *BARE)
         )
         script = [hpelm(), ROOT / "benchmarks/peers/plain_script.py", folder / "genes.csv", "50"]
         theirs = timed(lambda: subprocess.check_output(script, text=True).split()[-2:])
         own, peer = pd.read_csv(folder / "summary.csv").accuracy, np.array(theirs.answer, float)
     check = f"accuracy {own[0]:.1%} and {own[1]:.1%} against {peer[0]:.1%} and {peer[1]:.1%}"
-    work = "Whole command, 2 cores: ELM against BP, 97×24,188 CSV, 50 repeats"
+    work = (
+        "Whole command with no report or importance, 2 cores: ELM against BP, 97×24,188 CSV,"
+        " 50 repeats"
+    )
     return Row(
         work,
         "a plain script",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import medbench
-from benchmarks.harness import Row, command
+from benchmarks.harness import BARE, Row, command
 from benchmarks.peers.timing import timed
 from medbench.records.fits import TIMES
 
@@ -31,7 +31,7 @@ def report_cost(folder: Path) -> Iterator[Row]:
 def task_cost(folder: Path) -> Row:
     spec = {"dataset": "iris", "model": "naive_bayes", "repeats": 1000}
     start = perf_counter()
-    folds = medbench.run(spec, folder / "tasks", jobs=1, report=False).folds
+    folds = medbench.run(spec, folder / "tasks", jobs=1, report=False, importance=False).folds
     own = (perf_counter() - start - folds[list(TIMES)].sum().sum()) / len(folds)
     work = "The engine's cost a task, from plan to exports, over 10,000 tasks"
     return Row(work, "", 0.002, own, None, len(folds) == 10_000, "all tasks ran")
@@ -41,7 +41,7 @@ def two_jobs(folder: Path) -> Row:
     (spec := folder / "long.yaml").write_text(
         "dataset: [diabetes, wdbc]\nmodel: [elm, bp]\nrepeats: 30"
     )
-    one, two = (seconds("run", spec, "--no-report", "--jobs", x, "--out", folder / x) for x in "12")
+    one, two = (seconds("run", spec, *BARE, "--jobs", x, "--out", folder / x) for x in "12")
     same = len({(folder / x / "predictions.csv").read_bytes() for x in "12"}) == 1
     return Row("`--jobs 2` on 600 tasks", "`--jobs 1`", 1.7, two, one, same, "equal predictions")
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import yaml
 
-from benchmarks.harness import ONE_THREAD, ROOT, Row, peer_python
+from benchmarks.harness import BARE, ONE_THREAD, ROOT, Row, peer_python
 from benchmarks.peers.timing import timed
 from tests.helpers import catalogue
 
@@ -59,8 +59,8 @@ def rows() -> Iterator[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "race.yaml").write_text(yaml.safe_dump(SPEC))
-        # SKLL draws no figures either.
-        options = ["--out", folder / "ours", "--jobs", "2", "--fresh", "--no-report"]
+        # SKLL draws no figures and computes no importance either.
+        options = ["--out", folder / "ours", "--jobs", "2", "--fresh", *BARE]
         command = [sys.executable, "-m", "medbench", "run", folder / "race.yaml", *options]
         ours = timed(lambda: run(command, ROOT))
         predictions = pd.read_csv(folder / "ours" / "predictions.csv")
@@ -68,7 +68,8 @@ def rows() -> Iterator[Row]:
         theirs = timed(lambda: run([skll, "--local", "race.cfg"], folder))
         same, accuracy, their_accuracy = compare(predictions, folder)
     yield Row(
-        "Whole command, 2 cores: tuned `svm` and `knn`, 10 folds, diabetes and colon",
+        "Whole command with no report or importance, 2 cores: tuned `svm` and `knn`, 10 folds,"
+        " diabetes and colon",
         "SKLL",
         2,
         ours.seconds,
