@@ -58,7 +58,9 @@ def assign_roles(table: Table, source: Source) -> Roles:
         wanted["group"] = wanted.get("image", IMAGE_PATH)
     of = {role: table.resolve(name, role) for role, name in wanted.items()}
     if "label" not in of:
-        raise DataError(f"Add `label`, the class column: one of {listing(table.names)}.")
+        # The label often comes last, where a long list would hide it.
+        last = f" The last is {table.names[-1]}." if len(table.names) > 8 else ""
+        raise DataError(f"Add `label`, the class column: one of {listing(table.names)}.{last}")
     taken = {*of.values(), *table.extras}
     exact = [table.resolve(x, "features") for x in source.features if table.index(x) is not None]
     if clash := [name for name in exact if name in taken]:

@@ -41,10 +41,10 @@ def roc_and_precision(cohort: CohortResult) -> Iterator[Figure]:
     }
     roc.set(xlabel="1 − specificity", ylabel="Sensitivity", **square)
     precision.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", **square)
-    over = "splits" if cohort.rows.positive is not None else "splits and classes"
-    yield Figure(
-        "roc", f"ROC and precision-recall curves of the best cells: means over {over}.", figure
-    )
+    averaged = {"splits": cohort.design.part.any(), "classes": cohort.rows.positive is None}
+    over = " and ".join(name for name in averaged if averaged[name])
+    means = f": means over {over}" if over else ""
+    yield Figure("roc", f"ROC and precision-recall curves of the best cells{means}.", figure)
 
 
 def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
@@ -89,4 +89,5 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
                 left + centres[column], centres[row], written, ha="center", va="center", color=ink
             )
     axes.set(xlim=(-margin, width - margin), ylim=(height - 0.35, -0.35))
-    yield Figure("confusion", "Confusion matrices of the best cells: mean counts a repeat.", figure)
+    means = ": mean counts a repeat" if cohort.design.n_repeats > 1 else ""
+    yield Figure("confusion", f"Confusion matrices of the best cells{means}.", figure)

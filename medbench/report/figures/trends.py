@@ -96,7 +96,8 @@ def convergence(cohort: CohortResult) -> Iterator[Figure]:
     for index, (_, curve) in enumerate(curves):
         axes.plot(np.arange(1, len(curve) + 1), curve, **series_style(index), markevery=0.3)
     axes.set(xlabel="Iteration", ylabel="Error", ylim=(0, None))
-    yield Figure("convergence", "The error that each method minimises: means over splits.", figure)
+    means = ": means over splits" if cohort.design.n_splits > 1 else ""
+    yield Figure("convergence", f"The error that each method minimises{means}.", figure)
 
 
 def feature_stability(cohort: CohortResult) -> Iterator[Figure]:

@@ -1,6 +1,6 @@
 """A methods paragraph for a paper, from what really ran."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
@@ -8,18 +8,17 @@ from medbench.records.frozen import FrozenModel
 from medbench.records.run import Cell
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
+from medbench.report.idle_options import idle_options
 from medbench.report.wording import counted, in_words, metric_name
 from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
-from medbench.spec.methods import METHODS
+from medbench.spec.methods import METHODS, build_model
 from medbench.spec.reference import summary_of
 
-_SHARED = "allowing for each patient's part in training the other fits"
-_VARIANCES = {
-    "test set": "the variation between patients",
-    "resampled": f"the variation between patients, {_SHARED}",
-    "leave-one-out": f"the variation between patients, {_SHARED}",
-    "sites": "the variation between sites",
+_MERGED = {
+    "mean": "the mean over their rows",
+    "max": "the highest among their rows",
+    "vote": "the vote of their rows",
 }
 
 
@@ -36,17 +35,18 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     frozen = cohorts[0].record.frozen
     verb = "evaluated" if frozen is None else "validated a frozen model,"
     yield f"We {verb} {_entries(cell.model for cell in cells)}."
-    if reducers := _entries(cell.reducer for cell in cells):
-        yield f"Features were reduced by {reducers}."
     if frozen is not None:
         yield from _development(frozen)
+    if reducers := _entries(cell.reducer for cell in cells):
+        whole = any(not x.reducer.steps and x.model.step.name != "score" for x in cells)
+        yield f"Features were {'used whole, or ' if whole else ''}reduced by {reducers}."
     by_scheme: dict[str, list[str]] = {}
     for cohort in cohorts:
         by_scheme.setdefault(_scheme(cohort), []).append(_dataset(cohort))
     for scheme, names in by_scheme.items():
         yield f"On {in_words(names, 12)} we used {scheme}."
     yield from _predictors(cohorts)
-    if not all(cohort.record.evaluation_only for cohort in cohorts):
+    if frozen is None and any(cell.model.step.name != "score" for cell in cells):
         yield from _preparation(cohorts, cells, analysis.run.robust)
     if frozen is None or frozen.recalibrated_on is None:
         yield from _inner_folds(cohorts, cells, analysis.run.metric)
@@ -83,8 +83,11 @@ def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
         stated = step.options | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
         for key, value in stated.items():
-            if value is not None and value_text(value):
-                values.setdefault(key, {})[value_text(value)] = None
+            if value is not None and value_text(value) and key not in idle_options(step):
+                text = value_text(value)
+                if isinstance(value, tuple | list):
+                    text = f"[{', '.join(map(value_text, value))}]"
+                values.setdefault(key, {})[text] = None
     method = METHODS.get(step.name)
     summary = summary_of(method).partition(":")[0].rstrip(".") if method else step.name
     if step.draws:
@@ -126,6 +129,8 @@ def _scheme(cohort: CohortResult) -> str:
     cv, design, grouped = cohort.cv, cohort.design, cohort.rows.groups is not None
     stratified = "stratified " if cv.stratify else ""
     held = f"{cv.test_size:.0%} of the" if cv.test_size < 1 else cv.test_size
+    if grouped:
+        held = f"about {held}"
     scheme = {
         "kfold": f"{stratified}{design.n_folds}-fold cross-validation",
         "holdout": f"a {stratified}random hold-out of {held} samples",
@@ -136,7 +141,9 @@ def _scheme(cohort: CohortResult) -> str:
         scheme = "all the samples as one test set, since nothing was fitted"
     if cohort.record.rebalanced:
         scheme += " (one of each other class was also left out, to keep the classes level)"
-    if design.n_repeats > 1:
+    if design.n_repeats > 1 and cv.scheme == "fixed":
+        scheme += f", with each model trained from {design.n_repeats} seeds"
+    elif design.n_repeats > 1:
         scheme += f", repeated {design.n_repeats} times"
     if cv.labelled != (1.0,):
         shares = in_words([f"{100 * share:g}%" for share in cv.labelled], 9)
@@ -152,11 +159,13 @@ def _predictors(cohorts: list[CohortResult]) -> Iterator[str]:
         yield f"The candidate predictors were {in_words(people.predictors, 60)}."
     if first.record.frozen and people and people.predictors:
         yield f"Its predictors were {in_words(people.predictors, 60)}."
-    for rule in dict.fromkeys(filter(None, (cohort.record.aggregate for cohort in cohorts))):
-        yield (
-            f"Each patient had one prediction, the {rule} of their rows', and was positive if any"
-            " of their rows was."
-        )
+    merged = [(x.record.aggregate, x.rows.positive is not None) for x in cohorts]
+    for rule, has_positive in dict.fromkeys(merged):
+        truth = ", and truly had the finding if any row did" if has_positive else ""
+        if rule:
+            yield f"Each patient had one prediction, {_MERGED[rule]}{truth}."
+    if any(cell.cell.model.step.name == "score" for cohort in cohorts for cell in cohort.cells):
+        yield "Any row without an existing score was left out of every comparison."
 
 
 def _preparation(cohorts: list[CohortResult], cells: list[Cell], robust: bool) -> Iterator[str]:
@@ -169,7 +178,7 @@ def _preparation(cohorts: list[CohortResult], cells: list[Cell], robust: bool) -
     steps = in_words([step for step in used if used[step]])
     yield f"Any {steps} that a model needed was fitted on training samples only."
     if robust and any(cohort.data.missing for cohort in cohorts):
-        yield "No row was left out for a gap, and a column with enough gaps got an indicator."
+        yield "Gaps in predictors left no row out, and a column with enough gaps got an indicator."
     if leaky := sorted({cell.reducer.label for cell in cells if cell.leaky}):
         yield (
             f"The exception is {in_words(leaky)}, fitted before cross-validation to show that leak;"
@@ -183,9 +192,9 @@ def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) ->
     inner = f"cross-validation within each training set (up to {folds} folds)"
     if any(step.tune for cell in cells for step in (*cell.reducer.steps, cell.model.step)):
         yield f"Tuned options were chosen by {metric_name(metric)} in {inner}."
-    if names := in_words([model.series for model in models if model.calibrate]):
+    if names := in_words([model.series for model in models if _is_calibrated(model)]):
         yield f"Scores of {names} were calibrated by Platt scaling on {inner}."
-    yield from _cut_offs(models, metric, inner)
+    yield from _cut_offs(cohorts, models, metric, inner)
     if names := in_words([model.series for model in models if model.class_weight]):
         yield (
             f"Classes were weighted inversely to their size in {names}, and any risks were then"
@@ -193,14 +202,30 @@ def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) ->
         )
 
 
-def _cut_offs(models: list[ModelEntry], metric: str, inner: str) -> Iterator[str]:
+def _is_calibrated(model: ModelEntry) -> bool:
+    """A cut-off on the risk calibrates a model that gives none. No plug-in is imported to ask."""
+    on_a_risk = isinstance(model.threshold, float) and model.step.name in METHODS
+    return model.calibrate or (on_a_risk and not build_model(model.step, 0).gives_probabilities)
+
+
+def _cut_offs(
+    cohorts: list[CohortResult], models: list[ModelEntry], metric: str, inner: str
+) -> Iterator[str]:
+    risks = {x.cell.model.series for y in cohorts for x in y.cells if x.ok and x.has_probabilities}
+    untrained = all(x.record.evaluation_only and not x.record.frozen for x in cohorts)
     by_rule: dict[str, list[str]] = {}
     for model in models:
         match rule := model.rule(metric):
+            case "auto" if model.series in risks:
+                how = f"set each risk against the {'' if untrained else 'training '}prevalence"
+            case "auto" | "none" if model.step.name == "score" and model.series not in risks:
+                cut = model.step.options.get("cut", "auto")
+                named = {"auto": "the best value in the training rows", "median": "the median"}
+                how = f"used {named.get(str(cut), value_text(cut))} as the cut-off"
             case "auto":
                 how = (
-                    "served all classes alike: a risk was set against the training prevalence, and"
-                    f" where uneven classes had other scores, a cut-off was chosen in {inner}"
+                    "served all classes alike: where those were uneven, the cut-off followed the"
+                    f" training prevalence or was chosen in {inner}"
                 )
             case "none":
                 how = "followed the method's own rule"
@@ -216,28 +241,39 @@ def _cut_offs(models: list[ModelEntry], metric: str, inner: str) -> Iterator[str
         yield f"Decisions {how}." if len(by_rule) == 1 else f"Decisions of {in_words(names)} {how}."
 
 
+def _variation(schemes: Collection[str]) -> str:
+    patients = "the variation between patients"
+    if "resampled" in schemes or "leave-one-out" in schemes:
+        where = ", except in a single test set," if "test set" in schemes else ""
+        patients += f", allowing{where} for each patient's part in training the other fits"
+    if "sites" not in schemes:
+        return patients
+    others = f" where they were left out, and elsewhere from {patients}" if len(schemes) > 1 else ""
+    return f"the variation between sites{others}"
+
+
 def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str]:
     schemes = dict.fromkeys(cohort.design.scheme for cohort in cohorts)
     ranks = "means over splits"
     if "leave-one-out" in schemes:
         ranks = "pooled too" if len(schemes) == 1 else f"{ranks} (pooled under leave-one-out)"
-    if not all(cohort.record.evaluation_only for cohort in cohorts):
+    if any(cohort.design.n_splits > 1 for cohort in cohorts):
         yield (
             "Metrics pool each repeat's test predictions; the AUC and average precision are"
             f" {ranks}."
         )
     yield (
         "We give 95% intervals (Wilson's for proportions, and DeLong's on the probit scale for the"
-        f" AUC) from {'; or '.join(dict.fromkeys(_VARIANCES[scheme] for scheme in schemes))}."
+        f" AUC) from {_variation(schemes)}."
     )
-    if tests := in_words(sorted({x.comparison.test for y in cohorts for x in y.contrasts} - {""})):
+    if tests := sorted({x.comparison.test for y in cohorts for x in y.contrasts} - {""}):
         metrics = in_words(sorted({metric_name(cohort.metric) for cohort in cohorts}))
         rival, adjusted = "the leader", "for their number and for its having been picked"
         if analysis.run.reference:
             rival, adjusted = f"the reference, {analysis.run.reference},", "by Holm's method"
         yield (
-            f"Methods were compared with {rival} on {metrics} by the {tests} test,"
-            f" adjusted {adjusted}."
+            f"Methods were compared with {rival} on {metrics} by the {in_words(tests)}"
+            f" {'tests' if len(tests) > 1 else 'test'}, adjusted {adjusted}."
         )
         yield "The leader's estimate was corrected for the optimism of picking the best."
     if any(cell.has_probabilities for cohort in cohorts for cell in cohort.ranked):
@@ -245,7 +281,7 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
     if any(
         cohort.record.participants and cohort.record.participants.subgroups for cohort in cohorts
     ):
-        yield "Subgroups were compared by Cochran's Q."
+        yield "Subgroups with enough events and non-events were compared by Cochran's Q."
     if analysis.ranking:
         yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
     if analysis.across:

@@ -39,6 +39,7 @@ def cohort_verdict(cohort: CohortResult) -> str:
             for contest in contests[:: 1 if len(contests) <= 3 else len(contests) - 1]
             for x in _standing(contest, cohort)
         ),
+        *_absent_classes(cohort),
         *_baseline(cohort),
         *_permutations(cohort),
         *_sites(cohort),
@@ -113,8 +114,18 @@ def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
     ]
     adds = best.contrast.differs and best.contrast.comparison.difference > 0
     answer = "adds value to" if adds else "is not shown to add value to"
-    if changes:
+    # Where all the test rows are of one class, always naming it would seem to add the most.
+    if changes and not isnan(best.auc.difference):
         yield f"{best.contrast.a.label} {answer} the reference: it changes {in_words(changes)}."
+
+
+def _absent_classes(cohort: CohortResult) -> Iterator[str]:
+    classes, tested = cohort.rows.classes, set(cohort.design.y_true.tolist())
+    if absent := in_words([f"'{x}'" for code, x in enumerate(classes) if code not in tested]):
+        limit = "say nothing of finding it" if len(classes) == len(tested) + 1 else "omit them"
+        if len(tested) == 1:
+            limit = "cannot show that the classes are told apart"
+        yield f"The test rows lack {absent}, so these figures {limit}."
 
 
 def _baseline(cohort: CohortResult) -> Iterator[str]:

@@ -1,0 +1,79 @@
+"""The methods paragraph, the verdict and the captions tell only what took place."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import medbench
+from medbench.core.options import options_of
+from medbench.report.figures.errors import confusion_matrices, roc_and_precision
+from medbench.report.idle_options import _SWITCHES, idle_options
+from medbench.spec.experiment import CV, Step
+from medbench.spec.methods import METHODS
+from tests.report.fixed import analysis_of, cell, margins
+from tests.report.test_sentences import GOOD, methods
+
+
+@pytest.mark.parametrize(
+    ("step", "idle"),
+    [
+        (Step("logistic", {"penalty": "none", "splines": []}), {"C", "knots"}),
+        (Step("logistic", {"penalty": "l2", "splines": ["age"]}), set()),
+        (Step("svm", {"kernel": "rbf"}), {"degree", "coef0"}),
+        (Step("svm", {"kernel": "rbf"}, tune={"kernel": ["rbf", "poly"]}), set()),
+        (Step("mine.Net", {"kernel": "linear"}), set()),
+    ],
+)
+def test_idle_options(step, idle):
+    assert idle_options(step) == idle
+
+
+def test_each_switch_names_the_options_of_some_method():
+    for switch in _SWITCHES:
+        names = {switch.option, *switch.serves}
+        assert any(names <= set(options_of(method)) for method in METHODS.values()), switch
+
+
+def test_the_paragraph_omits_idle_options():
+    step = Step("svm", {"kernel": "rbf", "degree": 3})
+    assert methods(cell("m", margins(10), step=step))[0].endswith("; kernel = rbf).")
+
+
+def test_a_cut_off_on_the_risk_tells_of_the_calibration_that_it_needs():
+    for name, is_calibrated in (("svm", True), ("naive_bayes", False)):
+        text = " ".join(methods(cell("m", margins(10), step=Step(name), threshold=0.2)))
+        assert ("Platt" in text) == is_calibrated
+
+
+@pytest.mark.parametrize(("cv", "averaged"), [(CV(scheme="fixed"), False), (CV(folds=5), True)])
+def test_one_test_set_has_no_means_over_splits(cv, averaged):
+    (cohort,) = analysis_of({"cells": [GOOD], "cv": cv}).cohorts
+    (roc,), (confusion,) = roc_and_precision(cohort), confusion_matrices(cohort)
+    assert ("over splits" in roc.caption) == averaged
+    assert ("over splits" in " ".join(methods(cv=cv))) == averaged
+    assert "a repeat" not in confusion.caption
+
+
+def test_a_test_file_of_one_class_shows_no_added_value(tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.permutation([0, 1] * 60)
+    table = pd.DataFrame({"x": rng.normal(y), "risk": rng.random(120), "y": y})
+    table[:80].to_csv(tmp_path / "train.csv", index=False)
+    table[80:].query("y == 0").to_csv(tmp_path / "test.csv", index=False)
+    spec = {
+        "dataset": {"path": str(tmp_path / "train.csv"), "test": str(tmp_path / "test.csv")},
+        "model": ["logistic", {"name": "score", "column": "risk"}],
+        "reference": "score",
+        "cv": {"scheme": "fixed"},
+    }
+    spec["dataset"]["label"] = "y"
+    medbench.run(spec, out=tmp_path / "out", jobs=1, report=False)
+    text = (tmp_path / "out" / "summary.md").read_text()
+    assert "so these figures cannot show that the classes are told apart" in text
+    assert "value to the reference" not in text
+
+
+def test_a_wide_table_without_a_label_names_its_last_column():
+    table = pd.DataFrame(np.random.default_rng(0).random((20, 30))).add_prefix("x")
+    with pytest.raises(medbench.MedbenchError, match="The last is x29"):
+        medbench.run({"dataset": {"path": table}, "model": "logistic"}, jobs=1)
