@@ -31,6 +31,9 @@ def test_coefficients_are_scikit_learns(classes, l1_ratio):
     weights = np.random.default_rng(0).uniform(0.5, 2, 90)
     ours = Lasso(C=0.2, l1_ratio=l1_ratio).fit(X, y, weights)
     peer = LogisticRegression(C=0.2, l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=50_000)
+    # Before 1.8, scikit-learn ignores `l1_ratio` under its default penalty.
+    if peer.get_params().get("penalty") == "l2":
+        peer.set_params(penalty="elasticnet")
     peer.fit(X, y, weights)
     W = np.diff(ours.weights_, axis=0) if classes == 2 else ours.weights_
     np.testing.assert_allclose(W, peer.coef_, atol=1e-5)
