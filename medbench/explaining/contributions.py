@@ -85,7 +85,7 @@ def _sampled(saved: SavedModel, X: Floats) -> Contributions:
         raise MedbenchError(
             f"This model reads {len(features):,} columns, and contributions are sampled for at"
             f" most {MAX_SAMPLED_FEATURES:,}. Fit it after a selector such as `anova`, or fit"
-            " `lasso`, `logistic` or `auto`, whose contributions are exact."
+            " `lasso`, `logistic` or `auto` with no reducer, since theirs are then exact."
         )
     if saved.training is None and saved.columns.complete:
         raise MedbenchError(

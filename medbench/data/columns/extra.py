@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from medbench.core.errors import DataError
+from medbench.core.errors import DataError, listing
 from medbench.core.samples import Samples
 from medbench.data.columns.features import infer_features, match_features
+from medbench.data.columns.numbers import readings
 from medbench.data.columns.roles import Roles
 from medbench.data.source import Source
 from medbench.data.table import Table
@@ -24,9 +25,22 @@ def extra_columns(
     for name, key in zip(names, keys.values(), strict=True):
         if name in (roles.of["label"], roles.of.get("image")):
             raise DataError(f"`{key}` names '{name}', which is the label or the image.")
+        # Its levels would be printed, and would reach a saved model.
+        if name in (roles.of.get("id"), roles.of.get("group")) and name != roles.of.get("site"):
+            raise DataError(
+                f"`{key}` names '{name}', whose ids a report must not show. If it holds hospitals"
+                " and not patients, name it as the `site` too."
+            )
     banded = [x.column for x in source.subgroups if x.cuts]
-    numeric = {*roles.numeric, *(table.resolve(name, "") for name in (*banded, *source.scores))}
+    measured = {table.resolve(name, "") for name in (*banded, *source.scores)}
+    numeric = {*roles.numeric, *measured}
     own = infer_features(table, names, missing, roles.categorical - numeric, numeric, roles.keep)
+    for index, levels in own.columns.levels.items():
+        if names[index] in measured and not any(map(readings, levels)):
+            raise DataError(
+                f"A `score`, or a subgroup in bands, needs numbers, but '{names[index]}' holds"
+                f" text: {listing(levels, 3)}."
+            )
     columns = own.checked(table).columns
     others = [match_features(x, columns, missing, roles.keep).checked(x).X for x in tests]
     named = replace(columns, names=np.array(list(keys), dtype=np.str_))
