@@ -41,7 +41,7 @@ test-newest:
 	$(MAKE) test VENV=.venv-newest PYTHON=$(NEWEST_PYTHON)
 
 bench: $(VENV)/has-test
-	$(BIN)/python -m benchmarks.accuracy $(MEDBENCH_SUITE)
+	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.run
 
 $(BIN)/python:
