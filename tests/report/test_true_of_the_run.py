@@ -77,3 +77,16 @@ def test_a_wide_table_without_a_label_names_its_last_column():
     table = pd.DataFrame(np.random.default_rng(0).random((20, 30))).add_prefix("x")
     with pytest.raises(medbench.MedbenchError, match="The last is x29"):
         medbench.run({"dataset": {"path": table}, "model": "logistic"}, jobs=1)
+
+
+def test_a_score_alone_speaks_of_no_training(tmp_path):
+    y = np.arange(60) % 2
+    table = pd.DataFrame({"marker": np.random.default_rng(0).normal(y), "y": y})
+    spec = {
+        "dataset": {"path": table, "label": "y"},
+        "model": {"name": "score", "column": "marker"},
+    }
+    medbench.run(spec, out=tmp_path / "out", jobs=1, report=False)
+    text = (tmp_path / "out" / "summary.md").read_text()
+    assert "used the median as the cut-off" in text
+    assert "training" not in text.replace("Test against training patients", "")

@@ -55,7 +55,8 @@ def summary_table(cohort: CohortResult) -> Iterator[Block]:
     if cohort.record.aggregate:
         about += f" Each patient counts once, by the {cohort.record.aggregate} of their rows."
     frozen = cohort.record.frozen
-    whose = "training" if frozen is None or frozen.knows_classes else "cohort's"
+    was_trained = frozen.knows_classes if frozen else not cohort.record.evaluation_only
+    whose = "training" if was_trained else "cohort's"
     caption = (
         f"{cohort.name}: percentages with 95% intervals. {about} Always predicting the {whose}"
         f" majority gives accuracy {percent(cohort.baseline_accuracy)}."
