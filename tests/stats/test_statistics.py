@@ -199,7 +199,7 @@ def test_friedman_equals_the_textbook():
 def test_friedman_is_exact_for_few_datasets():
     values = np.array([[3, 2, 1], [3, 2, 1], [2, 3, 1]], float)
     exact = stats.permutation_test(
-        values.T,
+        tuple(values.T),
         lambda *x: stats.friedmanchisquare(*x).statistic,
         permutation_type="samples",
         alternative="greater",
