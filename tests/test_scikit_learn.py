@@ -80,7 +80,7 @@ def test_reducers_name_their_output(name):
     checks.check_global_output_transform_pandas(name, make(name))
 
 
-@pytest.mark.parametrize("name", IMAGE_REDUCERS)
+@pytest.mark.parametrize("name", sorted(IMAGE_REDUCERS))
 def test_image_reducers_pass_the_checks_that_need_no_table(name):
     method = make(name)
     for check in (
