@@ -58,12 +58,12 @@ class CellResult:
 
     def _n_terms(self) -> int | None:
         model = self.cell.model
-        if model.step.name == "score" and not model.calibrate:
-            return 0
         fixed = all(step.name == "columns" for step in self.cell.reducer.steps)
         own_cut = isinstance(model.threshold, Threshold) or model.threshold == "youden"
-        if model.step.name != "logistic" or not fixed or model.step.tune or own_cut:
+        if model.step.name not in ("logistic", "score") or not fixed or model.step.tune or own_cut:
             return None
+        if model.step.options.get("risk") is True and not model.calibrate:
+            return 0
         return int(self.per_split("n_features").max())
 
     @cached_property

@@ -1,12 +1,15 @@
 """Runs jobs on a Dask cluster, through joblib."""
 
+from concurrent.futures import CancelledError
+from typing import Any
+
 from medbench.core.beside import receive_sources, sources
 from medbench.core.errors import MedbenchError, RunError
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version
 from medbench.engine.workers import Results, in_parallel
 
-_CONNECT_SECONDS = 8
+_CONNECT_SECONDS, _RETRIES = 8, 3
 _WAIT_FOR_WORKERS_SECONDS = 120
 
 
@@ -15,7 +18,6 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
         from distributed import Client
     except ImportError:
         raise MedbenchError("--dask needs the `dask` extra: pip install distributed") from None
-    from joblib import parallel_config
 
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
@@ -32,15 +34,7 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
                 )
             for folder, files in _plugin_sources(jobs).items():
                 client.run(receive_sources, folder, files)
-            if not jobs:
-                return
-            # Each dataset is sent to each worker once; tasks then refer to it.
-            datasets = list({id(job.data): job.data for job in jobs}.values())
-            with (
-                parallel_config("dask", client=client, scatter=datasets),
-                in_parallel(jobs, n_jobs=-1) as results,
-            ):
-                yield from results
+            yield from _with_retries(jobs, client)
         except MedbenchError:
             raise
         except Exception as error:
@@ -48,6 +42,30 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
                 f"The cluster failed ({type(error).__name__}: {error}). The finished tasks are"
                 " kept: run again."
             ) from None
+
+
+def _with_retries(jobs: list[Job], client: Any) -> Results:
+    """A worker that dies may hold the only copy of a task's arrays, which Dask cannot remake."""
+    from joblib import parallel_config
+
+    finished: set[str] = set()
+    for retries_left in range(_RETRIES, -1, -1):
+        if not (jobs := [job for job in jobs if job.task.models[0][0] not in finished]):
+            return
+        # Each dataset is sent to each worker once; tasks then refer to it.
+        datasets = list({id(job.data): job.data for job in jobs}.values())
+        try:
+            with (
+                parallel_config("dask", client=client, scatter=datasets),
+                in_parallel(jobs, n_jobs=-1) as results,
+            ):
+                for result in results:
+                    finished.update(result)
+                    yield result
+            return
+        except CancelledError:
+            if not retries_left:
+                raise
 
 
 def _plugin_sources(jobs: list[Job]) -> dict[str, dict[str, bytes]]:

@@ -53,7 +53,7 @@ def participants(
     if dataset.sites is not None and (name := source.site or "site") not in variables:
         sites, codes = np.unique(dataset.sites, return_inverse=True)
         variables[name] = with_safe_levels(Variable(name, codes * 1.0, tuple(sites.tolist())))
-    class_counts = np.bincount(data.y[trained] + 1, minlength=data.n_classes + 1)[1:]
+    class_counts = _class_counts(dataset, trained, by_patient=source.aggregate is not None)
     _check_r_squared(source.expected_r2, class_counts)
     listed, apart = list(variables.values()), not (tested & trained).any()
     return Participants(
@@ -67,6 +67,16 @@ def participants(
         expected_r2=source.expected_r2,
         subgroups=[_grouping(variable) for variable in subgroups],
     )
+
+
+def _class_counts(dataset: Dataset, rows: Bools, *, by_patient: bool) -> Ints:
+    data, rows = dataset.samples, rows & (dataset.samples.y != UNLABELLED)
+    y = data.y[rows]
+    if by_patient and data.groups is not None:
+        # A patient's first row, once any positive ones have been put first.
+        order = np.argsort(y != dataset.positive, kind="stable")
+        y = y[order][np.unique(data.groups[rows][order], return_index=True)[1]]
+    return np.bincount(y, minlength=data.n_classes)
 
 
 def _n_parameters(data: Samples, trained: Bools) -> int:

@@ -51,7 +51,9 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
         # These rest on the common class, while the cut-off's own error comes from the rare one.
         variance *= np.sqrt(design.n_patients / max(a.n_effective("balanced_accuracy"), 1))
     test = "DeLong" if design.is_one_sample and metric == "auc" else _TESTS[design.scheme]
-    return _by_t(difference, max(variance, floor), freedom, test)
+    result = _by_t(difference, max(variance, floor), freedom, test)
+    widest = 1 - measure.lowest if measure.is_share else np.inf
+    return result._replace(lo=max(result.lo, -widest), hi=min(result.hi, widest))
 
 
 def compare_by(

@@ -146,6 +146,9 @@ def test_aggregate_counts_patients(run, tmp_path, rule):
     expected = np.mean([roc_auc_score(x.ill, x.score) for _, x in people.groupby("fold")])
     assert ours.summary.auc.item() == pytest.approx(expected)
     assert ours.per_class.n.sum() == 200
+    assert f"prevalence of {people.ill.mean():.1%}" in (ours.folder / "summary.md").read_text(
+        "utf-8"
+    )
     assert "positive if any of their rows" in (ours.folder / "summary.md").read_text("utf-8")
 
 
