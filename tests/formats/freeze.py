@@ -17,7 +17,14 @@ from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from tests.frames import cohort, entry
 
-SMALL = {"hidden": 6, "updates": 100, "iterations": 3, "generations": 3, "size": 18}
+SMALL = {
+    "hidden": 6,
+    "updates": 100,
+    "iterations": 3,
+    "generations": 3,
+    "size": 18,
+    "use": ["f1", "ward"],
+}
 
 
 def small(name, method):
@@ -26,6 +33,9 @@ def small(name, method):
 
 def freeze(folder):
     table = cohort(40).assign(ward=list("abca") * 10, who=np.arange(40) // 2, at=["A", "B"] * 20)
+    # So that `cpm` takes them.
+    measured = table.filter(regex=r"^f\d").columns
+    table[measured] += 10
     table.loc[[3, 8], "f1"] = np.nan
     table.to_csv(folder / "rows.csv", index=False)
     pixels = np.random.default_rng(0).integers(0, 4, (12, 8, 8), dtype=np.uint8) * 80
@@ -34,6 +44,10 @@ def freeze(folder):
     decided = {"name": "logistic", "calibrate": True, "threshold": "youden"}
     specs = {name: {"dataset": rows, "model": small(name, x)} for name, x in MODELS.items()}
     specs["landmarks"] = {"dataset": rows, "model": {"name": "kelm", "landmarks": 9}}
+    specs["splines"] = {
+        "dataset": rows | {"aggregate": "mean"},
+        "model": {"name": "logistic", "penalty": "none", "splines": ["f1"], "knots": 3},
+    }
     specs["swarm_layer"] = {
         "dataset": rows,
         "model": small("pso_kelm", MODELS["pso_kelm"]) | {"search": "input_weights"},
@@ -47,14 +61,21 @@ def freeze(folder):
         medbench.predict(folder / f"{name}.model", data).to_csv(
             folder / f"{name}.expected", index=False
         )
+    later = table.assign(who=table.who + 99, **table[measured] + 0.01)
     spec = {
-        "dataset": [rows | {"test": {"path": table.assign(who=table.who + 99)}}, "leukemia"],
+        "dataset": [rows | {"test": {"path": later}, "subgroups": ["ward"]}, "leukemia"],
         "reducer": {"name": "anova", "k": 3},
-        "model": [decided, {"name": "bp", "epochs": 3, "sweep": {"hidden": [2, 3]}}, "fmnn", "c45"],
+        "model": [
+            decided,
+            {"name": "bp", "epochs": 3, "sweep": {"hidden": [2, 3]}},
+            *("fmnn", "c45", "auto", {"name": "score", "column": "f2"}),
+        ],
+        "reference": "score",
         "cv": {"folds": 2},
         "permutations": 1,
     }
     medbench.run(spec, folder / "results", jobs=1, report=False)
+    medbench.validate(folder / "auto.model", later, folder / "validated", report=False)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import medbench
+from medbench.storage import saved_model, store
 
+STORED = ("predictions", "folds", "features", "per_site", "rules", "cohort", "importance")
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
 
@@ -16,6 +18,10 @@ def folder(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
+
+
+def test_the_current_formats_are_frozen():
+    assert f"store{store.FORMAT}-model{saved_model.FORMAT}.tar.xz" in [x.name for x in ARCHIVES]
 
 
 def test_saved_models_predict_as_they_did(folder):
@@ -29,19 +35,21 @@ def test_saved_models_predict_as_they_did(folder):
 
 
 def test_results_are_rebuilt_whole(folder):
-    results = folder / "results"
-    before = {
-        x: pd.read_csv(results / f"{x}.csv")
-        for x in ("predictions", "folds", "features", "per_site", "rules")
-    }
-    names = {path.name for path in results.iterdir()}
-    medbench.rebuild(results)
-    assert names | {"report.html"} <= {path.name for path in results.iterdir()}
-    for name, table in before.items():
-        pd.testing.assert_frame_equal(pd.read_csv(results / f"{name}.csv")[table.columns], table)
+    stores = list(folder.glob("*/store.sqlite"))
+    assert stores
+    for results in (path.parent for path in stores):
+        names = {path.name for path in results.iterdir()}
+        before = {x: pd.read_csv(results / x) for x in names & {f"{x}.csv" for x in STORED}}
+        medbench.rebuild(results)
+        assert names | {"report.html"} <= {path.name for path in results.iterdir()}
+        for name, table in before.items():
+            # An interval is no stored figure, so a later release may improve it.
+            kept = table.columns[~table.columns.str.endswith(("_lo", "_hi"))]
+            pd.testing.assert_frame_equal(pd.read_csv(results / name)[kept], table[kept])
 
 
-def test_saved_models_are_guarded_and_validated_as_far_as_they_allow(folder):
+@pytest.mark.parametrize("folder", ARCHIVES[:1], indirect=True)
+def test_format_1_models_are_guarded_and_validated_as_far_as_they_allow(folder):
     model, rows = folder / "logistic.model", pd.read_csv(folder / "rows.csv")
     column = rows.select_dtypes("float").columns[0]
     with pytest.raises(medbench.MedbenchError, match=f"'{column}' seems to be in other units"):
