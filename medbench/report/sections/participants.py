@@ -104,8 +104,9 @@ def _figure(variable: Description, group: int, level: int | None) -> str:
     figures, n = variable.figures[group], variable.n_observed[group]
     if level is not None:
         return f"{figures[level]:,.0f} ({100 * figures[level] / n:.1f})" if n else ABSENT
-    mean, sd = figures[:2]
-    return ABSENT if isnan(mean) else f"{significant(mean, sd)} ({significant(sd, sd)})"
+    # The whole cohort's SD sets the digits, so that a row has the same number throughout.
+    (mean, sd), scale = figures[:2], variable.figures[0, 1]
+    return ABSENT if isnan(mean) else f"{significant(mean, scale)} ({significant(sd, scale)})"
 
 
 def sample_size(cohort: Cohort) -> str:
