@@ -39,13 +39,16 @@ def participants(
 ) -> Participants:
     """`tested` and `trained` mark the rows that any split may test, and may train on."""
     data, predictors = dataset.samples, predictor_names(dataset.samples)
+    patients = _patients(dataset)
     variables = {
-        name: with_safe_levels(variable_of(data, name)) for name in predictors if not outline
+        name: with_safe_levels(variable_of(data, name), patients)
+        for name in predictors
+        if not outline
     }
     subgroups = [_levels_of(dataset, subgroup) for subgroup in source.subgroups]
     for name in source.scores if dataset.extra is not None else ():
         assert dataset.extra is not None
-        variables.setdefault(name, with_safe_levels(variable_of(dataset.extra, name)))
+        variables.setdefault(name, with_safe_levels(variable_of(dataset.extra, name), patients))
     for subgroup, variable in zip(source.subgroups, subgroups, strict=True):
         name = f"{variable.name}, in bands" if subgroup.cuts else variable.name
         if name.casefold() not in map(str.casefold, variables):
@@ -67,6 +70,13 @@ def participants(
         expected_r2=source.expected_r2,
         subgroups=[_grouping(variable) for variable in subgroups],
     )
+
+
+def _patients(dataset: Dataset) -> Ints | None:
+    """Groups that are also the sites are hospitals, and no patients."""
+    sites, groups = dataset.sites, dataset.groups
+    are_sites = sites is not None and groups is not None and np.array_equal(sites, groups)
+    return None if are_sites else dataset.samples.groups
 
 
 def _class_counts(dataset: Dataset, rows: Bools, *, by_patient: bool) -> Ints:
@@ -123,7 +133,7 @@ def _levels_of(dataset: Dataset, subgroup: Subgroup) -> Variable:
             )
         levels = tuple(f"{number:g}" for number in numbers)
         values = np.where(gaps, np.nan, np.searchsorted(numbers, values))
-    return with_safe_levels(Variable(name, values, levels))
+    return with_safe_levels(Variable(name, values, levels), _patients(dataset))
 
 
 def _grouping(variable: Variable) -> Grouping:

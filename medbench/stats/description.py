@@ -8,7 +8,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.state import Saved
 
-# A level or a group of fewer rows could point to a person.
+# A level of fewer patients, or a group of fewer rows, could point to a person.
 MIN_ROWS = 5
 MOMENTS = ("mean", "sd", "median", "q1", "q3")
 RARE = "(rarer levels)"
@@ -50,7 +50,7 @@ class Description(Saved, tag="description"):
         )
 
 
-def with_safe_levels(variable: Variable) -> Variable:
+def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variable:
     """A column of two numbers becomes two levels, and rare levels are pooled under one name."""
     name, values, levels = variable
     observed = values[~np.isnan(values)]
@@ -64,9 +64,13 @@ def with_safe_levels(variable: Variable) -> Variable:
         )
         observed = (observed == ends[1]).astype(float)
     counts = np.bincount(observed.astype(int), minlength=len(levels))
+    holders = counts
+    if patients is not None:
+        pairs = np.unique(patients[~np.isnan(values)] * len(levels) + observed.astype(int))
+        holders = np.bincount(pairs % len(levels), minlength=len(levels))
     commonest = np.argsort(-counts, kind="stable")[:_MAX_LEVELS]
     # Two levels say no more than "this or not", so they name nobody.
-    kept = np.sort(commonest[counts[commonest] >= (MIN_ROWS if len(levels) > 2 else 0)])
+    kept = np.sort(commonest[holders[commonest] >= (MIN_ROWS if len(levels) > 2 else 0)])
     codes = np.full(len(levels) + 1, float(len(kept)))
     codes[kept], codes[-1] = np.arange(len(kept)), np.nan
     names = [levels[code] for code in kept]

@@ -152,6 +152,15 @@ def test_aggregate_counts_patients(run, tmp_path, rule):
     assert "positive if any of their rows" in (ours.folder / "summary.md").read_text("utf-8")
 
 
+def test_a_level_that_one_patient_holds_in_many_rows_is_not_named(run, tmp_path):
+    visits = patients().assign(patient=np.arange(400) // 8)
+    visits.loc[:7, "ward"] = "Dr Rare"
+    dataset = source(visits, tmp_path, group="patient", subgroups=["ward"])
+    results = run(dataset=dataset, model="logistic")
+    for table in (results.cohort, results.subgroups):
+        assert set(table.level[table.variable == "ward"]) == {"A", "B", "(rarer levels)"}
+
+
 def test_with_several_classes_a_patients_rows_must_agree(run, tmp_path):
     visits = patients().assign(patient=np.arange(400) // 2, outcome=np.resize(list("abc"), 400))
     dataset = source(visits, tmp_path, group="patient", aggregate="mean", positive="a")
