@@ -74,8 +74,8 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
     originals = find_copies(dataset.samples)
     units = replace(dataset.samples, groups=joined(dataset.samples.groups, originals))
     profile = make_profile(source, table, roles, units, _missing(source))
-    dataset, profile = with_stray_repeats_joined(dataset, profile)
-    findings = guards(profile, dataset.ids)
+    dataset, joined_ids = with_stray_repeats_joined(dataset, profile)
+    findings = guards(profile, dataset.ids, joined_ids)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
     dataset = replace(
         dataset,

@@ -172,3 +172,17 @@ def test_one_patient_who_came_back_shares_a_fold_and_stops_nothing(tmp_path, rol
     table.assign(subject=np.r_[1001:1291, 1001:1011]).to_csv(path, index=False)
     with pytest.raises(DataError, match="group"):
         load(path, **{role: "subject"})
+
+
+def test_one_repeated_id_does_not_hide_the_patients_inside_the_ids(tmp_path):
+    rng, patient = np.random.default_rng(0), np.arange(300) // 6
+    X = rng.normal(size=(50, 6))[patient] + rng.normal(0, 0.1, (300, 6))
+    names = [f"voice_S{x:02}_{take % 6}" for take, x in enumerate(patient)]
+    names[1] = names[0]
+    table = (
+        cohort(300).filter(["label"]).assign(name=names, **dict(zip("abcdef", X.T, strict=True)))
+    )
+    table["label"] = rng.choice(table.label.unique(), 50)[patient]
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    with pytest.raises(DataError, match="Part of column 'name' behaves like a patient's id"):
+        load(path, id="name")

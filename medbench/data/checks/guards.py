@@ -1,5 +1,7 @@
 """Every check on the training table, in the order in which their remedies take precedence."""
 
+from collections.abc import Collection
+
 from medbench.core.arrays import Texts
 from medbench.core.findings import Finding
 from medbench.data.checks.giveaways import giveaways
@@ -17,13 +19,17 @@ from medbench.data.checks.zero_piles import zero_piles
 from medbench.data.source import GroupPattern
 
 
-def guards(profile: Profile, ids: Texts | None) -> list[Finding]:
-    """One stop at most for each column, and one for the `group`."""
+def guards(profile: Profile, ids: Texts | None, joined_ids: Collection[str] = ()) -> list[Finding]:
+    """One stop at most for each column, and one for the `group`.
+
+    The few repeats of `joined_ids` already share a fold, but a part of one may still be a patient.
+    """
+    unjoined = profile.without(set(joined_ids))
     findings = [
         *hidden_patients(profile),
-        *repeated_ids(profile, ids),
+        *repeated_ids(unjoined, ids),
         *personal_details(profile),
-        *identifiers(profile),
+        *identifiers(unjoined),
         *number_dates(profile),
     ]
     # Until the patients are known, whatever is constant for a patient seems to give the label.

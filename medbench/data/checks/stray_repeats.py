@@ -15,11 +15,12 @@ from medbench.data.dataset import Dataset
 _MAX_SHARE = 0.01
 
 
-def with_stray_repeats_joined(dataset: Dataset, profile: Profile) -> tuple[Dataset, Profile]:
-    """Those rows share a fold, and the guards pass over their column."""
+def with_stray_repeats_joined(dataset: Dataset, profile: Profile) -> tuple[Dataset, set[str]]:
+    """Those rows share a fold. Also gives the columns whose repeats are thus settled."""
     source, roles, rows = profile.source, profile.roles, np.arange(len(profile.table))
     if source.group is not None or source.test or source.split:
-        return dataset, profile
+        return dataset, set()
+    settled = set()
     for column in profile.columns:
         name = column.name
         if column.feature is not None or not (names_an_id(name) or name == roles.of.get("id")):
@@ -34,5 +35,5 @@ def with_stray_repeats_joined(dataset: Dataset, profile: Profile) -> tuple[Datas
                 samples=replace(dataset.samples, groups=groups),
                 findings=(*dataset.findings, Finding("patients", note)),
             )
-            profile = profile.without({name})
-    return dataset, profile
+            settled.add(name)
+    return dataset, settled
