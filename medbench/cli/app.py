@@ -4,14 +4,32 @@ import atexit
 import gc
 import os
 import sys
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Annotated
 
 import typer
 from typer import Argument, Exit, Option
 
+from medbench.cli.model_commands import explain, export, fit, predict, validate
+from medbench.cli.options import (
+    Comment,
+    DecimalComma,
+    Duplicates,
+    Encoding,
+    Exclude,
+    Header,
+    Jobs,
+    Member,
+    Missing,
+    NoHeader,
+    NoReport,
+    Sheet,
+    Spec,
+    Variable,
+    by_column,
+    decimal_mark,
+)
 from medbench.core.errors import MedbenchError, RunError, UnavailableError
 
 app = typer.Typer(
@@ -22,48 +40,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Spec = Annotated[str, Argument(help="A YAML file, or the name of a shipped config.")]
-Jobs = Annotated[int | None, Option(min=1, help="Most workers to use. Default: one a core.")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
-Member = Annotated[str | None, Option(help="The file inside a zip.")]
-Variable = Annotated[str | None, Option(help="The table in a MATLAB, R or .npz file.")]
-Encoding = Annotated[str | None, Option(help="A code page, such as cp1251.")]
-DecimalComma = Annotated[
-    bool | None, Option("--decimal-comma/--decimal-point", help="If the mark is ambiguous.")
-]
-Missing = Annotated[list[str] | None, Option(help="A spelling of a missing value.")]
-Comment = Annotated[str | None, Option(help="Lines that start with this are skipped.")]
-Header = Annotated[int | None, Option(min=1, metavar="LINE", help="The header's line.")]
-NoHeader = Annotated[bool, Option("--no-header", help="There is none: columns are c1, c2…")]
-Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
-NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
-Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
-Duplicates = Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")]
-
-# For the commands that apply a saved model.
-_AS_TRAINED = "Default: as in training."
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
-Force = Annotated[bool, Option("--force", help="Go on though a column is unlike training's.")]
-Ids = Annotated[str | None, Option("--id", metavar="COLUMN", help=_AS_TRAINED)]
-Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {_AS_TRAINED}")]
-Codes = Annotated[list[str] | None, Option(metavar="[COLUMN=]CODE", help="A code for a gap.")]
-Transposed = Annotated[bool | None, Option(help=f"Samples are columns. {_AS_TRAINED}")]
-
-
-def _by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[str, ...]]:
-    """From options such as `ward=ICU`. A value alone belongs to `otherwise`."""
-    values: dict[str, tuple[str, ...]] = {}
-    for pair in pairs or ():
-        if "=" not in pair and not otherwise:
-            raise MedbenchError(f"'{pair}' needs an equals sign, as in ward=ICU.")
-        column, _, value = pair.partition("=") if "=" in pair else (otherwise, "", pair)
-        values[column] = (*values.get(column, ()), value)
-    return values
-
-
-def _mark(comma: bool | None) -> Literal[".", ","] | None:
-    return None if comma is None else "," if comma else "."
 
 
 @app.command()
@@ -146,12 +122,12 @@ def init(
         member=member,
         variable=variable,
         encoding=encoding,
-        decimal=_mark(decimal_comma),
+        decimal=decimal_mark(decimal_comma),
         missing=tuple(missing or ()),
         comment=comment,
         header=False if no_header else header,
         channels="colour" if colour else "grey",
-        exclude=_by_column(exclude),
+        exclude=by_column(exclude),
         id=matrix_id if labels else id_column,
         transpose=transpose,
         duplicates=duplicates,
@@ -195,203 +171,8 @@ def report(folder: Annotated[Path, Argument(metavar="DIR", help="A results folde
     raise Exit(0 if results.analysis.complete else 1)
 
 
-@app.command()
-def fit(
-    spec: Spec,
-    out: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
-    dataset: Label = None,
-    reducer: Label = None,
-    model: Label = None,
-) -> None:
-    """Train one pipeline on all rows and save it."""
-    from medbench.report.renderers.terminal import say
-    from medbench.spec.entries import options_text
-    from medbench.workflow import fitting
-
-    about = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model).provenance
-    say(f"{about.dataset}: {about.overview}")
-    for finding in about.findings:
-        say(f"  Note: {finding.message}", "yellow")
-    chosen = f" ({options_text(about.chosen)})" if about.chosen else ""
-    say(f"Saved {about.model.label}{chosen}, trained on {about.n_rows:,} rows, to {out}")
-
-
-@app.command()
-def predict(
-    file: ModelFile,
-    data: Annotated[Path, Argument(help="The new rows; columns are matched by name.")],
-    out: Annotated[Path, Option(metavar="CSV", help="Where to write the predictions.")],
-    force: Force = False,
-    id_column: Ids = None,
-    group: Group = None,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Codes = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
-    transpose: Transposed = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """Apply a saved model to new rows."""
-    from medbench.report.renderers.terminal import say
-    from medbench.report.single_file import write_own_file
-    from medbench.workflow.predicting import apply_model
-
-    table, findings = apply_model(
-        file,
-        data,
-        _by_column(missing, otherwise="*"),
-        force=force,
-        group=group,
-        id=id_column,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        comment=comment,
-        header=False if no_header else header,
-        decimal=_mark(decimal_comma),
-        transpose=transpose,
-        duplicates=duplicates,
-    )
-    write_own_file(out, table.csv())
-    for finding in findings:
-        say(f"Note: {finding.message}", "yellow")
-    counts = Counter[str](cast(list[str], table.blocks[0]["predicted"]))
-    listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
-    say(f"Wrote {counts.total():,} predictions to {out}: {listed}")
-
-
-@app.command()
-def validate(
-    file: ModelFile,
-    data: Annotated[Path, Argument(help="Labelled patients that the model has not seen.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The results folder.")],
-    label: Annotated[str | None, Option(metavar="COLUMN", help=_AS_TRAINED)] = None,
-    recalibrate: Annotated[
-        Path | None, Option(metavar="FILE", help="Also save a copy with its risks updated.")
-    ] = None,
-    recode: Annotated[
-        list[str] | None, Option(metavar="THEIRS=OURS", help="A label, and the model's class.")
-    ] = None,
-    positive: Annotated[str | None, Option(metavar="CLASS", help=_AS_TRAINED)] = None,
-    site: Annotated[str | None, Option(metavar="COLUMN", help=_AS_TRAINED)] = None,
-    group: Group = None,
-    id_column: Ids = None,
-    exclude: Exclude = None,
-    labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
-    labels_id: Annotated[str | None, Option(metavar="COLUMN", help="The ids in that file.")] = None,
-    force: Force = False,
-    no_report: NoReport = False,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Codes = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
-    transpose: Transposed = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """Test a saved model on a labelled cohort, and write its report; fit nothing."""
-    from medbench.cli.results import show_audit, show_results
-    from medbench.report.renderers.terminal import say
-    from medbench.workflow import validating
-
-    classes: dict[str, list[str]] = {}
-    for theirs, (*_, ours) in _by_column(recode).items():
-        classes.setdefault(ours, []).append(theirs)
-    results = validating.validate(
-        file,
-        data,
-        out,
-        label=label,
-        recalibrate=recalibrate,
-        positive=positive,
-        classes=classes,
-        group=group,
-        site=site,
-        exclude=_by_column(exclude),
-        missing=_by_column(missing, otherwise="*"),
-        labels={"path": labels, "id": labels_id} if labels else None,
-        force=force,
-        report=not no_report,
-        id=id_column,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        comment=comment,
-        header=False if no_header else header,
-        decimal=_mark(decimal_comma),
-        transpose=transpose,
-        duplicates=duplicates,
-    )
-    show_audit(results.analysis.run)
-    show_results(results)
-    if recalibrate is not None:
-        say(f"Saved the recalibrated model to {recalibrate}")
-
-
-@app.command()
-def explain(
-    file: ModelFile,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for its page and tables.")],
-    data: Annotated[
-        Path | None, Argument(help="Patients whose scores are to be explained.")
-    ] = None,
-    force: Force = False,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Codes = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
-    transpose: Transposed = None,
-) -> None:
-    """Write a saved model's equation, curves or rules, and each patient's contributions."""
-    from medbench.cli.handover import show_explained
-    from medbench.workflow import explaining
-
-    explained = explaining.explain(
-        file,
-        data,
-        out,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        missing=_by_column(missing, otherwise="*"),
-        force=force,
-        comment=comment,
-        header=False if no_header else header,
-        decimal=_mark(decimal_comma),
-        transpose=transpose,
-    )
-    show_explained(explained)
-
-
-@app.command()
-def export(
-    file: Annotated[Path, Argument(help="A `logistic`, `lasso` or `auto` model that `fit` saved.")],
-    out: Annotated[Path, Option(metavar="FILE.html", help="Where to write the calculator.")],
-) -> None:
-    """Write a saved model as a calculator that needs only a browser."""
-    from medbench.report.renderers.terminal import say
-    from medbench.workflow import exporting
-
-    for finding in exporting.export(file, out):
-        say(f"Note: {finding.message}", "yellow")
-    say(f"Wrote {out}. It works offline, in any browser.")
+for command in (fit, predict, validate, explain, export):
+    app.command()(command)
 
 
 @app.command()
