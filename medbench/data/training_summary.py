@@ -8,6 +8,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.samples import Samples
 from medbench.core.state import Saved
+from medbench.stats.description import patients_by_level
 
 # A level is listed only if this many patients hold it, and a quantile averages this many values.
 MIN_PATIENTS = 5
@@ -107,6 +108,5 @@ def _rounded_outward(least: Floats, greatest: Floats) -> Floats:
 def _level_shares(column: Floats, patients: Ints) -> LevelShares:
     known = ~np.isnan(column)
     values, level, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-    pairs = np.unique(patients[known].astype(np.int64) * len(values) + level)
-    common = np.bincount(pairs % max(len(values), 1), minlength=len(values)) >= MIN_PATIENTS
+    common = patients_by_level(level, len(values), patients[known]) >= MIN_PATIENTS
     return LevelShares(values[common], counts[common] / max(int(counts.sum()), 1))

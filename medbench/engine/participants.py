@@ -45,7 +45,7 @@ def participants(
         for name in predictors
         if not outline
     }
-    subgroups = [_levels_of(dataset, subgroup) for subgroup in source.subgroups]
+    subgroups = [_levels_of(dataset, subgroup, patients) for subgroup in source.subgroups]
     for name in source.scores if dataset.extra is not None else ():
         assert dataset.extra is not None
         variables.setdefault(name, with_safe_levels(variable_of(dataset.extra, name), patients))
@@ -112,12 +112,10 @@ def _check_r_squared(expected: float | None, counts: Ints) -> None:
         raise DataError(f"At this prevalence, `expected_r2` (Cox-Snell) must be under {limit:.2f}.")
 
 
-def _levels_of(dataset: Dataset, subgroup: Subgroup) -> Variable:
+def _levels_of(dataset: Dataset, subgroup: Subgroup, patients: Ints | None) -> Variable:
     assert dataset.extra is not None
     name, values, levels = variable_of(dataset.extra, subgroup.column)
     gaps = np.isnan(values)
-    if subgroup.cuts and levels:
-        raise DataError(f"`subgroups` cuts '{name}' into bands, but it is a category.")
     if cuts := subgroup.cuts:
         inner = (f"{low:g} to under {high:g}" for low, high in pairwise(cuts))
         levels = (f"under {cuts[0]:g}", *inner, f"{cuts[-1]:g} or over")
@@ -133,7 +131,7 @@ def _levels_of(dataset: Dataset, subgroup: Subgroup) -> Variable:
             )
         levels = tuple(f"{number:g}" for number in numbers)
         values = np.where(gaps, np.nan, np.searchsorted(numbers, values))
-    return with_safe_levels(Variable(name, values, levels), _patients(dataset))
+    return with_safe_levels(Variable(name, values, levels), patients)
 
 
 def _grouping(variable: Variable) -> Grouping:

@@ -50,6 +50,12 @@ class Description(Saved, tag="description"):
         )
 
 
+def patients_by_level(codes: Ints, n_levels: int, patients: Ints) -> Ints:
+    """How many different patients hold each level."""
+    pairs = np.unique(patients.astype(np.int64) * n_levels + codes)
+    return np.bincount(pairs % max(n_levels, 1), minlength=n_levels)
+
+
 def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variable:
     """A column of two numbers becomes two levels, and rare levels are pooled under one name."""
     name, values, levels = variable
@@ -64,10 +70,9 @@ def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variab
         )
         observed = (observed == ends[1]).astype(float)
     counts = np.bincount(observed.astype(int), minlength=len(levels))
-    holders = counts
+    holders: Ints = counts
     if patients is not None:
-        pairs = np.unique(patients[~np.isnan(values)] * len(levels) + observed.astype(int))
-        holders = np.bincount(pairs % len(levels), minlength=len(levels))
+        holders = patients_by_level(observed.astype(int), len(levels), patients[~np.isnan(values)])
     commonest = np.argsort(-counts, kind="stable")[:_MAX_LEVELS]
     # Two levels say no more than "this or not", so they name nobody.
     kept = np.sort(commonest[holders[commonest] >= (MIN_ROWS if len(levels) > 2 else 0)])
