@@ -1,7 +1,6 @@
 import html
 import json
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -10,9 +9,7 @@ import pytest
 import medbench
 from tests.explaining.cohort import MARKUP, new_patients, patients, saved_model
 from tests.explaining.test_contributions import table_of
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
+from tests.programs import chromium
 
 # Types each patient into the form, finding fields by their labels and levels by their text.
 DRIVER = """<script>
@@ -50,7 +47,7 @@ def in_chromium(folder, cases):
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--virtual-time-budget=5000"]
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking"]
     flags += [f"--user-data-dir={folder / 'profile'}", "--dump-dom"]
-    command = [CHROMIUM, *flags, (folder / "host.html").as_uri()]
+    command = [chromium(), *flags, (folder / "host.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     answers = json.loads(html.unescape(re.search(r'"out">(.*?)</pre>', dom, re.S)[1]))
     return [answers[str(number)] for number in range(len(cases))]
@@ -67,7 +64,6 @@ CASES = [
 ]
 
 
-@needs_chromium
 def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
     new, cases, expected = new_patients(), [], []
     for number, (model, reducer, classes) in enumerate(CASES):

@@ -12,16 +12,9 @@ from markdown_it import MarkdownIt
 import medbench
 from medbench.report.sheet import spreadsheet_text
 from tests.frames import cohort, entry
+from tests.programs import chromium, program
 
 NAMES = ["<script>", "50%_a&b", "$x^$", "恶性", "Xơ gan nặng", "=1+1", "[red]*a*|b"]
-
-
-def program(*names):
-    """CI installs these; elsewhere the test is skipped without them."""
-    found = next(filter(None, map(shutil.which, names)), None)
-    if found is None and not os.environ.get("MEDBENCH_SKIP_NOTHING"):
-        pytest.skip(f"needs {names[0]}")
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +52,7 @@ def test_the_page_opens_offline_with_names_as_typed_and_no_rows(results, tmp_pat
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
     flags += " --disable-background-networking --disable-component-update --enable-logging=stderr"
     flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    browser = program("chromium", "chromium-browser", "google-chrome")
+    browser = chromium()
     command = [browser, *flags.split(), f"--user-data-dir={tmp_path}", page.as_uri()]
     opened = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     # The page's own policy turns any attempt to load something into a console error.
