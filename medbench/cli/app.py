@@ -13,22 +13,14 @@ from typer import Argument, Exit, Option
 
 from medbench.cli.model_commands import explain, export, fit, predict, validate
 from medbench.cli.options import (
-    Comment,
-    DecimalComma,
-    Duplicates,
-    Encoding,
     Exclude,
-    Header,
     Jobs,
-    Member,
-    Missing,
-    NoHeader,
+    Keys,
     NoReport,
-    Sheet,
     Spec,
-    Variable,
     by_column,
-    decimal_mark,
+    file_options,
+    with_options,
 )
 from medbench.core.errors import MedbenchError, RunError, UnavailableError
 
@@ -86,24 +78,17 @@ def check(spec: Spec) -> None:
 
 
 @app.command()
+@with_options(file_options)
 def init(
+    keys: Keys,
     data: Annotated[Path, Argument(help="A table, a stack of images or a folder of them.")],
     label: Annotated[str | None, Option(metavar="COLUMN", help="The class column.")] = None,
     positive: Annotated[str | None, Option(metavar="CLASS", help="The finding.")] = None,
     out: Annotated[Path | None, Option(help="The spec. Default: DATA's stem + .yaml.")] = None,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Missing = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
+    missing: Annotated[list[str] | None, Option(help="A spelling of a missing value.")] = None,
     colour: Annotated[bool, Option("--colour", help="Keep the images' channels.")] = False,
     exclude: Exclude = None,
     transpose: Annotated[bool, Option("--transpose", help="Samples are columns.")] = False,
-    duplicates: Duplicates = None,
     labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
     id_column: Annotated[str | None, Option("--id", help="The ids, in --labels if given.")] = None,
     matrix_id: Annotated[str | None, Option(help="DATA's own ids, if named otherwise.")] = None,
@@ -118,20 +103,13 @@ def init(
         path=data,
         label=label,
         positive=positive,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        decimal=decimal_mark(decimal_comma),
         missing=tuple(missing or ()),
-        comment=comment,
-        header=False if no_header else header,
         channels="colour" if colour else "grey",
         exclude=by_column(exclude),
         id=matrix_id if labels else id_column,
         transpose=transpose,
-        duplicates=duplicates,
         labels=File(path=labels, id=id_column) if labels else None,
+        **keys,
     )
     out = out or Path(f"{stem_of(data)}.yaml")
     write_starter(source, out)

@@ -8,27 +8,16 @@ from typer import Argument, Option
 
 from medbench.cli.options import (
     AS_TRAINED,
-    Codes,
-    Comment,
-    DecimalComma,
-    Duplicates,
-    Encoding,
     Exclude,
-    Force,
     Group,
-    Header,
-    Ids,
+    Keys,
     Label,
-    Member,
     ModelFile,
-    NoHeader,
     NoReport,
-    Sheet,
     Spec,
-    Transposed,
-    Variable,
     by_column,
-    decimal_mark,
+    new_rows_options,
+    with_options,
 )
 
 
@@ -52,47 +41,20 @@ def fit(
     say(f"Saved {about.model.label}{chosen}, trained on {about.n_rows:,} rows, to {out}")
 
 
+@with_options(new_rows_options)
 def predict(
+    keys: Keys,
     file: ModelFile,
     data: Annotated[Path, Argument(help="The new rows; columns are matched by name.")],
     out: Annotated[Path, Option(metavar="CSV", help="Where to write the predictions.")],
-    force: Force = False,
-    id_column: Ids = None,
     group: Group = None,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Codes = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
-    transpose: Transposed = None,
-    duplicates: Duplicates = None,
 ) -> None:
     """Apply a saved model to new rows."""
     from medbench.report.renderers.terminal import say
     from medbench.report.single_file import write_own_file
     from medbench.workflow.predicting import apply_model
 
-    table, findings = apply_model(
-        file,
-        data,
-        by_column(missing, otherwise="*"),
-        force=force,
-        group=group,
-        id=id_column,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        comment=comment,
-        header=False if no_header else header,
-        decimal=decimal_mark(decimal_comma),
-        transpose=transpose,
-        duplicates=duplicates,
-    )
+    table, findings = apply_model(file, data, group=group, **keys)
     write_own_file(out, table.csv())
     for finding in findings:
         say(f"Note: {finding.message}", "yellow")
@@ -101,7 +63,9 @@ def predict(
     say(f"Wrote {counts.total():,} predictions to {out}: {listed}")
 
 
+@with_options(new_rows_options)
 def validate(
+    keys: Keys,
     file: ModelFile,
     data: Annotated[Path, Argument(help="Labelled patients that the model has not seen.")],
     out: Annotated[Path, Option(metavar="DIR", help="The results folder.")],
@@ -115,23 +79,10 @@ def validate(
     positive: Annotated[str | None, Option(metavar="CLASS", help=AS_TRAINED)] = None,
     site: Annotated[str | None, Option(metavar="COLUMN", help=AS_TRAINED)] = None,
     group: Group = None,
-    id_column: Ids = None,
     exclude: Exclude = None,
     labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
     labels_id: Annotated[str | None, Option(metavar="COLUMN", help="The ids in that file.")] = None,
-    force: Force = False,
     no_report: NoReport = False,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Codes = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
-    transpose: Transposed = None,
-    duplicates: Duplicates = None,
 ) -> None:
     """Test a saved model on a labelled cohort, and write its report; fit nothing."""
     from medbench.cli.results import show_audit, show_results
@@ -152,20 +103,9 @@ def validate(
         group=group,
         site=site,
         exclude=by_column(exclude),
-        missing=by_column(missing, otherwise="*"),
         labels={"path": labels, "id": labels_id} if labels else None,
-        force=force,
         report=not no_report,
-        id=id_column,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        comment=comment,
-        header=False if no_header else header,
-        decimal=decimal_mark(decimal_comma),
-        transpose=transpose,
-        duplicates=duplicates,
+        **keys,
     )
     show_audit(results.analysis.run)
     show_results(results)
@@ -173,44 +113,20 @@ def validate(
         say(f"Saved the recalibrated model to {recalibrate}")
 
 
+@with_options(new_rows_options)
 def explain(
+    keys: Keys,
     file: ModelFile,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for its page and tables.")],
     data: Annotated[
         Path | None, Argument(help="Patients whose scores are to be explained.")
     ] = None,
-    force: Force = False,
-    sheet: Sheet = None,
-    member: Member = None,
-    variable: Variable = None,
-    encoding: Encoding = None,
-    decimal_comma: DecimalComma = None,
-    missing: Codes = None,
-    comment: Comment = None,
-    header: Header = None,
-    no_header: NoHeader = False,
-    transpose: Transposed = None,
 ) -> None:
     """Write a saved model's equation, curves or rules, and each patient's contributions."""
     from medbench.cli.handover import show_explained
     from medbench.workflow import explaining
 
-    explained = explaining.explain(
-        file,
-        data,
-        out,
-        sheet=sheet,
-        member=member,
-        variable=variable,
-        encoding=encoding,
-        missing=by_column(missing, otherwise="*"),
-        force=force,
-        comment=comment,
-        header=False if no_header else header,
-        decimal=decimal_mark(decimal_comma),
-        transpose=transpose,
-    )
-    show_explained(explained)
+    show_explained(explaining.explain(file, data, out, **keys))
 
 
 def export(

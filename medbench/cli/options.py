@@ -1,38 +1,29 @@
 """The arguments and options that commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Argument, Option
 
 from medbench.core.errors import MedbenchError
 
+T = TypeVar("T")
+# Keyword arguments for a function of `workflow`.
+Keys = dict[str, Any]
+
 Spec = Annotated[str, Argument(help="A YAML file, or the name of a shipped config.")]
 Jobs = Annotated[int | None, Option(min=1, help="Most workers to use. Default: one a core.")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
-Member = Annotated[str | None, Option(help="The file inside a zip.")]
-Variable = Annotated[str | None, Option(help="The table in a MATLAB, R or .npz file.")]
-Encoding = Annotated[str | None, Option(help="A code page, such as cp1251.")]
-DecimalComma = Annotated[
-    bool | None, Option("--decimal-comma/--decimal-point", help="If the mark is ambiguous.")
-]
-Missing = Annotated[list[str] | None, Option(help="A spelling of a missing value.")]
-Comment = Annotated[str | None, Option(help="Lines that start with this are skipped.")]
-Header = Annotated[int | None, Option(min=1, metavar="LINE", help="The header's line.")]
-NoHeader = Annotated[bool, Option("--no-header", help="There is none: columns are c1, c2…")]
 Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
 NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
 Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
-Duplicates = Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")]
 
 # For the commands that apply a saved model.
 AS_TRAINED = "Default: as in training."
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
-Force = Annotated[bool, Option("--force", help="Go on though a column is unlike training's.")]
-Ids = Annotated[str | None, Option("--id", metavar="COLUMN", help=AS_TRAINED)]
 Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {AS_TRAINED}")]
-Codes = Annotated[list[str] | None, Option(metavar="[COLUMN=]CODE", help="A code for a gap.")]
-Transposed = Annotated[bool | None, Option(help=f"Samples are columns. {AS_TRAINED}")]
 
 
 def by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[str, ...]]:
@@ -46,5 +37,64 @@ def by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[s
     return values
 
 
-def decimal_mark(comma: bool | None) -> Literal[".", ","] | None:
-    return None if comma is None else "," if comma else "."
+def with_options(group: Callable[..., Keys]) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Gives a command the options of `group`, whose result it then gets as `keys`.
+
+    Typer reads options from a signature alone, and has no way to share them.
+    """
+    shared = signature(group).parameters
+
+    def decorate(command: Callable[..., T]) -> Callable[..., T]:
+        @wraps(command)
+        def call(**values: Any) -> T:
+            keys = group(**{name: values.pop(name) for name in shared})
+            return command(**values, keys=keys)
+
+        own = [x for x in signature(command).parameters.values() if x.name != "keys"]
+        call.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+        return call
+
+    return decorate
+
+
+def file_options(
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    member: Annotated[str | None, Option(help="The file inside a zip.")] = None,
+    variable: Annotated[str | None, Option(help="The table in a MATLAB, R or .npz file.")] = None,
+    encoding: Annotated[str | None, Option(help="A code page, such as cp1251.")] = None,
+    decimal_comma: Annotated[
+        bool | None, Option("--decimal-comma/--decimal-point", help="If the mark is ambiguous.")
+    ] = None,
+    comment: Annotated[str | None, Option(help="Lines that start with this are skipped.")] = None,
+    header: Annotated[int | None, Option(min=1, metavar="LINE", help="The header's line.")] = None,
+    no_header: Annotated[
+        bool, Option("--no-header", help="There is none: columns are c1, c2…")
+    ] = False,
+    duplicates: Annotated[Literal["mean"] | None, Option(help="Merge repeated genes.")] = None,
+) -> Keys:
+    return {
+        "sheet": sheet,
+        "member": member,
+        "variable": variable,
+        "encoding": encoding,
+        "decimal": {None: None, True: ",", False: "."}[decimal_comma],
+        "comment": comment,
+        "header": False if no_header else header,
+        "duplicates": duplicates,
+    }
+
+
+@with_options(file_options)
+def new_rows_options(
+    keys: Keys,
+    force: Annotated[
+        bool, Option("--force", help="Go on though a column is unlike training's.")
+    ] = False,
+    id_column: Annotated[str | None, Option("--id", metavar="COLUMN", help=AS_TRAINED)] = None,
+    missing: Annotated[
+        list[str] | None, Option(metavar="[COLUMN=]CODE", help="A code for a gap.")
+    ] = None,
+    transpose: Annotated[bool | None, Option(help=f"Samples are columns. {AS_TRAINED}")] = None,
+) -> Keys:
+    codes = by_column(missing, otherwise="*")
+    return keys | {"force": force, "id": id_column, "missing": codes, "transpose": transpose}

@@ -11,12 +11,12 @@ from medbench.workflow.compute import Progress as Advance
 
 
 @contextmanager
-def progress_bar(title: str = "Fitting") -> Iterator[Advance]:
+def progress_bar() -> Iterator[Advance]:
     """Redrawn only between tasks, so that drawing never lands in a fit's time."""
     console = Console(stderr=True)
-    columns = (TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    columns = (TextColumn("Fitting"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
-    task, drawn = bar.add_task(title), 0.0
+    task, drawn = bar.add_task(""), 0.0
 
     def advance(done: int, total: int) -> None:
         nonlocal drawn

@@ -1,5 +1,7 @@
 """What `run`, `check` and `report` print."""
 
+from textwrap import shorten
+
 from medbench.engine.plan import Plan
 from medbench.records.run import Run
 from medbench.report.document import compose
@@ -9,21 +11,23 @@ from medbench.report.wording import counted, in_words
 from medbench.workflow.running import Results
 
 
-def show_audit(plan: Plan | Run) -> None:
+def show_audit(plan: Plan | Run, *, before_verdict: bool = True) -> None:
+    """The verdict gives each caveat in full, so before one the audit only names them."""
     # An external test shares its dataset, and so most of its audit, with the cohort before it.
     lines = {}
-    for x in plan.cohorts:
-        lines[x.dataset, f"{x.dataset}: {x.overview or 'unavailable.'}"] = ""
-        lines |= {
-            (x.dataset, f"  {finding.level.capitalize()}: {finding.message}"): "yellow"
-            for finding in x.findings
-        }
+    for cohort in plan.cohorts:
+        lines[cohort.dataset, f"{cohort.dataset}: {cohort.overview or 'unavailable.'}"] = ""
+        for finding in cohort.findings:
+            text = finding.message
+            if before_verdict and finding.level == "caveat":
+                text = f"{shorten(text, 50, placeholder='…')} (see the verdict)"
+            lines[cohort.dataset, f"  {finding.level.capitalize()}: {text}"] = "yellow"
     for (_, line), style in lines.items():
         say(line, style)
 
 
 def show_plan(plan: Plan) -> None:
-    show_audit(plan)
+    show_audit(plan, before_verdict=False)
     for cohort in plan.cohorts:
         if cohort.error:
             say(f"\n{cohort.name}: {cohort.error}", "red")

@@ -1,4 +1,4 @@
-"""Adds each leading cell's importances to a finished run."""
+"""Adds each leading cell's importances to a finished run and to its analysis."""
 
 from medbench.analysis.runs import Analysis
 from medbench.engine.importance import importance_jobs
@@ -9,17 +9,17 @@ from medbench.workflow.compute import results_of
 
 
 def add_importance(
-    plan: Plan, store: Store, *, jobs: int | None, dask: str | None, fresh: bool
+    analysis: Analysis, plan: Plan, store: Store, *, jobs: int | None, dask: str | None, fresh: bool
 ) -> None:
-    run, wanted = store.run(), []
-    for cohort in Analysis(run, store.results).cohorts:
-        if cohort.ranked:
-            leader = cohort.ranked[0].cell
-            own = importance_jobs(plan, leader, cohort.cv)
-            leader.importance_keys.extend(key for job in own for key, _ in job.task.models)
-            wanted += own
+    leaders, wanted = {x.ranked[0]: x.cv for x in analysis.cohorts if x.ranked}, []
+    for leader, cv in leaders.items():
+        own = importance_jobs(plan, leader.cell, cv)
+        leader.cell.importance_keys.extend(key for job in own for key, _ in job.task.models)
+        wanted += own
     if pending := pending_jobs(wanted, set() if fresh else store.finished_keys()):
         with results_of(pending, jobs, dask) as finished:
             for results in finished:
                 store.add(results)
-    store.save_run(run)
+    store.save_run(analysis.run)
+    for leader in leaders:
+        leader.shuffled = store.results(leader.cell.importance_keys)

@@ -72,15 +72,16 @@ def run(
     with open_store(folder, create=True) as store:
         check_folder(store, report=report)
         compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
+        analysis = analyse(store)
         if importance:
-            add_importance(plan, store, jobs=jobs, dask=dask, fresh=fresh)
-        return publish(store, report=report)
+            add_importance(analysis, plan, store, jobs=jobs, dask=dask, fresh=fresh)
+        return publish(analysis, store, report=report)
 
 
 def rebuild(folder: str | os.PathLike[str]) -> Results:
     """Write a results folder's tables, figures and report again, from its store alone."""
     with open_store(Path(folder)) as store:
-        return publish(store, report=True)
+        return publish(analyse(store), store, report=True)
 
 
 def check_folder(store: Store, *, report: bool) -> None:
@@ -88,8 +89,11 @@ def check_folder(store: Store, *, report: bool) -> None:
     check_writable(store, (*_ALWAYS_WRITTEN, *pages))
 
 
-def publish(store: Store, *, report: bool) -> Results:
-    analysis = Analysis(store.run(), store.results)
+def analyse(store: Store) -> Analysis:
+    return Analysis(store.run(), store.results)
+
+
+def publish(analysis: Analysis, store: Store, *, report: bool) -> Results:
     tables = build_tables(analysis) | study_tables(analysis.cohorts)
     export(store, export_files(analysis, tables, report=report))
     return Results(store.folder, analysis, tables)

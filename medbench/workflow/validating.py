@@ -35,7 +35,7 @@ from medbench.storage.store import Store, open_store
 from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
 from medbench.workflow.predicting import Codes, all_codes
 from medbench.workflow.recalibrating import check_destination, recalibrated
-from medbench.workflow.running import Results, check_folder, publish
+from medbench.workflow.running import Results, analyse, check_folder, publish
 from medbench.workflow.saved_inputs import checksums
 
 PathLike = str | os.PathLike[str]
@@ -104,7 +104,7 @@ def validate(
         check_folder(store, report=report)
         store.add({key: result})
         store.save_run(_run(saved, cohort, frozen, keys))
-        results = publish(store, report=report)
+        results = publish(analyse(store), store, report=report)
     if updated is not None and recalibrate is not None:
         save_model(updated, Path(recalibrate))
     return results
