@@ -12,7 +12,7 @@ from medbench.core.samples import Columns
 from medbench.models import Auto
 from medbench.models.auto import regression
 from medbench.models.auto.knots import FINE, place_knots
-from medbench.models.auto.weights import effective_weights
+from medbench.models.effective_weights import effective_weights
 from tests.helpers import samples
 
 COLUMNS = Columns(np.array(list("abcde")), levels={3: ("p", "q", "r", "unseen")})

@@ -11,7 +11,7 @@ from medbench.models.auto.basis import Basis
 from medbench.models.auto.bumps import Bumps
 from medbench.models.auto.prior import Belief, Prior
 from medbench.models.auto.regression import Posterior, Regression
-from medbench.models.auto.weights import effective_weights
+from medbench.models.effective_weights import effective_weights
 
 _LINEAR = Belief(variance=0.7, strength=0.7, spread=1.4)
 _WAVES = Belief(variance=0.02, strength=1.0, spread=2.0)

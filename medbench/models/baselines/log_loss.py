@@ -50,14 +50,9 @@ class LogLoss:
     def minimise(self) -> tuple[Floats, Floats, bool]:
         """Each class's weights and intercept, and whether they are the optimum."""
         point, converged = self.start(), False
-        direct = affords_hessian(len(self.Z), self.Z.shape[1], len(self.Q))
         theta = point.theta
         for _ in range(_MAX_STEPS):
-            gradient = self.gradient(point)
-            step = self.newton_step(point.P, gradient) if direct else None
-            if step is None:
-                step = self._by_conjugate_gradients(point.P, gradient)
-            promised = float(np.vdot(gradient, step))
+            step, promised = self.direction(point)
             if converged := promised <= _TOLERANCE * point.value:
                 theta = theta - step
                 break
@@ -78,6 +73,20 @@ class LogLoss:
         errors = point.P * self.weights - self.truth
         gradient: Floats = self.Q.T @ errors @ self.Z + self.penalty * point.theta
         return gradient
+
+    def direction(self, point: Point) -> tuple[Floats, float]:
+        """Newton's step, and the gain that it promises."""
+        gradient = self.gradient(point)
+        is_small = affords_hessian(len(self.Z), self.Z.shape[1], len(self.Q))
+        step = self.newton_step(point.P, gradient) if is_small else None
+        if step is None:
+            step = self._by_conjugate_gradients(point.P, gradient)
+        return step, float(np.vdot(gradient, step))
+
+    def curvature(self, P: Floats) -> Floats:
+        """Each contrast's variance under P, summed over the weighted rows."""
+        total: Floats = (np.square(self.Q.T) @ P - np.square(self.Q.T @ P)) @ self.weights
+        return total
 
     def descend(self, point: Point, step: Floats, promised: float) -> Point | None:
         """The step, halved until it gains enough; None if it never does."""
@@ -117,7 +126,7 @@ class LogLoss:
     def _by_conjugate_gradients(self, P: Floats, gradient: Floats) -> Floats:
         """Solves for the Newton step to a few per cent, from products with the Hessian."""
         weighted = P * self.weights
-        curvature = (np.square(self.Q.T) @ P - np.square(self.Q.T @ P)) @ self.weights / len(self.Z)
+        curvature = self.curvature(P) / len(self.Z)
         squares = np.einsum("ij,ij->j", self.Z, self.Z)
         diagonal = np.outer(np.maximum(curvature, 1e-16), squares) + self.penalty
         step, residual = np.zeros_like(gradient), gradient.copy()

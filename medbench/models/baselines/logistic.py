@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
+from medbench.models.baselines.evidence import likeliest_cost
 from medbench.core.arrays import Floats
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
-from medbench.core.options import Positive
+from medbench.core.options import Options, Positive
 from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.state import fitted
 from medbench.models.baselines.equation import Equation, equation_in_user_units, term_names
@@ -33,7 +34,11 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     classes share one weight vector.
     """
 
-    C: Annotated[Positive, "Weight of the loss against the penalty; smaller is smoother."] = 1.0
+    C: Annotated[
+        Positive | Literal["auto"],
+        "Weight of the loss against the penalty; smaller is smoother. `auto` picks it by the"
+        " training rows' marginal likelihood.",
+    ] = 1.0
     penalty: Annotated[
         Literal["l2", "none"] | None, "`none` is maximum likelihood, with Wald intervals."
     ] = "l2"
@@ -59,6 +64,9 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         if len(self.splines):
             spline_columns(self.splines, columns, strict=True)
 
+    def chosen(self) -> Options:
+        return {"C": self.C_} if self.C == "auto" and self.penalty == "l2" else {}
+
     def equation(self, columns: Columns | None = None) -> Equation:
         """`columns` are those that it was fitted on: their names, and how they were scaled."""
         if self.is_constant:
@@ -80,7 +88,8 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
 
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
         coordinates, lift = _axes(X, data.n_classes)
-        W, intercept, converged = LogLoss(coordinates, data, self.C).minimise()
+        self.C_ = likeliest_cost(coordinates, data) if self.C == "auto" else self.C
+        W, intercept, converged = LogLoss(coordinates, data, self.C_).minimise()
         if not converged:
             self.note("logistic regression stopped short of its optimum; lower C")
         return lift(W), intercept
