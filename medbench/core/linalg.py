@@ -1,7 +1,7 @@
 """Dense linear algebra that several methods share."""
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 
 from medbench.core.arrays import Floats
 
@@ -10,14 +10,16 @@ EPSILON = float(np.finfo(np.float64).eps)
 
 def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Floats | None:
     """gram⁻¹·right, or None unless gram is positive definite and that well conditioned."""
-    factor, failed = lapack.dpotrf(gram, lower=True, clean=False)
+    factor, failed = scipy.linalg.lapack.dpotrf(gram, lower=True, clean=False)
     if failed:
         return None
     if min_rcond:
-        rcond = lapack.dpocon(factor, lapack.dlange("1", gram.T), uplo="L")[0]
+        rcond = scipy.linalg.lapack.dpocon(
+            factor, scipy.linalg.lapack.dlange("1", gram.T), uplo="L"
+        )[0]
         if not rcond > min_rcond:
             return None
-    solution: Floats = lapack.dpotrs(factor, right, lower=True)[0]
+    solution: Floats = scipy.linalg.lapack.dpotrs(factor, right, lower=True)[0]
     return solution
 
 
@@ -25,7 +27,7 @@ def triangular_factor(matrix: Floats) -> Floats:
     """R of matrix = QR."""
     side = min(matrix.shape)
     # The recursive routine is about twice as fast as NumPy's on tall, narrow matrices.
-    packed: Floats = lapack.dgeqrt(min(side, 16 if side < 256 else 64), matrix)[0]
+    packed: Floats = scipy.linalg.lapack.dgeqrt(min(side, 16 if side < 256 else 64), matrix)[0]
     return np.triu(packed[:side])
 
 

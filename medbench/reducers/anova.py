@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.options import Count
@@ -25,12 +26,11 @@ class Anova(Selector, tag="anova"):
         self.statistic_ = statistic
         if not data.columns.levels and np.ptp(within) == 0:
             return top(statistic, self.k)
-        from scipy.special import chdtrc, fdtrc
 
-        p = fdtrc(between, within, statistic)
+        p = scipy.special.fdtrc(between, within, statistic)
         for column in data.columns.levels:
             statistic[column], freedom = _chi_squared(data.X[:, column], data.y)
-            p[column] = chdtrc(freedom, statistic[column])
+            p[column] = scipy.special.chdtrc(freedom, statistic[column])
         return np.lexsort((-statistic, p))[: self.k]
 
 

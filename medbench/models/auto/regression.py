@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
-from scipy.special import expit
+import scipy
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import FitError
@@ -45,7 +44,7 @@ class Regression:
 
     def linearise(self) -> None:
         """Replace the likelihood by the normal one that matches it at the present fit."""
-        risk = expit(self.logits)
+        risk = scipy.special.expit(self.logits)
         curvature = self.weights * np.maximum(risk * (1 - risk), 1e-6)
         residuals = self.weights * (self.y - risk)
         # Centring by the curvature takes the intercept out of the problem.
@@ -72,7 +71,9 @@ class Regression:
         if self._is_wide:
             rows = self._rows * scale
             inverse = _inverse_factor(rows @ rows.T)
-            solved = blas.dtrmm(1, inverse, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+            solved = scipy.linalg.blas.dtrmm(
+                1, inverse, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1
+            ).T
             mean = scale * (inverse @ self._target @ solved)
             self._log_occam = float(np.log(inverse.diagonal()).sum())
             return Posterior(mean, np.einsum("ij,ij->j", solved, solved))
@@ -118,7 +119,7 @@ class Regression:
         """
         if not self._is_wide:
             return self.intercept
-        risk = expit(self.logits)
+        risk = scipy.special.expit(self.logits)
         leverage = min(determined / len(risk), 0.99)
         variance = determined / (1 - leverage) / (self.weights @ (risk * (1 - risk)) + 1e-9)
         mean = self.weights @ self.logits / self.weights.sum()
@@ -166,8 +167,10 @@ def _inverse_factor(matrix: Floats) -> Floats:
     """L⁻¹, where I + matrix = L·Lᵀ."""
     if not len(matrix):
         return matrix
-    factor, failed = lapack.dpotrf(add_to_diagonal(matrix, 1).T, lower=True, overwrite_a=True)
+    factor, failed = scipy.linalg.lapack.dpotrf(
+        add_to_diagonal(matrix, 1).T, lower=True, overwrite_a=True
+    )
     if failed:
         raise FitError("`auto` met values too extreme to compute with.")
-    inverse: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    inverse: Floats = scipy.linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
     return inverse

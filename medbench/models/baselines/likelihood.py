@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
+import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import FitError, listing
@@ -75,14 +75,17 @@ def _independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
     L, kept, notes = np.zeros(gram.shape), list[int](), []
     for column, name in enumerate(names):
         count = len(kept)
-        row = solve_triangular(L[:count, :count], gram[kept, column], lower=True)
+        row = scipy.linalg.solve_triangular(L[:count, :count], gram[kept, column], lower=True)
         if (rest := gram[column, column] - row @ row) > _UNEXPLAINED * gram[column, column]:
             L[count, :count], L[count, count] = row, np.sqrt(rest)
             kept.append(column)
         elif lengths[column] == 0:
             notes.append(f"{name} is constant, so it was left out")
         else:
-            mix = solve_triangular(L[:count, :count], row, lower=True, trans="T") * lengths[kept]
+            mix = (
+                scipy.linalg.solve_triangular(L[:count, :count], row, lower=True, trans="T")
+                * lengths[kept]
+            )
             others = [names[kept[x]] for x in np.flatnonzero(np.abs(mix) > 1e-4 * lengths[column])]
             notes.append(f"collinearity: {name} follows from {listing(others)}, so it was left out")
     return np.array(kept, dtype=np.intp), notes

@@ -7,7 +7,7 @@ Q·θ·Zᵀ, where Q's columns are contrasts and Z is the centred rows with a co
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import helmert
+import scipy
 
 from medbench.core.arrays import Floats
 from medbench.core.linalg import cholesky_solve
@@ -41,7 +41,11 @@ class LogLoss:
         np.subtract(X, self.mean, out=self.Z[:, :-1])
         if Q is None:
             # Two classes have one weight vector, their difference, which bears the whole penalty.
-            Q = np.array([[-0.5], [0.5]]) if data.n_classes == 2 else helmert(data.n_classes).T
+            Q = (
+                np.array([[-0.5], [0.5]])
+                if data.n_classes == 2
+                else scipy.linalg.helmert(data.n_classes).T
+            )
         self.Q: Floats = Q
         self.weights = np.ones(len(X)) if data.weights is None else data.weights
         self.truth = (data.y == np.arange(data.n_classes)[:, None]) * self.weights

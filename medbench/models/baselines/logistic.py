@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from medbench.models.baselines.evidence import likeliest_cost
 from medbench.core.arrays import Floats
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.errors import FitError
@@ -17,6 +16,7 @@ from medbench.core.options import Options, Positive
 from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.state import fitted
 from medbench.models.baselines.equation import Equation, equation_in_user_units, term_names
+from medbench.models.baselines.evidence import likeliest_cost
 from medbench.models.baselines.likelihood import maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
 from medbench.models.baselines.posterior import posterior

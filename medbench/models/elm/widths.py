@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 
 from medbench.core.arrays import Floats
 from medbench.core.linalg import triangular_factor
@@ -37,7 +37,7 @@ def prefix_outputs(
     if not usable:
         return {}
     R, rotated = factor[:usable, :usable], factor[:usable, H.shape[1] :]
-    inverse = lapack.dtrtri(R)[0]
+    inverse = scipy.linalg.lapack.dtrtri(R)[0]
     with np.errstate(over="ignore"):
         squared = np.square(R).sum(axis=0).cumsum() * np.square(inverse).sum(axis=0).cumsum()
     usable = int((squared < _WORST_CONDITION**2).sum())

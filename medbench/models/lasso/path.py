@@ -5,7 +5,7 @@ Newton's on those weights and on a few that want to join. A weight that reaches 
 """
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.linalg import cholesky_solve
@@ -112,7 +112,7 @@ class Path:
     def _evaluate(self, logits: Floats) -> tuple[Floats, Floats]:
         """Each row's log loss, and the probabilities."""
         if len(logits) == 1:
-            return np.logaddexp(0, (1 - 2 * self.truth[0]) * logits[0]), expit(logits)
+            return np.logaddexp(0, (1 - 2 * self.truth[0]) * logits[0]), scipy.special.expit(logits)
         shifted = logits - logits.max(axis=0)
         P = np.exp(shifted)
         total = P.sum(axis=0)

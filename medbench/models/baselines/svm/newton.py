@@ -9,7 +9,7 @@ the rounding. This is the proximal point method, which takes singular kernels to
 """
 
 import numpy as np
-from scipy.linalg.blas import dsymv
+import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.linalg import add_to_diagonal, cholesky_solve
@@ -38,7 +38,7 @@ def solve_dense(
     for _ in range(_MAX_STEPS):
         z = centre + sigma * (y - Ka - b)
         beta = dual.clip(z)
-        free, K_beta = _free(z, beta), dsymv(1.0, K.T, beta)
+        free, K_beta = _free(z, beta), scipy.linalg.blas.dsymv(1.0, K.T, beta)
         moved, lag, excess = beta - centre, Ka - K_beta, float(beta.sum() - total)
         steps_here += 1
         # The rounded problem is solved well enough once its duality gap is less than the move.

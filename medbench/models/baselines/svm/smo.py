@@ -8,7 +8,7 @@ margin. On noisy clinical data half of them may, and that is what makes Newton's
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import saxpy
+import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.models.baselines.svm.dual import Dual, Solution, unsettled_rows
@@ -87,6 +87,7 @@ def _steps(
     kernel: Any = K.data
     work, top = np.empty_like(floors), np.empty((), K.dtype)
     subtract, multiply, one = np.subtract, np.multiply, np.array(1 + _FLAT, K.dtype)
+    saxpy = scipy.linalg.blas.saxpy
     for _ in range(n):
         i = int(floors.argmax())
         top[()] = highest = floor[i]

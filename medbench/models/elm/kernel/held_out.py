@@ -9,7 +9,7 @@ Centring takes out K's one large eigenvalue, so single precision is enough to co
 """
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
+import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.leave_one_out import groups_by_size
@@ -39,7 +39,7 @@ class HeldOutError:
         pull -= (pull @ self.r + self.unit) / 2 * self.r
         # The transpose is the same matrix, in the order that LAPACK wants. Its lower half is used.
         matrix = K.astype(dtype).T
-        subtract = get_blas_funcs("syr2", dtype=dtype)
+        subtract = scipy.linalg.get_blas_funcs("syr2", dtype=dtype)
         self.centred = subtract(-1.0, self.r, pull, a=matrix, lower=True, overwrite_a=True)
         self.work = np.empty_like(self.centred)
         T = root[:, None] * T
@@ -52,7 +52,7 @@ class HeldOutError:
         matrix = self.work
         np.copyto(matrix, self.centred)
         np.einsum("ii->i", matrix)[:] += ridge
-        factorise = get_lapack_funcs("potrf", (matrix,))
+        factorise = scipy.linalg.get_lapack_funcs("potrf", (matrix,))
         factor, failed = factorise(matrix, lower=True, overwrite_a=True)
         if failed:
             return np.inf
@@ -73,9 +73,9 @@ class HeldOutError:
 def _inverted(L: Floats) -> Floats:
     """Of a lower triangle, in place: [[A, 0], [B, C]]⁻¹ = [[A⁻¹, 0], [−C⁻¹·B·A⁻¹, C⁻¹]]."""
     if len(L) <= _SMALL_TRIANGLE:
-        L[:] = get_lapack_funcs("trtri", (L,))(L, lower=True)[0]
+        L[:] = scipy.linalg.get_lapack_funcs("trtri", (L,))(L, lower=True)[0]
         return L
-    half, multiply = len(L) // 2, get_blas_funcs("trmm", (L,))
+    half, multiply = len(L) // 2, scipy.linalg.get_blas_funcs("trmm", (L,))
     A, C = _inverted(L[:half, :half]), _inverted(L[half:, half:])
     B = multiply(1.0, A, L[half:, :half], side=1, lower=True)
     L[half:, :half] = multiply(-1.0, C, B, lower=True, overwrite_b=True)

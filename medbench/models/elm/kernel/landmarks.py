@@ -8,7 +8,7 @@ landmarks grow to all the rows.
 from typing import Annotated, Literal
 
 import numpy as np
-from scipy.linalg import blas, lapack
+import scipy
 
 from medbench.core.arrays import Floats
 from medbench.core.kernels import KernelFunction
@@ -43,13 +43,17 @@ class LandmarkFeatures:
     def __init__(self, function: KernelFunction, landmarks: Floats) -> None:
         K = function(landmarks, landmarks)
         K[0, 0] = K[0, 0] or float(not K.any())  # An all-zero kernel still needs one pivot.
-        factor, order, rank, _ = lapack.dpstrf(K, tol=_REDUNDANT * K.max(), lower=True)
+        factor, order, rank, _ = scipy.linalg.lapack.dpstrf(K, tol=_REDUNDANT * K.max(), lower=True)
         self.function, self.rows = function, landmarks[order[:rank] - 1]
-        self.whitening: Floats = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+        self.whitening: Floats = scipy.linalg.lapack.dtrtri(
+            np.tril(factor[:rank, :rank]), lower=True
+        )[0]
 
     def __call__(self, X: Floats) -> Floats:
         K = self.function(X, self.rows)
-        features: Floats = blas.dtrmm(1.0, self.whitening, K.T, lower=True, overwrite_b=True).T
+        features: Floats = scipy.linalg.blas.dtrmm(
+            1.0, self.whitening, K.T, lower=True, overwrite_b=True
+        ).T
         return features
 
     def kernel(self, X: Floats) -> Floats:

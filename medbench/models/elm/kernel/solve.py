@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import FitError
@@ -68,15 +68,19 @@ def _by_tridiagonal(K: Floats, ridges: Floats, right: Floats, weights: Floats | 
     """With K = Q·S·Qᵀ and S tridiagonal, each further ridge costs only a pass along S."""
     root = np.ones((len(K), 1)) if weights is None else np.sqrt(weights)[:, None]
     K = K if weights is None else root * K * root.T
-    packed, diagonal, beside, scales, _ = lapack.dsytrd(K.T, lower=True, lwork=8 * len(K))
+    packed, diagonal, beside, scales, _ = scipy.linalg.lapack.dsytrd(
+        K.T, lower=True, lwork=8 * len(K)
+    )
     reflectors = np.asfortranarray(packed[1:, :-1])
 
     def rotated(matrix: Floats, way: str) -> Floats:
-        matrix[1:] = lapack.dormqr("L", way, reflectors, scales, matrix[1:], matrix.shape[1])[0]
+        matrix[1:] = scipy.linalg.lapack.dormqr(
+            "L", way, reflectors, scales, matrix[1:], matrix.shape[1]
+        )[0]
         return matrix
 
     right = rotated(root * right, "T")
-    solved = [lapack.dptsv(diagonal + ridge, beside, right)[2:] for ridge in ridges]
+    solved = [scipy.linalg.lapack.dptsv(diagonal + ridge, beside, right)[2:] for ridge in ridges]
     if any(failed for _, failed in solved):
         raise FitError(_SINGULAR)
     solutions = root * rotated(np.hstack([solution for solution, _ in solved]), "N")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
+import scipy
 
 from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
@@ -44,7 +44,7 @@ class Parts:
         ones = M[:, 0].copy()
         weight = float(ones @ ones)
         means = ones @ M / weight
-        M = blas.dger(-1.0, means, ones, a=M.T, overwrite_a=True).T
+        M = scipy.linalg.blas.dger(-1.0, means, ones, a=M.T, overwrite_a=True).T
         mean_H = means[self._nodes] + self._shift
         return System(M[:, self._nodes], M[:, self._targets], mean_H, means[self._targets], weight)
 
@@ -72,6 +72,6 @@ class Parts:
         lengths = np.sqrt(gram.diagonal())
         lengths[lengths == 0] = 1
         gram /= np.outer(lengths, lengths)
-        factor, pivots, rank, _ = lapack.dpstrf(gram.T, overwrite_a=True)
+        factor, pivots, rank, _ = scipy.linalg.lapack.dpstrf(gram.T, overwrite_a=True)
         root: Floats = np.triu(factor[:rank])[:, np.argsort(pivots)] * lengths
         return root
