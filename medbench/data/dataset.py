@@ -69,6 +69,12 @@ class Dataset:
             counts[self.positive] += " (positive)"
         return f"{len(data):,} {what}{groups}. Classes: {listing(counts, 10)}."
 
+    def noting(self, *findings: Finding) -> "Dataset":
+        return replace(self, findings=(*self.findings, *findings))
+
+    def grouped(self, groups: Ints | None) -> "Dataset":
+        return replace(self, samples=replace(self.samples, groups=groups))
+
     def take(self, rows: Ints, reason: str = "not sampled") -> "Dataset":
         """`reason` is why the other rows are left out."""
         return replace(

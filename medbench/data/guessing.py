@@ -6,7 +6,7 @@ from medbench.core.findings import Finding
 from medbench.data.checks.profile import examined_rows, read_column
 from medbench.data.columns.features import WIDE
 from medbench.data.columns.roles import Roles, holds
-from medbench.data.columns.text_values import as_text, code_text, missing_spellings
+from medbench.data.columns.text_values import MISSING, as_text, code_text
 from medbench.data.readers.folder import IMAGE_SUFFIXES
 from medbench.data.table import Table
 
@@ -36,7 +36,7 @@ def _role(table: Table, name: str) -> str | None:
         return "image"
     if first in ("train", "test") and holds(cells, ("train", "test")).all():
         return "split"
-    if _SITE.fullmatch(name) and (code_text(cells, missing_spellings()).codes >= 0).all():
+    if _SITE.fullmatch(name) and (code_text(cells, MISSING).codes >= 0).all():
         return "site"
     return None
 
@@ -49,7 +49,7 @@ def guess_codes(table: Table, roles: Roles) -> list[Finding]:
         for name in roles.features
         if _CODE.search(name)
         and name not in roles.categorical
-        and read_column(table, name, rows, missing_spellings()).whole
+        and read_column(table, name, rows).whole
     ]
     if not names or "image" in roles.of:
         return []

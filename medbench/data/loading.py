@@ -29,19 +29,19 @@ from medbench.data.columns.labels import (
     in_training_classes,
     read_labels,
 )
-from medbench.data.columns.missing import blanked, general_codes
+from medbench.data.columns.missing import blanked, general_codes, own_codes
 from medbench.data.columns.mixed_decimals import with_either_mark
 from medbench.data.columns.numbers import readings
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
 from medbench.data.columns.predictors import category_names, features_like, training_features
 from medbench.data.columns.roles import Roles, assign_roles, columns_named, held_out_rows
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.columns.text_values import MISSING, missing_spellings
 from medbench.data.dataset import Dataset, RowFlow
 from medbench.data.fingerprint import source_checksum
 from medbench.data.opening import open_table
 from medbench.data.remedies import raise_stops
-from medbench.data.source import ALL_FEATURES, NO_GROUP, GroupPattern, Source, by_column
+from medbench.data.source import NO_GROUP, GroupPattern, Source, by_column
 from medbench.data.table import Table
 
 
@@ -63,37 +63,28 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
     """Read the training file, stop at its hazards, and only then add the test file."""
     if source.name:
         source = replace(source, keep=(*source.keep, *CATALOGUE[source.name].keep))
-    own_codes = tuple(name for name in by_column(source.missing) if name != ALL_FEATURES)
-    columns_named(opened.table, own_codes, "missing")
+    # These only refuse a name that the table lacks.
+    columns_named(opened.table, tuple(own_codes(source.missing)), "missing")
     columns_named(opened.table, source.mixed_decimals, "mixed_decimals")
     table = with_either_mark(blanked(opened.table, source.missing), source.mixed_decimals)
     roles = assign_roles(table, source)
-    dataset = _with_roles(
-        _training_rows(source, table, opened.rows, roles, title), source, roles, [table]
-    )
+    missing, tables = _missing(source), [table]
+    dataset = _training_rows(source, table, opened.rows, roles, title)
+    dataset = _with_roles(dataset, source, roles, tables)
     originals = find_copies(dataset.samples)
     units = replace(dataset.samples, groups=joined(dataset.samples.groups, originals))
-    profile = make_profile(source, table, roles, units, _missing(source))
+    profile = make_profile(source, table, roles, units, missing)
     dataset, joined_ids = with_stray_repeats_joined(dataset, profile)
     findings = guards(profile, dataset.ids, joined_ids)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
-    dataset = replace(
-        dataset,
-        findings=(*dataset.findings, *findings),
-        source_checksum=source_checksum(opened.table),
-    )
-    tables = [table]
+    dataset = replace(dataset.noting(*findings), source_checksum=source_checksum(opened.table))
     if source.test is not None:
         dataset, test = _with_test_file(dataset, profile)
         tables.append(test)
         dataset = _with_roles(dataset, source, roles, tables)
         originals = find_copies(dataset.samples)
-    if (
-        extra := extra_columns(source, roles, tables, dataset.samples, _missing(source))
-    ) is not None:
-        own = make_profile(
-            source, table, roles, extra.take(np.arange(len(table))), _missing(source)
-        )
+    if (extra := extra_columns(source, roles, tables, dataset.samples, missing)) is not None:
+        own = make_profile(source, table, roles, extra.take(np.arange(len(table))), missing)
         raise_stops(table.origin, source, feature_codes(own))
         dataset = replace(dataset, extra=extra)
     dataset = with_groups_apart(dataset, tables[-1].origin)
@@ -112,7 +103,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     label = roles.of["label"]
     for merged in (source.classes or {}).values():
         check_values_occur(table, label, merged, "classes")
-    labels = read_labels(table, label, missing_spellings(), source.classes)
+    labels = read_labels(table, label, MISSING, source.classes)
     check_classes(labels, label)
     doubts = [] if label in roles.keep else label_codes(labels, label, source)
     raise_stops(table.origin, source, doubts + provenance(roles))
@@ -150,7 +141,7 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     codes = by_column(source.missing)
     test = blanked(test, {label: codes.get(source.label or "", ())} | codes)
     test = with_either_mark(test, source.mixed_decimals)
-    labels = read_labels(test, test.resolve(label, "label"), missing_spellings(), source.classes)
+    labels = read_labels(test, test.resolve(label, "label"), MISSING, source.classes)
     new = features_like(
         test, data.columns, roles.of.get("image"), missing, dataset.file_width, roles.keep
     )
@@ -160,11 +151,10 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     raise_stops(test.origin, source, feature_codes(make_profile(source, test, roles, own, missing)))
     columns = replace(data.columns, complete=data.columns.complete and not np.isnan(new.X.sum()))
     return replace(
-        dataset,
+        dataset.noting(*test.findings, *new.findings),
         samples=Samples(np.vstack([data.X, new.X]), np.append(data.y, y), data.n_classes, columns),
         rows=np.append(dataset.rows, rows),
         held_out=np.arange(len(data) + len(y)) >= len(data),
-        findings=(*dataset.findings, *test.findings, *new.findings),
     ), test
 
 
@@ -175,8 +165,7 @@ def _with_roles(dataset: Dataset, source: Source, roles: Roles, tables: list[Tab
     groups = role_values(tables, roles, "group", words, pattern)
     excluded = sum(table.excluded for table in tables)
     return replace(
-        dataset,
-        samples=replace(dataset.samples, groups=None if groups is None else patient_codes(groups)),
+        dataset.grouped(None if groups is None else patient_codes(groups)),
         ids=role_values(tables, roles, "id", words),
         groups=groups,
         sites=role_values(tables, roles, "site", words),

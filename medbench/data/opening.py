@@ -32,11 +32,10 @@ def open_table(
     *,
     verbatim: Sequence[str] = (),
 ) -> tuple[Table, Ints]:
-    """The table, and each kept row's place in the file.
+    """The table, and each kept row's position in the file.
 
     `hints` help to find the header. For new rows, `verbatim` names what training read as text.
     """
-    own = isinstance(file, Source)
     # With a test file, an excluded value may occur in that file alone.
     must_occur = isinstance(file, Source) and file.test is None
     if isinstance(file, Source) and file.name:
@@ -63,7 +62,8 @@ def open_table(
     leave_out([name for name in pending if table.index(name) is not None])
     if file.labels is not None:
         table = _with_labels(table, file, file.labels, rows, n_read, missing)
-    leave_out(list(pending) if own else [x for x in pending if table.index(x) is not None])
+    # Only the training file must have each column that `exclude` names.
+    leave_out([x for x in pending if isinstance(file, Source) or table.index(x) is not None])
     return replace(table, excluded=n_read - len(rows)), rows
 
 

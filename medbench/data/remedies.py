@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import Options
-from medbench.data.source import ALL_FEATURES, GroupPattern, Source, by_column
+from medbench.data.source import ALL_FEATURES, NO_GROUP, GroupPattern, Source, by_column
 
 
 class Remedy(NamedTuple):
@@ -17,8 +17,19 @@ class Remedy(NamedTuple):
     when: str
 
 
+NO_PATIENTS = Remedy({"group": NO_GROUP}, "if every row is a different patient")
+
+
+def grouping(group: str | GroupPattern) -> Remedy:
+    return Remedy({"group": group}, "if rows that share a value are one patient")
+
+
+def dropping(name: str) -> Remedy:
+    return Remedy({"drop": (name,)}, "to leave it out")
+
+
 def drop_or_keep(name: str, keep_when: str) -> tuple[Remedy, Remedy]:
-    return Remedy({"drop": (name,)}, "to leave it out"), Remedy({"keep": (name,)}, keep_when)
+    return dropping(name), Remedy({"keep": (name,)}, keep_when)
 
 
 def stop(code: str, cause: str, *remedies: Remedy) -> Finding:

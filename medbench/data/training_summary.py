@@ -25,7 +25,7 @@ class LevelShares(Saved, tag="level_shares"):
     """A category's codes, or a number's few values. Rare ones are left out."""
 
     values: Floats
-    # Of the rows without a gap. What they lack of 1 is the share of the rare values.
+    # Of the rows without a gap. They sum to less than 1 if some values are rare.
     shares: Floats
 
 
@@ -84,8 +84,8 @@ def _smoothed_quantiles(
     """Means of neighbouring values, spaced out where a patient has up to `repeats` rows."""
     last = np.maximum(counts - 1, 0)[:, None]
     stride = np.clip(last // (10 * MIN_PATIENTS), 1, repeats)
-    reach = (MIN_PATIENTS - 1) * stride
-    first = np.rint(probabilities * last - reach / 2).clip(0, np.maximum(last - reach, 0))
+    span = (MIN_PATIENTS - 1) * stride
+    first = np.rint(probabilities * last - span / 2).clip(0, np.maximum(last - span, 0))
     window = [
         np.take_along_axis(ordered, np.minimum(first.astype(np.intp) + x * stride, last), axis=1)
         for x in range(MIN_PATIENTS)

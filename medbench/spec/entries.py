@@ -1,7 +1,7 @@
 """Reads the `model` and `reducer` lists for one dataset, and gives each cell a unique label."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -11,7 +11,7 @@ from medbench.core.options import Options, options_of
 from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Rule, Step, Threshold
 from medbench.spec.methods import build_model
 from medbench.spec.nodes import Node
-from medbench.spec.steps import MAX_COMBINATIONS, Variant, entry_keys, read_step
+from medbench.spec.steps import MAX_COMBINATIONS, Scope, Variant, entry_keys, read_step
 from medbench.spec.values import typed
 
 E = TypeVar("E", bound=Entry)
@@ -46,15 +46,13 @@ def settings_of(entry: ModelEntry | ReducerEntry) -> Options:
     return settings
 
 
-def read_models(
-    node: Node, dataset: str, datasets: Collection[str], threshold: Rule
-) -> tuple[ModelEntry, ...]:
+def read_models(node: Node, scope: Scope, threshold: Rule) -> tuple[ModelEntry, ...]:
     parsed = []
     for item in node.entries():
-        keys = entry_keys(item, dataset, datasets)
+        keys = entry_keys(item, scope)
         settings = _settings(keys, ModelEntry)
         settings.setdefault("threshold", threshold)
-        for step, swept in read_step(item, keys, "model", ["as", *options_of(ModelEntry)]):
+        for step, swept in read_step(item, keys, "model", ["as", *options_of(ModelEntry)], scope):
             name = step.name.rpartition(".")[2]
             entry = ModelEntry(step=step, **_naming(keys, name, swept), **settings)
             _check_model(entry, item)
@@ -62,18 +60,18 @@ def read_models(
     return _uniquely_labelled(parsed, node)
 
 
-def read_reducers(node: Node, dataset: str, datasets: Collection[str]) -> tuple[ReducerEntry, ...]:
+def read_reducers(node: Node, scope: Scope) -> tuple[ReducerEntry, ...]:
     parsed = []
     for item in node.entries():
-        keys = entry_keys(item, dataset, datasets)
+        keys = entry_keys(item, scope)
         own = ["as", "steps", *options_of(ReducerEntry)]
         parts: list[list[Variant]] = []
         if "steps" in keys:
             Node(keys, item.where).mapping(own)
             for part in keys["steps"].entries():
-                parts.append(read_step(part, entry_keys(part, dataset, datasets), "reducer", ()))
+                parts.append(read_step(part, entry_keys(part, scope), "reducer", (), scope))
         else:
-            parts.append(read_step(item, keys, "reducer", own))
+            parts.append(read_step(item, keys, "reducer", own, scope))
         tuned = prod(len(part[0].step.choices()) for part in parts)
         if max(prod(map(len, parts)), tuned) > MAX_COMBINATIONS:
             raise item.error(f"These steps have over {MAX_COMBINATIONS:,} combinations.")

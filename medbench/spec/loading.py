@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from medbench.spec.entries import read_models, read_reducers
 from medbench.spec.experiment import CV, DatasetEntry, Experiment
 from medbench.spec.nodes import Node, python_nodes, read_nodes
 from medbench.spec.sources import read_source
-from medbench.spec.steps import SPEC_FOLDER
+from medbench.spec.steps import Scope
 from medbench.spec.values import fields_from
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -30,10 +29,6 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def load_experiment(spec: SpecLike) -> Experiment:
-    return copy_context().run(_load, spec)
-
-
-def _load(spec: SpecLike) -> Experiment:
     if isinstance(spec, Mapping):
         return _experiment(python_nodes(spec), Path(), {})
     path = Path(spec)
@@ -50,7 +45,6 @@ def _load(spec: SpecLike) -> Experiment:
 
 
 def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experiment:
-    SPEC_FOLDER.set(folder)
     settings = defaults | fields_from(root, Experiment, ("dataset", "reducer", "model", "cv"))
     keys = root.mapping()
     for key in ("dataset", "model"):
@@ -67,14 +61,15 @@ def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experimen
     reducer = keys.get("reducer", Node("none", root.where, "reducer", "none"))
     datasets, cells = [], 0
     for title, (node, source) in sources.items():
-        own_cv = None if node.is_scalar else node.mapping().get("cv")
+        own_cv = node.under("name").mapping().get("cv")
+        scope = Scope(title, sources, folder)
         entry = DatasetEntry(
             title=title,
             where=node.where,
             source=source,
             cv=_cv(own_cv, _cv(keys.get("cv"), CV())),
-            reducers=read_reducers(reducer, title, sources),
-            models=read_models(keys["model"], title, sources, settings.get("threshold", "auto")),
+            reducers=read_reducers(reducer, scope),
+            models=read_models(keys["model"], scope, settings.get("threshold", "auto")),
         )
         datasets.append(entry)
         cells += len(entry.reducers) * len(entry.models) * len(entry.cv.labelled)

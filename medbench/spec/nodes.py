@@ -20,6 +20,7 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
 
+_FORCED_TEXT = "tag:yaml.org,2002:str"
 _INTEGER = re.compile(r"[+-]?\d{1,30}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -45,6 +46,10 @@ class Node:
     def entries(self) -> list["Node"]:
         """One value stands for a list of one."""
         return self.value if isinstance(self.value, list) else [self]
+
+    def under(self, key: str) -> "Node":
+        """One value stands for `{key: value}`."""
+        return Node({key: self}, self.where, self.key) if self.is_scalar else self
 
     def mapping(self, valid: Collection[str] | None = None) -> dict[str, "Node"]:
         if not isinstance(self.value, dict):
@@ -84,9 +89,8 @@ class _Builder:
         if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
             raise SpecError(f"{where}: A value that starts with ! is a tag; put it in quotes.")
         if isinstance(node, yaml.ScalarNode):
-            value = (
-                node.value if node.style or node.tag == _FORCED_TEXT else plain_scalar(node.value)
-            )
+            is_text = node.style or node.tag == _FORCED_TEXT
+            value = node.value if is_text else plain_scalar(node.value)
             return Node(value, where, key, node.value, key_where)
         if isinstance(node, yaml.SequenceNode):
             items = [self.from_yaml(item, key, key_where, depth + 1) for item in node.value]
@@ -119,9 +123,6 @@ class _Builder:
         elif isinstance(value, str | int | float | PurePath):
             text = str(value)
         return Node(value, where, key, text, where)
-
-
-_FORCED_TEXT = "tag:yaml.org,2002:str"
 
 
 class _Composer(yaml.SafeLoader):

@@ -1,6 +1,6 @@
 """An experiment as plain JSON, with every default filled in."""
 
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ E = TypeVar("E", ModelEntry, ReducerEntry)
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "__dataclass_fields__"):
+    if is_dataclass(value):
         return {key: _plain(getattr(value, key)) for key in options_of(type(value))}
     return value.as_posix() if isinstance(value, Path) else value
 

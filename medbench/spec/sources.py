@@ -19,9 +19,7 @@ _INHERITED = ("transpose", "duplicates", "comment", "labels", "id")
 
 def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     """The dataset's title and keys, with paths made relative to `folder`."""
-    if node.is_scalar:
-        key = "path" if "." in node.text or "/" in node.text else "name"
-        node = Node({key: node}, node.where, node.key)
+    node = node.under("path" if "." in node.text or "/" in node.text else "name")
     keys = node.mapping()
     if ("name" in keys) == ("path" in keys):
         node.mapping([*options_of(Source), "as", "cv"])
@@ -38,9 +36,7 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if source.name is not None:
         if (name := source.name.strip().lower()) not in CATALOGUE:
             raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
-        if stray := [
-            key for key in keys if key in options_of(Matrix) and key not in ("id", "label")
-        ]:
+        if stray := [x for x in keys if x in options_of(Matrix) and x not in ("id", "label")]:
             raise node.error(f"`{stray[0]}` describes a file, so it does not go with `name`.")
         source = replace(source, name=name)
     if "test" in keys:
@@ -85,8 +81,7 @@ def stem_of(path: Path) -> str:
 def _file_fields(
     node: Node, declaration: Any, folder: Path, others: tuple[str, ...] = ()
 ) -> dict[str, Any]:
-    if node.is_scalar:
-        node = Node({"path": node}, node.where, node.key)
+    node = node.under("path")
     nested = ("path", "labels") if "labels" in options_of(declaration) else ("path",)
     fields, keys = fields_from(node, declaration, (*others, *nested)), node.mapping()
     if "path" in keys and hasattr(keys["path"].value, "iloc"):

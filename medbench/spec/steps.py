@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Mapping
-from contextvars import ContextVar
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -23,10 +22,17 @@ from medbench.spec.values import typed
 
 MAX_COMBINATIONS = 10_000
 STEP_KEYS = ("name", "tune", "draws", "sweep", "per_dataset", "params")
-# Where to look for a plug-in's module, while a spec is being read.
-SPEC_FOLDER: ContextVar[Path] = ContextVar("spec_folder")
+_HOLDERS = ("params", "tune", "sweep")
 
 Kind = Literal["model", "reducer"]
+
+
+class Scope(NamedTuple):
+    """The dataset that an entry is read for, all the spec's datasets, and the spec's folder."""
+
+    dataset: str
+    datasets: Collection[str]
+    folder: Path
 
 
 class Variant(NamedTuple):
@@ -34,18 +40,18 @@ class Variant(NamedTuple):
     swept: Options
 
 
-def entry_keys(node: Node, dataset: str, datasets: Collection[str]) -> dict[str, Node]:
+def entry_keys(node: Node, scope: Scope) -> dict[str, Node]:
     """An entry's keys, with this dataset's `per_dataset` laid over them."""
-    keys = {"name": node} if node.is_scalar else node.mapping()
-    overrides = keys.pop("per_dataset").mapping(datasets) if "per_dataset" in keys else {}
-    if dataset not in overrides:
+    keys = node.under("name").mapping()
+    overrides = keys.pop("per_dataset").mapping(scope.datasets) if "per_dataset" in keys else {}
+    if scope.dataset not in overrides:
         return keys
-    override = overrides[dataset].mapping()
+    override = overrides[scope.dataset].mapping()
     # An option set for one dataset replaces whatever the entry said about it, in any form.
-    holders = [key for key in ("params", "tune", "sweep") if key in override]
+    holders = [key for key in _HOLDERS if key in override]
     replaced = {*override, *(option for key in holders for option in override[key].mapping())}
     merged = {key: item for key, item in keys.items() if key not in replaced} | override
-    for key in ("params", "tune", "sweep"):
+    for key in _HOLDERS:
         if key in keys:
             kept = {name: x for name, x in keys[key].mapping().items() if name not in replaced}
             own = override[key].mapping() if key in override else {}
@@ -56,13 +62,12 @@ def entry_keys(node: Node, dataset: str, datasets: Collection[str]) -> dict[str,
 
 
 def read_step(
-    node: Node, keys: dict[str, Node], kind: Kind, others: Collection[str]
+    node: Node, keys: dict[str, Node], kind: Kind, others: Collection[str], scope: Scope
 ) -> list[Variant]:
     """A step for each combination of its sweep. `others` are keys that the caller reads."""
     if "name" not in keys:
         raise node.error(f"This {kind} needs a `name`.")
-    name, folder, annotations = _method(keys["name"], kind)
-
+    name, folder, annotations = _method(keys["name"], kind, scope.folder)
     draws = typed(keys["draws"], Count) if "draws" in keys else None
 
     def value(option: str, item: Node) -> Any:
@@ -109,7 +114,9 @@ def _order(value: Any) -> tuple[float, str]:
     return (value, "") if isinstance(value, int | float) else (float("inf"), str(value))
 
 
-def _method(node: Node, kind: Kind) -> tuple[str, str | None, Mapping[str, Any] | None]:
+def _method(
+    node: Node, kind: Kind, beside: Path
+) -> tuple[str, str | None, Mapping[str, Any] | None]:
     """Its name, its folder if beside the spec, and its options' annotations unless any will do."""
     name: str = typed(node, str).strip()
     registry: Mapping[str, Any] = SPEC_MODELS if kind == "model" else REDUCERS
@@ -119,7 +126,7 @@ def _method(node: Node, kind: Kind) -> tuple[str, str | None, Mapping[str, Any] 
         return folded, None, {}
     if "." not in name:
         raise node.error(f"Unknown {kind} '{name}'. {suggestion(name, registry)}")
-    folder = folder_with(name, SPEC_FOLDER.get(Path()))
+    folder = folder_with(name, beside)
     try:
         cls = plugin_class(name, "predict" if kind == "model" else "transform", folder=folder)
     except SpecError as error:

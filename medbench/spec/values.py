@@ -57,7 +57,7 @@ def typed(node: Node, annotation: Any) -> Any:
             return {key: typed(item, get_args(kind)[1]) for key, item in node.mapping().items()}
         if is_dataclass(kind) and is_mapping:
             return kind(**fields_from(node, kind))  # type: ignore[operator]
-        if kind in (str, Path) and node.is_scalar and isinstance(node.text, str):
+        if kind in (str, Path) and node.is_scalar:
             if "\0" in node.text or (node.value is None and not node.text):
                 break
             return kind(node.text)
@@ -77,11 +77,8 @@ def typed(node: Node, annotation: Any) -> Any:
 
 def _readings(node: Node, kinds: list[Any]) -> list[Any]:
     value = node.value
-    if (
-        not node.is_scalar
-        or value is None
-        or (isinstance(value, float) and not math.isfinite(value))
-    ):
+    is_finite = not isinstance(value, float) or math.isfinite(value)
+    if not node.is_scalar or value is None or not is_finite:
         return []
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return [value, int(value)] if float in kinds else [int(value)]

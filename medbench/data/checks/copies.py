@@ -1,10 +1,8 @@
 """Rows that are copies of one another, and no coincidence."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import Bools, Floats, Ints, row_blocks
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.core.samples import Samples
@@ -103,6 +101,11 @@ def joined(groups: Ints | None, originals: Ints | None) -> Ints | None:
     return merged
 
 
+def seen_in_training(codes: Ints, held: Bools) -> Bools:
+    """The test rows whose code a training row has too."""
+    return held & np.isin(codes, codes[~held])
+
+
 def with_copies_counted(dataset: Dataset, originals: Ints | None) -> Dataset:
     """For `group: none`, which leaves the rows as they are."""
     if originals is None:
@@ -112,7 +115,7 @@ def with_copies_counted(dataset: Dataset, originals: Ints | None) -> Dataset:
         f"Rows that seem to be copies of another: {count:,}. Under `group: none` they can fall"
         " across a split, which would inflate the results."
     )
-    return replace(dataset, findings=(*dataset.findings, Finding("copies", caveat, "caveat")))
+    return dataset.noting(Finding("copies", caveat, "caveat"))
 
 
 def with_copies_handled(dataset: Dataset, originals: Ints | None) -> Dataset:
@@ -121,7 +124,7 @@ def with_copies_handled(dataset: Dataset, originals: Ints | None) -> Dataset:
         return dataset
     notes, held = [], dataset.held_out
     if held is not None and dataset.has_own_test_set:
-        leaked = held & np.isin(originals, originals[~held])
+        leaked = seen_in_training(originals, held)
         if leaked.sum() == held.sum():
             raise DataError(
                 "Every test row is a copy of a training row, so nothing is left to test."
@@ -138,6 +141,5 @@ def with_copies_handled(dataset: Dataset, originals: Ints | None) -> Dataset:
             f"Rows that are copies of another: {count:,}. Each stays in its original's fold, and"
             " they count as one in intervals."
         )
-        groups = joined(dataset.samples.groups, originals)
-        dataset = replace(dataset, samples=replace(dataset.samples, groups=groups))
-    return replace(dataset, findings=(*dataset.findings, *(Finding("copies", x) for x in notes)))
+        dataset = dataset.grouped(joined(dataset.samples.groups, originals))
+    return dataset.noting(*(Finding("copies", x) for x in notes))

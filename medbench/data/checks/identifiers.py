@@ -9,9 +9,8 @@ from medbench.core.arrays import Floats, Texts
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.checks.profile import Column, Profile, read_column
-from medbench.data.columns.text_values import fold, missing_spellings
-from medbench.data.remedies import Remedy, drop_or_keep, stop
-from medbench.data.source import NO_GROUP
+from medbench.data.columns.text_values import fold
+from medbench.data.remedies import NO_PATIENTS, Remedy, drop_or_keep, grouping, stop
 
 _PERSON = "patient|pat|pt|subject|subj|participant|person|donor|individual|case"
 _REGISTER = "hospital|nhs|medicalrecord|insurance|socialsecurity"
@@ -57,8 +56,7 @@ def names_an_id(name: str) -> bool:
 def identifiers(profile: Profile) -> list[Finding]:
     """An id must not be a feature, and a patient's id that repeats must not be overlooked."""
     roles = profile.roles
-    has_group = "group" in roles.of or profile.source.group == NO_GROUP
-    free = ({"id"} if has_group else {"id", "group"}) - set(roles.of)
+    free = ({"id"} if profile.has_group else {"id", "group"}) - set(roles.of)
     candidates = [x for column in profile.columns if (x := _identifier(profile, column))]
     stops = []
     # Of several ids that repeat, the patient's is the one that says so, or else the coarsest.
@@ -78,7 +76,7 @@ def _identifier(profile: Profile, column: Column) -> Identifier | None:
         is_unused = name in profile.roles.unclaimed and names_an_id(name)
         if name in profile.roles.of.values() or not (names_a_person(name) or is_unused):
             return None
-        whole = read_column(profile.table, name, np.arange(len(profile.table)), missing_spellings())
+        whole = read_column(profile.table, name)
     elif column.levels or names_an_id(name) or _may_count(column):
         whole = Column(name, profile.data.X[:, index], column.levels)
     else:
@@ -137,12 +135,9 @@ def _stop(identifier: Identifier, role: str | None) -> Finding:
     name = identifier.name
     remedies = list(drop_or_keep(name, "if it really is a measurement"))
     if not identifier.is_feature:
-        remedies = [Remedy({"group": NO_GROUP}, "if every row is a different patient")]
+        remedies = [NO_PATIENTS]
     if role == "group":
-        remedies = [
-            Remedy({role: name}, "if rows that share a value are one patient"),
-            remedies[-1],
-        ]
+        remedies = [grouping(name), remedies[-1]]
     elif role == "id":
         remedies.insert(0, Remedy({role: name}, "to name the rows by it"))
     cause = f"Column '{name}' looks like an id ({identifier.evidence})."
@@ -152,9 +147,7 @@ def _stop(identifier: Identifier, role: str | None) -> Finding:
 def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
     """Without a `group`, each row is taken for a different patient."""
     name = profile.roles.of.get("id")
-    if ids is None or "group" in profile.roles.of or profile.source.group == NO_GROUP:
-        return []
-    if name in profile.roles.keep:
+    if ids is None or profile.has_group or name in profile.roles.keep:
         return []
     own = [fold(text) for text in ids.tolist() if text]
     if len(set(own)) < len(own):
@@ -163,7 +156,7 @@ def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
                 "id",
                 f"Rows share a value of the `id` column '{name}'.",
                 Remedy({"group": name}, "if they are one patient"),
-                Remedy({"group": NO_GROUP}, "if every row is a different patient"),
+                NO_PATIENTS,
             )
         ]
     if len(own) < 0.9 * len(ids):

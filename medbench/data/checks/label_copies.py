@@ -8,6 +8,8 @@ from medbench.core.samples import UNLABELLED
 from medbench.data.checks.profile import Column, Profile
 from medbench.data.remedies import drop_or_keep, stop
 
+AFTERWARDS = "If that is known only with the outcome, `drop` it; if not, `keep` says so."
+
 
 def crosstab(codes: Ints, y: Ints) -> Ints:
     """Values × classes, of those that occur among the labelled rows."""
@@ -79,9 +81,6 @@ def _determines(counts: Ints) -> bool:
     # With a handful of cases, one slip is already over 5%.
     slip = errors == 1 and 5 <= guessing <= counts.sum() / 10
     return bool((20 * errors <= guessing or slip) and association(counts) > 4)
-
-
-AFTERWARDS = "If that is known only with the outcome, `drop` it; if not, `keep` says so."
 
 
 def giveaway_stop(name: str, what: str) -> Finding:

@@ -83,7 +83,7 @@ def _unseen(features: Features, expected: Expected) -> Bools:
 
 
 def _is_excess(count: int, n: int, share: float, width: int) -> bool:
-    """So many of n rows, where each had this chance, are no accident in `width` columns."""
+    """Whether `count` of `n` is significantly above `share`, corrected for `width` columns."""
     from scipy.special import bdtrc
 
     return count > 0 and bool(bdtrc(count - 1, n, min(share, 1.0)) < _ALPHA / width)
@@ -158,9 +158,8 @@ def _other_codes(
             rare = max(1 - float(levels.shares.sum()), 0.0)
             # 0 and 1 recoded as 1 and 2: new values come, and a usual one never does.
             gone = float(levels.shares[~np.isin(levels.values, features.X[:, index])].sum())
-            replaced = count >= max(0.02, gone / 2 if texts else 0, 2 * rare) * n and (
-                1 - gone
-            ) ** n < _ALPHA / len(columns)
+            many = count >= max(0.02, gone / 2 if texts else 0, 2 * rare) * n
+            replaced = many and (1 - gone) ** n < _ALPHA / len(columns)
         if replaced or is_mostly_unseen(count, n, rare):
             had = f" Training had {listing(usual, 6)}" if usual else " Its levels were all rare"
             yield (

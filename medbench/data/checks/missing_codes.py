@@ -5,9 +5,11 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
-from medbench.data.checks.profile import Column, Profile, number_text
+from medbench.data.checks.profile import Column, Profile
 from medbench.data.columns.labels import Labels
-from medbench.data.columns.missing import general_codes, holds_code, numeric_codes
+from medbench.data.columns.missing import general_codes, holds_code
+from medbench.data.columns.numbers import any_number, numbers_among
+from medbench.data.columns.text_values import number_text
 from medbench.data.remedies import Remedy, stop
 from medbench.data.source import ALL_FEATURES, Source
 from medbench.data.table import objects
@@ -72,7 +74,7 @@ def _codes(column: Column, *, wide: bool) -> tuple[str, ...]:
     is_code = np.isin(values, _CODES)
     # A small code counts as a measurement when the larger ones are judged.
     plain = ~is_code | (np.abs(values) < 10)
-    found = []
+    codes = []
     for index in np.flatnonzero(is_code):
         others = (~is_code if abs(values[index]) < 10 else plain) & (values != values[index])
         code, count = values[index], counts[index]
@@ -80,8 +82,8 @@ def _codes(column: Column, *, wide: bool) -> tuple[str, ...]:
         if wide and code > 0 and count < max(3, 0.05 * len(column.values)) and column.whole:
             continue
         if others.sum() >= 2 and _stands_apart(code, count, values[others], counts[others]):
-            found.append(number_text(code))
-    return tuple(found)
+            codes.append(number_text(code))
+    return tuple(codes)
 
 
 def _stands_apart(code: float, count: int, values: Floats, counts: Ints) -> bool:
@@ -108,11 +110,10 @@ def label_codes(labels: Labels, name: str, source: Source) -> list[Finding]:
     """`missing` reaches the label only by its name, so a listed code there is in doubt too."""
     counts = np.bincount(labels.y + 1, minlength=len(labels.classes) + 1)[1:]
     listed = holds_code(objects(labels.classes), general_codes(source.missing), ".")
-    numbers = numeric_codes(labels.classes)
-    usual = [value for value in numbers if value not in _CODES]
+    usual = [value for value in numbers_among(labels.classes) if value not in _CODES]
     codes = []
     for level, count, is_listed in zip(labels.classes, counts, listed, strict=True):
-        value = next(iter(numeric_codes([level])), None)
+        value = any_number(level)
         rare = len(counts) > 2 and 10 * count < counts.sum()
         if value is None:
             doubtful = is_listed or (rare and level.casefold() in _UNKNOWN)

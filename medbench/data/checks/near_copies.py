@@ -6,7 +6,6 @@ from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED
 from medbench.data.checks.profile import Profile
 from medbench.data.checks.resemblance import Distances, is_below
-from medbench.data.source import NO_GROUP
 
 _ROWS, _POOL, _FAR = 300, 3000, 20
 
@@ -16,7 +15,7 @@ def near_copies(profile: Profile) -> list[Finding]:
 
     Repeat visits, augmented images and synthetic oversampling all look like this.
     """
-    if "group" in profile.roles.of or profile.source.group == NO_GROUP:
+    if profile.has_group:
         return []
     pool = np.flatnonzero(profile.independent_y != UNLABELLED)[:_POOL]
     if len(pool) < 3 * _FAR:

@@ -1,5 +1,7 @@
 """Dates that are stored as numbers."""
 
+import re
+
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats
@@ -7,17 +9,7 @@ from medbench.core.findings import Finding
 from medbench.data.checks.profile import Column, Profile, words
 from medbench.data.columns.diagnosis import date_problem
 
-_DATE_WORDS = {
-    "date",
-    "datum",
-    "fecha",
-    "dob",
-    "birthdate",
-    "datetime",
-    "timestamp",
-    "日期",
-    "ngày",
-}
+_DATE_WORD = re.compile("date|datum|fecha|dob|birthdate|datetime|timestamp|日期|ngày")
 
 
 def number_dates(profile: Profile) -> list[Finding]:
@@ -32,7 +24,7 @@ def _dates(column: Column) -> bool:
     values = column.distinct
     if len(values) < 5:
         return False
-    if not _DATE_WORDS.isdisjoint(words(column.name)) and np.median(values) >= 10_000:
+    if any(map(_DATE_WORD.fullmatch, words(column.name))) and np.median(values) >= 10_000:
         return True  # Days or seconds since some year, or digits in any order.
     if column.whole and len(values) >= 10 and _valid(values // 100, values % 100, np.ones(1)).all():
         return True  # 201903

@@ -13,7 +13,7 @@ from medbench.data.checks.profile import Column, Profile
 from medbench.data.checks.resemblance import MIN_VALUES, Agreement, Distances, agreement, pairs_of
 from medbench.data.checks.stems import NAMED_PATIENT, stems
 from medbench.data.columns.roles import IMAGE_PATH
-from medbench.data.remedies import Remedy, stop
+from medbench.data.remedies import NO_PATIENTS, Remedy, grouping, stop
 from medbench.data.source import NO_GROUP, GroupPattern
 
 # More rows a value than this, and resemblance alone suggests a place or a category.
@@ -39,7 +39,7 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         suspects = [x for column in profile.columns if (x := _in_runs(profile, column, distances))]
     if not suspects:
         return []
-    # A patient's height also repeats with the patient; the id is the plainest and tightest.
+    # A patient's height repeats too, so prefer the column that is most like an id.
     column, pattern, evidence, _ = min(
         suspects,
         key=lambda x: (
@@ -62,15 +62,14 @@ def hidden_patients(profile: Profile) -> list[Finding]:
     if pattern:
         is_path = name == profile.roles.of.get("image") and profile.table.index(IMAGE_PATH) is None
         group = GroupPattern(column=IMAGE_PATH if is_path else name, pattern=pattern)
-    waiver = Remedy({"group": NO_GROUP}, "if every row is a different patient")
+    waiver = NO_PATIENTS
     if "group" in profile.roles.of:
         waiver = Remedy({"keep": (name,)}, "if the present `group` is the patient")
     cause = (
         f"{'Part of column' if pattern else 'Column'} '{name}' behaves like a patient's id:"
         f" {evidence}. A patient on both sides of a split would inflate the results."
     )
-    remedy = Remedy({"group": group}, "if rows that share a value are one patient")
-    return [stop("patients", cause, remedy, waiver)]
+    return [stop("patients", cause, grouping(group), waiver)]
 
 
 def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterator[Suspect]:

@@ -11,8 +11,8 @@ from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.columns.features import WIDE
 from medbench.data.columns.numbers import as_numbers
 from medbench.data.columns.roles import Roles
-from medbench.data.columns.text_values import code_text
-from medbench.data.source import Source
+from medbench.data.columns.text_values import MISSING, code_text, number_text
+from medbench.data.source import NO_GROUP, Source
 from medbench.data.table import Table
 
 _RUNS, _RUN_LENGTH = 50, 200
@@ -91,12 +91,13 @@ class Profile:
         return y
 
     @property
+    def has_group(self) -> bool:
+        """The patient's column is known, or the spec says that there is none."""
+        return "group" in self.roles.of or self.source.group == NO_GROUP
+
+    @property
     def wide(self) -> bool:
         return len(self.data.columns) > WIDE
-
-
-def number_text(value: float) -> str:
-    return repr(float(value)).removesuffix(".0")
 
 
 def words(name: str) -> list[str]:
@@ -112,8 +113,10 @@ def examined_rows(n_rows: int) -> Ints:
     return (starts[:, None] + np.arange(_RUN_LENGTH)).ravel()
 
 
-def read_column(table: Table, name: str, rows: Ints, missing: frozenset[str]) -> Column:
-    cells = table[name][rows]
+def read_column(
+    table: Table, name: str, rows: Ints | None = None, missing: frozenset[str] = MISSING
+) -> Column:
+    cells = table[name] if rows is None else table[name][rows]
     if (values := as_numbers(cells, table.decimal, missing)) is not None:
         return Column(name, values)
     coded = code_text(cells, missing)

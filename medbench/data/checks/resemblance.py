@@ -59,7 +59,7 @@ class Likeness(NamedTuple):
 def pairs_of(
     codes: Ints, rows: Ints, *, repeated_only: bool = True, least: int = MIN_VALUES
 ) -> Pairs | None:
-    """`codes` follow the values' order. No value gives many pairs, so that a pile cannot decide."""
+    """`codes` follow the values' order. Each gives a few pairs, so a common one cannot dominate."""
     rng = np.random.default_rng(0)
     sizes = np.bincount(codes)
     if np.count_nonzero(sizes > 1) < least:

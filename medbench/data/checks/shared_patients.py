@@ -1,7 +1,6 @@
 """Patients who have both training and test rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +8,13 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import listing
 from medbench.core.findings import Finding, StopError
-from medbench.data.checks.profile import Column, Profile, read_column
+from medbench.data.checks.copies import seen_in_training
+from medbench.data.checks.profile import Profile, read_column
 from medbench.data.checks.resemblance import MIN_VALUES, Distances, is_below
 from medbench.data.checks.stems import stems
 from medbench.data.columns.roles import row_names
-from medbench.data.columns.text_values import missing_spellings
 from medbench.data.dataset import Dataset
-from medbench.data.table import Table, objects
+from medbench.data.table import Table, counted_table, objects
 
 # A test row is compared with the training row of its own id, and with those of this many others.
 _RIVALS = 20
@@ -36,14 +35,14 @@ def with_groups_apart(dataset: Dataset, origin: str) -> Dataset:
     held, names, codes = dataset.held_out, dataset.groups, dataset.samples.groups
     if held is None or names is None or codes is None:
         return dataset
-    if not (shared := held & np.isin(codes, codes[~held])).any():
+    if not (shared := seen_in_training(codes, held)).any():
         return dataset
     apart = np.unique(2 * codes + held, return_inverse=True)[1]
     single = np.bincount(apart).max() == 1
     ids = _Ids("", names, codes)
     if not single or shared.sum() < MIN_VALUES or _resemble(dataset, ids, held, is_id=True):
         raise StopError(origin, [_stop(names[shared], "")])
-    return _with_note(replace(dataset, samples=replace(dataset.samples, groups=apart)), shared)
+    return _with_note(dataset.grouped(apart), shared)
 
 
 def _with_note(dataset: Dataset, shared: Bools) -> Dataset:
@@ -51,7 +50,7 @@ def _with_note(dataset: Dataset, shared: Bools) -> Dataset:
         f"Test rows that have a training row's id: {shared.sum():,}. They do not resemble those"
         " rows, so they are taken for other people."
     )
-    return replace(dataset, findings=(*dataset.findings, Finding("shared_ids", note)))
+    return dataset.noting(Finding("shared_ids", note))
 
 
 def with_ids_apart(
@@ -63,9 +62,9 @@ def with_ids_apart(
         return dataset
     for ids in _candidates(profile, tables):
         if originals is not None:
-            ids.codes[held & np.isin(originals, originals[~held])] = -1
+            ids.codes[seen_in_training(originals, held)] = -1
         is_id = ids.name == profile.roles.of.get("id") and not ids.pattern
-        shared = held & (ids.codes >= 0) & np.isin(ids.codes, ids.codes[~held])
+        shared = seen_in_training(ids.codes, held) & (ids.codes >= 0)
         if _resemble(dataset, ids, held, is_id=is_id):
             raise StopError(tables[-1].origin, [_stop(ids.names[shared], ids.name)])
         if is_id and shared.any():
@@ -82,21 +81,12 @@ def _candidates(profile: Profile, tables: list[Table]) -> Iterator[_Ids]:
         if any(table.index(column.name) is None for table in tables):
             continue
         names = np.concatenate([row_names(table, column.name) for table in tables])
-        both = _column(column, names)
+        # Read again over both files, so that numbers keep their order.
+        joint = counted_table([column.name], [objects(names.tolist())])
+        both = read_column(joint, column.name)
         for pattern, codes in (("", both.codes), *stems(both)):
-            yield _Ids(
-                column.name,
-                names,
-                np.where(np.isnan(both.values), -1, codes),
-                column.feature,
-                pattern,
-            )
-
-
-def _column(own: Column, names: Texts) -> Column:
-    """The column over both files, with numbers in their order."""
-    both = Table([own.name], [objects(names.tolist())], np.arange(len(names)))
-    return read_column(both, own.name, both.lines, missing_spellings())
+            filled = np.where(np.isnan(both.values), -1, codes)
+            yield _Ids(column.name, names, filled, column.feature, pattern)
 
 
 def _resemble(dataset: Dataset, ids: _Ids, held: Bools, *, is_id: bool) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
-from medbench.data.columns.numbers import UNDECIDED, number, readings
+from medbench.data.columns.numbers import UNDECIDED, number, numbers_among, readings
 from medbench.data.columns.text_values import as_text
-from medbench.data.remedies import Remedy, drop_or_keep, stop
+from medbench.data.remedies import Remedy, drop_or_keep, dropping, stop
 from medbench.data.table import Table
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -35,7 +35,7 @@ def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
     """What a column that is not all numbers seems meant to be, if not a category."""
     if 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
         return "dates"
-    plain = [value for level in levels for value in list(readings(level).values())[:1]]
+    plain = numbers_among(levels)
     measured = sum(bool(_MEASUREMENT.fullmatch(level) or readings(level)) for level in levels)
     censored = any(level[0] in "<>≤≥" for level in levels)
     if len(plain) == len(levels):
@@ -60,8 +60,8 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
     texts = as_text(table[name])
     counts = Counter(text for text in texts if text.strip() not in missing)
     unread = [text for text in counts if number(text, table.decimal) is None]
-    where, quoted = _places(table, texts, unread)
-    drop = Remedy({"drop": (name,)}, "to leave it out")
+    where, quoted = _located(table, texts, unread)
+    drop = dropping(name)
     as_gaps = Remedy({"missing": {name: tuple(x.strip() for x in unread)}}, "to read them as gaps")
     few = len(unread) <= _MAX_SPELLINGS and 5 * sum(counts[x] for x in unread) <= counts.total()
     words = len(unread) <= 5 and not any(_MEASUREMENT.fullmatch(x.strip()) for x in unread)
@@ -94,7 +94,7 @@ def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:
     slips = [text for text in dict.fromkeys(cells[large]) if len(set(readings(text).values())) > 1]
     if not slips or not plain.min() / 2 <= np.median(odd) / 1000 <= 2 * plain.max():
         return None
-    where, quoted = _places(table, as_text(cells), slips)
+    where, quoted = _located(table, as_text(cells), slips)
     return stop(
         "numbers",
         f"Column '{name}' mixes two decimal marks. It has {quoted} ({where}), which as thousands"
@@ -108,7 +108,7 @@ def _either_mark(name: str) -> Remedy:
     return Remedy({"mixed_decimals": (name,)}, "if both marks make fractions")
 
 
-def _places(table: Table, texts: list[str], odd: list[str]) -> tuple[str, str]:
+def _located(table: Table, texts: list[str], odd: list[str]) -> tuple[str, str]:
     """Where the odd texts are, and the first few in quotes."""
     wanted = set(odd)
     where = table.where(np.flatnonzero([text in wanted for text in texts]))

@@ -10,10 +10,9 @@ from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
 from medbench.data.columns.diagnosis import date_problem, diagnose, mark_problem, number_problem
-from medbench.data.columns.missing import numeric_codes
-from medbench.data.columns.numbers import as_numbers
+from medbench.data.columns.numbers import as_numbers, numbers_among
 from medbench.data.columns.text_values import as_text, code_text, recode
-from medbench.data.remedies import Remedy, stop
+from medbench.data.remedies import Remedy, dropping, stop
 from medbench.data.table import Table
 
 WIDE = 500
@@ -140,7 +139,7 @@ def _finished(
     columns = [by_column[index] for index in range(len(by_column))]
     X = features.X = np.empty((len(table), len(columns)))
     # A code such as −999 is missing however it is stored or padded with zeros.
-    codes, numeric = numeric_codes(missing), ~features.columns.categorical
+    codes, numeric = numbers_among(missing), ~features.columns.categorical
     extreme = np.zeros(len(columns), dtype=bool)
     for start in range(0, len(X) if columns else 0, _BLOCK_ROWS):
         block = X[start : start + _BLOCK_ROWS]
@@ -157,6 +156,6 @@ def _finished(
             f"Column '{name}' has an infinity or a value past 1e100"
             f" ({table.where(np.flatnonzero(rows))}). Best correct those cells.",
             Remedy({"missing": {name: spellings}}, "to read them as gaps"),
-            Remedy({"drop": (name,)}, "to leave it out"),
+            dropping(name),
         )
     return features

@@ -9,16 +9,16 @@ import numpy as np
 
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
-from medbench.data.columns.features import infer_features
+from medbench.data.columns.features import WIDE, infer_features
 from medbench.data.columns.numbers import as_numbers
-from medbench.data.columns.text_values import as_text, fold, missing_spellings
+from medbench.data.columns.text_values import MISSING, as_text, fold
 from medbench.data.source import Source
 from medbench.data.table import Table, column_name, objects
 from medbench.stats.counts import defined_mean
 
 _PREFIX_COLUMN = "sample prefix"
 _NUMBERED = re.compile(r"(\D+?)[\W_]*\d.*")
-_WIDE, _MAX_PREFIXES = 500, 10
+_MAX_PREFIXES = 10
 
 
 def with_unique_names(
@@ -36,7 +36,7 @@ def with_unique_names(
         )
     if not merge:
         cause = f"It has repeated headers: {listing(repeated)}."
-        if table.line_word != "column" and len(table.names) < _WIDE:
+        if table.line_word != "column" and len(table.names) < WIDE:
             raise DataError(
                 f"{table.origin}: {cause} Rename them or, if they are probes of one gene, add"
                 " `duplicates: mean`."
@@ -114,14 +114,10 @@ def with_a_way_to_labels(table: Table, source: Source) -> Table:
         if name in table.extras
         and 1 < len(levels := sorted(set(as_text(table[name])))) <= len(table) / 2
     ]
+    add_label = f"Add `label` (`init --label`), one of: {listing(choices, 12)}. Or add"
     raise DataError(
-        f"{table.origin} needs its samples' classes. "
-        + (
-            f"Add `label` (`init --label`), one of: {listing(choices, 12)}. Or add"
-            if choices
-            else "Add"
-        )
-        + " `labels` (`init --labels`): a CLS file, or a table of sample ids and classes."
+        f"{table.origin} needs its samples' classes. {add_label if choices else 'Add'} `labels`"
+        " (`init --labels`): a CLS file, or a table of sample ids and classes."
     )
 
 
@@ -129,9 +125,8 @@ def _has_genes_in_rows(table: Table) -> bool:
     """Many named rows of numbers alone, with no column that could be a class."""
     if len(table) < 100 or len(table.names) < 7 or not table.cells[0].dtype.hasobject:
         return False
-    missing = missing_spellings()
-    if as_numbers(table.cells[0][:100], table.decimal, missing) is not None:
+    if as_numbers(table.cells[0][:100], table.decimal, MISSING) is not None:
         return False
-    columns = (as_numbers(cells[:1000], table.decimal, missing) for cells in table.cells[-6:])
-    distinct = (len(set(cells[:1000].tolist())) for cells in table.cells[:_WIDE])
+    columns = (as_numbers(cells[:1000], table.decimal, MISSING) for cells in table.cells[-6:])
+    distinct = (len(set(cells[:1000].tolist())) for cells in table.cells[:WIDE])
     return all(x is not None for x in columns) and min(distinct) > _MAX_PREFIXES

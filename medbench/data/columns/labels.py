@@ -8,7 +8,7 @@ from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.columns.features import same_value
-from medbench.data.columns.numbers import readings
+from medbench.data.columns.numbers import numbers_among
 from medbench.data.columns.text_values import Coded, code_text, named_levels, recode
 from medbench.data.limits import MAX_CLASSES
 from medbench.data.source import Names
@@ -50,8 +50,7 @@ def check_classes(labels: Labels, name: str) -> None:
     if count < 2:
         held = f"only the class '{classes[0]}'" if classes else "no labels"
         raise DataError(f"The label column '{name}' holds {held}; at least two are needed.")
-    values = [next(iter(readings(level).values()), None) for level in classes]
-    numbers = [value for value in values if value is not None]
+    numbers = numbers_among(classes)
     fractional = len(numbers) == count and any(value % 1 for value in numbers)
     rare = (labels.y >= 0).sum() < 3 * count
     if count > MAX_CLASSES or (count > 10 and rare) or (count > 20 and fractional):

@@ -1,13 +1,12 @@
 """The spec's `missing`: codes for all features, and codes for one column."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from medbench.core.arrays import Bools
 from medbench.core.names import matching
-from medbench.data.columns.numbers import number, readings
+from medbench.data.columns.numbers import number, numbers_among
 from medbench.data.columns.text_values import missing_spellings
 from medbench.data.source import ALL_FEATURES, Missing, Names, by_column
 from medbench.data.table import Cells, Table
@@ -17,19 +16,18 @@ def general_codes(missing: Missing) -> Names:
     return by_column(missing).get(ALL_FEATURES, ())
 
 
-def numeric_codes(spellings: Iterable[str]) -> list[float]:
-    return [value for text in spellings for value in list(readings(text).values())[:1]]
+def own_codes(missing: Missing) -> dict[str, Names]:
+    return {name: codes for name, codes in by_column(missing).items() if name != ALL_FEATURES}
 
 
 def holds_code(cells: Cells, codes: Names, decimal: str) -> Bools:
     """A number matches however it is written, and a word in any usual case."""
-    values = numeric_codes(codes)
     if cells.dtype.kind != "O":
-        return np.isin(cells, values)
+        return np.isin(cells, numbers_among(codes))
     spellings = missing_spellings(codes, usual=())
     texts: list[str] = cells.tolist()
     # 2,345 has two readings, so it matches only cells that are typed the same.
-    values = numeric_codes(x for x in codes if "," not in x)
+    values = numbers_among(x for x in codes if "," not in x)
     matches = {
         text
         for text in set(texts)
@@ -40,8 +38,7 @@ def holds_code(cells: Cells, codes: Names, decimal: str) -> Bools:
 
 def blanked(table: Table, missing: Missing) -> Table:
     """With each column's own codes emptied. A column that this table lacks is passed over."""
-    own = {name: codes for name, codes in by_column(missing).items() if name != ALL_FEATURES}
-    if not own:
+    if not (own := own_codes(missing)):
         return table
     cells = list(table.cells)
     for name, codes in own.items():

@@ -42,6 +42,15 @@ def readings(text: str) -> dict[str, float]:
     }
 
 
+def any_number(text: str) -> float | None:
+    """Where the file's mark does not matter. 1,234 is read as over a thousand."""
+    return next(iter(readings(text).values()), None)
+
+
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    return [value for text in texts if (value := any_number(text)) is not None]
+
+
 def decimal_mark(cells: Iterable[str]) -> str:
     """The mark that more cells can only be read with."""
     votes = {".": 0, ",": 0}

@@ -11,23 +11,31 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.data.table import Cells
 
-MISSING = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
+_USUAL = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 # In AA, Aa and aa the case is the meaning.
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ /;]?)+", re.IGNORECASE)
 
 
-def missing_spellings(extra: Iterable[str] = (), usual: Iterable[str] = MISSING) -> frozenset[str]:
+def missing_spellings(extra: Iterable[str] = (), usual: Iterable[str] = _USUAL) -> frozenset[str]:
     given = [spelling.strip() for spelling in (*usual, *extra)]
     return frozenset(
         form for text in given for form in (text, text.lower(), text.upper(), text.title())
     )
 
 
+# What is missing in every file.
+MISSING = missing_spellings()
+
+
+def number_text(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
 def as_text(cells: Cells) -> list[str]:
     if cells.dtype.kind == "f":
-        return ["" if x != x else repr(x).removesuffix(".0") for x in cells.tolist()]
+        return ["" if x != x else number_text(x) for x in cells.tolist()]
     return cells.tolist() if cells.dtype.kind == "O" else [str(x) for x in cells.tolist()]
 
 

@@ -10,8 +10,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from medbench.core.errors import DataError, listing, suggestion
+from medbench.core.errors import DataError
 from medbench.core.samples import numbered_columns
+from medbench.data.columns.text_values import as_text
 from medbench.data.limits import Limits
 from medbench.data.readers.request import Request
 from medbench.data.readers.times import duration_note
@@ -94,12 +95,9 @@ def arrays_table(
     notes = tuple(duration_note(name, "days") for name, x in arrays.items() if x.dtype.kind == "m")
     vectors = {name: x.ravel() for name, x in arrays.items() if 1 < x.size == max(x.shape or [0])}
     blocks = [name for name, x in arrays.items() if x.ndim > 1 and name not in vectors]
-    if (wanted := request.file.variable) is not None:
-        if wanted not in arrays:
-            raise DataError(f"It has no variable '{wanted}'. {suggestion(wanted, arrays)}")
-        blocks = [wanted]
-    if len(blocks) > 1:
-        raise DataError(f"Add `variable`: one of {listing(blocks)}.")
+    request.check_variable(arrays, blocks)
+    if request.file.variable is not None:
+        blocks = [request.file.variable]
     if not blocks and len(vectors) == 1:
         # One new patient: a lone row is a matrix, not a column.
         arrays = {name: vector[None] for name, vector in vectors.items()}
@@ -127,12 +125,8 @@ def arrays_table(
         names = column_names or names
         if row_names:
             vectors, roles = {**vectors, "row name": objects(row_names)}, {"id": "row name"}
-    for name in request.hints:
-        if (
-            block.ndim == 2
-            and name in vectors
-            and len(block) != len(vectors[name]) == block.shape[1]
-        ):
+    for name in request.hints if block.ndim == 2 else ():
+        if name in vectors and len(block) != len(vectors[name]) == block.shape[1]:
             raise request.stop(
                 "transposed",
                 f"'{name}' has a value for each column of {blocks[0]}. Add `transpose: true`.",
@@ -151,22 +145,14 @@ def arrays_table(
 
 def _as_pixels(stack: NDArray[Any]) -> NDArray[Any]:
     """Wide integers that hold 8-bit values would otherwise be read as nearly black."""
-    if (
-        stack.dtype.kind in "iu"
-        and stack.dtype.itemsize > 2
-        and 0 <= stack.min() <= stack.max() < 256
-    ):
-        return stack.astype(np.uint8)
-    return stack
+    is_wide = stack.dtype.kind in "iu" and stack.dtype.itemsize > 2
+    return stack.astype(np.uint8) if is_wide and 0 <= stack.min() <= stack.max() < 256 else stack
 
 
 def _names(vectors: Arrays, matrix: NDArray[Any]) -> list[str]:
     n_rows, width = matrix.shape
     texts = [x for x in vectors.values() if x.dtype.kind in "OUS" and len(x) == width != n_rows]
-    names: list[str] = (
-        _cells(texts[0]) if len(texts) == 1 else numbered_columns(width).names
-    ).tolist()
-    return names
+    return as_text(_cells(texts[0]) if len(texts) == 1 else numbered_columns(width).names)
 
 
 def _cells(vector: NDArray[Any]) -> Cells:

@@ -72,6 +72,5 @@ def read_cls(stream: IO[bytes], request: Request) -> Table:
     else:
         raise DataError(f"It names {len(names)} classes, but uses {len(used)}.")
     cells = [objects([meaning[label] for label in labels])]
-    return counted_table(["label"], cells, roles={"label": "label"}, line_word=CLS_ROWS).noting(
-        *notes
-    )
+    table = counted_table(["label"], cells, roles={"label": "label"}, line_word=CLS_ROWS)
+    return table.noting(*notes)

@@ -9,7 +9,7 @@ from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.data.columns.numbers import UNDECIDED, decimal_mark, readings
-from medbench.data.columns.text_values import as_text, missing_spellings
+from medbench.data.columns.text_values import MISSING, as_text
 from medbench.data.limits import check_columns
 from medbench.data.readers.header import header_index
 from medbench.data.readers.lines import Line
@@ -18,7 +18,6 @@ from medbench.data.readers.stray_rows import check_stray_rows
 from medbench.data.table import Cells, Table, column_name, objects
 
 SAMPLE_COLUMN = "sample"
-_MISSING = missing_spellings()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Grid:
     line_word: str
     # The mark that the spec states or the cells prove.
     decimal: str
-    # 1.234 is a fraction unless the cells prove otherwise.
+    # Whether 1.234 is a fraction when no cell shows the mark.
     dotted: bool
     findings: list[Finding] = field(default_factory=list)
 
@@ -65,7 +64,7 @@ def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bo
 
 
 def _has_row_names(header: list[str], body: list[Line]) -> bool:
-    """R leaves out their header. A separator at the end of each line is something else."""
+    """R writes no header over its row names. A separator that ends each line is no such cell."""
     longer = all(len(cells) == len(header) + 1 for _, cells in body)
     return longer and 2 * sum(bool(cells[-1].strip()) for _, cells in body) > len(body)
 
@@ -151,7 +150,7 @@ def _transposed(grid: Grid, id_name: str) -> Table:
 def _mostly_words(cells: Cells) -> bool:
     if not cells.dtype.hasobject:
         return False
-    texts = [x for x in cells[:: len(cells) // 30 + 1] if x.strip() not in _MISSING]
+    texts = [x for x in cells[:: len(cells) // 30 + 1] if x.strip() not in MISSING]
     return sum(not readings(text) for text in texts) > 0.8 * len(texts)
 
 

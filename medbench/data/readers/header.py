@@ -4,14 +4,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from medbench.core.errors import DataError
-from medbench.data.columns.numbers import readings
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.columns.numbers import any_number, numbers_among
+from medbench.data.columns.text_values import MISSING
 from medbench.data.readers.lines import Line
 from medbench.data.readers.request import Request
 from medbench.data.table import column_name
 
 _LINES_SEARCHED, _CELLS_SEARCHED = 100, 300
-_MISSING = missing_spellings()
 
 
 class _Evidence(NamedTuple):
@@ -81,17 +80,16 @@ def _evidence(top: list[str], below: list[list[str]]) -> _Evidence:
     # The label of a wide table is at one end or the other.
     for index in sorted({*range(len(top))[:50], *range(len(top))[-50:]}):
         cell = top[index].strip()
-        column = [text for row in below if (text := row[index].strip()) not in _MISSING]
-        if cell in _MISSING or not column:
+        column = [text for row in below if (text := row[index].strip()) not in MISSING]
+        if cell in MISSING or not column:
             continue
-        values = [value for text in column[:20] if (value := _value(text)) is not None]
+        values = numbers_among(column[:20])
         numeric = 2 * len(values) > len(column[:20])
-        if (number := _value(cell)) is not None:
+        if (number := any_number(cell)) is not None:
             if numeric:
                 numbers.append(number)
-                whole += number.is_integer() and 2 * sum(not x.is_integer() for x in values) > len(
-                    values
-                )
+                fractions = sum(not x.is_integer() for x in values)
+                whole += number.is_integer() and 2 * fractions > len(values)
         elif cell in column:
             levels += 1
         elif numeric:
@@ -99,10 +97,6 @@ def _evidence(top: list[str], below: list[list[str]]) -> _Evidence:
         else:
             names += 2 * len(set(column)) <= len(column)
     return _Evidence(names, levels, numbers, whole)
-
-
-def _value(text: str) -> float | None:
-    return next(iter(readings(text).values()), None)
 
 
 def _is_data(evidence: _Evidence, request: Request) -> bool:

@@ -96,7 +96,7 @@ def split_lines(
                     " the file again from a spreadsheet."
                 )
             if any(map(str.strip, cells)):
-                # Clinical tables repeat a few values, and one copy of each stays in the cache.
+                # Equal cells share one string, which saves memory where values repeat.
                 if len(cells) < _WIDE:
                     seen = seen if len(seen) < _MAX_SHARED else {}
                     cells = list(map(seen.setdefault, cells, cells))
@@ -111,7 +111,7 @@ def split_lines(
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """Whether a value's line breaks cut its row into whole rows, with numbers in like places."""
+    """Whether a value's line breaks cut its row into whole rows, whose numbers line up."""
     for index, cell in enumerate(cells):
         if "\n" not in cell:
             continue

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from medbench.core.errors import DataError, listing, suggestion
+from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.limits import Limits
 from medbench.data.readers.arrays import arrays_table
@@ -69,10 +69,8 @@ def read_r(stream: IO[bytes], request: Request) -> Table:
     frames = [name for name, x in variables.items() if "data.frame" in reader.texts(x, "class")]
     if not variables:
         raise DataError("It holds no data frame, matrix or vector. Save one with saveRDS().")
-    if (wanted := request.file.variable) is not None and wanted not in variables:
-        raise DataError(f"It has no variable '{wanted}'. {suggestion(wanted, variables)}")
-    if wanted is None and len(frames) > 1:
-        raise DataError(f"Add `variable`: one of {listing(frames)}.")
+    request.check_variable(variables, frames)
+    wanted = request.file.variable
     if wanted in frames or (frames and wanted is None):
         table = reader.frame(variables[wanted or frames[0]])
         table = table.with_extras(reader.vectors(variables, len(table)))

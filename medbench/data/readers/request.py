@@ -1,10 +1,10 @@
 """What a reader is asked for, and its ways of answering that it cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from medbench.core.errors import DataError
+from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding, StopError
 from medbench.core.names import matching
 from medbench.data.limits import Limits
@@ -30,6 +30,14 @@ class Request(NamedTuple):
 
     def wants_numbers(self, name: str) -> bool:
         return _matches(name, self.numeric) and not self.wants_text(name)
+
+    def check_variable(self, names: Collection[str], tables: Sequence[str]) -> None:
+        """`variable` must be one of the file's `names`, and is needed if it has several tables."""
+        wanted = self.file.variable
+        if wanted is None and len(tables) > 1:
+            raise DataError(f"Add `variable`: one of {listing(tables)}.")
+        if wanted is not None and wanted not in names:
+            raise DataError(f"It has no variable '{wanted}'. {suggestion(wanted, names)}")
 
     def stop(self, code: str, message: str, **fix: Any) -> StopError:
         return StopError(self.origin, [Finding(code, message, "stop", fix)])

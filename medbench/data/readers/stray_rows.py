@@ -5,14 +5,13 @@ import re
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError
 from medbench.data.columns.numbers import readings
-from medbench.data.columns.text_values import as_text, missing_spellings
+from medbench.data.columns.text_values import MISSING, as_text
 from medbench.data.table import Cells
 
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|mean|average|median|sd|overall|合计|总计|平均值?|tổng( cộng)?):?",
     re.IGNORECASE,
 )
-_MISSING = missing_spellings()
 _MIN_NUMBERS = 5
 
 
@@ -42,8 +41,8 @@ def _text_over_numbers(top: list[list[str]]) -> str | None:
     if any(readings(column[0]) for column in top):
         return None
     for word, *below in top:
-        if word.strip() not in _MISSING and not any(map(str.isdigit, word[:2])):
-            values = [text for text in below if text.strip() not in _MISSING]
+        if word.strip() not in MISSING and not any(map(str.isdigit, word[:2])):
+            values = [text for text in below if text.strip() not in MISSING]
             if len(values) >= _MIN_NUMBERS and all(map(readings, values)):
                 return word.strip()
     return None

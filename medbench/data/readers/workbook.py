@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.columns.numbers import decimal_mark
+from medbench.data.columns.text_values import number_text
 from medbench.data.readers.grid import Grid, find_grid, grid_table
 from medbench.data.readers.request import Request
 from medbench.data.readers.sheet_layout import Layout, ods_layouts, xls_layout, xlsx_layout
@@ -140,7 +141,7 @@ def _text(value: Any, comma: bool) -> str:
     if isinstance(value, timedelta):
         value = value / DAY
     if isinstance(value, float):
-        text = repr(value).removesuffix(".0")
+        text = number_text(value)
         return text.replace(".", ",") if comma else text
     if isinstance(value, date | time):
         return iso_text(value)
