@@ -1,5 +1,6 @@
 """From a spec's dataset keys to a Dataset."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -54,9 +55,9 @@ def load_dataset(source: Source, title: str, seed: int = 0) -> Dataset:
     return build_dataset(source, open_source(source), title, seed)
 
 
-def open_source(source: Source) -> Opened:
+def open_source(source: Source, on_read: Callable[[Table], object] = lambda table: None) -> Opened:
     hints = [source.label] if source.label else []
-    return Opened(*open_table(source, hints, _missing(source), source.exclude))
+    return Opened(*open_table(source, hints, _missing(source), source.exclude, on_read=on_read))
 
 
 def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> Dataset:

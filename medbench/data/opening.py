@@ -1,6 +1,6 @@
 """From file keys to one table with unique names, its labels joined and its rows chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,10 +31,12 @@ def open_table(
     exclude: dict[str, Names] | None = None,
     *,
     verbatim: Sequence[str] = (),
+    on_read: Callable[[Table], object] = lambda table: None,
 ) -> tuple[Table, Ints]:
     """The table, and each kept row's position in the file.
 
     `hints` help to find the header. For new rows, `verbatim` names what training read as text.
+    `on_read` gets the table before any row is left out.
     """
     # With a test file, an excluded value may occur in that file alone.
     must_occur = isinstance(file, Source) and file.test is None
@@ -42,6 +44,7 @@ def open_table(
         table = catalogue_table(file.name)
     else:
         table = _read(file, hints, missing, [*verbatim, *(exclude or ())])
+    on_read(table)
     n_read = len(table)
     rows, pending = np.arange(len(table)), dict(exclude or {})
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
 from medbench.core.plugin import plugin_record
+from medbench.data.source import Names
 from medbench.spec.experiment import Experiment, ModelEntry, ReducerEntry, Step
 from medbench.spec.methods import METHODS
 
@@ -48,15 +49,17 @@ def entry_record(entry: E) -> Options:
     return {**(steps[0] if isinstance(entry, ModelEntry) else {"steps": steps}), **_plain(entry)}
 
 
+def redacted(exclude: dict[str, Names]) -> dict[str, str]:
+    """The excluded values may be patients' record numbers, so only their count is kept."""
+    return {column: f"{len(values)} not shown" for column, values in exclude.items()}
+
+
 def experiment_record(experiment: Experiment) -> Options:
     datasets = [
         {
             "as": dataset.title,
             **_plain(dataset.source),
-            # The values may be patients' record numbers.
-            "exclude": {
-                x: f"{len(y)} not shown" for x, y in (dataset.source.exclude or {}).items()
-            },
+            "exclude": redacted(dataset.source.exclude or {}),
             "cv": _plain(dataset.cv),
             "reducer": [{"as": entry.label, **entry_record(entry)} for entry in dataset.reducers],
             "model": [{"as": entry.label, **entry_record(entry)} for entry in dataset.models],
