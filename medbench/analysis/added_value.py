@@ -24,13 +24,11 @@ def clinical_threshold(cohort: CohortResult) -> float:
 
 
 def added_value(cohort: CohortResult, contest: Contest) -> list[AddedValue]:
-    if (reference := cohort.reference_in(contest)) is None:
-        return []
     results, threshold = [], clinical_threshold(cohort)
-    for contrast in contest.with_reference(reference):
-        pair = contrast.a.evaluation, reference.evaluation
+    for contrast in contest.with_reference:
+        pair = contrast.a.evaluation, contrast.b.evaluation
         result = AddedValue(contrast, compare(*pair, "auc"))
-        if contrast.a.has_probabilities and reference.has_probabilities:
+        if contrast.a.has_probabilities and contrast.b.has_probabilities:
             result = result._replace(brier=compare(*pair, "brier"))
         if result.brier and 0 < threshold < 1:
             gain = compare_by(*pair, lambda x: net_benefit(*forecasts(x.predictions), threshold))

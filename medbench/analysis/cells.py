@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.findings import Finding
 from medbench.records.fits import Explanation, FitResult, TaskResult
-from medbench.records.run import Cell
+from medbench.records.run import Cell, Rows
 from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
@@ -19,6 +19,11 @@ from medbench.stats.measures import MEASURES, RankMeasure
 from medbench.stats.predictions import Design, PredictionSet
 
 T = TypeVar("T")
+
+
+def patients_of(rows: Rows, tested: Ints) -> Ints:
+    """Without groups, each row is a patient."""
+    return tested if rows.group_codes is None else rows.group_codes[tested]
 
 
 def prediction_set(design: Design, fits: list[FitResult]) -> PredictionSet:
@@ -57,6 +62,7 @@ class CellResult:
         return replace(self.join(self.fits), n_terms=self._n_terms())
 
     def _n_terms(self) -> int | None:
+        """Of a regression whose predictors, options and cut-off owe nothing to a search."""
         model = self.cell.model
         fixed = all(step.name == "columns" for step in self.cell.reducer.steps)
         own_cut = isinstance(model.threshold, Threshold) or model.threshold == "youden"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.analysis.cells import CellResult, prediction_set
+from medbench.analysis.cells import CellResult, patients_of, prediction_set
 from medbench.analysis.contests import Contest, Contrast
 from medbench.analysis.importance import Importance, importance
 from medbench.core.arrays import Ints
@@ -61,7 +61,7 @@ class CohortResult:
     def _cell_result(self, cell: Cell, fetch: Fetch) -> CellResult:
         stored = fetch(cell.keys)
         error = next((x.error for x in stored if isinstance(x, Failure)), self.record.error)
-        result = CellResult(cell, self._label(cell), error)
+        result = CellResult(cell, self.label(cell.name, cell), error)
         if cell.leaky:
             result.remarks.append(Finding("leaky", _NO_LEAK if self.is_external else _LEAK))
         if error:
@@ -85,8 +85,9 @@ class CohortResult:
         )
         return Evaluation(prediction_set(design, fits)).value(self.metric)
 
-    def _label(self, cell: Cell) -> str:
-        label = cell.name
+    def label(self, name: str, cell: Cell) -> str:
+        """The name of a cell, or of its reducer, with its share of labels and any leak."""
+        label = name
         if len(self.cv.labelled) > 1:
             label += f" at {cell.labelled * 100:g}% labels"
         return f"{label} (leaky)" if cell.leaky else label
@@ -124,9 +125,7 @@ class CohortResult:
             positive=rows.positive,
             y_true=rows.y[self.tested_rows],
             split=np.repeat(np.arange(len(splits)), n_test),
-            patient=self.tested_rows
-            if rows.group_codes is None
-            else rows.group_codes[self.tested_rows],
+            patient=patients_of(rows, self.tested_rows),
             repeat=np.array([split.repeat for split in splits]),
             scheme=scheme,
         )
@@ -168,11 +167,17 @@ class CohortResult:
         """The spec's, unless the scheme, or a model without scores, leaves it undefined."""
         cells = [cell for cell in self.cells if cell.ok]
         ranks = isinstance(MEASURES[self._metric], RankMeasure)
-        voting = ranks and any(cell.predictions.kind == "vote" for cell in cells)
-        for metric in (self._metric, "balanced_accuracy", "accuracy")[int(voting) :]:
+        candidates = [self._metric, "balanced_accuracy", "accuracy"]
+        if ranks and any(cell.predictions.kind == "vote" for cell in cells):
+            candidates.remove(self._metric)
+        for metric in candidates:
             if any(not np.isnan(cell.evaluation.value(metric)) for cell in cells):
                 return metric
         return self._metric
+
+    def explained_classes(self, cell: CellResult) -> list[str]:
+        """The names of the class codes in a cell's explanation."""
+        return [self.rows.classes[code] for code in cell.present]
 
     def value(self, cell: CellResult) -> float:
         return cell.estimate(self.metric).value
@@ -202,12 +207,8 @@ class CohortResult:
     def contests(self) -> list[Contest]:
         """Cells compete with those that had the same share of labels."""
         shares = sorted({cell.cell.labelled for cell in self.ranked})
-        return [
-            Contest([x for x in self.ranked if x.cell.labelled == y], self.metric) for y in shares
-        ]
-
-    def reference_in(self, contest: Contest) -> CellResult | None:
-        return next((cell for cell in contest.cells if cell.cell.name == self._reference), None)
+        by_share = ([x for x in self.ranked if x.cell.labelled == share] for share in shares)
+        return [Contest(cells, self.metric, self._reference) for cells in by_share]
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -215,10 +216,7 @@ class CohortResult:
         return [
             contrast
             for contest in self.contests
-            for reference in [self.reference_in(contest)]
-            for contrast in (
-                contest.with_reference(reference) if reference else contest.with_leader
-            )
+            for contrast in (contest.with_reference if contest.reference else contest.with_leader)
         ]
 
     @cached_property

@@ -27,8 +27,9 @@ class Contrast(NamedTuple):
 class Contest:
     """Cells that compete on one measure, best first."""
 
-    def __init__(self, cells: list[CellResult], measure: str) -> None:
+    def __init__(self, cells: list[CellResult], measure: str, reference: str | None = None) -> None:
         self.cells, self.measure, self.leader = cells, measure, cells[0]
+        self.reference = next((cell for cell in cells if cell.cell.name == reference), None)
 
     @cached_property
     def _errors(self) -> JointErrors:
@@ -37,14 +38,17 @@ class Contest:
     @cached_property
     def with_leader(self) -> list[Contrast]:
         leader, rivals = self.leader, self.cells[1:]
-        tests = [compare(leader.evaluation, x.evaluation, self.measure) for x in rivals]
         if not rivals:
             return []
+        tests = [compare(leader.evaluation, x.evaluation, self.measure) for x in rivals]
         adjusted = self._errors.adjusted_for_leader(np.array([x.p for x in tests]))
         return [Contrast(leader, *x) for x in zip(rivals, tests, adjusted, strict=True)]
 
-    def with_reference(self, reference: CellResult) -> list[Contrast]:
+    @cached_property
+    def with_reference(self) -> list[Contrast]:
         """The reference was chosen before the run, so Holm's adjustment is enough."""
+        if (reference := self.reference) is None:
+            return []
         others = [cell for cell in self.cells if cell is not reference]
         tests = [compare(x.evaluation, reference.evaluation, self.measure) for x in others]
         adjusted = holm(np.array([x.p for x in tests]))

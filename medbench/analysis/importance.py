@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from medbench.analysis.cells import patients_of
 from medbench.records.fits import ShuffledFit
 from medbench.records.run import Rows
 from medbench.stats.comparison import Comparison, compare
@@ -26,17 +27,17 @@ class Importance:
 def importance(fits: list[ShuffledFit], rows: Rows, metric: str, scheme: Scheme) -> Importance:
     """Each shuffle is a repeat of the same splits, compared in pairs with the rows as they are."""
     shuffles, test = fits[0].y_pred.shape[1], np.concatenate([fit.test for fit in fits])
-    patients = test if rows.group_codes is None else rows.group_codes[test]
     sizes = [len(fit.test) for fit in fits] * shuffles
     design = Design(
         n_classes=len(rows.classes),
         positive=rows.positive,
         y_true=np.tile(rows.y[test], shuffles),
         split=np.repeat(np.arange(len(sizes)), sizes),
-        patient=np.tile(patients, shuffles),
+        patient=np.tile(patients_of(rows, test), shuffles),
         repeat=np.repeat(np.arange(shuffles), len(fits)),
         scheme="test set" if len(fits) == 1 else "sites" if scheme == "sites" else "resampled",
     )
+    # Where each fit keeps its predictions with a feature shuffled. The intact ones are at 0.
     versions = [{x: at for at, x in enumerate(fit.features.tolist(), start=1)} for fit in fits]
 
     def evaluation(feature: str | None) -> Evaluation:

@@ -23,12 +23,8 @@ class Across(NamedTuple):
     unranked: list[str]
     repeated: list[str]
     reference: str | None
-
-
-class Ranking(NamedTuple):
-    labels: list[str]
-    n_datasets: int
-    test: Friedman
+    # It takes three cells.
+    friedman: Friedman | None
 
 
 class Analysis:
@@ -67,10 +63,5 @@ class Analysis:
         named = (x.label for x in distinct[0].ranked if x.cell.name == self.run.reference)
         reference = next((label for label in named if label in labels), None)
         names = [cohort.name for cohort in distinct]
-        return Across(labels, names, metric, values, unranked, repeated, reference)
-
-    @cached_property
-    def ranking(self) -> Ranking | None:
-        if (across := self.across) is None or len(across.labels) < 3:
-            return None
-        return Ranking(across.labels, len(across.datasets), friedman(across.values))
+        test = friedman(values) if len(labels) >= 3 else None
+        return Across(labels, names, metric, values, unranked, repeated, reference, test)

@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.core.arrays import Ints, Texts
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.intervals import LEVEL
 from medbench.stats.predictions import PredictionSet
@@ -16,10 +17,15 @@ _SITE_LEVEL, _MIN_GAP = 0.01, 0.02
 _MAX_SITES = 100
 
 
+def _sites(cohort: CohortResult) -> tuple[Texts, Ints]:
+    """The sites' names, and each prediction's site."""
+    assert cohort.rows.sites is not None
+    return np.unique(cohort.rows.sites[cohort.tested], return_inverse=True)
+
+
 def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     """Each site's own predictions. A site that was left out whole is a test set."""
-    assert cohort.rows.sites is not None
-    names, site = np.unique(cohort.rows.sites[cohort.tested], return_inverse=True)
+    names, site = _sites(cohort)
     predictions = cell.predictions
     if predictions.design.scheme == "sites":
         predictions = replace(predictions, design=replace(predictions.design, scheme="test set"))
@@ -29,14 +35,9 @@ def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
 
 def within_sites(cohort: CohortResult, cell: CellResult) -> Evaluation:
     """With rows ranked only against those of their own site."""
-    assert cohort.rows.sites is not None
-    site, own = (
-        np.unique(cohort.rows.sites[cohort.tested], return_inverse=True)[1],
-        cell.predictions,
-    )
-    return Evaluation(
-        PredictionSet(replace(own.design, stratum=site), own.y_pred, own.scores, own.kind)
-    )
+    own = cell.predictions
+    design = replace(own.design, stratum=_sites(cohort)[1])
+    return Evaluation(PredictionSet(design, own.y_pred, own.scores, own.kind))
 
 
 def is_confounded(cohort: CohortResult) -> bool:
@@ -53,9 +54,8 @@ def is_confounded(cohort: CohortResult) -> bool:
     np.add.at(table, (site, y), 1)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(rows)
     statistic = (np.square(table - expected) / expected).sum()
-    if not chdtrc(site.max() * y.max(), statistic) < _SITE_LEVEL or np.isnan(
-        auc := leader.estimate("auc").value
-    ):
+    differs = chdtrc(site.max() * y.max(), statistic) < _SITE_LEVEL
+    if not differs or np.isnan(auc := leader.estimate("auc").value):
         return False
     # Where each site holds one class there is no figure within sites at all.
     return not auc - within_sites(cohort, leader).value("auc") < _MIN_GAP

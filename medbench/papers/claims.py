@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
 from medbench.report.wording import metric_name, p_value
-from medbench.stats.comparison import LEVEL, compare, holm
+from medbench.stats.comparison import compare, holm
+from medbench.stats.intervals import LEVEL, critical_value
 
 Status = Literal["holds", "does not hold", "undecided"]
 
@@ -36,13 +36,12 @@ def leads(
 ) -> ClaimResult:
     """It holds if the cell beats every rival, and fails if a rival beats it (Holm-adjusted)."""
     comparisons = [compare(cell.evaluation, rival.evaluation, metric) for rival in rivals]
-    gaps, p = (
-        np.array([x.difference for x in comparisons]),
-        holm(np.array([x.p for x in comparisons])),
-    )
+    gaps = np.array([x.difference for x in comparisons])
+    p = holm(np.array([x.p for x in comparisons]))
     lost, won = (p < LEVEL) & (gaps < 0), (p < LEVEL) & (gaps > 0)
     status: Status = "does not hold" if lost.any() else "holds" if won.all() else "undecided"
-    deciding = lost if lost.any() else ~won if not won.all() else won
+    # The evidence is the worst case among those that decided the status.
+    deciding = lost if lost.any() else won if won.all() else ~won
     at = int(np.where(deciding, gaps, np.inf).argmin())
     return ClaimResult(
         status,
@@ -62,9 +61,7 @@ def faster(
     ratios = log_time_ratios(quick, slow, time)
     half_width = np.inf
     if len(ratios) > 1:
-        half_width = (
-            stdtrit(len(ratios) - 1, 1 - LEVEL / 2) * ratios.std(ddof=1) / np.sqrt(len(ratios))
-        )
+        half_width = critical_value(len(ratios) - 1) * ratios.std(ddof=1) / np.sqrt(len(ratios))
     low, middle, high = np.exp(ratios.mean() + np.array([-half_width, 0, half_width]))
     status: Status = "holds" if low > factor else "does not hold" if high < factor else "undecided"
     return ClaimResult(

@@ -18,8 +18,8 @@ from medbench.papers.printed_values import printed_values
 from medbench.papers.values import Value, accuracy_value
 from medbench.report.figures.style import panels, series_style
 from medbench.report.wording import p_value
-from medbench.stats.comparison import LEVEL
 from medbench.stats.evaluation import deviation
+from medbench.stats.intervals import LEVEL
 
 PRINTED = printed_values("pso_kelm")
 DATASETS = ("breast", "brain", "colon")

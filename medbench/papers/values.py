@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.stats.comparison import LEVEL
 from medbench.stats.evaluation import Estimate
+from medbench.stats.intervals import LEVEL
 
 RULE = (
     "A value differs when the printed one lies outside our 95% interval. Where the paper prints an"

@@ -44,7 +44,7 @@ class Table:
     lead: bool = False
     # The first few columns hold words, and the rest numbers.
     text_columns: int = 1
-    # For the terminal. A column whose name is empty here is left out there.
+    # For the terminal, which then also cuts a long table short.
     short_header: Sequence[str] = ()
 
 

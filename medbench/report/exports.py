@@ -7,11 +7,12 @@ from dataclasses import asdict
 from medbench.analysis.runs import Analysis
 from medbench.core.options import Options
 from medbench.report.document import compose
-from medbench.report.extras import explanation_files
 from medbench.report.renderers.latex import render_latex
 from medbench.report.renderers.markdown import render_markdown
+from medbench.report.rules import rule_files
 from medbench.report.sections.across import standings_table
 from medbench.report.sheet import Sheet
+from medbench.report.trees import tree_files
 from medbench.storage.store import FORMAT
 
 
@@ -34,7 +35,8 @@ def export_files(analysis: Analysis, tables: dict[str, Sheet], *, report: bool) 
         "summary.md": render_markdown(document.blocks).encode(),
         "summary.tex": render_latex(document.blocks).encode(),
         "run.json": _run_json(analysis).encode(),
-        **explanation_files(analysis),
+        **rule_files(analysis),
+        **tree_files(analysis),
         **document.files,
     }
 
@@ -49,9 +51,9 @@ def _run_json(analysis: Analysis) -> str:
             "findings": [asdict(finding) for finding in x.findings],
         }
     record = {"format": FORMAT, "spec": run.spec, "data": data, **asdict(run.environment)}
-    if (ranking := analysis.ranking) is not None:
-        ranks = dict(zip(ranking.labels, ranking.test.mean_ranks.tolist(), strict=True))
-        record["friedman"] = ranking.test._asdict() | {"mean_ranks": ranks}
+    if (across := analysis.across) and across.friedman:
+        ranks = dict(zip(across.labels, across.friedman.mean_ranks.tolist(), strict=True))
+        record["friedman"] = across.friedman._asdict() | {"mean_ranks": ranks}
     text = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
     # JSON escapes only the lower control characters.
     return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -50,7 +50,7 @@ def rule_files(analysis: Analysis) -> dict[str, bytes]:
     for cohort in analysis.cohorts:
         for cell in cohort.cells:
             if rules := rules_of(cohort, cell):
-                keys = cell_keys(cohort, cell) | {"leaky": cell.cell.leaky}
+                keys = cell_keys(cohort, cell)
                 rows += [keys | {"rule": n} | x._asdict() for n, x in enumerate(rules, start=1)]
                 sections += _section(cohort, cell, rules)
     if not rows:
@@ -63,7 +63,7 @@ def rules_of(cohort: CohortResult, cell: CellResult) -> list[Rule]:
     if not cell.explained(BoxRules):
         return []
     (fitted,) = cell.explained(BoxRules)
-    return box_rules(fitted, [cohort.rows.classes[code] for code in cell.present])
+    return box_rules(fitted, cohort.explained_classes(cell))
 
 
 def box_rules(fitted: BoxRules, classes: list[str]) -> list[Rule]:

@@ -18,9 +18,7 @@ _COHORT = ("dataset", "cohort", "variable", "level", "class", "n", "missing", "c
 
 def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
     """Those that have any rows."""
-    cells = [
-        (x, y, cell_keys(x, y) | {"leaky": y.cell.leaky}) for x in cohorts for y in x.cells if y.ok
-    ]
+    cells = [(x, y, cell_keys(x, y)) for x in cohorts for y in x.cells if y.ok]
     tables = {
         "cohort": Sheet((row for x in cohorts for row in _table_one(x)), (*_COHORT, *MOMENTS)),
         "subgroups": Sheet(keys | rows for x, y, keys in cells for rows in _subgroups(x, y)),
@@ -51,8 +49,7 @@ def _table_one(cohort: CohortResult) -> Iterator[Rows]:
         for variable in variables:
             keys: Rows = {"dataset": cohort.name, "cohort": kind, "variable": variable.name}
             if len(cohort.rows.classes) == 2:
-                positive = cohort.rows.positive or 0
-                keys["smd_classes"] = variable.difference(2 - positive, variable, 1 + positive)
+                keys["smd_classes"] = variable.class_difference(cohort.rows.positive)
             if kind == "test" and variable.name in before:
                 keys["smd_cohorts"] = before[variable.name].difference(0, variable, 0)
             for group, name in enumerate(("all", *cohort.rows.classes)):
@@ -81,12 +78,6 @@ def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Rows]:
 
 def _net_benefit(cohort: CohortResult, cell: CellResult) -> Rows:
     value, _, low, high = np.array([net_benefit_estimate(cell.evaluation, x) for x in THRESHOLDS]).T
-    prevalence = cohort.prevalence
-    everyone = treat_all(prevalence, THRESHOLDS)
-    return {
-        "threshold": THRESHOLDS,
-        "net_benefit": value,
-        "treat_all": everyone,
-        "lo": low,
-        "hi": high,
-    }
+    everyone = treat_all(cohort.prevalence, THRESHOLDS)
+    benefit: Rows = {"threshold": THRESHOLDS, "net_benefit": value, "treat_all": everyone}
+    return benefit | {"lo": low, "hi": high}

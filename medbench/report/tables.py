@@ -14,6 +14,7 @@ from medbench.core.arrays import Floats
 from medbench.records.fits import TIMES
 from medbench.report.sheet import Rows, Sheet
 from medbench.spec.entries import options_text
+from medbench.stats.comparison import Comparison
 from medbench.stats.counts import Confusion, defined_mean
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure
@@ -21,19 +22,7 @@ from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure
 _TIMES = ("train_seconds", *TIMES)
 _KEYS = ["dataset", "reducer", "model", "labelled"]
 _FEATURES = ["dataset", "reducer", "feature", "selected", "labelled", "leaky", "model"]
-_COMPARISON = [
-    "dataset",
-    "metric",
-    "a",
-    "b",
-    "difference",
-    "lo",
-    "hi",
-    "test",
-    "p",
-    "p_holm",
-    "p_adjusted",
-]
+_COMPARISON = ["dataset", "metric", "a", "b", *Comparison._fields, "p_holm", "p_adjusted"]
 
 
 def build_tables(analysis: Analysis) -> dict[str, Sheet]:
@@ -63,18 +52,21 @@ def _standing(across: Across, cell: Standing) -> Rows:
     return keys | dict(zip(names, cell.values.tolist(), strict=True)) | record
 
 
-def cell_keys(cohort: CohortResult, result: CellResult) -> Rows:
+def _identity(cohort: CohortResult, result: CellResult) -> Rows:
     cell = result.cell
-    return dict(
-        zip(_KEYS, (cohort.name, cell.reducer.label, cell.model.label, cell.labelled), strict=True)
-    )
+    values = (cohort.name, cell.reducer.label, cell.model.label, cell.labelled)
+    return dict(zip(_KEYS, values, strict=True))
+
+
+def cell_keys(cohort: CohortResult, result: CellResult) -> Rows:
+    return _identity(cohort, result) | {"leaky": result.cell.leaky}
 
 
 def _stacked(
     cohorts: list[CohortResult], columns: Callable[[CohortResult, CellResult], Rows]
 ) -> Sheet:
     blocks = (
-        cell_keys(cohort, cell) | {"leaky": cell.cell.leaky} | columns(cohort, cell)
+        cell_keys(cohort, cell) | columns(cohort, cell)
         for cohort in cohorts
         for cell in cohort.cells
         if cell.ok
@@ -83,12 +75,13 @@ def _stacked(
 
 
 def _pair(cohort: CohortResult, pair: Pair) -> Rows:
-    values = (cohort.name, cohort.metric, pair.a.label, pair.b.label, *pair.comparison, *pair[3:])
+    a, b, comparison, p_holm, p_adjusted = pair
+    values = (cohort.name, cohort.metric, a.label, b.label, *comparison, p_holm, p_adjusted)
     return dict(zip(_COMPARISON, values, strict=True))
 
 
 def _summary(cohort: CohortResult, cell: CellResult) -> Rows:
-    row = cell_keys(cohort, cell) | {
+    row = _identity(cohort, cell) | {
         "params": cell.cell.params,
         "status": "ok" if cell.ok else "failed",
         "error": cell.error,
@@ -122,6 +115,7 @@ def _folds(cohort: CohortResult, cell: CellResult) -> Rows:
 def _predictions(cohort: CohortResult, cell: CellResult) -> Rows:
     design, rows, predictions = cohort.design, cohort.rows, cell.predictions
     classes = np.array(rows.classes, dtype=object)
+    ids = None if cohort.record.aggregate else rows.ids
     # A class that a training set lacked has no score.
     scored = np.isfinite(predictions.scores) & (predictions.kind != "vote")
     scores = np.where(scored, predictions.scores, np.nan)
@@ -129,9 +123,7 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> Rows:
         "repeat": design.repeat[design.split],
         "fold": np.array([split.fold for split in cohort.record.splits])[design.split],
         "row": rows.numbers[cohort.tested],
-        "id": ""
-        if rows.ids is None or cohort.record.aggregate
-        else rows.ids.astype(object)[cohort.tested],
+        "id": "" if ids is None else ids.astype(object)[cohort.tested],
         "group": "" if rows.groups is None else rows.groups.astype(object)[cohort.tested],
         "truth": classes[design.y_true],
         "predicted": classes[predictions.y_pred],
@@ -198,4 +190,4 @@ def _features(cohort: CohortResult) -> Iterator[Rows]:
     in_spec_order = sorted(selections(cohort), key=lambda x: cohort.cells.index(x[0]))
     for result, model in in_spec_order:
         shares = {"feature": list(result.selected), "selected": list(result.selected.values())}
-        yield cell_keys(cohort, result) | shares | {"leaky": result.cell.leaky, "model": model}
+        yield cell_keys(cohort, result) | shares | {"model": model}

@@ -16,11 +16,9 @@ def tree_files(analysis: Analysis) -> dict[str, bytes]:
     for cohort in analysis.cohorts:
         for cell in cohort.cells:
             if outline := cell.explained(Branch):
-                classes = [cohort.rows.classes[code] for code in cell.present]
+                classes = cohort.explained_classes(cell)
                 title = f"{cohort.name}: {cell.label}"
                 sections.append(f"{title}\n{'=' * len(title)}\n{outline_text(outline, classes)}")
-    return (
-        {"trees.txt": printable("\n\n".join([_PREAMBLE, *sections]) + "\n").encode()}
-        if sections
-        else {}
-    )
+    if not sections:
+        return {}
+    return {"trees.txt": printable("\n\n".join([_PREAMBLE, *sections]) + "\n").encode()}

@@ -48,11 +48,10 @@ def shown(measure: str, estimate: Estimate | Comparison) -> Interval:
 def decimals(value: float) -> str:
     if math.isnan(value):
         return ABSENT
-    return (
-        f"{value:.2g}"
-        if abs(value) >= 1e5
-        else f"{value:z.{3 if abs(value) < 0.5 else 2 if abs(value) < 10 else 0}f}"
-    )
+    if abs(value) >= 1e5:
+        return f"{value:.2g}"
+    places = 3 if abs(value) < 0.5 else 2 if abs(value) < 10 else 0
+    return f"{value:z.{places}f}"
 
 
 def in_a_sentence(measure: str, estimate: Estimate) -> str:

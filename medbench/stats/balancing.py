@@ -72,9 +72,8 @@ def nearest_to_perfect(scores: Floats, y_true: Ints) -> Balance:
         changes[:, code] = own[order, code]
         recalls = np.cumsum(np.vstack([right.sum(axis=0), changes]), axis=0)[1:n_rows, counts > 0]
         steps = shortfall[order]
-        cuts = (steps[:-1] / 2 + steps[1:] / 2)[
-            distinct := np.diff(steps) > 1e-12 * np.abs(steps[1:])
-        ]
+        distinct = np.diff(steps) > 1e-12 * np.abs(steps[1:])
+        cuts = (steps[:-1] / 2 + steps[1:] / 2)[distinct]
         if len(cuts):
             losses = np.square(1 - recalls[distinct]).sum(axis=1).round(12)
             offsets[code] = cuts[np.lexsort((np.abs(cuts - offsets[code]), losses))[0]]

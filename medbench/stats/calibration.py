@@ -77,7 +77,11 @@ def choose_cut(
     cuts, true, false = operating_points(score, is_positive)
     tpr, tnr = true / max(true[-1], 1), 1 - false / max(false[-1], 1)
     allowed = (tpr >= (sensitivity or 0) - 1e-12) & (tnr >= (specificity or 0) - 1e-12)
-    objective = tnr + 1e-9 * tpr if sensitivity else tpr + 1e-9 * tnr
-    if not sensitivity and not specificity:
+    # Among the cut-offs that meet a floor, the other rate decides, and the floor's own breaks ties.
+    if sensitivity:
+        objective = tnr + 1e-9 * tpr
+    elif specificity:
+        objective = tpr + 1e-9 * tnr
+    else:
         objective = tpr + tnr
     return float(cuts[np.where(allowed, objective, -1).argmax()])

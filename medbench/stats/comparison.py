@@ -39,7 +39,8 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
         return Comparison(np.nan, np.nan, np.nan, "", np.nan)
     if design.is_one_sample and (weights := _class_weights(design, metric)) is not None:
         return _mcnemar(a, b, weights, difference)
-    size, floor, counted = max(a.n_effective(metric), 1), 0.0, isinstance(measure, CountMeasure)
+    size, counted = max(a.n_effective(metric), 1), isinstance(measure, CountMeasure)
+    floor = 0.0
     if measure.is_share and (counted or abs(difference) >= 0.5):
         # Even if every disagreement favoured one cell, a gap on so few would vary this much.
         gap = min(abs(difference), 0.5)
@@ -105,9 +106,8 @@ def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -
     from scipy.special import bdtr
 
     y_true = a.design.y_true
-    gains = ((a.predictions.y_pred == y_true) * 1.0 - (b.predictions.y_pred == y_true)) * weights[
-        y_true
-    ]
+    a_right, b_right = ((x.predictions.y_pred == y_true).astype(float) for x in (a, b))
+    gains = (a_right - b_right) * weights[y_true]
     sizes, tosses = np.unique(np.abs(gains[gains != 0]), return_counts=True)
     test = "McNemar" if len(np.unique(weights[weights > 0])) == 1 else "McNemar (class-weighted)"
     if prod(int(count) + 1 for count in tosses) > _MAX_OUTCOMES:

@@ -49,6 +49,15 @@ class Description(Saved, tag="description"):
             np.sqrt(max((b - a) @ np.linalg.pinv(covariance, hermitian=True) @ (b - a), 0))
         )
 
+    def class_difference(self, positive: int | None) -> float:
+        """Of two classes, the positive one (or else the first) less the other."""
+        code = positive or 0
+        return self.difference(2 - code, self, 1 + code)
+
+    @property
+    def n_rows(self) -> Ints:
+        return self.n_observed + self.n_missing
+
 
 def patients_by_level(codes: Ints, n_levels: int, patients: Ints) -> Ints:
     """How many different patients hold each level."""
@@ -64,10 +73,8 @@ def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variab
         ends = (observed.min(), observed.max()) if len(observed) else (0, 0)
         if ends[0] == ends[1] or not np.isin(observed, ends).all():
             return variable
-        levels, values = (
-            tuple(f"{x:g}" for x in ends),
-            np.where(np.isnan(values), np.nan, values == ends[1]),
-        )
+        levels = tuple(f"{x:g}" for x in ends)
+        values = np.where(np.isnan(values), np.nan, values == ends[1])
         observed = (observed == ends[1]).astype(float)
     counts = np.bincount(observed.astype(int), minlength=len(levels))
     holders: Ints = counts

@@ -71,13 +71,13 @@ class Evaluation:
 
     @cached_property
     def by_split(self) -> dict[str, Floats]:
-        pooled, undefined = (
-            self.design.part is not self.design.split,
-            np.full(self.design.n_splits, np.nan),
-        )
-        ranks = [name for name, measure in MEASURES.items() if isinstance(measure, RankMeasure)]
+        # Scores that were ranked across splits, or within strata, give no value for a split.
+        ranked_by_split = self.design.part is self.design.split
+        undefined = np.full(self.design.n_splits, np.nan)
         return self._counted(self.confusion) | {
-            x: undefined if pooled else self.by_part(x) for x in ranks
+            name: self.by_part(name) if ranked_by_split else undefined
+            for name, measure in MEASURES.items()
+            if isinstance(measure, RankMeasure)
         }
 
     def value(self, name: str) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.stats.comparison import LEVEL
+from medbench.stats.intervals import LEVEL
 from medbench.stats.ranks import midranks
 
 _MAX_ORDERINGS, _SHUFFLES, _MAX_RANKS_TO_SHUFFLE = 400_000, 20_000, 300
@@ -56,8 +56,10 @@ def _range_quantile(k: int) -> float:
     from scipy.special import ndtr
 
     # P(range ≤ q) = k ∫ φ(z)·(Φ(z + q) − Φ(z))^(k − 1) dz
-    z, low, high = np.linspace(-9, 9, 361), 0.0, 12.0
+    z = np.linspace(-9, 9, 361)
     density = np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+    # Bisection, since importing scipy.optimize would take longer than the whole test.
+    low, high = 0.0, 12.0
     for _ in range(45):
         q = (low + high) / 2
         below = k * np.trapezoid(density * (ndtr(z + q) - ndtr(z)) ** (k - 1), z)

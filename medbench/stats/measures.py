@@ -11,17 +11,20 @@ from medbench.stats import ranking, risks
 from medbench.stats.counts import Confusion, RocSteps, defined_mean, ratio
 from medbench.stats.intervals import SampleSizes
 
+TableName = Literal["summary", "decisions", "calibration"]
+Scale = Literal["proportion", "probit", "log", "linear"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Measure:
     name: str
-    # As in a sentence, and as at the head of a narrow column.
+    # Its name in a sentence, and a shorter one for the terminal's table.
     title: str
     short: str = ""
     # The table for people that shows it. The CSV files have every measure.
-    table: Literal["summary", "decisions", "calibration"] | None = "summary"
+    table: TableName | None = "summary"
     # Where its interval is symmetric. A proportion's is Wilson's, from `lowest` to 1.
-    scale: Literal["proportion", "probit", "log", "linear"] = "proportion"
+    scale: Scale = "proportion"
     lowest: float = 0.0
     # It counts the rows of one class, or those predicted as one.
     one_class: bool = False
@@ -89,8 +92,8 @@ class RiskMeasure(Measure):
     """A function of probabilities, over all predictions."""
 
     formula: Callable[[risks.Risks], risks.Linearised]
-    table: Literal["summary", "decisions", "calibration"] | None = "calibration"
-    scale: Literal["proportion", "probit", "log", "linear"] = "linear"
+    table: TableName | None = "calibration"
+    scale: Scale = "linear"
 
 
 def _balanced_accuracy(c: Confusion) -> Floats:

@@ -48,14 +48,13 @@ class ByPatient:
             scores = np.add.reduceat(scores, self._starts) / sizes[:, None]
         if rule == "vote":
             # A tied vote is positive.
-            y_pred = (scores + 1e-9 * (np.arange(design.n_classes) == design.positive)).argmax(
-                axis=1
-            )
+            is_positive = np.arange(design.n_classes) == design.positive
+            y_pred = np.where(is_positive, scores + 1e-9, scores).argmax(axis=1)
         else:
             parts = np.split(scores, np.searchsorted(design.split, np.arange(1, design.n_splits)))
             y_pred = np.concatenate(
                 [decide(x)[0] for decide, x in zip(decisions, parts, strict=True)]
             )
-        return PredictionSet(
-            design, y_pred, scores, "vote" if rows.kind == "vote" and rule == "max" else kind
-        )
+        if rows.kind == "vote" and rule == "max":
+            kind = "vote"
+        return PredictionSet(design, y_pred, scores, kind)

@@ -35,7 +35,7 @@ def inflation(
     factor = float(np.interp(signal, (_WEAK, _CLEAR), factors))
     if n_terms is None or design.scheme == "sites":
         return factor
-    noise = n_terms and n_terms / (n_terms + max(signal - _LUCK, 0) ** 2)
+    noise = n_terms / (n_terms + max(signal - _LUCK, 0) ** 2) if n_terms else 0
     return min(factor, _SETTLED + (factors[0] - _SETTLED) * noise)
 
 

@@ -33,12 +33,8 @@ def roc_and_precision(cohort: CohortResult) -> Iterator[Figure]:
     for index, (tpr, ppv) in enumerate(curves.values()):
         roc.plot(np.append(0, GRID), np.append(0, tpr), **series_style(index), markevery=0.3)
         precision.plot(GRID, ppv, **series_style(index), markevery=0.3)
-    square = {
-        "xlim": (-0.02, 1.02),
-        "ylim": (0, 1.02),
-        "xticks": (0, 0.5, 1),
-        "yticks": (0, 0.5, 1),
-    }
+    ticks = (0, 0.5, 1)
+    square = {"xlim": (-0.02, 1.02), "ylim": (0, 1.02), "xticks": ticks, "yticks": ticks}
     roc.set(xlabel="1 − specificity", ylabel="Sensitivity", **square)
     precision.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", **square)
     averaged = {"splits": cohort.design.part.any(), "classes": cohort.rows.positive is None}
@@ -58,6 +54,7 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
     side, margin = count * cell_size, text_inches(names) + 0.45
     pitch = max(side, text_inches([short(cell.label, 32) for cell in cells])) + 0.3
     upright = text_inches(names) < cell_size
+    rotation = 0 if upright else 90
     width, height = margin + len(cells) * pitch, side + 0.35 + (0.5 if upright else margin)
     figure = Canvas(figsize=(width, height), dpi=DPI)
     axes = figure.add_axes((0, 0, 1, 1))
@@ -74,14 +71,7 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
         axes.text(left, -0.08, short(cell.label, 32))
         axes.text(left + side / 2, height - 0.42, "Predicted", ha="center", color=GREY)
         for centre, name in zip(centres, names, strict=True):
-            axes.text(
-                left + centre,
-                side + 0.06,
-                name,
-                ha="center",
-                va="top",
-                rotation=0 if upright else 90,
-            )
+            axes.text(left + centre, side + 0.06, name, ha="center", va="top", rotation=rotation)
         for row, column in np.argwhere(counts >= 0.05) if count <= _MAX_WRITTEN_CLASSES else ():
             value, ink = counts[row, column], "white" if shares[row, column] > 0.6 else "black"
             written = f"{value:.0f}" if value >= 100 else f"{round(value, 1):g}"

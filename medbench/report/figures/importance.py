@@ -4,7 +4,7 @@ import numpy as np
 
 from medbench.analysis.importance import Importance
 from medbench.report.blocks import Figure
-from medbench.report.figures.style import COLOURS, GREY, list_panel
+from medbench.report.figures.style import forest_panel, mark
 from medbench.report.wording import metric_name
 
 _MAX_LINES = 20
@@ -13,10 +13,8 @@ _MAX_LINES = 20
 def importance_figure(importance: Importance, metric: str) -> Figure:
     names = list(importance.falls)[:_MAX_LINES]
     fall, low, high = 100 * np.array([importance.falls[name][:3] for name in names]).T
-    figure, axes = list_panel(names)
-    axes.axvline(0, color=GREY, linestyle="--", linewidth=1)
-    axes.hlines(range(len(names)), low, high, colors=COLOURS[0])
-    axes.scatter(fall, range(len(names)), color=COLOURS[0], s=22, zorder=3)
+    figure, axes = forest_panel(names, fall, low, high)
+    mark(axes, 0)
     axes.set_xlabel(f"Fall in {metric_name(metric)} when shuffled (points)")
     caption = "Permutation importance on held-out rows, with 95% intervals."
     if len(names) < len(importance.falls):

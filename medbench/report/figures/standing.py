@@ -6,14 +6,15 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.analysis.runs import Ranking
+from medbench.analysis.runs import Across
 from medbench.analysis.verdicts import chance_level
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
     MAX_SERIES,
-    list_panel,
+    forest_panel,
+    mark,
     panels,
     series_style,
 )
@@ -31,14 +32,12 @@ def forest(cohort: CohortResult) -> Iterator[Figure]:
     cells = cohort.ranked[:_MAX_LINES] + leaky[:10]
     if not cells:
         return
-    figure, axes = list_panel([cell.label for cell in cells])
     value, _, low, high = 100 * np.array([cell.estimate(cohort.metric) for cell in cells]).T
     colours = [GREY if cell.cell.leaky else COLOURS[0] for cell in cells]
-    axes.hlines(range(len(cells)), low, high, colors=colours)
-    axes.scatter(value, range(len(cells)), c=colours, s=22, zorder=3)
+    figure, axes = forest_panel([cell.label for cell in cells], value, low, high, colours)
     caption = f"{metric_name(cohort.metric, capital=True)} with 95% intervals."
     if (level := chance_level(cohort, cohort.metric)) is not None:
-        axes.axvline(100 * level, color=GREY, linestyle="--", linewidth=1)
+        mark(axes, 100 * level)
         caption += " The dashed line is chance."
     axes.set_xlabel(f"{metric_name(cohort.metric, capital=True)} (%)")
     yield Figure("forest", caption + _of_the_best(_MAX_LINES, len(cohort.ranked)), figure)
@@ -72,20 +71,18 @@ def against_time(cohort: CohortResult) -> Iterator[Figure]:
     yield Figure("time", caption, figure)
 
 
-def critical_difference(ranking: Ranking) -> Figure:
-    order = np.argsort(ranking.test.mean_ranks, kind="stable")[:_MAX_LINES]
-    ranks, critical = ranking.test.mean_ranks[order], ranking.test.critical_difference
-    figure, axes = list_panel([ranking.labels[index] for index in order])
-    axes.scatter(ranks, range(len(ranks)), color=COLOURS[0], s=22, zorder=3)
-    axes.hlines(range(len(ranks)), ranks - critical / 2, ranks + critical / 2, colors=COLOURS[0])
-    axes.axvspan(
-        ranks[0] - critical / 2, ranks[0] + critical / 2, color=COLOURS[0], alpha=0.1, lw=0
-    )
-    axes.set_xlabel(f"Mean rank over {ranking.n_datasets} datasets (1 is best)")
+def critical_difference(across: Across) -> Iterator[Figure]:
+    if (test := across.friedman) is None:
+        return
+    order = np.argsort(test.mean_ranks, kind="stable")[:_MAX_LINES]
+    ranks, critical = test.mean_ranks[order], test.critical_difference
+    low, high = ranks - critical / 2, ranks + critical / 2
+    figure, axes = forest_panel([across.labels[index] for index in order], ranks, low, high)
+    axes.axvspan(low[0], high[0], color=COLOURS[0], alpha=0.1, lw=0)
+    axes.set_xlabel(f"Mean rank over {len(across.datasets)} datasets (1 is best)")
     caption = (
         f"Critical-difference diagram. Each bar spans Nemenyi's difference ({critical:.2f}),"
         " so two cells differ at the 5% level when their bars do not overlap."
     )
-    return Figure(
-        "critical_difference", caption + _of_the_best(len(order), len(ranking.labels)), figure
-    )
+    caption += _of_the_best(len(order), len(across.labels))
+    yield Figure("critical_difference", caption, figure)

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
+from medbench.core.arrays import Floats
 from medbench.report.wording import one_line
 
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat the difference.
@@ -129,6 +130,25 @@ def list_panel(labels: list[str], width: float = 3.4) -> tuple[Figure, Axes]:
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(axis="x")
     return figure, axes
+
+
+def forest_panel(
+    labels: list[str],
+    values: Floats,
+    low: Floats,
+    high: Floats,
+    colours: Sequence[str] = COLOURS[:1],
+) -> tuple[Figure, Axes]:
+    """A `list_panel` with a dot and its interval on each line."""
+    figure, axes = list_panel(labels)
+    axes.hlines(range(len(labels)), low, high, colors=list(colours))
+    axes.scatter(values, range(len(labels)), color=list(colours), s=22, zorder=3)
+    return figure, axes
+
+
+def mark(axes: Axes, value: float) -> None:
+    """The dashed line that a forest plot is read against."""
+    axes.axvline(value, color=GREY, linestyle="--", linewidth=1, zorder=1.9)
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

@@ -78,7 +78,7 @@ def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: s
     return Figure(name, caption, figure)
 
 
-def mean_curve(cell: CellResult) -> Floats | None:
+def _mean_curve(cell: CellResult) -> Floats | None:
     """Over the splits. A fit that stopped early keeps its last value."""
     curves = [fit.curve for fit in cell.fits if fit.curve is not None and len(fit.curve)]
     if not curves:
@@ -89,7 +89,7 @@ def mean_curve(cell: CellResult) -> Floats | None:
 
 
 def convergence(cohort: CohortResult) -> Iterator[Figure]:
-    curves = [(x.label, curve) for x in cohort.ranked if (curve := mean_curve(x)) is not None]
+    curves = [(x.label, curve) for x in cohort.ranked if (curve := _mean_curve(x)) is not None]
     if not (curves := curves[:MAX_SERIES]):
         return
     figure, (axes,) = panels(height=2.0, legend=[label for label, _ in curves])

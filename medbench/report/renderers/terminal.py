@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rich.box import SIMPLE_HEAD
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -37,20 +37,15 @@ def show(blocks: Sequence[Block]) -> None:
 def _show_table(table: Table) -> None:
     """To fit 80 columns, only the first figure keeps its interval, and only words are wrapped."""
     grid = Grid(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    shown = [index for index, name in enumerate(table.short_header or table.header) if name]
-    for index in shown:
-        name, figure = (table.short_header or table.header)[index], index >= table.text_columns
-        heading = Text(printable(name))
-        grid.add_column(
-            heading, justify="right" if figure else "left", no_wrap=figure, overflow="fold"
-        )
+    for index, name in enumerate(table.short_header or table.header):
+        is_figure = index >= table.text_columns
+        justify: JustifyMethod = "right" if is_figure else "left"
+        grid.add_column(Text(printable(name)), justify=justify, no_wrap=is_figure, overflow="fold")
     rows = table.rows[:_MAX_ROWS] if table.short_header else table.rows
     for number, row in enumerate(rows):
         texts = [
-            x.value
-            if isinstance(x := row[index], Interval) and index > table.text_columns
-            else str(x)
-            for index in shown
+            x.value if isinstance(x, Interval) and index > table.text_columns else str(x)
+            for index, x in enumerate(row)
         ]
         style = "bold" if table.lead and not number else ""
         grid.add_row(*(Text(printable(text)) for text in texts), style=style)

@@ -14,33 +14,33 @@ _MAX_CELLS = 8
 
 @section(10, "closing")
 def across_datasets(analysis: Analysis) -> Iterator[Block]:
-    if (ranking := analysis.ranking) is None or (across := analysis.across) is None:
+    if (across := analysis.across) is None or (test := across.friedman) is None:
         return
-    test, best = ranking.test, int(ranking.test.mean_ranks.argmin())
+    best = int(test.mean_ranks.argmin())
     finding = "The cells differ" if test.p < LEVEL else "The ranks could differ by chance"
-    sentences = [
-        f"Across {ranking.n_datasets} datasets, {ranking.labels[best]} has the best mean rank"
-        f" ({test.mean_ranks[best]:.1f} of {len(ranking.labels)}). {finding}"
+    text = (
+        f"Across {len(across.datasets)} datasets, {across.labels[best]} has the best mean rank"
+        f" ({test.mean_ranks[best]:.1f} of {len(across.labels)}). {finding}"
         f" (Friedman's test, {p_value(test.p)})."
-    ]
-    if across.unranked:
-        sentences.append(
-            f"Left out, for want of a figure on some dataset: {in_words(across.unranked)}."
-        )
-    if across.repeated:
-        sentences.append(
-            f"Left out, as patients who are already counted: {in_words(across.repeated)}."
-        )
+    )
     yield Heading("Across datasets", 2)
-    yield Paragraph(" ".join(sentences), "verdict")
+    yield Paragraph(" ".join([text, *_left_out(across)]), "verdict")
+
+
+def _left_out(across: Across) -> Iterator[str]:
+    if across.unranked:
+        yield f"Left out, for want of a figure on some dataset: {in_words(across.unranked)}."
+    if across.repeated:
+        yield f"Left out, as patients who are already counted: {in_words(across.repeated)}."
 
 
 @section(11, "closing", only="files")
 def across_tables(analysis: Analysis) -> Iterator[Block]:
-    if analysis.across is not None:
-        if analysis.ranking is None:
-            yield Heading("Across datasets", 2)
-        yield standings_table(analysis.across)
+    if (across := analysis.across) is None:
+        return
+    if across.friedman is None:
+        yield Heading("Across datasets", 2)
+    yield standings_table(across)
 
 
 def standings_table(across: Across) -> Table:

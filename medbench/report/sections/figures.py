@@ -34,5 +34,5 @@ def about_the_fits(cohort: CohortResult) -> Iterator[Block | Figure]:
 def critical_difference(analysis: Analysis) -> Iterator[Figure]:
     from medbench.report.figures import standing
 
-    if analysis.ranking:
-        yield standing.critical_difference(analysis.ranking)
+    if analysis.across:
+        yield from standing.critical_difference(analysis.across)

@@ -65,7 +65,7 @@ def _development(frozen: FrozenModel) -> Iterator[str]:
         f" ({counted(frozen.n_rows, 'sample')}){chosen}."
     )
     if frozen.recalibrated_on:
-        yield (f"Its risks and cut-off had then been recalibrated on {frozen.recalibrated_on}.")
+        yield f"Its risks and cut-off had then been recalibrated on {frozen.recalibrated_on}."
     yield "Its preparation of the data, its parameters and its cut-off were applied unchanged."
 
 
@@ -110,14 +110,9 @@ def _entries(entries: Iterable[ModelEntry | ReducerEntry]) -> str:
 
 def _dataset(cohort: CohortResult) -> str:
     data, unit = cohort.data, "image" if cohort.data.images else "sample"
-    parts = [
-        counted(
-            data.n_rows,
-            f"training {unit}"
-            if cohort.is_external and not cohort.record.evaluation_only
-            else unit,
-        )
-    ]
+    if cohort.is_external and not cohort.record.evaluation_only:
+        unit = f"training {unit}"
+    parts = [counted(data.n_rows, unit)]
     if data.n_unlabelled:
         parts.append(f"{data.n_unlabelled:,} of them unlabelled")
     if not data.images:
@@ -211,7 +206,7 @@ def _is_calibrated(model: ModelEntry) -> bool:
 def _cut_offs(
     cohorts: list[CohortResult], models: list[ModelEntry], metric: str, inner: str
 ) -> Iterator[str]:
-    risks = {x.cell.model.series for y in cohorts for x in y.cells if x.ok and x.has_probabilities}
+    risks = {x.cell.model.series for y in cohorts for x in y.cells if x.has_probabilities}
     untrained = all(x.record.evaluation_only and not x.record.frozen for x in cohorts)
     by_rule: dict[str, list[str]] = {}
     for model in models:
@@ -282,7 +277,7 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
         cohort.record.participants and cohort.record.participants.subgroups for cohort in cohorts
     ):
         yield "Subgroups with enough events and non-events were compared by Cochran's Q."
-    if analysis.ranking:
+    if analysis.across and analysis.across.friedman:
         yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
     if analysis.across:
         yield "Pairs were compared across datasets by Wilcoxon's signed-rank test, after Holm."

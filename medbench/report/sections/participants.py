@@ -63,30 +63,35 @@ def _table_one(
 ) -> Table:
     classes, positive = cohort.rows.classes, cohort.rows.positive
     groups = range(len(classes) + 1 if len(classes) <= _MAX_CLASSES else 1)
-    sizes = variables[0].n_observed + variables[0].n_missing
+    sizes = variables[0].n_rows
     header = ["Variable", *(f"{('All', *classes)[x]} (n = {sizes[x]:,})" for x in groups)]
     caption = "Table 1. Mean (SD), or rows (% of those with a value)."
     before = {x.name: x for x in training or ()}
     if before:
-        n_trained = next(x.n_observed[0] + x.n_missing[0] for x in before.values())
+        n_trained = next(x.n_rows[0] for x in before.values())
         header += [f"Training (n = {n_trained:,})", "SMD"]
         caption += " SMD is the standardised difference of these rows from the training rows."
     elif len(classes) == 2:
         header.append("SMD")
         caption += " SMD is the standardised difference between the classes."
-    rows = []
+    rows, has_smd = [], bool(before) or len(classes) == 2
     for variable in variables:
         columns, smd = [(variable, group) for group in groups], np.nan
         if (other := before.get(variable.name)) is not None and other.levels == variable.levels:
             columns.append((other, 0))
             smd = other.difference(0, variable, 0)
         elif len(classes) == 2 and not before:
-            smd = variable.difference(2 - (positive or 0), variable, 1 + (positive or 0))
-        for number, (name, index) in enumerate(_lines(variable)):
-            cells = [name, *(_figure(x, group, index) for x, group in columns)]
-            first = [ABSENT if isnan(smd) else f"{smd:z.2f}", f"{variable.n_missing[0]:,}"]
-            ends = (first if not number else ["", ""])[header[-1] != "SMD" :]
-            rows.append(cells + [ABSENT] * (len(header) + 1 - len(cells) - len(ends)) + ends)
+            smd = variable.class_difference(positive)
+        last = [f"{variable.n_missing[0]:,}"]
+        if has_smd:
+            last.insert(0, ABSENT if isnan(smd) else f"{smd:z.2f}")
+        for name, level in _lines(variable):
+            figures = [_figure(x, group, level) for x, group in columns]
+            if before and len(columns) == len(groups):
+                figures.append(ABSENT)
+            rows.append([name, *figures, *last])
+            # The SMD and the gaps are the whole variable's, so only its first line has them.
+            last = [""] * len(last)
     if len(variables) == _MAX_VARIABLES or any(len(x.levels) > _MAX_LEVELS for x in variables):
         caption += " cohort.csv has every variable and level."
     return Table([*header, "Missing"], rows, caption)
@@ -97,7 +102,9 @@ def _lines(variable: Description) -> list[tuple[str, int | None]]:
     if not variable.levels:
         return [(variable.name, None)]
     shown = np.sort(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS]).tolist()
-    return [(f"{variable.name}: {variable.levels[x]}", x) for x in shown[len(shown) == 2 :]]
+    if len(shown) == 2:
+        shown = shown[1:]
+    return [(f"{variable.name}: {variable.levels[x]}", x) for x in shown]
 
 
 def _figure(variable: Description, group: int, level: int | None) -> str:
@@ -112,16 +119,10 @@ def _figure(variable: Description, group: int, level: int | None) -> str:
 def sample_size(cohort: Cohort) -> str:
     """By Riley's criteria, where they apply: two classes, and few enough predictors."""
     people, rows = cohort.participants, cohort.rows
-    if (
-        not people
-        or not rows
-        or not people.n_parameters
-        or len(rows.classes) != 2
-        or cohort.evaluation_only
-    ):
+    if not people or not rows or cohort.evaluation_only:
         return ""
     counts = np.array(people.class_counts)
-    if not counts.all():
+    if not people.n_parameters or len(rows.classes) != 2 or not counts.all():
         return ""
     prevalence = counts[rows.positive or 0] / counts.sum()
     size = riley.minimum_size(people.n_parameters, prevalence, people.expected_r2)

@@ -7,13 +7,14 @@ import numpy as np
 from medbench.analysis.added_value import added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.contests import Contest
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
 from medbench.report.document import section
 from medbench.report.wording import ABSENT, metric_name, p_text, shown, with_interval
 from medbench.stats.curves import net_benefit_estimate, treat_all
 from medbench.stats.measures import MEASURES
 
-_MAX_CELLS = 8
+_MAX_CELLS, _MAX_COMPARISONS = 8, 20
 _USUAL_THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 
 
@@ -72,38 +73,42 @@ def decision_curve(cohort: CohortResult) -> Iterator[Block]:
 @section(48, only="files")
 def comparisons(cohort: CohortResult) -> Iterator[Block]:
     for contest in cohort.contests:
-        name = metric_name(contest.measure, capital=True)
-        rows: list[list[str | Interval]]
-        if values := added_value(cohort, contest)[:20]:
-            header = ["Cell", "AUC (points)", "Brier score", "Net benefit (per 100)"]
-            rows = [
-                [
-                    x.contrast.a.label,
-                    with_interval(x.auc),
-                    shown("brier", x.brier) if x.brier else ABSENT,
-                    with_interval(x.net_benefit) if x.net_benefit else ABSENT,
-                    p_text(x.contrast.p_adjusted),
-                ]
-                for x in values
-            ]
-            caption = "Each cell less the reference, with 95% intervals."
-            caption += f" The p-value is for {metric_name(contest.measure)}."
-            if any(x.net_benefit for x in values):
-                caption += f" Net benefit is at a risk of {clinical_threshold(cohort):.1%}."
-            elif not values[0].contrast.b.has_probabilities:
-                caption += " The reference gives no risks; `calibrate: true` would give it some."
-            yield Heading(f"Added value over {values[0].contrast.b.label}")
-            yield Table([*header, "Adjusted p"], rows, caption)
-        elif contrasts := contest.with_leader[:20]:
-            rows = [
-                [
-                    x.b.label,
-                    with_interval(x.comparison),
-                    p_text(x.comparison.p),
-                    p_text(x.p_adjusted),
-                ]
-                for x in contrasts
-            ]
-            caption = f"{name}, by the {contrasts[0].comparison.test} test."
-            yield Heading(f"The nearest rivals of {contest.leader.label}")
-            yield Table(["Cell", "Points behind", "p", "Adjusted p"], rows, caption)
+        if contest.with_reference:
+            yield from _added_value(cohort, contest)
+        elif contest.with_leader:
+            yield from _rivals(contest)
+
+
+def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[Block]:
+    values = added_value(cohort, contest)[:_MAX_COMPARISONS]
+    reference = values[0].contrast.b
+    header = ["Cell", "AUC (points)", "Brier score", "Net benefit (per 100)", "Adjusted p"]
+    rows: list[list[str | Interval]] = [
+        [
+            x.contrast.a.label,
+            with_interval(x.auc),
+            shown("brier", x.brier) if x.brier else ABSENT,
+            with_interval(x.net_benefit) if x.net_benefit else ABSENT,
+            p_text(x.contrast.p_adjusted),
+        ]
+        for x in values
+    ]
+    caption = "Each cell less the reference, with 95% intervals."
+    caption += f" The p-value is for {metric_name(contest.measure)}."
+    if any(x.net_benefit for x in values):
+        caption += f" Net benefit is at a risk of {clinical_threshold(cohort):.1%}."
+    elif not reference.has_probabilities:
+        caption += " The reference gives no risks; `calibrate: true` would give it some."
+    yield Heading(f"Added value over {reference.label}")
+    yield Table(header, rows, caption)
+
+
+def _rivals(contest: Contest) -> Iterator[Block]:
+    contrasts = contest.with_leader[:_MAX_COMPARISONS]
+    rows: list[list[str | Interval]] = [
+        [x.b.label, with_interval(x.comparison), p_text(x.comparison.p), p_text(x.p_adjusted)]
+        for x in contrasts
+    ]
+    name, test = metric_name(contest.measure, capital=True), contrasts[0].comparison.test
+    yield Heading(f"The nearest rivals of {contest.leader.label}")
+    yield Table(["Cell", "Points behind", "p", "Adjusted p"], rows, f"{name}, by the {test} test.")

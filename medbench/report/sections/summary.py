@@ -1,4 +1,4 @@
-"""The title, and each cohort's main table, remarks, comparisons and audit."""
+"""The title, and each cohort's main table, remarks and audit."""
 
 from collections.abc import Iterator
 
@@ -7,13 +7,7 @@ from medbench.analysis.runs import Analysis
 from medbench.core.findings import Finding
 from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
 from medbench.report.document import section
-from medbench.report.wording import (
-    duration,
-    in_words,
-    metric_name,
-    percent,
-    shown,
-)
+from medbench.report.wording import duration, in_words, metric_name, percent, shown
 from medbench.stats.measures import MEASURES
 
 

@@ -18,10 +18,8 @@ def case_mix(cohort: CohortResult) -> Iterator[Block]:
         return
     own, sentences = {variable.name: variable for variable in people.variables}, []
     if (positive := cohort.rows.positive) is not None:
-        before, after = (
-            (sizes := x.n_observed + x.n_missing)[1 + positive] / sizes[0]
-            for x in (people.training[0], people.variables[0])
-        )
+        sizes = people.training[0].n_rows, people.variables[0].n_rows
+        before, after = (n_rows[1 + positive] / n_rows[0] for n_rows in sizes)
         name = cohort.rows.classes[positive]
         sentences.append(
             f"Class {name} is {after:.1%} of these rows, and {before:.1%} of training's."

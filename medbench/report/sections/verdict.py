@@ -33,12 +33,11 @@ def cohort_verdict(cohort: CohortResult) -> str:
     if not cohort.ranked:
         return " ".join(["No cell could be ranked.", *_unranked(cohort)])
     contests = cohort.contests
+    if len(contests) > 3:
+        # Of many shares of labels, the smallest and the largest are enough.
+        contests = [contests[0], contests[-1]]
     sentences = [
-        *(
-            x
-            for contest in contests[:: 1 if len(contests) <= 3 else len(contests) - 1]
-            for x in _standing(contest, cohort)
-        ),
+        *(sentence for contest in contests for sentence in _standing(contest, cohort)),
         *_absent_classes(cohort),
         *_baseline(cohort),
         *_permutations(cohort),
@@ -68,8 +67,8 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
         f"{percent(contest.corrected)}% after allowing for picking the best of {len(contest.cells)}"
     )
     yield f"{leader} leads, with {figure}, or {corrected}."
-    if (reference := cohort.reference_in(contest)) is not None:
-        yield from _against_reference(contest, reference)
+    if contest.reference is not None:
+        yield from _against_reference(contest, contest.reference)
         yield from _added_value(cohort, contest)
         return
     if tied := _names(x.b for x in contest.with_leader if not x.differs):
@@ -92,7 +91,7 @@ def _miscalibration(cell: CellResult) -> Iterator[str]:
 
 
 def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:
-    contrasts, name = contest.with_reference(reference), f"the reference, {reference.label}"
+    contrasts, name = contest.with_reference, f"the reference, {reference.label}"
     if better := [x.a for x in contrasts if x.differs and x.comparison.difference > 0]:
         yield f"{_names(better)} {'beats' if len(better) == 1 else 'beat'} {name}."
     if tied := _names(x.a for x in contrasts if not x.differs):
