@@ -31,6 +31,11 @@ def all_of(results: Iterable[ClaimResult]) -> ClaimResult:
     return ClaimResult("does not hold" if "does not hold" in statuses else status, evidence)
 
 
+def is_above(bar: float, low: float, high: float) -> Status:
+    """Of a figure with this interval."""
+    return "holds" if low > bar else "does not hold" if high < bar else "undecided"
+
+
 def leads(
     cohort: CohortResult, cell: CellResult, rivals: Sequence[CellResult], metric: str = "accuracy"
 ) -> ClaimResult:
@@ -63,9 +68,8 @@ def faster(
     if len(ratios) > 1:
         half_width = critical_value(len(ratios) - 1) * ratios.std(ddof=1) / np.sqrt(len(ratios))
     low, middle, high = np.exp(ratios.mean() + np.array([-half_width, 0, half_width]))
-    status: Status = "holds" if low > factor else "does not hold" if high < factor else "undecided"
     return ClaimResult(
-        status,
+        is_above(factor, low, high),
         f"{name}: {slow.label} takes {middle:.3g} times as long as {quick.label}"
         f" (95% interval {low:.3g} to {high:.3g}).",
     )

@@ -13,7 +13,7 @@ from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Value, accuracy_value
+from medbench.papers.values import Value, accuracy_value, mean_and_sd
 from medbench.report.figures.style import panels, series_style
 from medbench.stats.evaluation import deviation
 
@@ -51,11 +51,9 @@ def _accuracy(cohort: CohortResult, method: str, part: str, reading: str) -> Val
     if part == "test":
         value = accuracy_value(keys, cohort, cell, mean)
     else:
-        train, one_row = (
-            100 * cell.per_split("train_accuracy"),
-            100 / cohort.record.splits[0].n_train,
-        )
-        value = Value(keys, float(train.mean()), deviation(train), printed=mean, one_row=one_row)
+        train = 100 * cell.per_split("train_accuracy")
+        one_row = 100 / cohort.record.splits[0].n_train
+        value = Value(keys, *mean_and_sd(train), printed=mean, one_row=one_row)
     return replace(value, printed_sd=sd, trials=(len(cell.fits), PRINTED["trials"]))
 
 
@@ -80,14 +78,12 @@ def _width(cohort: CohortResult, method: str) -> Value:
         printed=PRINTED["table2"][cohort.name][method]["nodes"],
         quantity="hidden nodes",
     )
-    return replace(
-        value, reasons=(value.among("single trials", float(nodes.min()), float(nodes.max())),)
-    )
+    return replace(value, reasons=(value.among("single trials", nodes),))
 
 
 def _time(cohort: CohortResult, method: str, measure: str, printed: float | None) -> Value:
     keys, times = _keys(cohort.name, method, measure), cohort.cell(method).per_split("fit_seconds")
-    return Value(keys, float(times.mean()), deviation(times), printed=printed, aside="time")
+    return Value(keys, *mean_and_sd(times), printed=printed, aside="time")
 
 
 def table2(lab: Lab) -> PaperFigure:
@@ -148,15 +144,18 @@ def _wins(winner: str, loser: str, *names: str) -> Callable[[Lab], ClaimResult]:
     return test
 
 
+def _span(ratios: list[float]) -> str:
+    return f"{min(ratios):.0f} to {max(ratios):.0f} times"
+
+
 def summary(lab: Lab, values: list[Value]) -> Summary:
     timed = lab.run("times", FEW).values()
     ours = [np.exp(log_time_ratios(x.cell("ELM"), x.cell("BP")).mean()) for x in timed]
     printed = [x["BP"]["seconds"] / x["ELM"]["seconds"] for x in PRINTED["table2"].values()]
-    spans = (f"{min(ratios):.0f} to {max(ratios):.0f} times" for ratios in (printed, ours))
     shown = [x for x in having(values, reading=READING) if x.printed is not None]
     return Summary(
         main_table("Table 2, on reshuffled splits.", shown, ("data", "method"), ("measure",)),
-        Headline(ELM_IS_FASTER, next(spans), next(spans), _elm_is_faster(lab).status),
+        Headline(ELM_IS_FASTER, _span(printed), _span(ours), _elm_is_faster(lab).status),
     )
 
 

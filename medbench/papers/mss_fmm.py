@@ -10,11 +10,10 @@ from medbench.papers.lab import Cohorts, Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Aside, Value, accuracy_value, in_percent
+from medbench.papers.values import Aside, Value, accuracy_value, in_percent, mean_and_sd
 from medbench.report.figures.boxes import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
-from medbench.stats.evaluation import deviation
 
 PRINTED = printed_values("mss_fmm")
 MSS, PRUNED = "MSS-FMM", "MSS-FMM (pruned)"
@@ -61,7 +60,7 @@ def _accuracy(
         for x in cohort.cells
         if x is not cell and (_method(x), x.cell.labelled) == (_method(cell), cell.cell.labelled)
     ]
-    reasons.append(value.among("single runs of ten folds", float(runs.min()), float(runs.max())))
+    reasons.append(value.among("single runs of ten folds", runs))
     return replace(value, reasons=tuple(reasons))
 
 
@@ -91,9 +90,7 @@ def table2(lab: Lab) -> PaperTable:
                 keys, sizes = _keys(name, cell, "boxes"), cell.per_split("model_size")
                 other = cell.cell.model.label in OTHER_READINGS
                 aside: Aside = "another reading" if other else "suggested a reading"
-                count = Value(
-                    keys, float(sizes.mean()), deviation(sizes), printed=boxes, aside=aside
-                )
+                count = Value(keys, *mean_and_sd(sizes), printed=boxes, aside=aside)
                 values += [_accuracy(cohort, cell, accuracy), count]
     caption = (
         "Table 2. MSS-FMM at the printed θ: 10 folds, repeated 5 times with 10% of the labels and 3"

@@ -15,10 +15,9 @@ from medbench.papers.lab import Lab, Quick
 from medbench.papers.main_table import main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Value, accuracy_value
+from medbench.papers.values import Value, accuracy_value, mean_and_sd
 from medbench.report.figures.style import panels, series_style
 from medbench.report.wording import p_value
-from medbench.stats.evaluation import deviation
 from medbench.stats.intervals import LEVEL
 
 PRINTED = printed_values("pso_kelm")
@@ -81,7 +80,7 @@ def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
         for method in METHODS:
             times = _timed(cohort, method, solver).per_split("fit_seconds")
             keys = {"data": name, "method": method, "measure": "training time (s)"}
-            values.append(Value(keys, float(times.mean()), deviation(times), printed="lost"))
+            values.append(Value(keys, *mean_and_sd(times), printed="lost"))
     return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
 
 

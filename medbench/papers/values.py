@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple, get_args
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.stats.evaluation import Estimate
+from medbench.core.arrays import Floats
+from medbench.stats.evaluation import Estimate, deviation
 from medbench.stats.intervals import LEVEL
 
 RULE = (
@@ -110,9 +111,10 @@ class Value:
         closes = not other.is_contradicted and other.gap <= self.gap / 2
         return Reason(f"{reading} gives {number(other.ours)}", closes)
 
-    def among(self, runs: str, low: float, high: float) -> Reason:
+    def among(self, runs: str, figures: Floats) -> Reason:
         """Whether the printed value could be one of the single runs that ours sums up."""
         assert isinstance(self.printed, int | float)
+        low, high = float(figures.min()), float(figures.max())
         words = f"{runs} range from {number(low)} to {number(high)}"
         return Reason(words, bool(low <= self.printed <= high))
 
@@ -125,6 +127,10 @@ def number(value: float | str) -> str:
     if float(value).is_integer():
         return f"{value:,.0f}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def mean_and_sd(values: Floats) -> tuple[float, float]:
+    return float(values.mean()), deviation(values)
 
 
 def in_percent(estimate: Estimate) -> tuple[float, float, float, float]:

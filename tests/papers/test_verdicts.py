@@ -53,7 +53,8 @@ def test_only_a_reason_that_closes_the_gap_explains_it():
     # A wider interval, and a nearer value that still differs.
     assert not far.under("x", value(81, 20)).closes_gap
     assert not far.under("x", value(87, 2)).closes_gap
-    assert far.among("runs", 70, 91).closes_gap and not far.among("runs", 70, 89).closes_gap
+    assert far.among("runs", np.array([70, 91])).closes_gap
+    assert not far.among("runs", np.array([70, 89])).closes_gap
     assert far.reason == "unexplained"
     assert value(80, 2, Reason("a", False)).reason == "unexplained (tried: a)"
     assert value(80, 2, Reason("a", False), Reason("b", True)).reason == "b"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from medbench.papers.claims import ClaimResult, Status, all_of, faster, leads
+from medbench.papers.claims import ClaimResult, all_of, faster, is_above, leads
 from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, RIVALS, cohort, grid, methods
 from medbench.papers.lab import Lab
 
@@ -32,9 +32,8 @@ def _every_fold_is_high(lab: Lab) -> ClaimResult:
     """One low fold may be chance, so it fails only if the interval of them all is too low."""
     cell, least = methods(lab)[PROPOSED], PRINTED["least_fold"]
     folds, high = 100 * cell.evaluation.by_split["accuracy"], 100 * cell.estimate("accuracy").hi
-    status: Status = "does not hold" if high < least else "undecided"
     return ClaimResult(
-        "holds" if folds.min() > least else status,
+        is_above(least, folds.min(), high),
         f"{DATA}: {(folds > least).sum()} of {len(folds)} folds are above {least}%, and the 95%"
         f" interval of the accuracy ends at {high:.1f}%.",
     )

@@ -5,8 +5,7 @@ from medbench.papers.l1l2_elm.runs import PRINTED, PROPOSED, STAND_IN, cohort, m
 from medbench.papers.lab import Lab
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, PaperTable, Summary
-from medbench.papers.values import Value, in_percent
-from medbench.stats.evaluation import deviation
+from medbench.papers.values import Value, in_percent, mean_and_sd
 
 _AREA = "The last method is ours: logistic regression on the nodule's area alone."
 
@@ -44,8 +43,7 @@ def table2(lab: Lab) -> PaperTable:
         values += [
             Value(
                 {"method": name, "measure": measure},
-                cell.mean(figure),
-                deviation(cell.per_split(figure)),
+                *mean_and_sd(cell.per_split(figure)),
                 printed="lost",
                 stand_in=True,
             )

@@ -106,9 +106,7 @@ class Contest:
             )
             ours, theirs = (measure.of(x.evaluation.confusion_by_repeat) for x in pair)
             runs = 100 * (ratio(ours, theirs) - 1)
-            yield replace(
-                value, reasons=(value.among("single runs", float(runs.min()), float(runs.max())),)
-            )
+            yield replace(value, reasons=(value.among("single runs", runs),))
 
     def own_method_leads(self, *excused: str) -> ClaimResult:
         *rivals, own = (cell for name, cell in self.cells.items() if name not in excused)

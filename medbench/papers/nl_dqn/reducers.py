@@ -9,15 +9,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claims import ClaimResult, Status, all_of
+from medbench.papers.claims import ClaimResult, all_of, is_above
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
 from medbench.papers.paper import Headline, PaperFigure, PaperTable, Summary
-from medbench.papers.values import Reason, Value, in_percent
+from medbench.papers.values import Reason, Value, in_percent, mean_and_sd
 from medbench.report.figures.style import GREY, panels, series_style
-from medbench.stats.evaluation import Estimate, deviation
+from medbench.stats.evaluation import Estimate
 
 CLASSIFIERS = ("NB", "J48", "SVM", "KNN")
 REDUCERS = ("none", "CFS", "InfoGain", "Relief", "FS-FE")
@@ -66,13 +66,13 @@ def _values(
             yield replace(value, aside="another reading")
 
 
-def _place(classifier: str, reducer: str) -> float:
+def _position(classifier: str, reducer: str) -> float:
     return CLASSIFIERS.index(classifier) + 0.15 * (REDUCERS.index(reducer) - 2)
 
 
 def _draw(axes: Axes, classifier: str, reducer: str, estimate: Estimate) -> None:
     value, _, low, high = in_percent(estimate)
-    index, look = _place(classifier, reducer), series_style(REDUCERS.index(reducer))
+    index, look = _position(classifier, reducer), series_style(REDUCERS.index(reducer))
     axes.plot([index, index], [low, high], color=look["color"], linewidth=1)
     axes.plot(index, value, **look)
 
@@ -82,7 +82,9 @@ def _draw_printed(axes: Axes, classifier: str, printed: dict[str, Any]) -> None:
     if "level" in printed:
         for reducer, gain in {"FS-FE": 0, **printed.get("gains", {})}.items():
             level = printed["level"] / (1 + gain / 100)
-            axes.plot(_place(classifier, reducer), level, "k_", markersize=9, markeredgewidth=1.5)
+            axes.plot(
+                _position(classifier, reducer), level, "k_", markersize=9, markeredgewidth=1.5
+            )
 
 
 def _inflation(cohort: CohortResult, axes: Axes) -> Iterator[Value]:
@@ -100,7 +102,7 @@ def _inflation(cohort: CohortResult, axes: Axes) -> Iterator[Value]:
 def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False) -> PaperFigure:
     cohort, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
     printed = PRINTED[f"figure{number}"]
-    figure, axes = panels(2 + inflation, legend=REDUCERS, lines=False)
+    figure, axes = panels(3 if inflation else 2, legend=REDUCERS, lines=False)
     axes[1].sharey(axes[0])
     for panel, (leaky, protocol) in zip(axes, PROTOCOLS.items(), strict=False):
         panel.set(title=f"Reduced {protocol}", ylabel=f"{measure.name.capitalize()} (%)")
@@ -147,8 +149,7 @@ def table3(lab: Lab) -> PaperTable:
             values += [
                 Value(
                     keys | {"measure": "features in each split"},
-                    counts.mean(),
-                    deviation(counts),
+                    *mean_and_sd(counts),
                     printed=PRINTED["table3"].get(selector, "lost"),
                     stand_in=True,
                 ),
@@ -195,9 +196,8 @@ def is_above_80(lab: Lab) -> ClaimResult:
     for name, cohort in lab.run("stroke_reducers", BRIEF).items():
         for classifier in CLASSIFIERS:
             _, _, low, high = in_percent(cohort.cell(classifier, "FS-FE").estimate("accuracy"))
-            status: Status = "holds" if low > 80 else "does not hold" if high < 80 else "undecided"
             evidence = f"{name}, {classifier}: 95% interval {low:.1f} to {high:.1f}."
-            results.append(ClaimResult(status, evidence))
+            results.append(ClaimResult(is_above(80, low, high), evidence))
     return all_of(results)
 
 
