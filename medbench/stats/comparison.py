@@ -38,7 +38,15 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
     if np.isnan(difference):
         return Comparison(np.nan, np.nan, np.nan, "", np.nan)
     if design.is_one_sample and (weights := _class_weights(design, metric)) is not None:
-        return _mcnemar(a, b, weights, difference)
+        result = _mcnemar(a, b, weights, difference)
+    else:
+        result = _by_influence(a, b, metric, difference)
+    widest = 1 - measure.lowest if measure.is_share else np.inf
+    return result._replace(lo=max(result.lo, -widest), hi=min(result.hi, widest))
+
+
+def _by_influence(a: Evaluation, b: Evaluation, metric: str, difference: float) -> Comparison:
+    design, measure = a.design, MEASURES[metric]
     size, counted = max(a.n_effective(metric), 1), isinstance(measure, CountMeasure)
     floor = 0.0
     if measure.is_share and (counted or abs(difference) >= 0.5):
@@ -52,9 +60,7 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
         # These rest on the common class, while the cut-off's own error comes from the rare one.
         variance *= np.sqrt(design.n_patients / max(a.n_effective("balanced_accuracy"), 1))
     test = "DeLong" if design.is_one_sample and metric == "auc" else _TESTS[design.scheme]
-    result = _by_t(difference, max(variance, floor), freedom, test)
-    widest = 1 - measure.lowest if measure.is_share else np.inf
-    return result._replace(lo=max(result.lo, -widest), hi=min(result.hi, widest))
+    return _by_t(difference, max(variance, floor), freedom, test)
 
 
 def compare_by(

@@ -1,16 +1,22 @@
 """The methods paragraph, the verdict and the captions tell only what took place."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import medbench
+from medbench.analysis.runs import Analysis
 from medbench.core.options import options_of
 from medbench.report.figures.errors import confusion_matrices, roc_and_precision
+from medbench.report.figures.trends import feature_stability, sweeps
 from medbench.report.idle_options import _SWITCHES, idle_options
+from medbench.report.sections.methods import methods_sentences
 from medbench.spec.experiment import CV, Step
 from medbench.spec.methods import METHODS
-from tests.report.fixed import analysis_of, cell, margins
+from medbench.storage.store import open_store
+from tests.report.fixed import LEAKY, analysis_of, cell, margins
 from tests.report.test_sentences import GOOD, methods
 
 
@@ -52,6 +58,57 @@ def test_one_test_set_has_no_means_over_splits(cv, averaged):
     assert ("over splits" in roc.caption) == averaged
     assert ("over splits" in " ".join(methods(cv=cv))) == averaged
     assert "a repeat" not in confusion.caption
+
+
+def test_a_hold_out_is_told_as_it_was_set():
+    cv = CV(scheme="holdout", folds=5, test_size=0.125)
+    assert "hold-out of 12.5% of the samples" in " ".join(methods(cv=cv))
+
+
+def test_a_leak_is_the_exception_to_fitting_on_training_samples():
+    (cohort,) = analysis_of({"cells": [GOOD]}).cohorts
+    cells, gaps = [cell("m", margins(10), LEAKY)], replace(cohort.data, missing=True)
+    text = " ".join(methods_sentences(analysis_of({"cells": cells, "data": gaps}, robust=True)))
+    assert "on training samples only. The exception is anova," in text and "Gaps in" in text
+
+
+def cohort_of(tmp_path, **spec):
+    spec = {"dataset": "wine", "model": "naive_bayes", "cv": {"folds": 2}} | spec
+    medbench.run(spec, out=tmp_path / "out", jobs=1, report=False, importance=False)
+    with open_store(tmp_path / "out") as store:
+        return Analysis(store.run(), store.results).cohorts[0]
+
+
+@pytest.mark.parametrize(
+    ("shares", "names"),
+    [
+        ([1], ["fair", "early (leaky)"]),
+        (
+            [0.5, 1],
+            [
+                "fair at 50% labels",
+                "fair at 100% labels",
+                "early at 50% labels (leaky)",
+                "early at 100% labels (leaky)",
+            ],
+        ),
+    ],
+)
+def test_a_figure_of_features_names_its_leak_and_its_share_of_labels(tmp_path, shares, names):
+    fair = {"name": "anova", "k": 3, "as": "fair"}
+    reducers = [fair, fair | {"as": "early", "fit_on": "all"}]
+    cohort = cohort_of(tmp_path, reducer=reducers, cv={"folds": 2, "labelled": shares})
+    figures = list(feature_stability(cohort))
+    titles = [figure.figure.axes[0].get_title() for figure in figures]
+    assert sorted(titles) == sorted(names)
+    assert all(f"that {x} chose" in y.caption for x, y in zip(titles, figures, strict=True))
+
+
+def test_a_sweep_says_when_it_leaves_lines_out(tmp_path):
+    model = {"name": "knn", "sweep": {"k": list(range(1, 9)), "weights": ["uniform", "distance"]}}
+    by_k, by_weights = sweeps(cohort_of(tmp_path, model=model))
+    assert "are shown" not in by_k.caption
+    assert "The best 7 of 8 lines are shown." in by_weights.caption
 
 
 def test_a_test_file_of_one_class_shows_no_added_value(tmp_path):

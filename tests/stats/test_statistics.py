@@ -155,6 +155,13 @@ def test_mcnemar_equals_statsmodels(rng):
     assert (found.test, found.p) == ("McNemar", pytest.approx(mcnemar(table).pvalue))
 
 
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "sensitivity"])
+def test_a_difference_of_shares_has_an_interval_within_100_points(metric):
+    truth = np.arange(10) % 2
+    right, wrong = evaluation(truth, truth - 0.5), evaluation(truth, 0.5 - truth)
+    assert compare(right, wrong, metric).hi == 1 and compare(wrong, right, metric).lo == -1
+
+
 def test_the_class_weighted_mcnemar_equals_all_sign_flips():
     truth, first, second = two_models(np.random.default_rng(1), n=30)
     gains = (((first > 0) == truth) * 1.0 - ((second > 0) == truth)) / np.bincount(truth)[truth]

@@ -48,10 +48,11 @@ def sweeps(cohort: CohortResult) -> Iterator[Figure]:
                 lines.setdefault(name, {})[key] = 100 * cohort.value(result)
         if lines:
             name = "labels" if option == _LABELS else f"sweep{number}"
-            yield _sweep(name, option, dict(list(lines.items())[:MAX_SERIES]), cohort.metric)
+            yield _sweep(name, option, lines, cohort.metric)
 
 
 def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: str) -> Figure:
+    n_lines, lines = len(lines), dict(list(lines.items())[:MAX_SERIES])
     seen = {value for line in lines.values() for value in line}
     numeric = not any(isinstance(value, str) for value in seen)
     values = sorted(seen, key=None if numeric else str)
@@ -73,6 +74,8 @@ def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: s
     what = metric_name(metric, capital=True)
     axes.set(xlabel=short(option), ylabel=f"{what} (%)")
     caption = f"{what} by {option}."
+    if len(lines) < n_lines:
+        caption += f" The best {len(lines)} of {n_lines} lines are shown."
     if option != _LABELS:
         caption += " Picking the best value from this plot is optimistic; nested tuning is not."
     return Figure(name, caption, figure)
@@ -105,9 +108,7 @@ def feature_stability(cohort: CohortResult) -> Iterator[Figure]:
         shares = dict(list(result.selected.items())[:15])
         figure, axes = list_panel(list(shares), width=2.4)
         axes.barh(range(len(shares)), [100 * x for x in shares.values()], 0.65, color=COLOURS[0])
-        title = result.label if model else result.cell.reducer.label
-        if result.cell.leaky and not model:
-            title += " (leaky)"
+        title = result.label if model else cohort.label(result.cell.reducer.label, result.cell)
         axes.set(xlabel="Splits that selected it (%)", xlim=(0, 100), title=short(title, 32))
         caption = (
             f"The features that {title} chose most often, of {len(result.selected):,} ever chosen."

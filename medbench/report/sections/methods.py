@@ -123,7 +123,7 @@ def _dataset(cohort: CohortResult) -> str:
 def _scheme(cohort: CohortResult) -> str:
     cv, design, grouped = cohort.cv, cohort.design, cohort.rows.groups is not None
     stratified = "stratified " if cv.stratify else ""
-    held = f"{cv.test_size:.0%} of the" if cv.test_size < 1 else cv.test_size
+    held = f"{100 * cv.test_size:.3g}% of the" if cv.test_size < 1 else cv.test_size
     if grouped:
         held = f"about {held}"
     scheme = {
@@ -172,13 +172,13 @@ def _preparation(cohorts: list[CohortResult], cells: list[Cell], robust: bool) -
     }
     steps = in_words([step for step in used if used[step]])
     yield f"Any {steps} that a model needed was fitted on training samples only."
-    if robust and any(cohort.data.missing for cohort in cohorts):
-        yield "Gaps in predictors left no row out, and a column with enough gaps got an indicator."
     if leaky := sorted({cell.reducer.label for cell in cells if cell.leaky}):
         yield (
             f"The exception is {in_words(leaky)}, fitted before cross-validation to show that leak;"
             " those results are marked as leaky and were not ranked."
         )
+    if robust and any(cohort.data.missing for cohort in cohorts):
+        yield "Gaps in predictors left no row out, and a column with enough gaps got an indicator."
 
 
 def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) -> Iterator[str]:
