@@ -6,24 +6,17 @@ sum of w·ln w.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
+from medbench.models.baselines.c45.branches import Part, Test
 from medbench.models.baselines.c45.histograms import Batch, Bins, Histogram
 
 # Weights, and gains in bits a row, that differ by less than this are equal.
 SLACK = 1e-6
 _LN2 = math.log(2)
-
-
-class Test(NamedTuple):
-    """Branch 0 is x ≤ threshold, and 1 the rest. With no threshold, each level is a branch."""
-
-    column: int
-    threshold: float | None
 
 
 def _w_log_w(weights: Floats) -> Floats:
@@ -32,17 +25,9 @@ def _w_log_w(weights: Floats) -> Floats:
     return terms
 
 
-class Part(NamedTuple):
-    """The rows that reach a node, the weight with which each does, and their class totals."""
-
-    rows: Ints
-    weights: Floats
-    counts: Floats
-
-
 class Splitter:
     def __init__(self, data: Samples, min_leaf: int) -> None:
-        self.y, self.n_classes, self.min_leaf = data.y, data.n_classes, min_leaf
+        self.n_classes, self.min_leaf = data.n_classes, min_leaf
         categorical = data.columns.categorical
         # Columns are kept with the numbers first. This gives each one's position among them.
         order = categorical.argsort(kind="stable")
@@ -55,11 +40,11 @@ class Splitter:
         if not self.sets_bar.any():
             self.sets_bar[:] = True
 
-    def best(self, parts: Sequence[Part]) -> list[Test | None]:
+    def best(self, parts: Sequence[Part], totals: Sequence[float]) -> list[Test | None]:
         """For each node, the test of best gain ratio among those of at least average gain."""
         scores = self._scores(parts)
         gain, known, branches = scores[:3].take(self.position, axis=2)
-        total = np.array([part.counts for part in parts]).sum(axis=1, keepdims=True)
+        total = np.array(totals)[:, None]
         counted = self.sets_bar & (gain > -np.inf)
         n_counted = counted.sum(axis=1, keepdims=True)
         mean = np.where(counted, gain, 0).sum(axis=1, keepdims=True) / np.maximum(n_counted, 1)
@@ -86,10 +71,9 @@ class Splitter:
     def _scores(self, parts: Sequence[Part]) -> Floats:
         """Nodes × columns of: the gain (−∞ without a test), the known weight, Σ w·ln w of the
         branches, and the bins on each side of a number's cut."""
-        rows = np.concatenate([part.rows for part in parts])
+        rows, y, weights = map(np.concatenate, zip(*parts, strict=True))
         nodes = np.arange(len(parts)).repeat([len(part.rows) for part in parts])
-        weights = np.concatenate([part.weights for part in parts])
-        batch = Batch(rows, nodes, self.y[rows], weights, len(parts))
+        batch = Batch(rows, nodes, y, weights, len(parts))
         scores = np.empty((5, len(parts), len(self.position)))
         kinds = (0, self.n_numeric, self._cuts), (self.n_numeric, len(self.position), self._levels)
         for start, stop, score in kinds:
