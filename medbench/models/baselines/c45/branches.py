@@ -42,8 +42,7 @@ class Branches:
             # NaN sorts after infinity.
             gap, self._branch = 2, np.array((test.threshold, np.inf)).searchsorted(values)
         cells = np.bincount(self._branch * n_classes + part.y, part.weights, (gap + 1) * n_classes)
-        table: list[list[float]] = cells.reshape(-1, n_classes).tolist()
-        missing = table.pop()
+        *table, missing = cells.astype(np.float64, copy=False).reshape(-1, n_classes).tolist()
         self.counts = {x: row for x, row in enumerate(table) if any(row)}
         self._gap, self._shares = gap, dict[int, float]()
         if any(missing):
@@ -68,7 +67,7 @@ class Branches:
         if self._gap <= _FEW_BRANCHES:
             return (self._branch == branch).nonzero()[0]
         order, starts = self._sorted
-        return order[int(starts[branch]) : int(starts[branch + 1])]
+        return np.asarray(order[starts[branch] : starts[branch + 1]])
 
     @cached_property
     def _sorted(self) -> tuple[Ints, Ints]:
