@@ -7,13 +7,13 @@ from medbench.core.beside import receive_sources, sources
 from medbench.core.errors import MedbenchError, RunError
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version
-from medbench.engine.workers import Results, in_parallel
+from medbench.engine.workers import ResultStream, in_parallel
 
 _CONNECT_SECONDS, _RETRIES = 8, 3
 _WAIT_FOR_WORKERS_SECONDS = 120
 
 
-def execute_on_cluster(jobs: list[Job], address: str) -> Results:
+def execute_on_cluster(jobs: list[Job], address: str) -> ResultStream:
     try:
         from distributed import Client
     except ImportError:
@@ -44,7 +44,7 @@ def execute_on_cluster(jobs: list[Job], address: str) -> Results:
             ) from None
 
 
-def _with_retries(jobs: list[Job], client: Any) -> Results:
+def _with_retries(jobs: list[Job], client: Any) -> ResultStream:
     """A worker that dies may hold the only copy of a task's arrays, which Dask cannot remake."""
     from joblib import parallel_config
 

@@ -2,20 +2,19 @@
 
 from dataclasses import replace
 from itertools import product
+from typing import Final
 
 import numpy as np
 
-from medbench.core.arrays import Bools
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.core.splitting import count_units
 from medbench.data.checks.audit import audit
 from medbench.data.dataset import Dataset
 from medbench.data.source import Source
 from medbench.engine.keys import data_checksum, fingerprints
 from medbench.engine.participants import participants
-from medbench.engine.schemes import Split
+from medbench.engine.schemes import Split, count_patients
 from medbench.engine.scores import column_read_by
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, SplitRecord
 from medbench.spec.entries import options_text, settings_of
@@ -39,15 +38,14 @@ def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
         for reducer, model, labelled in product(reducers, entry.models, cv.labelled)
         if (reducer is _NO_REDUCER) == (column_read_by(model) is not None)
     ]
-    if cv.scheme == "fixed":
-        return Cohort(name=name, dataset=entry.title, kind="external", cv=cv, cells=cells)
-    return Cohort(name=name, dataset=entry.title, kind="cross-validated", cv=cv, cells=cells)
+    kind: Final = "external" if cv.scheme == "fixed" else "cross-validated"
+    return Cohort(name=name, dataset=entry.title, kind=kind, cv=cv, cells=cells)
 
 
 def describe_cohort(
     cohort: Cohort, dataset: Dataset, source: Source, splits: list[Split], *, outline: bool = False
 ) -> Cohort:
-    data, pool = dataset.samples, splits[0].pool
+    data, pool, cv = dataset.samples, splits[0].pool, cohort.cv
     is_apart = cohort.kind == "external" and not splits[0].tests_own_rows
     tested = ~pool if is_apart else pool
     rows = Rows(
@@ -68,32 +66,29 @@ def describe_cohort(
         images=data.columns.image_shape is not None,
         missing=not data.columns.complete,
         categories=bool(data.columns.levels),
-        n_patients=count_units(data.y[pool], None if data.groups is None else data.groups[pool]),
+        n_patients=count_patients(data, pool),
         source_checksum=dataset.source_checksum,
         fingerprints=() if outline else fingerprints(data),
     )
     return replace(
         cohort,
-        cv=replace(cohort.cv, folds=splits[-1].fold + 1)
-        if cohort.cv.scheme == "kfold"
-        else cohort.cv,
+        cv=replace(cv, folds=splits[-1].fold + 1) if cv.scheme == "kfold" else cv,
         rows=rows,
         data=summary,
         evaluation_only=splits[0].tests_own_rows,
         aggregate=source.aggregate,
         participants=participants(dataset, source, tested, pool, outline=outline),
-        splits=[_split_record(split, data, cohort.cv.inner) for split in splits],
-        rebalanced=splits[0].withheld is not None and not cohort.cv.by,
-        overview=dataset.overview()
-        if splits[0].tests_own_rows
-        else _overview(dataset, cohort, pool),
-        findings=audit(dataset) + _small_classes(dataset, cohort.cv, splits),
+        splits=[_split_record(split, data, cv.inner) for split in splits],
+        rebalanced=splits[0].withheld is not None and not cv.by,
+        overview=_overview(dataset, cohort, splits[0]),
+        findings=audit(dataset) + _small_classes(dataset, cv, splits),
     )
 
 
-def _overview(dataset: Dataset, cohort: Cohort, pool: Bools) -> str:
+def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
     """Of the rows that its figures are about."""
-    if pool.all():
+    pool = split.pool
+    if split.tests_own_rows or pool.all():
         return dataset.overview()
     if cohort.kind == "external":
         return f"Test set: {dataset.take(np.flatnonzero(~pool)).overview()}"
@@ -103,9 +98,7 @@ def _overview(dataset: Dataset, cohort: Cohort, pool: Bools) -> str:
 def _split_record(split: Split, data: Samples, inner: int | None) -> SplitRecord:
     train = split.train(data)
     y = data.y[train]
-    if inner and inner > (
-        units := count_units(y, None if data.groups is None else data.groups[train])
-    ):
+    if inner and inner > (units := count_patients(data, train)):
         raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
     counts = np.bincount(y[y != UNLABELLED], minlength=data.n_classes)
     return SplitRecord(

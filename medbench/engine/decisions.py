@@ -11,7 +11,7 @@ from medbench.spec.experiment import ModelEntry, Threshold
 from medbench.stats.balancing import Decision, by_prevalence, nearest_to_perfect
 from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
 
-# Classes whose sizes are within this ratio need no inner folds to be served alike.
+# Classes whose sizes are within this ratio get similar sensitivities without inner folds.
 _EVEN = 1.2
 _MIN_ROWS_OF_A_CLASS = 3
 
@@ -34,7 +34,7 @@ class DecisionPlan:
 
     @property
     def searches_balance(self) -> bool:
-        """The scores' scale does not say where the classes are served alike."""
+        """The scores are no risks, so a cut-off that suits every class needs held-out rows."""
         counts = self.counts[self.counts > 0]
         return bool(
             self.entry.rule(self.metric) == "auto"

@@ -9,7 +9,7 @@ from medbench.engine.keys import code_version
 from medbench.records.run import Environment
 
 
-def processor() -> str:
+def _processor() -> str:
     described = Path("/proc/cpuinfo")
     lines = described.read_text().splitlines() if described.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
@@ -21,5 +21,5 @@ def environment() -> Environment:
     return Environment(
         versions={"python": platform.python_version(), **packages},
         code=code_version(),
-        hardware={"processor": processor(), "cores": os.cpu_count(), "system": platform.system()},
+        hardware={"processor": _processor(), "cores": os.cpu_count(), "system": platform.system()},
     )

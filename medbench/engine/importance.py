@@ -54,8 +54,8 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
     shuffles = 1 if is_wide else int(np.clip(_PREDICTIONS // each, 1, _MAX_SHUFFLES))
     jobs, entry = [], dict(task.models)[cell.keys[0]]
     for split in splits:
-        place = f"importance {split.repeat} {split.fold} {shuffles}"
-        models = ((digest(cell.keys[0], place, split.test, split.withheld), entry),)
+        purpose = f"importance {split.repeat} {split.fold} {shuffles}"
+        models = ((digest(cell.keys[0], purpose, split.test, split.withheld), entry),)
         jobs.append(Job(data, replace(task, split=split, models=models, shuffles=shuffles)))
     return jobs
 

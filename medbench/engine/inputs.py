@@ -30,9 +30,9 @@ def scaled_range(pipeline: Pipeline, width: int, n_rows: int) -> tuple[Floats, F
 
     None of n values lies more than √n standard deviations from their mean.
     """
-    limits, reach = np.full((2, width), np.nan), max(10, np.sqrt(n_rows))
+    limits, n_sds = np.full((2, width), np.nan), max(10, np.sqrt(n_rows))
     for derivation in derivations(traceable(pipeline.steps), width):
         bare, origin, unit = derivation.unscaled()
         if derivation.kind == "value" and derivation.operations and not bare.operations and unit:
-            limits[:, derivation.source] = origin - reach * unit, origin + reach * unit
+            limits[:, derivation.source] = origin - n_sds * unit, origin + n_sds * unit
     return limits[0], limits[1]

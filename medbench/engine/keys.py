@@ -19,6 +19,7 @@ from medbench.core.shipped import PACKAGE
 from medbench.spec.record import E, entry_record
 
 _COMPUTING_LAYERS = ("core", "stats", "models", "reducers", "spec", "records", "engine")
+# Each plug-in file's checksum when it was first used, since Python never imports it again.
 _as_imported: dict[tuple[type, Path], str] = {}
 
 
@@ -30,9 +31,8 @@ def digest(*parts: Any) -> str:
             state.update(f"{part.dtype.str}{part.shape}".encode())
             state.update(np.ascontiguousarray(part).view(np.uint8).data)
         else:
-            state.update(
-                (part if isinstance(part, str) else json.dumps(part, default=vars)).encode() + b"\0"
-            )
+            text = part if isinstance(part, str) else json.dumps(part, default=vars)
+            state.update(text.encode() + b"\0")
     return state.hexdigest()[:32]
 
 
@@ -101,10 +101,6 @@ def _source_files(base: type, package: Any) -> list[Path]:
     own, top = (getattr(x, "__file__", None) for x in (sys.modules.get(base.__module__), package))
     if own is None or not Path(own).is_file():
         return []
-    if (
-        top is None
-        or Path(own).is_relative_to(sys.prefix)
-        or Path(own).is_relative_to(sys.base_prefix)
-    ):
+    if top is None or any(map(Path(own).is_relative_to, (sys.prefix, sys.base_prefix))):
         return [Path(own)]
     return sorted(Path(top).parent.glob("**/*.py" if hasattr(package, "__path__") else "*.py"))

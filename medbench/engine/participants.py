@@ -24,12 +24,12 @@ def variable_of(data: Samples, name: str) -> Variable:
     return Variable(name, data.X[:, index], data.columns.levels.get(index, ()))
 
 
-def predictor_names(data: Samples) -> tuple[str, ...]:
+def _predictor_names(data: Samples) -> tuple[str, ...]:
     narrow = len(data.columns) <= MAX_PREDICTORS and data.columns.image_shape is None
     return tuple(data.columns.names.tolist()) if narrow else ()
 
 
-def described(variables: list[Variable], data: Samples, rows: Bools) -> list[Description]:
+def _described(variables: list[Variable], data: Samples, rows: Bools) -> list[Description]:
     y = np.where(rows, data.y, UNLABELLED)
     return [describe(variable, y, data.n_classes) for variable in variables]
 
@@ -38,7 +38,7 @@ def participants(
     dataset: Dataset, source: Source, tested: Bools, trained: Bools, *, outline: bool = False
 ) -> Participants:
     """`tested` and `trained` mark the rows that any split may test, and may train on."""
-    data, predictors = dataset.samples, predictor_names(dataset.samples)
+    data, predictors = dataset.samples, _predictor_names(dataset.samples)
     patients = _patients(dataset)
     variables = {
         name: with_safe_levels(variable_of(data, name), patients)
@@ -46,9 +46,9 @@ def participants(
         if not outline
     }
     subgroups = [_levels_of(dataset, subgroup, patients) for subgroup in source.subgroups]
-    for name in source.scores if dataset.extra is not None else ():
-        assert dataset.extra is not None
-        variables.setdefault(name, with_safe_levels(variable_of(dataset.extra, name), patients))
+    if (extra := dataset.extra) is not None:
+        for name in source.scores:
+            variables.setdefault(name, with_safe_levels(variable_of(extra, name), patients))
     for subgroup, variable in zip(source.subgroups, subgroups, strict=True):
         name = f"{variable.name}, in bands" if subgroup.cuts else variable.name
         if name.casefold() not in map(str.casefold, variables):
@@ -62,8 +62,8 @@ def participants(
     return Participants(
         n_read=dataset.flow.read,
         left_out=dataset.flow.left_out,
-        variables=described(listed, data, tested),
-        training=described(listed, data, trained) if apart else None,
+        variables=_described(listed, data, tested),
+        training=_described(listed, data, trained) if apart else None,
         predictors=predictors,
         n_parameters=_n_parameters(data, trained) if predictors else 0,
         class_counts=tuple(class_counts.tolist()),
@@ -73,7 +73,7 @@ def participants(
 
 
 def _patients(dataset: Dataset) -> Ints | None:
-    """Groups that are also the sites are hospitals, and no patients."""
+    """Each row's patient. Groups that equal the sites are hospitals, not patients."""
     sites, groups = dataset.sites, dataset.groups
     are_sites = sites is not None and groups is not None and np.array_equal(sites, groups)
     return None if are_sites else dataset.samples.groups

@@ -1,6 +1,7 @@
 """A fitted pipeline: from the user's columns to scores and a class."""
 
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Annotated
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.reducer import Reducer
+from medbench.core.samples import Columns
 from medbench.core.state import Saved
+from medbench.records.fits import FitResult
 from medbench.reducers.chain import Chain
 from medbench.stats.balancing import Balance, Decision
 from medbench.stats.calibration import Calibrator
@@ -41,6 +44,10 @@ class Pipeline(Saved, tag="pipeline"):
     def prepare(self, X: Floats) -> Floats:
         return self.preparation.apply(self.reducer.apply(X))
 
+    def model_columns(self, columns: Columns) -> Columns:
+        """What the model is given, from the user's `columns`."""
+        return self.steps[-1].columns_ if self.steps else columns
+
     def dataset_codes(self, codes: Ints) -> Ints:
         return codes if self.class_codes is None else self.class_codes[codes]
 
@@ -61,3 +68,24 @@ class Pipeline(Saved, tag="pipeline"):
         if self.class_codes is not None:
             scores = scores[:, np.argsort(self.class_codes)]
         return self.dataset_codes(y_pred), scores
+
+    def test(self, prepared: Floats, y_true: Ints, columns: Columns) -> FitResult:
+        """Its predictions, with all that it can say of itself without its training rows."""
+        start = perf_counter()
+        y_pred, scores = self.predict(prepared)
+        seconds = perf_counter() - start
+        steps, model = self.reducer.steps, self.model
+        cut, balance = self.reported_rule()
+        size = None if model.is_constant else model.size()
+        return FitResult(
+            y_true=y_true,
+            y_pred=y_pred,
+            scores=scores,
+            probabilities=self.gives_probabilities,
+            votes=not model.gives_scores,
+            cut=cut,
+            balance=balance,
+            predict_seconds=seconds,
+            n_features=len(steps[-1].columns_ if steps else columns),
+            model_size=np.nan if size is None else size,
+        )

@@ -1,5 +1,6 @@
 """From an experiment to its cohorts, and the jobs that fill their cells."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -125,15 +126,8 @@ def _jobs(
         reducer, labelled, first = cells[0].reducer, cells[0].labelled, splits[0]
         data = samples_for(dataset, cells[0].model)
         rows = cohort.data if data is dataset.samples else data_checksum(data)
-        shared = (
-            rows,
-            first.tests_own_rows,
-            first.pool,
-            first.shuffled,
-            entry_digest(reducer),
-            labelled,
-        )
-        common = digest(code_version(), *shared)
+        scheme = first.tests_own_rows, first.pool, first.shuffled
+        common = digest(code_version(), rows, *scheme, entry_digest(reducer), labelled)
         # The metric matters only to a cell that is tuned, and to the default decision.
         untuned = replace(settings, metric="")
         models = [
@@ -153,11 +147,9 @@ def _jobs(
             jobs.append(Job(data, task))
         return list(zip(cells, map(list, zip(*by_split, strict=True)), strict=True))
 
-    sharing: dict[tuple[str, float, str | None], list[Cell]] = {}
+    sharing: dict[tuple[str, float, str | None], list[Cell]] = defaultdict(list)
     for cell in cohort.cells:
-        sharing.setdefault(
-            (cell.reducer.label, cell.labelled, column_read_by(cell.model)), []
-        ).append(cell)
+        sharing[cell.reducer.label, cell.labelled, column_read_by(cell.model)].append(cell)
     for cells in sharing.values():
         for cell, keys in queue(cells, splits):
             cell.keys.extend(keys)

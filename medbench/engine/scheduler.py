@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from medbench.engine.jobs import Job, split_by_model
 from medbench.engine.task import run_task
-from medbench.engine.workers import Results, default_workers, in_workers
+from medbench.engine.workers import ResultStream, default_workers, in_workers
 
 # Workers start when the jobs that are left look like taking longer than this.
 WORTH_WORKERS_SECONDS = 2.5
@@ -14,7 +14,7 @@ _MIN_EVIDENCE_SECONDS = 0.15
 _TASKS_A_WORKER = 3
 
 
-def execute(jobs: list[Job], workers: int | None) -> Results:
+def execute(jobs: list[Job], workers: int | None) -> ResultStream:
     """Yields each job's results as it finishes."""
     if len(jobs) < _TASKS_A_WORKER * (workers or os.cpu_count() or 1) and workers != 1:
         jobs = split_by_model(jobs)
@@ -27,6 +27,7 @@ def execute(jobs: list[Job], workers: int | None) -> Results:
                 # The first job also pays for imports and fresh memory, so it is a poor guide.
                 start = time.perf_counter()
             if n_left and workers != 1:
+                # Jobs so far may take this long, if those left are to stay under the limit.
                 allowed = WORTH_WORKERS_SECONDS * max(done - 1, 1) / n_left
                 allowed = max(allowed, min(_MIN_EVIDENCE_SECONDS, WORTH_WORKERS_SECONDS))
                 late = wait([future], max(0, start + allowed - time.perf_counter())).not_done

@@ -41,6 +41,11 @@ class Split:
         return train
 
 
+def count_patients(data: Samples, rows: Bools) -> int:
+    """Among the labelled rows. Without groups, each row is one."""
+    return count_units(data.y[rows], None if data.groups is None else data.groups[rows])
+
+
 def training_pool(dataset: Dataset, cv: CV) -> Bools:
     if dataset.held_out is None or (dataset.from_catalogue and cv.scheme != "fixed"):
         return np.ones(len(dataset.samples), dtype=bool)

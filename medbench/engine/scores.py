@@ -19,7 +19,7 @@ def column_read_by(entry: ModelEntry) -> str | None:
 
 
 def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
-    """The dataset, with its scores' columns, and the entry with what those decide settled."""
+    """The dataset, with its scores' columns, and the entry with their `risk` and `cut` set."""
     columns = tuple(dict.fromkeys(filter(None, map(column_read_by, entry.models))))
     entry = replace(entry, source=replace(entry.source, scores=columns))
     dataset = load_dataset(entry.source, entry.title, seed)
@@ -39,15 +39,15 @@ def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
 
 
 def is_evaluation_only(entry: DatasetEntry, dataset: Dataset) -> bool:
-    """Nothing is to be learned, so all the rows can be one test set."""
+    """Nothing is to be fitted, so all the rows can be one test set."""
 
-    def as_it_is(model: ModelEntry) -> bool:
+    def needs_no_fit(model: ModelEntry) -> bool:
         if (column := column_read_by(model)) is None or model.calibrate or model.step.tune:
             return False
         on_a_risk = isinstance(model.threshold, float) and _is_risk(model, _column(dataset, column))
         return on_a_risk or model.rule("") in ("auto", "none")
 
-    return not dataset.has_own_test_set and all(map(as_it_is, entry.models))
+    return not dataset.has_own_test_set and all(map(needs_no_fit, entry.models))
 
 
 def samples_for(dataset: Dataset, entry: ModelEntry) -> Samples:
@@ -63,10 +63,8 @@ def _column(dataset: Dataset, name: str) -> Samples:
 
 
 def _is_risk(entry: ModelEntry, column: Samples) -> bool:
-    within, stated = (
-        bool(0 <= column.X.min() <= column.X.max() <= 1),
-        entry.step.options.get("risk"),
-    )
+    within = bool(0 <= column.X.min() <= column.X.max() <= 1)
+    stated = entry.step.options.get("risk")
     if stated is True and not within:
         raise DataError(f"'{column.columns.names[0]}' is no risk: it has values outside [0, 1].")
     return within and stated is not False

@@ -1,4 +1,4 @@
-"""Every random choice follows from the spec's seed, its purpose and its place in the scheme."""
+"""Every random choice follows from the spec's seed, its purpose and its repeat and fold."""
 
 from enum import IntEnum
 

@@ -25,7 +25,7 @@ def shuffled_fit(
     owners, X = sources(head.steps, len(train.columns)), head.apply(X)
     features, model = np.unique(owners), pipeline.model
     if len(features) > MAX_FEATURES and isinstance(model, Selects) and not tail.steps:
-        names = head.steps[-1].columns_.names if head.steps else train.columns.names
+        names = pipeline.model_columns(train.columns).names
         features = np.unique(owners[np.isin(names, model.selection())])
     n_used = len(features)
     if n_used > MAX_FEATURES:
@@ -33,7 +33,7 @@ def shuffled_fit(
     rng = np.random.default_rng(seed)
     donors = np.concatenate([rng.permutation(len(X)) for _ in range(shuffles)])
     X = np.tile(X, (shuffles, 1))
-    # The first version, which no feature owns, is the rows as they are.
+    # The first version shuffles feature −1, which no column has, so its rows stay as they are.
     versions, outputs = np.append(-1, features), []
     for block in row_blocks(len(versions), X.size, 300_000):
         mixed = np.repeat(X[None], len(versions[block]), axis=0)

@@ -13,7 +13,7 @@ def side_by_side(
     n_classes = len(training.n_observed) - 1
     if not training.levels:
         return training, describe(variable, y, n_classes)
-    # Counts by class say all that there is to say of such a column, so it can be written out.
+    # Rebuild the training column from its counts by class and level, to give both the same levels.
     counts = np.column_stack([training.figures[1:], training.n_missing[1:]]).astype(np.intp)
     classes, levels = np.divmod(np.arange(counts.size).repeat(counts.ravel()), counts.shape[1])
     if variable.levels:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from time import perf_counter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -119,37 +119,22 @@ class _SplitRunner:
             return shuffled_fit(pipeline, train, self.test.X, test, shuffles, self.trainer.seed)
         start = perf_counter()
         X = pipeline.prepare(self.test.X)
-        middle = perf_counter()
-        y_pred, scores = pipeline.predict(X)
-        predict_seconds = perf_counter() - middle
-        cut, balance = pipeline.reported_rule()
-        result = FitResult(
-            y_true=self.test.y,
-            y_pred=y_pred,
-            scores=scores,
-            votes=not model.gives_scores,
-            cut=cut,
-            balance=balance,
-        )
+        prepare_seconds = perf_counter() - start
+        result = pipeline.test(X, self.test.y, self.test.columns)
         if self.task.split.shuffled is not None:
             return result
         reducer = self.leaky_reducer if self.task.leaky else pipeline.reducer
-        columns = reducer.steps[-1].columns_ if reducer.steps else self.trainer.data.columns
         selected = reducer.selection()
-        if selects := isinstance(model, Selects) and not model.is_constant:
-            selected = cast(Selects, model).selection()
+        if isinstance(model, Selects) and not model.is_constant:
+            selected, result = model.selection(), replace(result, model_selects=True)
         return replace(
-            result if model.is_constant else _with_model_details(result, pipeline, X),
-            probabilities=pipeline.gives_probabilities,
+            result if model.is_constant else _with_iterations(result, pipeline, X),
             train_accuracy=_train_accuracy(fitted),
             fit_seconds=fitted.fit_seconds,
             tune_seconds=fitted.tune_seconds,
-            reduce_seconds=fitted.reduce_seconds + self.shared_seconds + middle - start,
-            predict_seconds=predict_seconds,
-            n_features=len(columns),
+            reduce_seconds=fitted.reduce_seconds + self.shared_seconds + prepare_seconds,
             chosen=fitted.chosen,
             selected=None if selected is None else selected.tolist(),
-            model_selects=selects,
             notes=[*reducer.notes(), *model.notes_],
         )
 
@@ -166,13 +151,12 @@ def _train_accuracy(fitted: Fitted) -> float:
     return float(np.mean(pipeline.decision(pipeline.model.outputs(rows.X))[0] == rows.y))
 
 
-def _with_model_details(result: FitResult, pipeline: Pipeline, X: Floats) -> FitResult:
+def _with_iterations(result: FitResult, pipeline: Pipeline, X: Floats) -> FitResult:
     model = pipeline.model
-    present, size = pipeline.dataset_codes(model.present_), model.size()
+    present = pipeline.dataset_codes(model.present_)
     staged = model.staged_predictions(X) if isinstance(model, Staged) else None
     return replace(
         result,
-        model_size=np.nan if size is None else size,
         curve=model.curve().astype(np.float32) if isinstance(model, Converges) else None,
         staged=None if staged is None else present[staged].astype(np.int16),
     )

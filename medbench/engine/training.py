@@ -22,13 +22,7 @@ from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
-from medbench.spec.experiment import (
-    CV,
-    DEFAULT_INNER_FOLDS,
-    Experiment,
-    ModelEntry,
-    Step,
-)
+from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
 from medbench.spec.methods import build_model, build_reducer
 
 

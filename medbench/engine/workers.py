@@ -15,7 +15,7 @@ from medbench.engine.task import run_task
 from medbench.records.fits import TaskResult
 from medbench.reducers.one_hot import MAX_LEVELS
 
-Results = Generator[dict[str, TaskResult], None, None]
+ResultStream = Generator[dict[str, TaskResult], None, None]
 
 
 def default_workers(jobs: list[Job]) -> int:
@@ -34,12 +34,12 @@ def default_workers(jobs: list[Job]) -> int:
 
 
 @contextmanager
-def in_parallel(jobs: list[Job], **options: Any) -> Iterator[Iterator[dict[str, TaskResult]]]:
+def in_parallel(jobs: list[Job], **options: Any) -> Iterator[ResultStream]:
     """joblib batches short jobs, and maps large arrays into memory once for all workers."""
     from joblib import Parallel, delayed
 
     calls = (delayed(run_task)(data, task) for data, task in jobs)
-    results: Results = Parallel(return_as="generator_unordered", **options)(calls)
+    results: ResultStream = Parallel(return_as="generator_unordered", **options)(calls)
     try:
         # Wrapped, so that a caller's `yield from` leaves the closing to this function.
         yield (result for result in results)
@@ -49,7 +49,7 @@ def in_parallel(jobs: list[Job], **options: Any) -> Iterator[Iterator[dict[str, 
             results.close()
 
 
-def in_workers(jobs: list[Job], workers: int) -> Results:
+def in_workers(jobs: list[Job], workers: int) -> ResultStream:
     from concurrent.futures import BrokenExecutor
 
     from joblib import parallel_config

@@ -62,6 +62,10 @@ class Additive(ABC):
         codes: list[int] = self.contrast.argmax(axis=1).tolist()
         return codes
 
+    @property
+    def target_names(self) -> list[str]:
+        return [self.classes[code] for code in self.targets]
+
     def against(self) -> str:
         other = self.contrast[0].argmin()
         return f"'{self.classes[other]}'" if self.contrast[0, other] < 0 else "the other classes"
@@ -194,8 +198,8 @@ def additive_form(saved: SavedModel) -> Additive | None:
     weights, intercept, tail = model.weights_, model.intercept_, steps[len(head) :]
     if tail and isinstance(model, Logistic) and model.splines_:
         return None
-    # Principal components are linear in the columns, so their weights can be carried back.
-    for step in reversed([part for whole in tail for part in _opened(whole)]):
+    # Principal components are linear in the columns, so their weights can be mapped back.
+    for step in reversed([part for whole in tail for part in _with_its_scaling(whole)]):
         if isinstance(step, PCA):
             weights = weights @ step.axes_
         elif isinstance(step, Scale) and step.clipped_ is None:
@@ -208,7 +212,7 @@ def additive_form(saved: SavedModel) -> Additive | None:
     return Linear(saved, head, weights, intercept)
 
 
-def _opened(step: Reducer) -> list[Reducer]:
+def _with_its_scaling(step: Reducer) -> list[Reducer]:
     return [step.scale_, step] if isinstance(step, PCA) else [step]
 
 

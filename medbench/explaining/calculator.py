@@ -83,7 +83,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
 
 def _title(additive: Additive) -> str:
     saved = additive.saved
-    what = f"'{additive.classes[additive.targets[0]]}'" if len(saved.classes) == 2 else "each class"
+    what = f"'{additive.target_names[0]}'" if len(saved.classes) == 2 else "each class"
     return f"{saved.study.label or saved.provenance.dataset}: risk of {what}"
 
 

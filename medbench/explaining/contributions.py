@@ -67,7 +67,7 @@ def _exact(additive: Additive, X: Floats) -> Contributions:
     scores = pipeline.decision(pipeline.model.outputs(pipeline.prepare(X)))[1]
     return Contributions(
         features=saved.columns.names[additive.features].tolist(),
-        classes=[additive.classes[code] for code in additive.targets],
+        classes=additive.target_names,
         is_exact=True,
         baseline=additive.intercept + centre.by_feature.sum(axis=1) + centre.interactions,
         by_feature=by_feature - centre.by_feature,

@@ -15,7 +15,6 @@ _POINTS = 41
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    source: int
     name: str
     # A number's values, or a category's levels.
     values: Floats
@@ -56,9 +55,7 @@ def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
         levels = [names[int(code)] for code in x] if names else []
         at_gap = parts[-1, :, at] if summary.gap_shares[source] > 0 else None
         if len(x):
-            curves.append(
-                Curve(source, name, x, levels, parts[rows[first], :, at], at_gap, sizes[at])
-            )
+            curves.append(Curve(name, x, levels, parts[rows[first], :, at], at_gap, sizes[at]))
     return sorted(curves, key=lambda curve: -curve.size)
 
 

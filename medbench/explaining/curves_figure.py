@@ -86,7 +86,7 @@ class _Grid:
                 self.axes.add_line(Line2D([left, right], [y, y], c=look["color"], ls=":", lw=1))
 
     def _x_axis(self, curve: Curve, left: float, bottom: float) -> tuple[Floats, Floats]:
-        """Draws its ticks, and returns the places and the heights of the points to show."""
+        """Draws its ticks, and returns the positions and the heights of the points to show."""
         x, heights = curve.values, curve.log_odds
         if curve.levels:
             kept = np.sort(np.argsort(-np.abs(heights).max(axis=1), kind="stable")[:_MAX_LEVELS])
@@ -107,9 +107,9 @@ class _Grid:
         look: dict[str, Any] = {"ha": "center", "va": "top", "size": 7.5}
         if len(labels) * max(map(len, labels), default=0) > 26:
             look |= {"ha": "right", "rotation": 35, "rotation_mode": "anchor", "size": 6.5}
-        for place, label in zip(across(ticks), labels, strict=True):
-            self.frames.append([(place, bottom), (place, bottom - _TICK)])
-            self.axes.text(place, bottom - 1.5 * _TICK, label, **look)
+        for tick, label in zip(across(ticks), labels, strict=True):
+            self.frames.append([(tick, bottom), (tick, bottom - _TICK)])
+            self.axes.text(tick, bottom - 1.5 * _TICK, label, **look)
         return across(x), heights
 
     def finished(self) -> Canvas:

@@ -8,12 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from medbench.explaining.contributions import Contributions
 from medbench.explaining.terms import Term, odds_ratios
 from medbench.report.blocks import Figure
-from medbench.report.figures.style import (
-    COLOURS,
-    GREY,
-    list_panel,
-    short,
-)
+from medbench.report.figures.style import COLOURS, GREY, list_panel, short
 
 MAX_LINES = 30
 # Past this, as under separation, an odds ratio is off the axis.

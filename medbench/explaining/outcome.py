@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from medbench.records.run import cell_name
 from medbench.storage.saved_model import SavedModel
 
 
 def model_name(saved: SavedModel) -> str:
-    reducer, model = saved.provenance.reducer.label, saved.provenance.model.label
-    return model if reducer == "none" else f"{reducer} + {model}"
+    return cell_name(saved.provenance.reducer, saved.provenance.model)
 
 
 def origin_text(saved: SavedModel) -> str:

@@ -67,7 +67,7 @@ class Page:
         if isinstance(additive, Linear):
             sheets["terms"] = terms_sheet(additive, self.terms)
         if additive and self.curves:
-            sheets["curves"] = curves_sheet(self.curves, _targets(additive))
+            sheets["curves"] = curves_sheet(self.curves, additive.target_names)
         if self.rules:
             counts = (
                 () if self.saved.rules else ("train_support", "train_precision", "train_unlabelled")
@@ -100,7 +100,7 @@ class Page:
                     "The log odds are a constant, plus a curve for each feature, plus the"
                     f" features' interactions, which no curve shows. {_NOT_CAUSES}"
                 )
-            yield curves_figure(self.curves, _targets(self.additive), self.additive.against())
+            yield curves_figure(self.curves, self.additive.target_names, self.additive.against())
         yield from self._rules()
         if self.contributions:
             yield from self._contributions(self.contributions)
@@ -113,7 +113,11 @@ class Page:
             )
 
     def _equation(self, linear: Linear) -> Iterator[Block | Figure]:
-        terms, names, reason = self._main_terms(linear), _targets(linear), why_no_intervals(linear)
+        terms, names, reason = (
+            self._main_terms(linear),
+            linear.target_names,
+            why_no_intervals(linear),
+        )
         yield Heading("The equation", 2)
         if len(linear.classes) == 2:
             yield Paragraph(
@@ -216,10 +220,6 @@ class Page:
         )
         if contributions.features:
             yield figures.contributions_figure(contributions)
-
-
-def _targets(additive: Additive) -> list[str]:
-    return [additive.classes[code] for code in additive.targets]
 
 
 def _term_row(term: Term, at: int, is_bent: bool) -> tuple[str | Interval, ...]:

@@ -22,12 +22,12 @@ def hyperbox_rules(saved: SavedModel) -> list[Rule]:
     if not isinstance(model, MinMaxClassifier) or model.is_constant:
         return []
     if (rules := saved.rules) is None:
-        steps, boxes = pipeline.steps, model.boxes_
+        boxes = model.boxes_
         corners = Samples(
             X=np.vstack([boxes.low, boxes.high]),
             y=np.tile(boxes.labels, 2),
             n_classes=int(boxes.labels.max()) + 1,
-            columns=steps[-1].columns_ if steps else saved.columns,
+            columns=pipeline.model_columns(saved.columns),
         )
         with np.errstate(invalid="ignore"):
             rules = next((x for x in model.explain(corners) if isinstance(x, BoxRules)), None)

@@ -147,7 +147,7 @@ def odds_ratios(log_odds: Floats) -> Floats:
 
 def terms_sheet(linear: Linear, terms: list[Term]) -> Sheet:
     def blocks() -> Iterator[dict[str, object]]:
-        for at, target in enumerate(linear.targets):
+        for at, target in enumerate(linear.target_names):
             coefficients = np.array([x.coefficients[at] for x in terms])
             low, high = np.array([x.limits[:, at] for x in terms]).T
             yield {
@@ -158,7 +158,7 @@ def terms_sheet(linear: Linear, terms: list[Term]) -> Sheet:
                 "hi": odds_ratios(high),
                 "coefficient_lo": low,
                 "coefficient_hi": high,
-                "class": linear.classes[target],
+                "class": target,
                 **{
                     name: [getattr(x, name) for x in terms]
                     for name in ("feature", "kind", "level", "formula", "if_missing")

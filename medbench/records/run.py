@@ -22,6 +22,10 @@ class SplitRecord(Saved, tag="split"):
     majority: int
 
 
+def cell_name(reducer: ReducerEntry, model: ModelEntry) -> str:
+    return model.label if reducer.label == "none" else f"{reducer.label} + {model.label}"
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Cell(Saved, tag="cell"):
     # The two entries have their methods' defaults filled in.
@@ -39,8 +43,7 @@ class Cell(Saved, tag="cell"):
 
     @property
     def name(self) -> str:
-        plain = self.reducer.label == "none"
-        return self.model.label if plain else f"{self.reducer.label} + {self.model.label}"
+        return cell_name(self.reducer, self.model)
 
     @property
     def leaky(self) -> bool:
@@ -61,6 +64,12 @@ class Rows(Saved, tag="rows"):
     sites: Texts | None
 
 
+def share_most(fingerprints: tuple[str, ...], others: tuple[str, ...]) -> bool:
+    """Then two tables have the same rows, though one may have fewer columns."""
+    first, second = set(fingerprints), set(others)
+    return 2 * len(first & second) > min(len(first), len(second))
+
+
 @dataclass(frozen=True, kw_only=True)
 class DataSummary(Saved, tag="data_summary"):
     # Of the features and labels: the cohort's identity, whatever it is called.
@@ -75,16 +84,15 @@ class DataSummary(Saved, tag="data_summary"):
     n_patients: int = 0
     # Of its table, before any columns were chosen.
     source_checksum: str = ""
-    # Of some columns' values, in any order of rows. Datasets that share most have the same rows.
+    # Of some columns' values, in any order of rows.
     fingerprints: tuple[str, ...] = ()
 
     def has_the_rows_of(self, other: "DataSummary") -> bool:
-        own, others = set(self.fingerprints), set(other.fingerprints)
         same = self.source_checksum and self.source_checksum == other.source_checksum
         return (
             bool(same)
             or self.checksum == other.checksum
-            or 2 * len(own & others) > min(len(own), len(others))
+            or share_most(self.fingerprints, other.fingerprints)
         )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from medbench.core.state import Saved
 from medbench.data.source import Names
+from medbench.records.run import share_most
 from medbench.stats.description import Description
 from medbench.stats.patients import Aggregate
 
@@ -42,9 +43,8 @@ class Checksums(Saved, tag="checksums"):
     columns: tuple[str, ...]
 
     def match(self, other: "Checksums") -> bool:
-        shared = len(set(self.columns) & set(other.columns))
         return (
             self.rows == other.rows
             or other.tables[0] in self.tables
-            or 2 * shared > min(len(self.columns), len(other.columns))
+            or share_most(self.columns, other.columns)
         )

@@ -39,7 +39,7 @@ class Store:
         self.folder, self._sql = folder, connection
 
     def finished_keys(self) -> set[str]:
-        """A failure is tried again, since its cause may have been the machine. So is damage."""
+        """Without failures, which the machine may have caused, or damaged records: both rerun."""
         rows = self._sql.execute("SELECT key, CAST(outcome AS BLOB) FROM outcomes WHERE ok")
         return {key for key, blob in rows if blob and is_intact(blob)}
 

@@ -138,9 +138,11 @@ def _record(tag: str, old: Tree, expected: str = "") -> Tagged:
     required = {renamed.get(name, name) for name in expected.split()}
     cls: Any = Saved.by_tag.get(tag)
     for field in fields(cls) if cls else ():
-        if field.name not in required and field.default is not MISSING:
+        if field.name in required:
+            continue
+        if field.default is not MISSING:
             values.setdefault(field.name, field.default)
-        elif field.name not in required and field.default_factory is not MISSING:
+        elif field.default_factory is not MISSING:
             values.setdefault(field.name, field.default_factory())
     return Tagged(tag, values)
 

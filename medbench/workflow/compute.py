@@ -9,7 +9,7 @@ from medbench.engine.environment import environment
 from medbench.engine.jobs import Job, pending_jobs
 from medbench.engine.plan import Plan
 from medbench.engine.scheduler import execute
-from medbench.engine.workers import Results
+from medbench.engine.workers import ResultStream
 from medbench.records.run import Run
 from medbench.spec.experiment import Experiment
 from medbench.spec.record import experiment_record
@@ -19,7 +19,7 @@ from medbench.storage.store import Store
 Progress = Callable[[int, int], None]
 
 
-def results_of(pending: list[Job], jobs: int | None, dask: str | None) -> "closing[Results]":
+def results_of(pending: list[Job], jobs: int | None, dask: str | None) -> "closing[ResultStream]":
     return closing(execute_on_cluster(pending, dask) if dask else execute(pending, jobs))
 
 
@@ -43,7 +43,7 @@ def compute(
             store.add(results)
             done += len(results)
             progress(done, total)
-    # With the fold counts that were used.
+    # The recorded spec has the fold counts that were used: those of each dataset's first cohort.
     used = {cohort.dataset: cohort.cv for cohort in reversed(plan.cohorts)}
     as_run = tuple(replace(entry, cv=used[entry.title]) for entry in experiment.datasets)
     store.save_run(

@@ -4,9 +4,8 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
@@ -24,30 +23,24 @@ from medbench.report.renderers.html import render_html
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
 from medbench.workflow.predicting import read_rows
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from medbench.workflow.tables import Tables
 
 PAGE = "explanation.html"
 
 
-@dataclass(frozen=True, repr=False)
-class Explained:
+class Explained(Tables):
     """Its tables as DataFrames, where they apply: terms, curves, rules and contributions."""
 
-    folder: Path
-    files: list[str]
-    sheets: dict[str, Sheet]
-    blocks: list[Block]
-    findings: list[Finding]
-
-    def __getattr__(self, table: str) -> "DataFrame":
-        if table not in vars(self).get("sheets", ()):
-            raise AttributeError(f"This explanation has no table '{table}'.")
-        return self.sheets[table].frame()
-
-    def __repr__(self) -> str:
-        return f"<Explained in {self.folder}: {', '.join(self.sheets)}>"
+    def __init__(
+        self,
+        folder: Path,
+        files: list[str],
+        sheets: dict[str, Sheet],
+        blocks: list[Block],
+        findings: list[Finding],
+    ) -> None:
+        super().__init__(folder, sheets)
+        self.files, self.blocks, self.findings = files, blocks, findings
 
 
 def explain(
@@ -80,6 +73,8 @@ def explain(
 
 
 class _Ledger:
+    """Which of the folder's files `explain` wrote, as a store records it for a run."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / ".medbench-explain.json"
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.errors import DataError, listing
-from medbench.core.findings import Finding, StopError
+from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.checks.copies import (
@@ -34,13 +34,13 @@ from medbench.data.table import Table
 from medbench.spec.sources import stem_of
 from medbench.storage.saved_model import SavedModel
 from medbench.workflow.predicting import (
-    FORCE,
     Codes,
     all_codes,
     kept_columns,
     open_new,
     patients_of,
     rows_of,
+    stop_unless_forced,
 )
 from medbench.workflow.saved_inputs import narrowed
 
@@ -122,7 +122,9 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
             )
             findings.append(Finding("patients", note))
             samples = replace(samples, groups=joined(None, first))
-    findings += _gap_codes(source, table, roles, samples, new.absent, force=keys.force)
+    # Even a few codes such as −999 would spoil the figures, which have no `warning` column.
+    stops = feature_codes(make_profile(source, table, roles, samples, new.absent))
+    findings += stop_unless_forced(table, [as_options(x) for x in stops], force=keys.force)
     dataset = Dataset(
         name="cohort" if hasattr(data, "iloc") else stem_of(Path(data)),
         samples=samples,
@@ -182,19 +184,3 @@ def _positive(saved: SavedModel, stated: str | None) -> int | None:
             f" {listing(saved.classes)}."
         )
     return code
-
-
-def _gap_codes(
-    source: Source,
-    table: Table,
-    roles: Roles,
-    data: Samples,
-    absent: frozenset[str],
-    *,
-    force: bool,
-) -> list[Finding]:
-    """Even a few codes such as −999 would spoil the figures, which have no `warning` column."""
-    stops = [as_options(x) for x in feature_codes(make_profile(source, table, roles, data, absent))]
-    if stops and not force:
-        raise StopError(table.origin, stops, closing=FORCE)
-    return [Finding(x.code, f"Forced: {x.message}", "caveat") for x in stops]

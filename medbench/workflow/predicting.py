@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 Codes = Sequence[object] | Mapping[str, Sequence[object]]
 
 _REMEMBERED = ("id", "transpose", "duplicates", "comment", "header")
-FORCE = "Correct the file or, if its values are right, add --force."
 
 
 class Applied(NamedTuple):
@@ -110,6 +109,14 @@ def kept_columns(saved: SavedModel, table: Table) -> frozenset[str]:
     return frozenset(names[x] for name in saved.layout.keep for x in matching(name, names))
 
 
+def stop_unless_forced(table: Table, stops: list[Finding], *, force: bool) -> list[Finding]:
+    """Under `force`, each stop becomes a caveat."""
+    if stops and not force:
+        closing = "Correct the file or, if its values are right, add --force."
+        raise StopError(table.origin, stops, closing=closing)
+    return [Finding(x.code, f"Forced: {x.message}", "caveat") for x in stops]
+
+
 def rows_of(saved: SavedModel, new: NewTable, *, force: bool) -> NewRows:
     """Stops at a column that is not the one that training had, unless forced."""
     trained, table = saved.layout, new.table
@@ -122,10 +129,8 @@ def rows_of(saved: SavedModel, new: NewTable, *, force: bool) -> NewRows:
     checked = Mismatch([], [], [""] * len(table))
     if columns.image_shape is None:
         checked = mismatch(features, expected_by(saved, needed))
-    if checked.stops and not force:
-        raise StopError(table.origin, checked.stops, closing=FORCE)
     findings = [*table.findings, *features.findings, *checked.notes]
-    findings += [Finding(x.code, f"Forced: {x.message}", "caveat") for x in checked.stops[:6]]
+    findings += stop_unless_forced(table, checked.stops, force=force)[:6]
     if len(warned := np.flatnonzero([bool(x) for x in checked.warnings])) and not checked.stops:
         first = checked.warnings[warned[0]]
         note = f"Rows with a warning: {len(warned):,} ({table.where(warned)}), such as '{first}'."
@@ -154,7 +159,7 @@ def patients_of(saved: SavedModel, table: Table, group: str | None) -> Texts | N
         name = saved.layout.image
     if (name := name or table.roles.get("group")) is None:
         return None
-    if name == saved.layout.image or name == IMAGE_PATH:
+    if name in (saved.layout.image, IMAGE_PATH):
         name = table.roles.get("image") or name
     if table.index(name) is None:
         other = "" if saved.study.aggregate else ", or `--group none` if each has one row"
@@ -206,6 +211,7 @@ def apply_model(
 
 
 def _by_first_row(codes: Ints) -> Ints:
+    """Renumbered in their order of appearance."""
     first = np.unique(codes, return_index=True)[1]
     return np.argsort(np.argsort(first))[codes]
 
@@ -231,7 +237,7 @@ def _merged(saved: SavedModel, patients: Ints, predicted: Ints, scores: Floats) 
 def _layout(saved: SavedModel, data: Any, file_keys: Options) -> Matrix:
     if not hasattr(data, "iloc") and not isinstance(data, str | os.PathLike):
         raise MedbenchError("The new rows must be a file or a DataFrame, which name their columns.")
-    for key in set(file_keys) - set(options_of(Matrix)):
+    if key := min(set(file_keys) - set(options_of(Matrix)), default=None):
         raise MedbenchError(f"Unknown key '{key}'. {suggestion(key, options_of(Matrix))}")
     keys = {key: getattr(saved.layout, key) for key in _REMEMBERED}
     if len(saved.columns.image_shape or ()) == 3:

@@ -7,9 +7,9 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import DataError, MedbenchError
-from medbench.core.splitting import count_units
 from medbench.data.dataset import Dataset
 from medbench.engine.decisions import DecisionPlan
+from medbench.engine.schemes import count_patients
 from medbench.storage.development import Checksums
 from medbench.storage.saved_model import SavedModel, is_saved_model, load_model
 
@@ -30,9 +30,7 @@ def recalibrated(
     """A new intercept and slope, and the spec's decision rule on them, from the labelled rows."""
     pipeline, about, data = saved.pipeline, saved.provenance, dataset.samples.labelled()
     for code, name in enumerate(saved.classes):
-        rows = np.flatnonzero(data.y == code)
-        groups = None if data.groups is None else data.groups[rows]
-        if (count := count_units(data.y[rows], groups)) < _MIN_PATIENTS_OF_A_CLASS:
+        if (count := count_patients(data, data.y == code)) < _MIN_PATIENTS_OF_A_CLASS:
             raise DataError(
                 f"Recalibrating needs at least {_MIN_PATIENTS_OF_A_CLASS} patients of each class,"
                 f" and {dataset.name} has {count} of '{name}'."

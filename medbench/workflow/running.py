@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from medbench.analysis.runs import Analysis
 from medbench.core.errors import MedbenchError
@@ -17,15 +16,13 @@ from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Progress, compute
 from medbench.workflow.importance import add_importance
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from medbench.workflow.tables import Tables
 
 _TABLES = ("summary", "folds", "predictions", "per_class", "features", "comparisons")
 _ALWAYS_WRITTEN = (*(f"{name}.csv" for name in _TABLES), "summary.md", "summary.tex", "run.json")
 
 
-class Results:
+class Results(Tables):
     """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
     The others are folds, predictions, per_class, features and comparisons and, where they apply,
@@ -33,21 +30,8 @@ class Results:
     """
 
     def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:
-        self.folder, self.analysis, self._sheets = folder, analysis, sheets
-
-    def __getattr__(self, table: str) -> "DataFrame":
-        if table not in vars(self).get("_sheets", ()):
-            raise AttributeError(f"These results have no table '{table}'.")
-        return vars(self).setdefault(table, self._sheets[table].frame())
-
-    def __getitem__(self, table: str) -> "DataFrame":
-        return getattr(self, table)
-
-    def __dir__(self) -> list[str]:
-        return ["folder", "analysis", *self._sheets]
-
-    def __repr__(self) -> str:
-        return f"<Results in {self.folder}: {', '.join(self._sheets)}>"
+        super().__init__(folder, sheets)
+        self.analysis = analysis
 
 
 def run(

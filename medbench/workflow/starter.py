@@ -65,6 +65,7 @@ class _Draft:
 
 def _still_needed(findings: list[Finding]) -> list[Finding]:
     """Without guesses that a later one replaced, or about a column that has since got a role."""
+    # A key with one value, such as `group`, keeps its last guess. Lists of columns add up.
     single = {
         key: value
         for x in findings

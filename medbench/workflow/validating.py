@@ -4,12 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
-import numpy as np
-
-from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding
 from medbench.core.options import options_of
@@ -23,7 +19,6 @@ from medbench.engine.schemes import one_test_set
 from medbench.engine.table_one import side_by_side
 from medbench.engine.task import one_thread
 from medbench.records.description import Participants
-from medbench.records.fits import FitResult
 from medbench.records.frozen import FrozenModel
 from medbench.records.run import Cell, Cohort, Run
 from medbench.report.folder import checksum
@@ -84,10 +79,9 @@ def validate(
     own = checksums(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, own, dataset.name)]
     tested = one_test_set(dataset).test
-    start = perf_counter()
     with one_thread():
         prepared = saved.pipeline.prepare(new.X[tested])
-        result = _predictions(saved, prepared, dataset.samples.y[tested], start)
+        result = saved.pipeline.test(prepared, dataset.samples.y[tested], saved.columns)
         updated = None if recalibrate is None else recalibrated(saved, prepared, dataset, own)
     if recalibrate is not None:
         note = (
@@ -102,7 +96,7 @@ def validate(
     with open_store(Path(out), create=True) as store:
         _check_holds_no_study(store)
         check_folder(store, report=report)
-        store.add({key: result})
+        store.add({key: replace(result, chosen=saved.provenance.chosen)})
         store.save_run(_run(saved, cohort, frozen, keys))
         results = publish(analyse(store), store, report=report)
     if updated is not None and recalibrate is not None:
@@ -137,27 +131,6 @@ def _overlap(saved: SavedModel, own: Checksums, name: str) -> Finding:
     else:
         message += ", since a model holds no ids."
     return Finding("overlap", message, "caveat")
-
-
-def _predictions(saved: SavedModel, prepared: Floats, y: Ints, start: float) -> FitResult:
-    pipeline = saved.pipeline
-    y_pred, scores = pipeline.predict(prepared)
-    cut, balance = pipeline.reported_rule()
-    steps, model = pipeline.reducer.steps, pipeline.model
-    size = None if model.is_constant else model.size()
-    return FitResult(
-        y_true=y,
-        y_pred=y_pred,
-        scores=scores,
-        probabilities=pipeline.gives_probabilities,
-        votes=not model.gives_scores,
-        cut=cut,
-        balance=balance,
-        predict_seconds=perf_counter() - start,
-        n_features=len(steps[-1].columns_ if steps else saved.columns),
-        model_size=np.nan if size is None else size,
-        chosen=saved.provenance.chosen,
-    )
 
 
 def _frozen(saved: SavedModel, path: Path) -> FrozenModel:
@@ -228,7 +201,7 @@ def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKey
 
 
 def _check_holds_no_study(store: Store) -> None:
-    """The natural slip is to name the folder of the run that chose the model."""
+    """`--out` could easily name the folder of the run that chose the model."""
     if store.finished_keys():
         try:
             validations = all(cohort.frozen for cohort in store.run().cohorts)

@@ -59,6 +59,14 @@ def test_status_and_message(cli, words, status, message):
     assert not list(Path().iterdir())
 
 
+def test_a_caveat_is_printed_in_full_once(cli):
+    Path("s.yaml").write_text("dataset: diabetes\nmodel: logistic")
+    for words in ("check s.yaml", "run s.yaml --no-report --no-importance"):
+        printed = cli(*words.split())[1]
+        assert "Caveat: Zeros" in printed and printed.count("were read as measured") == 1
+    assert "were read as measured" in printed.partition("It beats chance")[2]
+
+
 def test_every_method_can_be_shown(cli):
     assert all(cli("show", name)[0] == 0 for name in (*MODELS, *REDUCERS))
 

@@ -1,13 +1,16 @@
 import os
 import signal
 import socket
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 
 import pytest
 from distributed import Client, LocalCluster
 
 import medbench
-from medbench.core.errors import MedbenchError
+from medbench.core.errors import MedbenchError, RunError
 from medbench.engine import cluster
+from medbench.engine.task import run_task
 
 SPEC = {"dataset": ["wdbc", "colon"], "model": ["bp", {"name": "elm", "hidden": 20}], "repeats": 4}
 
@@ -39,6 +42,44 @@ def test_a_cluster_gives_the_local_predictions_even_if_a_worker_dies(tmp_path):
             predictions("broken", dask=machines.scheduler_address, progress=kill_midway) == expected
         )
         assert not victims
+
+
+@pytest.mark.parametrize("n_deaths", [cluster._RETRIES, cluster._RETRIES + 1])
+def test_only_a_dead_workers_lost_tasks_run_again(run, tmp_path, monkeypatch, n_deaths):
+    spec, sent = {"dataset": "iris", "model": "knn", "cv": {"scheme": "kfold", "folds": 6}}, []
+
+    @contextmanager
+    def dying(jobs, **options):
+        """Finishes the last job, and then loses the others."""
+
+        def results():
+            for job in reversed(jobs):
+                yield run_task(*job)
+                if len(sent) <= n_deaths:
+                    raise CancelledError
+
+        sent.append([job.task.split.fold for job in jobs])
+        yield results()
+
+    def on_cluster():
+        options = {"report": False, "importance": False}
+        return medbench.run(spec, tmp_path / "out", dask=machines.scheduler_address, **options)
+
+    expected = run(**spec).predictions
+    monkeypatch.setattr(cluster, "in_parallel", dying)
+    with LocalCluster(
+        n_workers=1,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address=None,
+        local_directory=tmp_path,
+    ) as machines:
+        if n_deaths > cluster._RETRIES:
+            with pytest.raises(RunError, match="finished tasks are kept"):
+                on_cluster()
+        assert on_cluster().predictions.equals(expected)
+    assert sent == [list(range(6 - done)) for done in range(n_deaths + 1)]
 
 
 def test_an_address_where_nothing_listens_fails(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 
 import medbench
 from medbench.engine.training import Trainer
+from medbench.storage.store import Store
 from tests.explaining.test_contributions import three_among_thirty
 
 
@@ -39,6 +40,13 @@ def test_the_true_predictors_lead_and_are_never_refitted(run, tmp_path, fits):
     medbench.rebuild(results.folder)
     assert not fits and (results.folder / "importance.csv").read_bytes() == written
     assert list(results.folder.glob("figures/*importance.png"))
+
+
+def test_a_run_reads_each_stored_fit_once(run, monkeypatch):
+    read, results = [], Store.results
+    monkeypatch.setattr(Store, "results", lambda x, keys: read.extend(keys) or results(x, keys))
+    assert len(run(dataset="iris", model=["logistic", "knn"]).importance) == 4
+    assert len(read) == len(set(read)) == 2 * 10 + 5
 
 
 def test_it_agrees_with_scikit_learn_on_a_large_test_set(run, tmp_path, fits):
