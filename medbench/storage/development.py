@@ -45,6 +45,6 @@ class Checksums(Saved, tag="checksums"):
     def match(self, other: "Checksums") -> bool:
         return (
             self.rows == other.rows
-            or other.tables[0] in self.tables
+            or not set(self.tables).isdisjoint(other.tables)
             or share_most(self.columns, other.columns)
         )

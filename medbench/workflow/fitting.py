@@ -15,9 +15,10 @@ from medbench.core.protocols import Explains
 from medbench.data.checks.audit import audit
 from medbench.data.dataset import Dataset
 from medbench.data.fingerprint import source_checksum
-from medbench.data.loading import load_dataset, open_source
+from medbench.data.loading import build_dataset, open_source
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.source import NO_GROUP, GroupPattern, Source
+from medbench.data.table import Table
 from medbench.data.training_summary import summarise
 from medbench.engine.environment import environment
 from medbench.engine.participants import participants
@@ -74,7 +75,7 @@ def fit(
         )
     if path.exists() and not (path.is_file() and is_saved_model(path)):
         raise MedbenchError(f"{path} exists and is not a saved model. Choose another --out.")
-    loaded = load_dataset(entry.source, entry.title, experiment.seed)
+    loaded, tables = _load(entry, experiment.seed)
     check_entries(entry, loaded)
     trained = loaded.take(training_pool(loaded, CV()).nonzero()[0])
     data = trained.samples
@@ -111,7 +112,7 @@ def fit(
         training=summarise(data, loaded.positive),
         rules=_box_rules(fitted),
         development=_development(experiment, entry.source, replace(trained, samples=read), params),
-        fitted_to=(checksums(read, *_table_checksums(entry.source, loaded)),),
+        fitted_to=(checksums(read, *tables),),
     )
     save_model(saved, path)
     return saved
@@ -148,12 +149,16 @@ def _development(
     )
 
 
-def _table_checksums(source: Source, loaded: Dataset) -> list[str]:
-    """The whole file holds the training rows too, if `exclude` left some out."""
-    if not source.exclude or source.labels is not None:
-        return [loaded.source_checksum]
-    whole = open_source(replace(source, exclude=None)).table
-    return [loaded.source_checksum, source_checksum(whole)]
+def _load(entry: DatasetEntry, seed: int) -> tuple[Dataset, list[str]]:
+    """With its table's checksums before and after `exclude`: both hold the training rows."""
+    tables: list[str] = []
+
+    def remember(table: Table) -> None:
+        tables.append(source_checksum(table, by_value=True))
+
+    opened = open_source(entry.source, on_read=remember)
+    remember(opened.table)
+    return build_dataset(entry.source, opened, entry.title, seed), tables
 
 
 def _box_rules(fitted: Fitted) -> BoxRules | None:

@@ -65,6 +65,7 @@ class NewCohort(NamedTuple):
     dataset: Dataset
     X: Floats
     source: Source
+    as_read: Table
 
 
 def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
@@ -141,7 +142,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         source_checksum=source_checksum(new.as_read),
     )
     with_copies = with_copies_counted if independent else with_copies_handled
-    return NewCohort(with_copies(dataset, find_copies(samples)), rows.X, source)
+    return NewCohort(with_copies(dataset, find_copies(samples)), rows.X, source, new.as_read)
 
 
 def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: bool) -> str:

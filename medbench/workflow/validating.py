@@ -10,6 +10,7 @@ from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding
 from medbench.core.options import options_of
 from medbench.data.dataset import Dataset
+from medbench.data.fingerprint import source_checksum
 from medbench.data.source import File
 from medbench.engine.cohorts import describe_cohort
 from medbench.engine.environment import environment
@@ -23,7 +24,7 @@ from medbench.records.frozen import FrozenModel
 from medbench.records.run import Cell, Cohort, Run
 from medbench.report.folder import checksum
 from medbench.spec.experiment import CV
-from medbench.spec.record import entry_record
+from medbench.spec.record import entry_record, redacted
 from medbench.storage.development import Checksums
 from medbench.storage.saved_model import SavedModel, load_model, save_model
 from medbench.storage.store import Store, open_store
@@ -76,7 +77,9 @@ def validate(
     )
     new = read_cohort(saved, data, keys)
     dataset = new.dataset
-    own = checksums(dataset.samples, dataset.source_checksum)
+    # Older models know their table by its spelling, and newer ones by its values.
+    tables = dataset.source_checksum, source_checksum(new.as_read, by_value=True)
+    own = checksums(dataset.samples, *tables)
     findings = [_overlap(saved, own, dataset.name)]
     tested = one_test_set(dataset).test
     with one_thread():
@@ -192,8 +195,7 @@ def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKey
             "classes": keys.classes,
             "group": keys.group or saved.layout.group,
             "missing": all_codes(keys.missing),
-            # The values may be patients' record numbers.
-            "exclude": {name: f"{len(values)} not shown" for name, values in keys.exclude.items()},
+            "exclude": redacted(keys.exclude),
             "force": keys.force,
         },
         environment=environment(),

@@ -8,6 +8,7 @@ import medbench
 from medbench.core.classifier import Classifier
 from medbench.core.errors import MedbenchError
 from medbench.core.reducer import Reducer
+from medbench.data import opening
 from medbench.report.sections.verdict import cohort_verdict
 from medbench.storage.saved_model import load_model
 from tests.frames import clinic, cohort, entry
@@ -101,6 +102,42 @@ def test_a_file_that_was_partly_trained_on_needs_that_part_left_out(validate, tm
     with pytest.raises(MedbenchError, match="trained on the rows"):
         validate(tmp_path / "m", both)
     assert len(validate(tmp_path / "m", both, exclude={"part": ["train"]}).predictions) == 400
+
+
+@pytest.mark.parametrize(
+    "keys", [{"split": "part", "subgroups": ["sex"]}, {"exclude": {"sex": [0]}}]
+)
+def test_a_long_training_file_is_read_once_and_known_whichever_columns_are_text(
+    validate, tmp_path, monkeypatch, keys
+):
+    rng, path, n = np.random.default_rng(0), tmp_path / "long.csv", 20_000
+    frame = pd.DataFrame(rng.normal(size=(n, 6))).add_prefix("v")
+    frame["sex"] = rng.choice([0.0, 1.0, np.nan], n)
+    frame["label"] = np.where(frame.v0 + rng.normal(size=n) > 0, "yes", "no")
+    frame["part"] = rng.choice(["train", "test"], n)
+    frame.to_csv(path, index=False, na_rep="NA")
+    reads, read_table = [], opening.read_table
+    monkeypatch.setattr(
+        opening, "read_table", lambda *x, **y: reads.append(1) or read_table(*x, **y)
+    )
+    dataset = {"path": str(path), "label": "label", "features": ["v0", "v1"], **keys}
+    medbench.fit({"dataset": dataset, "model": "logistic"}, tmp_path / "m")
+    assert len(reads) == 1
+    with pytest.raises(MedbenchError, match="trained on the rows"):
+        validate(tmp_path / "m", path)
+
+
+def test_a_partly_trained_on_file_is_known_when_its_labels_are_in_another(validate, tmp_path):
+    both = pd.concat([TRAINING.assign(part="train"), LATER.assign(part="test")])
+    both["mrn"] = [f"p{x}" for x in range(len(both))]
+    rows, labels = both[["mrn", "age", "glucose"]], tmp_path / "labels.csv"
+    both[["mrn", "label", "part"]].to_csv(labels, index=False)
+    dataset = entry(rows, labels={"path": str(labels), "id": "mrn"}, exclude={"part": ["test"]})
+    medbench.fit({"dataset": dataset, "model": "logistic"}, tmp_path / "m")
+    with pytest.raises(MedbenchError, match="trained on the rows"):
+        validate(tmp_path / "m", rows, labels=labels)
+    later = validate(tmp_path / "m", rows, labels=labels, exclude={"part": ["train"]})
+    assert len(later.predictions) == 400
 
 
 def test_another_coding_stops_both_ways_of_testing(model, validate, tmp_path):
