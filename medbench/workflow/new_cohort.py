@@ -25,7 +25,7 @@ from medbench.data.columns.labels import in_training_classes, read_labels
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code
 from medbench.data.columns.roles import Roles
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.columns.text_values import MISSING
 from medbench.data.dataset import Dataset, RowFlow
 from medbench.data.fingerprint import source_checksum
 from medbench.data.remedies import as_options
@@ -81,7 +81,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         table = with_a_way_to_labels(table, Source(label=label))
     label = _label_column(saved, table, label, stated=keys.label is not None)
     merges = _merges(study.merged_classes or {}, keys.classes)
-    labels = read_labels(table, label, missing_spellings(), merges)
+    labels = read_labels(table, label, MISSING, merges)
     try:
         y = in_training_classes(labels, saved.classes, table)
     except DataError as error:
@@ -135,7 +135,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         file_width=table.width,
         ids=ids,
         groups=groups,
-        sites=role_values([table], Roles.only(site=source.site), "site", missing_spellings()),
+        sites=role_values([table], Roles.only(site=source.site), "site", MISSING),
         findings=tuple(findings),
         extra=extra_columns(source, roles, [table], samples, new.absent),
         flow=RowFlow(len(table) + table.excluded).without(table.excluded, "excluded"),

@@ -18,7 +18,7 @@ from medbench.data.columns.mixed_decimals import with_either_mark
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.predictors import category_names, features_like
 from medbench.data.columns.roles import IMAGE_PATH, Roles, columns_named, row_names
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.columns.text_values import MISSING, missing_spellings
 from medbench.data.opening import open_table
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.remedies import as_options
@@ -168,7 +168,7 @@ def patients_of(saved: SavedModel, table: Table, group: str | None) -> Texts | N
             f" COLUMN`{other}."
         )
     own = pattern if group in (None, saved.layout.group) else ""
-    return role_values([table], Roles.only(group=name), "group", missing_spellings(), own)
+    return role_values([table], Roles.only(group=name), "group", MISSING, own)
 
 
 def apply_model(

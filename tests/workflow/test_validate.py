@@ -242,11 +242,11 @@ def test_a_gene_matrix_is_labelled_as_in_training(validate, tmp_path):
     assert validate(tmp_path / "m", tmp_path / "1.csv").summary.auc[0] > 0.8
 
 
-def test_other_units_in_a_test_file_qualify_the_verdict(tmp_path):
-    dataset = entry(TRAINING, test={"path": LATER.assign(glucose=LATER.glucose * 18)})
+def test_a_shift_in_a_test_file_qualifies_the_verdict(tmp_path):
+    dataset = entry(TRAINING, test={"path": LATER.assign(crp=LATER.crp * 10)})
     spec = {"dataset": dataset, "model": "logistic", "cv": {"scheme": "fixed"}}
     (tested,) = medbench.run(spec, tmp_path, jobs=1, report=False).analysis.cohorts
-    assert "differ in scale on glucose" in cohort_verdict(tested)
+    assert "differ in scale on crp" in cohort_verdict(tested)
 
 
 def test_odd_cohorts_still_get_a_report(model, validate):
