@@ -28,15 +28,15 @@ class Level(NamedTuple):
     def n_events(self) -> int:
         """Without a positive class, the patients outside the commonest one."""
         design = self.evaluation.design
-        counts = design.patients_by(design.y_true)[0]
-        return int(
-            self.n_patients - counts.max() if design.positive is None else counts[design.positive]
-        )
+        counts = design.patients_by_truth[0]
+        if design.positive is None:
+            return int(self.n_patients - counts.max())
+        return int(counts[design.positive])
 
     @property
     def is_large_enough(self) -> bool:
         design = self.evaluation.design
-        positives, negatives = design.patients_by(design.y_true)
+        positives, negatives = design.patients_by_truth
         rarer = np.minimum(positives, negatives)[design.scored_classes].max()
         return bool(rarer >= MIN_EVENTS)
 

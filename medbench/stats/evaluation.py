@@ -42,7 +42,7 @@ class Evaluation:
         )
         self.confusion_by_repeat = np.zeros((design.n_repeats, *self.confusion.shape[1:]))
         np.add.at(self.confusion_by_repeat, design.repeat, self.confusion)
-        self.by_repeat = self._counted(self.confusion_by_repeat)
+        self.value = cache(self._value)
         self.by_part, self.linearised = cache(self._by_part), cache(self._linearised)
         self.variance, self.estimate = cache(self._variance), cache(self._estimate)
 
@@ -51,6 +51,10 @@ class Evaluation:
         return {
             x.name: x(confusion, positive) for x in MEASURES.values() if isinstance(x, CountMeasure)
         }
+
+    @cached_property
+    def by_repeat(self) -> dict[str, Floats]:
+        return self._counted(self.confusion_by_repeat)
 
     @cached_property
     def _curves(self) -> list[RocSteps]:
@@ -80,12 +84,14 @@ class Evaluation:
             if isinstance(measure, RankMeasure)
         }
 
-    def value(self, name: str) -> float:
-        if isinstance(MEASURES[name], RiskMeasure):
+    def _value(self, name: str) -> float:
+        measure = MEASURES[name]
+        if isinstance(measure, RiskMeasure):
             return self.linearised(name).value
-        return float(
-            defined_mean(self.by_repeat[name] if name in self.by_repeat else self.by_part(name))
-        )
+        if isinstance(measure, CountMeasure):
+            confusion = Confusion(self.confusion_by_repeat)
+            return float(defined_mean(measure(confusion, self.design.positive)))
+        return float(defined_mean(self.by_part(name)))
 
     def _linearised(self, name: str) -> Linearised:
         measure, design = MEASURES[name], self.design
@@ -110,12 +116,13 @@ class Evaluation:
     @cached_property
     def signal(self) -> float:
         """Roughly how many standard errors the decisions or the ranking lie above chance."""
-        n_tested = int(np.count_nonzero(self.sizes.positives))
-        by_decisions = (self.value("balanced_accuracy") - 1 / n_tested) * np.sqrt(
-            self.n_effective("balanced_accuracy") * n_tested**2 / max(n_tested - 1, 1)
-        )
         by_ranks = (self.value("auc") - 0.5) * np.sqrt(4 * self.n_effective("auc"))
-        return float(np.nan_to_num(by_decisions if np.isnan(by_ranks) else by_ranks))
+        if not np.isnan(by_ranks):
+            return float(by_ranks)
+        n_tested = int(np.count_nonzero(self.sizes.positives))
+        size = self.n_effective("balanced_accuracy") * n_tested**2 / max(n_tested - 1, 1)
+        lead = self.value("balanced_accuracy") - 1 / n_tested
+        return float(np.nan_to_num(lead * np.sqrt(size)))
 
     def inflation(self, name: str) -> float:
         factors = ONE_CLASS if MEASURES[name].one_class else OVERALL

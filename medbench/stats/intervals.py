@@ -55,7 +55,7 @@ class SampleSizes:
     def __init__(self, predictions: PredictionSet, auc: float) -> None:
         design, y_pred = predictions.design, predictions.y_pred
         self.patients, self._positive = design.n_patients, design.positive
-        self.positives, self.negatives = design.patients_by(design.y_true)
+        self.positives, self.negatives = design.patients_by_truth
         self.predicted_positive, self.predicted_negative = design.patients_by(y_pred)
         if design.n_repeats > 1 and len(y_pred) <= design.n_repeats * self.patients:
             # Over many repeats nearly everyone is predicted positive once; count one repeat.

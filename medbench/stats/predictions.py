@@ -78,6 +78,10 @@ class Design:
         return has.sum(axis=0).astype(float), other.sum(axis=0).astype(float)
 
     @cached_property
+    def patients_by_truth(self) -> tuple[Floats, Floats]:
+        return self.patients_by(self.y_true)
+
+    @cached_property
     def ranked_patients(self) -> tuple[Floats, Floats]:
         """Patients with and without each class, as 2 × parts × classes and, over all, 2 × classes.
 

@@ -157,6 +157,11 @@ def test_a_fall_on_the_external_test_is_named(n_wrong, words):
     )
 
 
+def test_a_caveat_is_told_even_if_no_cell_is_ranked():
+    caveat = Finding("zeros", "Zeros may be gaps.", "caveat")
+    assert verdict(cell("bad", "it broke"), findings=[caveat])[-1] == caveat.message
+
+
 def test_ranks_across_datasets_count_an_external_test_once():
     cohorts = [{"name": f"d{x} (external)", "cells": [GOOD, POOR, COIN]} for x in range(6)]
     again = {"name": "other", "dataset": "d0 (external)", "cv": CV(scheme="fixed")}

@@ -53,7 +53,7 @@ def flow(cohort: CohortResult) -> str:
         events = int(np.sum(rows.y[own] == rows.positive))
         text += f", with {counted(events, 'event')} ({events / len(own):.1%})."
     if cohort.record.aggregate and rows.positive is not None:
-        n_positive = int(design.patients_by(design.y_true)[0][rows.positive])
+        n_positive = int(design.patients_by_truth[0][rows.positive])
         text += f" A patient is positive if any of their rows is, as {n_positive:,} are."
     return text
 

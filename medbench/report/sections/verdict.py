@@ -30,8 +30,9 @@ def verdict_last(cohort: CohortResult) -> Iterator[Block]:
 
 
 def cohort_verdict(cohort: CohortResult) -> str:
+    caveats = [x.message for x in cohort.record.findings if x.level == "caveat"]
     if not cohort.ranked:
-        return " ".join(["No cell could be ranked.", *_unranked(cohort)])
+        return " ".join(["No cell could be ranked.", *_unranked(cohort), *caveats])
     contests = cohort.contests
     if len(contests) > 3:
         # Of many shares of labels, the smallest and the largest are enough.
@@ -45,7 +46,7 @@ def cohort_verdict(cohort: CohortResult) -> str:
         *_external(cohort),
         *_unranked(cohort),
     ]
-    return " ".join(sentences + [x.message for x in cohort.record.findings if x.level == "caveat"])
+    return " ".join(sentences + caveats)
 
 
 def _names(cells: Iterable[CellResult]) -> str:
