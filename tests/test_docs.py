@@ -52,6 +52,18 @@ def test_the_tutorial_runs_as_written(cli, tmp_path):
     assert predictions.warning.isna().all() and pd.read_csv("validated/summary.csv").auc_lo[0] > 0.5
 
 
+def test_the_readme_runs_as_written_and_prints_what_it_shows(cli, tmp_path):
+    shutil.copytree(ROOT / "docs/tutorial", tmp_path, dirs_exist_ok=True)
+    printed = ""
+    for line in blocks("../README.md", "sh")[1].splitlines()[1:]:
+        status, text = cli(*shlex.split(line, comments=True)[1:])
+        assert status == 0, text
+        printed += text
+    (shown,) = blocks("../README.md", "text")
+    shown, printed = (re.sub(r"[\d.]+ m?s\b|─+", "", text).split() for text in (shown, printed))
+    assert " ".join(shown) in " ".join(printed)
+
+
 def test_the_study_runs_as_written(cli, tmp_path):
     (tmp_path / "cirrhosis.yaml").write_text(*blocks("study.md", "yaml"), "utf-8")
     check, run = (cli(*shlex.split(x)[1:]) for x in blocks("study.md", "sh")[0].splitlines())
