@@ -65,9 +65,10 @@ class Branches:
 
     def _positions(self, branch: int) -> Ints:
         if self._gap <= _FEW_BRANCHES:
-            return (self._branch == branch).nonzero()[0]
+            own: Ints = (self._branch == branch).nonzero()[0]
+            return own
         order, starts = self._sorted
-        return np.asarray(order[starts[branch] : starts[branch + 1]])
+        return order[starts[branch] : starts[branch + 1]]
 
     @cached_property
     def _sorted(self) -> tuple[Ints, Ints]:
