@@ -186,3 +186,15 @@ def test_one_repeated_id_does_not_hide_the_patients_inside_the_ids(tmp_path):
     table.to_csv(path := tmp_path / "table.csv", index=False)
     with pytest.raises(DataError, match="Part of column 'name' behaves like a patient's id"):
         load(path, id="name")
+
+
+def test_a_districts_measurement_is_a_caveat_where_an_id_would_stop():
+    rng, district = np.random.default_rng(0), np.arange(600) // 6
+    X = rng.normal(size=(100, 6))[district] + rng.normal(0, 0.85, (600, 6))
+    risk = rng.normal(0, 2.5, 100)[district] + rng.logistic(size=600)
+    table = pd.DataFrame(X.round(3)).add_prefix("f").assign(label=(risk > 0) * 1)
+    values = (rng.choice(500, 100, replace=False) + 300)[district]
+    assert stop_of(table.assign(x=values)).fix == {"group": "x"}
+    for measured in (values / 1000, np.where(district < 25, 900, values)):
+        (finding,) = load(table.assign(x=measured)).findings
+        assert (finding.code, finding.level) == ("patients", "caveat")

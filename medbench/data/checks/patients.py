@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Ints
+from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.checks.identifiers import names_a_person, names_an_id
 from medbench.data.checks.profile import Column, Profile
@@ -18,6 +19,8 @@ from medbench.data.source import NO_GROUP, GroupPattern
 
 # More rows a value than this, and resemblance alone suggests a place or a category.
 _MAX_ROWS = 30
+# Rows this alike are one patient's, whatever their labels.
+_CLEAR_LIKENESS = 0.5
 
 
 class Suspect(NamedTuple):
@@ -25,6 +28,8 @@ class Suspect(NamedTuple):
     pattern: str
     evidence: str
     likeness: float
+    # A measurement with only modest evidence, such as a district's air quality.
+    is_doubtful: bool = False
 
 
 def hidden_patients(profile: Profile) -> list[Finding]:
@@ -33,14 +38,16 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         return []
     distances = Distances(profile.data, profile.rows)
     suspects = [x for column in profile.columns for x in _suspects(profile, column, distances)]
+    doubtful = [x.column.name for x in suspects if x.is_doubtful]
+    suspects = [x for x in suspects if not x.is_doubtful]
     # Sorting a table of a few coarse columns makes runs of like rows too.
     measured = sum(len(column.distinct) >= MIN_VALUES for column in profile.features) > 3
     if not suspects and measured and profile.data.groups is None:
         suspects = [x for column in profile.columns if (x := _in_runs(profile, column, distances))]
     if not suspects:
-        return []
+        return [_cluster_caveat(doubtful)] if doubtful else []
     # A patient's height repeats too, so prefer the column that is most like an id.
-    column, pattern, evidence, _ = min(
+    column, pattern, evidence, *_ = min(
         suspects,
         key=lambda x: (
             not names_a_person(x.column.name) and x.pattern != NAMED_PATIENT,
@@ -70,6 +77,15 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         f" {evidence}. A patient on both sides of a split would inflate the results."
     )
     return [stop("patients", cause, grouping(group), waiver)]
+
+
+def _cluster_caveat(names: list[str]) -> Finding:
+    message = (
+        f"Rows that share a value of {listing(names, 3)} resemble each other, as those of one place"
+        " or one patient do. If they are one patient's, the results are inflated: add a column"
+        " that says so as the `group`. If not, add `group: none`."
+    )
+    return Finding("patients", message, "caveat")
 
 
 def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterator[Suspect]:
@@ -102,7 +118,7 @@ def _in_runs(profile: Profile, column: Column, distances: Distances) -> Suspect 
     if 2 * (runs[-1] + 1) > len(runs):
         return None
     suspect = _judged(profile, column, "", runs, np.arange(len(runs)), distances)
-    return suspect if suspect and suspect.likeness > 0.3 else None
+    return suspect if suspect and suspect.likeness > 0.3 and not suspect.is_doubtful else None
 
 
 def _holds_whole_groups(profile: Profile, codes: Ints) -> bool:
@@ -151,9 +167,19 @@ def _judged(
         evidence = "rows that share a value share a label, and resemble each other"
     elif small and alike.z > 5 and alike.median > _needed_likeness(labels):
         evidence = "rows that share a value resemble each other"
+        if not pattern and _is_measurement(column):
+            is_modest = max(alike.median, alike.mean) <= _CLEAR_LIKENESS
+            return Suspect(column, pattern, evidence, alike.mean, is_doubtful=is_modest)
     else:
         return None
     return Suspect(column, pattern, evidence, alike.mean)
+
+
+def _is_measurement(column: Column) -> bool:
+    """A numeric feature with fractions, or with a value that is too common to be one patient."""
+    if column.feature is None or column.levels is not None or names_an_id(column.name):
+        return False
+    return not column.whole or column.counts.max() > max(_MAX_ROWS, len(column.values) / 10)
 
 
 def _ordered_by_label(codes: Ints, y: Ints) -> Ints:
@@ -163,4 +189,4 @@ def _ordered_by_label(codes: Ints, y: Ints) -> Ints:
 
 
 def _needed_likeness(labels: Agreement) -> float:
-    return 0.25 if labels.is_below(labels.neighbours, 0.8, 1e-2) else 0.5
+    return 0.25 if labels.is_below(labels.neighbours, 0.8, 1e-2) else _CLEAR_LIKENESS
