@@ -2,15 +2,17 @@
 
 import re
 
+import numpy as np
+
 from medbench.core.findings import Finding
 from medbench.data.checks.profile import examined_rows, read_column
+from medbench.data.checks.sites import SITE_NAME, are_patients
 from medbench.data.columns.features import WIDE
 from medbench.data.columns.roles import Roles, holds
 from medbench.data.columns.text_values import MISSING, as_text, code_text
 from medbench.data.readers.folder import IMAGE_SUFFIXES
 from medbench.data.table import Table
 
-_SITE = re.compile(r"(site|hospital|cent(re|er)|batch|clinic)([\W_]?(id|name|code|no))?", re.I)
 _CODE = re.compile(r"[ _](id|code)$", re.I)
 # A table of more columns holds measurements, and its paths only say where they came from.
 _MAX_BESIDE_IMAGES = 25
@@ -36,8 +38,8 @@ def _role(table: Table, name: str) -> str | None:
         return "image"
     if first in ("train", "test") and holds(cells, ("train", "test")).all():
         return "split"
-    if _SITE.fullmatch(name) and (code_text(cells, MISSING).codes >= 0).all():
-        return "site"
+    if SITE_NAME.fullmatch(name) and (codes := code_text(cells, MISSING).codes).min() >= 0:
+        return None if are_patients(name, np.bincount(codes)) else "site"
     return None
 
 

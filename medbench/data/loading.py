@@ -21,7 +21,9 @@ from medbench.data.checks.held_out import check_held_out, other_coding
 from medbench.data.checks.missing_codes import feature_codes, label_codes
 from medbench.data.checks.profile import Profile, make_profile
 from medbench.data.checks.provenance import provenance
+from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
+from medbench.data.checks.sites import check_sites
 from medbench.data.checks.stray_repeats import with_stray_repeats_joined
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.labels import (
@@ -93,6 +95,9 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
     with_copies = with_copies_counted if source.group == NO_GROUP else with_copies_handled
     dataset = with_copies(dataset, originals)
     check_held_out(dataset)
+    shifts = scale_shift(dataset, roles.keep)
+    raise_stops(tables[-1].origin, source, [x for x in shifts if x.level == "stop"])
+    dataset = dataset.noting(*shifts)
     return dataset.sample(source.sample, seed) if source.sample else dataset
 
 
@@ -165,13 +170,15 @@ def _with_roles(dataset: Dataset, source: Source, roles: Roles, tables: list[Tab
     pattern = source.group.pattern if isinstance(source.group, GroupPattern) else ""
     groups = role_values(tables, roles, "group", words, pattern)
     excluded = sum(table.excluded for table in tables)
-    return replace(
+    dataset = replace(
         dataset.grouped(None if groups is None else patient_codes(groups)),
         ids=role_values(tables, roles, "id", words),
         groups=groups,
         sites=role_values(tables, roles, "site", words),
         flow=RowFlow(len(dataset.rows) + excluded).without(excluded, "excluded"),
     )
+    check_sites(dataset, roles, tables[-1].origin)
+    return dataset
 
 
 def _positive(source: Source, classes: tuple[str, ...]) -> str | None:

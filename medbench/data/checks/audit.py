@@ -4,7 +4,6 @@ import numpy as np
 
 from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.dataset import Dataset
 
 
@@ -13,8 +12,7 @@ def audit(dataset: Dataset) -> list[Finding]:
     notes = {"missing_values": _missingness(data)}
     if unlabelled := int((data.y == UNLABELLED).sum()):
         notes["unlabelled"] = f"{unlabelled:,} rows have no label; they are never tested."
-    shift = scale_shift(dataset) if data.columns.image_shape is None else []
-    return [*dataset.findings, *(Finding(x, note) for x, note in notes.items() if note), *shift]
+    return [*dataset.findings, *(Finding(x, note) for x, note in notes.items() if note)]
 
 
 def _missingness(data: Samples) -> str:

@@ -15,7 +15,7 @@ from medbench.data.columns.features import WIDE, Features
 _ALPHA = 1e-4
 _MIN_UNSEEN = 3
 # Every quartile this many times training's, or that fraction of it, means other units.
-_FACTOR = 5
+UNIT_FACTOR = 5
 # Among thousands of genes a few always shift, and no one of them decides a prediction.
 _WIDE_SHARE = 0.05
 _MAX_NAMED = 3
@@ -93,12 +93,14 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
     first, q1, median, q3, last = expected.percentiles
     n, n_wild, width = (~np.isnan(X)).sum(axis=0), wild.sum(axis=0), X.shape[1]
     n_beyond = np.maximum((first > X).sum(axis=0), (last < X).sum(axis=0))
-    n_scaled = np.maximum((_FACTOR * median < X).sum(axis=0), (median / _FACTOR > X).sum(axis=0))
+    n_scaled = np.maximum(
+        (UNIT_FACTOR * median < X).sum(axis=0), (median / UNIT_FACTOR > X).sum(axis=0)
+    )
     scaled = (q1 > 0) & (2 * n_scaled >= n.clip(min=1))
     # A measure that is often 0 has no lower quartile to judge by, but its greatest value tells.
     typical, share = np.where(median > 0, median, q3), np.where(median > 0, 0.55, 0.8)
     greatest = np.fmax.reduce(X)
-    shrunk = (q1 == 0) & (greatest > 0) & (_FACTOR * greatest < typical)
+    shrunk = (q1 == 0) & (greatest > 0) & (UNIT_FACTOR * greatest < typical)
     # A small training set knows its outer percentiles only roughly.
     tail = 0.02 + 5 / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
     suspects = (n_wild > 1) | (2 * n_beyond > n) | scaled | shrunk
@@ -131,9 +133,9 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
 def _is_rescaled(values: Floats, quartiles: Floats, width: int) -> bool:
     """A skewed measure in other units can still lie within training's range."""
     ratios = np.quantile(values, (0.25, 0.5, 0.75)) / quartiles
-    if ratios.min() > _FACTOR:
+    if ratios.min() > UNIT_FACTOR:
         return _is_excess(int((values > quartiles[2]).sum()), len(values), 0.3, width)
-    if ratios.min() > 0 and ratios.max() < 1 / _FACTOR:
+    if ratios.min() > 0 and ratios.max() < 1 / UNIT_FACTOR:
         return _is_excess(int((values < quartiles[0]).sum()), len(values), 0.3, width)
     return False
 
