@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -235,3 +236,17 @@ def test_any_bytes_give_a_data_error(tmp_path_factory, content, suffix):
     (path := tmp_path_factory.getbasetemp() / f"noise.{suffix}").write_bytes(content)
     with pytest.raises(DataError):
         load(path)
+
+
+def test_full_width_letters_are_the_same_level():
+    wards = np.resize(["A1", "B2", "\uff21\uff11", "A1", "C3"], 60)
+    table = cohort().assign(ward=wards)
+    assert load(table).samples.columns.levels == {4: ("A1", "B2", "C3")}
+    assert len(load(table, exclude={"ward": ["a1"]}).rows) == 24
+
+
+def test_the_line_for_positive_quotes_any_class():
+    table = cohort().replace({"label": {"yes": 'tumour "x"', "no": "normal"}})
+    with pytest.raises(DataError) as error:
+        load(table)
+    assert yaml.safe_load(str(error.value).split("`")[1]) == {"positive": 'tumour "x"'}

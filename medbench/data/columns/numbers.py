@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from medbench.core.arrays import Floats
+from medbench.data.columns.text_values import half_width
 from medbench.data.table import Cells
 
 # The decimal mark of a file in which 1,234 could be either kind of number.
@@ -23,16 +24,13 @@ _TO_PLAIN = {
     mark: str.maketrans({**dict.fromkeys(other + " '\u00a0\u202f"), mark: ".", "−": "-"})
     for mark, other in (".,", ",.")
 }
-_FROM_FULL_WIDTH = str.maketrans("．，－＋", ".,-+")
 _FOREIGN = {".": "_", ",": "_.", UNDECIDED: "_.,"}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
 def readings(text: str) -> dict[str, float]:
     """The cell's value under each decimal mark that can explain it."""
-    text = text.strip()
-    if not text.isascii():
-        text = text.translate(_FROM_FULL_WIDTH)
+    text = half_width(text.strip())
     if _INFINITY.fullmatch(text):
         return dict.fromkeys(_NUMBER, float(text))
     return {

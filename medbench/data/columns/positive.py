@@ -8,6 +8,7 @@ from medbench.core.errors import DataError, suggestion
 from medbench.core.findings import Finding
 from medbench.data.columns.labels import Labels
 from medbench.data.columns.text_values import Coded, fold, recode
+from medbench.data.remedies import spec_line
 
 _OBVIOUS = {"1": ("0", "-1"), "yes": ("no",), "true": ("false",), "positive": ("negative",)}
 _HEALTHY = re.compile(
@@ -53,7 +54,8 @@ def unstated_positive(labels: Labels) -> list[Finding]:
     why = "by the classes' names" if lead else "as the rarer class"
     message = (
         f"The finding may be '{likelier}', {why}, or else '{other}'. Sensitivity needs to know"
-        f' which. Add `positive: "{likelier}"` or `positive: "{other}"` to the dataset.'
+        f" which. Add `{spec_line('positive', likelier)}` or `{spec_line('positive', other)}` to"
+        " the dataset."
     )
     return [Finding("positive", message, "stop", {"positive": likelier})]
 

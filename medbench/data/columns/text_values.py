@@ -13,6 +13,7 @@ from medbench.data.table import Cells
 
 _USUAL = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
 
+_HALF_WIDTH = {point + 0xFEE0: point for point in range(0x21, 0x7F)}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 # In AA, Aa and aa the case is the meaning.
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ /;]?)+", re.IGNORECASE)
@@ -47,9 +48,18 @@ def tidy(text: str) -> str:
     return whole[1] if whole else text
 
 
+def half_width(text: str) -> str:
+    """With the full-width letters, digits and signs of East Asian keyboards as ASCII."""
+    return text if text.isascii() else text.translate(_HALF_WIDTH)
+
+
+def _caseless(text: str) -> str:
+    return half_width(text).casefold()
+
+
 def fold(text: str) -> str:
-    """Spellings that differ only by case, padding or a whole number's `.0` fold to one."""
-    return tidy(text).casefold()
+    """Spellings that differ only by case, width, padding or a whole number's `.0` fold to one."""
+    return _caseless(tidy(text))
 
 
 def _genotypes(forms: Collection[str]) -> set[str]:
@@ -80,7 +90,7 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     genotypes = _genotypes(tidied.values())
     spellings: dict[str, list[str]] = {}
     for text, form in tidied.items():
-        spellings.setdefault(form if form in genotypes else form.casefold(), []).append(text)
+        spellings.setdefault(form if form in genotypes else _caseless(form), []).append(text)
     ordered = [spellings[key] for key in sorted(spellings)]
     code_of = dict.fromkeys(counts, -1)
     code_of.update((text, code) for code, ways in enumerate(ordered) for text in ways)
@@ -97,11 +107,11 @@ def named_levels(levels: Sequence[str], values: Iterable[str]) -> list[int]:
     """The levels that the spec's values stand for. Case matters only between genotypes."""
     genotypes = _genotypes(levels)
     wanted = set(map(tidy, values))
-    folded = {value.casefold() for value in wanted}
+    folded = set(map(_caseless, wanted))
     return [
         code
         for code, level in enumerate(levels)
-        if (level in wanted if level in genotypes else level.casefold() in folded)
+        if (level in wanted if level in genotypes else _caseless(level) in folded)
     ]
 
 
