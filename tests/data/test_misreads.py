@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from medbench.core.errors import DataError
 from medbench.data import limits
 from medbench.data.checks.audit import audit
+from medbench.data.source import Source
+from medbench.workflow.starter import write_starter
 from tests.frames import bundled, cohort, load
 
 
@@ -250,3 +252,10 @@ def test_the_line_for_positive_quotes_any_class():
     with pytest.raises(DataError) as error:
         load(table)
     assert yaml.safe_load(str(error.value).split("`")[1]) == {"positive": 'tumour "x"'}
+
+
+def test_init_says_that_values_under_a_limit_are_no_gaps(tmp_path):
+    table = cohort().assign(crp=["<1"] * 3 + [f"{x % 23 + 1}.5" for x in range(57)])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    write_starter(Source(path=tmp_path / "t.csv", label="label"), tmp_path / "s.yaml")
+    assert "limit of detection" in (tmp_path / "s.yaml").read_text(encoding="utf-8")

@@ -24,6 +24,7 @@ _DATE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MEASUREMENT = re.compile(r"[<>≤≥~=$€£¥( ]*[+-]?\d[\d.,]*\s*(?:[^\d\s.,+-].{0,11})?")
+_CENSORING = ("<", ">", "≤", "≥")
 _CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*|\d+[A-Fa-f]\d*")
 # A column of up to this many whole numbers, such as stages, reads well as a category.
 _FEW = 10
@@ -37,7 +38,7 @@ def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
         return "dates"
     plain = numbers_among(levels)
     measured = sum(bool(_MEASUREMENT.fullmatch(level) or readings(level)) for level in levels)
-    censored = any(level[0] in "<>≤≥" for level in levels)
+    censored = any(level.startswith(_CENSORING) for level in levels)
     if len(plain) == len(levels):
         return "numbers"
     if 2 * measured >= len(levels) and (
@@ -76,6 +77,11 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
             ]
         return stop("numbers", cause, *remedies)
     cause = f"Column '{name}' looks numeric but has {quoted} ({where}). Best correct those cells."
+    if all(text.strip().startswith(_CENSORING) for text in unread):
+        cause = (
+            f"Column '{name}' looks numeric but has {quoted} ({where}), past a limit of detection:"
+            " best type the limit there, since a gap is imputed as a typical value."
+        )
     as_codes = Remedy({"categorical": (name,)}, "if its values are codes (in training)")
     if all(_CODE.fullmatch(text.strip()) for text in unread):
         return stop("codes", cause, as_codes, *remedies)
