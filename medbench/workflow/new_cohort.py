@@ -19,6 +19,7 @@ from medbench.data.checks.copies import (
 )
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
+from medbench.data.checks.sites import check_sites
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.gene_matrix import with_a_way_to_labels
 from medbench.data.columns.labels import in_training_classes, read_labels
@@ -141,6 +142,9 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         flow=RowFlow(len(table) + table.excluded).without(table.excluded, "excluded"),
         source_checksum=source_checksum(new.as_read),
     )
+    if not keys.force:
+        named = Roles.only(site=source.site, group=keys.group or saved.layout.group)
+        check_sites(dataset, replace(named, keep=roles.keep), table.origin, waiver="add --force")
     with_copies = with_copies_counted if independent else with_copies_handled
     return NewCohort(with_copies(dataset, find_copies(samples)), rows.X, source, new.as_read)
 

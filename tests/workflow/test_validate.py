@@ -249,6 +249,14 @@ def test_a_shift_in_a_test_file_qualifies_the_verdict(tmp_path):
     assert "differ in scale on crp" in cohort_verdict(tested)
 
 
+def test_a_site_that_names_patients_is_refused_without_naming_them(model, validate):
+    later = LATER[:40].assign(mrn=[f"SECRET{x}" for x in range(40)])
+    with pytest.raises(MedbenchError, match=r"identify patients.*--force") as error:
+        validate(model, later, site="mrn")
+    assert "SECRET" not in str(error.value)
+    assert len(validate(model, later, site="mrn", force=True).per_site) == 40
+
+
 def test_odd_cohorts_still_get_a_report(model, validate):
     assert validate(model, LATER[LATER.label == "yes"]).summary.auc.isna().all()
     partly = LATER.assign(label=LATER.label.mask(LATER.index < 100), centre=LATER.index % 2)
