@@ -16,8 +16,9 @@ import numpy as np
 from benchmarks.checks.learners import LEARNERS
 from medbench.core.arrays import Floats, Ints
 from medbench.core.splitting import Fold, holdout, kfold, rebalancing_rows
-from medbench.stats.comparison import LEVEL, compare
+from medbench.stats.comparison import compare
 from medbench.stats.evaluation import Evaluation
+from medbench.stats.intervals import LEVEL
 from medbench.stats.predictions import Design, PredictionSet
 
 METRICS = ("accuracy", "sensitivity", "specificity", "auc")

@@ -18,10 +18,11 @@ from scipy.special import expit, logit
 from benchmarks.checks.learners import ridge_logistic
 from medbench.core.arrays import Floats, Ints
 from medbench.core.splitting import Fold, holdout, kfold
-from medbench.stats.comparison import LEVEL, compare, compare_by
+from medbench.stats.comparison import compare, compare_by
 from medbench.stats.curves import forecasts, net_benefit, net_benefit_estimate
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.heterogeneity import heterogeneity_p
+from medbench.stats.intervals import LEVEL
 from medbench.stats.predictions import Design, PredictionSet
 
 MEASURES = (

@@ -194,6 +194,8 @@ def schema() -> None:
 
 
 def main() -> None:
+    # Imports make many objects that last, and the collector would search them again and again.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     # After Ctrl-C, joblib's helper process would otherwise warn of the very things it tidies away.

@@ -8,13 +8,11 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.intervals import LEVEL, Z, critical_value
+from medbench.stats.intervals import Z, critical_value
 from medbench.stats.measures import MEASURES, CountMeasure
 from medbench.stats.predictions import Design
 from medbench.stats.risks import Linearised
 from medbench.stats.variance import DIFFERENCE, Variance, inflation, variance_of
-
-__all__ = ["LEVEL", "Comparison", "compare", "compare_by", "holm", "permutation_p"]
 
 _MAX_OUTCOMES = 200_000
 _TESTS = {

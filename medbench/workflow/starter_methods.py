@@ -11,7 +11,10 @@ _WIDE, _MIN_COUNT_COLUMNS, _KEPT_GENES = 500, 100, 2_000
 
 def method_lines(dataset: Dataset) -> list[str]:
     data = dataset.samples
-    models = ["auto  # the recommended model; it has no options", "logistic  # the plain baseline"]
+    models = [
+        "auto  # the recommended model; it has no options",
+        "{name: logistic, C: auto}  # the plain baseline, with a penalty that suits the data",
+    ]
     is_wide = len(data.columns) > min(_WIDE, len(data))
     if is_wide and data.columns.image_shape is None:
         models.append("lasso  # picks a short list of features; `max_features` bounds it")
