@@ -23,6 +23,21 @@ def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[sl
         yield slice(start, min(start + step, n_rows))
 
 
+def extremes(X: Floats) -> tuple[Floats, Floats]:
+    """Each column's least and greatest observed value."""
+    lows = highs = X
+    # NumPy is slow down short rows, so many of them are first laid side by side.
+    side = 1_000 // max(X.shape[1], 1)
+    if side > 1 and len(X) > 10 * side and X.flags.c_contiguous:
+        rest = len(X) % side
+        long = X[rest:].reshape(-1, side * X.shape[1])
+        lows, highs = (
+            np.vstack([X[:rest], pick.reduce(long).reshape(side, -1)])
+            for pick in (np.fmin, np.fmax)
+        )
+    return np.fmin.reduce(lows), np.fmax.reduce(highs)
+
+
 def softmax(scores: Floats) -> Floats:
     """Each row as positive shares that sum to 1."""
     shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))

@@ -97,10 +97,9 @@ def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
 
 def _split_record(split: Split, data: Samples, inner: int | None) -> SplitRecord:
     train = split.train(data)
-    y = data.y[train]
     if inner and inner > (units := count_patients(data, train)):
         raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
-    counts = np.bincount(y[y != UNLABELLED], minlength=data.n_classes)
+    counts = data.class_counts() - np.bincount(data.y[~train] + 1, minlength=data.n_classes + 1)[1:]
     return SplitRecord(
         repeat=split.repeat,
         fold=split.fold,
@@ -114,8 +113,8 @@ def _small_classes(dataset: Dataset, cv: CV, splits: list[Split]) -> list[Findin
     y, classes, folds = dataset.samples.y, dataset.classes, splits[-1].fold + 1
     counts = np.bincount(y[splits[0].pool] + 1)[1:] if cv.scheme == "kfold" else ()
     small = [f"{name} ({n})" for name, n in zip(classes, counts, strict=False) if n < folds]
-    tested = set(y[np.concatenate([split.test for split in splits])].tolist())
-    untested = [name for code, name in enumerate(classes) if code not in tested]
+    tested = np.bincount(y[np.concatenate([x.test for x in splits])], minlength=len(classes))
+    untested = [name for name, count in zip(classes, tested, strict=True) if not count]
     notes = {
         f"With fewer rows than the {folds} folds, some test folds lack": small,
         f"The {cv.scheme} test rows, and so the metrics, lack": untested,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import Floats, Ints, extremes, row_blocks
 from medbench.core.method import Needs, Scaling
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
@@ -57,7 +57,7 @@ class Scale(Reducer, tag="scale"):
     def _origin_and_unit(self, X: Floats) -> tuple[Floats, Floats]:
         if self.to == "standard":
             return mean_and_deviation(X)
-        low, high = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
+        low, high = np.nan_to_num(extremes(X))
         if self.to == "decimal":
             largest = np.maximum(high, -low)
             return np.zeros(len(low)), 10 ** np.ceil(np.log10(np.where(largest > 0, largest, 1)))
@@ -74,7 +74,7 @@ class Scale(Reducer, tag="scale"):
 def _wild_columns(data: Samples, mean: Floats, deviation: Floats) -> tuple[Ints, Floats]:
     """The columns that hold a wild value, and the limits beyond which a value is wild."""
     X = data.X
-    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    low, high = extremes(X)
     # Only a column whose extreme stands out from its own deviation is worth sorting.
     stands_out = np.maximum(high - mean, mean - low) > min(4, 0.7 * len(X) ** 0.5) * deviation
     suspects = np.flatnonzero(stands_out & ~data.columns.categorical)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats, Ints, extremes
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.checks.profile import Column, Profile
@@ -61,7 +61,7 @@ def _with_code_at_an_end(profile: Profile) -> dict[int | None, Column]:
     if columns.image_shape is not None:
         return {}
     large = _CODES[np.abs(_CODES) > (100 if profile.wide else 10)]
-    ends = np.isin(np.fmin.reduce(X), large) | np.isin(np.fmax.reduce(X), large)
+    ends = np.isin(extremes(X), large).any(axis=0)
     return {
         index: Column(name, X[:, index])
         for index in np.flatnonzero(ends & ~columns.categorical)[:200].tolist()

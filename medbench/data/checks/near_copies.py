@@ -29,7 +29,7 @@ def near_copies(profile: Profile) -> list[Finding]:
     norms = np.square(ranks).sum(axis=1)
     squares = norms[rows, None] + norms - 2 * ranks[rows] @ ranks.T
     squares[np.arange(len(rows)), rows] = np.inf
-    nearest, far = np.argpartition(squares, (0, _FAR - 1))[:, [0, _FAR - 1]].T
+    nearest, far = squares.argmin(axis=1), np.argpartition(squares, _FAR - 1)[:, _FAR - 1]
     each = np.arange(len(rows))
     close = 16 * squares[each, nearest] < squares[each, far]
     if close.mean() < 0.5:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, extremes, row_blocks
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
@@ -135,19 +135,14 @@ def same_value(column: str, ways: Sequence[str]) -> Finding:
 def _finished(
     features: Features, by_column: dict[int, Floats], table: Table, missing: frozenset[str]
 ) -> Features:
-    """Join the columns a block of rows at a time, which keeps to the cache and to one copy."""
     columns = [by_column[index] for index in range(len(by_column))]
-    X = features.X = np.empty((len(table), len(columns)))
+    codes = numbers_among(missing)
+    X = None if codes else _matrix_behind(columns)
+    X = features.X = _joined(columns, len(table)) if X is None else X
     # A code such as −999 is missing however it is stored or padded with zeros.
-    codes, numeric = numbers_among(missing), ~features.columns.categorical
-    extreme = np.zeros(len(columns), dtype=bool)
-    for start in range(0, len(X) if columns else 0, _BLOCK_ROWS):
-        block = X[start : start + _BLOCK_ROWS]
-        block[:] = np.array([column[start : start + _BLOCK_ROWS] for column in columns]).T
-        if codes:
-            block[np.isin(block, codes) & numeric] = np.nan
-        if (past := np.abs(block) > _LARGEST).any():
-            extreme |= past.any(axis=0)
+    for block in row_blocks(len(X), X.shape[1], CACHED_CELLS) if codes else ():
+        X[block][np.isin(X[block], codes) & ~features.columns.categorical] = np.nan
+    extreme = (np.abs(extremes(X)) > _LARGEST).any(axis=0)
     for index in np.flatnonzero(extreme)[:100]:
         name, rows = str(features.columns.names[index]), np.abs(X[:, index]) > _LARGEST
         spellings = tuple(dict.fromkeys(as_text(table[name][rows])))[:20]
@@ -159,3 +154,23 @@ def _finished(
             dropping(name),
         )
     return features
+
+
+def _matrix_behind(columns: list[Floats]) -> Floats | None:
+    """A reader's own matrix, if these are all its columns in order. That saves a copy."""
+    base = columns[0].base if columns else None
+    if not isinstance(base, np.ndarray) or base.shape[1:] != (len(columns),):
+        return None
+    X: Floats = base[: len(columns[0])]
+    pairs = zip(columns, X.T, strict=True)
+    is_same = all(a.__array_interface__ == b.__array_interface__ for a, b in pairs)
+    return X if is_same and X.flags.c_contiguous else None
+
+
+def _joined(columns: list[Floats], n_rows: int) -> Floats:
+    """A block of rows at a time, which keeps to the cache and to one copy."""
+    X = np.empty((n_rows, len(columns)))
+    for start in range(0, n_rows if columns else 0, _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        X[rows] = np.array([column[rows] for column in columns]).T
+    return X

@@ -15,7 +15,7 @@ _WIDE = 500
 
 
 class Block(NamedTuple):
-    # Columns × rows.
+    # Rows × columns.
     numbers: Floats
     texts: list[Cells]
 
@@ -41,7 +41,7 @@ class ArrowParser:
 
     def _tall(self, content: bytes) -> Block | None:
         batch = self._read(content, len(self.header), self.textual)
-        numbers = _matrix(batch.select(self.numeric)) if self.numeric else np.empty((0, len(batch)))
+        numbers = _matrix(batch.select(self.numeric)) if self.numeric else np.empty((len(batch), 0))
         texts = []
         for column in map(batch.column, self.textual):
             levels = [text.lstrip(" ") for text in column.dictionary.to_pylist()]
@@ -68,7 +68,7 @@ class ArrowParser:
         if (outer := narrow._tall(b"".join(ends))) is None:
             return None
         numbers = _matrix(self._read(b"".join(middles), 1, []))
-        return Block(numbers.reshape(len(middles), count).T, outer.texts)
+        return Block(numbers.reshape(len(middles), count), outer.texts)
 
     def _read(self, content: bytes, width: int, textual: list[int]) -> Any:
         import pyarrow as pa
@@ -96,8 +96,8 @@ class ArrowParser:
 
     def _has_other_rows(self, block: Block) -> bool:
         """Whether a row may be empty, or the header again."""
-        rows = np.flatnonzero(np.isnan(block.numbers[:1]).all(axis=0))
-        rows = rows[np.isnan(block.numbers[:, rows]).all(axis=0)]
+        rows = np.flatnonzero(np.isnan(block.numbers[:, :1]).all(axis=1))
+        rows = rows[np.isnan(block.numbers[rows]).all(axis=1)]
         for index, cells in zip(self.textual, block.texts, strict=True):
             unusual = {x for x in set(cells[rows]) if x.strip() in ("", self.header[index])}
             if not unusual:
@@ -108,7 +108,7 @@ class ArrowParser:
 
 def _matrix(batch: Any) -> Floats:
     # Arrow's own `to_numpy` would load pandas.
-    return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False)).T
+    return np.asarray(batch.to_tensor(null_to_nan=True, row_major=True))
 
 
 def _is_plain(content: bytes, separator: str) -> bool:

@@ -1,5 +1,7 @@
 """A text file in blocks of whole lines, so that it is never in memory at once."""
 
+from collections import deque
+from itertools import count
 from typing import IO
 
 from medbench.data.limits import Limits
@@ -17,6 +19,7 @@ class Blocks:
         self.text, self.limits = text, limits
         self.dialect = Dialect(",", None)
         self.size, self.next_line = BLOCK_SIZE, 1
+        self._ahead, self._numbers = deque[tuple[int, str]](), count()
 
     def head(self, comment: str | None) -> list[Line]:
         """The first lines, from which the header and the columns' kinds are told."""
@@ -32,6 +35,15 @@ class Blocks:
             size *= 2
 
     def read(self, size: int) -> str:
+        return self._ahead.popleft()[1] if self._ahead else self._next(size)
+
+    def ahead(self, most: int) -> list[tuple[int, str]]:
+        """The blocks that `read` will give next, each with a number of its own."""
+        while len(self._ahead) < most and (block := self._next(self.size)):
+            self._ahead.append((next(self._numbers), block))
+        return list(self._ahead)
+
+    def _next(self, size: int) -> str:
         return self.text.read(size) + self.text.readline()
 
     def split(self, block: str) -> list[Line]:
@@ -54,5 +66,6 @@ class Blocks:
         return self.text.tell(), self.next_line
 
     def seek(self, position: tuple[int, int]) -> None:
+        self._ahead.clear()
         self.text.seek(position[0])
         self.next_line = position[1]

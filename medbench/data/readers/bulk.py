@@ -5,6 +5,8 @@ rows are read once more with that column as text, so no cell's spelling is lost 
 """
 
 import re
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +21,8 @@ from medbench.data.readers.request import Request
 from medbench.data.table import Cells
 
 _MISSING = missing_spellings()
+# With more, the rest of the reading could not keep up.
+_MAX_THREADS = 4
 # Codes and ids that a number would spell otherwise: 007, or more digits than a float holds.
 _CODE = re.compile(r"\0(?:0\d|\d{16,}\0)")
 
@@ -62,38 +66,55 @@ class _Bulk:
         """None if a column turned out not to be numbers."""
         head, parser, limits = self.head, self.parser, self.request.limits
         count, width = len(head.lines), len(head.header)
-        numbers = np.empty((len(parser.numeric), min(most_rows, limits.cells // width)))
-        numbers[:, :count] = self._numbers(self.head_cells, parser.numeric)[1]
+        numbers = np.empty((min(most_rows, limits.cells // width), len(parser.numeric)))
+        numbers[:count] = self._numbers(self.head_cells, parser.numeric)[1].T
         lines, texts = [head.lines], [[head.columns[x] for x in parser.textual]]
-        while text := self.blocks.read(self.blocks.size):
-            block_lines, block = self._parse(text)
+        for block_lines, block in self._parsed():
             count += len(block_lines)
             limits.check_cells(count * width)
             if self.parser is parser:
-                numbers[:, count - len(block_lines) : count] = block.numbers
+                numbers[count - len(block_lines) : count] = block.numbers
                 lines.append(block_lines)
                 texts.append(block.texts)
         if self.parser is not parser:
             return None
-        columns = dict(zip(parser.numeric, numbers[:, :count], strict=True))
+        columns = dict(zip(parser.numeric, numbers[:count].T, strict=True))
         for index, parts in zip(parser.textual, zip(*texts, strict=True), strict=True):
             columns[index] = np.concatenate(parts)
         return replace(
             head, columns=[columns[x] for x in range(width)], lines=np.concatenate(lines)
         )
 
-    def _parse(self, text: str) -> tuple[Ints, Block]:
-        if (block := self.parser.parse(text)) is not None:
-            first = self.blocks.next_line
-            self.blocks.next_line += block.numbers.shape[1]
-            return np.arange(first, self.blocks.next_line), block
+    def _parsed(self) -> Iterator[tuple[Ints, Block]]:
+        """Each block with its line numbers. Arrow works ahead, on other threads."""
+        import pyarrow as pa
+
+        blocks, n_threads = self.blocks, min(pa.cpu_count(), _MAX_THREADS)
+        started: dict[int, Future[Block | None]] = {}
+        with ThreadPoolExecutor(n_threads) as pool:
+            while ahead := blocks.ahead(2 * n_threads):
+                started = {
+                    number: started.get(number) or pool.submit(self.parser.parse, text)
+                    for number, text in ahead
+                }
+                text, block = blocks.read(blocks.size), started[ahead[0][0]].result()
+                if block is None:
+                    yield self._by_our_rules(text)
+                else:
+                    first, blocks.next_line = (
+                        blocks.next_line,
+                        blocks.next_line + len(block.numbers),
+                    )
+                    yield np.arange(first, blocks.next_line), block
+
+    def _by_our_rules(self, text: str) -> tuple[Ints, Block]:
         body = self.blocks.split(text)
         cells = rectangle(self.head.header, body, self.head.line_word, self.request).T
         numeric, numbers = self._numbers(cells, self.parser.numeric)
         if numeric != self.parser.numeric:
             self.parser = self._parser(numeric)
         lines = np.array([number for number, _ in body], dtype=np.intp)
-        return lines, Block(numbers, list(cells[self.parser.textual]))
+        return lines, Block(numbers.T, list(cells[self.parser.textual]))
 
     def _numbers(
         self, cells: Cells, indices: list[int], *, codes: bool = True

@@ -6,7 +6,7 @@ value differs from any other by the column's mean difference, so it is evidence 
 
 import numpy as np
 
-from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, extremes, row_blocks
 from medbench.core.samples import Samples
 
 _CACHED_CELLS = 120_000
@@ -21,10 +21,9 @@ class Differences:
     def __init__(self, data: Samples) -> None:
         self._categorical = data.columns.categorical
         X = data.X.compress(~self._categorical, axis=1) if data.columns.levels else data.X
-        low = np.fmin.reduce(X)
-        span = np.fmax.reduce(X) - low
+        low, high = extremes(X)
         self._numbers: Floats = np.empty(X.shape, dtype=np.float32)
-        span = np.where(span > 0, span, 1)
+        span = np.where(high > low, high - low, 1)
         for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS):
             self._numbers[rows] = np.divide(shifted := X[rows] - low, span, out=shifted)
         self._codes: Floats = data.X.compress(self._categorical, axis=1).astype(np.float32)
