@@ -12,7 +12,7 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 from medbench.core.samples import Samples
-from medbench.core.splitting import kfold
+from medbench.core.splitting import fold_numbers
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
 from tests.helpers import catalogue, samples
@@ -63,7 +63,4 @@ def generated() -> Iterator[Table]:
 
 
 def with_folds(name: str, data: Samples) -> Table:
-    fold = np.empty(len(data), dtype=int)
-    for index, (_, test) in enumerate(kfold(data.y, data.groups, 5, np.random.default_rng(0))):
-        fold[test] = index
-    return Table(name, data, fold)
+    return Table(name, data, fold_numbers(data.y, data.groups, 5, np.random.default_rng(0)))

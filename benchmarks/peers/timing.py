@@ -19,9 +19,9 @@ class Timed(NamedTuple):
 
 
 def timed(work: Callable[[], Any]) -> Timed:
-    """The best of the calls that fit in two seconds; at least two, unless one takes ten."""
+    """The best of the calls that fit in two seconds; at least five, unless they take ten."""
     times: list[float] = []
-    while sum(times) < _ENOUGH_SECONDS or (len(times) < 2 and sum(times) < 10):
+    while sum(times) < _ENOUGH_SECONDS or (len(times) < 5 and sum(times) < 10):
         start = perf_counter()
         answer = work()
         times.append(perf_counter() - start)

@@ -23,10 +23,11 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def measured(*words: object) -> tuple[str, int]:
+def measured(threads: int, *words: object) -> tuple[str, int]:
     """What Python printed, and its peak memory in MB."""
     command = [sys.executable, "-S", "-c", _MEASURED, *map(str, words)]
-    output = subprocess.check_output(command, text=True, env=os.environ | ONE_THREAD)
+    limits = ONE_THREAD | {"OMP_NUM_THREADS": str(threads)}
+    output = subprocess.check_output(command, text=True, env=os.environ | limits)
     return output, int(output.split()[-1]) // (2**20 if sys.platform == "darwin" else 2**10)
 
 
@@ -41,14 +42,23 @@ def rows() -> Iterator[Row]:
         write_table(path := Path(name, "tall.csv"))
         spec = Path(name, "tall.yaml")
         spec.write_text("dataset: {path: tall.csv, label: label}\nmodel: logistic")
-        ours, theirs = race(
-            lambda: measured("-m", "medbench", "check", spec),
-            lambda: measured("-c", f"import pandas; pandas.read_csv({str(path)!r})"),
-        )
+        yield from (check_row(spec, path, threads) for threads in (1, 2))
+
+
+def check_row(spec: Path, path: Path, threads: int) -> Row:
+    # Arrow heeds OMP_NUM_THREADS. pandas, from 3.1, reads on every core unless it is told not to.
+    script = (
+        f"import pandas; pandas.set_option('mode.max_threads', {threads});"
+        f" pandas.read_csv({str(path)!r})"
+    )
+    ours, theirs = race(
+        lambda: measured(threads, "-m", "medbench", "check", spec),
+        lambda: measured(threads, "-c", script),
+    )
     (output, our_peak), (_, their_peak) = ours.answer, theirs.answer
     whole = f"{N_ROWS:,} rows × {N_FEATURES} features" in output
-    yield Row(
-        "`medbench check` on a 1,000,000×30 CSV",
+    return Row(
+        f"`medbench check` on a 1,000,000×30 CSV{', 2 cores' if threads > 1 else ''}",
         "`pandas.read_csv` alone",
         0.7,
         ours.seconds,

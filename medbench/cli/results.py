@@ -1,6 +1,7 @@
 """What `run`, `check` and `report` print."""
 
 from textwrap import shorten
+from typing import TYPE_CHECKING
 
 from medbench.engine.plan import Plan
 from medbench.records.run import Run
@@ -8,7 +9,9 @@ from medbench.report.document import compose
 from medbench.report.renderers.terminal import say, show
 from medbench.report.sections.participants import sample_size
 from medbench.report.wording import counted, in_words
-from medbench.workflow.running import Results
+
+if TYPE_CHECKING:
+    from medbench.workflow.running import Results
 
 
 def show_audit(plan: Plan | Run, *, before_verdict: bool = True) -> None:
@@ -42,7 +45,7 @@ def show_plan(plan: Plan) -> None:
             say(f"  {text}")
 
 
-def show_results(results: Results) -> None:
+def show_results(results: "Results") -> None:
     show(compose(results.analysis, "terminal").blocks)
     hint = " (open report.html)" if (results.folder / "report.html").exists() else ""
     say(f"\nResults: {results.folder}{hint}")

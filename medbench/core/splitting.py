@@ -60,6 +60,11 @@ def _fold(held: Bools, y: Ints) -> Fold:
 
 
 def kfold(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) -> list[Fold]:
+    of_row = fold_numbers(y, groups, folds, rng)
+    return [_fold(of_row == fold, y) for fold in range(of_row.max() + 1)]
+
+
+def fold_numbers(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) -> Ints:
     """Deal each class's units round the folds, large ones first. The count shrinks to fit."""
     units = _units(y, groups)
     movable = np.flatnonzero(units.size)
@@ -70,10 +75,9 @@ def kfold(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) ->
     size = units.size[movable] * rng.uniform(1, 2, len(movable))
     dealt = movable[np.argsort(-size)]
     dealt = dealt[np.argsort(units.stratum[dealt].astype(np.int16), kind="stable")]
-    index = np.full(len(units.size), -1)
+    index = np.full(len(units.size), -1, dtype=np.int32)
     index[dealt] = np.arange(len(dealt)) % folds
-    of_row = index[units.of_row]
-    return [_fold(of_row == fold, y) for fold in range(folds)]
+    return index if groups is None else index[units.of_row]
 
 
 def holdout(y: Ints, groups: Ints | None, size: float, rng: np.random.Generator) -> Fold:

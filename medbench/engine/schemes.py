@@ -8,7 +8,13 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.core.splitting import count_units, holdout, kfold, rebalancing_rows, shuffle_labels
+from medbench.core.splitting import (
+    count_units,
+    fold_numbers,
+    holdout,
+    rebalancing_rows,
+    shuffle_labels,
+)
 from medbench.data.dataset import Dataset
 from medbench.engine.seeds import Purpose, generator
 from medbench.spec.experiment import CV, DEFAULT_FOLDS
@@ -114,7 +120,8 @@ def _test_sets(
     if cv.scheme == "kfold":
         if (cv.folds or 0) > units:
             raise DataError(f"`folds` is {cv.folds}, but there are only {units} {word}.")
-        return [rows[fold.test] for fold in kfold(strata, groups, cv.folds or DEFAULT_FOLDS, rng)]
+        folds = fold_numbers(strata, groups, cv.folds or DEFAULT_FOLDS, rng)
+        return [rows.compress(folds == fold) for fold in range(folds.max() + 1)]
     if cv.test_size > len(rows) - len(np.unique(strata)):
         raise DataError(f"`test_size` is {cv.test_size}, which leaves too few of {len(rows)} rows.")
     return [rows[holdout(strata, groups, cv.test_size, rng).test]]

@@ -38,7 +38,8 @@ def _serial_numbers(X: Floats) -> Ints:
 
 def _originals(X: Floats, y: Ints) -> Ints | None:
     hashes = row_hashes(X)
-    if np.diff(np.sort(hashes)).all():
+    ordered = np.sort(hashes)
+    if (ordered[1:] != ordered[:-1]).all():
         return None
     _, first, pattern, sizes = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True

@@ -23,7 +23,8 @@ def near_copies(profile: Profile) -> list[Finding]:
     distances, y = Distances(profile.data, profile.rows[pool]), profile.y[pool]
     ranks = np.nan_to_num(distances.ranks[:, ~distances.categorical], nan=0.5)
     # In few dimensions, or with few values, some other row is always close.
-    if sum(len(np.unique(column)) >= 10 for column in ranks.T) < 4:
+    n_values = 1 + np.count_nonzero(np.diff(np.sort(ranks.T)), axis=1)
+    if np.count_nonzero(n_values >= 10) < 4:
         return []
     rows = np.random.default_rng(0).permutation(len(pool))[:_ROWS]
     norms = np.square(ranks).sum(axis=1)

@@ -43,7 +43,11 @@ class Column:
     @cached_property
     def codes(self) -> Ints:
         """Positions among the distinct values; a gap comes after them all."""
-        return np.searchsorted(self.distinct, self.values)
+        order = np.argsort(self.values)
+        codes = np.empty(len(order), dtype=np.intp)
+        # Sorted values are found several times faster.
+        codes[order] = np.searchsorted(self.distinct, self.values[order])
+        return codes
 
     @cached_property
     def whole(self) -> bool:

@@ -90,8 +90,8 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
 
 def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:
     """2,345 among numbers such as 2.351 is a slip of the decimal mark, and not thousands."""
-    cells, large = table[name], np.abs(values) >= 1000
-    if cells.dtype.kind != "O" or not large.any():
+    cells = table[name]
+    if cells.dtype.kind != "O" or not (large := np.abs(values) >= 1000).any():
         return None
     plain = np.abs(values[~large & (values == values)])
     odd = np.abs(values[large])

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -83,8 +84,10 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
         distinct, positions = np.unique(cells, return_inverse=True)
         coded = code_text(np.array(as_text(distinct), dtype=object), missing)
         return coded._replace(codes=coded.codes[positions])
-    texts = as_text(cells)
-    counts = Counter(texts)
+    # Each new text takes the next number, so one pass codes the cells.
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    positions = np.fromiter(map(numbers.__getitem__, as_text(cells)), np.intp, len(cells))
+    counts = dict(zip(numbers, np.bincount(positions).tolist(), strict=True))
     tidied = {text: tidy(text) for text in counts}
     tidied = {text: form for text, form in tidied.items() if form not in missing}
     genotypes = _genotypes(tidied.values())
@@ -95,7 +98,7 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     code_of = dict.fromkeys(counts, -1)
     code_of.update((text, code) for code, ways in enumerate(ordered) for text in ways)
     return Coded(
-        np.fromiter(map(code_of.__getitem__, texts), dtype=np.intp, count=len(texts)),
+        np.fromiter(code_of.values(), np.intp, len(code_of))[positions],
         tuple(
             tidied[max(ways, key=counts.__getitem__) if ways[1:] else ways[0]] for ways in ordered
         ),

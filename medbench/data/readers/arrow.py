@@ -81,7 +81,9 @@ class ArrowParser:
             pa.py_buffer(content),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
             csv.ParseOptions(
-                delimiter=self.dialect.separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=self.dialect.separator,
+                newlines_in_values=b'"' in content,
+                ignore_empty_lines=False,
             ),
             csv.ConvertOptions(
                 column_types=types,
