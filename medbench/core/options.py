@@ -64,7 +64,10 @@ def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tupl
 def check_options(method: object) -> None:
     """For options set from Python. A spec's are checked as it is read."""
     for name, option in options_of(type(method)).items():
-        value, kinds = getattr(method, name), list(alternatives(option.annotation))
+        value = getattr(method, name)
+        if value is option.default and value is not None:
+            continue
+        kinds = list(alternatives(option.annotation))
         if not any(_allows(kind, bounds, value) for kind, bounds in kinds):
             words = [x for kind, _ in kinds if get_origin(kind) is Literal for x in get_args(kind)]
             choices = f" It takes the words: {listing(words)}." if words else ""

@@ -4,6 +4,8 @@ Numbers differ by their distance over the column's range, and categories by 0 or
 value differs from any other by the column's mean difference, so it is evidence of nothing.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, extremes, row_blocks
@@ -60,30 +62,38 @@ class Differences:
         """For each column, the weighted sum of the differences of these pairs of rows."""
         numbers, codes = np.zeros(self._numbers.shape[1]), np.zeros(self._codes.shape[1])
         weights = weights.astype(np.float32)
-        for pairs in row_blocks(len(first), len(self._categorical), _CACHED_CELLS):
-            gaps = _subtracted(self._numbers, first[pairs], second[pairs])
+        blocks = list(row_blocks(len(first), len(self._categorical), _CACHED_CELLS))
+        subtracted = _subtracted(self._numbers, first, second, blocks)
+        for pairs, gaps in zip(blocks, subtracted, strict=True):
             np.abs(gaps, out=gaps)
             if not self._complete:
                 np.copyto(gaps, self._typical_number, where=np.isnan(gaps))
             numbers += weights[pairs] @ gaps
             if len(codes):
-                gaps = self._codes[first[pairs]] - self._codes[second[pairs]]
-                codes += weights[pairs] @ np.where(np.isnan(gaps), self._typical_code, gaps != 0)
+                apart = self._codes[first[pairs]] - self._codes[second[pairs]]
+                codes += weights[pairs] @ np.where(np.isnan(apart), self._typical_code, apart != 0)
         sums = np.empty(len(self._categorical))
         sums[~self._categorical], sums[self._categorical] = numbers, codes
         return sums
 
 
-def _subtracted(X: Floats, first: Ints, second: Ints) -> Floats:
+def _subtracted(X: Floats, first: Ints, second: Ints, blocks: list[slice]) -> Iterator[Floats]:
+    """The differences of each block of pairs, which the next block may overwrite."""
     if X.shape[1] < _VERY_WIDE:
-        gaps = X.take(first, axis=0)
-        gaps -= X.take(second, axis=0)
-        return gaps
+        for pairs in blocks:
+            gaps = X.take(first[pairs], axis=0)
+            gaps -= X.take(second[pairs], axis=0)
+            yield gaps
+        return
     # A call for each pair costs less than copying rows this long.
-    gaps = np.empty((len(first), X.shape[1]), X.dtype)
-    for one, other, gap in zip(first.tolist(), second.tolist(), gaps, strict=True):
-        np.subtract(X[one], X[other], gap)
-    return gaps
+    gaps = np.empty((blocks[0].stop if blocks else 0, X.shape[1]), X.dtype)
+    rows, outputs = list(X), list(gaps)
+    for pairs in blocks:
+        for one, other, gap in zip(
+            first[pairs].tolist(), second[pairs].tolist(), outputs, strict=False
+        ):
+            np.subtract(rows[one], rows[other], gap)
+        yield gaps[: pairs.stop - pairs.start]
 
 
 def _laid_out(X: Floats) -> Floats:

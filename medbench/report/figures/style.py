@@ -125,8 +125,11 @@ def list_panel(labels: list[str], width: float = 3.4) -> tuple[Figure, Axes]:
     labels = [short(label, 56) for label in labels]
     height = max(0.8, 0.21 * len(labels))
     figure, (axes,) = panels(width=width, height=height, left=text_inches(labels) + 0.25)
-    axes.set_yticks(range(len(labels)), labels)
-    axes.tick_params(axis="y", length=0)
+    # As plain text, which costs a third of what ticks do.
+    axes.set_yticks([])
+    beside: Any = {"ha": "right", "va": "center_baseline", "transform": axes.get_yaxis_transform()}
+    for line, label in enumerate(labels):
+        axes.text(-0.05 / width, line, label, **beside)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(axis="x")
     return figure, axes

@@ -57,7 +57,7 @@ class Bins:
         keys += batch.nodes * width - first
         cells, index = _distinct(keys, int(batch.n_nodes * width))
         index += batch.y * len(cells)
-        weights = np.tile(batch.weights, len(keys))
+        weights = batch.weights[None].repeat(len(keys), axis=0).ravel()
         sums = np.bincount(index.ravel(), weights, (n_classes + 1) * len(cells))
         totals = sums.astype(np.float64, copy=False).reshape(n_classes + 1, -1)
         totals[:-1].sum(axis=0, out=totals[-1])

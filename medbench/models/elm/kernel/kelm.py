@@ -211,13 +211,15 @@ class KELM(Classifier, tag="kelm"):
             return [separate_scores(candidates, data, fold) for fold in folds]
         bases, width = _bases(data.X), data.X.shape[1]
         labels = replace(data, X=data.X[:, :0])
+        # Settings that no rows decide are the same in every fold.
+        stated = [None if x._tunes else x._settings(labels, bases, width) for x in candidates]
         scored = [np.empty((len(candidates), len(fold.test), data.n_classes)) for fold in folds]
         for scores, fold in zip(scored, folds, strict=True):
             train, among = labels.take(fold.train), _part(bases, fold.train, fold.train)
             across = _part(bases, fold.test, fold.train)
             sharing: dict[tuple[KernelFunction, bool], dict[int, float]] = defaultdict(dict)
             for index, model in enumerate(candidates):
-                function, ridge = model._settings(train, among, width)
+                function, ridge = stated[index] or model._settings(train, among, width)
                 sharing[function, model.intercept][index] = ridge
             for (function, _), ridges in sharing.items():
                 K, K_test = (function.values(part(function.kernel)) for part in (among, across))

@@ -80,11 +80,15 @@ def _by_tridiagonal(K: Floats, ridges: Floats, right: Floats, weights: Floats | 
         return matrix
 
     right = rotated(root * right, "T")
-    solved = [scipy.linalg.lapack.dptsv(diagonal + ridge, beside, right)[2:] for ridge in ridges]
-    if any(failed for _, failed in solved):
+    # The ridges' systems lie end to end in one, with a 0 between each and the next.
+    links = np.tile(np.append(beside, 0), len(ridges))[:-1]
+    *_, solved, failed = scipy.linalg.lapack.dptsv(
+        (diagonal + ridges[:, None]).ravel(), links, np.vstack([right] * len(ridges))
+    )
+    if failed:
         raise FitError(_SINGULAR)
-    solutions = root * rotated(np.hstack([solution for solution, _ in solved]), "N")
-    return solutions.reshape(len(K), len(ridges), -1).swapaxes(0, 1)
+    solutions = root * rotated(solved.T.reshape(-1, len(K)).T, "N")
+    return solutions.T.reshape(-1, len(ridges), len(K)).transpose(1, 2, 0)
 
 
 def kernel_ridge(
