@@ -65,21 +65,23 @@ def self_tuning_rows() -> Iterator[Row]:
     y = rng.integers(2, size=8_001)
     X = rng.normal(size=(len(y), 20)) + 0.4 * np.outer(y, np.arange(20) < 5)
     new, truth = X[3_001:], y[3_001:]
-    for n in (500, 1_000, 2_000, 3_000, 3_001):
+    for n in (500, 1_000, 2_000, 2_001, 3_000, 3_001):
         ours = timed(partial(KELM().fit, X[:n], y[:n]))
         seconds[n], aucs[n] = ours.seconds, roc_auc_score(truth, ours.answer.decision_function(new))
-        if n <= 3_000:
+        if n % 500 == 0:
             given = {"folder": str(release(FIRST_RELEASE)), "X": X[:n], "y": y[:n], "new": new}
             old = ask_peer(Path(sys.executable), "first_release", "kelm", **given)
             auc, work = roc_auc_score(truth, old.answer), f"`kelm` with no options, {n:,}×20"
             agrees, check = aucs[n] > auc - 0.001, f"AUC {aucs[n]:.2%} against {auc:.2%}"
             yield Row(work, "medbench 0.1.0", 4, ours.seconds, old.seconds, agrees, check)
-    work, peer = "`kelm` with no options, 3,000 rows, exact", "3,001 rows, on landmarks"
-    agrees, check = (
-        abs(aucs[3_000] - aucs[3_001]) < 0.005,
-        f"AUC {aucs[3_000]:.2%} against {aucs[3_001]:.2%}",
-    )
-    yield Row(work, peer, 0.67, seconds[3_000], seconds[3_001], agrees, check)
+    # Landmarks start past 2,000 rows, and in 0.1.0 they started past 3,000.
+    for n in (2_000, 3_000):
+        work, peer = f"`kelm` with no options, no cliff at {n:,} rows", f"{n + 1:,} rows"
+        agrees, check = (
+            abs(aucs[n] - aucs[n + 1]) < 0.005,
+            f"AUC {aucs[n]:.2%} against {aucs[n + 1]:.2%}",
+        )
+        yield Row(work, peer, 0.67, seconds[n], seconds[n + 1], agrees, check)
 
 
 def swarm_row(data) -> Row:

@@ -182,6 +182,7 @@ def test_tall_data_is_tuned_on_a_sample_and_then_takes_landmarks(monkeypatch, n,
     monkeypatch.setattr(kelm, "PILOT_ROWS", 80)
     monkeypatch.setattr(landmarks, "_MAX_ROWS_TO_TUNE_ON", 200)
     monkeypatch.setattr(landmarks, "_MOST_LANDMARKS", 80)
+    monkeypatch.setattr(landmarks, "_MOST_WORK", 200 * 80**2)
     monkeypatch.setattr(landmarks, "_FEWEST_LANDMARKS", 40)
     model = KELM().fit(*rings(n), groups=np.arange(n) // 3)
     assert model.score(*rings(500, seed=1)) > 0.93

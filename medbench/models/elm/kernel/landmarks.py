@@ -19,12 +19,14 @@ from medbench.models.elm.kernel.machine import KernelMachine
 
 Landmarks = Annotated[
     Count | Literal["auto", "all"],
-    "Rows with coefficients. `auto` is `all`, or 1,000 to 500 when tuning on over 3,000 rows.",
+    "Rows with coefficients. `auto` is `all`, or 1,000 to 500 when tuning on over 2,000 rows.",
 ]
 
-_MAX_ROWS_TO_TUNE_ON = 3_000
+_MAX_ROWS_TO_TUNE_ON = 2_000
 # The most cost as much as the largest exact fit, so neither time nor accuracy jumps there.
 _MOST_LANDMARKS, _FEWEST_LANDMARKS = 1_000, 500
+# Work grows as rows × landmarks², and is held to this until the fewest are reached.
+_MOST_WORK = 3e9
 # A landmark is dropped when the others explain all but this share of it.
 _REDUNDANT = 1e-10
 
@@ -33,9 +35,8 @@ def landmark_count(landmarks: Landmarks, n_rows: int, *, tunes: bool) -> int:
     if landmarks == "auto":
         if not tunes or n_rows <= _MAX_ROWS_TO_TUNE_ON:
             return n_rows
-        # Work grows as rows × landmarks², and is held level until the fewest are reached.
-        level = _MOST_LANDMARKS * (_MAX_ROWS_TO_TUNE_ON / n_rows) ** 0.5
-        return max(int(round(level, -1)), _FEWEST_LANDMARKS)
+        affordable = int(round((_MOST_WORK / n_rows) ** 0.5, -1))
+        return min(max(affordable, _FEWEST_LANDMARKS), _MOST_LANDMARKS)
     return n_rows if landmarks == "all" else min(landmarks, n_rows)
 
 
