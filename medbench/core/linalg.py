@@ -6,6 +6,8 @@ import scipy
 from medbench.core.arrays import Floats
 
 EPSILON = float(np.finfo(np.float64).eps)
+# Up to this side LAPACK inverts a triangle itself. Past it, halving leaves more to faster products.
+_SMALL_TRIANGLE = 64
 
 
 def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Floats | None:
@@ -21,6 +23,18 @@ def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Fl
             return None
     solution: Floats = scipy.linalg.lapack.dpotrs(factor, right, lower=True)[0]
     return solution
+
+
+def invert_triangle(L: Floats) -> Floats:
+    """Of a lower triangle, in place: [[A, 0], [B, C]]⁻¹ = [[A⁻¹, 0], [−C⁻¹·B·A⁻¹, C⁻¹]]."""
+    if len(L) <= _SMALL_TRIANGLE:
+        L[:] = scipy.linalg.get_lapack_funcs("trtri", (L,))(L, lower=True)[0]
+        return L
+    half, multiply = len(L) // 2, scipy.linalg.get_blas_funcs("trmm", (L,))
+    A, C = invert_triangle(L[:half, :half]), invert_triangle(L[half:, half:])
+    B = multiply(1.0, A, L[half:, :half], side=1, lower=True)
+    L[half:, :half] = multiply(-1.0, C, B, lower=True, overwrite_b=True)
+    return L
 
 
 def triangular_factor(matrix: Floats) -> Floats:

@@ -26,7 +26,11 @@ def guess_roles(table: Table, roles: Roles) -> list[Finding]:
         if (role := _role(table, name)) and role not in roles.of:
             guesses.setdefault(role, name)
     return [
-        Finding("role", "Guessed from its name or its values.", fix={role: name})
+        Finding(
+            "role",
+            f"Guessed from its name or its values, so '{name}' is no predictor.",
+            fix={role: name},
+        )
         for role, name in guesses.items()
     ]
 

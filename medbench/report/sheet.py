@@ -1,14 +1,14 @@
 """A table on its way to CSV or to a DataFrame. The command line never waits for pandas."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from medbench.core.arrays import CACHED_CELLS, row_blocks
 from medbench.report.wording import printable
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Rows = dict[str, object]
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*\Z|[+-]+\Z)")
+_NEEDS_QUOTES = re.compile('[,"\n]')
 
 
 def spreadsheet_text(text: str) -> str:
@@ -34,9 +35,8 @@ class Sheet:
 
     def _cells(self, block: Mapping[str, object]) -> list[list[Any]]:
         values = [block.get(name, np.nan) for name in self.columns]
-        listed = [x.tolist() if isinstance(x, np.ndarray | np.generic) else x for x in values]
-        count = max((len(x) for x in listed if isinstance(x, list | tuple)), default=1)
-        return [list(x) if isinstance(x, list | tuple) else [x] * count for x in listed]
+        count = _height(values)
+        return [_listed(x, count) for x in values]
 
     def frame(self) -> "DataFrame":
         from pandas import DataFrame
@@ -47,15 +47,56 @@ class Sheet:
         )
 
     def csv(self) -> bytes:
-        writer = csv.writer(stream := io.StringIO(), lineterminator="\n")
-        writer.writerow(map(spreadsheet_text, self.columns))
+        lines = [",".join(map(_field, self.columns))]
         for block in self.blocks:
-            writer.writerows(zip(*map(_written, self._cells(block)), strict=True))
-        return stream.getvalue().encode()
+            values = [block.get(name, np.nan) for name in self.columns]
+            count, parts = _height(values), list[Iterable[str]]()
+            for are_numbers, run in groupby(values, _is_numbers):
+                columns = list(run)
+                if are_numbers:
+                    parts.append(_number_lines(columns))
+                else:
+                    parts += [_fields(x, count) for x in columns]
+            lines += map(",".join, zip(*parts, strict=True))
+        return "\n".join([*lines, ""]).encode()
 
 
-def _written(column: list[Any]) -> list[Any]:
-    if column and isinstance(column[0], str):
-        safe = {text: spreadsheet_text(text) for text in set(column)}
-        return [safe[text] for text in column]
-    return [value if value == value else "" for value in column]
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def _height(values: list[Any]) -> int:
+    return max((len(x) for x in values if _is_sequence(x)), default=1)
+
+
+def _is_numbers(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
+
+
+def _listed(value: Any, count: int) -> list[Any]:
+    plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    return list(plain) if _is_sequence(plain) else [plain] * count
+
+
+def _number_lines(columns: list[Any]) -> Iterator[str]:
+    """Through a compiled JSON writer, which spells a float exactly, ten times as fast as Python."""
+    from pydantic_core import to_json
+
+    table = np.array(columns, dtype=np.float64).T
+    for rows in row_blocks(len(table), len(columns), CACHED_CELLS):
+        text = to_json(table[rows].tolist(), inf_nan_mode="constants").decode()
+        yield from text[2:-2].replace("NaN", "").replace("Infinity", "inf").split("],[")
+
+
+def _fields(value: object, count: int) -> Iterable[str]:
+    if not _is_sequence(value):
+        return [_field(*_listed(value, 1))] * count
+    # Names and codes repeat. Told apart by type, 1 is not 1.0 or True.
+    return map(lru_cache(maxsize=None, typed=True)(_field), _listed(value, count))
+
+
+def _field(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None or value != value else str(value)
+    text = spreadsheet_text(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -20,6 +20,10 @@ def test_help_and_workers_load_nothing_heavy():
     assert not loaded("medbench.cli.app") & {"numpy", "pydantic", "rich"}
     heavy = {"pandas", "matplotlib", "scipy.stats", "sklearn", "pydantic"}
     assert not loaded("medbench.engine.scheduler") & heavy
+    assert not loaded("medbench.workflow.starter, medbench.cli.results") & {
+        "scipy.linalg",
+        "scipy.special",
+    }
 
 
 def test_run_prints_a_table_that_fits_80_columns(cli, monkeypatch):

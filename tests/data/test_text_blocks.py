@@ -4,13 +4,15 @@ import random
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from medbench.core.errors import DataError
 from medbench.data.columns.numbers import as_numbers
 from medbench.data.columns.text_values import as_text, missing_spellings
+from medbench.data.loading import build_dataset, open_source
 from medbench.data.readers import arrow, blocks, read_table
-from medbench.data.source import File
+from medbench.data.source import File, Source
 
 ODD_CELLS = ["", "NA", ".", " 7 ", "<0.5", "1e3", "-inf", "1_0", '"2,345"', '"8"', ' "a b"', "é"]
 ODD_CELLS += ['"two\nlines"', '"say ""x"""', '5"', '"a"b', '"', "#", '""', "0x1F", "+2", "nan"]
@@ -94,3 +96,20 @@ def test_a_gene_matrix_in_blocks_leaves_out_its_annotations(tmp_path, monkeypatc
     table = read_table(File(path=path), transpose=True)
     np.testing.assert_array_equal(table.cells[1:], X)
     assert (table.names[:3], table.annotations) == (["sample", "0", "1"], ("symbol",))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("keys", [{}, {"drop": ("g1",)}, {"missing": ("7.5",)}])
+def test_a_table_of_numbers_is_held_once_and_never_changed(tmp_path, monkeypatch, threads, keys):
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 500)
+    monkeypatch.setattr(pa, "cpu_count", lambda: threads)
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    X[200, 0] = 7.5
+    frame = pd.DataFrame(X).add_prefix("g")
+    frame.assign(state=["ill", "well"] * 150).to_csv(path := tmp_path / "t.csv", index=False)
+    opened = open_source(source := Source(path=path, label="state", **keys))
+    features = build_dataset(source, opened, "t").samples.X
+    expected = frame.drop(columns=[*keys.get("drop", ())])
+    np.testing.assert_array_equal(features, expected.mask((expected == 7.5) & ("missing" in keys)))
+    assert np.shares_memory(features, opened.table["g0"]) == (not keys)
+    assert opened.table["g0"][200] == 7.5

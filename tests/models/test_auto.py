@@ -166,3 +166,15 @@ def test_a_table_with_nothing_to_learn_from_gives_the_prevalence(capfd):
     risk = Auto().fit(X, np.arange(40) < 10, columns=ids).predict_proba(X)[:, 1]
     np.testing.assert_allclose(risk, 0.25)
     assert not any(capfd.readouterr())
+
+
+@pytest.mark.parametrize("shape", [(400, 6), (60, 900)])
+def test_single_precision_gives_the_risks_of_double(monkeypatch, shape):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=shape) + rng.normal(size=(shape[0], 1))
+    X[:, 1] = X[:, 0]
+    y, risks = rng.logistic(size=len(X)) < 5 * X[:, 0], []
+    for terms in (0, np.inf):
+        monkeypatch.setattr(regression, "_MANY_TERMS", terms)
+        risks.append(Auto().fit(X, y).predict_proba(X + 0.3))
+    assert 0 < np.abs(np.diff(risks, axis=0)).max() < 1e-3

@@ -45,6 +45,15 @@ def test_the_paragraph_omits_idle_options():
     assert methods(cell("m", margins(10), step=step))[0].endswith("; kernel = rbf).")
 
 
+@pytest.mark.parametrize(
+    ("options", "told"),
+    [({"C": "auto"}, True), ({"C": 1.0}, False), ({"C": "auto", "penalty": "none"}, False)],
+)
+def test_the_paragraph_tells_how_a_penalty_was_picked(options, told):
+    sentences = methods(cell("m", margins(10), step=Step("logistic", {"penalty": "l2"} | options)))
+    assert ("marginal likelihood" in " ".join(sentences)) == told
+
+
 def test_a_cut_off_on_the_risk_tells_of_the_calibration_that_it_needs():
     for name, is_calibrated in (("svm", True), ("naive_bayes", False)):
         text = " ".join(methods(cell("m", margins(10), step=Step(name), threshold=0.2)))

@@ -25,8 +25,9 @@ def proposal(data):
 
 
 def test_a_rare_class_gets_no_weights_and_only_wide_data_get_the_lasso():
-    assert proposal(dataset(RNG.normal(size=(200, 8))))["model"] == ["auto", "logistic"]
-    assert proposal(dataset(RNG.normal(size=(40, 90))))["model"] == ["auto", "logistic", "lasso"]
+    ridge = {"name": "logistic", "C": "auto"}
+    assert proposal(dataset(RNG.normal(size=(200, 8))))["model"] == ["auto", ridge]
+    assert proposal(dataset(RNG.normal(size=(40, 90))))["model"] == ["auto", ridge, "lasso"]
 
 
 @pytest.mark.parametrize("X", [READS, READS + 0.5 * (RNG.random(READS.shape) < 0.2)])

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, time, timedelta
+from functools import lru_cache, partial
 from typing import IO, Any, NamedTuple
 
 from medbench.core.errors import DataError, listing, suggestion
@@ -50,7 +51,9 @@ def read_workbook(stream: IO[bytes], request: Request) -> Table:
     texts = (value for row in rows.values() for value in row if isinstance(value, str))
     if comma := (request.file.decimal or decimal_mark(texts)) == ",":
         request = request._replace(file=replace(request.file, decimal=","))
-    lines = [(index + 1, [_text(value, comma) for value in row]) for index, row in rows.items()]
+    # Clinical values repeat, and spelling a number is the costly part.
+    text = lru_cache(2**16, typed=True)(partial(_text, comma=comma))
+    lines = [(index + 1, list(map(text, row))) for index, row in rows.items()]
     grid = find_grid(lines, request, "row", dotted=True)
     return grid_table(grid, request).noting(*_notes(grid, rows, layout))
 

@@ -7,10 +7,14 @@ import scipy
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import FitError
-from medbench.core.linalg import add_to_diagonal
+from medbench.core.linalg import add_to_diagonal, invert_triangle
 
 # On tall data, the Hessian is taken from about this many rows.
 _SAMPLE, _SAMPLE_PER_COLUMN = 8_000, 20
+# Past this many multiplications, the design's products are taken in single precision.
+_MANY_TERMS = 1e8
+# The share that is then added to their diagonal, so that rounding leaves them positive definite.
+_ROUNDING = 1e-6
 
 
 class Posterior(NamedTuple):
@@ -62,21 +66,20 @@ class Regression:
         self._gram = np.zeros((width, width))
         for part in row_blocks(len(rows), width, max(200_000, 500 * width)):
             weighted = self._weighted(rows[part], np.sqrt(weights[part]))
-            self._gram += weighted.T @ weighted
+            self._gram += _products(weighted.T)
         self._target = gradient + self._gram @ self.beta
 
     def posterior(self, variances: Floats) -> Posterior:
         """Under the last `linearise`, in the smaller of the spaces of rows and of columns."""
         scale = np.sqrt(variances)
         if self._is_wide:
-            rows = self._rows * scale
-            inverse = _inverse_factor(rows @ rows.T)
-            solved = scipy.linalg.blas.dtrmm(
-                1, inverse, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1
-            ).T
-            mean = scale * (inverse @ self._target @ solved)
+            rows = np.multiply(self._rows, scale, dtype=self._rows.dtype)
+            inverse = _inverse_factor(_products(rows))
+            multiply = scipy.linalg.get_blas_funcs("trmm", (rows,))
+            solved = multiply(1, inverse, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+            mean = scale * ((inverse @ self._target).astype(rows.dtype) @ solved)
             self._log_occam = float(np.log(inverse.diagonal()).sum())
-            return Posterior(mean, np.einsum("ij,ij->j", solved, solved))
+            return Posterior(mean, np.einsum("ij,ij->j", solved, solved).astype(np.float64))
         inverse = _inverse_factor(self._gram * scale * scale[:, None])
         self._log_occam = float(np.log(inverse.diagonal()).sum())
         mean = scale * (inverse @ (scale * self._target) @ inverse)
@@ -105,7 +108,7 @@ class Regression:
         edge = len(self.beta) - self.blocks[-1].shape[1]
         if self._is_wide:
             rows, part = self._rows[:, :edge], self._rows[:, edge:] @ self.beta[edge:]
-            inverse = _inverse_factor(rows @ rows.T)
+            inverse = _inverse_factor(_products(rows))
             return np.asarray(inverse @ part @ inverse @ rows)
         inverse = _inverse_factor(self._gram[:edge, :edge].copy())
         return np.asarray(inverse @ (self._gram[:edge, edge:] @ self.beta[edge:]) @ inverse)
@@ -131,18 +134,27 @@ class Regression:
         The gradient is always exact, so a sample changes the steps and not where they lead.
         """
         size = max(_SAMPLE, _SAMPLE_PER_COLUMN * len(self.beta))
-        if len(curvature) <= 1.5 * size:
-            return np.arange(len(curvature)), curvature
+        every = np.arange(len(curvature))
+        if len(every) <= size / 4:
+            return every, curvature
         # A row with a rare level or a rare class is all but sure to be drawn.
         influence = curvature * self.rarity
         chances = np.minimum(influence * (size / influence.sum()), 1)
+        if len(every) <= 1.5 * chances.sum():
+            return every, curvature
         rows = np.flatnonzero(self.draws < chances)
         return rows, curvature[rows] / chances[rows]
 
     def _weighted(self, rows: slice | Ints, roots: Floats) -> Floats:
-        part = np.hstack([block[rows] for block in self.blocks])
-        part -= self._centre
-        part *= roots[:, None]
+        sides = sorted((len(self.y), len(self.beta)))
+        dtype: type[np.floating] = (
+            np.float32 if sides[0] ** 2 * sides[1] > _MANY_TERMS else np.float64
+        )
+        part: Floats = np.hstack(
+            [block[rows] for block in self.blocks], dtype=dtype, casting="same_kind"
+        )
+        part -= self._centre.astype(dtype)
+        part *= roots.astype(dtype)[:, None]
         return part
 
     def _sums(self, weights: Floats) -> Floats:
@@ -163,6 +175,14 @@ class Regression:
         return logits
 
 
+def _products(rows: Floats) -> Floats:
+    """rows·rowsᵀ."""
+    products: Floats = rows @ rows.T
+    if products.dtype == np.float32:
+        np.einsum("ii->i", products)[:] *= 1 + _ROUNDING
+    return products
+
+
 def _inverse_factor(matrix: Floats) -> Floats:
     """L⁻¹, where I + matrix = L·Lᵀ."""
     if not len(matrix):
@@ -172,5 +192,4 @@ def _inverse_factor(matrix: Floats) -> Floats:
     )
     if failed:
         raise FitError("`auto` met values too extreme to compute with.")
-    inverse: Floats = scipy.linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    return inverse
+    return invert_triangle(factor)

@@ -187,6 +187,8 @@ def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) ->
     inner = f"cross-validation within each training set (up to {folds} folds)"
     if any(step.tune for cell in cells for step in (*cell.reducer.steps, cell.model.step)):
         yield f"Tuned options were chosen by {metric_name(metric)} in {inner}."
+    if names := in_words([model.series for model in models if _picks_its_penalty(model)]):
+        yield f"The penalty of {names} maximised the marginal likelihood of each training set."
     if names := in_words([model.series for model in models if _is_calibrated(model)]):
         yield f"Scores of {names} were calibrated by Platt scaling on {inner}."
     yield from _cut_offs(cohorts, models, metric, inner)
@@ -195,6 +197,12 @@ def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) ->
             f"Classes were weighted inversely to their size in {names}, and any risks were then"
             " restored to the training prevalence."
         )
+
+
+def _picks_its_penalty(model: ModelEntry) -> bool:
+    step = model.step
+    is_stated = step.options.get("C") == "auto" and "C" not in {*step.tune, *idle_options(step)}
+    return step.name == "logistic" and is_stated
 
 
 def _is_calibrated(model: ModelEntry) -> bool:

@@ -13,9 +13,7 @@ import scipy
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.leave_one_out import groups_by_size
-
-# Up to this side LAPACK inverts a triangle itself. Past it, halving leaves more to faster products.
-_SMALL_TRIANGLE = 64
+from medbench.core.linalg import invert_triangle
 
 
 class HeldOutError:
@@ -57,7 +55,7 @@ class HeldOutError:
         if failed:
             return np.inf
         # The inverse is U·Uᵀ.
-        U = _inverted(factor).T
+        U = invert_triangle(factor).T
         A, along = U @ (U.T @ self.T), self.r / np.sqrt(self.unit + ridge)
         total, diagonal = 0.0, np.vecdot(U, U) - np.square(along)
         for rows in self.tables:
@@ -68,15 +66,3 @@ class HeldOutError:
                 residuals = np.linalg.solve(part @ part.mT - ones * ones.mT, A[rows])
             total += float(np.square(residuals).sum())
         return total / self.T.size if np.isfinite(total) else np.inf
-
-
-def _inverted(L: Floats) -> Floats:
-    """Of a lower triangle, in place: [[A, 0], [B, C]]⁻¹ = [[A⁻¹, 0], [−C⁻¹·B·A⁻¹, C⁻¹]]."""
-    if len(L) <= _SMALL_TRIANGLE:
-        L[:] = scipy.linalg.get_lapack_funcs("trtri", (L,))(L, lower=True)[0]
-        return L
-    half, multiply = len(L) // 2, scipy.linalg.get_blas_funcs("trmm", (L,))
-    A, C = _inverted(L[:half, :half]), _inverted(L[half:, half:])
-    B = multiply(1.0, A, L[half:, :half], side=1, lower=True)
-    L[half:, :half] = multiply(-1.0, C, B, lower=True, overwrite_b=True)
-    return L
