@@ -66,7 +66,8 @@ class CellResult:
         model = self.cell.model
         fixed = all(step.name == "columns" for step in self.cell.reducer.steps)
         own_cut = isinstance(model.threshold, Threshold) or model.threshold == "youden"
-        if model.step.name not in ("logistic", "score") or not fixed or model.step.tune or own_cut:
+        searches = model.step.tune or model.step.options.get("C") == "auto" or own_cut
+        if model.step.name not in ("logistic", "score") or not fixed or searches:
             return None
         if model.step.options.get("risk") is True and not model.calibrate:
             return 0

@@ -107,7 +107,7 @@ def test_a_table_of_numbers_is_held_once_and_never_changed(tmp_path, monkeypatch
     X[200, 0] = 7.5
     frame = pd.DataFrame(X).add_prefix("g")
     frame.assign(state=["ill", "well"] * 150).to_csv(path := tmp_path / "t.csv", index=False)
-    opened = open_source(source := Source(path=path, label="state", **keys))
+    opened = open_source(source := Source(path=path, label="state", positive="ill", **keys))
     features = build_dataset(source, opened, "t").samples.X
     expected = frame.drop(columns=[*keys.get("drop", ())])
     np.testing.assert_array_equal(features, expected.mask((expected == 7.5) & ("missing" in keys)))

@@ -5,13 +5,10 @@ that the data determine: Σ C·h/(1 + C·h) over the eigenvalues h of the loss's
 taken as the rows' own eigenvalues times the mean curvature, so they are found only once.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from medbench.core.arrays import Floats
 from medbench.core.samples import Samples
-from medbench.models.baselines.log_loss import LogLoss
+from medbench.models.baselines.log_loss import LogLoss, Point
 from medbench.models.effective_weights import effective_weights
 
 _MAX_STEPS, _SETTLED = 60, 0.02
@@ -19,28 +16,25 @@ _MAX_STEPS, _SETTLED = 60, 0.02
 _MAX_VARIANCE = 400.0
 
 
-def likeliest_cost(X: Floats, data: Samples) -> float:
-    centred = X - np.average(X, axis=0, weights=data.weights)
-    given = np.ones(len(X)) if data.weights is None else data.weights
+def likeliest_cost(loss: LogLoss, data: Samples) -> tuple[float, Point]:
+    """Also leaves that cost in `loss`, and gives a point near its minimum."""
+    centred, total, point = loss.Z[:, :-1], float(loss.weights.sum()), loss.start()
     # The evidence takes rows to be independent, so a patient's many rows count for less.
-    discount = effective_weights(data, centred).sum() / given.sum()
-    weights = given * discount
-    centred *= np.sqrt(weights)[:, None]
-    gram = centred.T @ centred if len(X) > X.shape[1] else centred @ centred.T
+    discount = float(effective_weights(data, centred).sum()) / total
+    if data.weights is not None:
+        centred = (centred - data.weights @ centred / total) * np.sqrt(data.weights)[:, None]
+    gram = centred.T @ centred if len(centred) > centred.shape[1] else centred @ centred.T
     eigenvalues = np.maximum(np.linalg.eigvalsh(gram), 0)
-    if not eigenvalues.any():
-        return 1.0
-    # At this C the log odds are expected to have a variance of 1. It counts as one more weight.
-    C = guess = float(weights.sum() / eigenvalues.sum())
-    loss = LogLoss(X, replace(data, weights=weights), C)
-    point = loss.start()
+    # With this variance of the weights, that of the log odds is 1. It counts as one more weight.
+    guess = total / (float(eigenvalues.sum()) or total)
+    C = guess * discount
     for count in range(_MAX_STEPS):
+        point = loss.with_cost(C, point)
         point = loss.descend(point, *loss.direction(point)) or point
-        ratios = np.outer(loss.curvature(point.P) / weights.sum(), C * eigenvalues)
+        ratios = np.outer(loss.curvature(point.P) / total, C * eigenvalues)
         determined, squares = (ratios / (1 + ratios)).sum(), np.square(point.theta[:, :-1]).sum()
-        last, C = C, min(float((squares + guess) / (determined + 1)), _MAX_VARIANCE * guess)
+        variance = min(float((squares + guess) / (determined + 1)), _MAX_VARIANCE * guess)
+        last, C = C, variance * discount
         if count and abs(np.log(C / last)) < _SETTLED:
             break
-        loss.penalty[:-1] = 1 / C
-        point = loss.at(point.theta)
-    return float(C * discount)
+    return C, loss.with_cost(C, point)

@@ -37,7 +37,8 @@ class LogLoss:
 
     def __init__(self, X: Floats, data: Samples, C: float, Q: Floats | None = None) -> None:
         self.mean = X.mean(axis=0)
-        self.Z = np.ones((len(X), X.shape[1] + 1))
+        self.Z = np.empty((len(X), X.shape[1] + 1))
+        self.Z[:, -1] = 1
         np.subtract(X, self.mean, out=self.Z[:, :-1])
         if Q is None:
             # Two classes have one weight vector, their difference, which bears the whole penalty.
@@ -51,9 +52,9 @@ class LogLoss:
         self.truth = (data.y == np.arange(data.n_classes)[:, None]) * self.weights
         self.penalty = np.append(np.full(X.shape[1], 1 / C), 0)
 
-    def minimise(self) -> tuple[Floats, Floats, bool]:
+    def minimise(self, start: Point | None = None) -> tuple[Floats, Floats, bool]:
         """Each class's weights and intercept, and whether they are the optimum."""
-        point, converged = self.start(), False
+        point, converged = start or self.start(), False
         theta = point.theta
         for _ in range(_MAX_STEPS):
             step, promised = self.direction(point)
@@ -69,6 +70,11 @@ class LogLoss:
     def start(self) -> Point:
         theta = np.zeros((self.Q.shape[1], self.Z.shape[1]))
         return self._evaluate(theta, np.zeros(self.truth.shape))
+
+    def with_cost(self, C: float, point: Point) -> Point:
+        """Changes the cost, and gives the point as it is under the new one."""
+        self.penalty[:-1] = 1 / C
+        return self._evaluate(point.theta, point.logits)
 
     def at(self, theta: Floats) -> Point:
         return self._evaluate(theta, self.Q @ (theta @ self.Z.T))

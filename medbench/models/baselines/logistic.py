@@ -88,8 +88,11 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
 
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
         coordinates, lift = _axes(X, data.n_classes)
-        self.C_ = likeliest_cost(coordinates, data) if self.C == "auto" else self.C
-        W, intercept, converged = LogLoss(coordinates, data, self.C_).minimise()
+        self.C_, start = 1.0 if self.C == "auto" else self.C, None
+        loss = LogLoss(coordinates, data, self.C_)
+        if self.C == "auto":
+            self.C_, start = likeliest_cost(loss, data)
+        W, intercept, converged = loss.minimise(start)
         if not converged:
             self.note("logistic regression stopped short of its optimum; lower C")
         return lift(W), intercept

@@ -14,7 +14,7 @@ from medbench.core.samples import Samples
 from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.state import fitted
 from medbench.models.baselines.posterior import posterior
-from medbench.models.lasso.path import Path
+from medbench.models.lasso.path import Path, solve
 
 _FOLDS = 5
 # Each penalty is this share of the last, down to a thousandth of the first.
@@ -96,8 +96,8 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
     def _scores(self, X: Floats) -> Floats:
         return posterior(X @ self.weights_.T + self.intercept_)
 
-    def _solve(self, path: Path, penalty: float, tolerance: float) -> bool:
-        return path.solve(self.l1_ratio * penalty, (1 - self.l1_ratio) * penalty, tolerance)
+    def _solve(self, paths: list[Path], penalty: float, tolerance: float) -> bool:
+        return solve(paths, self.l1_ratio * penalty, (1 - self.l1_ratio) * penalty, tolerance)
 
     def _is_too_large(self, path: Path) -> bool:
         return self.max_features is not None and path.n_features() > self.max_features
@@ -118,8 +118,8 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         best, least = 0, np.inf
         for index, penalty in enumerate(penalties):
             loss = 0.0
+            self._solve(paths, penalty, _ROUGH)
             for fold, inner in zip(folds, paths, strict=True):
-                self._solve(inner, penalty, _ROUGH)
                 loss += float(path.weights[fold.test] @ inner.losses[fold.test].clip(max=_MAX_LOSS))
             if loss < least * (1 - 1e-5):
                 best, least = index, loss
@@ -132,12 +132,12 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         W, allowed, converged = path.W.copy(), ceiling, True
         for penalty in penalties:
             exact = self.max_features is not None or penalty == penalties[-1]
-            converged = self._solve(path, penalty, _EXACT if exact else _ROUGH)
+            converged = self._solve([path], penalty, _EXACT if exact else _ROUGH)
             if self._is_too_large(path):
                 refused = penalty
                 for _ in range(_BISECTIONS):
                     middle = (allowed * refused) ** 0.5
-                    converged = self._solve(path, middle, _EXACT)
+                    converged = self._solve([path], middle, _EXACT)
                     if self._is_too_large(path):
                         refused = middle
                     else:

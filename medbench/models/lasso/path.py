@@ -7,7 +7,7 @@ Newton's on those weights and on a few that want to join. A weight that reaches 
 import numpy as np
 import scipy
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.linalg import cholesky_solve
 
 _MAX_STEPS = 200
@@ -17,7 +17,7 @@ _DAMPING = 1e-9
 
 
 class Path:
-    """Each `solve` starts from the last answer. Arrays are classes × rows or classes × columns.
+    """Each `descend` starts from the last answer. Arrays are classes × rows or classes × columns.
 
     `columns` is columns × rows, and ends with the intercept's ones. Two classes have one row of
     weights. A row of weight 0 is held out: it gets logits, and has no say in them.
@@ -30,7 +30,7 @@ class Path:
         self.W[:, -1] = np.log(shares / (1 - shares) if len(truth) == 1 else shares)
         self.logits = np.repeat(self.W[:, -1:], len(weights), axis=1)
         self.losses, self.P = self._evaluate(self.logits)
-        self.gradient = self.residuals() @ columns.T
+        self.gradient = _gradients(self.residuals(), columns)
 
     def residuals(self) -> Floats:
         return (self.P - self.truth) * self.weights
@@ -38,19 +38,7 @@ class Path:
     def n_features(self) -> int:
         return int(np.count_nonzero(self.W[:, :-1].any(axis=0)))
 
-    def solve(self, l1: float, l2: float, tolerance: float) -> bool:
-        """Whether every optimality condition came to hold within `tolerance`·l1."""
-        for _ in range(_MAX_STEPS):
-            working = self._working_set(l1)
-            converged = self._descend(working, l1, l2, tolerance)
-            self.gradient = self.residuals() @ self.columns.T
-            outside = np.abs(self.gradient).max(axis=0)
-            outside[working] = 0
-            if not converged or outside.max() <= l1 * (1 + tolerance):
-                return converged
-        return False
-
-    def _working_set(self, l1: float) -> Ints:
+    def working_set(self, l1: float) -> Ints:
         """The columns in use, and those with the steepest gradients."""
         priority = np.abs(self.gradient).max(axis=0)
         used = np.abs(self.W).max(axis=0) > 0
@@ -62,7 +50,7 @@ class Path:
             likely = np.sort(likely[np.argpartition(priority[likely], -size)[-size:]])
         return likely
 
-    def _descend(self, working: Ints, l1: float, l2: float, tolerance: float) -> bool:
+    def descend(self, working: Ints, l1: float, l2: float, tolerance: float) -> bool:
         columns, W = self.columns[working], self.W[:, working].copy()
         penalised = np.ones(W.shape)
         penalised[:, -1] = 0
@@ -129,6 +117,38 @@ class Path:
             own = rows[start:stop] * np.sqrt(self.weights * P * (1 - P))
             hessian[start:stop, start:stop] = own @ own.T
         return np.asarray(hessian)
+
+
+def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
+    """Whether every optimality condition came to hold within `tolerance`·l1.
+
+    The paths share their columns, so one pass over those gives all their gradients.
+    """
+    converged = True
+    for _ in range(_MAX_STEPS):
+        sets = [path.working_set(l1) for path in paths]
+        done = [
+            x.descend(working, l1, l2, tolerance) for x, working in zip(paths, sets, strict=True)
+        ]
+        gradients = _gradients(np.vstack([path.residuals() for path in paths]), paths[0].columns)
+        converged, unfinished = converged and all(done), []
+        for path, working, settled, gradient in zip(
+            paths, sets, done, gradients.reshape(len(paths), -1, gradients.shape[1]), strict=True
+        ):
+            path.gradient, outside = gradient, np.abs(gradient).max(axis=0)
+            outside[working] = 0
+            if settled and outside.max() > l1 * (1 + tolerance):
+                unfinished.append(path)
+        if not (paths := unfinished):
+            return converged
+    return False
+
+
+def _gradients(residuals: Floats, columns: Floats) -> Floats:
+    if len(residuals) == 1:
+        return np.asarray(residuals @ columns.T)
+    # BLAS would first copy the columns, which for so few residuals costs more than the product.
+    return np.hstack([residuals @ columns[x].T for x in row_blocks(*columns.shape, CACHED_CELLS)])
 
 
 def _bounded_newton(hessian: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:
