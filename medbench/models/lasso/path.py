@@ -148,7 +148,9 @@ def _gradients(residuals: Floats, columns: Floats) -> Floats:
     if len(residuals) == 1:
         return np.asarray(residuals @ columns.T)
     # BLAS would first copy the columns, which for so few residuals costs more than the product.
-    return np.hstack([residuals @ columns[x].T for x in row_blocks(*columns.shape, CACHED_CELLS)])
+    return np.hstack(
+        [residuals @ columns[x].T for x in row_blocks(len(columns), columns.shape[1], CACHED_CELLS)]
+    )
 
 
 def _bounded_newton(hessian: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:
