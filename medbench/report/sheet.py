@@ -1,9 +1,10 @@
 """A table on its way to CSV or to a DataFrame. The command line never waits for pandas."""
 
+import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,18 +48,22 @@ class Sheet:
         )
 
     def csv(self) -> bytes:
-        lines = [",".join(map(_field, self.columns))]
+        # Names and codes repeat. Told apart by type, 1 is not 1.0 or True.
+        stream, field = io.BytesIO(), lru_cache(maxsize=None, typed=True)(_field)
+        stream.write(b",".join(map(_field, self.columns)) + b"\n")
         for block in self.blocks:
             values = [block.get(name, np.nan) for name in self.columns]
-            count, parts = _height(values), list[Iterable[str]]()
+            count, parts = _height(values), list[Iterable[bytes]]()
             for are_numbers, run in groupby(values, _is_numbers):
                 columns = list(run)
                 if are_numbers:
                     parts.append(_number_lines(columns))
                 else:
-                    parts += [_fields(x, count) for x in columns]
-            lines += map(",".join, zip(*parts, strict=True))
-        return "\n".join([*lines, ""]).encode()
+                    parts += [_fields(x, count, field) for x in columns]
+            lines = map(b",".join, zip(*parts, strict=True))
+            while some := list(islice(lines, 1_000)):
+                stream.write(b"\n".join([*some, b""]))
+        return stream.getvalue()
 
 
 def _is_sequence(value: Any) -> bool:
@@ -78,25 +83,25 @@ def _listed(value: Any, count: int) -> list[Any]:
     return list(plain) if _is_sequence(plain) else [plain] * count
 
 
-def _number_lines(columns: list[Any]) -> Iterator[str]:
+def _number_lines(columns: list[Any]) -> Iterator[bytes]:
     """Through a compiled JSON writer, which spells a float exactly, ten times as fast as Python."""
     from pydantic_core import to_json
 
     table = np.array(columns, dtype=np.float64).T
     for rows in row_blocks(len(table), len(columns), CACHED_CELLS):
-        text = to_json(table[rows].tolist(), inf_nan_mode="constants").decode()
-        yield from text[2:-2].replace("NaN", "").replace("Infinity", "inf").split("],[")
+        text = to_json(table[rows].tolist(), inf_nan_mode="constants")
+        yield from text[2:-2].replace(b"NaN", b"").replace(b"Infinity", b"inf").split(b"],[")
 
 
-def _fields(value: object, count: int) -> Iterable[str]:
+def _fields(value: object, count: int, field: Callable[[Any], bytes]) -> Iterable[bytes]:
     if not _is_sequence(value):
         return [_field(*_listed(value, 1))] * count
-    # Names and codes repeat. Told apart by type, 1 is not 1.0 or True.
-    return map(lru_cache(maxsize=None, typed=True)(_field), _listed(value, count))
+    is_whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu"
+    return map(b"%d".__mod__ if is_whole else field, _listed(value, count))
 
 
-def _field(value: object) -> str:
+def _field(value: object) -> bytes:
     if not isinstance(value, str):
-        return "" if value is None or value != value else str(value)
+        return b"" if value is None or value != value else str(value).encode()
     text = spreadsheet_text(value)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()

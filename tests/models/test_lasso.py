@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from medbench.core.protocols import Selects
 from medbench.models import Lasso
+from medbench.models.lasso import hessian
 from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import samples
 
@@ -102,3 +103,18 @@ def test_a_patients_rows_share_an_inner_fold():
     groups = np.arange(200) // 5
     X, y = np.random.default_rng(0).normal(size=(40, 100))[groups], groups % 2
     assert Lasso().fit(X, y, groups=groups).C_ < Lasso().fit(X, y).C_ / 20
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_rough_hessian_leads_to_the_same_fit(monkeypatch, n_classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 8))
+    # A copied column, and a level that five rows hold.
+    X[:, 6], X[:, 7] = X[:, 0], 20 * (np.arange(len(X)) % 600 == 0)
+    y = (2 * X[:, :n_classes] + rng.gumbel(size=(len(X), n_classes))).argmax(axis=1)
+    y[X[:, 7] > 0], fits = 1, []
+    for terms in (0, np.inf):
+        monkeypatch.setattr(hessian, "_MANY_TERMS", terms)
+        fits.append(Lasso().fit(X, y))
+    assert fits[0].C_ == fits[1].C_ and not fits[0].notes_
+    np.testing.assert_allclose(*(fit.predict_proba(X) for fit in fits), atol=1e-5)

@@ -9,11 +9,12 @@ import scipy
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.linalg import cholesky_solve
+from medbench.models.lasso.hessian import hessian
 
 _MAX_STEPS = 200
 _MIN_NEWCOMERS = 10
-# Of the Hessian's diagonal. It keeps copied columns from making the Hessian singular.
-_DAMPING = 1e-9
+# At a tolerance above this, a rough Hessian serves.
+_LOOSE = 1e-4
 
 
 class Path:
@@ -69,13 +70,15 @@ class Path:
             used[newcomers[np.argsort(-excess[newcomers], kind="stable")[:room]]] = True
             active = np.flatnonzero(used)
             classes, places = np.divmod(active, len(working))
-            rows, start = columns[places], w[active]
-            hessian = self._hessian(rows, classes)
-            diagonal = hessian.ravel()[:: len(active) + 1]
-            diagonal += ridge[active] + _DAMPING * diagonal + 1e-12
+            start = w[active]
+            matrix = hessian(
+                columns, self.P, self.weights, classes, places, rough=tolerance > _LOOSE
+            )
+            np.einsum("ii->i", matrix)[:] += ridge[active] + 1e-12
             bounds = np.where(lasso[active] > 0, signs[active], 0)
-            step = _bounded_newton(hessian, slope[active], start, bounds)
-            change = np.where(classes == np.arange(len(W))[:, None], step, 0) @ rows
+            step, moves = _bounded_newton(matrix, slope[active], start, bounds), np.zeros(W.shape)
+            moves[classes, places] = step
+            change = moves @ columns
             linear = (lasso[active] * bounds + ridge[active] * start) @ step
             length = self._advance(change, float(linear), float(ridge[active] @ step**2) / 2)
             if not length:
@@ -105,18 +108,6 @@ class Path:
         P = np.exp(shifted)
         total = P.sum(axis=0)
         return np.log(total) - (self.truth * shifted).sum(axis=0), P / total
-
-    def _hessian(self, rows: Floats, classes: Ints) -> Floats:
-        if len(self.P) == 1:
-            scaled = rows * np.sqrt(self.weights * self.P * (1 - self.P))
-            return np.asarray(scaled @ scaled.T)
-        scaled = rows * self.P[classes] * np.sqrt(self.weights)
-        hessian = -(scaled @ scaled.T)
-        edges = np.searchsorted(classes, np.arange(len(self.P) + 1))
-        for P, start, stop in zip(self.P, edges, edges[1:], strict=False):
-            own = rows[start:stop] * np.sqrt(self.weights * P * (1 - P))
-            hessian[start:stop, start:stop] = own @ own.T
-        return np.asarray(hessian)
 
 
 def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
@@ -153,10 +144,10 @@ def _gradients(residuals: Floats, columns: Floats) -> Floats:
     )
 
 
-def _bounded_newton(hessian: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:
+def _bounded_newton(matrix: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:
     """A step that lowers the quadratic model, and takes no weight with a sign across 0."""
     step, free = np.zeros(len(start)), np.arange(len(start))
-    part, residual = hessian, slope
+    part, residual = matrix, slope
     while (direction := cholesky_solve(part, -residual)) is not None:
         at = start[free] + step[free]
         crossing = np.flatnonzero(signs[free] * (at + direction) < 0)
