@@ -7,6 +7,7 @@ With no folder (see benchmarks/tables.py), it runs the bundled tables and three 
 
 import argparse
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -20,9 +21,10 @@ from benchmarks import tables
 from benchmarks.harness import ask_peer, peer_python
 from benchmarks.tables import Table
 from medbench.core.arrays import Floats
-from medbench.models import MODELS
+from medbench.models import MODELS, Logistic
 from medbench.reducers.chain import fit_chain, preparation
 
+OURS = MODELS | {"logistic_auto": partial(Logistic, C="auto")}
 PEERS = ("catboost", "forest", "ridge_cv")
 
 
@@ -41,7 +43,7 @@ def tabular_python() -> Path:
 
 def ours(method: str, table: Table) -> Result:
     """Each training set is prepared as in a run."""
-    data, model = table.data, MODELS[method]()
+    data, model = table.data, OURS[method]()
     scores, start = np.empty((len(data), data.n_classes)), perf_counter()
     for test in (table.fold == index for index in np.unique(table.fold)):
         steps = preparation(model.needs, data.columns, robust=True)
@@ -104,7 +106,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--recorded", action="store_true", help="take peers from FOLDER/peers.csv")
-    parser.add_argument("--models", nargs="+", default=["auto", "lasso", "logistic", "kelm"])
+    parser.add_argument(
+        "--models", nargs="+", default=["auto", "lasso", "logistic", "logistic_auto", "kelm"]
+    )
     given = parser.parse_args()
     if given.recorded and given.folder is None:
         parser.error("--recorded needs a folder")

@@ -61,7 +61,9 @@ class Description(Saved, tag="description"):
 
 def patients_by_level(codes: Ints, n_levels: int, patients: Ints) -> Ints:
     """How many different patients hold each level."""
-    pairs = np.unique(patients.astype(np.int64) * n_levels + codes)
+    # Sorting is several times faster here than the hashing in `np.unique`.
+    pairs = np.sort(patients.astype(np.int64) * n_levels + codes)
+    pairs = pairs[np.diff(pairs, prepend=pairs[:1] - 1) > 0]
     return np.bincount(pairs % max(n_levels, 1), minlength=n_levels)
 
 

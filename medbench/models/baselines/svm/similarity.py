@@ -39,5 +39,7 @@ class Similarity(KernelFunction, tag="svm_kernel"):
                 exponents = left[rows] @ right
             else:
                 exponents = -self.gamma * manhattan_distances(X[rows], X)
-            np.exp(exponents.clip(_LEAST_EXPONENT, 0, out=exponents), out=K[rows], dtype=np.float32)
+            block = K[rows]
+            block[:] = exponents
+            np.exp(block.clip(_LEAST_EXPONENT, 0, out=block), out=block)
         return K

@@ -20,6 +20,8 @@ _FLAT = 1e-6
 # Single precision moves a residual by about this times ‖β‖, and resolves no finer tolerance.
 _ROUNDING, LEAST_TOL = 3e-8, 1e-4
 _MAX_COST, _MAX_HANDOVERS = 300, 10
+# A first guess pays at low costs, where it puts this share of the rows or more at their bounds.
+_MAX_GUESSED_COST, _LEAST_GUESSED = 3, 0.25
 
 
 def suits_smo(similarity: Similarity, dual: Dual) -> bool:
@@ -35,8 +37,8 @@ def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     if dual.y[0] < 0:
         beta, bias, converged = solve_by_smo(K, Dual(-dual.y, -dual.high, -dual.low), -start, tol)
         return Solution(-beta, -bias, converged)
-    n, beta, aim = len(K), start, max(tol, LEAST_TOL)
-    residual = dual.y - K @ start.astype(K.dtype) if start.any() else dual.y
+    n, beta, aim = len(K), start if start.any() else _first_guess(K, dual), max(tol, LEAST_TOL)
+    residual = dual.y - K @ beta.astype(K.dtype) if beta.any() else dual.y
     floors, ceilings = (x.astype(K.dtype) for x in dual.bias_bounds(beta, residual))
     scales: list[Floats | None] = [None] * n
     n_steps = n_handovers = 0
@@ -56,6 +58,30 @@ def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
     least, most = float(floors.max()), float(ceilings.min())
     is_precise = _ROUNDING * np.linalg.norm(beta) < tol / 4 and tol == aim
     return Solution(beta, (least + most) / 2, bool(least - most <= tol and is_precise))
+
+
+def _first_guess(K: Floats, dual: Dual) -> Floats:
+    """Where the classes overlap, most support vectors end at their bounds, at a step each.
+
+    A kernel-weighted vote tells which rows lie among the other class.
+    """
+    beta, is_second = np.zeros(len(K)), dual.y > 0
+    first, second = (~is_second).nonzero()[0], is_second.nonzero()[0]
+    most = min(len(first), len(second))
+    if 2 * most < _LEAST_GUESSED * len(K) or (dual.high - dual.low).max() > _MAX_GUESSED_COST:
+        return beta
+    # A sample of the rows is enough to vote.
+    voters = slice(None, None, 1 + len(K) // 200)
+    shares = np.where(is_second, 1 / len(second), -1 / len(first)).astype(K.dtype)[voters]
+    vote = shares @ K[voters] / (np.abs(shares) @ K[voters])
+    first, second = first[(-vote[first]).argsort()[:most]], second[vote[second].argsort()[:most]]
+    # About as many again as the vote gets wrong lie inside the margin.
+    count = min(most, 2 * int(np.count_nonzero(vote[second] < vote[first])))
+    if 2 * count >= _LEAST_GUESSED * len(K):
+        first, second = first[:count], second[:count]
+        beta[second] = np.minimum(dual.high[second], -dual.low[first])
+        beta[first] = -beta[second]
+    return beta
 
 
 def _by_newton(
