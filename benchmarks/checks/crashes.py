@@ -31,7 +31,7 @@ SPEC = {
         "auto",
         "lasso",
         {"name": "elm", "threshold": "youden"},
-        {"name": "logistic", "threshold": 0.3},
+        {"name": "logistic", "C": "auto", "threshold": 0.3},
         {"name": "score", "column": "x0", "as": "marker"},
     ],
     "reference": "marker",

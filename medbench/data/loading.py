@@ -33,11 +33,11 @@ from medbench.data.columns.labels import (
     read_labels,
 )
 from medbench.data.columns.missing import blanked, general_codes, own_codes
-from medbench.data.columns.mixed_decimals import with_either_mark
 from medbench.data.columns.numbers import readings
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
 from medbench.data.columns.predictors import category_names, features_like, training_features
+from medbench.data.columns.respelling import respelled
 from medbench.data.columns.roles import Roles, assign_roles, columns_named, held_out_rows
 from medbench.data.columns.text_values import MISSING, missing_spellings
 from medbench.data.dataset import Dataset, RowFlow
@@ -69,7 +69,9 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
     # These only refuse a name that the table lacks.
     columns_named(opened.table, tuple(own_codes(source.missing)), "missing")
     columns_named(opened.table, source.mixed_decimals, "mixed_decimals")
-    table = with_either_mark(blanked(opened.table, source.missing), source.mixed_decimals)
+    columns_named(opened.table, source.detection_limits, "detection_limits")
+    table = blanked(opened.table, source.missing)
+    table = respelled(table, source.detection_limits, source.mixed_decimals)
     roles = assign_roles(table, source)
     missing, tables = _missing(source), [table]
     dataset = _training_rows(source, table, opened.rows, roles, title)
@@ -146,7 +148,7 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     test, rows = open_table(source.test, [label], missing, source.exclude, verbatim=verbatim)
     codes = by_column(source.missing)
     test = blanked(test, {label: codes.get(source.label or "", ())} | codes)
-    test = with_either_mark(test, source.mixed_decimals)
+    test = respelled(test, source.detection_limits, source.mixed_decimals)
     labels = read_labels(test, test.resolve(label, "label"), MISSING, source.classes)
     new = features_like(
         test, data.columns, roles.of.get("image"), missing, dataset.file_width, roles.keep

@@ -54,6 +54,8 @@ def as_options(finding: Finding) -> Finding:
         for code in codes[:5]
     ]
     remedy = f" If that means not known, add {escaped(' '.join(options))}" if options else ""
+    if "detection_limits" in finding.fix:
+        remedy = " Type the limit there, or fit the model with the column under `detection_limits`."
     if "decimal" in finding.fix:
         remedy = " Add --decimal-comma or --decimal-point."
     return replace(finding, message=cause + remedy)

@@ -78,6 +78,7 @@ class Source(Matrix):
     categorical: Annotated[Names, "Read these columns as categories."] = ()
     numeric: Annotated[Names, "Read these columns as numbers."] = ()
     mixed_decimals: Annotated[Names, "In these columns, both 2,5 and 2.5 are fractions."] = ()
+    detection_limits: Annotated[Names, "In these columns, <0.5 is read as 0.5, and >90 as 90."] = ()
     missing: Annotated[
         Missing, "Codes for a gap: a list for all features, or `{column: [codes]}`."
     ] = ()

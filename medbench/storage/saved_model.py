@@ -22,7 +22,7 @@ from medbench.storage.codec import FormatError, build, encode, unpack
 from medbench.storage.development import Checksums, Development
 from medbench.storage.upgrades import upgraded
 
-FORMAT = 2
+FORMAT = 3
 
 _MAGIC = b"medbench model "
 
@@ -44,6 +44,7 @@ class FileLayout(Saved, tag="file_layout"):
     header: Literal[False] | None = None
     keep: Names = ()
     mixed_decimals: Names = ()
+    detection_limits: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -92,7 +92,9 @@ _DROPPED = {
 
 def upgraded(tree: Any, version: int) -> Any:
     try:
-        return _from_format_1(tree) if version == 1 else tree
+        if version == 1:
+            return _from_format_1(tree)
+        return _model_from_format_2(tree) if version == 2 else tree
     except (LookupError, TypeError, AttributeError) as error:
         raise FormatError(f"it lacks or misshapes the field {error}") from None
 
@@ -114,6 +116,11 @@ def upgrade_store(connection: sqlite3.Connection, version: int) -> None:
                 (blob,) = connection.execute(f"SELECT {column} FROM {table} {where}").fetchone()
                 connection.execute(f"UPDATE {table} SET {column} = ? {where}", (converted(blob),))
         connection.execute("PRAGMA user_version = 2")
+
+
+def _model_from_format_2(model: Tagged) -> Tagged:
+    layout = Tagged("file_layout", model.fields["layout"].fields | {"detection_limits": ()})
+    return Tagged(model.tag, model.fields | {"layout": layout})
 
 
 def _from_format_1(node: Any) -> Any:

@@ -190,6 +190,7 @@ def _layout(source: Source, width: int) -> FileLayout:
         header=False if source.header is False else None,
         keep=source.keep,
         mixed_decimals=source.mixed_decimals,
+        detection_limits=source.detection_limits,
     )
 
 

@@ -14,9 +14,9 @@ from medbench.core.names import matching
 from medbench.core.options import Options, options_of
 from medbench.data.checks.mismatch import Mismatch, mismatch
 from medbench.data.columns.missing import blanked, general_codes
-from medbench.data.columns.mixed_decimals import with_either_mark
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.predictors import category_names, features_like
+from medbench.data.columns.respelling import respelled
 from medbench.data.columns.roles import IMAGE_PATH, Roles, columns_named, row_names
 from medbench.data.columns.text_values import MISSING, missing_spellings
 from medbench.data.opening import open_table
@@ -100,7 +100,7 @@ def open_new(
         ("id", own_id_stated),
     ):
         columns_named(as_read, tuple(names or ()), key)
-    table = with_either_mark(blanked(as_read, codes), trained.mixed_decimals)
+    table = respelled(blanked(as_read, codes), trained.detection_limits, trained.mixed_decimals)
     return NewTable(as_read, table, rows, layout.id, absent)
 
 

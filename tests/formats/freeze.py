@@ -48,6 +48,10 @@ def freeze(folder):
         "dataset": rows | {"aggregate": "mean"},
         "model": {"name": "logistic", "penalty": "none", "splines": ["f1"], "knots": 3},
     }
+    specs["limits"] = {
+        "dataset": rows | {"detection_limits": ["f2"]},
+        "model": {"name": "logistic", "C": "auto"},
+    }
     specs["swarm_layer"] = {
         "dataset": rows,
         "model": small("pso_kelm", MODELS["pso_kelm"]) | {"search": "input_weights"},

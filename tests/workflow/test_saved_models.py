@@ -95,7 +95,7 @@ def test_a_damaged_or_newer_file_is_refused(saved):
     content = path.read_bytes()
     for changed, message in (
         (content[:-1], "damaged"),
-        (content.replace(b"l 2", b"l 9", 1), "newer"),
+        (content.replace(b"model ", b"model 9", 1), "newer"),
     ):
         path.write_bytes(changed)
         with pytest.raises(MedbenchError, match=message):

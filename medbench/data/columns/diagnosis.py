@@ -11,6 +11,7 @@ from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.columns.numbers import UNDECIDED, number, numbers_among, readings
+from medbench.data.columns.respelling import at_limit
 from medbench.data.columns.text_values import as_text
 from medbench.data.remedies import Remedy, drop_or_keep, dropping, stop
 from medbench.data.table import Table
@@ -77,12 +78,13 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
             ]
         return stop("numbers", cause, *remedies)
     cause = f"Column '{name}' looks numeric but has {quoted} ({where}). Best correct those cells."
-    if all(text.strip().startswith(_CENSORING) for text in unread):
-        cause = (
-            f"Column '{name}' looks numeric but has {quoted} ({where}), past a limit of detection:"
-            " best type the limit there, since a gap is imputed as a typical value."
-        )
     as_codes = Remedy({"categorical": (name,)}, "if its values are codes (in training)")
+    if bounds := [text for text in unread if at_limit(text) != text]:
+        # Read as gaps, a column's most extreme values would be imputed as typical ones.
+        where, quoted = _located(table, texts, bounds)
+        cause = f"Column '{name}' has {quoted} ({where}), past a limit of detection."
+        as_limits = Remedy({"detection_limits": (name,)}, "to read each as its limit")
+        return stop("numbers", cause, as_limits, drop, as_codes)
     if all(_CODE.fullmatch(text.strip()) for text in unread):
         return stop("codes", cause, as_codes, *remedies)
     return stop("numbers", cause, *remedies, as_codes)
