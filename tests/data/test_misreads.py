@@ -247,6 +247,11 @@ def test_full_width_letters_are_the_same_level():
     assert len(load(table, exclude={"ward": ["a1"]}).rows) == 24
 
 
+def test_a_full_stop_after_a_word_makes_no_level():
+    table = cohort().assign(ward=np.resize(["north", "North.", "north", "south", "A1", "A1."], 60))
+    assert load(table).samples.columns.levels == {4: ("A1", "A1.", "north", "south")}
+
+
 def test_the_line_for_positive_quotes_any_class():
     table = cohort().replace({"label": {"yes": 'tumour "x"', "no": "normal"}})
     with pytest.raises(DataError) as error:

@@ -55,11 +55,12 @@ def half_width(text: str) -> str:
 
 
 def _caseless(text: str) -> str:
-    return half_width(text).casefold()
+    text = half_width(text).casefold()
+    return text[:-1] if text.endswith(".") and len(text) > 2 and text[-3:-1].isalpha() else text
 
 
 def fold(text: str) -> str:
-    """Spellings that differ only by case, width, padding or a whole number's `.0` fold to one."""
+    """Spellings that differ by case, width, padding, a word's full stop or a number's `.0` are one."""
     return _caseless(tidy(text))
 
 
