@@ -48,8 +48,10 @@ class Task:
 
 @cache
 def _controller(plugins: frozenset[tuple[str, str | None]]) -> Any:
-    # A controller knows only the libraries that were loaded before it.
-    import scipy.linalg  # noqa: F401
+    # A controller knows only the libraries that were loaded before it. And no import should count
+    # towards the first fit's time.
+    import scipy.linalg
+    import scipy.special  # noqa: F401
 
     for dotted, folder in plugins:
         plugin_class(dotted, folder=folder)

@@ -60,7 +60,7 @@ def _caseless(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Spellings that differ by case, width, padding, a word's full stop or a number's `.0` are one."""
+    """Drops differences of case, width, padding, a word's full stop and a whole number's `.0`."""
     return _caseless(tidy(text))
 
 
