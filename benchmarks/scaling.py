@@ -9,6 +9,7 @@ import sys
 import tracemalloc
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib import import_module
 from itertools import starmap
 from time import process_time
 
@@ -68,6 +69,10 @@ def measure(name: str, shape: tuple[int, int, int, int]) -> str:
     train, test = (images(*shape[:2], seed) if pixels else table(*shape, seed) for seed in (1, 2))
     if name == "cpm":
         train, test = (replace(part, X=np.abs(part.X)) for part in (train, test))
+
+    # Or the first method that needs them would be charged for their memory.
+    for module in ("scipy.linalg", "scipy.special"):
+        import_module(module)
 
     def work() -> float:
         start, method = process_time(), (MODELS | REDUCERS)[name]()
