@@ -15,9 +15,12 @@ from benchmarks.harness import ONE_THREAD, Row, race
 
 N_ROWS, N_FEATURES = 1_000_000, 29
 
-# A child starts with its parent's peak memory, so a small process stands between.
+# A child starts with its parent's peak memory, so a small process stands between. It also holds
+# both sides to as many cores as threads.
 _MEASURED = """
-import resource, subprocess, sys
+import os, resource, subprocess, sys
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(os.environ["OMP_NUM_THREADS"])])
 subprocess.run([sys.executable, *sys.argv[1:]], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """

@@ -6,6 +6,7 @@ from typing import Final
 
 import numpy as np
 
+from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
@@ -47,7 +48,7 @@ def describe_cohort(
 ) -> Cohort:
     data, pool, cv = dataset.samples, splits[0].pool, cohort.cv
     is_apart = cohort.kind == "external" and not splits[0].tests_own_rows
-    tested = ~pool if is_apart else pool
+    tested, totals = ~pool if is_apart else pool, data.class_counts()
     rows = Rows(
         classes=dataset.classes,
         positive=dataset.positive,
@@ -78,7 +79,7 @@ def describe_cohort(
         evaluation_only=splits[0].tests_own_rows,
         aggregate=source.aggregate,
         participants=participants(dataset, source, tested, pool, outline=outline),
-        splits=[_split_record(split, data, cv.inner) for split in splits],
+        splits=[_split_record(split, data, totals, cv.inner) for split in splits],
         rebalanced=splits[0].withheld is not None and not cv.by,
         overview=_overview(dataset, cohort, splits[0]),
         findings=audit(dataset) + _small_classes(dataset, cv, splits),
@@ -95,11 +96,12 @@ def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
     return dataset.take(np.flatnonzero(pool)).overview()
 
 
-def _split_record(split: Split, data: Samples, inner: int | None) -> SplitRecord:
+def _split_record(split: Split, data: Samples, totals: Ints, inner: int | None) -> SplitRecord:
     train = split.train(data)
     if inner and inner > (units := count_patients(data, train)):
         raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
-    counts = data.class_counts() - np.bincount(data.y[~train] + 1, minlength=data.n_classes + 1)[1:]
+    # The rows that are left out are the fewer to count.
+    counts = totals - np.bincount(data.y[~train] + 1, minlength=data.n_classes + 1)[1:]
     return SplitRecord(
         repeat=split.repeat,
         fold=split.fold,
