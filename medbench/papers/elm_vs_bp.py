@@ -150,7 +150,7 @@ def _span(ratios: list[float]) -> str:
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
     timed = lab.run("times", FEW).values()
-    ours = [np.exp(log_time_ratios(x.cell("ELM"), x.cell("BP")).mean()) for x in timed]
+    ours = [float(np.exp(log_time_ratios(x.cell("ELM"), x.cell("BP")).mean())) for x in timed]
     printed = [x["BP"]["seconds"] / x["ELM"]["seconds"] for x in PRINTED["table2"].values()]
     shown = [x for x in having(values, reading=READING) if x.printed is not None]
     return Summary(

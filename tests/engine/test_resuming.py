@@ -114,6 +114,14 @@ def test_a_foreign_or_newer_store_is_refused_unchanged(run, tmp_path, script):
     assert path.read_bytes() == before
 
 
+def is_worker(process):
+    # Other children, such as the one that counts the cores, may end at any moment.
+    try:
+        return "LokyProcess" in " ".join(process.cmdline())
+    except psutil.NoSuchProcess:
+        return False
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 60
     while not (found := condition()):
@@ -139,9 +147,7 @@ def test_a_broken_run_leaves_no_worker_and_resumes(unbroken, tmp_path, blow, sta
     process = psutil.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )
-    workers = wait_for(
-        lambda: [x for x in process.children() if "LokyProcess" in " ".join(x.cmdline())]
-    )
+    workers = wait_for(lambda: [x for x in process.children() if is_worker(x)])
     wait_for(lambda: (tmp_path / "store.sqlite-wal").stat().st_size > 300_000)
     if blow == "interrupt":
         os.killpg(process.pid, signal.SIGINT)

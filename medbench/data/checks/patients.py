@@ -179,7 +179,7 @@ def _is_measurement(column: Column) -> bool:
     """A numeric feature with fractions, or with a value that is too common to be one patient."""
     if column.feature is None or column.levels is not None or names_an_id(column.name):
         return False
-    return not column.whole or column.counts.max() > max(_MAX_ROWS, len(column.values) / 10)
+    return not column.whole or int(column.counts.max()) > max(_MAX_ROWS, len(column.values) / 10)
 
 
 def _ordered_by_label(codes: Ints, y: Ints) -> Ints:

@@ -33,7 +33,7 @@ def _every_fold_is_high(lab: Lab) -> ClaimResult:
     cell, least = methods(lab)[PROPOSED], PRINTED["least_fold"]
     folds, high = 100 * cell.evaluation.by_split["accuracy"], 100 * cell.estimate("accuracy").hi
     return ClaimResult(
-        is_above(least, folds.min(), high),
+        is_above(least, float(folds.min()), high),
         f"{DATA}: {(folds > least).sum()} of {len(folds)} folds are above {least}%, and the 95%"
         f" interval of the accuracy ends at {high:.1f}%.",
     )
