@@ -12,6 +12,7 @@ from medbench.core.errors import DataError, MedbenchError, suggestion
 from medbench.core.findings import Finding, StopError
 from medbench.core.names import matching
 from medbench.core.options import Options, options_of
+from medbench.core.splitting import by_first_appearance
 from medbench.data.checks.mismatch import Mismatch, mismatch
 from medbench.data.columns.missing import blanked, general_codes
 from medbench.data.columns.patients import patient_codes, role_values
@@ -188,7 +189,8 @@ def apply_model(
         predicted, scores = pipeline.predict(pipeline.prepare(X))
     are_risks = pipeline.gives_probabilities
     if rule is not None and (patients := patients_of(saved, new.table, group)) is not None:
-        codes = _by_first_row(patient_codes(patients))
+        codes = patient_codes(patients)
+        codes = by_first_appearance(codes, int(codes.max()) + 1)[0]
         merged = _merged(saved, codes, predicted, scores)
         first, sizes = np.unique(codes, return_index=True, return_counts=True)[1:]
         keys = {"row": new.rows[first], "id": patients[first], "n_rows": sizes}
@@ -208,12 +210,6 @@ def apply_model(
         note = "The scores rank rows; they are not probabilities (see `calibrate`)."
         findings.append(Finding("not_probabilities", note))
     return Applied(Sheet([keys | columns]), findings)
-
-
-def _by_first_row(codes: Ints) -> Ints:
-    """Renumbered in their order of appearance."""
-    first = np.unique(codes, return_index=True)[1]
-    return np.argsort(np.argsort(first))[codes]
 
 
 def _merged(saved: SavedModel, patients: Ints, predicted: Ints, scores: Floats) -> PredictionSet:

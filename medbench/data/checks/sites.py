@@ -10,6 +10,7 @@ from medbench.data.checks.identifiers import names_a_person
 from medbench.data.checks.resemblance import MIN_VALUES
 from medbench.data.columns.roles import Roles
 from medbench.data.dataset import Dataset
+from medbench.stats.description import patients_by_level
 
 SITE_NAME = re.compile(r"(site|hospital|cent(re|er)|batch|clinic)([\W_]?(id|name|code|no))?", re.I)
 
@@ -31,12 +32,13 @@ def check_sites(
     if dataset.sites is None or name in roles.keep:
         return
     sites = np.unique(dataset.sites, return_inverse=True)[1]
+    sizes: Ints = np.bincount(sites)
     # The groups may be the hospitals themselves, and then they count no patients.
     are_hospitals = group == name or (SITE_NAME.fullmatch(group) and not names_a_person(group))
     if dataset.groups is not None and not are_hospitals:
         patients = np.unique(dataset.groups, return_inverse=True)[1]
-        sites = np.unique(sites * len(patients) + patients) // len(patients)
-    if are_patients(name, sizes := np.bincount(sites)):
+        sizes = patients_by_level(sites, len(sizes), patients)
+    if are_patients(name, sizes):
         message = (
             f"The `site` column '{name}' seems to identify patients: it has {len(sizes):,} values"
             f" in {len(dataset.sites):,} rows. The results would show each of them. Make it the"

@@ -101,10 +101,8 @@ class _Bulk:
                 if block is None:
                     yield self._by_our_rules(text)
                 else:
-                    first, blocks.next_line = (
-                        blocks.next_line,
-                        blocks.next_line + len(block.numbers),
-                    )
+                    first = blocks.next_line
+                    blocks.next_line += len(block.numbers)
                     yield np.arange(first, blocks.next_line), block
 
     def _by_our_rules(self, text: str) -> tuple[Ints, Block]:

@@ -150,9 +150,7 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
 
 
 def inner_folds(data: Samples, seed: int) -> list[Fold]:
-    # Classes are dealt in order of appearance, so that their names decide nothing.
-    strata = np.unique(data.y, return_index=True)[1].argsort().argsort()[data.y]
-    return kfold(strata, data.groups, _FOLDS, np.random.default_rng(seed))
+    return kfold(data.y, data.groups, _FOLDS, np.random.default_rng(seed))
 
 
 def _steps(start: float, end: float) -> int:
