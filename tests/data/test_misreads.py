@@ -264,3 +264,10 @@ def test_init_says_that_values_under_a_limit_are_no_gaps(tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     write_starter(Source(path=tmp_path / "t.csv", label="label"), tmp_path / "s.yaml")
     assert "limit of detection" in (tmp_path / "s.yaml").read_text(encoding="utf-8")
+
+
+def test_a_test_file_gets_each_columns_own_missing_codes():
+    train, test = cohort(60), cohort(30, seed=1)
+    train.loc[[2, 5], "f1"] = test.loc[[3, 4], "f1"] = test.loc[7, "f2"] = 0.125
+    dataset = load(train, test={"path": test}, missing={"f1": [0.125]})
+    assert np.argwhere(np.isnan(dataset.samples.X)).tolist() == [[2, 1], [5, 1], [63, 1], [64, 1]]

@@ -142,6 +142,8 @@ def unbroken(tmp_path_factory):
 def test_a_broken_run_leaves_no_worker_and_resumes(unbroken, tmp_path, blow, status):
     spec, expected = unbroken
     eager = "import medbench.engine.scheduler as s; s.WORTH_WORKERS_SECONDS = 0"
+    # A shell's background job ignores SIGINT, and its children inherit that.
+    eager += "; import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     eager += "; import medbench.cli.app as a; a.main()"
     command = [sys.executable, "-c", eager, "run", spec, "--out", tmp_path, "--jobs", "2"]
     process = psutil.Popen(
@@ -191,3 +193,11 @@ def test_a_read_only_folder_is_named_as_that(run, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, mode: False)
     with pytest.raises(MedbenchError, match="is read-only"):
         run(tmp_path, **SPEC)
+
+
+def test_another_metric_refits_a_tuned_model_and_no_other(run, tmp_path, fits):
+    spec = SPEC | {"model": ["elm", {"name": "knn", "tune": {"k": [1, 9]}}]}
+    run(tmp_path, **spec, metric="auc")
+    fits.clear()
+    run(tmp_path, **spec, metric="f1")
+    assert fits == ["knn"] * 3

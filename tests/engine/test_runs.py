@@ -300,3 +300,16 @@ def test_leaving_the_workers_early_gives_no_warning(monkeypatch):
         assert next(results) in {x**2 for x in range(50)}
         results.close()
     assert not [x for x in caught if x.category is UserWarning]
+
+
+def test_tuning_fits_the_reducer_without_the_inner_test_rows(run, monkeypatch):
+    seen, select = [], Anova._select
+    monkeypatch.setattr(
+        Anova, "_select", lambda self, data: seen.append(set(data.X[:, 0])) or select(self, data)
+    )
+    model = {"name": "knn", "tune": {"k": [1, 3]}}
+    cv = {"scheme": "holdout", "inner": 3}
+    run(dataset=entry(cohort(60)), reducer={"name": "anova", "k": 2}, model=model, cv=cv)
+    *inner, final = seen
+    left_out = [final - rows for rows in inner]
+    assert [len(rows) for rows in left_out] == [15, 15, 15] and set().union(*left_out) == final

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from statsmodels.stats.multitest import multipletests
 
 from medbench.core.findings import Finding
 from medbench.report.document import compose
@@ -241,3 +242,18 @@ def test_the_scheme_is_stated_as_it_ran(cv, words):
 def test_each_setting_has_its_sentence(settings, sentence):
     assert sentence in " ".join(methods(cell("m", margins(10), **settings)))
     assert sentence not in " ".join(methods(cell("m", margins(10))))
+
+
+def test_comparisons_with_the_reference_are_adjusted_by_holms_method():
+    others = [cell(f"m{x}", margins(x, seed=x)) for x in (21, 24, 27, 30)]
+    (cohort,) = analysis_of({"cells": [POOR, *others]}, reference="poor").cohorts
+    raw, adjusted = np.array([(x.comparison.p, x.p_adjusted) for x in cohort.contrasts]).T
+    assert adjusted == pytest.approx(multipletests(raw, method="holm")[1])
+    assert (adjusted > raw).any()
+
+
+@pytest.mark.parametrize("n_wrong", [12, 16])
+def test_a_fall_within_the_intervals_is_not_called_worse(n_wrong):
+    there = {"cells": [cell("good", margins(n_wrong))], "cv": CV(scheme="fixed")}
+    analysis = analysis_of({"cells": [GOOD]}, there | {"dataset": "clinic"})
+    assert "led in cross-validation" not in cohort_verdict(analysis.cohorts[1])

@@ -119,3 +119,14 @@ def test_no_other_file_is_overwritten(saved, cli, tmp_path):
 def test_a_plug_in_is_not_pickled(tmp_path):
     with pytest.raises(MedbenchError, match="cannot be saved safely"):
         medbench.fit({"dataset": "iris", "model": "sklearn.svm.SVC"}, tmp_path / "model")
+
+
+@pytest.mark.parametrize("key", ["test", "split"])
+def test_fit_never_trains_on_the_users_test_rows(tmp_path, key):
+    train, test = cohort(60), cohort(40, signal=-3, seed=1)
+    both = pd.concat([train.assign(part="train"), test.assign(part="test")], ignore_index=True)
+    dataset = entry(train, test={"path": test}) if key == "test" else entry(both, split="part")
+    medbench.fit({"dataset": dataset, "model": "logistic"}, tmp_path / "a.model")
+    medbench.fit({"dataset": entry(train), "model": "logistic"}, tmp_path / "b.model")
+    found, expected = (medbench.predict(tmp_path / f"{x}.model", train) for x in "ab")
+    pd.testing.assert_frame_equal(found, expected)

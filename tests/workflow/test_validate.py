@@ -262,3 +262,15 @@ def test_odd_cohorts_still_get_a_report(model, validate):
     partly = LATER.assign(label=LATER.label.mask(LATER.index < 100), centre=LATER.index % 2)
     results = validate(model, partly, site="centre")
     assert len(results.predictions) == 300 and results.per_site.n.sum() == 300
+
+
+@pytest.mark.parametrize(
+    ("stretch", "shift", "words"),
+    [(0.3, 0, "too extreme"), (3, 0, "too moderate"), (1, -1.5, "too high"), (1, 1.5, "too low")],
+)
+def test_the_verdict_says_which_way_the_risks_are_off(model, validate, stretch, shift, words):
+    rows = clinic(1500, seed=5)
+    risk = medbench.predict(model, rows).score_yes
+    log_odds = stretch * np.log(risk / (1 - risk)) + shift
+    rows["label"] = np.where(np.random.default_rng(1).logistic(size=1500) < log_odds, "yes", "no")
+    assert f"Its risks are {words}" in cohort_verdict(validate(model, rows).analysis.cohorts[0])
