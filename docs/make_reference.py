@@ -7,8 +7,8 @@ from typing import Any
 from medbench.data.source import Source
 from medbench.models.training_rows import ROWS_KEPT
 from medbench.reducers import REDUCERS
+from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
-from medbench.spec.methods import SPEC_MODELS
 from medbench.spec.reference import option_rows
 
 PATH = Path(__file__).with_name("reference.md")

@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Row, fastest, race
 from benchmarks.peers.timing import timed
-from medbench.core.grid import grid_scores
+from medbench.core.grid_scores import grid_scores
 from medbench.core.splitting import kfold
 from medbench.models import MODELS, SVM
 from tests.helpers import catalogue, samples

@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.harness import BARE, ROOT, Row, ask_peer, command, peer_python, race
 from benchmarks.peers.timing import timed
-from medbench.core.grid import grid_scores
+from medbench.core.grid_scores import grid_scores
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout, kfold
 from medbench.models import BP

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 
 from benchmarks.harness import Row, ask_peer, peer_python, race, release
 from benchmarks.peers.timing import timed
-from medbench.core.grid import grid_scores
+from medbench.core.grid_scores import grid_scores
 from medbench.core.splitting import kfold
 from medbench.models import KELM, PSOELM
 from tests.helpers import blobs, catalogue, samples

@@ -16,11 +16,11 @@ from medbench.core.findings import Finding
 from medbench.data.columns.patients import patient_codes
 from medbench.records.fits import Explanation, Failure, FitResult, ShuffledFit, TaskResult
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, Run
+from medbench.stats.aggregation import ByPatient
 from medbench.stats.balancing import Decision
 from medbench.stats.comparison import Comparison, compare, holm
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.measures import MEASURES, RankMeasure
-from medbench.stats.patients import ByPatient
 from medbench.stats.predictions import Design, PredictionSet, Scheme
 
 # Gives the results that have these keys, from wherever they are kept.

@@ -11,8 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from medbench.cli.model_commands import explain, export, fit, predict, validate
-from medbench.cli.options import (
+from medbench.cli.flags import (
     Exclude,
     Jobs,
     Keys,
@@ -22,6 +21,7 @@ from medbench.cli.options import (
     file_options,
     with_options,
 )
+from medbench.cli.model_commands import explain, export, fit, predict, validate
 from medbench.core.errors import MedbenchError, RunError, UnavailableError
 
 app = typer.Typer(
@@ -125,7 +125,7 @@ def list_(
     kind: Annotated[str | None, Argument(help="models, reducers, datasets or configs.")] = None,
 ) -> None:
     """List the models, reducers, datasets and configs."""
-    from medbench.cli.reference import list_entries
+    from medbench.cli.listings import list_entries
 
     list_entries(kind)
 
@@ -133,7 +133,7 @@ def list_(
 @app.command()
 def show(name: Annotated[str, Argument(help="A name from `medbench list`.")]) -> None:
     """Show one entry's options and defaults."""
-    from medbench.cli.reference import show_entry
+    from medbench.cli.listings import show_entry
 
     show_entry(name)
 
@@ -178,7 +178,7 @@ def fetch(
     datasets: Annotated[list[str] | None, Argument(help="Default: all of them.")] = None,
 ) -> None:
     """Download catalogue datasets ahead of time."""
-    from medbench.cli.reference import fetch_datasets
+    from medbench.cli.listings import fetch_datasets
 
     raise Exit(0 if fetch_datasets(datasets or []) else 1)
 

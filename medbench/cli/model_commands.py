@@ -6,7 +6,7 @@ from typing import Annotated, cast
 
 from typer import Argument, Option
 
-from medbench.cli.options import (
+from medbench.cli.flags import (
     AS_TRAINED,
     Exclude,
     Group,

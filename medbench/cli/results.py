@@ -7,7 +7,7 @@ from medbench.engine.plan import Plan
 from medbench.records.run import Run
 from medbench.report.document import compose
 from medbench.report.renderers.terminal import say, show
-from medbench.report.sections.participants import sample_size
+from medbench.report.sections.table_one import sample_size
 from medbench.report.wording import counted, in_words
 
 if TYPE_CHECKING:

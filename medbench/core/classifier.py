@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.caller_inputs import one_for_each_row, row_weights
 from medbench.core.draws import resampled_rows
 from medbench.core.errors import FitError
-from medbench.core.inputs import one_for_each_row, row_weights
 from medbench.core.method import Method, Needs
 from medbench.core.options import Options
 from medbench.core.samples import Columns, Samples

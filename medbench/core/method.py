@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from medbench.core.arrays import Floats, Ints
-from medbench.core.errors import FitError, suggestion
-from medbench.core.inputs import (
+from medbench.core.caller_inputs import (
     as_matrix,
     check_feature_names,
     class_codes,
     feature_names,
     one_for_each_row,
 )
+from medbench.core.errors import FitError, suggestion
 from medbench.core.options import check_options
 from medbench.core.samples import UNLABELLED, Columns, Samples, numbered_columns
 from medbench.core.scikit_learn import NotFittedError, shared_with_sklearn

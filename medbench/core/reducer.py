@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from medbench.core.arrays import Bools, Floats, Ints, Texts
+from medbench.core.caller_inputs import Names
 from medbench.core.errors import FitError, suggestion
-from medbench.core.inputs import Names
 from medbench.core.method import Method, Needs
 from medbench.core.samples import Columns, Samples
 from medbench.core.scikit_learn import CONTAINERS, data_frame, global_container

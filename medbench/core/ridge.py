@@ -13,7 +13,7 @@ from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.leave_one_out import KernelRidgePath, groups_by_size, held_out_error
 from medbench.core.linalg import EPSILON, add_to_diagonal, cholesky_solve, triangular_factor
 
-Rows = slice | Ints
+RowIndex = slice | Ints
 
 # Penalties tried by `ridge: auto`, relative to the mean eigenvalue.
 RELATIVE_RIDGES = 4.0 ** np.arange(-7, 5.5, 0.5)
@@ -30,7 +30,7 @@ class Readout(NamedTuple):
 class LeastSquares:
     def __init__(
         self,
-        features: Callable[[Rows], Floats],
+        features: Callable[[RowIndex], Floats],
         width: int,
         T: Floats,
         weights: Floats | None = None,
@@ -52,16 +52,16 @@ class LeastSquares:
         B, chosen = (self._wide if len(self.T) <= self.width else self._tall)(ridge, groups)
         return Readout(B, self.mean_T - self.mean_H @ B, chosen)
 
-    def _sum(self, values: Floats, rows: Rows) -> Floats:
+    def _sum(self, values: Floats, rows: RowIndex) -> Floats:
         weights = np.ones(len(values)) if self.weights is None else self.weights[rows]
         return np.asarray(weights.astype(values.dtype, copy=False) @ values)
 
-    def _weighted(self, values: Floats, rows: Rows) -> Floats:
+    def _weighted(self, values: Floats, rows: RowIndex) -> Floats:
         if self.weights is None:
             return values
         return values * np.sqrt(self.weights[rows], dtype=values.dtype)[:, None]
 
-    def _centred(self, rows: Rows) -> tuple[Floats, Floats]:
+    def _centred(self, rows: RowIndex) -> tuple[Floats, Floats]:
         H, T = self.features(rows), self.T[rows]
         if self.intercept:
             H, T = H - self.mean_H, T - self.mean_T

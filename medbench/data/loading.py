@@ -16,14 +16,14 @@ from medbench.data.checks.copies import (
     with_copies_counted,
     with_copies_handled,
 )
+from medbench.data.checks.external_test import check_held_out, other_coding
 from medbench.data.checks.guards import guards
-from medbench.data.checks.held_out import check_held_out, other_coding
 from medbench.data.checks.missing_codes import feature_codes, label_codes
 from medbench.data.checks.profile import Profile, make_profile
 from medbench.data.checks.provenance import provenance
 from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
-from medbench.data.checks.sites import check_sites
+from medbench.data.checks.site_column import check_sites
 from medbench.data.checks.stray_repeats import with_stray_repeats_joined
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.labels import (

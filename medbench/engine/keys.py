@@ -13,7 +13,7 @@ import scipy
 from medbench.core.arrays import CACHED_CELLS, row_blocks
 from medbench.core.beside import beside
 from medbench.core.errors import SpecError
-from medbench.core.plugin import plugin_class
+from medbench.core.plugin_loading import plugin_class
 from medbench.core.samples import Samples
 from medbench.core.shipped import PACKAGE
 from medbench.spec.record import E, entry_record

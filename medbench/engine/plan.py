@@ -11,7 +11,7 @@ from medbench.core.protocols import Explains
 from medbench.core.samples import UNLABELLED
 from medbench.data.columns.patients import patient_codes
 from medbench.data.dataset import Dataset
-from medbench.engine.cohorts import describe_cohort, empty_cohort
+from medbench.engine.cohort_record import describe_cohort, empty_cohort
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version, data_checksum, digest, entry_digest
 from medbench.engine.schemes import Split, all_rows, make_splits, one_test_set
@@ -19,8 +19,8 @@ from medbench.engine.scores import column_read_by, is_evaluation_only, load_entr
 from medbench.engine.task import Task
 from medbench.engine.training import is_tuned, training_settings
 from medbench.records.run import Cell, Cohort
+from medbench.spec.building import build_model, build_reducer
 from medbench.spec.experiment import DatasetEntry, Experiment
-from medbench.spec.methods import build_model, build_reducer
 
 MAX_FITS = 5_000_000
 

@@ -10,8 +10,8 @@ from medbench.core.samples import Samples
 from medbench.engine.task import Task, one_thread
 from medbench.reducers import REDUCERS
 from medbench.reducers.chain import fit_chain
+from medbench.spec.building import build_reducer
 from medbench.spec.experiment import Step
-from medbench.spec.methods import build_reducer
 
 
 class RowwiseSteps:

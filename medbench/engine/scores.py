@@ -9,8 +9,8 @@ from medbench.core.protocols import ReadsColumn
 from medbench.core.samples import Samples
 from medbench.data.dataset import Dataset
 from medbench.data.loading import load_dataset
+from medbench.spec.building import build_model
 from medbench.spec.experiment import DatasetEntry, ModelEntry
-from medbench.spec.methods import build_model
 
 
 def column_read_by(entry: ModelEntry) -> str | None:

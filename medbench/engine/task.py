@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import MedbenchError
-from medbench.core.plugin import plugin_class
+from medbench.core.plugin_loading import plugin_class
 from medbench.core.protocols import Converges, Explains, Selects, Staged
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import hide_labels
@@ -24,8 +24,8 @@ from medbench.engine.shuffling import shuffled_fit
 from medbench.engine.training import Fitted, Settings, Trainer
 from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
 from medbench.reducers.chain import Chain, fit_chain
+from medbench.spec.building import build_reducer
 from medbench.spec.experiment import ModelEntry, Step
-from medbench.spec.methods import build_reducer
 
 # Predicting every row of a large training set can cost more than the fit and the test.
 _MAX_ROWS_FOR_TRAIN_ACCURACY = 5_000

@@ -11,7 +11,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
-from medbench.core.grid import grid_scores
+from medbench.core.grid_scores import grid_scores
 from medbench.core.method import Needs
 from medbench.core.options import Options
 from medbench.core.reducer import Reducer
@@ -22,8 +22,8 @@ from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
+from medbench.spec.building import build_model, build_reducer
 from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
-from medbench.spec.methods import build_model, build_reducer
 
 
 @dataclass(frozen=True)

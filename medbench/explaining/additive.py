@@ -10,8 +10,8 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.reducer import Reducer, Selector
 from medbench.core.samples import Columns
+from medbench.explaining.about_model import class_names, positive_code
 from medbench.explaining.background import background
-from medbench.explaining.outcome import class_names, positive_code
 from medbench.models.auto.auto import Auto
 from medbench.models.baselines.equation import equation_in_user_units
 from medbench.models.baselines.logistic import Logistic

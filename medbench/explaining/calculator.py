@@ -9,9 +9,9 @@ from medbench.core.errors import MedbenchError, listing
 from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.data.training_summary import MIN_PATIENTS
+from medbench.explaining.about_model import cut_off, decision_text, origin_text, positive_code
 from medbench.explaining.additive import Additive, Curved, Linear, additive_form
 from medbench.explaining.background import background_text
-from medbench.explaining.outcome import cut_off, decision_text, origin_text, positive_code
 from medbench.models.auto.auto import Auto
 from medbench.models.baselines.logistic import Logistic
 from medbench.models.lasso.lasso import Lasso

@@ -6,12 +6,12 @@ import numpy as np
 
 from medbench.core.arrays import Floats, row_blocks
 from medbench.core.errors import MedbenchError
+from medbench.explaining.about_model import class_names, positive_code
 from medbench.explaining.additive import Additive, Curved
 from medbench.explaining.background import background
-from medbench.explaining.outcome import class_names, positive_code
 from medbench.explaining.shapley import background_size, shapley_values
 from medbench.reducers.tracing import sources, split_chain
-from medbench.report.sheet import Rows, Sheet
+from medbench.report.sheet import Sheet, SheetRows
 from medbench.storage.saved_model import SavedModel
 
 # A patient costs eight predictions for each feature, and a prediction grows with the features.
@@ -35,7 +35,7 @@ class Contributions:
         sizes: Floats = np.abs(self.by_feature).mean(axis=(0, 1))
         return sizes
 
-    def sheet(self, keys: Rows) -> Sheet:
+    def sheet(self, keys: SheetRows) -> Sheet:
         names, taken = [], {*_RESERVED, *self.features}
         for name in self.features:
             if name in _RESERVED:

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from medbench.core.arrays import Floats
-from medbench.explaining.curves import Curve
+from medbench.explaining.feature_curves import Curve
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import DPI, GREY, MAX_SERIES, series_style, short
 

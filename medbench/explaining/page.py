@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from medbench.core.reducer import Selector
-from medbench.explaining import figures
+from medbench.explaining import effect_figures
+from medbench.explaining.about_model import decision_text, model_name, origin_text
 from medbench.explaining.additive import Additive, Curved, Linear
 from medbench.explaining.background import background_text
 from medbench.explaining.contributions import Contributions
-from medbench.explaining.curves import Curve, curves_sheet, feature_curves
 from medbench.explaining.curves_figure import curves_figure
-from medbench.explaining.outcome import decision_text, model_name, origin_text
-from medbench.explaining.rules import hyperbox_rules, tree_text
+from medbench.explaining.feature_curves import Curve, curves_sheet, feature_curves
+from medbench.explaining.saved_rules import hyperbox_rules, tree_text
 from medbench.explaining.terms import (
     Term,
     equation_terms,
@@ -26,7 +26,7 @@ from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
 from medbench.report.blocks import Block, Figure, Heading, Interval, Paragraph, Table
 from medbench.report.rules import Rule, main_rules
-from medbench.report.sheet import Rows, Sheet
+from medbench.report.sheet import Sheet, SheetRows
 from medbench.report.wording import ABSENT, counted, percent, printable
 from medbench.spec.entries import options_text
 from medbench.storage.saved_model import SavedModel
@@ -42,7 +42,7 @@ class Page:
     additive: Additive | None
     contributions: Contributions | None = None
     # The `row`, `id` and `warning` of each patient in `contributions`.
-    keys: Rows = field(default_factory=dict)
+    keys: SheetRows = field(default_factory=dict)
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -152,8 +152,8 @@ class Page:
             rows = [(x.name, x.formula) for x in derived]
             yield Table(("Term", "Formula"), rows, "x is the column's value.", text_columns=2)
         straight = [x for x in terms[1:] if not self._is_bent(x)]
-        if len(names) == 1 and 0 < len(straight) <= 2 * figures.MAX_LINES:
-            yield figures.odds_ratio_figure(straight, names[0], self._spreads(linear))
+        if len(names) == 1 and 0 < len(straight) <= 2 * effect_figures.MAX_LINES:
+            yield effect_figures.odds_ratio_figure(straight, names[0], self._spreads(linear))
 
     def _spreads(self, linear: Linear) -> dict[str, float]:
         """Each measurement's interquartile range, to one significant digit."""
@@ -174,7 +174,7 @@ class Page:
         """Of very many, those of the features that move the log odds most."""
         if len(self.terms) <= _MAX_ROWS:
             return self.terms
-        order = np.argsort(-linear.sizes, kind="stable")[: figures.MAX_LINES]
+        order = np.argsort(-linear.sizes, kind="stable")[: effect_figures.MAX_LINES]
         kept = {"", *self.saved.columns.names[linear.features[order]].tolist()}
         return [term for term in self.terms if term.feature in kept]
 
@@ -219,7 +219,7 @@ class Page:
             f" for {background_text(self.saved)}. {_NOT_CAUSES}"
         )
         if contributions.features:
-            yield figures.contributions_figure(contributions)
+            yield effect_figures.contributions_figure(contributions)
 
 
 def _term_row(term: Term, at: int, is_bent: bool) -> tuple[str | Interval, ...]:

@@ -12,7 +12,7 @@ from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
 from medbench.core.method import Needs
 from medbench.core.options import Options
-from medbench.core.plugin import build_plugin, plugin_at_work, plugin_class
+from medbench.core.plugin_loading import build_plugin, plugin_at_work, plugin_class
 from medbench.core.samples import Samples
 
 

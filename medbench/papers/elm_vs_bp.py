@@ -13,7 +13,7 @@ from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Value, accuracy_value, mean_and_sd
+from medbench.papers.reproduced_values import Value, accuracy_value, mean_and_sd
 from medbench.report.figures.style import panels, series_style
 from medbench.stats.evaluation import deviation
 

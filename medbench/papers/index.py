@@ -10,7 +10,7 @@ from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
 from medbench.papers.claims import ClaimResult
 from medbench.papers.paper import Summary
-from medbench.papers.values import COUNTED, Counted, Value
+from medbench.papers.reproduced_values import COUNTED, Counted, Value
 
 _NAME = "index.json"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from medbench.papers.paper import MainTable
-from medbench.papers.values import Value, number
+from medbench.papers.reproduced_values import Value, number
 
 KEY = "In the tables below, a cell has our value, then the printed one: ≠ differs, ? inconclusive."
 

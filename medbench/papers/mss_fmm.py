@@ -10,8 +10,8 @@ from medbench.papers.lab import Cohorts, Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Aside, Value, accuracy_value, in_percent, mean_and_sd
-from medbench.report.figures.boxes import boxes_figure
+from medbench.papers.reproduced_values import Aside, Value, accuracy_value, in_percent, mean_and_sd
+from medbench.report.figures.box_plane import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
 

@@ -7,7 +7,7 @@ from dataclasses import astuple
 from medbench.papers.index import CountedValue, PaperRecord
 from medbench.papers.main_table import KEY
 from medbench.papers.paper import Paper
-from medbench.papers.values import COUNTED, RULE, UNEXPLAINED, number
+from medbench.papers.reproduced_values import COUNTED, RULE, UNEXPLAINED, number
 from medbench.report.blocks import Table
 from medbench.report.renderers.markdown import markdown_text, render_markdown
 

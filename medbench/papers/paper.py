@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from medbench.papers.claims import ClaimResult
 from medbench.papers.lab import Lab
-from medbench.papers.values import Value
+from medbench.papers.reproduced_values import Value
 
 
 class PaperTable(NamedTuple):

@@ -14,10 +14,10 @@ from medbench.papers.index import Index, ItemRecord, PaperRecord, counted_values
 from medbench.papers.lab import Lab, NothingToShowError
 from medbench.papers.pages import AGREEMENT, QUICK, details_page, first_page
 from medbench.papers.paper import Paper, PaperFigure, PaperTable
-from medbench.papers.tables import table_files
-from medbench.papers.values import Value
+from medbench.papers.reproduced_values import Value
+from medbench.papers.table_files import table_files
 from medbench.report.figures.style import COLOURS, rendered, style
-from medbench.report.folder import export
+from medbench.report.ledger import export
 from medbench.workflow.compute import Progress
 
 KEYS = ("elm_vs_bp", "mss_fmm", "l1l2_elm", "pso_kelm", "nl_dqn", "beyond")

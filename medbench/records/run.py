@@ -7,10 +7,10 @@ from medbench.core.arrays import Ints, Texts
 from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.state import Saved
-from medbench.records.description import Participants
+from medbench.data.participants import Participants
 from medbench.records.frozen import FrozenModel
 from medbench.spec.experiment import CV, ModelEntry, ReducerEntry
-from medbench.stats.patients import Aggregate
+from medbench.stats.aggregation import Aggregate
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

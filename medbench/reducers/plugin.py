@@ -6,7 +6,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Texts
 from medbench.core.options import Options
-from medbench.core.plugin import build_plugin, plugin_at_work
+from medbench.core.plugin_loading import build_plugin, plugin_at_work
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
 

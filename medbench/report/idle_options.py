@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from medbench.spec.building import METHODS
 from medbench.spec.experiment import Step
-from medbench.spec.methods import METHODS
 
 
 class _Switch(NamedTuple):

@@ -12,8 +12,8 @@ from medbench.analysis.runs import Analysis
 from medbench.models.hyperbox.explanation import BoxRules
 from medbench.report.blocks import Table
 from medbench.report.renderers.markdown import markdown_text, render_markdown
-from medbench.report.sheet import Rows, Sheet
-from medbench.report.tables import cell_keys
+from medbench.report.result_tables import cell_keys
+from medbench.report.sheet import Sheet, SheetRows
 from medbench.report.wording import counted, percent
 
 _MAX_SHOWN_FOR_A_CLASS = 10
@@ -45,7 +45,7 @@ class Rule(NamedTuple):
 
 
 def rule_files(analysis: Analysis) -> dict[str, bytes]:
-    rows: list[Rows] = []
+    rows: list[SheetRows] = []
     sections = [_PREAMBLE]
     for cohort in analysis.cohorts:
         for cell in cohort.cells:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Column → a sequence with a value for each of the block's rows, or one value for them all.
-Rows = dict[str, object]
+SheetRows = dict[str, object]
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*\Z|[+-]+\Z)")
 _NEEDS_QUOTES = re.compile('[,"\n]')

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from medbench.core.files import write_atomically
-from medbench.report.folder import check_writable, checksum
+from medbench.report.ledger import check_writable, checksum
 
 
 class _LedgerBeside:

@@ -7,8 +7,8 @@ import numpy as np
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.subgroups import subgroups
-from medbench.report.sheet import Rows, Sheet
-from medbench.report.tables import cell_keys, level_columns
+from medbench.report.result_tables import cell_keys, level_columns
+from medbench.report.sheet import Sheet, SheetRows
 from medbench.stats.curves import THRESHOLDS, net_benefit_estimate, treat_all
 from medbench.stats.description import MOMENTS, Description
 from medbench.stats.measures import MEASURES
@@ -39,7 +39,7 @@ def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
     return {name: sheet for name, sheet in tables.items() if sheet.blocks}
 
 
-def _table_one(cohort: CohortResult) -> Iterator[Rows]:
+def _table_one(cohort: CohortResult) -> Iterator[SheetRows]:
     if (people := cohort.record.participants) is None:
         return
     before = {variable.name: variable for variable in people.training or ()}
@@ -47,7 +47,7 @@ def _table_one(cohort: CohortResult) -> Iterator[Rows]:
     parts = [("training", list(before.values()))] if cohort.internal is None else []
     for kind, variables in (*parts, (own, people.variables)):
         for variable in variables:
-            keys: Rows = {"dataset": cohort.name, "cohort": kind, "variable": variable.name}
+            keys: SheetRows = {"dataset": cohort.name, "cohort": kind, "variable": variable.name}
             if len(cohort.rows.classes) == 2:
                 keys["smd_classes"] = variable.class_difference(cohort.rows.positive)
             if kind == "test" and variable.name in before:
@@ -56,16 +56,16 @@ def _table_one(cohort: CohortResult) -> Iterator[Rows]:
                 yield keys | {"class": name} | _figures(variable, group)
 
 
-def _figures(variable: Description, group: int) -> Rows:
+def _figures(variable: Description, group: int) -> SheetRows:
     n, figures = variable.n_observed[group], variable.figures[group]
-    counts: Rows = {"n": n, "missing": variable.n_missing[group]}
+    counts: SheetRows = {"n": n, "missing": variable.n_missing[group]}
     if not variable.levels:
         return counts | {"level": ""} | dict(zip(MOMENTS, figures, strict=True))
     shares = figures / n if n else np.nan
     return counts | {"level": variable.levels, "count": figures.astype(int), "share": shares}
 
 
-def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Rows]:
+def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[SheetRows]:
     for part in subgroups(cohort, cell):
         variable, levels = part
         columns = level_columns(level.evaluation for level in levels)
@@ -76,8 +76,8 @@ def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Rows]:
         yield {"variable": variable, "level": [level.name for level in levels], **columns, **p}
 
 
-def _net_benefit(cohort: CohortResult, cell: CellResult) -> Rows:
+def _net_benefit(cohort: CohortResult, cell: CellResult) -> SheetRows:
     value, _, low, high = np.array([net_benefit_estimate(cell.evaluation, x) for x in THRESHOLDS]).T
     everyone = treat_all(cohort.prevalence, THRESHOLDS)
-    benefit: Rows = {"threshold": THRESHOLDS, "net_benefit": value, "treat_all": everyone}
+    benefit: SheetRows = {"threshold": THRESHOLDS, "net_benefit": value, "treat_all": everyone}
     return benefit | {"lo": low, "hi": high}

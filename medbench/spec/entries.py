@@ -8,8 +8,8 @@ from math import prod
 from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
+from medbench.spec.building import build_model
 from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Rule, Step, Threshold
-from medbench.spec.methods import build_model
 from medbench.spec.nodes import Node
 from medbench.spec.steps import MAX_COMBINATIONS, Scope, Variant, entry_keys, read_step
 from medbench.spec.values import typed

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
-from medbench.core.plugin import plugin_record
+from medbench.core.plugin_loading import plugin_record
 from medbench.data.source import Names
+from medbench.spec.building import METHODS
 from medbench.spec.experiment import Experiment, ModelEntry, ReducerEntry, Step
-from medbench.spec.methods import METHODS
 
 E = TypeVar("E", ModelEntry, ReducerEntry)
 

@@ -11,8 +11,8 @@ from medbench.core.options import Option, alternatives, options_of
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.source import Source
 from medbench.reducers import REDUCERS
+from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
-from medbench.spec.methods import SPEC_MODELS
 
 Schema = dict[str, Any]
 

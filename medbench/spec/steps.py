@@ -13,10 +13,10 @@ from annotated_types import Ge
 from medbench.core.beside import folder_with
 from medbench.core.errors import SpecError, suggestion
 from medbench.core.options import Count, Options, alternatives, options_of
-from medbench.core.plugin import accepted_options, plugin_class
+from medbench.core.plugin_loading import accepted_options, plugin_class
 from medbench.reducers import REDUCERS
+from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import Step
-from medbench.spec.methods import SPEC_MODELS
 from medbench.spec.nodes import Node
 from medbench.spec.values import typed
 

@@ -12,7 +12,7 @@ from medbench.stats.intervals import Z, critical_value
 from medbench.stats.measures import MEASURES, CountMeasure
 from medbench.stats.predictions import Design
 from medbench.stats.risks import Linearised
-from medbench.stats.variance import DIFFERENCE, Variance, inflation, variance_of
+from medbench.stats.sampling_variance import DIFFERENCE, Variance, inflation, variance_of
 
 _MAX_OUTCOMES = 200_000
 _TESTS = {

@@ -11,7 +11,7 @@ from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.intervals import critical_value
 from medbench.stats.predictions import PredictionSet
 from medbench.stats.risks import Linearised, log_odds_of, logistic_fit, mean_of
-from medbench.stats.variance import variance_of
+from medbench.stats.sampling_variance import variance_of
 
 GRID = np.linspace(0, 1, 101)
 THRESHOLDS = GRID[1:-1].round(2)

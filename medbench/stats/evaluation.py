@@ -12,7 +12,7 @@ from medbench.stats.intervals import LEVEL, SampleSizes, critical_value
 from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure, RiskMeasure
 from medbench.stats.predictions import PredictionSet
 from medbench.stats.risks import Linearised, Risks
-from medbench.stats.variance import ONE_CLASS, OVERALL, Variance, inflation, variance_of
+from medbench.stats.sampling_variance import ONE_CLASS, OVERALL, Variance, inflation, variance_of
 
 # A sample may hold none of the rare misranked patients, so an AUC's variance is never taken
 # below this share of what normal scores would give.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from medbench.core.state import Saved
 from medbench.data.source import Names
 from medbench.records.run import share_most
+from medbench.stats.aggregation import Aggregate
 from medbench.stats.description import Description
-from medbench.stats.patients import Aggregate
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

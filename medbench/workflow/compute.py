@@ -5,10 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 
 from medbench.engine.cluster import execute_on_cluster
-from medbench.engine.environment import environment
 from medbench.engine.jobs import Job, pending_jobs
 from medbench.engine.plan import Plan
 from medbench.engine.scheduler import execute
+from medbench.engine.software import environment
 from medbench.engine.workers import ResultStream
 from medbench.records.run import Run
 from medbench.spec.experiment import Experiment

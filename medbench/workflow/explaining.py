@@ -11,19 +11,19 @@ from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
 from medbench.engine.task import one_thread
+from medbench.explaining.about_model import model_name
 from medbench.explaining.additive import additive_form
 from medbench.explaining.contributions import contributions
-from medbench.explaining.outcome import model_name
 from medbench.explaining.page import Page
 from medbench.report.blocks import Block
 from medbench.report.document import Document
 from medbench.report.figures.style import style
-from medbench.report.folder import export
+from medbench.report.ledger import export
 from medbench.report.renderers.html import render_html
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
+from medbench.workflow.outputs import Tables
 from medbench.workflow.predicting import read_rows
-from medbench.workflow.tables import Tables
 
 PAGE = "explanation.html"
 

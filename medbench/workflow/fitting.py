@@ -16,16 +16,16 @@ from medbench.data.checks.audit import audit
 from medbench.data.dataset import Dataset
 from medbench.data.fingerprint import source_checksum
 from medbench.data.loading import build_dataset, open_source
+from medbench.data.participants import participants
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 from medbench.data.training_summary import summarise
-from medbench.engine.environment import environment
-from medbench.engine.participants import participants
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
 from medbench.engine.scores import column_read_by
 from medbench.engine.seeds import fit_seed
+from medbench.engine.software import environment
 from medbench.engine.task import one_thread
 from medbench.engine.training import Fitted, Trainer, training_settings
 from medbench.models.hyperbox.explanation import BoxRules

@@ -1,9 +1,9 @@
 """Adds each leading cell's importances to a finished run and to its analysis."""
 
 from medbench.analysis.runs import Analysis
-from medbench.engine.importance import importance_jobs
 from medbench.engine.jobs import pending_jobs
 from medbench.engine.plan import Plan
+from medbench.engine.refits import importance_jobs
 from medbench.storage.store import Store
 from medbench.workflow.compute import results_of
 

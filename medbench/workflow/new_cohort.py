@@ -19,7 +19,7 @@ from medbench.data.checks.copies import (
 )
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
-from medbench.data.checks.sites import check_sites
+from medbench.data.checks.site_column import check_sites
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.gene_matrix import with_a_way_to_labels
 from medbench.data.columns.labels import in_training_classes, read_labels

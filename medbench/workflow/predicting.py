@@ -26,9 +26,9 @@ from medbench.data.remedies import as_options
 from medbench.data.source import ALL_FEATURES, Matrix, Missing, Names
 from medbench.data.table import Table
 from medbench.engine.task import one_thread
-from medbench.report.sheet import Rows, Sheet
+from medbench.report.sheet import Sheet, SheetRows
+from medbench.stats.aggregation import ByPatient
 from medbench.stats.balancing import Decision
-from medbench.stats.patients import ByPatient
 from medbench.stats.predictions import Design, PredictionSet
 from medbench.storage.saved_model import SavedModel, load_model
 from medbench.workflow.saved_inputs import expected_by, needed_by
@@ -60,7 +60,7 @@ class NewRows(NamedTuple):
     # In all of training's columns. Those that the model never reads are gaps.
     X: Floats
     # The `row` and `id` columns of an output.
-    keys: Rows
+    keys: SheetRows
     findings: list[Finding]
     warnings: list[str]
 

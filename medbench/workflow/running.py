@@ -8,15 +8,15 @@ from medbench.analysis.runs import Analysis
 from medbench.core.errors import MedbenchError
 from medbench.engine.plan import Plan, make_plan
 from medbench.report.exports import export_files
-from medbench.report.folder import check_writable, export
+from medbench.report.ledger import check_writable, export
+from medbench.report.result_tables import build_tables
 from medbench.report.sheet import Sheet
 from medbench.report.study_tables import study_tables
-from medbench.report.tables import build_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Progress, compute
 from medbench.workflow.importance import add_importance
-from medbench.workflow.tables import Tables
+from medbench.workflow.outputs import Tables
 
 _TABLES = ("summary", "folds", "predictions", "per_class", "features", "comparisons")
 _ALWAYS_WRITTEN = (*(f"{name}.csv" for name in _TABLES), "summary.md", "summary.tex", "run.json")

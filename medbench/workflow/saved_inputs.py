@@ -8,8 +8,8 @@ from medbench.core.arrays import Ints
 from medbench.core.samples import Columns, Samples
 from medbench.data.checks.copies import row_hashes
 from medbench.data.checks.expected import Expected
-from medbench.engine.inputs import needed_columns, scaled_range, takes_any_scale
 from medbench.engine.keys import digest, fingerprints
+from medbench.engine.needed_columns import needed_columns, scaled_range, takes_any_scale
 from medbench.engine.pipeline import Pipeline
 from medbench.storage.development import Checksums
 from medbench.storage.saved_model import SavedModel

@@ -11,18 +11,17 @@ from medbench.core.findings import Finding
 from medbench.core.options import options_of
 from medbench.data.dataset import Dataset
 from medbench.data.fingerprint import source_checksum
+from medbench.data.participants import Participants, variable_of
+from medbench.data.side_by_side import side_by_side
 from medbench.data.source import File
-from medbench.engine.cohorts import describe_cohort
-from medbench.engine.environment import environment
+from medbench.engine.cohort_record import describe_cohort
 from medbench.engine.keys import digest
-from medbench.engine.participants import variable_of
 from medbench.engine.schemes import one_test_set
-from medbench.engine.table_one import side_by_side
+from medbench.engine.software import environment
 from medbench.engine.task import one_thread
-from medbench.records.description import Participants
 from medbench.records.frozen import FrozenModel
 from medbench.records.run import Cell, Cohort, Run
-from medbench.report.folder import checksum
+from medbench.report.ledger import checksum
 from medbench.spec.experiment import CV
 from medbench.spec.record import entry_record, redacted
 from medbench.storage.development import Checksums

@@ -10,7 +10,7 @@ from distributed import LocalCluster
 import medbench
 from medbench.core.beside import receive_sources, sources
 from medbench.core.errors import DataError
-from medbench.core.plugin import build_plugin, plugin_class, plugin_record
+from medbench.core.plugin_loading import build_plugin, plugin_class, plugin_record
 from medbench.models.plugin import PluginClassifier
 from tests.helpers import blobs
 

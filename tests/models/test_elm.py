@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 from medbench.core.activations import activate
-from medbench.core.grid import grid_scores, separate_scores
+from medbench.core.grid_scores import grid_scores, separate_scores
 from medbench.core.splitting import kfold
 from medbench.models.elm.elm import ELM
 from tests.helpers import blobs, catalogue, samples

@@ -10,14 +10,14 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 
 from medbench.core.errors import FitError
-from medbench.core.grid import separate_scores
+from medbench.core.grid_scores import separate_scores
 from medbench.core.kernels import KernelFunction, squared_distances
 from medbench.core.leave_one_out import KernelRidgePath
 from medbench.core.splitting import Fold, kfold
 from medbench.models.elm.kernel import kelm, landmarks, tuning
 from medbench.models.elm.kernel.held_out import HeldOutError
 from medbench.models.elm.kernel.kelm import KELM
-from medbench.models.elm.kernel.tuning import GAMMAS, RIDGES, sample_rows
+from medbench.models.elm.kernel.parameter_choice import GAMMAS, RIDGES, sample_rows
 from tests.helpers import blobs, catalogue, samples
 
 KERNELS = ["rbf", "laplacian", "linear", "poly"]

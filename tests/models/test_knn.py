@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
-from medbench.core.grid import separate_scores
+from medbench.core.grid_scores import separate_scores
 from medbench.core.splitting import kfold
 from medbench.models import KNN
 from tests.helpers import blobs, catalogue

@@ -10,8 +10,8 @@ from medbench.core.errors import DataError, FitError
 from medbench.core.samples import Columns, Samples
 from medbench.models import Logistic
 from medbench.reducers.chain import fit_chain, preparation
+from medbench.spec.building import build_model
 from medbench.spec.loading import load_experiment
-from medbench.spec.methods import build_model
 from medbench.storage.codec import decode, encode
 
 COLUMNS = Columns(np.array(["Age", "stage", "platelets"]), {1: ("I", "II", "III")}, complete=True)

@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.svm import SVC
 
 from medbench.core.errors import FitError
-from medbench.core.grid import separate_scores
+from medbench.core.grid_scores import separate_scores
 from medbench.core.splitting import kfold
 from medbench.models import SVM
 from medbench.models.baselines.svm import blocks, gram

@@ -6,7 +6,7 @@ from scipy.stats import ttest_ind
 
 from medbench.papers.claims import ClaimResult, all_of
 from medbench.papers.index import counted_values
-from medbench.papers.values import Reason, Value
+from medbench.papers.reproduced_values import Reason, Value
 
 
 @pytest.mark.parametrize(

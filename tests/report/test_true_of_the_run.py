@@ -9,12 +9,12 @@ import pytest
 import medbench
 from medbench.analysis.runs import Analysis
 from medbench.core.options import options_of
-from medbench.report.figures.errors import confusion_matrices, roc_and_precision
+from medbench.report.figures.discrimination import confusion_matrices, roc_and_precision
 from medbench.report.figures.trends import feature_stability, sweeps
 from medbench.report.idle_options import _SWITCHES, idle_options
 from medbench.report.sections.methods import methods_sentences
+from medbench.spec.building import METHODS
 from medbench.spec.experiment import CV, Step
-from medbench.spec.methods import METHODS
 from medbench.storage.store import open_store
 from tests.report.fixed import LEAKY, analysis_of, cell, margins
 from tests.report.test_sentences import GOOD, methods

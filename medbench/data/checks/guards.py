@@ -5,13 +5,13 @@ from collections.abc import Collection
 from medbench.core.arrays import Texts
 from medbench.core.findings import Finding
 from medbench.data.checks.giveaways import giveaways
+from medbench.data.checks.hidden_patients import hidden_patients
 from medbench.data.checks.identifiers import identifiers, repeated_ids
 from medbench.data.checks.label_copies import label_copies
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.near_copies import near_copies
 from medbench.data.checks.number_dates import number_dates
 from medbench.data.checks.outcomes import outcomes
-from medbench.data.checks.patients import hidden_patients
 from medbench.data.checks.personal import personal_details
 from medbench.data.checks.profile import Profile
 from medbench.data.checks.wiped_columns import wiped_columns

@@ -15,12 +15,12 @@ from medbench.core.errors import DataError, MedbenchError, listing, suggestion
 from medbench.core.findings import StopError
 from medbench.data.limits import Limits, check_columns
 from medbench.data.readers.arff import read_arff
-from medbench.data.readers.arrays import read_mat, read_npz
 from medbench.data.readers.dicom import DICOM_SUFFIXES, with_patients
-from medbench.data.readers.folder import IMAGE_SUFFIXES, read_image_folder
 from medbench.data.readers.frames import frame_table, read_parquet
 from medbench.data.readers.gct import read_cls, read_gct
 from medbench.data.readers.h5ad import read_h5ad
+from medbench.data.readers.image_folder import IMAGE_SUFFIXES, read_image_folder
+from medbench.data.readers.named_arrays import read_mat, read_npz
 from medbench.data.readers.r import read_r
 from medbench.data.readers.request import Request
 from medbench.data.readers.statistical import read_statistical

@@ -15,9 +15,9 @@ from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.data.columns.numbers import UNDECIDED, plain_numbers
 from medbench.data.columns.text_values import missing_spellings
 from medbench.data.readers.arrow import ArrowParser, Block
-from medbench.data.readers.blocks import Blocks
 from medbench.data.readers.grid import Grid, rectangle
 from medbench.data.readers.request import Request
+from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Cells
 
 _MISSING = missing_spellings()

@@ -5,11 +5,11 @@ from typing import IO
 
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
-from medbench.data.readers.blocks import Blocks
 from medbench.data.readers.grid import grid_table
 from medbench.data.readers.lines import open_text
 from medbench.data.readers.request import Request
 from medbench.data.readers.text import decode_text, text_grid, with_header
+from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Table, counted_table, objects
 
 CLS_ROWS = "label"

@@ -14,8 +14,8 @@ import numpy as np
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.limits import Limits
-from medbench.data.readers.arrays import arrays_table
 from medbench.data.readers.frames import frame_table
+from medbench.data.readers.named_arrays import arrays_table
 from medbench.data.readers.request import Request
 from medbench.data.readers.times import duration_note, iso_text
 from medbench.data.readers.value_labels import apply_value_labels

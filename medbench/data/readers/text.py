@@ -4,13 +4,13 @@ import io
 from dataclasses import replace
 from typing import IO
 
-from medbench.data.readers.blocks import Blocks
 from medbench.data.readers.bulk import with_bulk
 from medbench.data.readers.geo import sample_descriptions
 from medbench.data.readers.grid import Grid, find_grid, grid_table
 from medbench.data.readers.lines import Line, open_text
 from medbench.data.readers.orange import orange_header
 from medbench.data.readers.request import Request
+from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Table
 
 

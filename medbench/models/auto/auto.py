@@ -25,7 +25,7 @@ from medbench.core.state import fitted
 from medbench.models.auto.basis import flag_values
 from medbench.models.auto.bumps import bump_values
 from medbench.models.auto.knots import Interpolator
-from medbench.models.auto.training import train
+from medbench.models.auto.two_stages import train
 from medbench.models.baselines.posterior import posterior
 
 

@@ -13,7 +13,7 @@ from medbench.core.classifier import Classifier
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.options import Count, NonNegative, Options
-from medbench.core.ridge import LeastSquares, Rows
+from medbench.core.ridge import LeastSquares, RowIndex
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import fitted
@@ -77,7 +77,7 @@ class ELM(Classifier, tag="elm"):
         check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
         return random_layer(X, self.hidden, self.activation, self.init, self.seed, self.dtype)
 
-    def _problem(self, features: Callable[[Rows], Floats], data: Samples) -> LeastSquares:
+    def _problem(self, features: Callable[[RowIndex], Floats], data: Samples) -> LeastSquares:
         return LeastSquares(
             features, self.hidden, data.targets(), data.weights, intercept=self._has_intercept
         )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from medbench.models.hyperbox.base import MinMaxClassifier, Pruning
 from medbench.models.hyperbox.boxes import Form
+from medbench.models.hyperbox.min_max import MinMaxClassifier, Pruning
 
 
 @dataclass(kw_only=True, eq=False)

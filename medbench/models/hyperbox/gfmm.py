@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from medbench.core.samples import Samples
-from medbench.models.hyperbox.base import MinMaxClassifier
 from medbench.models.hyperbox.boxes import Bound, Form
+from medbench.models.hyperbox.min_max import MinMaxClassifier
 from medbench.models.hyperbox.network import Growth, Network
 from medbench.models.hyperbox.unlabelled import UnlabelledBoxes, keep_unlabelled
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.models.hyperbox.base import MinMaxClassifier
 from medbench.models.hyperbox.boxes import Form, laid_out
 from medbench.models.hyperbox.closeness import Beta, closeness
+from medbench.models.hyperbox.min_max import MinMaxClassifier
 from medbench.models.hyperbox.network import Growth, Network
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from medbench.core.arrays import Floats, row_blocks
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.models.hyperbox.base import MinMaxClassifier
 from medbench.models.hyperbox.boxes import Boxes, Form
+from medbench.models.hyperbox.min_max import MinMaxClassifier
 from medbench.models.hyperbox.network import Growth, Network
 from medbench.models.hyperbox.unlabelled import UnlabelledBoxes, keep_unlabelled
 

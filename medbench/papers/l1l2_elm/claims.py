@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from medbench.papers.claims import ClaimResult, all_of, faster, is_above, leads
-from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, RIVALS, cohort, grid, methods
+from medbench.papers.l1l2_elm.shared_runs import (
+    DATA,
+    PRINTED,
+    PROPOSED,
+    RIVALS,
+    cohort,
+    grid,
+    methods,
+)
 from medbench.papers.lab import Lab
 
 Test = Callable[[Lab], ClaimResult]

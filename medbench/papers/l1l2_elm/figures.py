@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medbench.papers.l1l2_elm.runs import DATA, PRINTED, PROPOSED, STAND_IN, grid, methods
+from medbench.papers.l1l2_elm.shared_runs import DATA, PRINTED, PROPOSED, STAND_IN, grid, methods
 from medbench.papers.lab import Lab
 from medbench.papers.paper import PaperFigure
-from medbench.papers.values import Value, in_percent
+from medbench.papers.reproduced_values import Value, in_percent
 from medbench.report.figures.style import DPI, GREY, panels, series_style
 
 _EXAMPLES = 6

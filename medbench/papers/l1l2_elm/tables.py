@@ -1,11 +1,11 @@
 """Tables 1 to 4."""
 
 from medbench.papers.l1l2_elm.claims import BEATS_SVM, CLAIMS
-from medbench.papers.l1l2_elm.runs import PRINTED, PROPOSED, STAND_IN, cohort, methods
+from medbench.papers.l1l2_elm.shared_runs import PRINTED, PROPOSED, STAND_IN, cohort, methods
 from medbench.papers.lab import Lab
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, PaperTable, Summary
-from medbench.papers.values import Value, in_percent, mean_and_sd
+from medbench.papers.reproduced_values import Value, in_percent, mean_and_sd
 
 _AREA = "The last method is ours: logistic regression on the nodule's area alone."
 

@@ -8,7 +8,7 @@ from medbench.papers.lab import Lab, Quick
 from medbench.papers.nl_dqn.contest import ACCURACY, Contest
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
 from medbench.papers.paper import PaperFigure, PaperTable
-from medbench.papers.values import Value, in_percent
+from medbench.papers.reproduced_values import Value, in_percent
 from medbench.report.figures.style import COLOURS, DASHES, GREY, panels
 
 DQNS = ("DQN (MSE)", "DQN (MAE)")

@@ -11,14 +11,14 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
 from medbench.papers.claims import ClaimResult, leads
 from medbench.papers.nl_dqn.data import STAND_INS
-from medbench.papers.values import Value, in_percent, one_test_row
+from medbench.papers.reproduced_values import Value, in_percent, one_test_row
 from medbench.stats.comparison import compare, compare_by
 from medbench.stats.counts import Confusion, ratio
 from medbench.stats.evaluation import Estimate, Evaluation, deviation
 from medbench.stats.intervals import interval
 from medbench.stats.measures import CountMeasure
 from medbench.stats.risks import Linearised
-from medbench.stats.variance import variance_of
+from medbench.stats.sampling_variance import variance_of
 
 
 class Measure(NamedTuple):

@@ -4,7 +4,7 @@ from medbench.data.catalogue import CATALOGUE
 from medbench.papers.lab import Lab
 from medbench.papers.paper import PaperTable
 from medbench.papers.printed_values import printed_values
-from medbench.papers.values import Value
+from medbench.papers.reproduced_values import Value
 
 PRINTED = printed_values("nl_dqn")
 STAND_INS = ("stroke_ist", "stroke_carotid")

@@ -15,7 +15,7 @@ from medbench.papers.main_table import having, main_table
 from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
 from medbench.papers.paper import Headline, PaperFigure, PaperTable, Summary
-from medbench.papers.values import Reason, Value, in_percent, mean_and_sd
+from medbench.papers.reproduced_values import Reason, Value, in_percent, mean_and_sd
 from medbench.report.figures.style import GREY, panels, series_style
 from medbench.stats.evaluation import Estimate
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.samples import Columns
-from medbench.reducers.image.base import ImageReducer
+from medbench.reducers.image.image_reducer import ImageReducer
 
 
 @dataclass(kw_only=True, eq=False)

@@ -13,7 +13,7 @@ from medbench.core.errors import FitError
 from medbench.core.memory import check_memory
 from medbench.core.options import Count
 from medbench.core.samples import Columns, numbered_columns
-from medbench.reducers.image.base import ImageReducer
+from medbench.reducers.image.image_reducer import ImageReducer
 from medbench.reducers.image.resize import resized
 
 # The temporaries of this many pixels stay in the processor's cache.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from medbench.core.arrays import Floats
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
-from medbench.reducers.image.base import ImageReducer
+from medbench.reducers.image.image_reducer import ImageReducer
 
 
 @dataclass(kw_only=True, eq=False)

@@ -19,7 +19,7 @@ from medbench.report.figures.style import (
     series_style,
     short,
 )
-from medbench.report.tables import selections
+from medbench.report.result_tables import selections
 from medbench.report.wording import metric_name
 from medbench.spec.entries import options_text
 

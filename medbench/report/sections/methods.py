@@ -10,9 +10,9 @@ from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
 from medbench.report.idle_options import idle_options
 from medbench.report.wording import counted, in_words, metric_name
+from medbench.spec.building import METHODS, build_model
 from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
-from medbench.spec.methods import METHODS, build_model
 from medbench.spec.reference import summary_of
 
 _MERGED = {

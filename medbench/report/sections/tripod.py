@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from medbench.analysis.runs import Analysis
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.document import section
-from medbench.report.sections.participants import sample_size
+from medbench.report.sections.table_one import sample_size
 
 _FOR_THE_AUTHORS = (
     "Only the authors can write the title and abstract (1, 2); the background and aims (3, 4); the"

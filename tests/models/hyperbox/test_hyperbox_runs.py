@@ -17,7 +17,7 @@ from medbench.engine.task import Task, run_task
 from medbench.engine.training import Settings
 from medbench.models import FMNN, MODELS
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.report.figures.boxes import hyperboxes
+from medbench.report.figures.box_plane import hyperboxes
 from medbench.spec.loading import load_experiment
 from tests.helpers import blobs, family, samples
 

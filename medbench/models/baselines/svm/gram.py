@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cached_property
 
 from medbench.core.arrays import Floats, Ints
-from medbench.models.baselines.svm.blocks import solve_in_blocks
 from medbench.models.baselines.svm.dual import Dual, Solution
 from medbench.models.baselines.svm.newton import solve_dense, solve_wide
 from medbench.models.baselines.svm.similarity import Similarity
 from medbench.models.baselines.svm.smo import solve_by_smo, suits_smo
+from medbench.models.baselines.svm.working_sets import solve_in_blocks
 
 # The most rows whose whole kernel matrix is held, in double and in single precision.
 DENSE_ROWS, SINGLE_ROWS = 2_000, 6_000

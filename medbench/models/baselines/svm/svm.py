@@ -17,7 +17,7 @@ from medbench.core.options import Count, NonNegative, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import fitted
-from medbench.models.baselines.svm.contests import Contests
+from medbench.models.baselines.svm.class_pairs import Contests
 from medbench.models.baselines.svm.dual import Dual
 from medbench.models.baselines.svm.gram import DENSE_ROWS, Gram
 from medbench.models.baselines.svm.similarity import Similarity

@@ -11,7 +11,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
-from medbench.core.grid import separate_scores
+from medbench.core.grid_scores import separate_scores
 from medbench.core.kernels import Kernel, KernelFunction, kernel_base
 from medbench.core.memory import check_memory, fits_in_memory
 from medbench.core.method import Needs
@@ -25,8 +25,7 @@ from medbench.models.elm.kernel.landmarks import (
     landmark_count,
 )
 from medbench.models.elm.kernel.machine import KernelMachine
-from medbench.models.elm.kernel.solve import Solver, kernel_ridge, min_ridge
-from medbench.models.elm.kernel.tuning import (
+from medbench.models.elm.kernel.parameter_choice import (
     GAMMAS,
     PILOT_ROWS,
     Choice,
@@ -34,6 +33,7 @@ from medbench.models.elm.kernel.tuning import (
     sample_rows,
     typical,
 )
+from medbench.models.elm.kernel.solve import Solver, kernel_ridge, min_ridge
 
 # Each kernel's distances or inner products among some rows.
 Bases = Callable[[Kernel], Floats]

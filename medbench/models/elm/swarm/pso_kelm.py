@@ -11,8 +11,14 @@ from medbench.core.options import Options, Positive
 from medbench.core.samples import Samples
 from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.kernel.landmarks import Landmarks, landmark_count
+from medbench.models.elm.kernel.parameter_choice import (
+    GAMMAS,
+    PILOT_ROWS,
+    RIDGES,
+    sample_rows,
+    typical,
+)
 from medbench.models.elm.kernel.solve import kernel_ridge
-from medbench.models.elm.kernel.tuning import GAMMAS, PILOT_ROWS, RIDGES, sample_rows, typical
 from medbench.models.elm.layer import HiddenLayer
 from medbench.models.elm.swarm.model import Landscape, Machine, SwarmClassifier
 

@@ -8,8 +8,8 @@ from medbench.data.catalogue import CATALOGUE, catalogue_table
 from medbench.reducers import REDUCERS
 from medbench.report.blocks import Table
 from medbench.report.renderers.terminal import say, show
+from medbench.spec.building import METHODS, SPEC_MODELS
 from medbench.spec.loading import shipped_configs
-from medbench.spec.methods import METHODS, SPEC_MODELS
 from medbench.spec.reference import option_rows, summary_of
 
 

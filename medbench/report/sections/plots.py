@@ -9,25 +9,25 @@ from medbench.report.document import section
 
 
 @section(40, only="report")
-def discrimination(cohort: CohortResult) -> Iterator[Block | Figure]:
-    from medbench.report.figures import errors, standing
+def discrimination_plots(cohort: CohortResult) -> Iterator[Block | Figure]:
+    from medbench.report.figures import discrimination, standing
 
     if not cohort.record.error:
         yield Heading("Discrimination")
         yield from standing.forest(cohort)
-        yield from errors.roc_and_precision(cohort)
-        yield from errors.confusion_matrices(cohort)
+        yield from discrimination.roc_and_precision(cohort)
+        yield from discrimination.confusion_matrices(cohort)
 
 
 @section(80, only="report")
 def about_the_fits(cohort: CohortResult) -> Iterator[Block | Figure]:
-    from medbench.report.figures import boxes, standing, trends
+    from medbench.report.figures import box_plane, standing, trends
 
     drawers = (trends.feature_stability, trends.sweeps, trends.convergence, standing.against_time)
     if figures := [figure for draw in drawers for figure in draw(cohort)]:
         yield Heading("The fits")
         yield from figures
-    yield from boxes.hyperboxes(cohort)
+    yield from box_plane.hyperboxes(cohort)
 
 
 @section(20, "closing", only="report")

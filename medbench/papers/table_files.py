@@ -2,7 +2,7 @@
 
 import math
 
-from medbench.papers.values import RULE, Value, number
+from medbench.papers.reproduced_values import RULE, Value, number
 from medbench.report.blocks import Paragraph, Table
 from medbench.report.renderers.latex import render_latex
 from medbench.report.renderers.markdown import render_markdown

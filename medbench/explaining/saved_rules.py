@@ -3,10 +3,10 @@
 import numpy as np
 
 from medbench.core.samples import Samples
-from medbench.explaining.outcome import class_names
+from medbench.explaining.about_model import class_names
 from medbench.models.baselines.c45.c45 import C45
-from medbench.models.hyperbox.base import MinMaxClassifier
 from medbench.models.hyperbox.explanation import BoxRules
+from medbench.models.hyperbox.min_max import MinMaxClassifier
 from medbench.report.rules import Rule, box_rules
 from medbench.storage.saved_model import SavedModel
 

@@ -1,5 +1,6 @@
-"""Describes a cohort's patients while their features are at hand."""
+"""Describes a cohort's patients by counts and summaries, and never by a row's features."""
 
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -7,9 +8,9 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints
 from medbench.core.errors import DataError
 from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.state import Saved
 from medbench.data.dataset import Dataset
 from medbench.data.source import Source, Subgroup
-from medbench.records.description import Grouping, Participants
 from medbench.reducers.one_hot import MAX_LEVELS
 from medbench.stats.description import Description, Variable, describe, with_safe_levels
 from medbench.stats.sample_size import largest_r_squared
@@ -17,6 +18,33 @@ from medbench.stats.sample_size import largest_r_squared
 # Past this many, predictors are not described one by one.
 MAX_PREDICTORS = 100
 _MAX_NUMBERS_AS_LEVELS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping(Saved, tag="grouping"):
+    """The rows' subgroups by one variable."""
+
+    variable: str
+    levels: tuple[str, ...]
+    codes: Ints
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Participants(Saved, tag="participants"):
+    # Of the whole dataset: the rows read, and those left out, by reason.
+    n_read: int
+    left_out: dict[str, int]
+    # Table 1, of this cohort's rows. An external test also has that of the training rows.
+    variables: list[Description]
+    training: list[Description] | None = None
+    # Empty for wide data and images.
+    predictors: tuple[str, ...] = ()
+    # Of a regression on all the predictors. It is 0 where no model is fitted, or they are many.
+    n_parameters: int = 0
+    # Of the rows that may be trained on.
+    class_counts: tuple[int, ...] = ()
+    expected_r2: float | None = None
+    subgroups: list[Grouping] = field(default_factory=list)
 
 
 def variable_of(data: Samples, name: str) -> Variable:

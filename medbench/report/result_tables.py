@@ -12,7 +12,7 @@ from medbench.analysis.sites import by_site
 from medbench.analysis.standings import Standing, standings
 from medbench.core.arrays import Floats
 from medbench.records.fits import TIMES
-from medbench.report.sheet import Rows, Sheet
+from medbench.report.sheet import Sheet, SheetRows
 from medbench.spec.entries import options_text
 from medbench.stats.comparison import Comparison
 from medbench.stats.counts import Confusion, defined_mean
@@ -44,26 +44,26 @@ def build_tables(analysis: Analysis) -> dict[str, Sheet]:
     return tables
 
 
-def _standing(across: Across, cell: Standing) -> Rows:
-    keys: Rows = {"cell": cell.label, "metric": across.metric}
-    record: Rows = {"mean_rank": cell.mean_rank, "versus": cell.rival}
+def _standing(across: Across, cell: Standing) -> SheetRows:
+    keys: SheetRows = {"cell": cell.label, "metric": across.metric}
+    record: SheetRows = {"mean_rank": cell.mean_rank, "versus": cell.rival}
     record |= {name: getattr(cell, name) for name in ("wins", "ties", "losses", "p", "p_holm")}
     names = [f"{x} (dataset)" if x in keys | record else x for x in across.datasets]
     return keys | dict(zip(names, cell.values.tolist(), strict=True)) | record
 
 
-def _identity(cohort: CohortResult, result: CellResult) -> Rows:
+def _identity(cohort: CohortResult, result: CellResult) -> SheetRows:
     cell = result.cell
     values = (cohort.name, cell.reducer.label, cell.model.label, cell.labelled)
     return dict(zip(_KEYS, values, strict=True))
 
 
-def cell_keys(cohort: CohortResult, result: CellResult) -> Rows:
+def cell_keys(cohort: CohortResult, result: CellResult) -> SheetRows:
     return _identity(cohort, result) | {"leaky": result.cell.leaky}
 
 
 def _stacked(
-    cohorts: list[CohortResult], columns: Callable[[CohortResult, CellResult], Rows]
+    cohorts: list[CohortResult], columns: Callable[[CohortResult, CellResult], SheetRows]
 ) -> Sheet:
     blocks = (
         cell_keys(cohort, cell) | columns(cohort, cell)
@@ -74,13 +74,13 @@ def _stacked(
     return Sheet(blocks, _KEYS)
 
 
-def _pair(cohort: CohortResult, pair: Pair) -> Rows:
+def _pair(cohort: CohortResult, pair: Pair) -> SheetRows:
     a, b, comparison, p_holm, p_adjusted = pair
     values = (cohort.name, cohort.metric, a.label, b.label, *comparison, p_holm, p_adjusted)
     return dict(zip(_COMPARISON, values, strict=True))
 
 
-def _summary(cohort: CohortResult, cell: CellResult) -> Rows:
+def _summary(cohort: CohortResult, cell: CellResult) -> SheetRows:
     row = _identity(cohort, cell) | {
         "params": cell.cell.params,
         "status": "ok" if cell.ok else "failed",
@@ -98,7 +98,7 @@ def _summary(cohort: CohortResult, cell: CellResult) -> Rows:
     return row | {"p_chance": cell.p_chance(cohort.metric), "corrected": corrected}
 
 
-def _folds(cohort: CohortResult, cell: CellResult) -> Rows:
+def _folds(cohort: CohortResult, cell: CellResult) -> SheetRows:
     design = cohort.design
     figures = ("train_accuracy", *_TIMES, "n_features", "model_size")
     return {
@@ -112,7 +112,7 @@ def _folds(cohort: CohortResult, cell: CellResult) -> Rows:
     }
 
 
-def _predictions(cohort: CohortResult, cell: CellResult) -> Rows:
+def _predictions(cohort: CohortResult, cell: CellResult) -> SheetRows:
     design, rows, predictions = cohort.design, cohort.rows, cell.predictions
     classes = np.array(rows.classes, dtype=object)
     ids = None if cohort.record.aggregate else rows.ids
@@ -131,11 +131,11 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> Rows:
     }
 
 
-def _over_repeats(values: dict[str, Floats]) -> Rows:
+def _over_repeats(values: dict[str, Floats]) -> SheetRows:
     return {name: defined_mean(by_repeat, axis=0) for name, by_repeat in values.items()}
 
 
-def _per_class(cohort: CohortResult, cell: CellResult) -> Rows:
+def _per_class(cohort: CohortResult, cell: CellResult) -> SheetRows:
     design, confusion = cohort.design, Confusion(cell.evaluation.confusion_by_repeat)
     counted = {"n": confusion.tp + confusion.fn, **confusion.counts()}
     for name, measure in MEASURES.items():
@@ -153,7 +153,7 @@ def _per_class(cohort: CohortResult, cell: CellResult) -> Rows:
     }
 
 
-def level_columns(evaluations: Iterable[Evaluation]) -> Rows:
+def level_columns(evaluations: Iterable[Evaluation]) -> SheetRows:
     """The counts, and every measure with its interval, for each of some sites or subgroups."""
     rows = []
     for evaluation in evaluations:
@@ -169,7 +169,7 @@ def level_columns(evaluations: Iterable[Evaluation]) -> Rows:
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-def _per_site(cohort: CohortResult, cell: CellResult) -> Rows:
+def _per_site(cohort: CohortResult, cell: CellResult) -> SheetRows:
     sites = by_site(cohort, cell)
     return {"site": list(sites), **level_columns(sites.values())}
 
@@ -186,7 +186,7 @@ def selections(cohort: CohortResult) -> Iterator[tuple[CellResult, str]]:
             yield result, key[2]
 
 
-def _features(cohort: CohortResult) -> Iterator[Rows]:
+def _features(cohort: CohortResult) -> Iterator[SheetRows]:
     in_spec_order = sorted(selections(cohort), key=lambda x: cohort.cells.index(x[0]))
     for result, model in in_spec_order:
         shares = {"feature": list(result.selected), "selected": list(result.selected.values())}

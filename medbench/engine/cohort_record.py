@@ -12,9 +12,9 @@ from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.checks.audit import audit
 from medbench.data.dataset import Dataset
+from medbench.data.participants import participants
 from medbench.data.source import Source
 from medbench.engine.keys import data_checksum, fingerprints
-from medbench.engine.participants import participants
 from medbench.engine.schemes import Split, count_patients
 from medbench.engine.scores import column_read_by
 from medbench.records.run import Cell, Cohort, DataSummary, Rows, SplitRecord
