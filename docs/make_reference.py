@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from medbench.data.source import Source
-from medbench.models.training_rows import ROWS_KEPT
+from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
@@ -33,8 +33,8 @@ def table(declaration: Any) -> str:
 
 def rows_table() -> str:
     rows = [
-        f"| {', '.join(f'`{name}`' for name in ROWS_KEPT if ROWS_KEPT[name] == kept)} | {kept} |"
-        for kept in dict.fromkeys(ROWS_KEPT.values())
+        f"| {', '.join(f'`{x}`' for x in MODELS if MODELS[x].rows_kept == kept)} | {kept} |"
+        for kept in dict.fromkeys(x.rows_kept for x in MODELS.values() if x.rows_kept)
     ]
     return "\n".join(["| Model | Its saved file holds |", "| --- | --- |", *rows])
 

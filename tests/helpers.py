@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples, numbered_columns
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
@@ -35,3 +36,7 @@ def blobs(n=60, p=4, classes=2, seed=0, spread=0.08):
 
 def samples(X, y, **roles):
     return Samples(X, y, int(y.max()) + 1, numbered_columns(X.shape[1]), **roles)
+
+
+def outcome_of(y, positive=None):
+    return Outcome(classes=tuple(map(str, range(y.max() + 1))), positive=positive, y=y)

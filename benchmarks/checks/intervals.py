@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks.checks.learners import LEARNERS
 from medbench.core.arrays import Floats, Ints
 from medbench.core.splitting import Fold, holdout, kfold, rebalancing_rows
+from medbench.core.truth import Truth
 from medbench.stats.comparison import compare
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.intervals import LEVEL
@@ -105,9 +106,9 @@ def features(setting: Setting, y: Ints, site: Ints, each: int, rng: np.random.Ge
     return noise + (y[:, None] - 0.5) * shift[site]
 
 
-def evaluation_of(design: Design, margin: Floats, n_terms: int | None = None) -> Evaluation:
+def evaluation_of(design: Design, margin: Floats) -> Evaluation:
     called = (margin > 0).astype(int)
-    return Evaluation(PredictionSet(design, called, np.c_[-margin, margin], n_terms=n_terms))
+    return Evaluation(PredictionSet(design, called, np.c_[-margin, margin]))
 
 
 def run_trial(setting: Setting, rng: np.random.Generator) -> tuple[Floats, Floats, list[float]]:
@@ -118,10 +119,8 @@ def run_trial(setting: Setting, rng: np.random.Generator) -> tuple[Floats, Float
     folds = [fold for own in rounds for fold in own]
     tested = np.concatenate([fold.test for fold in folds])
     design = Design(
-        n_classes=2,
-        positive=1,
         scheme=_SCHEMES.get(setting.scheme, "resampled"),
-        y_true=y[tested],
+        truth=Truth.unweighted(y[tested], 2, 1),
         split=np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds]),
         patient=groups[tested],
         repeat=np.arange(setting.repeats).repeat(len(rounds[0])),
@@ -137,12 +136,16 @@ def run_trial(setting: Setting, rng: np.random.Generator) -> tuple[Floats, Float
         for (train, test), new in zip(folds, fresh_X, strict=True)
     ]
     own, on_fresh = map(np.concatenate, zip(*margins, strict=True))
-    n_terms = setting.features if setting.learner == "logistic" else None
-    first = evaluation_of(design, own, n_terms)
+    first = evaluation_of(design, own)
     second = evaluation_of(
-        design, np.concatenate([learn(other[a], y[a], other[b]) for a, b in folds]), n_terms
+        design, np.concatenate([learn(other[a], y[a], other[b]) for a, b in folds])
     )
-    rows = {"y_true": fresh_y, "split": block, "patient": row, "repeat": block[::_BLOCK] * 0}
+    rows = {
+        "truth": Truth.unweighted(fresh_y, 2, 1),
+        "split": block,
+        "patient": row,
+        "repeat": block[::_BLOCK] * 0,
+    }
     fresh = evaluation_of(replace(design, scheme="resampled", **rows), on_fresh)
     return (
         np.array([first.estimate(metric) for metric in METRICS]),

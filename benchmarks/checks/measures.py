@@ -3,6 +3,7 @@
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.truth import Truth
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.predictions import Design, PredictionSet
 
@@ -31,10 +32,10 @@ def _evaluation(centroids: list[Floats], tests: list[tuple[Floats, Ints]]) -> Ev
     )
     n_rows, n_classes = nearness.shape
     design = Design(
-        n_classes=n_classes,
-        positive=1 if n_classes == 2 else None,
         scheme="resampled",
-        y_true=np.concatenate([y for _, y in tests]),
+        truth=Truth.unweighted(
+            np.concatenate([y for _, y in tests]), n_classes, 1 if n_classes == 2 else None
+        ),
         split=np.repeat(np.arange(len(tests)), [len(y) for _, y in tests]),
         patient=np.arange(n_rows),
         repeat=np.zeros(len(tests), int),

@@ -18,6 +18,7 @@ from scipy.special import expit, logit
 from benchmarks.checks.learners import ridge_logistic
 from medbench.core.arrays import Floats, Ints
 from medbench.core.splitting import Fold, holdout, kfold
+from medbench.core.truth import Truth
 from medbench.stats.comparison import compare, compare_by
 from medbench.stats.curves import forecasts, net_benefit, net_benefit_estimate
 from medbench.stats.evaluation import Evaluation
@@ -56,22 +57,18 @@ def outcomes(setting: Setting, log_odds: Floats, rng: np.random.Generator) -> In
 def design_of(setting: Setting, y: Ints, tests: list[Ints]) -> Design:
     rows = np.concatenate(tests)
     return Design(
-        n_classes=2,
-        positive=1,
         scheme=setting.scheme,
-        y_true=y[rows],
+        truth=Truth.unweighted(y[rows], 2, 1),
         split=np.repeat(np.arange(len(tests)), list(map(len, tests))),
         patient=rows,
         repeat=np.zeros(len(tests), int),
     )
 
 
-def evaluation_of(
-    setting: Setting, design: Design, risks: list[Floats], n_terms: int
-) -> Evaluation:
+def evaluation_of(setting: Setting, design: Design, risks: list[Floats]) -> Evaluation:
     risk = np.concatenate(risks)
     called = (risk >= setting.risk).astype(int)
-    return Evaluation(PredictionSet(design, called, np.c_[1 - risk, risk], "probability", n_terms))
+    return Evaluation(PredictionSet(design, called, np.c_[1 - risk, risk], "probability"))
 
 
 class Study:
@@ -87,7 +84,7 @@ class Study:
 
     def tested(self, X: Floats) -> Evaluation:
         risks = [ridge_logistic(X[train], self.y[train], X[test]) for train, test in self.folds]
-        return evaluation_of(self.setting, self.design, risks, X.shape[1])
+        return evaluation_of(self.setting, self.design, risks)
 
     def on_fresh(self, X: Floats, fresh_X: Floats, fresh_y: Ints) -> Evaluation:
         parts = np.array_split(np.arange(len(fresh_y)), len(self.folds))
@@ -96,7 +93,7 @@ class Study:
             for (train, _), part in zip(self.folds, parts, strict=True)
         ]
         design = replace(design_of(self.setting, fresh_y, parts), scheme="resampled")
-        return evaluation_of(self.setting, design, risks, X.shape[1])
+        return evaluation_of(self.setting, design, risks)
 
     def by_subgroup(self, evaluation: Evaluation) -> list[Evaluation]:
         odd = self.design.patient % 2 == 1

@@ -7,12 +7,12 @@ import pandas as pd
 
 from benchmarks.harness import Row
 from benchmarks.peers.timing import timed
+from medbench.data.cells.text_values import missing_spellings
 from medbench.data.checks.audit import audit
 from medbench.data.checks.copies import find_copies
 from medbench.data.checks.guards import guards
 from medbench.data.checks.profile import make_profile
 from medbench.data.columns.roles import assign_roles
-from medbench.data.columns.text_values import missing_spellings
 from medbench.data.loading import build_dataset, open_source
 from medbench.data.source import Source
 

@@ -8,22 +8,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats
 from medbench.core.findings import Finding
-from medbench.records.fits import Explanation, FitResult, TaskResult
-from medbench.records.run import Cell, Rows
+from medbench.records.fits import Explanation, FitResult
+from medbench.records.run import Cell
+from medbench.spec.building import build_model, column_read_by
 from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
-from medbench.stats.measures import MEASURES, RankMeasure
+from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import Design, PredictionSet
 
 T = TypeVar("T")
-
-
-def patients_of(rows: Rows, tested: Ints) -> Ints:
-    """Without groups, each row is a patient."""
-    return tested if rows.group_codes is None else rows.group_codes[tested]
 
 
 def prediction_set(design: Design, fits: list[FitResult]) -> PredictionSet:
@@ -36,7 +32,7 @@ def prediction_set(design: Design, fits: list[FitResult]) -> PredictionSet:
 
 @dataclass(eq=False)
 class CellResult:
-    """A cell with a failed split has `error`, and no figures from its other splits."""
+    """One cell's fits and figures. After a failed split it has an `error`, and no figures."""
 
     cell: Cell
     label: str
@@ -45,10 +41,8 @@ class CellResult:
     join: Callable[[list[FitResult]], PredictionSet] | None = None
     fits: list[FitResult] = field(default_factory=list)
     explanation: Explanation | None = None
-    # The refits for importance, if it leads.
-    shuffled: list[TaskResult] = field(default_factory=list)
-    # The metric under each permutation of the labels.
-    permuted: Floats = field(default_factory=lambda: np.empty(0))
+    # Measures the fits with these keys, which were made on one permutation of the labels.
+    measure_permuted: Callable[[list[str]], float] | None = None
     # What its cohort has to say about it.
     remarks: list[Finding] = field(default_factory=list)
 
@@ -62,16 +56,12 @@ class CellResult:
         return replace(self.join(self.fits), n_terms=self._n_terms())
 
     def _n_terms(self) -> int | None:
-        """Of a regression whose predictors, options and cut-off owe nothing to a search."""
+        """How many numbers each split estimates for an existing score; None for any other model."""
         model = self.cell.model
-        fixed = all(step.name == "columns" for step in self.cell.reducer.steps)
-        own_cut = isinstance(model.threshold, Threshold) or model.threshold == "youden"
-        searches = model.step.tune or model.step.options.get("C") == "auto" or own_cut
-        if model.step.name not in ("logistic", "score") or not fixed or searches:
+        searches = model.step.tune or isinstance(model.threshold, Threshold)
+        if column_read_by(model) is None or searches or model.threshold == "youden":
             return None
-        if model.step.options.get("risk") is True and not model.calibrate:
-            return 0
-        return int(self.per_split("n_features").max())
+        return int(model.calibrate or not build_model(model.step, 0).gives_probabilities)
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -103,6 +93,12 @@ class CellResult:
     def has_probabilities(self) -> bool:
         return self.ok and self.predictions.kind == "probability"
 
+    @cached_property
+    def permuted(self) -> Floats:
+        """The metric under each permutation of the labels."""
+        measure = self.measure_permuted
+        return np.array([measure(keys) for keys in self.cell.permuted_keys] if measure else [])
+
     def p_chance(self, measure: str) -> float:
         if not len(self.permuted):
             return np.nan
@@ -125,15 +121,19 @@ class CellResult:
         undefined: dict[str, list[str]] = {}
         for name, measure in MEASURES.items():
             if measure.undefined_when and np.isnan(self.evaluation.value(name)):
-                no_scores = self.predictions.kind == "vote" and isinstance(measure, RankMeasure)
+                no_scores = self.predictions.kind == "vote" and measure.reads == "ranks"
                 why = "the model gives no scores" if no_scores else measure.undefined_when
                 undefined.setdefault(why, []).append(name)
         for why, names in undefined.items():
             notes.append(Finding("undefined", f"{' and '.join(names)} undefined: {why}"))
         for name, unit, values in (
-            ("auc", "splits", self.evaluation.by_split),
-            ("ppv", "repeats", self.evaluation.by_repeat),
+            ("auc", "splits", self.evaluation.by_split["auc"]),
+            ("ppv", "repeats", MEASURES["ppv"].by_repeat(self.predictions)),
         ):
-            if 0 < (used := np.isfinite(values[name]).sum()) < (total := len(values[name])):
+            if 0 < (used := np.isfinite(values).sum()) < (total := len(values)):
                 notes.append(Finding("partly_defined", f"{name} is from {used} of {total} {unit}"))
-        return notes + self.remarks
+        notes += self.remarks
+        if failed := int(np.isnan(self.permuted).sum()):
+            note = f"{failed} permutations gave no figure, and count against it"
+            notes.append(Finding("permutations", note))
+        return notes

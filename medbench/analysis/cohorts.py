@@ -1,26 +1,25 @@
 """A cohort's cells side by side: their ranking, and their comparisons."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from medbench.analysis.cells import CellResult, patients_of, prediction_set
+from medbench.analysis.cells import CellResult, prediction_set
 from medbench.analysis.contests import Contest, Contrast
 from medbench.analysis.importance import Importance, importance
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
+from medbench.core.outcome import Outcome
 from medbench.data.columns.patients import patient_codes
 from medbench.records.fits import Explanation, Failure, FitResult, ShuffledFit, TaskResult
-from medbench.records.run import Cell, Cohort, DataSummary, Rows, Run
+from medbench.records.run import Cell, Cohort, CohortRows, DataSummary, Run
 from medbench.stats.aggregation import ByPatient
 from medbench.stats.balancing import Decision
 from medbench.stats.comparison import Comparison, compare, holm
-from medbench.stats.evaluation import Evaluation
-from medbench.stats.measures import MEASURES, RankMeasure
+from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import Design, PredictionSet, Scheme
 
 # Gives the results that have these keys, from wherever they are kept.
@@ -42,21 +41,20 @@ class Pair(NamedTuple):
 
 
 class CohortResult:
+    """One cohort's cells. An external one has its training rows' results as `internal`."""
+
     def __init__(
         self, record: Cohort, run: Run, fetch: Fetch, internal: "CohortResult | None" = None
     ) -> None:
-        """`internal` is the cross-validation of an external cohort's training rows."""
         self.record, self.name, self.cv, self.internal = record, record.name, record.cv, internal
-        self._metric, self._reference = run.metric, run.reference
+        self._metric, self._reference, self._fetch = run.metric, run.reference, fetch
         # The run is a study of these patients, and not a comparison over several datasets.
         self.is_whole_study = all(x.dataset == record.dataset for x in run.cohorts)
         self.cells = [self._cell_result(cell, fetch) for cell in record.cells]
-        for result in self.cells:
-            if result.ok and (permuted := result.cell.permuted_keys):
-                result.permuted = np.array([self._permuted(fetch(keys)) for keys in permuted])
-                if failed := int(np.isnan(result.permuted).sum()):
-                    note = f"{failed} permutations gave no figure, and count against it"
-                    result.remarks.append(Finding("permutations", note))
+
+    def fetch_all(self) -> None:
+        """Reads the refits and permutations, which a mere ranking of the cells can do without."""
+        _ = self.refits, [cell.permuted for cell in self.cells]
 
     def _cell_result(self, cell: Cell, fetch: Fetch) -> CellResult:
         stored = fetch(cell.keys)
@@ -67,7 +65,7 @@ class CohortResult:
         if error:
             return result
         result.join, result.fits = self._joined, [x for x in stored if isinstance(x, FitResult)]
-        result.shuffled = fetch(cell.importance_keys)
+        result.measure_permuted = self._measure_permuted
         for final in fetch(cell.explanation_keys):
             if isinstance(final, Explanation):
                 result.explanation = final
@@ -75,15 +73,12 @@ class CohortResult:
                 result.remarks.append(Finding("fit", f"the fit on all rows failed: {final.error}"))
         return result
 
-    def _permuted(self, stored: list[TaskResult]) -> float:
-        fits = [x for x in stored if isinstance(x, FitResult)]
-        if len(fits) < len(stored):
+    def _measure_permuted(self, keys: list[str]) -> float:
+        fits = [x for x in self._fetch(keys) if isinstance(x, FitResult)]
+        if len(fits) < len(keys):
             return np.nan
-        split = np.repeat(np.arange(len(fits)), [len(fit.y_true) for fit in fits])
-        design = replace(
-            self._row_design, y_true=np.concatenate([x.y_true for x in fits]), split=split
-        )
-        return Evaluation(prediction_set(design, fits)).value(self.metric)
+        design = self._design([fit.donors for fit in fits if fit.donors is not None])
+        return MEASURES[self.metric].value(prediction_set(design, fits))
 
     def label(self, name: str, cell: Cell) -> str:
         """The name of a cell, or of its reducer, with its share of labels and any leak."""
@@ -97,9 +92,13 @@ class CohortResult:
         return self.record.kind == "external"
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> CohortRows:
         assert self.record.rows is not None
         return self.record.rows
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.rows.outcome
 
     @property
     def data(self) -> DataSummary:
@@ -113,19 +112,19 @@ class CohortResult:
 
     @cached_property
     def _row_design(self) -> Design:
-        rows, splits = self.rows, self.record.splits
-        n_test = [len(split.test) for split in splits]
+        return self._design([split.test for split in self.record.splits])
+
+    def _design(self, tests: list[Ints]) -> Design:
+        tested, splits = np.concatenate(tests), self.record.splits
         scheme: Scheme = "leave-one-out" if self.record.rebalanced else "resampled"
         if self.is_external or len(splits) == 1:
             scheme = "test set"
         elif self.cv.scheme == "loo" and self.cv.by:
             scheme = "sites"
         return Design(
-            n_classes=len(rows.classes),
-            positive=rows.positive,
-            y_true=rows.y[self.tested_rows],
-            split=np.repeat(np.arange(len(splits)), n_test),
-            patient=patients_of(rows, self.tested_rows),
+            truth=self.outcome.truth(tested),
+            split=np.repeat(np.arange(len(splits)), list(map(len, tests))),
+            patient=self.rows.patients(tested),
             repeat=np.array([split.repeat for split in splits]),
             scheme=scheme,
         )
@@ -153,20 +152,20 @@ class CohortResult:
 
     @cached_property
     def prevalence(self) -> float:
-        return float(np.mean(self.design.y_true == self.rows.positive))
+        return self.design.truth.prevalence
 
     @cached_property
     def baseline_accuracy(self) -> float:
         if self.record.error:
             return np.nan
         majority = np.array([split.majority for split in self.record.splits])
-        return float(np.mean(majority[self.design.split] == self.design.y_true))
+        return self.design.truth.accuracy(majority[self.design.split])
 
     @cached_property
     def metric(self) -> str:
-        """The spec's, unless the scheme, or a model without scores, leaves it undefined."""
+        """The spec's metric, unless the scheme or a model without scores leaves it undefined."""
         cells = [cell for cell in self.cells if cell.ok]
-        ranks = isinstance(MEASURES[self._metric], RankMeasure)
+        ranks = MEASURES[self._metric].reads == "ranks"
         candidates = [self._metric, "balanced_accuracy", "accuracy"]
         if ranks and any(cell.predictions.kind == "vote" for cell in cells):
             candidates.remove(self._metric)
@@ -177,23 +176,27 @@ class CohortResult:
 
     def explained_classes(self, cell: CellResult) -> list[str]:
         """The names of the class codes in a cell's explanation."""
-        return [self.rows.classes[code] for code in cell.present]
+        return [self.outcome.classes[code] for code in cell.present]
 
     def value(self, cell: CellResult) -> float:
-        return cell.estimate(self.metric).value
+        return cell.evaluation.value(self.metric) if cell.ok else np.nan
 
     @cached_property
     def ranked(self) -> list[CellResult]:
-        """Best first. Failed and leaky cells are never ranked."""
+        """The cells that neither failed nor leak, best first."""
         fair = [x for x in self.cells if not x.cell.leaky and not np.isnan(self.value(x))]
         return sorted(fair, key=lambda cell: (-round(self.value(cell), 12), cell.label))
 
     @cached_property
+    def refits(self) -> list[TaskResult]:
+        """The leader's fits for importance."""
+        return self._fetch(self.ranked[0].cell.importance_keys) if self.ranked else []
+
+    @cached_property
     def importance(self) -> Importance | None:
-        """The leader's, unless it has no refits or one of them failed."""
-        stored = self.ranked[0].shuffled if self.ranked else []
-        fits = [x for x in stored if isinstance(x, ShuffledFit)]
-        if not fits or len(fits) < len(stored):
+        """The leader's importances, unless it has no refits or one of them failed."""
+        fits = [x for x in self.refits if isinstance(x, ShuffledFit)]
+        if not fits or len(fits) < len(self.refits):
             return None
         return importance(fits, self.rows, self.metric, self.design.scheme)
 
@@ -205,7 +208,7 @@ class CohortResult:
 
     @cached_property
     def contests(self) -> list[Contest]:
-        """Cells compete with those that had the same share of labels."""
+        """A contest for each share of labels, among the cells that had it."""
         shares = sorted({cell.cell.labelled for cell in self.ranked})
         by_share = ([x for x in self.ranked if x.cell.labelled == share] for share in shares)
         return [Contest(cells, self.metric, self._reference) for cells in by_share]
@@ -221,7 +224,7 @@ class CohortResult:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        """In each pair, `a` is the better."""
+        """The rows of comparisons.csv. In each pair, `a` is the better."""
         adjusted = {frozenset((x.a, x.b)): x.p_adjusted for x in self.contrasts}
         chosen = [
             (x.a, x.b) if x.comparison.difference >= 0 else (x.b, x.a) for x in self.contrasts

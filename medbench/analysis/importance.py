@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.analysis.cells import patients_of
 from medbench.records.fits import ShuffledFit
-from medbench.records.run import Rows
+from medbench.records.run import CohortRows
 from medbench.stats.comparison import Comparison, compare
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.predictions import Design, PredictionSet, Scheme
@@ -24,16 +23,16 @@ class Importance:
     n_shuffled: int
 
 
-def importance(fits: list[ShuffledFit], rows: Rows, metric: str, scheme: Scheme) -> Importance:
-    """Each shuffle is a repeat of the same splits, compared in pairs with the rows as they are."""
+def importance(
+    fits: list[ShuffledFit], rows: CohortRows, metric: str, scheme: Scheme
+) -> Importance:
+    """Permutation importance. Each shuffle is a repeat, paired with the rows as they are."""
     shuffles, test = fits[0].y_pred.shape[1], np.concatenate([fit.test for fit in fits])
     sizes = [len(fit.test) for fit in fits] * shuffles
     design = Design(
-        n_classes=len(rows.classes),
-        positive=rows.positive,
-        y_true=np.tile(rows.y[test], shuffles),
+        truth=rows.outcome.truth(test).tiled(shuffles),
         split=np.repeat(np.arange(len(sizes)), sizes),
-        patient=np.tile(patients_of(rows, test), shuffles),
+        patient=np.tile(rows.patients(test), shuffles),
         repeat=np.repeat(np.arange(shuffles), len(fits)),
         scheme="test set" if len(fits) == 1 else "sites" if scheme == "sites" else "resampled",
     )
@@ -41,12 +40,12 @@ def importance(fits: list[ShuffledFit], rows: Rows, metric: str, scheme: Scheme)
     versions = [{x: at for at, x in enumerate(fit.features.tolist(), start=1)} for fit in fits]
 
     def evaluation(feature: str | None) -> Evaluation:
-        chosen = [(fit, own.get(feature, 0)) for fit, own in zip(fits, versions, strict=True)]
+        chosen = [(fit, places.get(feature, 0)) for fit, places in zip(fits, versions, strict=True)]
         y_pred = np.concatenate([fit.y_pred[at] for fit, at in chosen], axis=1).ravel()
         scores = np.concatenate([fit.scores[at] for fit, at in chosen], axis=1)
         return Evaluation(PredictionSet(design, y_pred, scores.reshape(len(y_pred), -1), "score"))
 
-    intact, names = evaluation(None), dict.fromkeys(name for own in versions for name in own)
+    intact, names = evaluation(None), dict.fromkeys(name for places in versions for name in places)
     falls = {name: compare(intact, evaluation(name), metric) for name in names}
     defined = [(name, x) for name, x in falls.items() if not np.isnan(x.difference)]
     return Importance(

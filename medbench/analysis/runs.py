@@ -28,12 +28,15 @@ class Across(NamedTuple):
 
 
 class Analysis:
+    """Every cohort of a run. It needs `fetch` only while it is being built."""
+
     def __init__(self, run: Run, fetch: Fetch) -> None:
         self.run = run
         self.cohorts: list[CohortResult] = []
         internal: dict[str, CohortResult] = {}
         for record in run.cohorts:
             cohort = CohortResult(record, run, fetch, internal.get(record.dataset))
+            cohort.fetch_all()
             internal.setdefault(record.dataset, cohort)
             self.cohorts.append(cohort)
 
@@ -47,7 +50,7 @@ class Analysis:
         distinct: list[CohortResult] = []
         repeated = []
         for cohort in (x for x in self.cohorts if x.internal is None and x.ranked):
-            if any(cohort.data.has_the_rows_of(other.data) for other in distinct):
+            if any(cohort.data.checksums.match(other.data.checksums) for other in distinct):
                 repeated.append(cohort.name)
             else:
                 distinct.append(cohort)

@@ -9,8 +9,8 @@ from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Ints, Texts
 from medbench.stats.evaluation import Estimate, Evaluation
+from medbench.stats.heterogeneity import independence_p
 from medbench.stats.intervals import LEVEL
-from medbench.stats.predictions import PredictionSet
 
 # The outcome differs by site at this level, and sites explain this much of the AUC.
 _SITE_LEVEL, _MIN_GAP = 0.01, 0.02
@@ -34,27 +34,17 @@ def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
 
 
 def within_sites(cohort: CohortResult, cell: CellResult) -> Evaluation:
-    """With rows ranked only against those of their own site."""
-    own = cell.predictions
-    design = replace(own.design, stratum=_sites(cohort)[1])
-    return Evaluation(PredictionSet(design, own.y_pred, own.scores, own.kind))
+    """Evaluates the cell with rows ranked only against those of their own site."""
+    design = replace(cell.predictions.design, stratum=_sites(cohort)[1])
+    return Evaluation(replace(cell.predictions, design=design, n_terms=None))
 
 
 def is_confounded(cohort: CohortResult) -> bool:
-    """The outcome differs by site, and the leader owes some of its AUC to telling sites apart."""
-    from scipy.special import chdtrc
-
+    """Whether the outcome differs by site, and the leader owes some AUC to telling sites apart."""
     if cohort.rows.sites is None or cohort.design.scheme == "sites" or not cohort.ranked:
         return False
     rows, leader = np.unique(cohort.tested), cohort.ranked[0]
-    site, y = (
-        np.unique(x[rows], return_inverse=True)[1] for x in (cohort.rows.sites, cohort.rows.y)
-    )
-    table = np.zeros((site.max() + 1, y.max() + 1))
-    np.add.at(table, (site, y), 1)
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(rows)
-    statistic = (np.square(table - expected) / expected).sum()
-    differs = chdtrc(site.max() * y.max(), statistic) < _SITE_LEVEL
+    differs = independence_p(cohort.rows.sites[rows], cohort.outcome.truth(rows)) < _SITE_LEVEL
     if not differs or np.isnan(auc := leader.estimate("auc").value):
         return False
     # Where each site holds one class there is no figure within sites at all.

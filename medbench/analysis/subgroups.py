@@ -26,19 +26,11 @@ class Level(NamedTuple):
 
     @property
     def n_events(self) -> int:
-        """Without a positive class, the patients outside the commonest one."""
-        design = self.evaluation.design
-        counts = design.patients_by_truth[0]
-        if design.positive is None:
-            return int(self.n_patients - counts.max())
-        return int(counts[design.positive])
+        return self.evaluation.design.n_events
 
     @property
     def is_large_enough(self) -> bool:
-        design = self.evaluation.design
-        positives, negatives = design.patients_by_truth
-        rarer = np.minimum(positives, negatives)[design.scored_classes].max()
-        return bool(rarer >= MIN_EVENTS)
+        return self.evaluation.design.n_rarer >= MIN_EVENTS
 
     def estimate(self, measure: str) -> Estimate:
         return self.evaluation.estimate(measure) if self.is_large_enough else Estimate()

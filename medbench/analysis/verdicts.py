@@ -23,18 +23,18 @@ class Baseline(NamedTuple):
 
 def chance_level(cohort: CohortResult, measure: str) -> float | None:
     """What always naming one class scores, on the measures for which that is a fair bar."""
-    counts = np.bincount(cohort.design.y_true)
-    if np.count_nonzero(counts) < 2:
+    truth = cohort.design.truth
+    if truth.n_present < 2:
         return None
     return {
-        "accuracy": max(cohort.baseline_accuracy, counts.max() / counts.sum()),
-        "balanced_accuracy": 1 / np.count_nonzero(counts),
+        "accuracy": max(cohort.baseline_accuracy, truth.totals.max() / truth.totals.sum()),
+        "balanced_accuracy": 1 / truth.n_present,
         "auc": 0.5,
     }.get(measure)
 
 
 def against_baseline(cohort: CohortResult) -> Baseline | None:
-    """The chance that any cell beats it by luck is held over all the cells together."""
+    """Sets the cells against chance, with the risk of a lucky win held over them all."""
     cells, within = cohort.ranked, None
     measure = cohort.metric if chance_level(cohort, cohort.metric) else "balanced_accuracy"
     evaluations = [cell.evaluation for cell in cells]
@@ -50,7 +50,7 @@ def against_baseline(cohort: CohortResult) -> Baseline | None:
 
 
 def against_permutations(cohort: CohortResult) -> float:
-    """The leader was picked as the best of several, so it is set against each shuffle's best."""
+    """The leader's p-value against each shuffle's best cell, since it too was picked as best."""
     best = np.fmax.reduce([cell.permuted for cell in cohort.ranked])
     return permutation_p(cohort.value(cohort.ranked[0]), best)
 
@@ -65,7 +65,7 @@ class Drop(NamedTuple):
 
 
 def external_drop(internal: CohortResult, external: CohortResult) -> Drop | None:
-    """Of the cell that led in cross-validation, which is the one that a user would take."""
+    """The fall of the cell that led in cross-validation, which is the one a user would take."""
     metric, level = external.metric, chance_level(external, external.metric)
     if not internal.ranked or level is None:
         return None

@@ -24,6 +24,8 @@ class Classifier(Method, ABC):
     role: ClassVar[str] = "classifier"
     # Each class's score is a least-squares fit to targets of +1 and −1.
     fits_least_squares: ClassVar[bool] = False
+    # What a saved model holds of the training rows, if enough to work some of them out.
+    rows_kept: ClassVar[str] = ""
 
     n_classes_: int = fitted()
     present_: Annotated[Ints, "classes"] = fitted()
@@ -48,6 +50,11 @@ class Classifier(Method, ABC):
     def gives_scores(self) -> bool:
         """False if the outputs only mark the predicted class, and so cannot rank the rows."""
         return True
+
+    @property
+    def picks_its_penalty(self) -> bool:
+        """Whether an option leaves the penalty to the training rows' marginal likelihood."""
+        return False
 
     @property
     def score_scale(self) -> ScoreScale:

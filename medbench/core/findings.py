@@ -18,6 +18,8 @@ class Finding(Saved, tag="finding"):
     level: Literal["note", "caveat", "stop"] = "note"
     # For a hazard in the data: the dataset keys that state its likelier reading, for `init`.
     fix: Options = field(default_factory=dict, compare=False)
+    # The hazard itself, in one sentence and without advice, for `init` to quote.
+    cause: str = ""
 
 
 class StopError(DataError):

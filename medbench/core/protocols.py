@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol, Self, runtime_checkable
 
 from medbench.core.arrays import Floats, Ints, Texts
+from medbench.core.equation import LinearForm
+from medbench.core.options import Options
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import Saved
@@ -53,3 +55,29 @@ class Explains(Protocol):
         The engine calls it on one extra fit to all rows. Class codes are positions in
         `present_`, and `data` is coded likewise.
         """
+
+
+@runtime_checkable
+class IsLinear(Protocol):
+    def linear_form(self) -> LinearForm:
+        """The weights of its log odds, from which come its equation and its calculator."""
+
+
+@runtime_checkable
+class IsAdditive(Protocol):
+    intercept_: Floats
+
+    def contributions(self, X: Floats) -> tuple[Floats, Floats]:
+        """Each column's part in the log odds (rows × classes × columns), and the remainder."""
+
+    def levels_with_effects(self, column: int) -> set[int]:
+        """The codes of a category's levels that have a term of their own."""
+
+    def calculator_tables(self) -> Options:
+        """The arrays from which the calculator's script computes the log odds."""
+
+
+@runtime_checkable
+class Describes(Protocol):
+    def describe(self, class_names: Sequence[object] | None = None) -> str:
+        """The whole fitted model as text, such as a tree."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, Texts
 from medbench.core.state import Saved
+from medbench.core.truth import Truth
 
 UNLABELLED = -1
 
@@ -88,9 +89,12 @@ class Samples:
             weights=None if self.weights is None else self.weights[rows],
         )
 
+    @property
+    def known(self) -> Bools:
+        return np.not_equal(self.y, UNLABELLED)
+
     def labelled(self) -> Self:
-        known = self.y != UNLABELLED
-        return self if np.count_nonzero(known) == len(known) else self.take(known)
+        return self if (known := self.known).all() else self.take(known)
 
     def class_counts(self) -> Ints:
         return np.bincount(self.y - UNLABELLED, minlength=self.n_classes + 1)[1:]
@@ -106,3 +110,15 @@ class Samples:
     def targets(self) -> Floats:
         """T: +1 in each row's own class and −1 in the others."""
         return (2 * np.eye(self.n_classes + 1, self.n_classes) - 1).take(self.y, axis=0)
+
+    def truth(self, positive: int | None = None) -> Truth:
+        """These rows' classes and weights. Only the labelled ones may be measured."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return Truth(self.y, weights, self.n_classes, positive)
+
+    def with_classes_balanced(self) -> Self:
+        """These rows, weighted so that each class has the same total."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        totals = np.bincount(self.y - UNLABELLED, weights, self.n_classes + 1)[1:]
+        by_class = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
+        return replace(self, weights=weights * np.append(by_class, 1.0)[self.y])

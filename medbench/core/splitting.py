@@ -136,23 +136,22 @@ def hide_labels(y: Ints, share: float, rng: np.random.Generator) -> Ints:
     return visible
 
 
-def shuffle_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
-    """Break the link between rows and labels, and keep the one between a group's labels."""
-    known = np.flatnonzero(y != UNLABELLED)
-    labels, shuffled = y[known], y.copy()
+def shuffled_rows(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """For each row, the row whose outcome it takes. A group's outcomes move together."""
+    known, donors = np.flatnonzero(y != UNLABELLED), np.arange(len(y))
     if groups is None:
-        shuffled[known] = rng.permutation(labels)
-        return shuffled
+        donors[known] = rng.permutation(known)
+        return donors
     _, first, unit, sizes = np.unique(
         groups[known], return_index=True, return_inverse=True, return_counts=True
     )
-    mixed = np.bincount(unit, labels != labels[first][unit]) > 0
-    of_group = labels[first]
+    of_group = known[first]
+    mixed = np.bincount(unit, y[known] != y[of_group][unit]) > 0
     of_group[~mixed] = rng.permutation(of_group[~mixed])
-    shuffled[known] = of_group[unit]
+    donors[known] = of_group[unit]
     # Mixed groups swap their whole sets of labels with mixed groups of the same size.
-    rows, labels, unit = known[mixed[unit]], labels[mixed[unit]], unit[mixed[unit]]
+    rows, unit = known[mixed[unit]], unit[mixed[unit]]
     source = np.lexsort((unit, sizes[unit]))
     target = np.lexsort((rng.random(len(unit)), rng.permutation(len(sizes))[unit], sizes[unit]))
-    shuffled[rows[target]] = labels[source]
-    return shuffled
+    donors[rows[target]] = rows[source]
+    return donors

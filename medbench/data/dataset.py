@@ -7,8 +7,9 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
+from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
-from medbench.core.splitting import holdout
+from medbench.core.splitting import count_units, holdout
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,7 @@ class RowFlow:
 class Dataset:
     name: str
     samples: Samples
-    classes: tuple[str, ...]
-    positive: int | None
+    outcome: Outcome
     # Each row's position among its own file's data rows, from 0.
     rows: Ints
     # The file's own count of columns, which is all that identifies those of a bare matrix.
@@ -46,6 +46,22 @@ class Dataset:
     flow: RowFlow = field(default_factory=RowFlow)
     # Tells that two datasets are the same rows, whichever features and classes each one uses.
     source_checksum: str = ""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outcome.classes
+
+    @property
+    def positive(self) -> int | None:
+        return self.outcome.positive
+
+    def count_patients(self, rows: Bools) -> int:
+        """Counts those with a labelled row among these. Without groups, each row is one."""
+        groups = self.samples.groups
+        return count_units(self.outcome.strata[rows], None if groups is None else groups[rows])
+
+    def patients_by_class(self) -> list[int]:
+        return [self.count_patients(self.outcome.y == code) for code in range(len(self.classes))]
 
     @property
     def has_own_test_set(self) -> bool:
@@ -76,11 +92,12 @@ class Dataset:
         return replace(self, samples=replace(self.samples, groups=groups))
 
     def take(self, rows: Ints, reason: str = "not sampled") -> "Dataset":
-        """`reason` is why the other rows are left out."""
+        """Keeps these rows, and records the `reason` for leaving out the others."""
         return replace(
             self,
             flow=self.flow.without(len(self.rows) - len(rows), reason),
             samples=self.samples.take(rows),
+            outcome=self.outcome.take(rows),
             extra=None if self.extra is None else self.extra.take(rows),
             rows=self.rows[rows],
             ids=None if self.ids is None else self.ids[rows],

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from medbench.core.findings import Finding
+from medbench.data.cells.text_values import MISSING, as_text, code_text
 from medbench.data.checks.profile import examined_rows, read_column
 from medbench.data.checks.site_column import SITE_NAME, are_patients
 from medbench.data.columns.features import WIDE
 from medbench.data.columns.roles import Roles, holds
-from medbench.data.columns.text_values import MISSING, as_text, code_text
 from medbench.data.readers.image_folder import IMAGE_SUFFIXES
 from medbench.data.table import Table
 

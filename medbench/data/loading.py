@@ -8,8 +8,11 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
+from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.data.catalogue import CATALOGUE
+from medbench.data.cells.numbers import readings
+from medbench.data.cells.text_values import MISSING, missing_spellings
 from medbench.data.checks.copies import (
     find_copies,
     joined,
@@ -25,26 +28,24 @@ from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
 from medbench.data.checks.site_column import check_sites
 from medbench.data.checks.stray_repeats import with_stray_repeats_joined
+from medbench.data.checksums import source_checksum
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.labels import (
     check_classes,
     check_values_occur,
-    in_training_classes,
     read_labels,
 )
 from medbench.data.columns.missing import blanked, general_codes, own_codes
-from medbench.data.columns.numbers import readings
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
-from medbench.data.columns.predictors import category_names, features_like, training_features
+from medbench.data.columns.predictors import training_features
 from medbench.data.columns.respelling import respelled
 from medbench.data.columns.roles import Roles, assign_roles, columns_named, held_out_rows
-from medbench.data.columns.text_values import MISSING, missing_spellings
 from medbench.data.dataset import Dataset, RowFlow
-from medbench.data.fingerprint import source_checksum
 from medbench.data.opening import open_table
 from medbench.data.remedies import raise_stops
-from medbench.data.source import NO_GROUP, GroupPattern, Source, by_column
+from medbench.data.schema import FileLayout, Schema
+from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 
 
@@ -124,8 +125,9 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     return Dataset(
         name=title,
         samples=Samples(features.X, labels.y, len(labels.classes), columns),
-        classes=labels.classes,
-        positive=positive_code(labels.classes, positive),
+        outcome=Outcome(
+            classes=labels.classes, positive=positive_code(labels.classes, positive), y=labels.y
+        ),
         rows=rows,
         file_width=table.width,
         held_out=held_out_rows(table, roles.of["split"]) if "split" in roles.of else None,
@@ -142,27 +144,27 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
 def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]:
     source, roles, data = profile.source, profile.roles, dataset.samples
     assert source.test is not None
-    label, missing = source.test.label or roles.of["label"], _missing(source)
-    verbatim = [*category_names(data.columns), *roles.of.values()]
-    verbatim += [x.column for x in source.subgroups]
-    test, rows = open_table(source.test, [label], missing, source.exclude, verbatim=verbatim)
-    codes = by_column(source.missing)
-    test = blanked(test, {label: codes.get(source.label or "", ())} | codes)
-    test = respelled(test, source.detection_limits, source.mixed_decimals)
-    labels = read_labels(test, test.resolve(label, "label"), MISSING, source.classes)
-    new = features_like(
-        test, data.columns, roles.of.get("image"), missing, dataset.file_width, roles.keep
+    label = source.test.label or roles.of["label"]
+    layout = replace(FileLayout.of(source, dataset.file_width), image=roles.of.get("image"))
+    new = Schema(layout, data.columns, dataset.classes, source.label).read(
+        source.test,
+        hints=[label],
+        exclude=source.exclude,
+        verbatim=[*roles.of.values(), *(x.column for x in source.subgroups)],
     )
-    raise_stops(test.origin, source, other_coding(new, data, roles.keep))
-    y = in_training_classes(labels, dataset.classes, test)
-    own = Samples(new.X, y, data.n_classes, data.columns)
-    raise_stops(test.origin, source, feature_codes(make_profile(source, test, roles, own, missing)))
-    columns = replace(data.columns, complete=data.columns.complete and not np.isnan(new.X.sum()))
+    test, features = new.table, new.features()
+    raise_stops(test.origin, source, other_coding(features, data, roles.keep))
+    rows = Samples(features.X, new.labels(label, source.classes).y, data.n_classes, data.columns)
+    profile = make_profile(source, test, roles, rows, new.absent)
+    raise_stops(test.origin, source, feature_codes(profile))
+    X, y = np.vstack([data.X, rows.X]), np.append(data.y, rows.y)
+    columns = replace(data.columns, complete=data.columns.complete and not np.isnan(rows.X.sum()))
     return replace(
-        dataset.noting(*test.findings, *new.findings),
-        samples=Samples(np.vstack([data.X, new.X]), np.append(data.y, y), data.n_classes, columns),
-        rows=np.append(dataset.rows, rows),
-        held_out=np.arange(len(data) + len(y)) >= len(data),
+        dataset.noting(*test.findings, *features.findings),
+        samples=Samples(X, y, data.n_classes, columns),
+        outcome=replace(dataset.outcome, y=y),
+        rows=np.append(dataset.rows, new.rows),
+        held_out=np.arange(len(y)) >= len(data),
     ), test
 
 

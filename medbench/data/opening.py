@@ -8,6 +8,7 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError
 from medbench.data.catalogue import catalogue_table
+from medbench.data.cells.text_values import as_text
 from medbench.data.columns.gene_matrix import (
     join_labels,
     samples_are_columns,
@@ -17,7 +18,6 @@ from medbench.data.columns.gene_matrix import (
 )
 from medbench.data.columns.labels import check_values_occur
 from medbench.data.columns.roles import holds
-from medbench.data.columns.text_values import as_text
 from medbench.data.readers import read_table
 from medbench.data.readers.gct import CLS_ROWS
 from medbench.data.source import File, Matrix, Names, Source

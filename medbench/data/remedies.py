@@ -32,21 +32,20 @@ def drop_or_keep(name: str, keep_when: str) -> tuple[Remedy, Remedy]:
     return dropping(name), Remedy({"keep": (name,)}, keep_when)
 
 
-def stop(code: str, cause: str, *remedies: Remedy) -> Finding:
-    """The likeliest remedy comes first. `init` quotes the first sentence of the cause."""
+def stop(code: str, cause: str, *remedies: Remedy, detail: str = "") -> Finding:
+    """A stop that lists the lines which answer it. The likeliest remedy comes first."""
     lines = [
         f"  {spec_line(key, value)}  # {remedy.when}"
         for remedy in remedies
         for key, value in remedy.keys.items()
     ]
     which = "one of these lines" if len(lines) > 1 else "this line"
-    message = "\n".join([f"{cause} Add {which} to the dataset:", *lines])
-    return Finding(code, message, "stop", remedies[0].keys)
+    message = "\n".join([f"{cause} {detail}".rstrip() + f" Add {which} to the dataset:", *lines])
+    return Finding(code, message, "stop", remedies[0].keys, cause)
 
 
 def as_options(finding: Finding) -> Finding:
     """A stop for the commands that apply a saved model, which take options and no spec."""
-    cause = re.split(r" Add (?:this line|one of these lines) to the dataset:", finding.message)[0]
     missing = finding.fix.get("missing")
     options = [
         f"--missing {shlex.quote(code if name == ALL_FEATURES else f'{name}={code}')}"
@@ -58,7 +57,7 @@ def as_options(finding: Finding) -> Finding:
         remedy = " Type the limit there, or fit the model with the column under `detection_limits`."
     if "decimal" in finding.fix:
         remedy = " Add --decimal-comma or --decimal-point."
-    return replace(finding, message=cause + remedy)
+    return replace(finding, message=(finding.cause or finding.message) + remedy)
 
 
 def raise_stops(origin: str, source: Source, stops: Sequence[Finding]) -> None:

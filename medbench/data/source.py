@@ -1,5 +1,6 @@
 """The dataset keys of a spec: where a table is, and what its columns are for."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -9,13 +10,30 @@ from medbench.core.options import Count, InnerShare
 Names = tuple[str, ...]
 # Codes for all features, or for each column, where "*" stands for all features.
 Missing = Names | dict[str, Names]
+# The same as a caller may give them.
+Codes = Sequence[object] | Mapping[str, Sequence[object]]
 
 ALL_FEATURES = "*"
 NO_GROUP = "none"
+# The values of a `split` column, and the names of a folder's parts.
+TRAINING = {"train", "training", "val", "valid", "validation"}
+TESTING = {"test", "testing"}
 
 
 def by_column(missing: Missing) -> dict[str, Names]:
     return missing if isinstance(missing, dict) else {ALL_FEATURES: missing}
+
+
+def all_codes(*given: Codes) -> dict[str, Names]:
+    """Merges lists of codes, for all features or by column, into one mapping."""
+    merged: dict[str, Names] = {}
+    for codes in given:
+        for name, values in (
+            codes if isinstance(codes, Mapping) else {ALL_FEATURES: codes}
+        ).items():
+            listed = [values] if isinstance(values, str | int | float) else values
+            merged[name] = (*merged.get(name, ()), *map(str, listed))
+    return merged
 
 
 @dataclass(frozen=True, kw_only=True)

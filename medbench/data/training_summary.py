@@ -44,6 +44,11 @@ class TrainingSummary(Saved, tag="training_summary"):
     # For every category and, unless the data are wide, each number with few values.
     levels: dict[int, LevelShares]
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it counts no rows. `low` and `high` are then loose, and the rest unknown."""
+        return not self.class_counts.any()
+
     def quantile(self, probability: float) -> Floats:
         """Each column's, at the nearest stored probability."""
         return self.quantiles[:, np.abs(self.probabilities - probability).argmin()]

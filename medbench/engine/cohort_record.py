@@ -9,15 +9,15 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
-from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.checks.audit import audit
+from medbench.data.checksums import fingerprints
 from medbench.data.dataset import Dataset
 from medbench.data.participants import participants
 from medbench.data.source import Source
-from medbench.engine.keys import data_checksum, fingerprints
-from medbench.engine.schemes import Split, count_patients
-from medbench.engine.scores import column_read_by
-from medbench.records.run import Cell, Cohort, DataSummary, Rows, SplitRecord
+from medbench.engine.keys import data_checksum
+from medbench.engine.schemes import Split
+from medbench.records.run import Cell, Cohort, CohortRows, DataSummary, SplitRecord
+from medbench.spec.building import column_read_by
 from medbench.spec.entries import options_text, settings_of
 from medbench.spec.experiment import CV, DatasetEntry, ReducerEntry
 from medbench.spec.record import with_defaults
@@ -26,7 +26,7 @@ _NO_REDUCER = ReducerEntry(label="none", series="none")
 
 
 def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
-    """All that is known of it without its data."""
+    """The record of a cohort, as far as it is known without its data."""
     # A model that reads one column has one cell, whatever the reducers.
     reducers = (*entry.reducers, _NO_REDUCER)
     cells = [
@@ -48,11 +48,9 @@ def describe_cohort(
 ) -> Cohort:
     data, pool, cv = dataset.samples, splits[0].pool, cohort.cv
     is_apart = cohort.kind == "external" and not splits[0].tests_own_rows
-    tested, totals = ~pool if is_apart else pool, data.class_counts()
-    rows = Rows(
-        classes=dataset.classes,
-        positive=dataset.positive,
-        y=data.y,
+    tested, totals = ~pool if is_apart else pool, dataset.outcome.class_counts()
+    rows = CohortRows(
+        outcome=dataset.outcome,
         numbers=dataset.rows,
         ids=dataset.ids,
         groups=dataset.groups,
@@ -62,12 +60,12 @@ def describe_cohort(
     summary = DataSummary(
         checksum="" if outline else data_checksum(data),
         n_rows=int(pool.sum()),
-        n_unlabelled=int((data.y[pool] == UNLABELLED).sum()),
+        n_unlabelled=int((pool & ~dataset.outcome.known).sum()),
         n_features=len(data.columns),
         images=data.columns.image_shape is not None,
         missing=not data.columns.complete,
         categories=bool(data.columns.levels),
-        n_patients=count_patients(data, pool),
+        n_patients=dataset.count_patients(pool),
         source_checksum=dataset.source_checksum,
         fingerprints=() if outline else fingerprints(data),
     )
@@ -79,7 +77,7 @@ def describe_cohort(
         evaluation_only=splits[0].tests_own_rows,
         aggregate=source.aggregate,
         participants=participants(dataset, source, tested, pool, outline=outline),
-        splits=[_split_record(split, data, totals, cv.inner) for split in splits],
+        splits=[_split_record(split, dataset, totals, cv.inner) for split in splits],
         rebalanced=splits[0].withheld is not None and not cv.by,
         overview=_overview(dataset, cohort, splits[0]),
         findings=audit(dataset) + _small_classes(dataset, cv, splits),
@@ -87,7 +85,7 @@ def describe_cohort(
 
 
 def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
-    """Of the rows that its figures are about."""
+    """Describes the rows that the cohort's figures are about."""
     pool = split.pool
     if split.tests_own_rows or pool.all():
         return dataset.overview()
@@ -96,12 +94,12 @@ def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
     return dataset.take(np.flatnonzero(pool)).overview()
 
 
-def _split_record(split: Split, data: Samples, totals: Ints, inner: int | None) -> SplitRecord:
-    train = split.train(data)
-    if inner and inner > (units := count_patients(data, train)):
+def _split_record(split: Split, dataset: Dataset, totals: Ints, inner: int | None) -> SplitRecord:
+    train = split.train(dataset.samples)
+    if inner and inner > (units := dataset.count_patients(train)):
         raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
     # The rows that are left out are the fewer to count.
-    counts = totals - np.bincount(data.y[~train] + 1, minlength=data.n_classes + 1)[1:]
+    counts = totals - dataset.outcome.class_counts(~train)
     return SplitRecord(
         repeat=split.repeat,
         fold=split.fold,
@@ -112,10 +110,10 @@ def _split_record(split: Split, data: Samples, totals: Ints, inner: int | None) 
 
 
 def _small_classes(dataset: Dataset, cv: CV, splits: list[Split]) -> list[Finding]:
-    y, classes, folds = dataset.samples.y, dataset.classes, splits[-1].fold + 1
-    counts = np.bincount(y[splits[0].pool] + 1)[1:] if cv.scheme == "kfold" else ()
-    small = [f"{name} ({n})" for name, n in zip(classes, counts, strict=False) if n < folds]
-    tested = np.bincount(y[np.concatenate([x.test for x in splits])], minlength=len(classes))
+    outcome, classes, folds = dataset.outcome, dataset.classes, splits[-1].fold + 1
+    counts = outcome.class_counts(splits[0].pool) if cv.scheme == "kfold" else ()
+    small = [f"{name} ({n})" for name, n in zip(classes, counts, strict=False) if 0 < n < folds]
+    tested = outcome.class_counts(np.concatenate([x.test for x in splits]))
     untested = [name for name, count in zip(classes, tested, strict=True) if not count]
     notes = {
         f"With fewer rows than the {folds} folds, some test folds lack": small,

@@ -1,7 +1,6 @@
 """Keys made from content, so that changed data or code never serves an old result."""
 
 import hashlib
-import json
 import sys
 from functools import cache
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from medbench.core.arrays import CACHED_CELLS, row_blocks
 from medbench.core.beside import beside
+from medbench.core.digests import digest
 from medbench.core.errors import SpecError
 from medbench.core.plugin_loading import plugin_class
 from medbench.core.samples import Samples
@@ -21,19 +20,6 @@ from medbench.spec.record import E, entry_record
 _COMPUTING_LAYERS = ("core", "stats", "models", "reducers", "spec", "records", "engine")
 # Each plug-in file's checksum when it was first used, since Python never imports it again.
 _as_imported: dict[tuple[type, Path], str] = {}
-
-
-def digest(*parts: Any) -> str:
-    """Of arrays, records, and anything that JSON holds."""
-    state = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            state.update(f"{part.dtype.str}{part.shape}".encode())
-            state.update(np.ascontiguousarray(part).view(np.uint8).data)
-        else:
-            text = part if isinstance(part, str) else json.dumps(part, default=vars)
-            state.update(text.encode() + b"\0")
-    return state.hexdigest()[:32]
 
 
 def data_checksum(data: Samples) -> str:
@@ -49,25 +35,6 @@ def data_checksum(data: Samples) -> str:
     )
 
 
-def fingerprints(data: Samples, most: int = 64) -> tuple[str, ...]:
-    """A hash of each measured column's values in any order: the `most` smallest hashes."""
-    totals = np.zeros(len(data.columns), dtype=np.uint64)
-    for rows in row_blocks(len(data), len(totals), CACHED_CELLS):
-        # Single precision, since saving a table again may change its last digits.
-        with np.errstate(over="ignore"):
-            bits = data.X[rows].astype(np.float32).view(np.uint32).astype(np.uint64)
-        bits *= np.uint64(0x9E3779B97F4A7C15)
-        bits ^= bits >> np.uint64(29)
-        totals += bits.sum(axis=0)
-    # Columns of a few values, or of 1 to n, are alike in many datasets.
-    first = np.sort(data.X[:: len(data) // 100 + 1], axis=0)
-    steps = np.diff(first, axis=0)
-    measured = ((steps > 0).sum(axis=0) >= min(10, len(first) // 2)) & (
-        np.fmax.reduce(steps) > np.fmin.reduce(steps)
-    )
-    return tuple(f"{x:x}" for x in np.sort(totals[measured])[:most].tolist())
-
-
 @cache
 def code_version() -> str:
     files = sorted(path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py"))
@@ -77,7 +44,7 @@ def code_version() -> str:
 def entry_digest(entry: E) -> str:
     plugins = []
     for step in entry.steps:
-        if "." in step.name:
+        if step.is_plugin:
             with beside(step.folder):
                 plugins.append(plugin_version(step.name))
     return digest(entry_record(entry), *plugins)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Annotated
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
+from medbench.core.outcome import Numbering
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
@@ -22,12 +22,11 @@ class Pipeline(Saved, tag="pipeline"):
     reducer: Chain
     preparation: Chain
     model: Classifier
+    numbering: Numbering
     # The three parts of its `Decision`, in the model's class codes.
     calibrator: Calibrator | None = None
     cut: tuple[int, float] | None = None
     balance: Balance | None = None
-    # The dataset's code for each of the model's classes, if they are numbered differently.
-    class_codes: Annotated[Ints | None, "all classes"] = None
 
     @property
     def gives_probabilities(self) -> bool:
@@ -48,37 +47,25 @@ class Pipeline(Saved, tag="pipeline"):
         """What the model is given, from the user's `columns`."""
         return self.steps[-1].columns_ if self.steps else columns
 
-    def dataset_codes(self, codes: Ints) -> Ints:
-        return codes if self.class_codes is None else self.class_codes[codes]
-
-    def reported_rule(self) -> tuple[tuple[int, float] | None, Balance | None]:
-        """Its cut and its balance, for scores as `predict` gives them."""
-        cut, balance, codes = self.cut, self.balance, self.class_codes
-        if codes is None:
-            return cut, balance
-        back = np.argsort(codes)
-        return (
-            None if cut is None else (int(codes[cut[0]]), cut[1]),
-            None if balance is None else Balance(balance.weights[back], balance.offsets[back]),
-        )
+    @property
+    def reported_decision(self) -> Decision:
+        """The rule that gives the class from scores as `predict` reports them."""
+        return self.decision.on_reported_scores(self.numbering)
 
     def predict(self, prepared: Floats) -> tuple[Ints, Floats]:
         """Class codes and scores, in the dataset's order of classes."""
         y_pred, scores = self.decision(self.model.outputs(prepared))
-        if self.class_codes is not None:
-            scores = scores[:, np.argsort(self.class_codes)]
-        return self.dataset_codes(y_pred), scores
+        return self.numbering.to_dataset(y_pred), self.numbering.by_dataset_class(scores)
 
-    def test(self, prepared: Floats, y_true: Ints, columns: Columns) -> FitResult:
-        """Its predictions, with all that it can say of itself without its training rows."""
+    def test(self, prepared: Floats, columns: Columns) -> FitResult:
+        """Predicts, and records all that the pipeline can say without its training rows."""
         start = perf_counter()
         y_pred, scores = self.predict(prepared)
         seconds = perf_counter() - start
         steps, model = self.reducer.steps, self.model
-        cut, balance = self.reported_rule()
+        _, cut, balance = self.reported_decision
         size = None if model.is_constant else model.size()
         return FitResult(
-            y_true=y_true,
             y_pred=y_pred,
             scores=scores,
             probabilities=self.gives_probabilities,

@@ -4,22 +4,20 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from medbench.core.errors import DataError, FitError, UnavailableError, listing, suggestion
+from medbench.core.digests import digest
+from medbench.core.errors import DataError, FitError, UnavailableError, suggestion
 from medbench.core.protocols import Explains
-from medbench.core.samples import UNLABELLED
-from medbench.data.columns.patients import patient_codes
+from medbench.data.checks.aggregate import check_aggregate
 from medbench.data.dataset import Dataset
 from medbench.engine.cohort_record import describe_cohort, empty_cohort
 from medbench.engine.jobs import Job
-from medbench.engine.keys import code_version, data_checksum, digest, entry_digest
+from medbench.engine.keys import code_version, data_checksum, entry_digest
 from medbench.engine.schemes import Split, all_rows, make_splits, one_test_set
-from medbench.engine.scores import column_read_by, is_evaluation_only, load_entry, samples_for
+from medbench.engine.scores import is_evaluation_only, load_entry, samples_for
 from medbench.engine.task import Task
 from medbench.engine.training import is_tuned, training_settings
 from medbench.records.run import Cell, Cohort
-from medbench.spec.building import build_model, build_reducer
+from medbench.spec.building import build_model, build_reducer, column_read_by
 from medbench.spec.experiment import DatasetEntry, Experiment
 
 MAX_FITS = 5_000_000
@@ -31,7 +29,7 @@ class Plan(NamedTuple):
 
 
 def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
-    """An `outline` is only to be shown: it has no checksums of the data, and no Table 1."""
+    """Plans the run. An `outline` is only to be shown, so it has no checksums and no Table 1."""
     plan = Plan([], [])
     for stated in experiment.datasets:
         try:
@@ -61,28 +59,14 @@ def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     if dataset.positive is None and any(x.rule("") not in ("auto", "none") for x in entry.models):
         raise DataError("`threshold` is about one class, so the dataset needs `positive`.")
     if entry.source.aggregate:
-        _check_patients(dataset)
+        check_aggregate(dataset)
     # A wrong column name is the spec's error, and not one cell's.
-    for step in (x.steps[0] for x in entry.reducers if x.steps and x.steps[0].name == "columns"):
+    for step in (x.steps[0] for x in entry.reducers if x.steps):
         for choice in step.choices():
-            build_reducer(step, 0, choice).fit_samples(dataset.samples)
+            build_reducer(step, 0, choice).check_columns(dataset.samples.columns)
     for step in (model.step for model in entry.models):
         for choice in step.choices():
             build_model(step, 0, choice).check_columns(dataset.samples.columns)
-
-
-def _check_patients(dataset: Dataset) -> None:
-    if dataset.groups is None:
-        raise DataError("`aggregate` merges each patient's rows, so it needs `group`.")
-    known = dataset.samples.y != UNLABELLED
-    names, y = dataset.groups[known], dataset.samples.y[known]
-    _, first, patient = np.unique(patient_codes(names), return_index=True, return_inverse=True)
-    if len(dataset.classes) > 2 and len(mixed := np.unique(names[y != y[first][patient]])):
-        raise DataError(
-            "`aggregate` needs one class for each patient, but the rows of"
-            f" {listing(mixed.tolist())} disagree. Merge the classes into two with `classes`, or"
-            " leave out `aggregate`."
-        )
 
 
 def _check_reference(reference: str | None, cohort: Cohort) -> None:
@@ -96,7 +80,7 @@ def _check_reference(reference: str | None, cohort: Cohort) -> None:
 def _splits(
     experiment: Experiment, entry: DatasetEntry, dataset: Dataset, cohort: Cohort
 ) -> list[list[Split]]:
-    """On the true labels, and then on each permutation of them."""
+    """The splits for the true labels, and then for each permutation of them."""
     cv, seed, repeats = cohort.cv, experiment.seed, experiment.repeats
     if entry.source.aggregate and experiment.permutations:
         raise DataError(
@@ -117,7 +101,8 @@ def _jobs(
 ) -> list[Job]:
     """The cohort's jobs. Their keys are added to its cells."""
     (splits, *permuted), cv, jobs = rounds, cohort.cv, list[Job]()
-    settings = training_settings(experiment, dataset.positive, cv)
+    settings = training_settings(experiment, cv)
+    outcome = dataset.outcome.digest()
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
         """A job for each split, for cells that share a reducer. Gives each cell's keys."""
@@ -126,7 +111,7 @@ def _jobs(
         reducer, labelled, first = cells[0].reducer, cells[0].labelled, splits[0]
         data = samples_for(dataset, cells[0].model)
         rows = cohort.data if data is dataset.samples else data_checksum(data)
-        scheme = first.tests_own_rows, first.pool, first.shuffled
+        scheme = first.tests_own_rows, first.pool, first.donors, outcome
         common = digest(code_version(), rows, *scheme, entry_digest(reducer), labelled)
         # The metric matters only to a cell that is tuned, and to the default decision.
         untuned = replace(settings, metric="")
@@ -140,10 +125,12 @@ def _jobs(
         ]
         by_split = []
         for split in splits:
-            own = digest(common, f"{split.repeat} {split.fold}", split.test, split.withheld)
-            by_split.append(keys := [digest(own, model) for model in models])
+            of_split = digest(common, f"{split.repeat} {split.fold}", split.test, split.withheld)
+            by_split.append(keys := [digest(of_split, model) for model in models])
             keyed = tuple(zip(keys, (cell.model for cell in cells), strict=True))
-            task = Task(split, labelled, reducer.steps, cells[0].leaky, keyed, settings)
+            task = Task(
+                split, dataset.outcome, labelled, reducer.steps, cells[0].leaky, keyed, settings
+            )
             jobs.append(Job(data, task))
         return list(zip(cells, map(list, zip(*by_split, strict=True)), strict=True))
 

@@ -7,16 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.digests import digest
+from medbench.core.outcome import Outcome
+from medbench.core.samples import Samples
 from medbench.core.splitting import holdout, kfold
 from medbench.engine.jobs import Job
-from medbench.engine.keys import digest
 from medbench.engine.plan import Plan
 from medbench.engine.schemes import Split
-from medbench.engine.scores import column_read_by
 from medbench.engine.seeds import Purpose, generator
 from medbench.engine.shuffling import MAX_FEATURES
+from medbench.engine.task import Task
 from medbench.records.run import Cell
+from medbench.spec.building import column_read_by
 from medbench.spec.experiment import CV
 
 _MAX_REFITS, _FEWEST_FOLDS = 5, 3
@@ -29,26 +31,26 @@ _PREDICTIONS, _MAX_SHUFFLES = 30_000, 5
 
 
 def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
-    """There are none for images, or for an existing score."""
+    """The refits of one cell. Images and an existing score have none."""
     keys = set(cell.keys)
-    own = {key: job for job in plan.jobs for key, _ in job.task.models if key in keys}
-    data, task = own[cell.keys[0]]
+    by_key = {key: job for job in plan.jobs for key, _ in job.task.models if key in keys}
+    data, task = by_key[cell.keys[0]]
     if data.columns.image_shape is not None or column_read_by(cell.model) is not None:
         return []
     is_wide, seed = len(data.columns) > _WIDE, task.settings.seed
-    n_refits = min(len(own) // _FITS_A_REFIT or 1, _MAX_REFITS) if is_wide else _MAX_REFITS
-    candidates = [own[key].task.split for key in cell.keys]
+    n_refits = min(len(by_key) // _FITS_A_REFIT or 1, _MAX_REFITS) if is_wide else _MAX_REFITS
+    candidates = [by_key[key].task.split for key in cell.keys]
     if cv.scheme == "fixed":
         candidates = candidates[:1]
     elif cv.scheme != "holdout":
         candidates = [split for split in candidates if split.repeat == 0]
         if not cv.by:
             n_folds = min(max(n_refits, _FEWEST_FOLDS), len(candidates))
-            candidates = _folds(data, task.split, n_folds, seed)
+            candidates = _folds(data, task, n_folds, seed)
     splits, n_rows = [], 0
     for split in candidates[:n_refits]:
         if n_rows < _ENOUGH_ROWS:
-            splits.append(_thinned(split, data, seed))
+            splits.append(_thinned(split, task.outcome, seed))
             n_rows += len(splits[-1].test)
     each = n_rows * min(len(data.columns), MAX_FEATURES)
     shuffles = 1 if is_wide else int(np.clip(_PREDICTIONS // each, 1, _MAX_SHUFFLES))
@@ -60,19 +62,19 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
     return jobs
 
 
-def _folds(data: Samples, like: Split, count: int, seed: int) -> list[Split]:
-    """Fewer and larger than the run's, so that they cost less and have rows to shuffle."""
-    rows = np.flatnonzero(like.pool & (data.y != UNLABELLED)).astype(np.int32)
+def _folds(data: Samples, task: Task, count: int, seed: int) -> list[Split]:
+    """Folds that are fewer and larger than the run's, to cost less and have rows to shuffle."""
+    rows = np.flatnonzero(task.split.pool & task.outcome.known).astype(np.int32)
     groups = None if data.groups is None else data.groups[rows]
-    folds = kfold(data.y[rows], groups, count, generator(seed, Purpose.IMPORTANCE))
-    return [Split(0, at, rows[fold.test], like.pool) for at, fold in enumerate(folds)]
+    folds = kfold(task.outcome.strata[rows], groups, count, generator(seed, Purpose.IMPORTANCE))
+    return [Split(0, at, rows[fold.test], task.split.pool) for at, fold in enumerate(folds)]
 
 
-def _thinned(split: Split, data: Samples, seed: int) -> Split:
-    """The test rows that are left out are still not trained on."""
+def _thinned(split: Split, outcome: Outcome, seed: int) -> Split:
+    """The split with fewer test rows. Those that are left out are still not trained on."""
     if (excess := len(split.test) - 2 * _ENOUGH_ROWS) <= 0:
         return split
     rng = generator(seed, Purpose.IMPORTANCE, 1)
-    kept = holdout(data.y[split.test], None, excess, rng).train
+    kept = holdout(outcome.strata[split.test], None, excess, rng).train
     withheld = split.test if split.withheld is None else np.append(split.test, split.withheld)
     return replace(split, test=split.test[kept], withheld=withheld)

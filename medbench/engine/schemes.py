@@ -13,7 +13,7 @@ from medbench.core.splitting import (
     fold_numbers,
     holdout,
     rebalancing_rows,
-    shuffle_labels,
+    shuffled_rows,
 )
 from medbench.data.dataset import Dataset
 from medbench.engine.seeds import Purpose, generator
@@ -22,14 +22,15 @@ from medbench.spec.experiment import CV, DEFAULT_FOLDS
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Training rows are derived, so that leave-one-out does not hold n² row numbers."""
+    """One test set. Its training rows are derived, so leave-one-out holds no n² row numbers."""
 
     repeat: int
     fold: int
     test: Ints
-    # The rows that may be trained on, and labels that replace the data's own.
+    # The rows that may be trained on.
     pool: Bools
-    shuffled: Ints | None = None
+    # Under a permutation of the labels: for each row, the row whose outcome it takes.
+    donors: Ints | None = None
     # Rows that are neither trained on nor tested: the unlabelled ones of a site that is left out,
     # or those that keep the classes' counts level under leave-one-out.
     withheld: Ints | None = None
@@ -47,11 +48,6 @@ class Split:
         return train
 
 
-def count_patients(data: Samples, rows: Bools) -> int:
-    """Among the labelled rows. Without groups, each row is one."""
-    return count_units(data.y[rows], None if data.groups is None else data.groups[rows])
-
-
 def training_pool(dataset: Dataset, cv: CV) -> Bools:
     if dataset.held_out is None or (dataset.from_catalogue and cv.scheme != "fixed"):
         return np.ones(len(dataset.samples), dtype=bool)
@@ -64,45 +60,45 @@ def all_rows(dataset: Dataset, cv: CV) -> Split:
 
 
 def one_test_set(dataset: Dataset) -> Split:
-    known = dataset.samples.y != UNLABELLED
+    known = dataset.outcome.known
     return Split(0, 0, np.flatnonzero(known).astype(np.int32), known, tests_own_rows=True)
 
 
 def make_splits(
     dataset: Dataset, cv: CV, seed: int, repeats: int, permutation: int | None = None
 ) -> list[Split]:
-    pool, y, groups = training_pool(dataset, cv), dataset.samples.y, dataset.samples.groups
-    shuffled = None
+    pool, y, groups = training_pool(dataset, cv), dataset.outcome.strata, dataset.samples.groups
+    donors = None
     if permutation is not None:
-        rng = generator(seed, Purpose.SHUFFLE, permutation)
-        y = shuffled = y.copy()
+        rng, donors = generator(seed, Purpose.SHUFFLE, permutation), np.arange(len(y))
         # Apart, so that not even a test row's label reaches training.
         for part in (pool, ~pool) if not pool.all() else (pool,):
-            y[part] = shuffle_labels(y[part], None if groups is None else groups[part], rng)
+            order = shuffled_rows(y[part], None if groups is None else groups[part], rng)
+            donors[part] = donors[part][order]
+        y = y[donors]
+    known = dataset.outcome.known
 
     def withheld(tests: list[Ints], rng: np.random.Generator) -> Sequence[Ints | None]:
         if cv.scheme == "loo" and cv.by and (sites := dataset.sites) is not None:
-            return [
-                np.flatnonzero(pool & (y == UNLABELLED) & (sites == sites[x[0]])) for x in tests
-            ]
-        known = np.where(pool, y, UNLABELLED)
+            return [np.flatnonzero(pool & ~known & (sites == sites[x[0]])) for x in tests]
+        trainable = np.where(pool, y, UNLABELLED)
         # As many folds as patients is leave-one-out by another name.
-        if cv.scheme in ("loo", "kfold") and len(tests) == count_units(known, groups):
-            return rebalancing_rows(known, groups, tests, rng)
+        if cv.scheme in ("loo", "kfold") and len(tests) == count_units(trainable, groups):
+            return rebalancing_rows(trainable, groups, tests, rng)
         return [None] * len(tests)
 
     splits = []
     for repeat in range(repeats):
         tests = _test_sets(dataset, y, pool, cv, rng := generator(seed, Purpose.SPLIT, repeat))
         for fold, (test, rows) in enumerate(zip(tests, withheld(tests, rng), strict=True)):
-            splits.append(Split(repeat, fold, test.astype(np.int32), pool, shuffled, rows))
+            splits.append(Split(repeat, fold, test.astype(np.int32), pool, donors, rows))
     return splits
 
 
 def _test_sets(
     dataset: Dataset, y: Ints, pool: Bools, cv: CV, rng: np.random.Generator
 ) -> list[Ints]:
-    known, all_groups = y != UNLABELLED, dataset.samples.groups
+    known, all_groups = dataset.outcome.known, dataset.samples.groups
     if cv.scheme == "fixed":
         if dataset.held_out is None:
             raise DataError("`scheme: fixed` needs a test set: add `test` or `split`.")

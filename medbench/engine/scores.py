@@ -5,17 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from medbench.core.errors import DataError
-from medbench.core.protocols import ReadsColumn
 from medbench.core.samples import Samples
 from medbench.data.dataset import Dataset
 from medbench.data.loading import load_dataset
-from medbench.spec.building import build_model
+from medbench.spec.building import column_read_by
 from medbench.spec.experiment import DatasetEntry, ModelEntry
-
-
-def column_read_by(entry: ModelEntry) -> str | None:
-    model = build_model(entry.step, 0) if entry.step.name == "score" else None
-    return model.input_column() if isinstance(model, ReadsColumn) else None
 
 
 def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
@@ -31,7 +25,7 @@ def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
     scored = ~np.any([np.isnan(_column(dataset, name).X[:, 0]) for name in columns], axis=0)
     if not scored.all():
         dataset = dataset.take(np.flatnonzero(scored), "without a score")
-        if not dataset.samples.class_counts().all():
+        if not dataset.outcome.class_counts().all():
             raise DataError("The rows that have a score do not hold both classes.")
     all_tested = is_evaluation_only(entry, dataset)
     models = tuple(_settled(model, dataset, all_tested) for model in entry.models)

@@ -1,5 +1,7 @@
 """Predicts held-out rows again with one feature shuffled among them, for each feature in turn."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
@@ -19,7 +21,7 @@ _VERY_MANY = 5_000
 def shuffled_fit(
     pipeline: Pipeline, train: Samples, X: Floats, test: Ints, shuffles: int, seed: int
 ) -> ShuffledFit:
-    """X holds the dataset's rows `test`."""
+    """Predicts X, which holds the dataset's rows `test`, with each feature shuffled in turn."""
     # Steps that keep the columns apart run once. A feature's columns then move together.
     head, tail = split_chain(pipeline.steps)
     owners, X = sources(head.steps, len(train.columns)), head.apply(X)
@@ -51,8 +53,8 @@ def shuffled_fit(
 
 
 def _screened(train: Samples, features: Ints) -> Ints:
-    """By the training rows alone: held-out labels would pick what merely fits them."""
+    """Picks features by the training rows alone: held-out labels would pick what fits them."""
     X = train.X if len(features) == len(train.columns) else train.X[:, features]
-    rows = Samples(X, train.y, train.n_classes, train.columns.take(features))
+    rows = replace(train, X=X, columns=train.columns.take(features))
     count = _N_SCREENED // 2 if len(features) > _VERY_MANY else _N_SCREENED
     return features[Anova(k=count).fit_samples(rows).selected_]

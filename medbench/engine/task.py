@@ -13,10 +13,11 @@ from threadpoolctl import ThreadpoolController
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import MedbenchError
+from medbench.core.outcome import Outcome
 from medbench.core.plugin_loading import plugin_class
 from medbench.core.protocols import Converges, Explains, Selects, Staged
-from medbench.core.samples import UNLABELLED, Samples
-from medbench.core.splitting import hide_labels
+from medbench.core.samples import Samples
+from medbench.core.truth import Truth
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
@@ -34,6 +35,7 @@ _MAX_ROWS_FOR_TRAIN_ACCURACY = 5_000
 @dataclass(frozen=True, eq=False)
 class Task:
     split: Split
+    outcome: Outcome
     labelled: float
     steps: tuple[Step, ...]
     leaky: bool
@@ -59,23 +61,22 @@ def _controller(plugins: frozenset[tuple[str, str | None]]) -> Any:
 
 
 def one_thread(*steps: Step) -> AbstractContextManager[Any]:
-    """Makes times comparable, and results independent of the machine's core count."""
-    plugins = frozenset((step.name, step.folder) for step in steps if "." in step.name)
+    """Holds BLAS to one thread, so that neither times nor results depend on the core count."""
+    plugins = frozenset((step.name, step.folder) for step in steps if step.is_plugin)
     limiter: AbstractContextManager[Any] = _controller(plugins).limit(limits=1)
     return limiter
 
 
 def run_task(data: Samples, task: Task) -> dict[str, TaskResult]:
     # Workers get memory maps, and that subclass slows every small operation.
-    y = data.y if task.split.shuffled is None else task.split.shuffled
-    data = replace(data, X=np.asarray(data.X), y=np.asarray(y))
+    data = replace(data, X=np.asarray(data.X), y=np.asarray(data.y))
     with one_thread(*task.steps, *(entry.step for _, entry in task.models)):
         runner = cache(partial(_SplitRunner, data, task))
         return {key: _guarded(runner, entry) for key, entry in task.models}
 
 
 def _guarded(runner: Callable[[], "_SplitRunner"], entry: ModelEntry) -> TaskResult:
-    """One cell's failure must not stop the others."""
+    """Runs one model, and turns any error into a result so that the other cells go on."""
     with warnings.catch_warnings(record=True) as caught:
         try:
             result = runner().run(entry)
@@ -92,18 +93,24 @@ class _SplitRunner:
     def __init__(self, data: Samples, task: Task) -> None:
         split, seed, steps = task.split, task.settings.seed, task.steps
         self.task, self.leaky_reducer, self.shared_seconds = task, Chain(), task.rowwise_seconds
+        outcome = task.outcome if split.donors is None else task.outcome.take(split.donors)
         if task.leaky:
             start = perf_counter()
             reducers = [build_reducer(step, seed) for step in steps]
-            self.leaky_reducer = fit_chain(reducers, data.take(split.pool))[0]
+            self.leaky_reducer = fit_chain(reducers, outcome.for_fitting(data).take(split.pool))[0]
             data, steps = self.leaky_reducer.transform_samples(data), ()
             self.shared_seconds += perf_counter() - start
-        train = data.take(split.train(data))
+        train = split.train(data)
+        outcome = outcome.take(train)
         if task.labelled < 1:
             rng = generator(seed, Purpose.HIDE, split.repeat, split.fold)
-            train = replace(train, y=hide_labels(train.y, task.labelled, rng))
+            outcome = outcome.with_labels_hidden(task.labelled, rng)
         self.trainer = Trainer(
-            train, steps, task.settings, fit_seed(seed, split.repeat, split.fold)
+            data.take(train),
+            outcome,
+            steps,
+            task.settings,
+            fit_seed(seed, split.repeat, split.fold),
         )
         self.test = data.take(split.test)
 
@@ -112,7 +119,7 @@ class _SplitRunner:
         pipeline, model = fitted.pipeline, fitted.pipeline.model
         if not len(self.test):
             rows, present = fitted.rows.compacted()
-            present = pipeline.dataset_codes(present)
+            present = pipeline.numbering.to_dataset(present)
             if isinstance(model, Explains) and not model.is_constant:
                 return Explanation(present, model.explain(rows))
             return Explanation(present, [])
@@ -122,9 +129,9 @@ class _SplitRunner:
         start = perf_counter()
         X = pipeline.prepare(self.test.X)
         prepare_seconds = perf_counter() - start
-        result = pipeline.test(X, self.test.y, self.test.columns)
-        if self.task.split.shuffled is not None:
-            return result
+        result = pipeline.test(X, self.test.columns)
+        if (donors := self.task.split.donors) is not None:
+            return replace(result, donors=donors[self.task.split.test])
         reducer = self.leaky_reducer if self.task.leaky else pipeline.reducer
         selected = reducer.selection()
         if isinstance(model, Selects) and not model.is_constant:
@@ -142,23 +149,21 @@ class _SplitRunner:
 
 
 def _train_accuracy(fitted: Fitted) -> float:
-    rows, pipeline = fitted.rows, fitted.pipeline
-    if (scores := pipeline.model.training_outputs()) is not None:
-        return float(np.mean(pipeline.decision(scores)[0] == rows.y))
-    known = np.flatnonzero(rows.y != UNLABELLED)
-    if len(known) > _MAX_ROWS_FOR_TRAIN_ACCURACY:
-        known = np.random.default_rng(0).choice(known, _MAX_ROWS_FOR_TRAIN_ACCURACY, replace=False)
-    if len(known) < len(rows):
-        rows = rows.take(known)
-    return float(np.mean(pipeline.decision(pipeline.model.outputs(rows.X))[0] == rows.y))
+    rows, pipeline = fitted.rows.labelled(), fitted.pipeline
+    if (scores := pipeline.model.training_outputs()) is None:
+        if len(rows) > _MAX_ROWS_FOR_TRAIN_ACCURACY:
+            rng = np.random.default_rng(0)
+            rows = rows.take(rng.choice(len(rows), _MAX_ROWS_FOR_TRAIN_ACCURACY, replace=False))
+        scores = pipeline.model.outputs(rows.X)
+    return Truth.unweighted(rows.y, rows.n_classes).accuracy(pipeline.decision(scores)[0])
 
 
 def _with_iterations(result: FitResult, pipeline: Pipeline, X: Floats) -> FitResult:
     model = pipeline.model
-    present = pipeline.dataset_codes(model.present_)
+    numbering = pipeline.numbering.among(model.present_)
     staged = model.staged_predictions(X) if isinstance(model, Staged) else None
     return replace(
         result,
         curve=model.curve().astype(np.float32) if isinstance(model, Converges) else None,
-        staged=None if staged is None else present[staged].astype(np.int16),
+        staged=None if staged is None else numbering.to_dataset(staged).astype(np.int16),
     )

@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
 from medbench.core.grid_scores import grid_scores
 from medbench.core.method import Needs
 from medbench.core.options import Options
+from medbench.core.outcome import Outcome
 from medbench.core.reducer import Reducer
-from medbench.core.samples import UNLABELLED, Samples
-from medbench.core.splitting import Fold, by_first_appearance, count_units, kfold
+from medbench.core.samples import Samples
+from medbench.core.splitting import Fold, count_units, kfold
+from medbench.core.truth import Truth
 from medbench.engine.decisions import DecisionPlan
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
@@ -30,7 +32,6 @@ from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelE
 class Settings:
     seed: int
     metric: str
-    positive: int | None
     inner: int | None
     robust: bool = False
 
@@ -51,9 +52,9 @@ class Fitted(NamedTuple):
     reduce_seconds: float
 
 
-def training_settings(experiment: Experiment, positive: int | None, cv: CV) -> Settings:
+def training_settings(experiment: Experiment, cv: CV) -> Settings:
     robust = experiment.prepare == "robust"
-    return Settings(experiment.seed, experiment.metric, positive, cv.inner, robust)
+    return Settings(experiment.seed, experiment.metric, cv.inner, robust)
 
 
 def is_tuned(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
@@ -61,16 +62,20 @@ def is_tuned(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
 
 
 class Trainer:
-    """It holds training rows only, so nothing that it does can see a test row."""
+    """Fits models to one training set. It holds no test row, so nothing here can see one."""
 
     def __init__(
-        self, data: Samples, steps: tuple[Step, ...], settings: Settings, seed: int
+        self,
+        data: Samples,
+        outcome: Outcome,
+        steps: tuple[Step, ...],
+        settings: Settings,
+        seed: int,
     ) -> None:
-        # The classes get an order that their names cannot change, with the positive one last.
-        y, self.class_codes = by_first_appearance(data.y, data.n_classes, last=settings.positive)
-        if settings.positive is not None:
-            settings = replace(settings, positive=data.n_classes - 1)
-        self.data, self.steps, self.settings, self.seed = replace(data, y=y), steps, settings, seed
+        self.numbering = outcome.model_numbering()
+        self.outcome = outcome.renumbered(self.numbering)
+        self.data = self.outcome.for_fitting(data)
+        self.steps, self.settings, self.seed = steps, settings, seed
         self.variants = list(product(*(step.choices(settings.seed) for step in steps)))
         self._reduced: dict[int, Stage] = {}
         self._prepared: dict[tuple[int, Needs], Stage] = {}
@@ -90,7 +95,7 @@ class Trainer:
         else:
             decision, tune_seconds = plan.fit(None, None), 0.0
         reduced, prepared = self._stages(variant, _needs(model, entry))
-        rows = _weighted(prepared.output, entry)
+        rows = _weighted(prepared.output, model, entry)
         start = perf_counter()
         model.fit_samples(rows)
         seconds = perf_counter() - start, tune_seconds, reduced.seconds + prepared.seconds
@@ -103,16 +108,15 @@ class Trainer:
         chosen |= choice | ({} if model.is_constant else model.chosen())
         if decision.cut is not None:
             chosen["threshold"] = decision.cut[1]
-        pipeline = Pipeline(reduced.chain, prepared.chain, model, *decision, self.class_codes)
+        pipeline = Pipeline(reduced.chain, prepared.chain, model, self.numbering, *decision)
         return Fitted(pipeline, rows, chosen, *seconds)
 
     def _plan(self, entry: ModelEntry, model: Classifier) -> DecisionPlan:
-        settings = self.settings
-        return DecisionPlan(entry, model, settings.metric, self._counts, settings.positive)
+        return DecisionPlan(entry, model, self.settings.metric, self._truth)
 
     @cached_property
-    def _counts(self) -> Ints:
-        return self.data.class_counts()
+    def _truth(self) -> Truth:
+        return self.data.truth(self.outcome.positive).take(self.data.known)
 
     def _fit_reducer(self, variant: int, data: Samples) -> Stage:
         start, values = perf_counter(), zip(self.steps, self.variants[variant], strict=True)
@@ -139,8 +143,9 @@ class Trainer:
         return kfold(self.data.y, self.data.groups, count, generator(self.seed, Purpose.INNER))
 
     @cached_property
-    def _inner_truth(self) -> Ints:
-        return np.concatenate([self.data.y[fold.test] for fold in self._folds])
+    def _inner_truth(self) -> Truth:
+        tested = np.concatenate([fold.test for fold in self._folds])
+        return self.data.truth(self.outcome.positive).take(tested)
 
     def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, Options, Floats]:
         """The best reducer variant and model options, with their out-of-fold scores."""
@@ -162,9 +167,9 @@ class Trainer:
                 batches += [(variant, (needs, [x])) for x in indices if len(indices) > 1]
                 continue
             plans = [self._plan(entry, models[x]) for x in indices]
-            own = losses(plans, scores, self._inner_truth, fold)
-            best = own.index(min(own))
-            leaders.append(((own[best], variant, indices[best]), scores[best].copy()))
+            of_each = losses(plans, scores, self._inner_truth, fold)
+            best = of_each.index(min(of_each))
+            leaders.append(((of_each[best], variant, indices[best]), scores[best].copy()))
         if not leaders:
             raise failures[0]
         ((loss, _), variant, index), held_out = min(leaders, key=lambda leader: leader[0])
@@ -177,10 +182,10 @@ class Trainer:
     def _out_of_fold(
         self, models: list[Classifier], needs: Needs, variant: int, entry: ModelEntry
     ) -> Floats:
-        """Every step is refitted inside each inner fold."""
-        usable = (self.data.y != UNLABELLED) | needs.unlabelled
+        """Each model's held-out scores. Every step is refitted inside each inner fold."""
+        usable = self.data.known | needs.unlabelled
         folds = [Fold(fold.train[usable[fold.train]], fold.test) for fold in self._folds]
-        data = _weighted(self.data, entry)
+        data = _weighted(self.data, models[0], entry)
         if not self.steps and not self._preparation(needs, data):
             return np.concatenate(grid_scores(models, data, folds), axis=1)
         scores = []
@@ -201,9 +206,7 @@ def _needs(model: Classifier, entry: ModelEntry) -> Needs:
     return replace(model.needs, scale=entry.scale or model.needs.scale, weights=False)
 
 
-def _weighted(data: Samples, entry: ModelEntry) -> Samples:
-    if entry.class_weight is None:
-        return data
-    counts = data.class_counts()
-    by_class = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
-    return replace(data, weights=np.where(data.y == UNLABELLED, 1.0, by_class[data.y]))
+def _weighted(data: Samples, model: Classifier, entry: ModelEntry) -> Samples:
+    if entry.class_weight:
+        return data.with_classes_balanced()
+    return data if data.weights is None or model.needs.weights else replace(data, weights=None)

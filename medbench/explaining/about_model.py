@@ -20,16 +20,15 @@ def origin_text(saved: SavedModel) -> str:
 
 
 def class_names(saved: SavedModel) -> list[str]:
-    """In the model's own order."""
-    codes = saved.pipeline.dataset_codes(np.arange(len(saved.classes)))
-    return [saved.classes[code] for code in codes]
+    """The classes' names, in the model's order."""
+    return [saved.classes[code] for code in saved.pipeline.numbering.dataset_codes]
 
 
 def positive_code(saved: SavedModel) -> int:
-    """In the model's own order. Where no positive class is stored, it is the dataset's last."""
+    """The model's code for the positive class or, without one, for the dataset's last."""
     if saved.pipeline.cut is not None:
         return saved.pipeline.cut[0]
-    stored = saved.training.positive if saved.training else None
+    stored = saved.training.positive
     return class_names(saved).index(saved.classes[-1 if stored is None else stored])
 
 

@@ -2,20 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.equation import LinearForm
+from medbench.core.protocols import IsAdditive, IsLinear
 from medbench.core.reducer import Reducer, Selector
 from medbench.core.samples import Columns
 from medbench.explaining.about_model import class_names, positive_code
 from medbench.explaining.background import background
-from medbench.models.auto.auto import Auto
-from medbench.models.baselines.equation import equation_in_user_units
-from medbench.models.baselines.logistic import Logistic
-from medbench.models.lasso.lasso import Lasso
 from medbench.reducers.chain import Chain
 from medbench.reducers.pca import PCA
 from medbench.reducers.scale import Scale
@@ -119,19 +118,16 @@ class Additive(ABC):
 class Linear(Additive):
     """`equation` is the model's own, before calibration, on the unscaled columns."""
 
-    def __init__(
-        self, saved: SavedModel, steps: Sequence[Reducer], weights: Floats, intercept: Floats
-    ) -> None:
+    def __init__(self, saved: SavedModel, steps: Sequence[Reducer], form: LinearForm) -> None:
         super().__init__(saved, steps)
-        model, unscaled = saved.pipeline.model, [x.unscaled() for x in self.derivations]
+        self.form, unscaled = form, [x.unscaled() for x in self.derivations]
         self.derivations = [x[0] for x in unscaled]
         origin, unit = (np.array([x[at] for x in unscaled]) for at in (1, 2))
         self._columns = Columns(np.full(len(unit), ""), origin=origin, unit=unit)
         self.has_components = len(steps) < len(saved.pipeline.steps)
-        if isinstance(model, Logistic) and not self.has_components:
-            self.equation = model.equation(self._columns)
-        else:
-            self.equation = equation_in_user_units(weights, intercept, self._columns)
+        if self.has_components:
+            form = replace(form, covariance=None)
+        self.equation = form.in_user_units(self._columns)
         # For each of the equation's terms but the intercept, the column that it comes from.
         bent = [x.column for x in self.equation.splines for _ in x.knots[2:]]
         self.term_columns = np.array([*range(len(unit)), *bent], dtype=np.intp)
@@ -159,7 +155,7 @@ class Linear(Additive):
 
 
 class Curved(Additive):
-    def __init__(self, saved: SavedModel, steps: Sequence[Reducer], model: Auto) -> None:
+    def __init__(self, saved: SavedModel, steps: Sequence[Reducer], model: IsAdditive) -> None:
         super().__init__(saved, steps)
         self.model = model
         self._sources = np.array([x.source for x in self.derivations], dtype=np.intp)
@@ -176,8 +172,9 @@ class Curved(Additive):
         return self.chain.apply(X)
 
     def levels_with_effects(self, source: int) -> set[int]:
-        flagged = self.model.flag_codes_[self._sources[self.model.flag_features_] == source]
-        return {*flagged.tolist(), *(x.code for x in self.derivations if x.source == source)}
+        columns = np.flatnonzero(self._sources == source).tolist()
+        coded = {self.derivations[column].code for column in columns}
+        return coded.union(*map(self.model.levels_with_effects, columns))
 
     def parts(self, X: Floats) -> Parts:
         additive, remainder = self.model.contributions(self.values(X))
@@ -191,13 +188,14 @@ def additive_form(saved: SavedModel) -> Additive | None:
     head = traceable(steps, whole_row=True)
     if len(model.present_) < max(len(saved.classes), 2) or saved.columns.image_shape:
         return None
-    if isinstance(model, Auto):
+    if isinstance(model, IsAdditive):
         return Curved(saved, head, model) if len(head) == len(steps) else None
-    if not isinstance(model, Logistic | Lasso):
+    if not isinstance(model, IsLinear):
         return None
-    weights, intercept, tail = model.weights_, model.intercept_, steps[len(head) :]
-    if tail and isinstance(model, Logistic) and model.splines_:
+    form, tail = model.linear_form(), steps[len(head) :]
+    if tail and form.splines:
         return None
+    weights, intercept = form.weights, form.intercept
     # Principal components are linear in the columns, so their weights can be mapped back.
     for step in reversed([part for whole in tail for part in _with_its_scaling(whole)]):
         if isinstance(step, PCA):
@@ -209,7 +207,7 @@ def additive_form(saved: SavedModel) -> Additive | None:
             weights = weights @ np.eye(step.n_features_in_)[step.selected_]
         else:
             return None
-    return Linear(saved, head, weights, intercept)
+    return Linear(saved, head, replace(form, weights=weights, intercept=intercept))
 
 
 def _with_its_scaling(step: Reducer) -> list[Reducer]:

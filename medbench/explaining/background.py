@@ -10,14 +10,9 @@ _COVERED = 0.95
 
 
 def background(saved: SavedModel, n_rows: int) -> Floats:
-    """Each column covers its training distribution evenly, and independently of the others.
-
-    A model without a summary gets rows of gaps, which it fills with its training medians.
-    """
+    """Rows in which each column covers its training distribution, independently of the others."""
     rows, summary = np.full((len(saved.columns), n_rows), np.nan), saved.training
-    if summary is None:
-        return rows.T
-    n_known = n_rows - np.rint(summary.gap_shares * n_rows).astype(int)
+    n_known = n_rows - np.rint(np.nan_to_num(summary.gap_shares) * n_rows).astype(int)
     for column, count in enumerate(n_known.tolist()):
         at, levels = (np.arange(count) + 0.5) / max(count, 1), summary.levels.get(column)
         if levels is None or (
@@ -31,6 +26,6 @@ def background(saved: SavedModel, n_rows: int) -> Floats:
 
 
 def background_text(saved: SavedModel) -> str:
-    if saved.training is None:
+    if saved.training.is_blank:
         return "a patient with the training medians and commonest levels"
     return "made-up patients whose columns are each distributed as in training"

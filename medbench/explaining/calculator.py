@@ -8,14 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from medbench.core.errors import MedbenchError, listing
 from medbench.core.findings import Finding
 from medbench.core.options import Options
+from medbench.core.protocols import IsAdditive, IsLinear
 from medbench.data.training_summary import MIN_PATIENTS
 from medbench.explaining.about_model import cut_off, decision_text, origin_text, positive_code
 from medbench.explaining.additive import Additive, Curved, Linear, additive_form
 from medbench.explaining.background import background_text
-from medbench.models.auto.auto import Auto
-from medbench.models.baselines.logistic import Logistic
-from medbench.models.lasso.lasso import Lasso
-from medbench.models.training_rows import rows_kept
 from medbench.report.wording import printable
 from medbench.storage.saved_model import SavedModel
 
@@ -58,9 +55,6 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
         for x in fields
         if x.rare
     ]
-    if saved.training is None:
-        note = "This model has no summary of training, so the form checks no ranges. Fit it again."
-        findings.append(Finding("no_summary", note))
     environment = Environment(
         loader=PackageLoader("medbench.explaining"),
         autoescape=True,
@@ -78,7 +72,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
         fields=fields,
         model=_plain(_payload(additive, fields)),
     )
-    return page, findings
+    return page, [*findings, *saved.caveats]
 
 
 def _title(additive: Additive) -> str:
@@ -89,8 +83,8 @@ def _title(additive: Additive) -> str:
 
 def _exportable(saved: SavedModel) -> Additive:
     about, instead = saved.provenance, "or hand over the model's file for `medbench predict`"
-    if not isinstance(saved.pipeline.model, Logistic | Lasso | Auto):
-        kept = rows_kept(saved.pipeline.model)
+    if not isinstance(saved.pipeline.model, IsLinear | IsAdditive):
+        kept = saved.pipeline.model.rows_kept
         why = f"keeps patients' rows ({kept}), so it gets" if kept else "has"
         raise MedbenchError(
             f"`{about.model.step.name}` {why} no calculator. Fit `logistic`, `lasso` or `auto`,"
@@ -116,7 +110,7 @@ def _exportable(saved: SavedModel) -> Additive:
 def _field(additive: Additive, source: int) -> Field:
     columns, summary = additive.saved.columns, additive.saved.training
     name, levels = str(columns.names[source]), columns.levels.get(source)
-    if summary is None:
+    if summary.is_blank:
         return Field(name, None if levels is None else dict(enumerate(levels)))
     common, had_gaps = summary.levels.get(source), bool(summary.gap_shares[source])
     values = [] if common is None else common.values.tolist()
@@ -164,7 +158,7 @@ def _payload(additive: Additive, fields: list[Field]) -> Options:
         ],
         "columns": columns,
         "linear": _linear(additive, used) if isinstance(additive, Linear) else None,
-        "auto": _auto(additive.model) if isinstance(additive, Curved) else None,
+        "auto": additive.model.calculator_tables() if isinstance(additive, Curved) else None,
         "classes": additive.classes,
         "positive": positive_code(saved),
         "calibrator": asdict(calibrator) if calibrator else None,
@@ -191,25 +185,6 @@ def _linear(linear: Linear, used: list[int]) -> Options:
                 {"column": used.index(spline.column), "knots": spline.knots, "weights": own}
             )
     return {"intercept": weights[:, -1], "weights": weights[:, used], "splines": splines}
-
-
-def _auto(model: Auto) -> Options:
-    return {
-        "intercept": model.intercept_,
-        "numbers": model.numbers_,
-        "knots": model.knots_,
-        "curves": model.curves_,
-        "bumpCurves": model.bump_curves_,
-        "positions": model.positions_,
-        "flagColumns": model.flag_features_,
-        "flagCodes": model.flag_codes_,
-        "flagShares": model.flag_shares_,
-        "flagEffects": model.flag_effects_,
-        "bumpEffects": model.bump_effects_,
-        "flagScales": model.flag_scales_,
-        "centres": model.centres_,
-        "amplitudes": model.amplitudes_,
-    }
 
 
 def _plain(value: object) -> object:

@@ -87,7 +87,7 @@ def _sampled(saved: SavedModel, X: Floats) -> Contributions:
             f" most {MAX_SAMPLED_FEATURES:,}. Fit it after a selector such as `anova`, or fit"
             " `lasso`, `logistic` or `auto` with no reducer, since theirs are then exact."
         )
-    if saved.training is None and saved.columns.complete:
+    if saved.training.is_blank and saved.columns.complete:
         raise MedbenchError(
             "This model was saved without a summary of its training images, so there is nothing"
             " to compare an image with. Run `medbench fit` again."

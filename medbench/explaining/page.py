@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from medbench.core.protocols import Describes
 from medbench.core.reducer import Selector
 from medbench.explaining import effect_figures
-from medbench.explaining.about_model import decision_text, model_name, origin_text
+from medbench.explaining.about_model import class_names, decision_text, model_name, origin_text
 from medbench.explaining.additive import Additive, Curved, Linear
 from medbench.explaining.background import background_text
 from medbench.explaining.contributions import Contributions
 from medbench.explaining.curves_figure import curves_figure
 from medbench.explaining.feature_curves import Curve, curves_sheet, feature_curves
-from medbench.explaining.saved_rules import hyperbox_rules, tree_text
 from medbench.explaining.terms import (
     Term,
     equation_terms,
@@ -25,7 +25,7 @@ from medbench.explaining.terms import (
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
 from medbench.report.blocks import Block, Figure, Heading, Interval, Paragraph, Table
-from medbench.report.rules import Rule, main_rules
+from medbench.report.rules import Rule, box_rules, main_rules
 from medbench.report.sheet import Sheet, SheetRows
 from medbench.report.wording import ABSENT, counted, percent, printable
 from medbench.spec.entries import options_text
@@ -52,15 +52,29 @@ class Page:
     def curves(self) -> list[Curve]:
         additive, summary = self.additive, self.saved.training
         is_bent = isinstance(additive, Curved) or any(x.kind == "spline" for x in self.terms)
-        return feature_curves(additive, summary) if additive and summary and is_bent else []
+        return (
+            feature_curves(additive, summary)
+            if additive and is_bent and not summary.is_blank
+            else []
+        )
 
     @cached_property
     def rules(self) -> list[Rule]:
-        return hyperbox_rules(self.saved)
+        names, rules = class_names(self.saved), self.saved.rules
+        return (
+            box_rules(rules, [names[x] for x in self.saved.pipeline.model.present_])
+            if rules
+            else []
+        )
+
+    @property
+    def _has_support(self) -> bool:
+        return any(rule.train_support or rule.train_unlabelled for rule in self.rules)
 
     @cached_property
     def tree(self) -> str | None:
-        return tree_text(self.saved)
+        model = self.saved.pipeline.model
+        return model.describe(class_names(self.saved)) if isinstance(model, Describes) else None
 
     def sheets(self) -> dict[str, Sheet]:
         sheets, additive = {}, self.additive
@@ -70,7 +84,9 @@ class Page:
             sheets["curves"] = curves_sheet(self.curves, additive.target_names)
         if self.rules:
             counts = (
-                () if self.saved.rules else ("train_support", "train_precision", "train_unlabelled")
+                ()
+                if self._has_support
+                else ("train_support", "train_precision", "train_unlabelled")
             )
             sheets["rules"] = Sheet(
                 {"rule": n} | {x: y for x, y in rule._asdict().items() if x not in counts}
@@ -89,8 +105,8 @@ class Page:
         yield Heading(f"{about.dataset}: {model_name(self.saved)}", 1)
         yield Paragraph(origin_text(self.saved) + chosen)
         yield Paragraph(decision_text(self.saved), "verdict")
-        for note in (x.message for x in about.findings if x.code == "fit"):
-            yield Paragraph(f"Note: {note}", "warning")
+        for note in (*(x for x in about.findings if x.code == "fit"), *self.saved.caveats):
+            yield Paragraph(f"Note: {note.message}", "warning")
         if isinstance(self.additive, Linear):
             yield from self._equation(self.additive)
         if self.additive and self.curves:
@@ -135,9 +151,10 @@ class Page:
             f" 0. A level that is not listed counts as a gap. {_NOT_CAUSES}",
             "quiet",
         )
-        is_robust = getattr(self.saved.pipeline.model, "is_robust_", False)
         errors = (
-            ", from sandwich errors for weighted rows or repeated patients" if is_robust else ""
+            ", from sandwich errors for weighted rows or repeated patients"
+            if linear.form.is_robust
+            else ""
         )
         caption = reason or f"95% Wald intervals{errors}."
         if len(terms) < len(self.terms):
@@ -157,8 +174,7 @@ class Page:
 
     def _spreads(self, linear: Linear) -> dict[str, float]:
         """Each measurement's interquartile range, to one significant digit."""
-        if (summary := self.saved.training) is None:
-            return {}
+        summary = self.saved.training
         names, spreads = self.saved.columns.names, summary.quantile(0.75) - summary.quantile(0.25)
         measured = (x for x in linear.features if x not in summary.levels and spreads[x] > 0)
         return {str(names[x]): float(f"{spreads[x]:.1g}") for x in measured}
@@ -195,7 +211,7 @@ class Page:
             rows = [(x.replace("|   ", "│\u2003"),) for x in lines[:_MAX_ROWS]]
             yield Table(("The tree",), rows, caption)
             return
-        width = 5 if self.saved.rules else 3
+        width = 5 if self._has_support else 3
         header = ("Rule", "If", "Then", "Training support", "Training precision (%)")[:width]
         shown = [
             (str(n), x.in_units, x.then, str(x.train_support), percent(x.train_precision))[:width]

@@ -10,7 +10,6 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.reducer import Selector
 from medbench.explaining.additive import Linear, value_name
-from medbench.models.baselines.logistic import Logistic
 from medbench.reducers.tracing import Derivation
 from medbench.report.sheet import Sheet
 from medbench.stats.intervals import Z
@@ -38,7 +37,7 @@ class Term:
 
 def why_no_intervals(linear: Linear) -> str | None:
     pipeline = linear.saved.pipeline
-    if not isinstance(pipeline.model, Logistic) or pipeline.model.covariance_ is None:
+    if linear.form.covariance is None:
         return (
             "A penalty shrinks these coefficients, so no interval would be valid. `logistic` with"
             " `penalty: none` gives Wald intervals."

@@ -18,7 +18,7 @@ from medbench.models import MODELS
 from medbench.spec.experiment import DatasetEntry, Experiment, ModelEntry
 from medbench.spec.loading import load_experiment
 from medbench.storage.store import open_store
-from medbench.workflow.compute import Progress, compute
+from medbench.workflow.compute import Computer, Progress
 
 
 class NothingToShowError(Exception):
@@ -62,15 +62,8 @@ class Lab:
             if self.quick:
                 experiment = _cut_down(experiment, quick or Quick())
             with open_store(self.folder / self.key / spec, create=True) as store:
-                plan = make_plan(experiment)
-                compute(
-                    experiment,
-                    plan,
-                    store,
-                    jobs=self.jobs,
-                    fresh=self.fresh,
-                    progress=self.progress,
-                )
+                computer = Computer(store, self.jobs, fresh=self.fresh)
+                computer.compute(experiment, make_plan(experiment), self.progress)
                 self._runs[spec] = Analysis(store.run(), store.results).cohorts
         self.missing |= {x.name: x.record.error for x in self._runs[spec] if x.record.error}
         cohorts = Cohorts({x.name: x for x in self._runs[spec] if not x.record.error})

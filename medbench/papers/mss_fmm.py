@@ -14,6 +14,7 @@ from medbench.papers.reproduced_values import Aside, Value, accuracy_value, in_p
 from medbench.report.figures.box_plane import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
+from medbench.stats.measures import MEASURES
 
 PRINTED = printed_values("mss_fmm")
 MSS, PRUNED = "MSS-FMM", "MSS-FMM (pruned)"
@@ -54,7 +55,7 @@ def _accuracy(
 
     if cell.cell.model.label in OTHER_READINGS:
         return plain(cell, "another reading")
-    value, runs = plain(cell, aside), 100 * cell.evaluation.by_repeat["accuracy"]
+    value, runs = plain(cell, aside), 100 * MEASURES["accuracy"].by_repeat(cell.predictions)
     reasons = [
         value.under(OTHER_READINGS[x.cell.model.label], plain(x))
         for x in cohort.cells
@@ -68,7 +69,7 @@ def table1(lab: Lab) -> PaperTable:
     values = []
     for name, cohort in (_run(lab, "table2_few") | _run(lab, "table5")).items():
         facts, printed = cohort.data, PRINTED["table1"][name]
-        sizes = (facts.n_rows, facts.n_features, len(cohort.rows.classes))
+        sizes = (facts.n_rows, facts.n_features, len(cohort.outcome.classes))
         for measure, size in zip(("rows", "features", "classes"), sizes, strict=True):
             keys, stated = {"data": name, "measure": measure}, printed.get(measure, "lost")
             values.append(

@@ -35,7 +35,7 @@ def table2(lab: Lab) -> PaperTable:
     values = []
     for name, cohort in lab.run("accuracy", FEW).items():
         facts = cohort.data
-        sizes = (facts.n_rows, facts.n_features, len(cohort.rows.classes))
+        sizes = (facts.n_rows, facts.n_features, len(cohort.outcome.classes))
         for measure, size in zip(("rows", "genes", "classes"), sizes, strict=True):
             values.append(Value({"data": name, "measure": measure}, size, printed="lost"))
     return PaperTable("Table 2. The public datasets that go by the paper's names.", values)
@@ -49,7 +49,9 @@ def _accuracy(cohort: CohortResult, method: str) -> Value:
 def accuracy_by_iteration(cell: CellResult) -> Floats:
     """Repeats × iterations."""
     design = cell.evaluation.design
-    right = np.hstack([fit.staged for fit in cell.fits if fit.staged is not None]) == design.y_true
+    right = (
+        np.hstack([fit.staged for fit in cell.fits if fit.staged is not None]) == design.truth.codes
+    )
     repeat = design.repeat[design.split]
     return np.array([right[:, repeat == x].mean(axis=1) for x in range(design.n_repeats)])
 

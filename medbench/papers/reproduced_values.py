@@ -140,7 +140,7 @@ def in_percent(estimate: Estimate) -> tuple[float, float, float, float]:
 
 def one_test_row(cohort: CohortResult) -> float:
     """In points. The folds of a repeat are pooled."""
-    return 100 * cohort.design.n_repeats / len(cohort.design.y_true)
+    return 100 * cohort.design.n_repeats / len(cohort.design.truth)
 
 
 def accuracy_value(

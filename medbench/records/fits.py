@@ -14,9 +14,10 @@ TIMES = ("fit_seconds", "tune_seconds", "reduce_seconds", "predict_seconds")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FitResult(Saved, tag="fit"):
-    y_true: Annotated[Ints, "rows"]
     y_pred: Annotated[Ints, "rows"]
     scores: Annotated[Floats, "rows × classes"]
+    # Under a permutation of the labels: for each test row, the row whose outcome it had.
+    donors: Annotated[Ints | None, "rows"] = None
     probabilities: bool = False
     # The model has no scores, so these only mark the predicted class.
     votes: bool = False

@@ -16,5 +16,5 @@ class FrozenModel(Saved, tag="frozen_model"):
     n_rows: int
     chosen: Options
     recalibrated_on: str | None
-    # Format 1 does not record the training rows' classes.
+    # The model counts its training rows' classes, so the majority baseline is training's.
     knows_classes: bool

@@ -6,7 +6,9 @@ from typing import Literal
 from medbench.core.arrays import Ints, Texts
 from medbench.core.findings import Finding
 from medbench.core.options import Options
+from medbench.core.outcome import Outcome
 from medbench.core.state import Saved
+from medbench.data.checksums import Checksums
 from medbench.data.participants import Participants
 from medbench.records.frozen import FrozenModel
 from medbench.spec.experiment import CV, ModelEntry, ReducerEntry
@@ -51,23 +53,19 @@ class Cell(Saved, tag="cell"):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Rows(Saved, tag="rows"):
+class CohortRows(Saved, tag="rows"):
     """What the statistics need to know of a dataset's rows; never their features."""
 
-    classes: tuple[str, ...]
-    positive: int | None
-    y: Ints
+    outcome: Outcome
     numbers: Ints
     ids: Texts | None
     groups: Texts | None
     group_codes: Ints | None
     sites: Texts | None
 
-
-def share_most(fingerprints: tuple[str, ...], others: tuple[str, ...]) -> bool:
-    """Then two tables have the same rows, though one may have fewer columns."""
-    first, second = set(fingerprints), set(others)
-    return 2 * len(first & second) > min(len(first), len(second))
+    def patients(self, rows: Ints) -> Ints:
+        """Each of these rows' patient. Without groups, each row is one."""
+        return rows if self.group_codes is None else self.group_codes[rows]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,12 +85,10 @@ class DataSummary(Saved, tag="data_summary"):
     # Of some columns' values, in any order of rows.
     fingerprints: tuple[str, ...] = ()
 
-    def has_the_rows_of(self, other: "DataSummary") -> bool:
-        same = self.source_checksum and self.source_checksum == other.source_checksum
-        return (
-            bool(same)
-            or self.checksum == other.checksum
-            or share_most(self.fingerprints, other.fingerprints)
+    @property
+    def checksums(self) -> Checksums:
+        return Checksums(
+            tables=(self.source_checksum,), rows=self.checksum, columns=self.fingerprints
         )
 
 
@@ -107,7 +103,7 @@ class Cohort(Saved, tag="cohort"):
     cv: CV
     cells: list[Cell]
     error: str = ""
-    rows: Rows | None = None
+    rows: CohortRows | None = None
     data: DataSummary | None = None
     splits: list[SplitRecord] = field(default_factory=list)
     # Each training set lacks one patient of every class, so scores can be pooled for an AUC.

@@ -10,7 +10,7 @@ from medbench.core.errors import FitError, suggestion
 from medbench.core.method import Needs
 from medbench.core.names import matching
 from medbench.core.reducer import Selector
-from medbench.core.samples import Samples
+from medbench.core.samples import Columns, Samples
 
 
 @dataclass(kw_only=True, eq=False)
@@ -27,8 +27,14 @@ class NamedColumns(Selector, tag="named_columns"):
     def rowwise(self) -> bool:
         return True
 
+    def check_columns(self, columns: Columns) -> None:
+        self._named(columns)
+
     def _select(self, data: Samples) -> Ints:
-        names = data.columns.names.tolist()
+        return self._named(data.columns)
+
+    def _named(self, columns: Columns) -> Ints:
+        names = columns.names.tolist()
         kept: set[int] = set()
         for pattern in [self.use] if isinstance(self.use, str) else self.use:
             if not (positions := matching(pattern, names)):
@@ -41,4 +47,4 @@ class NamedColumns(Selector, tag="named_columns"):
         return np.array(list(kept))
 
     def selection(self) -> None:
-        """The user chose these, not the data."""
+        """Reports no selection, since the user chose these and not the data."""

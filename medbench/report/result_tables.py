@@ -1,7 +1,6 @@
 """The exported tables."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from medbench.spec.entries import options_text
 from medbench.stats.comparison import Comparison
 from medbench.stats.counts import Confusion, defined_mean
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure
+from medbench.stats.measures import MEASURES, CountMeasure
 
 _TIMES = ("train_seconds", *TIMES)
 _KEYS = ["dataset", "reducer", "model", "labelled"]
@@ -114,7 +113,7 @@ def _folds(cohort: CohortResult, cell: CellResult) -> SheetRows:
 
 def _predictions(cohort: CohortResult, cell: CellResult) -> SheetRows:
     design, rows, predictions = cohort.design, cohort.rows, cell.predictions
-    classes = np.array(rows.classes, dtype=object)
+    classes = np.array(cohort.outcome.classes, dtype=object)
     ids = None if cohort.record.aggregate else rows.ids
     # A class that a training set lacked has no score.
     scored = np.isfinite(predictions.scores) & (predictions.kind != "vote")
@@ -125,9 +124,9 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> SheetRows:
         "row": rows.numbers[cohort.tested],
         "id": "" if ids is None else ids.astype(object)[cohort.tested],
         "group": "" if rows.groups is None else rows.groups.astype(object)[cohort.tested],
-        "truth": classes[design.y_true],
+        "truth": classes[design.truth.codes],
         "predicted": classes[predictions.y_pred],
-        **{f"score_{name}": scores[:, code] for code, name in enumerate(rows.classes)},
+        **{f"score_{name}": scores[:, code] for code, name in enumerate(cohort.outcome.classes)},
     }
 
 
@@ -136,20 +135,17 @@ def _over_repeats(values: dict[str, Floats]) -> SheetRows:
 
 
 def _per_class(cohort: CohortResult, cell: CellResult) -> SheetRows:
-    design, confusion = cohort.design, Confusion(cell.evaluation.confusion_by_repeat)
+    confusion = Confusion(cell.predictions.confusion_by_repeat)
     counted = {"n": confusion.tp + confusion.fn, **confusion.counts()}
     for name, measure in MEASURES.items():
         if isinstance(measure, CountMeasure) and measure.by_class:
             counted[name] = measure.formula(confusion)
-    each = [
-        Evaluation(replace(cell.predictions, design=replace(design, positive=code)))
-        for code in range(design.n_classes)
-    ]
-    ranks = [name for name, measure in MEASURES.items() if isinstance(measure, RankMeasure)]
+    each = list(map(cell.predictions.for_class, range(len(cohort.outcome.classes))))
+    ranks = [measure for measure in MEASURES.values() if measure.reads == "ranks"]
     return {
-        "class": cohort.rows.classes,
+        "class": cohort.outcome.classes,
         **_over_repeats(counted),
-        **{name: [evaluation.value(name) for evaluation in each] for name in ranks},
+        **{measure.name: list(map(measure.value, each)) for measure in ranks},
     }
 
 
@@ -157,7 +153,8 @@ def level_columns(evaluations: Iterable[Evaluation]) -> SheetRows:
     """The counts, and every measure with its interval, for each of some sites or subgroups."""
     rows = []
     for evaluation in evaluations:
-        confusion, positive = Confusion(evaluation.confusion_by_repeat), evaluation.design.positive
+        confusion = Confusion(evaluation.predictions.confusion_by_repeat)
+        positive = evaluation.design.truth.positive
         counts = {"n": confusion.n_rows}
         if positive is not None:
             counts["events"] = (confusion.tp + confusion.fn)[:, positive]

@@ -25,7 +25,7 @@ def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
         "net_benefit": Sheet(
             keys | _net_benefit(x, y)
             for x, y, keys in cells
-            if y.has_probabilities and x.rows.positive is not None
+            if y.has_probabilities and x.outcome.positive is not None
         ),
         "importance": Sheet(
             keys
@@ -48,11 +48,11 @@ def _table_one(cohort: CohortResult) -> Iterator[SheetRows]:
     for kind, variables in (*parts, (own, people.variables)):
         for variable in variables:
             keys: SheetRows = {"dataset": cohort.name, "cohort": kind, "variable": variable.name}
-            if len(cohort.rows.classes) == 2:
-                keys["smd_classes"] = variable.class_difference(cohort.rows.positive)
+            if len(cohort.outcome.classes) == 2:
+                keys["smd_classes"] = variable.class_difference(cohort.outcome.positive)
             if kind == "test" and variable.name in before:
                 keys["smd_cohorts"] = before[variable.name].difference(0, variable, 0)
-            for group, name in enumerate(("all", *cohort.rows.classes)):
+            for group, name in enumerate(("all", *cohort.outcome.classes)):
                 yield keys | {"class": name} | _figures(variable, group)
 
 

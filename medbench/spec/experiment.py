@@ -59,6 +59,10 @@ class Step(Saved, tag="step"):
     # The spec's folder, for a plug-in whose module lies there.
     folder: str | None = None
 
+    @property
+    def is_plugin(self) -> bool:
+        return "." in self.name
+
     def choices(self, seed: int = 0) -> list[Options]:
         return grid_choices(self.tune, self.draws, seed)
 

@@ -36,7 +36,7 @@ def _step_record(step: Step) -> Options:
     record: Options = {"name": step.name, "params": step.options, "tune": step.tune}
     if step.draws is not None:
         record["draws"] = step.draws
-    if "." in step.name:
+    if step.is_plugin:
         options, record["version"] = plugin_record(step.name, step.options, step.folder)
         record["params"] = {key: x for key, x in options.items() if key not in step.tune}
     return record

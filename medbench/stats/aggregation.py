@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from medbench.core.arrays import Ints
+from medbench.core.truth import Truth
 from medbench.stats.balancing import Decision
 from medbench.stats.predictions import Design, PredictionSet
 
@@ -22,25 +23,26 @@ class ByPatient:
         self._starts = np.flatnonzero(np.diff(keys[self._order], prepend=-1))
         # Each patient's first prediction.
         self.first = self._order[self._starts]
-        self.design = replace(rows.subset(self.first), y_true=self._any(rows.y_true, rows))
+        self.design = replace(rows.subset(self.first), truth=self._merged(rows.truth))
 
-    def _any(self, y: Ints, design: Design) -> Ints:
-        if design.positive is None:
-            return np.asarray(y[self.first])
-        has_one = np.logical_or.reduceat(y[self._order] == design.positive, self._starts)
-        return np.asarray(np.where(has_one, design.positive, y[self.first]))
+    def _merged(self, rows: Truth) -> Truth:
+        truth = rows.take(self.first)
+        if truth.positive is None:
+            return truth
+        has_one = np.logical_or.reduceat(rows.is_positive[self._order], self._starts)
+        return replace(truth, codes=np.where(has_one, truth.positive, truth.codes))
 
     def __call__(
         self, rows: PredictionSet, rule: Aggregate, decisions: Sequence[Decision]
     ) -> PredictionSet:
-        """`decisions` are each split's, for the scores as they were reported."""
+        """Merges the rows' scores, and decides on them by each split's rule."""
         design, kind, scores = self.design, rows.kind, rows.scores[self._order]
         if rule == "vote":
-            scores, kind = np.eye(design.n_classes)[rows.y_pred[self._order]], "score"
-        if rule == "max" and design.positive is not None:
+            scores, kind = np.eye(design.truth.n_classes)[rows.y_pred[self._order]], "score"
+        if rule == "max" and design.truth.positive is not None:
             # The whole row of scores of the patient's most suspicious row.
             owner = np.searchsorted(self._starts, np.arange(len(scores)), "right")
-            scores = scores[np.lexsort((-scores[:, design.positive], owner))[self._starts]]
+            scores = scores[np.lexsort((-scores[:, design.truth.positive], owner))[self._starts]]
         elif rule == "max":
             scores, kind = np.maximum.reduceat(scores, self._starts), "score"
         else:
@@ -48,7 +50,7 @@ class ByPatient:
             scores = np.add.reduceat(scores, self._starts) / sizes[:, None]
         if rule == "vote":
             # A tied vote is positive.
-            is_positive = np.arange(design.n_classes) == design.positive
+            is_positive = np.arange(design.truth.n_classes) == design.truth.positive
             y_pred = np.where(is_positive, scores + 1e-9, scores).argmax(axis=1)
         else:
             parts = np.split(scores, np.searchsorted(design.split, np.arange(1, design.n_splits)))

@@ -6,7 +6,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.outcome import Numbering
 from medbench.core.state import Saved
+from medbench.core.truth import Truth
 from medbench.stats.calibration import Calibrator
 
 _SWEEPS = 3
@@ -26,6 +28,8 @@ class Balance(Saved, tag="balance"):
 
 
 class Decision(NamedTuple):
+    """Turns a model's own scores into a class and the scores that are reported."""
+
     calibrator: Calibrator | None = None
     # The positive class, and the score from which it is called.
     cut: tuple[int, float] | None = None
@@ -41,35 +45,44 @@ class Decision(NamedTuple):
         best_other = others[scores[:, others].argmax(axis=1)]
         return np.where(scores[:, positive] >= cut, positive, best_other), scores
 
+    def on_reported_scores(self, numbering: Numbering) -> "Decision":
+        """The same rule for scores that are already calibrated and in the dataset's order."""
+        cut, balance, reordered = self.cut, self.balance, numbering.by_dataset_class
+        return Decision(
+            cut=cut and (int(numbering.dataset_codes[cut[0]]), cut[1]),
+            balance=balance and Balance(reordered(balance.weights), reordered(balance.offsets)),
+        )
 
-def by_prevalence(counts: Ints, *, least_squares: bool = False) -> Balance:
+
+def by_prevalence(totals: Floats, *, least_squares: bool = False) -> Balance:
     """The largest risk over prevalence. For two classes, the cut-off is the prevalence.
 
     A least-squares fit to targets of ±1 estimates 2·risk − 1.
     """
-    weights = counts.sum() / np.maximum(counts, 1)
-    return Balance(weights, weights if least_squares else np.zeros(len(counts)))
+    weights = totals.sum() / np.where(totals, totals, 1)
+    return Balance(weights, weights if least_squares else np.zeros(len(totals)))
 
 
-def nearest_to_perfect(scores: Floats, y_true: Ints) -> Balance:
+def nearest_to_perfect(scores: Floats, truth: Truth) -> Balance:
     """Offsets that minimise Σ (1 − sensitivity)² over the classes, on held-out scores.
 
     For two classes that is the point of the ROC curve nearest its corner, which is steadier
     than Youden's. More classes are taken one at a time.
     """
+    scores, truth = scores[truth.weights > 0], truth.take(truth.weights > 0)
     n_rows, n_classes = scores.shape
     # A class that an inner training set lacked has the score −∞.
     scores = np.where(np.isfinite(scores), scores, scores[np.isfinite(scores)].min() - 1)
-    counts, offsets = np.bincount(y_true, minlength=n_classes), np.zeros(n_classes)
-    own = (y_true[:, None] == np.arange(n_classes)) / np.maximum(counts, 1)
+    counts, offsets = truth.totals, np.zeros(n_classes)
+    shares = truth.indicators() * truth.weights[:, None] / np.where(counts, counts, 1)
     for code in [1] if n_classes == 2 else np.flatnonzero(counts).tolist() * _SWEEPS:
         others = np.where(np.arange(n_classes) == code, -np.inf, scores + offsets)
         # A row goes to this class once the class's offset passes the row's shortfall.
         shortfall = others.max(axis=1) - scores[:, code]
         order = np.argsort(shortfall, kind="stable")
-        right = own * (others.argmax(axis=1) == y_true)[:, None]
+        right = shares * (others.argmax(axis=1) == truth.codes)[:, None]
         changes = -right[order]
-        changes[:, code] = own[order, code]
+        changes[:, code] = shares[order, code]
         recalls = np.cumsum(np.vstack([right.sum(axis=0), changes]), axis=0)[1:n_rows, counts > 0]
         steps = shortfall[order]
         distinct = np.diff(steps) > 1e-12 * np.abs(steps[1:])

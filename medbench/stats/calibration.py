@@ -5,8 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints, softmax
+from medbench.core.arrays import Floats, softmax
 from medbench.core.state import Saved
+from medbench.core.truth import Truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +26,11 @@ def _evidence(scores: Floats, probabilities: bool) -> Floats:
     return np.log(np.maximum(scores, 1e-12)) if probabilities else scores
 
 
-def fit_calibrator(scores: Floats, y_true: Ints, probabilities: bool) -> Calibrator:
+def fit_calibrator(scores: Floats, truth: Truth, probabilities: bool) -> Calibrator:
+    """Platt scaling (Platt 1999) of held-out scores."""
     from scipy.optimize import minimize
 
-    n_rows, n_classes = scores.shape
+    n_classes, weights, total = truth.n_classes, truth.weights[:, None], truth.weights.sum()
     evidence = _evidence(scores, probabilities)
     # A class that an inner training set lacked has the score −∞.
     finite = np.isfinite(evidence)
@@ -36,14 +38,13 @@ def fit_calibrator(scores: Floats, y_true: Ints, probabilities: bool) -> Calibra
     spread = float((evidence - evidence.mean(axis=1, keepdims=True)).std()) or 1.0
     evidence = evidence / spread
     # Platt's softened targets keep the slope finite when the scores separate the classes.
-    doubt = 1 / (np.bincount(y_true, minlength=n_classes)[y_true] + 2)
-    targets = np.repeat((doubt / (n_classes - 1))[:, None], n_classes, axis=1)
-    targets[np.arange(n_rows), y_true] = 1 - doubt
+    doubt = 1 / (truth.totals[truth.codes, None] + 2)
+    targets = np.where(truth.indicators(), 1 - doubt, doubt / (n_classes - 1))
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         p = softmax(theta[0] * evidence + theta[1:])
-        excess = (p - targets) / n_rows
-        value = -float((targets * np.log(np.maximum(p, 1e-300))).sum()) / n_rows
+        excess = weights * (p - targets) / total
+        value = -float((weights * targets * np.log(np.maximum(p, 1e-300))).sum() / total)
         return value, np.concatenate([[np.vdot(excess, evidence)], excess.sum(axis=0)])
 
     # A negative slope would turn the model upside down on the strength of noise.
@@ -53,14 +54,16 @@ def fit_calibrator(scores: Floats, y_true: Ints, probabilities: bool) -> Calibra
     return Calibrator(float(theta[0]) / spread, theta[1:], probabilities)
 
 
-def operating_points(score: Floats, is_positive: Bools) -> tuple[Floats, Floats, Floats]:
-    """Falling cut-offs, with the true and false positives of calling score ≥ cut-off.
+def operating_points(scores: Floats, truth: Truth) -> tuple[Floats, Floats, Floats]:
+    """Falling cut-offs, with the true and false positives of calling from each.
 
     The first calls nobody and the last everybody; the others lie midway between scores.
     """
-    levels, level = np.unique(-score, return_inverse=True)
+    weighed = truth.weights > 0
+    levels, level = np.unique(-scores[weighed, truth.positive], return_inverse=True)
+    weights, is_positive = truth.weights[weighed], truth.is_positive[weighed]
     counts = [
-        np.bincount(level[rows], minlength=len(levels)).cumsum()
+        np.bincount(level[rows], weights[rows], len(levels)).cumsum()
         for rows in (is_positive, ~is_positive)
     ]
     cuts = np.concatenate([[np.inf], -(levels[:-1] / 2 + levels[1:] / 2), [-np.inf]])
@@ -68,14 +71,11 @@ def operating_points(score: Floats, is_positive: Bools) -> tuple[Floats, Floats,
 
 
 def choose_cut(
-    score: Floats,
-    is_positive: Bools,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
+    scores: Floats, truth: Truth, sensitivity: float | None = None, specificity: float | None = None
 ) -> float:
     """The best cut-off that meets the given floor, or with none, that of largest Youden's J."""
-    cuts, true, false = operating_points(score, is_positive)
-    tpr, tnr = true / max(true[-1], 1), 1 - false / max(false[-1], 1)
+    cuts, true, false = operating_points(scores, truth)
+    tpr, tnr = true / (true[-1] or 1), 1 - false / (false[-1] or 1)
     allowed = (tpr >= (sensitivity or 0) - 1e-12) & (tnr >= (specificity or 0) - 1e-12)
     # Among the cut-offs that meet a floor, the other rate decides, and the floor's own breaks ties.
     if sensitivity:

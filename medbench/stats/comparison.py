@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats
+from medbench.core.truth import Truth
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.intervals import Z, critical_value
-from medbench.stats.measures import MEASURES, CountMeasure
-from medbench.stats.predictions import Design
+from medbench.stats.measures import MEASURES
 from medbench.stats.risks import Linearised
 from medbench.stats.sampling_variance import DIFFERENCE, Variance, inflation, variance_of
 
@@ -35,7 +35,8 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
     design, difference, measure = a.design, a.value(metric) - b.value(metric), MEASURES[metric]
     if np.isnan(difference):
         return Comparison(np.nan, np.nan, np.nan, "", np.nan)
-    if design.is_one_sample and (weights := _class_weights(design, metric)) is not None:
+    is_plain = design.is_one_sample and not design.truth.is_weighted
+    if is_plain and (weights := _class_weights(design.truth, metric)) is not None:
         result = _mcnemar(a, b, weights, difference)
     else:
         result = _by_influence(a, b, metric, difference)
@@ -45,7 +46,7 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
 
 def _by_influence(a: Evaluation, b: Evaluation, metric: str, difference: float) -> Comparison:
     design, measure = a.design, MEASURES[metric]
-    size, counted = max(a.n_effective(metric), 1), isinstance(measure, CountMeasure)
+    size, counted = max(a.n_effective(metric), 1), measure.reads == "decisions"
     floor = 0.0
     if measure.is_share and (counted or abs(difference) >= 0.5):
         # Even if every disagreement favoured one cell, a gap on so few would vary this much.
@@ -57,14 +58,15 @@ def _by_influence(a: Evaluation, b: Evaluation, metric: str, difference: float) 
     if metric in ("accuracy", "specificity") and design.scheme != "test set":
         # These rest on the common class, while the cut-off's own error comes from the rare one.
         variance *= np.sqrt(design.n_patients / max(a.n_effective("balanced_accuracy"), 1))
-    test = "DeLong" if design.is_one_sample and metric == "auc" else _TESTS[design.scheme]
+    is_delongs = metric == "auc" and design.is_one_sample and not design.truth.is_weighted
+    test = "DeLong" if is_delongs else _TESTS[design.scheme]
     return _by_t(difference, max(variance, floor), freedom, test)
 
 
 def compare_by(
     a: Evaluation, b: Evaluation, estimate: Callable[[Evaluation], Linearised]
 ) -> Comparison:
-    """By a figure that is no registered measure, such as the net benefit at one threshold."""
+    """Compares by a figure that is no registered measure, such as a net benefit."""
     first, second = estimate(a), estimate(b)
     variance = _variance(a, b, first.influence - second.influence, a.design.n_patients, unstable=0)
     return _by_t(first.value - second.value, *variance, _TESTS[a.design.scheme])
@@ -74,10 +76,10 @@ def _variance(
     a: Evaluation, b: Evaluation, influence: Floats, size: float, unstable: int
 ) -> Variance:
     factor = inflation(a.design, DIFFERENCE, max(a.signal, b.signal))
-    if steady := a.is_steady and b.is_steady:
-        own = (inflation(x.design, DIFFERENCE, x.signal, x.predictions.n_terms) for x in (a, b))
-        factor = min(factor, max(own))
-    return variance_of(influence, a.design, factor, size, unstable, steady)
+    if fixed := a.is_fixed and b.is_fixed:
+        each = (inflation(x.design, DIFFERENCE, x.signal, x.predictions.n_terms) for x in (a, b))
+        factor = min(factor, max(each))
+    return variance_of(influence, a.design, factor, size, unstable, fixed)
 
 
 def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comparison:
@@ -91,25 +93,24 @@ def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comp
     return Comparison(difference, difference - half_width, difference + half_width, test, p)
 
 
-def _class_weights(design: Design, metric: str) -> Floats | None:
+def _class_weights(truth: Truth, metric: str) -> Floats | None:
     """What one right answer in each class adds to the metric, if the metric is such a sum."""
-    counts = np.bincount(design.y_true, minlength=design.n_classes)
-    own = np.arange(design.n_classes) == design.positive
+    counts, is_positive = truth.totals, np.arange(truth.n_classes) == truth.positive
     if metric == "accuracy":
-        return np.full(design.n_classes, 1 / counts.sum())
-    if metric == "balanced_accuracy" or (metric == "sensitivity" and design.positive is None):
+        return np.full(truth.n_classes, 1 / counts.sum())
+    if metric == "balanced_accuracy" or (metric == "sensitivity" and truth.positive is None):
         return np.asarray(1 / (np.count_nonzero(counts) * np.maximum(counts, 1)))
-    if metric == "sensitivity" or (metric == "specificity" and design.n_classes == 2):
-        counted = own if metric == "sensitivity" else ~own
+    if metric == "sensitivity" or (metric == "specificity" and truth.n_classes == 2):
+        counted = is_positive if metric == "sensitivity" else ~is_positive
         return np.asarray(counted / counts[counted].sum())
     return None
 
 
 def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -> Comparison:
-    """Exact: each row on which the two disagree is a coin toss, weighted by its class."""
+    """McNemar's exact test: each row on which they disagree is a coin toss, weighted by class."""
     from scipy.special import bdtr
 
-    y_true = a.design.y_true
+    y_true = a.design.truth.codes
     a_right, b_right = ((x.predictions.y_pred == y_true).astype(float) for x in (a, b))
     gains = (a_right - b_right) * weights[y_true]
     sizes, tosses = np.unique(np.abs(gains[gains != 0]), return_counts=True)
@@ -134,7 +135,7 @@ def _mcnemar(a: Evaluation, b: Evaluation, weights: Floats, difference: float) -
 
 
 def holm(p: Floats) -> Floats:
-    """Adjusted so that the chance of any false finding is at most the level. NaN stays NaN."""
+    """Holm's adjustment, which holds the chance of any false finding. NaN stays NaN."""
     order = np.argsort(p)[: int((~np.isnan(p)).sum())]
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
@@ -142,6 +143,6 @@ def holm(p: Floats) -> Floats:
 
 
 def permutation_p(observed: float, shuffled: Floats) -> float:
-    """An undefined shuffled value counts against the finding."""
+    """The share of shuffles that do as well. An undefined value counts against the finding."""
     beaten = int((shuffled < observed - 1e-12).sum())
     return np.nan if np.isnan(observed) else 1 - beaten / (len(shuffled) + 1)

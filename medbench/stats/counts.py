@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medbench.core.arrays import Bools, Floats, Ints
+from medbench.core.truth import Truth
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
@@ -21,13 +22,12 @@ def defined_mean(values: Floats, axis: int = -1) -> Floats:
     return ratio(np.nansum(values, axis=axis), (~np.isnan(values)).sum(axis=axis))
 
 
-def confusion_matrices(
-    y_true: Ints, y_pred: Ints, n_classes: int, part: Ints | int = 0, n_parts: int = 1
-) -> Floats:
-    """Parts × true class × predicted class, where `part` gives each prediction's part."""
-    cells = (np.asarray(part, dtype=np.intp) * n_classes + y_true) * n_classes + y_pred
-    counts = np.bincount(cells, minlength=n_parts * n_classes**2)
-    return counts.reshape(n_parts, n_classes, n_classes).astype(float)
+def confusion_matrices(truth: Truth, y_pred: Ints, part: Ints, n_parts: int) -> Floats:
+    """Total weights, as parts × true class × predicted class. Each prediction has a `part`."""
+    side = truth.n_classes
+    cells = (part.astype(np.intp) * side + truth.codes) * side + y_pred
+    totals: Floats = np.asarray(np.bincount(cells, truth.weights, n_parts * side**2))
+    return totals.reshape(-1, side, side)
 
 
 class Confusion:
@@ -44,32 +44,40 @@ class Confusion:
 
     @cached_property
     def tn(self) -> Floats:
-        return self.n_rows[..., None] - self.tp - self.fn - self.fp
+        rest = self.n_rows[..., None] - self.tp - self.fn - self.fp
+        # Fractional weights leave a rounding error where there are no true negatives.
+        return np.where(np.abs(rest) > 1e-12 * self.n_rows[..., None], rest, 0)
 
     @cached_property
     def tested(self) -> Bools:
-        return self.tp + self.fn > 0.5
+        return self.tp + self.fn > 0
 
     def counts(self) -> dict[str, Floats]:
         return {"tp": self.tp, "fn": self.fn, "fp": self.fp, "tn": self.tn}
 
 
 class RocSteps:
-    """A step is a run of tied scores within one part. Scores are never compared across parts.
+    """One class's ROC curve in each part, as steps: runs of tied scores within one part.
 
-    `positives` and `negatives` count a step's rows, and `tp` and `fp` those at or above it.
+    `positives` and `negatives` are a step's weights, and `tp` and `fp` those at or above it.
     """
 
-    def __init__(self, score: Floats, is_positive: Bools, part: Ints, n_parts: int) -> None:
-        self._order = order = np.lexsort((-score, part))
-        score, part, self._is_positive = score[order], part[order], is_positive[order]
+    def __init__(self, scores: Floats, truth: Truth, code: int, part: Ints, n_parts: int) -> None:
+        self._order = order = np.lexsort((-scores[:, code], part))
+        score, part, self._weights = scores[order, code], part[order], truth.weights[order]
+        self._is_positive = truth.codes[order] == code
         self._is_first = np.r_[True, (score[1:] != score[:-1]) | (part[1:] != part[:-1])]
-        starts = np.flatnonzero(self._is_first)
+        self._starts = starts = np.flatnonzero(self._is_first)
         self.part, self._n_parts = part[starts], n_parts
-        self.positives = np.add.reduceat(self._is_positive.astype(float), starts)
-        self.negatives = np.diff(starts, append=len(score)) - self.positives
+        self.positives = np.add.reduceat(self._weights * self._is_positive, starts)
+        self.negatives = np.add.reduceat(self._weights * ~self._is_positive, starts)
         self.n_positives, self.n_negatives = self.total(self.positives), self.total(self.negatives)
         self.tp, self.fp = self.running(self.positives), self.running(self.negatives)
+
+    def row_counts(self) -> list[Floats]:
+        """Each part's positive rows, and its negative ones, however much they weigh."""
+        kinds = ((self._weights > 0) & x for x in (self._is_positive, ~self._is_positive))
+        return [self.total(np.add.reduceat(rows.astype(float), self._starts)) for rows in kinds]
 
     def total(self, values: Floats) -> Floats:
         """The sum over each part's steps."""
@@ -81,7 +89,8 @@ class RocSteps:
         return np.asarray(values.cumsum() - (totals.cumsum() - totals)[self.part])
 
     def by_row(self, for_positives: Floats, for_negatives: Floats) -> Floats:
-        """Each row's value, in the rows' own order, from its step's two values."""
+        """Each row's weight times its step's value for its class, in the rows' own order."""
         step, values = self._is_first.cumsum() - 1, np.empty(len(self._order))
-        values[self._order] = np.where(self._is_positive, for_positives[step], for_negatives[step])
+        of_step = np.where(self._is_positive, for_positives[step], for_negatives[step])
+        values[self._order] = self._weights * of_step
         return values

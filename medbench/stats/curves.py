@@ -1,11 +1,14 @@
 """Curves on a fixed grid, so that they describe a model and give away no row."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats
+from medbench.core.arrays import Floats
+from medbench.core.splines import Spline, harrell_knots
+from medbench.core.truth import Truth
 from medbench.stats.calibration import operating_points
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.intervals import critical_value
@@ -23,22 +26,23 @@ def ranking_curves(predictions: PredictionSet) -> tuple[Floats, Floats] | None:
     design, rocs, precisions = predictions.design, [], []
     edges = np.flatnonzero(np.diff(design.part, prepend=-1, append=-1))
     for start, stop in pairwise(edges[: _MAX_SPLITS + 1] if predictions.kind != "vote" else ()):
-        for code in design.scored_classes:
-            is_positive = design.y_true[start:stop] == code
-            if is_positive.any() and not is_positive.all():
-                _, tp, fp = operating_points(predictions.scores[start:stop, code], is_positive)
+        scores, truth = predictions.scores[start:stop], design.truth.take(slice(start, stop))
+        for code in truth.scored_classes:
+            _, tp, fp = operating_points(scores, replace(truth, positive=code))
+            if tp[-1] and fp[-1]:
                 rocs.append(np.interp(GRID, fp / fp[-1], tp / tp[-1]))
                 reached = np.searchsorted(tp / tp[-1], np.maximum(GRID - 1e-9, 1e-9))
                 precisions.append(tp[reached] / (tp + fp)[reached])
     return (np.mean(rocs, axis=0), np.mean(precisions, axis=0)) if rocs else None
 
 
-def forecasts(predictions: PredictionSet) -> tuple[Floats, Bools]:
-    """Probabilities and what came true: of the positive class, or else of the likeliest."""
-    design, scores = predictions.design, predictions.scores
-    if design.positive is None:
-        return scores.max(axis=1), scores.argmax(axis=1) == design.y_true
-    return scores[:, design.positive], design.y_true == design.positive
+def forecasts(predictions: PredictionSet) -> tuple[Floats, Truth]:
+    """The risks of the positive class, or else of the likeliest, and whether it came true."""
+    truth, scores = predictions.design.truth, predictions.scores
+    if truth.positive is not None:
+        return scores[:, truth.positive], truth
+    came_true = scores.argmax(axis=1) == truth.codes
+    return scores.max(axis=1), Truth(came_true.astype(np.intp), truth.weights, 2, positive=1)
 
 
 class CalibrationCurve(NamedTuple):
@@ -52,22 +56,18 @@ def calibration_curve(evaluation: Evaluation) -> CalibrationCurve | None:
     """A logistic fit to a spline of the log odds, over the central 98% of the risks."""
     from scipy.special import expit
 
-    (risk, outcome), design = forecasts(evaluation.predictions), evaluation.design
+    (risk, truth), design = forecasts(evaluation.predictions), evaluation.design
     # Clipped, so that a few risks of 0 or 1 cannot bend the whole curve.
     log_odds = log_odds_of(risk).clip(-7, 7)
     grid = np.linspace(np.quantile(risk, 0.01), np.quantile(risk, 0.99), 40)
-    n_rarer = min(outcome.sum(), (~outcome).sum()) / design.n_repeats
-    knots = np.unique(
-        np.quantile(log_odds, (0.05, 0.35, 0.65, 0.95) if n_rarer > 60 else (0.1, 0.5, 0.9))
-    )
+    n_rarer = min(truth.is_positive.sum(), (~truth.is_positive).sum()) / design.n_repeats
+    spline = Spline(0, harrell_knots(log_odds, 4 if n_rarer > 60 else 3))
 
     def basis(x: Floats) -> Floats:
-        """A natural cubic spline: Hastie, Tibshirani and Friedman's (5.4)."""
-        cubes = np.maximum(x[:, None] - knots, 0) ** 3
-        slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-        return np.column_stack([np.ones(len(x)), x, slopes[:, :-1] - slopes[:, -1:]])
+        bends = [spline.terms(x[:, None])] if len(spline.knots) > 2 else []
+        return np.column_stack([np.ones(len(x)), x, *bends])
 
-    if (fit := logistic_fit(basis(log_odds), outcome.astype(float))) is None:
+    if (fit := logistic_fit(basis(log_odds), truth)) is None:
         return None
     at, factor = basis(log_odds_of(grid).clip(-7, 7)), evaluation.inflation("calibration_intercept")
     variances = [variance_of(fit.influence @ x, design, factor, design.n_patients) for x in at]
@@ -76,10 +76,10 @@ def calibration_curve(evaluation: Evaluation) -> CalibrationCurve | None:
     return CalibrationCurve(grid, *expit([centre, centre - half_width, centre + half_width]))
 
 
-def net_benefit(risk: Floats, outcome: Bools, threshold: float) -> Linearised:
-    """Of treating those at or above the threshold (Vickers and Elkin)."""
-    gain = np.where(outcome, 1, -threshold / (1 - threshold))
-    return mean_of(np.where(risk >= threshold, gain, 0.0))
+def net_benefit(risk: Floats, truth: Truth, threshold: float) -> Linearised:
+    """The net benefit of treating those at or above the threshold (Vickers and Elkin 2006)."""
+    gain = np.where(truth.is_positive, 1, -threshold / (1 - threshold))
+    return mean_of(np.where(risk >= threshold, gain, 0.0), truth)
 
 
 def treat_all(prevalence: float, thresholds: Floats) -> Floats:

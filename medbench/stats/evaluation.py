@@ -7,11 +7,9 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.stats import intervals
-from medbench.stats.counts import Confusion, RocSteps, confusion_matrices, defined_mean
 from medbench.stats.intervals import LEVEL, SampleSizes, critical_value
-from medbench.stats.measures import MEASURES, CountMeasure, RankMeasure, RiskMeasure
+from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import PredictionSet
-from medbench.stats.risks import Linearised, Risks
 from medbench.stats.sampling_variance import ONE_CLASS, OVERALL, Variance, inflation, variance_of
 
 # A sample may hold none of the rare misranked patients, so an AUC's variance is never taken
@@ -32,79 +30,24 @@ def deviation(values: Floats) -> float:
 
 
 class Evaluation:
-    """Counts pool each repeat, ranks stay within a split, and risks pool everything."""
+    """Gives each measure by its name, and computes it once."""
 
     def __init__(self, predictions: PredictionSet) -> None:
-        design = predictions.design
-        self.predictions, self.design = predictions, design
-        self.confusion = confusion_matrices(
-            design.y_true, predictions.y_pred, design.n_classes, design.split, design.n_splits
-        )
-        self.confusion_by_repeat = np.zeros((design.n_repeats, *self.confusion.shape[1:]))
-        np.add.at(self.confusion_by_repeat, design.repeat, self.confusion)
+        self.predictions, self.design = predictions, predictions.design
         self.value = cache(self._value)
-        self.by_part, self.linearised = cache(self._by_part), cache(self._linearised)
+        self.linearised = cache(lambda name: MEASURES[name].linearised(predictions))
         self.variance, self.estimate = cache(self._variance), cache(self._estimate)
 
-    def _counted(self, matrices: Floats) -> dict[str, Floats]:
-        confusion, positive = Confusion(matrices), self.design.positive
-        return {
-            x.name: x(confusion, positive) for x in MEASURES.values() if isinstance(x, CountMeasure)
-        }
-
-    @cached_property
-    def by_repeat(self) -> dict[str, Floats]:
-        return self._counted(self.confusion_by_repeat)
-
-    @cached_property
-    def _curves(self) -> list[RocSteps]:
-        design, scores = self.design, self.predictions.scores
-        n_parts = max(design.n_splits, int(design.part.max()) + 1)
-        classes = design.scored_classes
-        return [RocSteps(scores[:, x], design.y_true == x, design.part, n_parts) for x in classes]
-
-    @cached_property
-    def risks(self) -> Risks:
-        return Risks(self.predictions)
-
-    def _by_part(self, name: str) -> Floats:
-        measure = MEASURES[name]
-        assert isinstance(measure, RankMeasure)
-        values = measure(self._curves)
-        return np.full(len(values), np.nan) if self.predictions.kind == "vote" else values
+    def _value(self, name: str) -> float:
+        # A measure of risks has no cheaper way to its value, which may take a regression.
+        if MEASURES[name].reads == "risks":
+            return self.linearised(name).value
+        return MEASURES[name].value(self.predictions)
 
     @cached_property
     def by_split(self) -> dict[str, Floats]:
-        # Scores that were ranked across splits, or within strata, give no value for a split.
-        ranked_by_split = self.design.part is self.design.split
-        undefined = np.full(self.design.n_splits, np.nan)
-        return self._counted(self.confusion) | {
-            name: self.by_part(name) if ranked_by_split else undefined
-            for name, measure in MEASURES.items()
-            if isinstance(measure, RankMeasure)
-        }
-
-    def _value(self, name: str) -> float:
-        measure = MEASURES[name]
-        if isinstance(measure, RiskMeasure):
-            return self.linearised(name).value
-        if isinstance(measure, CountMeasure):
-            confusion = Confusion(self.confusion_by_repeat)
-            return float(defined_mean(measure(confusion, self.design.positive)))
-        return float(defined_mean(self.by_part(name)))
-
-    def _linearised(self, name: str) -> Linearised:
-        measure, design = MEASURES[name], self.design
-        if isinstance(measure, RiskMeasure):
-            has_risks = self.predictions.kind == "probability"
-            return measure.formula(self.risks) if has_risks else Linearised(np.nan, np.empty(0))
-        if isinstance(measure, RankMeasure):
-            curves = [roc for roc in self._curves if np.isfinite(measure.formula(roc)).any()]
-            influence = sum(map(measure.influence, curves), np.zeros(len(design.y_true)))
-            return Linearised(self.value(name), influence / max(len(curves), 1))
-        assert isinstance(measure, CountMeasure)
-        gradient = measure.gradient(self.confusion.sum(axis=0), design.positive)
-        return Linearised(self.value(name), gradient[design.y_true, self.predictions.y_pred])
+        values = {name: x.by_split(self.predictions) for name, x in MEASURES.items()}
+        return {name: x for name, x in values.items() if x is not None}
 
     @cached_property
     def sizes(self) -> SampleSizes:
@@ -115,7 +58,7 @@ class Evaluation:
 
     @cached_property
     def signal(self) -> float:
-        """Roughly how many standard errors the decisions or the ranking lie above chance."""
+        """The lead of the ranking, or else of the decisions, over chance, in standard errors."""
         by_ranks = (self.value("auc") - 0.5) * np.sqrt(4 * self.n_effective("auc"))
         if not np.isnan(by_ranks):
             return float(by_ranks)
@@ -129,7 +72,7 @@ class Evaluation:
         return inflation(self.design, factors, self.signal, self.predictions.n_terms)
 
     @property
-    def is_steady(self) -> bool:
+    def is_fixed(self) -> bool:
         return self.predictions.n_terms is not None
 
     def _variance(self, name: str) -> Variance:
@@ -137,7 +80,7 @@ class Evaluation:
         if design.is_one_sample and estimate.variance is not None:
             return Variance(estimate.variance, np.inf)
         factor, size = self.inflation(name), measure.n_effective(self.sizes)
-        return variance_of(estimate.influence, design, factor, size, steady=self.is_steady)
+        return variance_of(estimate.influence, design, factor, size, fixed=self.is_fixed)
 
     def limits(self, name: str, level: float = LEVEL) -> tuple[float, float]:
         measure, value = MEASURES[name], self.value(name)

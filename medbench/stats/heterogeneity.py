@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from medbench.core.arrays import Texts
+from medbench.core.truth import Truth
 from medbench.stats.evaluation import Estimate
 from medbench.stats.intervals import Z
 
@@ -19,3 +21,14 @@ def heterogeneity_p(estimates: Sequence[Estimate], lowest: float = 0.0) -> float
     centres, weights = (low + high) / 2, (2 * Z / np.maximum(high - low, 1e-3)) ** 2
     q = weights @ np.square(centres - np.average(centres, weights=weights))
     return float(chdtrc(len(limits) - 1, q))
+
+
+def independence_p(stratum: Texts, truth: Truth) -> float:
+    """Pearson's χ² test that the classes are equally common in every stratum."""
+    from scipy.special import chdtrc
+
+    row, column = (np.unique(x, return_inverse=True)[1] for x in (stratum, truth.codes))
+    table = np.zeros((row.max() + 1, column.max() + 1))
+    np.add.at(table, (row, column), 1)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(truth)
+    return float(chdtrc(row.max() * column.max(), (np.square(table - expected) / expected).sum()))

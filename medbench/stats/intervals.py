@@ -54,12 +54,12 @@ class SampleSizes:
 
     def __init__(self, predictions: PredictionSet, auc: float) -> None:
         design, y_pred = predictions.design, predictions.y_pred
-        self.patients, self._positive = design.n_patients, design.positive
+        self.patients, self._positive = design.n_patients, design.truth.positive
         self.positives, self.negatives = design.patients_by_truth
         self.predicted_positive, self.predicted_negative = design.patients_by(y_pred)
         if design.n_repeats > 1 and len(y_pred) <= design.n_repeats * self.patients:
             # Over many repeats nearly everyone is predicted positive once; count one repeat.
-            share = np.bincount(y_pred, minlength=design.n_classes) / len(y_pred)
+            share = np.bincount(y_pred, minlength=design.truth.n_classes) / len(y_pred)
             self.predicted_positive = share * self.patients
             self.predicted_negative = (1 - share) * self.patients
         by_part, distinct = design.ranked_patients

@@ -1,22 +1,30 @@
 """The registry of measures. An entry here reaches every table, with its interval."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from medbench.core.arrays import Floats
+from medbench.core.truth import Truth
 from medbench.stats import ranking, risks
 from medbench.stats.counts import Confusion, RocSteps, defined_mean, ratio
 from medbench.stats.intervals import SampleSizes
+from medbench.stats.predictions import PredictionSet
+from medbench.stats.risks import UNDEFINED, Linearised
 
 TableName = Literal["summary", "decisions", "calibration"]
 Scale = Literal["proportion", "probit", "log", "linear"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measure:
+class Measure(ABC):
+    """A figure of merit, which computes its own value and each prediction's influence on it."""
+
+    reads: ClassVar[Literal["decisions", "ranks", "risks"]]
+
     name: str
     # Its name in a sentence, and a shorter one for the terminal's table.
     title: str
@@ -35,13 +43,28 @@ class Measure:
 
     @property
     def is_share(self) -> bool:
-        """Its best value is 1, so it is shown as a percentage and can rank cells."""
+        """Whether its best value is 1, so that it is shown as a percentage and can rank cells."""
         return self.scale in ("proportion", "probit")
+
+    @abstractmethod
+    def linearised(self, predictions: PredictionSet) -> Linearised: ...
+
+    def value(self, predictions: PredictionSet) -> float:
+        return self.linearised(predictions).value
+
+    def by_split(self, predictions: PredictionSet) -> Floats | None:
+        return None
+
+    def by_repeat(self, predictions: PredictionSet) -> Floats:
+        repeat = predictions.design.repeat[predictions.design.split]
+        return np.array([self.value(predictions.subset(repeat == x)) for x in np.unique(repeat)])
 
 
 @dataclass(frozen=True, kw_only=True)
 class CountMeasure(Measure):
     """A function of the confusion matrix, which pools each repeat's predictions."""
+
+    reads = "decisions"
 
     formula: Callable[[Confusion], Floats]
     # The formula gives a value for each class.
@@ -57,12 +80,27 @@ class CountMeasure(Measure):
         incomplete = (confusion.tested & np.isnan(values)).any(axis=-1)
         return np.where(incomplete, np.nan, defined_mean(values))
 
-    def gradient(self, matrix: Floats, positive: int | None) -> Floats:
+    def by_split(self, predictions: PredictionSet) -> Floats:
+        return self(Confusion(predictions.confusion), predictions.design.truth.positive)
+
+    def by_repeat(self, predictions: PredictionSet) -> Floats:
+        return self(Confusion(predictions.confusion_by_repeat), predictions.design.truth.positive)
+
+    def value(self, predictions: PredictionSet) -> float:
+        return float(defined_mean(self.by_repeat(predictions)))
+
+    def linearised(self, predictions: PredictionSet) -> Linearised:
+        truth = predictions.design.truth
+        gradient = self._gradient(predictions.confusion.sum(axis=0), truth.positive)
+        influence = truth.weights * gradient[truth.codes, predictions.y_pred]
+        return Linearised(self.value(predictions), influence)
+
+    def _gradient(self, matrix: Floats, positive: int | None) -> Floats:
         """How far one more row in each cell of the matrix would move the measure."""
         n_classes, step = len(matrix), 1e-4
 
         def nudged(change: float) -> Floats:
-            """With one count changed in each copy. A count of 0 has no row to have influence."""
+            """The measure with each count changed in turn. A count of 0 has no row to change."""
             counts = Confusion(matrix)
             at = np.array([counts.tp, counts.fn, counts.fp])
             copies = at + change * np.diag((at > 0).ravel()).reshape(-1, 3, n_classes)
@@ -78,22 +116,48 @@ class CountMeasure(Measure):
 class RankMeasure(Measure):
     """A function of one class's ROC curve within a split, averaged over the splits."""
 
+    reads = "ranks"
+
     formula: Callable[[RocSteps], Floats]
     influence: Callable[[RocSteps], Floats]
     undefined_when: str = "no split's test rows hold both classes"
 
-    def __call__(self, curves: list[RocSteps]) -> Floats:
-        """For each part, the mean over these classes' curves."""
-        return defined_mean(np.stack([self.formula(roc) for roc in curves]), axis=0)
+    def _by_part(self, predictions: PredictionSet) -> Floats:
+        values = defined_mean(np.stack([self.formula(x) for x in predictions.curves]), axis=0)
+        return values * np.nan if predictions.kind == "vote" else values
+
+    def by_split(self, predictions: PredictionSet) -> Floats:
+        # Scores that were ranked across splits, or within strata, give no value for a split.
+        if predictions.design.part is not predictions.design.split:
+            return np.full(predictions.design.n_splits, np.nan)
+        return self._by_part(predictions)
+
+    def by_repeat(self, predictions: PredictionSet) -> Floats:
+        return defined_mean(self.by_split(predictions).reshape(predictions.design.n_repeats, -1))
+
+    def value(self, predictions: PredictionSet) -> float:
+        return float(defined_mean(self._by_part(predictions)))
+
+    def linearised(self, predictions: PredictionSet) -> Linearised:
+        curves = [roc for roc in predictions.curves if np.isfinite(self.formula(roc)).any()]
+        influence = sum(map(self.influence, curves), np.zeros(len(predictions.y_pred)))
+        return Linearised(self.value(predictions), influence / max(len(curves), 1))
 
 
 @dataclass(frozen=True, kw_only=True)
 class RiskMeasure(Measure):
     """A function of probabilities, over all predictions."""
 
-    formula: Callable[[risks.Risks], risks.Linearised]
+    reads = "risks"
+
+    formula: Callable[[Floats, Truth], Linearised]
     table: TableName | None = "calibration"
     scale: Scale = "linear"
+
+    def linearised(self, predictions: PredictionSet) -> Linearised:
+        if predictions.kind != "probability":
+            return UNDEFINED
+        return self.formula(predictions.scores, predictions.design.truth)
 
 
 def _balanced_accuracy(c: Confusion) -> Floats:

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
+from medbench.core.truth import Truth
+from medbench.stats.counts import RocSteps, confusion_matrices
 
 # One set of test rows; splits that share training rows; the same with one patient a split and
 # balanced training sets, so that scores can be pooled; or one split for each site.
@@ -17,11 +19,11 @@ ScoreKind = Literal["probability", "score", "vote"]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
-    n_classes: int
-    positive: int | None
+    """Who was tested in which split. All the cells of a cohort share one."""
+
     scheme: Scheme
     # For each prediction, split after split: its true class, its split, and its patient.
-    y_true: Ints
+    truth: Truth
     split: Ints
     patient: Ints
     # For each split.
@@ -42,9 +44,8 @@ class Design:
         return self.n_splits // self.n_repeats
 
     @property
-    def scored_classes(self) -> list[int]:
-        """The classes that a measure averages over: the positive one, or else all."""
-        return list(range(self.n_classes)) if self.positive is None else [self.positive]
+    def _weighed(self) -> Bools | slice:
+        return self.truth.weights > 0 if self.truth.is_weighted else slice(None)
 
     @cached_property
     def patient_index(self) -> Ints:
@@ -57,12 +58,12 @@ class Design:
 
     @property
     def is_one_sample(self) -> bool:
-        """One test set with one prediction a patient, to which the textbook tests apply."""
+        """Whether this is one test set with one prediction a patient, as textbooks assume."""
         return self.scheme == "test set" and self.n_patients == len(self.patient)
 
     @cached_property
     def part(self) -> Ints:
-        """Scores are ranked within a part: usually a split, since each has its own fit."""
+        """The part within which each score is ranked: usually its split, which has one fit."""
         part = self.repeat[self.split] if self.scheme == "leave-one-out" else self.split
         if self.stratum is None:
             return part
@@ -71,15 +72,26 @@ class Design:
         )
 
     def patients_by(self, y: Ints) -> tuple[Floats, Floats]:
-        """For each class, the number of patients with a row of it, and with a row of another."""
-        has = np.zeros((self.n_patients, self.n_classes), dtype=bool)
-        has[self.patient_index, y] = True
+        """Counts, for each class, the patients with a row of it, and with a row of another."""
+        has = np.zeros((self.n_patients, self.truth.n_classes), dtype=bool)
+        has[self.patient_index[self._weighed], y[self._weighed]] = True
         other = has.sum(axis=1, keepdims=True) > has
         return has.sum(axis=0).astype(float), other.sum(axis=0).astype(float)
 
     @cached_property
     def patients_by_truth(self) -> tuple[Floats, Floats]:
-        return self.patients_by(self.y_true)
+        return self.patients_by(self.truth.codes)
+
+    @property
+    def n_events(self) -> int:
+        """The positive patients or, without a positive class, those outside the commonest."""
+        counts, positive = self.patients_by_truth[0], self.truth.positive
+        return int(self.n_patients - counts.max() if positive is None else counts[positive])
+
+    @property
+    def n_rarer(self) -> int:
+        """The patients with a scored class or those without it, whichever are fewer."""
+        return int(np.minimum(*self.patients_by_truth)[self.truth.scored_classes].max())
 
     @cached_property
     def ranked_patients(self) -> tuple[Floats, Floats]:
@@ -89,8 +101,8 @@ class Design:
         """
         keys = self.part.astype(np.int64) * self.n_patients + self.patient_index
         pairs, pair = np.unique(keys, return_inverse=True)
-        has = np.zeros((len(pairs), self.n_classes), dtype=bool)
-        has[pair, self.y_true] = True
+        has = np.zeros((len(pairs), self.truth.n_classes), dtype=bool)
+        has[pair[self._weighed], self.truth.codes[self._weighed]] = True
         kinds = np.array([has, has.sum(axis=1, keepdims=True) > has])
         starts = np.diff(pairs // self.n_patients, prepend=-1) > 0
         by_part = np.add.reduceat(kinds.astype(float), np.flatnonzero(starts), axis=1)
@@ -102,7 +114,7 @@ class Design:
     def subset(self, kept: Bools | Ints) -> "Design":
         return replace(
             self,
-            y_true=self.y_true[kept],
+            truth=self.truth.take(kept),
             split=self.split[kept],
             patient=self.patient[kept],
             stratum=None if self.stratum is None else self.stratum[kept],
@@ -111,13 +123,38 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class PredictionSet:
+    """One cell's predictions, with the counts that its measures share."""
+
     design: Design
     y_pred: Ints
     # Predictions × classes.
     scores: Floats
     kind: ScoreKind = "score"
-    # Of a regression on fixed predictors, whose fits are steadier than any other model's.
+    # For an existing score, which no training set moves: how many numbers each split estimates.
     n_terms: int | None = None
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """Splits × true class × predicted class."""
+        design = self.design
+        return confusion_matrices(design.truth, self.y_pred, design.split, design.n_splits)
+
+    @cached_property
+    def confusion_by_repeat(self) -> Floats:
+        starts = np.flatnonzero(np.diff(self.design.repeat, prepend=-1))
+        return np.add.reduceat(self.confusion, starts)
+
+    @cached_property
+    def curves(self) -> list[RocSteps]:
+        """The ROC curves of each scored class."""
+        truth, part = self.design.truth, self.design.part
+        n_parts = max(self.design.n_splits, int(part.max()) + 1)
+        return [RocSteps(self.scores, truth, x, part, n_parts) for x in truth.scored_classes]
+
+    def for_class(self, code: int) -> "PredictionSet":
+        """The same predictions, with this class as the positive one."""
+        truth = replace(self.design.truth, positive=code)
+        return replace(self, design=replace(self.design, truth=truth))
 
     def subset(self, kept: Bools | Ints) -> "PredictionSet":
         """Some of the predictions, such as one site's, from the same fits."""

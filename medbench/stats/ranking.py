@@ -23,26 +23,32 @@ def auc_influence(roc: RocSteps) -> Floats:
     beaten = 1 - ratio(roc.fp - roc.negatives / 2, n_negatives)
     beating = ratio(roc.tp - roc.positives / 2, n_positives)
 
-    def scaled(placements: Floats, counts: Floats, rarer: bool) -> Floats:
-        total = float(counts[defined].sum())
-        departures = (placements - (mean if rarer else values[roc.part])) * np.sqrt(
-            total / max(total - 1, 1)
-        )
-        return np.nan_to_num(ratio(departures, counts[roc.part] * defined.sum()))
+    def scaled(placements: Floats, weights: Floats, rows: Floats, rarer: bool) -> Floats:
+        total = float(rows[defined].sum())
+        departures = placements - (mean if rarer else values[roc.part])
+        departures *= np.sqrt(total / max(total - 1, 1))
+        return np.nan_to_num(ratio(departures, weights[roc.part] * defined.sum()))
 
-    rare = bool(roc.n_positives.sum() <= roc.n_negatives.sum())
+    positive_rows, negative_rows = roc.row_counts()
+    rare = bool(positive_rows.sum() <= negative_rows.sum())
     return roc.by_row(
-        scaled(beaten, roc.n_positives, rare), scaled(beating, roc.n_negatives, not rare)
+        scaled(beaten, roc.n_positives, positive_rows, rare),
+        scaled(beating, roc.n_negatives, negative_rows, not rare),
     )
 
 
+def _called(roc: RocSteps) -> Floats:
+    """The weight at or above each step, or 1 where there is none to divide by."""
+    return np.where(roc.tp + roc.fp > 0, roc.tp + roc.fp, 1.0)
+
+
 def average_precision(roc: RocSteps) -> Floats:
-    precisions = roc.total(roc.positives * roc.tp / (roc.tp + roc.fp))
+    precisions = roc.total(roc.positives * roc.tp / _called(roc))
     return ratio(precisions, np.where(roc.n_negatives > 0, roc.n_positives, 0))
 
 
 def average_precision_influence(roc: RocSteps) -> Floats:
-    values, called = average_precision(roc), roc.tp + roc.fp
+    values, called = average_precision(roc), _called(roc)
     defined = ~np.isnan(values)
     weight = np.nan_to_num(ratio(defined, roc.n_positives * defined.sum()))[roc.part]
 
@@ -51,5 +57,5 @@ def average_precision_influence(roc: RocSteps) -> Floats:
 
     # A row also raises or lowers the precision of every positive row below it.
     raised, lowered = (from_here_down(roc.positives * x / called**2) for x in (roc.fp, roc.tp))
-    own = roc.tp / called - np.nan_to_num(defined_mean(values))
-    return roc.by_row(weight * (own + raised), -weight * lowered)
+    departure = roc.tp / called - np.nan_to_num(defined_mean(values))
+    return roc.by_row(weight * (departure + raised), -weight * lowered)

@@ -17,7 +17,7 @@ from medbench.stats.predictions import Design
 ONE_CLASS, OVERALL, DIFFERENCE = (1.5, 1.2), (2.0, 1.4), (2.5, 2.0)
 # The factor falls from one to the other between these many standard errors above chance.
 _WEAK, _CLEAR = 3, 8
-# A regression's factor once it has settled, and the signal that luck alone may give it.
+# An existing score's factor once it has settled, and the signal that luck alone may give it.
 _SETTLED, _LUCK = 1.1, 1.5
 
 
@@ -29,7 +29,7 @@ class Variance(NamedTuple):
 def inflation(
     design: Design, factors: tuple[float, float], signal: float, n_terms: int | None = None
 ) -> float:
-    """`n_terms` is that of a regression, which settles once its signal outweighs their noise."""
+    """The factor on a variance. An existing score's settles once its signal outweighs `n_terms`."""
     if design.scheme == "test set":
         return 1.0
     factor = float(np.interp(signal, (_WEAK, _CLEAR), factors))
@@ -51,12 +51,12 @@ def variance_of(
     factor: float,
     n_patients: float,
     unstable: float = 0.0,
-    steady: bool = False,
+    fixed: bool = False,
 ) -> Variance:
-    """`n_patients` counts those on whom the estimate rests, such as the positive ones.
+    """The variance of an estimate that rests on `n_patients`, such as the positive ones.
 
     `unstable` weighs whatever spread between the splits their patients do not account for.
-    `steady` fits have no luck of their own.
+    A `fixed` model is the same in every split, so that spread is not counted.
     """
     if design.is_one_sample:
         return Variance(float(influence @ influence), np.inf)
@@ -66,7 +66,7 @@ def variance_of(
         # Nadeau and Bengio's allowance for shared training rows, with sites for rows.
         return Variance(max(factor * by_patient, by_site * (2 + 1 / freedom)), freedom)
     # A fit's own luck, such as its random start, moves all its predictions together.
-    no_luck = steady or design.scheme == "leave-one-out"
+    no_luck = fixed or design.scheme == "leave-one-out"
     by_split = 0.0 if no_luck else _between(influence, design.split).value
     grouped = len(influence) > design.n_patients * design.n_repeats
     freedom = max(n_patients - 1, 1) if grouped else np.inf

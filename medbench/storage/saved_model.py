@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -12,39 +11,20 @@ from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
-from medbench.data.source import Missing, Names
+from medbench.data.checksums import Checksums
+from medbench.data.schema import FileLayout
 from medbench.data.training_summary import TrainingSummary
 from medbench.engine.pipeline import Pipeline
 from medbench.models.hyperbox.explanation import BoxRules
 from medbench.records.run import Environment
 from medbench.spec.experiment import ModelEntry, ReducerEntry
 from medbench.storage.codec import FormatError, build, encode, unpack
-from medbench.storage.development import Checksums, Development
+from medbench.storage.development import Development
 from medbench.storage.upgrades import upgraded
 
-FORMAT = 3
+FORMAT = 4
 
 _MAGIC = b"medbench model "
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileLayout(Saved, tag="file_layout"):
-    """How the training file was read, so that new files are read the same way."""
-
-    id: str | None
-    group: str | None
-    image: str | None
-    missing: Missing
-    exclude: dict[str, Names] | None
-    transpose: bool
-    duplicates: Literal["mean"] | None
-    comment: str | None
-    decimal: Literal[".", ","] | None
-    width: int
-    header: Literal[False] | None = None
-    keep: Names = ()
-    mixed_decimals: Names = ()
-    detection_limits: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,17 +46,14 @@ class SavedModel(Saved, tag="saved_model"):
     classes: tuple[str, ...]
     layout: FileLayout
     provenance: Provenance
-    # Format 1 has none of these.
-    training: TrainingSummary | None = None
+    training: TrainingSummary
+    study: Development
     rules: BoxRules | None = None
-    development: Development | None = None
     # The training cohort, and any on which it was recalibrated.
     fitted_to: tuple[Checksums, ...] = ()
     recalibrated_on: str | None = None
-
-    @property
-    def study(self) -> Development:
-        return self.development or Development()
+    # What each command that uses the model must say of it.
+    caveats: tuple[Finding, ...] = ()
 
 
 def is_saved_model(path: Path) -> bool:
@@ -96,7 +73,8 @@ def load_model(path: Path) -> SavedModel:
     if version > FORMAT:
         raise MedbenchError(f"{path} has format {version}, from a newer medbench. Upgrade it.")
     try:
-        model = build(upgraded(unpack(blob), version), SavedModel)
+        tree = unpack(blob)
+        model = build(tree if version == FORMAT else upgraded(tree, version), SavedModel)
         _try_one_row(model)
     except FormatError as error:
         raise MedbenchError(f"{path} is damaged: {error}.") from None
@@ -104,13 +82,13 @@ def load_model(path: Path) -> SavedModel:
 
 
 def _try_one_row(model: SavedModel) -> None:
-    """Each object has been checked alone. This checks that they fit together."""
+    """Checks that the objects fit together, each having been checked alone."""
     row = np.full((1, len(model.columns)), 0.0 if model.columns.complete else np.nan)
     try:
         scores = model.pipeline.predict(model.pipeline.prepare(row))[1]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise FormatError(f"its arrays do not fit together ({error})") from None
-    if model.training is not None and len(model.training.low) != len(model.columns):
+    if len(model.training.low) != len(model.columns):
         raise FormatError("its summary of training does not match its columns")
     if scores.shape != (1, len(model.classes)):
         raise FormatError("its scores do not match its classes")

@@ -19,7 +19,7 @@ from medbench.records.run import Run
 from medbench.storage.codec import FormatError, decode, encode, is_intact
 from medbench.storage.upgrades import upgrade_store
 
-FORMAT = 2
+FORMAT = 3
 STORE_NAME = "store.sqlite"
 
 _APPLICATION_ID = int.from_bytes(b"medb")
@@ -37,6 +37,7 @@ COMMIT;
 class Store:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder, self._sql = folder, connection
+        self._previewed: dict[tuple[str, ...], list[TaskResult]] = {}
 
     def finished_keys(self) -> set[str]:
         """Without failures, which the machine may have caused, or damaged records: both rerun."""
@@ -53,7 +54,14 @@ class Store:
         with self._sql:
             self._sql.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", rows)
 
-    def results(self, keys: Iterable[str]) -> list[TaskResult]:
+    def preview(self, keys: list[str]) -> list[TaskResult]:
+        """As `results`, whose next call for these keys is then spared the decoding."""
+        self._previewed[tuple(keys)] = decoded = self.results(keys)
+        return decoded
+
+    def results(self, keys: list[str]) -> list[TaskResult]:
+        if (decoded := self._previewed.pop(tuple(keys), None)) is not None:
+            return decoded
         query = "SELECT CAST(outcome AS BLOB) FROM outcomes WHERE key = ?"
         rows = [self._sql.execute(query, (key,)).fetchone() for key in keys]
         if not all(row and row[0] for row in rows):
@@ -118,7 +126,7 @@ def _claim(connection: sqlite3.Connection, path: Path) -> None:
     if not tables:
         connection.executescript(_SCHEMA)
     elif version < FORMAT:
-        upgrade_store(connection, version)
+        upgrade_store(connection, version, FORMAT)
 
 
 def _read_only(folder: Path) -> MedbenchError:

@@ -1,23 +1,46 @@
 """Brings what an older release stored to today's format, before any object is built.
 
-A field that a class has gained since then takes its default, so that default must be what the
-older release did. Anything else, such as a renamed attribute, needs a line here.
+No other file knows of an older format. A renamed field takes a line in `RENAMED`, a new one in
+`_GAINED`, and any other change a function in `_CHANGES`.
 """
 
 import sqlite3
 from collections.abc import Callable
-from dataclasses import MISSING, fields
+from contextlib import suppress
+from dataclasses import MISSING, fields, replace
 from typing import Any
 
 import numpy as np
 
+from medbench.core.arrays import Floats, Ints
+from medbench.core.findings import Finding
+from medbench.core.protocols import Explains
+from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
-from medbench.storage.codec import FormatError, Tagged, encode, parse
+from medbench.data.checksums import Checksums
+from medbench.data.columns.positive import obvious_positive
+from medbench.data.training_summary import TrainingSummary
+from medbench.engine.pipeline import Pipeline
+from medbench.models.hyperbox.explanation import BoxRules
+from medbench.records.run import Run
+from medbench.reducers.tracing import derivations, traceable
+from medbench.storage.codec import FormatError, Tagged, build, encode, parse, unpack
+from medbench.storage.development import Development
 
 Tree = dict[str, Any]
 
 # For each tag, the fields that have been renamed since format 1, as old name → new name.
-RENAMED: dict[str, dict[str, str]] = {}
+RENAMED: dict[str, dict[str, str]] = {"saved_model": {"development": "study"}}
+# For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
+_GAINED: dict[str, Tree] = {
+    "file_layout": {"detection_limits": ()},
+    "finding": {"cause": ""},
+    "saved_model": {"caveats": ()},
+}
+_NO_SUMMARY = (
+    "This model predates the summary of training that models now hold, so its training file cannot"
+    " be recognised, and new values are checked only loosely. Fit it again."
+)
 
 _HYPERBOX = "theta gamma grow prune min_confidence validation population generations levels"
 _SWARM = (
@@ -92,44 +115,137 @@ _DROPPED = {
 
 def upgraded(tree: Any, version: int) -> Any:
     try:
-        if version == 1:
-            return _from_format_1(tree)
-        return _model_from_format_2(tree) if version == 2 else tree
-    except (LookupError, TypeError, AttributeError) as error:
+        return _with_changes(_from_format_1(tree) if version == 1 else tree)
+    except FormatError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise FormatError(f"it lacks or misshapes the field {error}") from None
 
 
-def upgrade_store(connection: sqlite3.Connection, version: int) -> None:
-    """In one transaction, so that a crash leaves the old store whole."""
-
-    def converted(blob: bytes) -> bytes:
-        try:
-            return encode(upgraded(parse(memoryview(blob)), version))
-        except FormatError:
-            return blob  # It then fails its checksum, as any damaged record does.
-
+def upgrade_store(connection: sqlite3.Connection, version: int, current: int) -> None:
+    """Upgrades every record in one transaction, so that a crash leaves the old store whole."""
+    first_rows: dict[str, Ints] = {}
     with connection:
         connection.execute("BEGIN")
-        for table, column in (("outcomes", "outcome"), ("run", "run")):
-            for (row,) in connection.execute(f"SELECT rowid FROM {table}").fetchall():
-                where = f"WHERE rowid = {row}"
-                (blob,) = connection.execute(f"SELECT {column} FROM {table} {where}").fetchone()
-                connection.execute(f"UPDATE {table} SET {column} = ? {where}", (converted(blob),))
-        connection.execute("PRAGMA user_version = 2")
+        for table, key, column in (("run", "id", "run"), ("outcomes", "key", "outcome")):
+            for (name,) in connection.execute(f"SELECT {key} FROM {table}").fetchall():
+                query = f"SELECT CAST({column} AS BLOB) FROM {table} WHERE {key} = ?"
+                (blob,) = connection.execute(query, (name,)).fetchone()
+                # A damaged record stays as it is, and then fails its checksum.
+                with suppress(FormatError):
+                    tree = parse(memoryview(blob)) if version == 1 else unpack(blob)
+                    if (tree := upgraded(tree, version)).tag == "run":
+                        first_rows = _first_rows(build(tree, Run))
+                    elif tree.tag == "fit":
+                        y_true = tree.fields.pop("y_true")
+                        tree.fields["donors"] = (
+                            first_rows[name][y_true] if name in first_rows else None
+                        )
+                    update = f"UPDATE {table} SET {column} = ? WHERE {key} = ?"
+                    connection.execute(update, (encode(tree), name))
+        connection.execute(f"PRAGMA user_version = {current}")
 
 
-def _model_from_format_2(model: Tagged) -> Tagged:
-    layout = Tagged("file_layout", model.fields["layout"].fields | {"detection_limits": ()})
-    return Tagged(model.tag, model.fields | {"layout": layout})
+def _first_rows(run: Run) -> dict[str, Ints]:
+    """For each fit on permuted labels, a row of each class: it stored classes, and not rows."""
+    rows: dict[str, Ints] = {}
+    for cohort in run.cohorts:
+        if cohort.rows is not None:
+            y, n_classes = cohort.rows.outcome.y, len(cohort.rows.outcome.classes)
+            first = (y == np.arange(n_classes)[:, None]).argmax(axis=1)
+            rows |= {key: first for x in cohort.cells for keys in x.permuted_keys for key in keys}
+    return rows
+
+
+def _with_changes(node: Any) -> Any:
+    """Applies what has changed since formats 2 and 3, from the innermost record outwards."""
+    if not isinstance(node, Tagged):
+        return _within(node, _with_changes)
+    old = {RENAMED.get(node.tag, {}).get(x, x): _with_changes(y) for x, y in node.fields.items()}
+    return Tagged(node.tag, _GAINED.get(node.tag, {}) | _CHANGES.get(node.tag, dict)(old))
+
+
+def _within(node: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(node, dict):
+        return {key: convert(part) for key, part in node.items()}
+    return type(node)(map(convert, node)) if isinstance(node, list | tuple) else node
+
+
+def _with_outcome(rows: Tree) -> Tree:
+    outcome = Tagged("outcome", _pick(rows, "classes positive y"))
+    return rows | {"outcome": outcome}
+
+
+def _with_numbering(pipeline: Tree) -> Tree:
+    if (codes := pipeline.pop("class_codes", None)) is None:
+        codes = np.arange(pipeline["model"].fields["n_classes_"])
+    return pipeline | {"numbering": Tagged("numbering", {"dataset_codes": codes})}
+
+
+def _with_training(model: Tree) -> Tree:
+    """Gives a format 1 model what can be worked out without its training rows."""
+    if model.get("training") is not None:
+        return model
+    pipeline, columns = build(model["pipeline"], Pipeline), build(model["columns"], Columns)
+    low, high = _scaled_range(pipeline, len(columns), model["provenance"].fields["n_rows"])
+    cut, unknown = pipeline.reported_decision.cut, np.full(len(columns), np.nan)
+    gained = {
+        "training": TrainingSummary(
+            class_counts=np.zeros(len(model["classes"]), dtype=np.intp),
+            positive=obvious_positive(model["classes"]) if cut is None else cut[0],
+            gap_shares=unknown,
+            low=low,
+            high=high,
+            probabilities=np.array([0.5]),
+            quantiles=unknown[:, None],
+            levels={},
+        ),
+        "study": Development(),
+        "rules": _rules_from_corners(pipeline, columns),
+        # Nothing matches these, so only a later recalibration's cohort is known.
+        "fitted_to": (Checksums(tables=(), rows="", columns=()), *model.get("fitted_to", ())),
+        "caveats": (Finding("no_summary", _NO_SUMMARY, "caveat"),),
+    }
+    return model | dict(unpack(encode(gained)))
+
+
+def _scaled_range(pipeline: Pipeline, width: int, n_rows: int) -> tuple[Floats, Floats]:
+    """Limits that no training value passed, judging by the scaling alone; else NaN.
+
+    None of n values lies more than √n standard deviations from their mean.
+    """
+    limits, n_sds = np.full((2, width), np.nan), max(10, np.sqrt(n_rows))
+    for derivation in derivations(traceable(pipeline.steps), width):
+        bare, origin, unit = derivation.unscaled()
+        if derivation.kind == "value" and derivation.operations and not bare.operations and unit:
+            limits[:, derivation.source] = origin - n_sds * unit, origin + n_sds * unit
+    return limits[0], limits[1]
+
+
+def _rules_from_corners(pipeline: Pipeline, columns: Columns) -> BoxRules | None:
+    """A hyperbox model's rules, with its boxes' corners in place of rows, and so no support."""
+    boxes, model = getattr(pipeline.model, "boxes_", None), pipeline.model
+    if boxes is None or not isinstance(model, Explains):
+        return None
+    X, y = np.vstack([boxes.low, boxes.high]), np.tile(boxes.labels, 2)
+    with np.errstate(invalid="ignore"):
+        parts = model.explain(Samples(X, y, int(y.max()) + 1, pipeline.model_columns(columns)))
+    if (rules := next((x for x in parts if isinstance(x, BoxRules)), None)) is None:
+        return None
+    none = np.zeros_like(rules.support)
+    return replace(rules, support=none, correct=none, unlabelled=none)
+
+
+_CHANGES: dict[str, Callable[[Tree], Tree]] = {
+    "rows": _with_outcome,
+    "pipeline": _with_numbering,
+    "saved_model": _with_training,
+}
 
 
 def _from_format_1(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _from_format_1(part) for key, part in node.items()}
-    if isinstance(node, list | tuple):
-        return type(node)(map(_from_format_1, node))
     if not isinstance(node, Tagged):
-        return node
+        return _within(node, _from_format_1)
     old = _from_format_1(node.fields)
     if node.tag in _RECORDS:
         return _RECORDS[node.tag](old)
@@ -139,7 +255,7 @@ def _from_format_1(node: Any) -> Any:
 
 
 def _record(tag: str, old: Tree, expected: str = "") -> Tagged:
-    """With the defaults of any fields that it lacks, other than the `expected` ones."""
+    """A record with the defaults of any fields that it lacks, other than the `expected` ones."""
     renamed = RENAMED.get(tag, {})
     values = {renamed.get(name, name): part for name, part in old.items()}
     required = {renamed.get(name, name) for name in expected.split()}

@@ -10,6 +10,7 @@ from typing import Any
 from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
+from medbench.data.source import Codes
 from medbench.engine.task import one_thread
 from medbench.explaining.about_model import model_name
 from medbench.explaining.additive import additive_form
@@ -22,8 +23,8 @@ from medbench.report.ledger import export
 from medbench.report.renderers.html import render_html
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
+from medbench.workflow.new_rows import model_input, open_new
 from medbench.workflow.outputs import Tables
-from medbench.workflow.predicting import read_rows
 
 PAGE = "explanation.html"
 
@@ -47,11 +48,14 @@ def explain(
     file: str | os.PathLike[str],
     data: Any = None,
     out: str | os.PathLike[str] | None = None,
+    *,
+    missing: Codes = (),
+    force: bool = False,
     **file_keys: Any,
 ) -> Explained:
     """Write a saved model's equation, curves or rules and, given rows, their contributions.
 
-    `data` and `file_keys` are those of `predict`. `out` defaults to results/MODEL-explained.
+    The rows and the other keys are those of `predict`. `out` defaults to results/MODEL-explained.
     """
     folder = Path("results", f"{Path(file).stem}-explained") if out is None else Path(out)
     if folder.exists() and not folder.is_dir():
@@ -60,7 +64,8 @@ def explain(
     with one_thread(), style():
         page = Page(saved, additive_form(saved))
         if data is not None:
-            rows = read_rows(saved, data, **file_keys)
+            new = open_new(saved, data, missing, file_keys=file_keys)
+            rows = model_input(saved, new, force=force)
             page.contributions = contributions(saved, page.additive, rows.X)
             page.keys, findings = rows.keys | {"warning": rows.warnings}, rows.findings
         document.add(page.blocks())

@@ -1,7 +1,6 @@
 """`fit`: train one pipeline of a spec on all its training rows, and save it."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,45 +12,36 @@ from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.core.protocols import Explains
 from medbench.data.checks.audit import audit
+from medbench.data.checksums import Checksums, source_checksum
 from medbench.data.dataset import Dataset
-from medbench.data.fingerprint import source_checksum
 from medbench.data.loading import build_dataset, open_source
 from medbench.data.participants import participants
-from medbench.data.readers.grid import SAMPLE_COLUMN
+from medbench.data.schema import FileLayout
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 from medbench.data.training_summary import summarise
+from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
-from medbench.engine.scores import column_read_by
 from medbench.engine.seeds import fit_seed
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
 from medbench.engine.training import Fitted, Trainer, training_settings
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.models.training_rows import rows_kept
+from medbench.spec.building import column_read_by
 from medbench.spec.entries import options_text, settings_of
 from medbench.spec.experiment import CV, DatasetEntry, Experiment, ModelEntry
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.spec.record import with_defaults
 from medbench.storage.development import Development
 from medbench.storage.saved_model import (
-    FileLayout,
     Provenance,
     SavedModel,
     is_saved_model,
     save_model,
 )
-from medbench.workflow.saved_inputs import checksums, narrowed
 
 T = TypeVar("T")
-
-_ANNOTATION = re.compile(
-    r"(?:[\W_]*(?:gene|probe|transcript|entrez|ensembl|refseq|exon|tx|id|symbol|name|title|type"
-    r"|description|chr|chromosome|start|end|stop|position|strand|length|effective|width|gc|content"
-    r"|gweight|gorder|mean|total|sum))+",
-    re.IGNORECASE,
-)
 
 
 def fit(
@@ -62,13 +52,13 @@ def fit(
     reducer: str | None = None,
     model: str | None = None,
 ) -> SavedModel:
-    """Where the spec lists several entries of a kind, name one by its label in the tables."""
+    """Train and save one pipeline. Of several entries of a kind, name one by its label."""
     experiment, path = load_experiment(spec), Path(out)
     entry = _one({x.title: x for x in experiment.datasets}, dataset, "dataset")
     model_entry = _model_to_save(entry, model)
     reducer_entry = _one({x.label: x for x in entry.reducers}, reducer, "reducer")
     steps = (*reducer_entry.steps, model_entry.step)
-    if plugins := [step.name for step in steps if "." in step.name]:
+    if plugins := [step.name for step in steps if step.is_plugin]:
         raise MedbenchError(
             f"{plugins[0]} cannot be saved safely: its fitted state would need pickle, which runs"
             " code when it is opened. It works in `run`; to save a model, choose a built-in one."
@@ -83,13 +73,15 @@ def fit(
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
-    settings = training_settings(experiment, loaded.positive, entry.cv)
+    settings = training_settings(experiment, entry.cv)
     with one_thread():
-        trainer = Trainer(data, reducer_entry.steps, settings, fit_seed(experiment.seed, 0, 0))
-        fitted = trainer.fit(model_entry)
+        seed = fit_seed(experiment.seed, 0, 0)
+        fitted = Trainer(data, trained.outcome, reducer_entry.steps, settings, seed).fit(
+            model_entry
+        )
     pipeline = fitted.pipeline
     notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
-    if kept := rows_kept(pipeline.model):
+    if kept := pipeline.model.rows_kept:
         note = f"The file holds training rows ({kept}), so guard it as you do the data."
         notes.append(Finding("holds_rows", note))
     params = options_text(settings_of(reducer_entry) | settings_of(model_entry))
@@ -98,7 +90,7 @@ def fit(
         pipeline=pipeline,
         columns=data.columns,
         classes=loaded.classes,
-        layout=_layout(entry.source, loaded.file_width),
+        layout=FileLayout.of(entry.source, loaded.file_width),
         provenance=Provenance(
             dataset=entry.title,
             overview=trained.overview(),
@@ -111,8 +103,8 @@ def fit(
         ),
         training=summarise(data, loaded.positive),
         rules=_box_rules(fitted),
-        development=_development(experiment, entry.source, replace(trained, samples=read), params),
-        fitted_to=(checksums(read, *tables),),
+        study=_development(experiment, entry.source, replace(trained, samples=read), params),
+        fitted_to=(Checksums.of(read, *tables),),
     )
     save_model(saved, path)
     return saved
@@ -150,11 +142,11 @@ def _development(
 
 
 def _load(entry: DatasetEntry, seed: int) -> tuple[Dataset, list[str]]:
-    """With its table's checksums before and after `exclude`: both hold the training rows."""
+    """The dataset, and its table's checksums before and after `exclude`."""
     tables: list[str] = []
 
     def remember(table: Table) -> None:
-        tables.append(source_checksum(table, by_value=True))
+        tables.append(source_checksum(table))
 
     opened = open_source(entry.source, on_read=remember)
     remember(opened.table)
@@ -162,36 +154,12 @@ def _load(entry: DatasetEntry, seed: int) -> tuple[Dataset, list[str]]:
 
 
 def _box_rules(fitted: Fitted) -> BoxRules | None:
-    """Of a model's explanation, the one part that needs the training rows and holds none."""
+    """The one part of a model's explanation that needs the training rows and holds none."""
     model = fitted.pipeline.model
     if not isinstance(model, Explains) or model.is_constant:
         return None
     parts = model.explain(fitted.rows.compacted()[0])
     return next((part for part in parts if isinstance(part, BoxRules)), None)
-
-
-def _layout(source: Source, width: int) -> FileLayout:
-    # A gene matrix's columns of annotations are left out of new files too. Other exclusions
-    # may name patients, and a model is made to be handed on.
-    own_id = source.id or SAMPLE_COLUMN
-    excluded = (source.exclude or {}).get(own_id, ()) if source.transpose else ()
-    annotations = tuple(name for name in excluded if _ANNOTATION.fullmatch(name))
-    return FileLayout(
-        id=source.id,
-        group=source.group_column,
-        image=source.image,
-        missing=source.missing,
-        exclude={own_id: annotations} if annotations else None,
-        transpose=source.transpose,
-        duplicates=source.duplicates,
-        comment=source.comment,
-        decimal=source.decimal,
-        width=width,
-        header=False if source.header is False else None,
-        keep=source.keep,
-        mixed_decimals=source.mixed_decimals,
-        detection_limits=source.detection_limits,
-    )
 
 
 def _one(entries: Mapping[str, T], wanted: str | None, kind: str) -> T:

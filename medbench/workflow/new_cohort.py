@@ -10,7 +10,9 @@ from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.core.options import Options
-from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.outcome import Outcome
+from medbench.core.samples import Samples
+from medbench.data.cells.text_values import MISSING
 from medbench.data.checks.copies import (
     find_copies,
     joined,
@@ -20,30 +22,20 @@ from medbench.data.checks.copies import (
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
 from medbench.data.checks.site_column import check_sites
+from medbench.data.checksums import source_checksum
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.gene_matrix import with_a_way_to_labels
-from medbench.data.columns.labels import in_training_classes, read_labels
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code
 from medbench.data.columns.roles import Roles
-from medbench.data.columns.text_values import MISSING
 from medbench.data.dataset import Dataset, RowFlow
-from medbench.data.fingerprint import source_checksum
 from medbench.data.remedies import as_options
-from medbench.data.source import NO_GROUP, Names, Source, Subgroup
+from medbench.data.source import NO_GROUP, Codes, Names, Source, Subgroup, all_codes
 from medbench.data.table import Table
+from medbench.engine.needed_columns import narrowed
 from medbench.spec.sources import stem_of
 from medbench.storage.saved_model import SavedModel
-from medbench.workflow.predicting import (
-    Codes,
-    all_codes,
-    kept_columns,
-    open_new,
-    patients_of,
-    rows_of,
-    stop_unless_forced,
-)
-from medbench.workflow.saved_inputs import narrowed
+from medbench.workflow.new_rows import model_input, open_new, patients_of, stop_unless_forced
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,46 +58,42 @@ class NewCohort(NamedTuple):
     dataset: Dataset
     X: Floats
     source: Source
-    as_read: Table
 
 
 def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     study = saved.study
     label, site = keys.label or study.label, keys.site or study.site
     subgroups = [Subgroup(*pair) for x in study.subgroups for pair in x.items()]
-    own_codes = all_codes(saved.layout.missing).get(study.label or "", ())
-    missing = all_codes(keys.missing, {keys.label: own_codes} if keys.label and own_codes else {})
     verbatim = [label, keys.group, site, *(x.column for x in subgroups if not x.cuts)]
-    new = open_new(saved, data, missing, keys.file_keys | {"label": label}, verbatim, keys.exclude)
-    table = new.table
-    if table.line_word == "column" and label is not None:
-        table = with_a_way_to_labels(table, Source(label=label))
-    label = _label_column(saved, table, label, stated=keys.label is not None)
-    merges = _merges(study.merged_classes or {}, keys.classes)
-    labels = read_labels(table, label, MISSING, merges)
-    try:
-        y = in_training_classes(labels, saved.classes, table)
-    except DataError as error:
-        raise DataError(
-            f"{error} Say what it means with `--recode THEIRS=OURS`, or `--missing {label}=CODE`."
-        ) from None
-    if (n_labelled := np.count_nonzero(y != UNLABELLED)) < 2:
+    file_keys = keys.file_keys | {"label": label}
+    new = open_new(
+        saved, data, keys.missing, verbatim=verbatim, exclude=keys.exclude, file_keys=file_keys
+    )
+    if new.table.line_word == "column" and label is not None:
+        new = replace(new, table=with_a_way_to_labels(new.table, Source(label=label)))
+    table, label = new.table, _label_column(saved, new.table, label, stated=keys.label is not None)
+    advice = f" Say what it means with `--recode THEIRS=OURS`, or `--missing {label}=CODE`."
+    labels = new.labels(label, _merges(study.merged_classes or {}, keys.classes), advice)
+    outcome = Outcome(classes=saved.classes, positive=_positive(saved, keys.positive), y=labels.y)
+    if (n_labelled := np.count_nonzero(outcome.known)) < 2:
         few = "Only one" if n_labelled else "No"
         raise DataError(
             f"{few} row of {table.origin} has a label. To classify rows, use `predict`."
         )
-    rows = rows_of(saved, new, force=keys.force)
+    rows = model_input(saved, new, force=keys.force)
     independent = keys.group == NO_GROUP or (keys.group is None and study.independent)
     if independent and study.aggregate:
         raise DataError("This model merges each patient's rows, so it needs their `--group`.")
     groups = None if independent else patients_of(saved, table, keys.group)
     codes = None if groups is None else patient_codes(groups)
-    samples = narrowed(Samples(rows.X, y, len(saved.classes), saved.columns, codes), saved.pipeline)
+    samples = narrowed(
+        Samples(rows.X, outcome.y, len(saved.classes), saved.columns, codes), saved.pipeline
+    )
     samples = replace(
         samples, columns=replace(samples.columns, complete=not np.isnan(samples.X.sum()))
     )
     has_site = site is not None and (keys.site is not None or table.index(site) is not None)
-    roles = replace(Roles.only(label=label), keep=kept_columns(saved, table))
+    roles = replace(Roles.only(label=label), keep=new.keep)
     source = Source(
         subgroups=tuple(x for x in subgroups if table.index(x.column) is not None),
         site=table.resolve(site, "site") if site and has_site else None,
@@ -130,8 +118,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     dataset = Dataset(
         name="cohort" if hasattr(data, "iloc") else stem_of(Path(data)),
         samples=samples,
-        classes=saved.classes,
-        positive=_positive(saved, keys.positive),
+        outcome=outcome,
         rows=new.rows,
         file_width=table.width,
         ids=ids,
@@ -146,7 +133,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         named = Roles.only(site=source.site, group=keys.group or saved.layout.group)
         check_sites(dataset, replace(named, keep=roles.keep), table.origin, waiver="add --force")
     with_copies = with_copies_counted if independent else with_copies_handled
-    return NewCohort(with_copies(dataset, find_copies(samples)), rows.X, source, new.as_read)
+    return NewCohort(with_copies(dataset, find_copies(samples)), rows.X, source)
 
 
 def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: bool) -> str:
@@ -171,18 +158,14 @@ def _first_with_its_id(ids: Texts) -> Ints:
 
 
 def _merges(trained: dict[str, Names], stated: dict[str, Names]) -> dict[str, Names]:
-    """What the user says of a label overrules what training did with it."""
+    """Training's merges of classes, overruled by whatever the user says of a label."""
     taken = {old.casefold() for olds in stated.values() for old in olds}
     kept = {x: [old for old in olds if old.casefold() not in taken] for x, olds in trained.items()}
     return all_codes(kept, stated)
 
 
 def _positive(saved: SavedModel, stated: str | None) -> int | None:
-    if stated is None and saved.training is not None:
-        return saved.training.positive
-    if stated is None and (cut := saved.pipeline.reported_rule()[0]) is not None:
-        return cut[0]
-    code = positive_code(saved.classes, stated)
+    code = saved.training.positive if stated is None else positive_code(saved.classes, stated)
     if code is None and len(saved.classes) == 2:
         raise DataError(
             "This model does not record which class is the finding. Add `--positive CLASS`: one of"

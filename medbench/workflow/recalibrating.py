@@ -7,10 +7,9 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import DataError, MedbenchError
+from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
 from medbench.engine.decisions import DecisionPlan
-from medbench.engine.schemes import count_patients
-from medbench.storage.development import Checksums
 from medbench.storage.saved_model import SavedModel, is_saved_model, load_model
 
 _MIN_PATIENTS_OF_A_CLASS = 10
@@ -25,27 +24,28 @@ def check_destination(path: Path, model: Path) -> None:
 
 
 def recalibrated(
-    saved: SavedModel, prepared: Floats, dataset: Dataset, own: Checksums
+    saved: SavedModel, prepared: Floats, dataset: Dataset, checksums: Checksums
 ) -> SavedModel:
     """A new intercept and slope, and the spec's decision rule on them, from the labelled rows."""
-    pipeline, about, data = saved.pipeline, saved.provenance, dataset.samples.labelled()
-    for code, name in enumerate(saved.classes):
-        if (count := count_patients(data, data.y == code)) < _MIN_PATIENTS_OF_A_CLASS:
+    pipeline, about = saved.pipeline, saved.provenance
+    for name, count in zip(saved.classes, dataset.patients_by_class(), strict=True):
+        if count < _MIN_PATIENTS_OF_A_CLASS:
             raise DataError(
                 f"Recalibrating needs at least {_MIN_PATIENTS_OF_A_CLASS} patients of each class,"
                 f" and {dataset.name} has {count} of '{name}'."
             )
-    own_codes = np.argsort(pipeline.dataset_codes(np.arange(data.n_classes)))
-    y = own_codes[data.y]
-    positive = None if dataset.positive is None else int(own_codes[dataset.positive])
-    entry = replace(about.model, calibrate=True)
-    plan = DecisionPlan(entry, pipeline.model, saved.study.metric, np.bincount(y), positive)
-    calibrator, cut, balance = plan.fit(pipeline.model.outputs(prepared), y)
+    outcome = dataset.outcome.renumbered(pipeline.numbering)
+    truth, entry = (
+        outcome.truth(np.flatnonzero(outcome.known)),
+        replace(about.model, calibrate=True),
+    )
+    plan = DecisionPlan(entry, pipeline.model, saved.study.metric, truth)
+    calibrator, cut, balance = plan.fit(pipeline.model.outputs(prepared), truth)
     chosen = about.chosen if cut is None else about.chosen | {"threshold": cut[1]}
     return replace(
         saved,
         pipeline=replace(pipeline, calibrator=calibrator, cut=cut, balance=balance),
         provenance=replace(about, chosen=chosen),
-        fitted_to=(*saved.fitted_to, own),
-        recalibrated_on=f"{dataset.name} ({len(data):,} rows)",
+        fitted_to=(*saved.fitted_to, checksums),
+        recalibrated_on=f"{dataset.name} ({len(truth):,} rows)",
     )

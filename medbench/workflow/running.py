@@ -14,8 +14,7 @@ from medbench.report.sheet import Sheet
 from medbench.report.study_tables import study_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
-from medbench.workflow.compute import Progress, compute
-from medbench.workflow.importance import add_importance
+from medbench.workflow.compute import Computer, Progress
 from medbench.workflow.outputs import Tables
 
 _TABLES = ("summary", "folds", "predictions", "per_class", "features", "comparisons")
@@ -55,11 +54,11 @@ def run(
     folder = Path("results", experiment.name) if out is None else Path(out)
     with open_store(folder, create=True) as store:
         check_folder(store, report=report)
-        compute(experiment, plan, store, jobs=jobs, dask=dask, fresh=fresh, progress=progress)
-        analysis = analyse(store)
+        computer = Computer(store, jobs, dask, fresh)
+        record = computer.compute(experiment, plan, progress)
         if importance:
-            add_importance(analysis, plan, store, jobs=jobs, dask=dask, fresh=fresh)
-        return publish(analysis, store, report=report)
+            computer.add_importance(record, plan)
+        return publish(analyse(store), store, report=report)
 
 
 def rebuild(folder: str | os.PathLike[str]) -> Results:

@@ -1,7 +1,6 @@
 """`init`: a commented spec that suits a file and runs as it is."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -96,7 +95,7 @@ def write_starter(source: Source, out: Path) -> Dataset:
     try:
         dataset = draft.load(out.stem)
     except DataError as error:
-        guesses = [f"  {_first_sentence(finding)}." for finding in draft.accepted[:_MAX_REASONS]]
+        guesses = [f"  {_reason(finding)}." for finding in draft.accepted[:_MAX_REASONS]]
         if not guesses:
             raise
         raise DataError("\n".join([str(error), "This was after guessing:", *guesses])) from None
@@ -113,9 +112,8 @@ def write_starter(source: Source, out: Path) -> Dataset:
     return dataset
 
 
-def _first_sentence(finding: Finding) -> str:
-    sentence = re.split(r"\.(?: (?=[A-Z])|\n|$)", finding.message, maxsplit=1)[0]
-    return sentence.removeprefix("Column ")
+def _reason(finding: Finding) -> str:
+    return (finding.cause or finding.message).removeprefix("Column ").removesuffix(".")
 
 
 def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
@@ -138,7 +136,7 @@ def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
         own_id = {"id": source.labels.id} if source.labels.id else {}
         values["labels"] = {"path": from_spec(source.labels.path), **own_id}
     lines = []
-    why = {key: [_first_sentence(x) for x in draft.accepted if key in x.fix] for key in values}
+    why = {key: [_reason(x) for x in draft.accepted if key in x.fix] for key in values}
     for key in sorted(values, key=lambda key: bool(why[key])):
         line, reasons = spec_line(key, values[key]), why[key]
         if len(reasons) > _MAX_REASONS:
@@ -149,7 +147,5 @@ def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
         for key in finding.fix if finding.level == "caveat" else ():
             offer = spec_line(key, getattr(with_fix(source, finding.fix), key))
             instead = ", in place of the line above" if key in values else ""
-            lines.append(
-                f"# {offer}  {CHECK} {_first_sentence(finding)}. If not, use this{instead}"
-            )
+            lines.append(f"# {offer}  {CHECK} {_reason(finding)}. If not, use this{instead}")
     return lines

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from medbench.core.digests import digest
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding
 from medbench.core.options import options_of
+from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
-from medbench.data.fingerprint import source_checksum
 from medbench.data.participants import Participants, variable_of
 from medbench.data.side_by_side import side_by_side
-from medbench.data.source import File
+from medbench.data.source import Codes, File, all_codes
 from medbench.engine.cohort_record import describe_cohort
-from medbench.engine.keys import digest
 from medbench.engine.schemes import one_test_set
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
@@ -24,14 +24,11 @@ from medbench.records.run import Cell, Cohort, Run
 from medbench.report.ledger import checksum
 from medbench.spec.experiment import CV
 from medbench.spec.record import entry_record, redacted
-from medbench.storage.development import Checksums
 from medbench.storage.saved_model import SavedModel, load_model, save_model
 from medbench.storage.store import Store, open_store
 from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
-from medbench.workflow.predicting import Codes, all_codes
 from medbench.workflow.recalibrating import check_destination, recalibrated
 from medbench.workflow.running import Results, analyse, check_folder, publish
-from medbench.workflow.saved_inputs import checksums
 
 PathLike = str | os.PathLike[str]
 
@@ -76,15 +73,13 @@ def validate(
     )
     new = read_cohort(saved, data, keys)
     dataset = new.dataset
-    # Older models know their table by its spelling, and newer ones by its values.
-    tables = dataset.source_checksum, source_checksum(new.as_read, by_value=True)
-    own = checksums(dataset.samples, *tables)
-    findings = [_overlap(saved, own, dataset.name)]
+    checksums = Checksums.of(dataset.samples, dataset.source_checksum)
+    findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
     tested = one_test_set(dataset).test
     with one_thread():
         prepared = saved.pipeline.prepare(new.X[tested])
-        result = saved.pipeline.test(prepared, dataset.samples.y[tested], saved.columns)
-        updated = None if recalibrate is None else recalibrated(saved, prepared, dataset, own)
+        result = saved.pipeline.test(prepared, saved.columns)
+        updated = None if recalibrate is None else recalibrated(saved, prepared, dataset, checksums)
     if recalibrate is not None:
         note = (
             f"A copy of the model was recalibrated on these rows ({Path(recalibrate).name}). The"
@@ -92,7 +87,7 @@ def validate(
         )
         findings.append(Finding("recalibrated", note, "caveat"))
     frozen = _frozen(saved, path)
-    key = digest(frozen.sha256, new.X, dataset.samples.y)
+    key = digest(frozen.sha256, new.X, dataset.outcome.digest())
     cohort = _cohort(saved, new, key)
     cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
     with open_store(Path(out), create=True) as store:
@@ -118,20 +113,19 @@ def _labels_file(saved: SavedModel, labels: PathLike | Mapping[str, Any] | None)
     return File(path=Path(source), **keys)
 
 
-def _overlap(saved: SavedModel, own: Checksums, name: str) -> Finding:
+def _overlap(saved: SavedModel, checksums: Checksums, name: str) -> Finding:
     for index, known in enumerate(saved.fitted_to):
-        if known.match(own):
-            how = "trained" if index == 0 and saved.training is not None else "recalibrated"
+        if known.match(checksums):
+            how = "trained" if index == 0 else "recalibrated"
             raise DataError(
                 f"The model was {how} on the rows of {name}, so they cannot validate it. Give it"
                 " other patients, if need be with `--exclude COLUMN=VALUE`; or use `medbench run`,"
                 " which cross-validates."
             )
-    message = "Whether some of these patients were also in training cannot be checked"
-    if saved.training is None:
-        message += ", nor whether this is the training file: the model predates such records."
-    else:
-        message += ", since a model holds no ids."
+    message = (
+        "Whether some of these patients were also in training cannot be checked, since a model"
+        " holds no ids."
+    )
     return Finding("overlap", message, "caveat")
 
 
@@ -145,7 +139,7 @@ def _frozen(saved: SavedModel, path: Path) -> FrozenModel:
         n_rows=about.n_rows,
         chosen=about.chosen,
         recalibrated_on=saved.recalibrated_on,
-        knows_classes=saved.training is not None,
+        knows_classes=not saved.training.is_blank,
     )
 
 
@@ -162,7 +156,7 @@ def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
     )
     cohort = describe_cohort(empty, dataset, new.source, [one_test_set(dataset)])
     split = replace(cohort.splits[0], n_train=about.n_rows)
-    if saved.training is not None:
+    if not saved.training.is_blank:
         split = replace(split, majority=int(saved.training.class_counts.argmax()))
     assert cohort.participants is not None
     people = _with_training(cohort.participants, saved, dataset)
@@ -170,13 +164,15 @@ def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
 
 
 def _with_training(people: Participants, saved: SavedModel, dataset: Dataset) -> Participants:
-    data, own, training = dataset.samples, {x.name: x for x in people.variables}, []
+    data, later, training = dataset.samples, {x.name: x for x in people.variables}, []
     for before in saved.study.variables:
         if before.name in people.predictors:
-            before, own[before.name] = side_by_side(before, variable_of(data, before.name), data.y)
-        if before.name in own:
+            before, later[before.name] = side_by_side(
+                before, variable_of(data, before.name), data.y
+            )
+        if before.name in later:
             training.append(before)
-    return replace(people, variables=list(own.values()), training=training or None)
+    return replace(people, variables=list(later.values()), training=training or None)
 
 
 def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKeys) -> Run:
@@ -202,7 +198,7 @@ def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKey
 
 
 def _check_holds_no_study(store: Store) -> None:
-    """`--out` could easily name the folder of the run that chose the model."""
+    """Refuses the folder of a run, such as the one that chose the model."""
     if store.finished_keys():
         try:
             validations = all(cohort.frozen for cohort in store.run().cohorts)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medbench.core.splitting import hide_labels, holdout, kfold, shuffle_labels
+from medbench.core.splitting import hide_labels, holdout, kfold, shuffled_rows
 
 labels = st.lists(st.integers(0, 3), min_size=12, max_size=80).map(np.array)
 rngs = st.integers(0, 99).map(np.random.default_rng)
@@ -50,13 +50,13 @@ def test_one_mixed_group_does_not_pin_the_others():
     groups = np.repeat(np.arange(20), np.arange(2, 22))
     y = groups % 2
     y[0] = 1
-    assert np.mean(shuffle_labels(y, groups, np.random.default_rng(0)) != y) > 0.2
+    assert np.mean(y[shuffled_rows(y, groups, np.random.default_rng(0))] != y) > 0.2
 
 
 @given(rngs, st.booleans())
 def test_shuffling_moves_whole_groups(rng, mixed):
     groups = rng.permutation(np.arange(90) // 3)
     y = rng.integers(2, size=90) if mixed else groups % 2
-    shuffled = shuffle_labels(y, groups, rng)
+    shuffled = y[shuffled_rows(y, groups, rng)]
     assert sorted(np.bincount(groups, shuffled)) == sorted(np.bincount(groups, y))
     assert (np.bincount(groups, shuffled) != np.bincount(groups, y)).any()

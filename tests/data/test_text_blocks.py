@@ -1,4 +1,4 @@
-"""However a text file is cut into blocks, and whatever parses each, the table is the same."""
+"""However a text file is cut into text_blocks, and whatever parses each, the table is the same."""
 
 import random
 
@@ -8,10 +8,10 @@ import pyarrow as pa
 import pytest
 
 from medbench.core.errors import DataError
-from medbench.data.columns.numbers import as_numbers
-from medbench.data.columns.text_values import as_text, missing_spellings
+from medbench.data.cells.numbers import as_numbers
+from medbench.data.cells.text_values import as_text, missing_spellings
 from medbench.data.loading import build_dataset, open_source
-from medbench.data.readers import arrow, blocks, read_table
+from medbench.data.readers import arrow, read_table, text_blocks
 from medbench.data.source import File, Source
 
 ODD_CELLS = ["", "NA", ".", " 7 ", "<0.5", "1e3", "-inf", "1_0", '"2,345"', '"8"', ' "a b"', "é"]
@@ -54,9 +54,9 @@ def test_blocks_and_parsers_agree_on_messy_text(tmp_path, monkeypatch, wide):
     for seed in range(50):
         rng = random.Random(seed)
         path.write_bytes(messy_text(rng).encode())
-        monkeypatch.setattr(blocks, "BLOCK_SIZE", 2**20)
+        monkeypatch.setattr(text_blocks, "BLOCK_SIZE", 2**20)
         whole = contents(path)
-        monkeypatch.setattr(blocks, "BLOCK_SIZE", rng.randint(40, 120))
+        monkeypatch.setattr(text_blocks, "BLOCK_SIZE", rng.randint(40, 120))
         assert contents(path) == whole, seed
         read += whole != "refused"
     assert read > 20
@@ -64,15 +64,15 @@ def test_blocks_and_parsers_agree_on_messy_text(tmp_path, monkeypatch, wide):
 
 @pytest.mark.parametrize("shape", [(300, 4), (12, 600)])
 def test_clean_blocks_are_exact_numbers_and_codes_keep_their_spelling(tmp_path, monkeypatch, shape):
-    monkeypatch.setattr(blocks, "BLOCK_SIZE", 2000)
+    monkeypatch.setattr(text_blocks, "BLOCK_SIZE", 2000)
     X = np.random.default_rng(0).lognormal(size=shape)
     X[-1, 1] = np.nan
     frame = pd.DataFrame(X).add_prefix("g").assign(stage=["2.1", "2.10"] * (len(X) // 2))
     frame.insert(0, "who", [f"{x:04}" for x in range(len(X))])
     frame.to_csv(path := tmp_path / "t.csv", index=False)
-    splits, split = [], blocks.Blocks.split
+    splits, split = [], text_blocks.Blocks.split
     monkeypatch.setattr(
-        blocks.Blocks, "split", lambda *x: splits.append(x[0].next_line) or split(*x)
+        text_blocks.Blocks, "split", lambda *x: splits.append(x[0].next_line) or split(*x)
     )
     table = read_table(File(path=path), verbatim=["Stage"])
     assert set(splits) == {1}
@@ -81,7 +81,7 @@ def test_clean_blocks_are_exact_numbers_and_codes_keep_their_spelling(tmp_path, 
 
 
 def test_a_late_word_leaves_the_whole_column_as_it_was_typed(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_SIZE", 100)
+    monkeypatch.setattr(text_blocks, "BLOCK_SIZE", 100)
     codes = ["250.10", "250.1"] * 100 + ["V45"]
     (path := tmp_path / "t.csv").write_text("icd,x\n" + "".join(f"{x},1\n" for x in codes))
     table = read_table(File(path=path))
@@ -89,7 +89,7 @@ def test_a_late_word_leaves_the_whole_column_as_it_was_typed(tmp_path, monkeypat
 
 
 def test_a_gene_matrix_in_blocks_leaves_out_its_annotations(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_SIZE", 500)
+    monkeypatch.setattr(text_blocks, "BLOCK_SIZE", 500)
     X = np.random.default_rng(0).normal(size=(80, 4))
     frame = pd.DataFrame(X, columns=list("abcd")).assign(symbol="TP53").rename_axis("probe")
     frame.to_csv(path := tmp_path / "genes.csv", sep=";", decimal=",")
@@ -101,7 +101,7 @@ def test_a_gene_matrix_in_blocks_leaves_out_its_annotations(tmp_path, monkeypatc
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("keys", [{}, {"drop": ("g1",)}, {"missing": ("7.5",)}])
 def test_a_table_of_numbers_is_held_once_and_never_changed(tmp_path, monkeypatch, threads, keys):
-    monkeypatch.setattr(blocks, "BLOCK_SIZE", 500)
+    monkeypatch.setattr(text_blocks, "BLOCK_SIZE", 500)
     monkeypatch.setattr(pa, "cpu_count", lambda: threads)
     X = np.random.default_rng(0).normal(size=(300, 3))
     X[200, 0] = 7.5

@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from medbench.core.errors import DataError
-from medbench.data.columns.text_values import as_text
+from medbench.data.cells.text_values import as_text
 from medbench.data.readers import read_table
 from medbench.data.source import File
 from tests.frames import cohort, load

@@ -21,7 +21,7 @@ from medbench.models.elm.elm import ELM
 from medbench.reducers import Anova
 from medbench.spec.experiment import ModelEntry, Step
 from tests.frames import cohort, entry
-from tests.helpers import catalogue
+from tests.helpers import catalogue, outcome_of
 
 ELM_20 = {"name": "elm", "hidden": 20}
 TUNED = {"name": "elm", "as": "tuned", "ridge": 0.1, "tune": {"hidden": [5, 20, 60]}}
@@ -67,7 +67,7 @@ def test_scikit_learn_gets_the_summary_from_predictions_csv(run, name):
 def test_nested_tuning_equals_grid_search_over_the_whole_pipeline():
     data, ks, widths = catalogue("wdbc").take(np.arange(0, 500, 5)), [2, 10], [2, 6, 30]
     steps = (Step("anova", tune={"k": ks}),)
-    trainer = Trainer(data, steps, Settings(0, "auc", 1, 4), seed=7)
+    trainer = Trainer(data, outcome_of(data.y, 1), steps, Settings(0, "auc", 4), seed=7)
     fitted = trainer.fit(
         ModelEntry(label="", series="", step=Step("elm", {"ridge": 1}, {"hidden": widths}))
     )

@@ -13,7 +13,7 @@ from medbench.explaining.background import background
 from medbench.explaining.contributions import contributions
 from medbench.explaining.shapley import shapley_values
 from medbench.storage.saved_model import load_model
-from medbench.workflow.predicting import read_rows
+from medbench.workflow.new_rows import model_input, open_new
 from tests.explaining.cohort import new_patients, patients, saved_model
 
 
@@ -27,7 +27,8 @@ def three_among_thirty(n=600, seed=0):
 
 def table_of(path, new):
     """As `explain` writes it, without waiting for its figures."""
-    rows = read_rows(saved := load_model(path), new)
+    saved = load_model(path)
+    rows = model_input(saved, open_new(saved, new, file_keys={}), force=False)
     return contributions(saved, additive_form(saved), rows.X).sheet(rows.keys).frame()
 
 
@@ -80,7 +81,10 @@ def test_the_true_predictors_come_first(tmp_path, model):
 def test_the_background_is_like_training_and_holds_none_of_its_rows(tmp_path):
     frame = patients()
     saved = load_model(saved_model(tmp_path, frame, "logistic"))
-    X, made = read_rows(saved, frame).X, background(saved, 200)
+    X, made = (
+        model_input(saved, open_new(saved, frame, file_keys={}), force=False).X,
+        background(saved, 200),
+    )
     assert np.abs(np.isnan(made).mean(axis=0) - np.isnan(X).mean(axis=0)).max() < 0.01
     assert (np.abs(np.nanmean(made, 0) - np.nanmean(X, 0)) < 0.06 * np.nanstd(X, 0)).all()
     assert not (made[:, None] == X).all(axis=2).any()

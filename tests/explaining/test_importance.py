@@ -6,7 +6,7 @@ import pytest
 
 import medbench
 from medbench.engine.training import Trainer
-from medbench.storage.store import Store
+from medbench.storage import store
 from tests.explaining.test_contributions import three_among_thirty
 
 
@@ -43,10 +43,10 @@ def test_the_true_predictors_lead_and_are_never_refitted(run, tmp_path, fits):
 
 
 def test_a_run_reads_each_stored_fit_once(run, monkeypatch):
-    read, results = [], Store.results
-    monkeypatch.setattr(Store, "results", lambda x, keys: read.extend(keys) or results(x, keys))
+    read, decode = [], store.decode
+    monkeypatch.setattr(store, "decode", lambda x, kind: read.append(x) or decode(x, kind))
     assert len(run(dataset="iris", model=["logistic", "knn"]).importance) == 4
-    assert len(read) == len(set(read)) == 2 * 10 + 5
+    assert len(read) == len(set(read)) == 2 * 10 + 5 + 1  # With the run's own record.
 
 
 def test_it_agrees_with_scikit_learn_on_a_large_test_set(run, tmp_path, fits):
@@ -58,7 +58,7 @@ def test_it_agrees_with_scikit_learn_on_a_large_test_set(run, tmp_path, fits):
     test.to_csv(tmp_path / "test.csv", index=False)
     dataset = dataset_of(tmp_path, train, test=str(tmp_path / "test.csv"))
     ours = run(dataset=dataset, model="logistic", cv={"scheme": "fixed"})
-    (refit,) = ours.analysis.cohorts[0].ranked[0].shuffled
+    (refit,) = ours.analysis.cohorts[0].refits
     test = frame.iloc[refit.test]
     assert len(test) == 2_000 and test.index.min() >= 500
     peer = LogisticRegression().fit(train.iloc[:, :3], train.state)

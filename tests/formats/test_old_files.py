@@ -59,3 +59,9 @@ def test_format_1_models_are_guarded_and_validated_as_far_as_they_allow(folder):
     results = medbench.validate(model, rows.assign(truth=predicted), folder / "v", **keys)
     assert results.summary.accuracy[0] == 1
     assert "predates" in (folder / "v/summary.md").read_text("utf-8")
+
+
+def test_permutations_give_the_p_values_that_they_did(folder):
+    before = pd.read_csv(folder / "results/summary.csv").p_chance
+    assert before.notna().any()
+    pd.testing.assert_series_equal(medbench.rebuild(folder / "results").summary.p_chance, before)

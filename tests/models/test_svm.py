@@ -14,7 +14,7 @@ from medbench.core.errors import FitError
 from medbench.core.grid_scores import separate_scores
 from medbench.core.splitting import kfold
 from medbench.models import SVM
-from medbench.models.baselines.svm import blocks, gram
+from medbench.models.baselines.svm import gram, working_sets
 from medbench.models.baselines.svm.dual import Dual
 from medbench.models.baselines.svm.newton import solve_dense, solve_wide
 from medbench.models.baselines.svm.similarity import Similarity
@@ -103,7 +103,7 @@ def test_noisy_clinical_data_matches_libsvm_at_the_default_tolerance(monkeypatch
     np.testing.assert_allclose(SVM(C=C).fit(X, data.y).decision_function(X), expected, atol=1e-2)
     monkeypatch.setattr(gram, "DENSE_ROWS", 100)
     monkeypatch.setattr(gram, "SINGLE_ROWS", 100)
-    monkeypatch.setattr(blocks, "WORKING_ROWS", 100)
+    monkeypatch.setattr(working_sets, "WORKING_ROWS", 100)
     np.testing.assert_allclose(SVM(C=C).fit(X, data.y).decision_function(X), expected, atol=1e-2)
 
 
@@ -113,7 +113,7 @@ def test_tall_data_gets_the_same_answer_without_the_whole_kernel(monkeypatch, ke
     expected = SVC(kernel=kernel, tol=1e-6).fit(X, y).decision_function(X[:200] + 0.01)
     monkeypatch.setattr(gram, "DENSE_ROWS", 100)
     monkeypatch.setattr(gram, "SINGLE_ROWS", 100)
-    monkeypatch.setattr(blocks, "WORKING_ROWS", 100)
+    monkeypatch.setattr(working_sets, "WORKING_ROWS", 100)
     tracemalloc.start()
     model = SVM(kernel=kernel, tol=1e-6).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]

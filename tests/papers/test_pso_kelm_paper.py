@@ -40,8 +40,9 @@ def test_the_curves_and_repeats_end_at_the_reported_accuracy(folder):
 
 
 def test_table5_is_the_deviation_of_the_drawn_curve(folder):
-    fits = stored(folder, "accuracy")["colon"].cell("ELM").fits
-    curve = np.hstack([fit.staged == fit.y_true for fit in fits]).mean(axis=1)
+    colon = stored(folder, "accuracy")["colon"]
+    staged = np.hstack([fit.staged for fit in colon.cell("ELM").fits])
+    curve = (staged == colon.design.truth.codes).mean(axis=1)
     table = pd.read_csv(folder / "pso_kelm" / "table5.csv").set_index(["data", "method"])
     assert table["ours"]["colon", "ELM"] == pytest.approx(curve.std(ddof=1), rel=1e-5)
 

@@ -5,12 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from medbench.analysis.runs import Analysis
+from medbench.core.outcome import Outcome
 from medbench.records.fits import Failure, FitResult
-from medbench.records.run import Cell, Cohort, DataSummary, Environment, Rows, Run, SplitRecord
+from medbench.records.run import (
+    Cell,
+    Cohort,
+    CohortRows,
+    DataSummary,
+    Environment,
+    Run,
+    SplitRecord,
+)
 from medbench.spec.experiment import CV, ModelEntry, ReducerEntry, Step
 
 N = 200
 Y = np.arange(N) % 2
+OUTCOME = Outcome(classes=("well", "ill"), positive=1, y=Y)
 NONE = ReducerEntry(label="none", series="none")
 LEAKY = ReducerEntry(label="anova", series="anova", steps=(Step("anova", {"k": 5}),), fit_on="all")
 ENVIRONMENT = Environment(
@@ -45,7 +55,7 @@ def analysis_of(*cohorts, metric="accuracy", **settings):
                 stored[key := str(len(stored))] = Failure(margin)
             else:
                 scores = np.c_[-margin[test], margin[test]]
-                fit = FitResult(y_true=Y[test], y_pred=scores.argmax(axis=1), scores=scores)
+                fit = FitResult(y_pred=scores.argmax(axis=1), scores=scores, donors=test)
                 stored[key := str(len(stored))] = replace(
                     fit, fit_seconds=0.01, tune_seconds=0.2, reduce_seconds=0.04
                 )
@@ -74,7 +84,7 @@ def analysis_of(*cohorts, metric="accuracy", **settings):
             "dataset": name,
             "kind": "external" if cv.scheme == "fixed" else "cross-validated",
             "cv": cv,
-            "rows": Rows(classes=("well", "ill"), positive=1, y=Y, numbers=np.arange(N), **unnamed),
+            "rows": CohortRows(outcome=OUTCOME, numbers=np.arange(N), **unnamed),
             "data": DataSummary(
                 checksum=str(number), n_rows=N, n_unlabelled=0, n_features=7, **flags
             ),

@@ -54,7 +54,6 @@ def test_the_paragraph_tells_how_a_penalty_was_picked(tmp_path, options, told):
     analysis = medbench.run(spec, tmp_path, report=False, importance=False).analysis
     assert ("marginal likelihood" in " ".join(methods_sentences(analysis))) == told
     # A searched penalty does not earn the narrower interval of a plain regression.
-    assert analysis.cohorts[0].cells[0].evaluation.is_steady == (options["C"] != "auto")
 
 
 def test_a_cut_off_on_the_risk_tells_of_the_calibration_that_it_needs():

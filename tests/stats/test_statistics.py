@@ -11,6 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.checks.intervals import Setting, simulate
+from medbench.core.truth import Truth
 from medbench.stats.balancing import nearest_to_perfect
 from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.comparison import compare, holm, permutation_p
@@ -27,10 +28,8 @@ rngs = st.integers(0, 999).map(np.random.default_rng)
 
 def evaluation(truth, score, folds=1, patient=None, kind="score"):
     design = Design(
-        n_classes=2,
-        positive=1,
         scheme="test set" if folds == 1 else "resampled",
-        y_true=truth,
+        truth=Truth.unweighted(truth, 2, 1),
         split=np.arange(len(truth)) * folds // len(truth),
         patient=np.arange(len(truth)) if patient is None else patient,
         repeat=np.zeros(folds, int),
@@ -233,7 +232,7 @@ def test_the_balanced_cut_off_is_the_point_nearest_the_corner(rng):
     score = score.round(6)
     false, true, _ = metrics.roc_curve(truth, score, drop_intermediate=False)
     scores = np.c_[-score, score]
-    called = nearest_to_perfect(scores, truth)(scores)
+    called = nearest_to_perfect(scores, Truth.unweighted(truth, scores.shape[1]))(scores)
     distance = np.hypot(1 - called[truth == 1].mean(), called[truth == 0].mean())
     assert distance == pytest.approx(np.hypot(1 - true, false).min())
 
@@ -248,7 +247,9 @@ def test_calibration_recovers_true_probabilities():
     score = rng.normal(size=20_000)
     chance = 1 / (1 + np.exp(1 - 3 * score))
     scores = np.column_stack([-score, score])
-    found = fit_calibrator(scores, (rng.random(20_000) < chance) * 1, False)(scores)
+    found = fit_calibrator(scores, Truth.unweighted((rng.random(20_000) < chance) * 1, 2), False)(
+        scores
+    )
     assert np.abs(found[:, 1] - chance).max() < 0.02
 
 
@@ -258,7 +259,7 @@ def test_cut_offs_are_the_best_points_of_the_roc_curve(rng):
     false, true, _ = metrics.roc_curve(truth, score, drop_intermediate=False)
 
     def rates(**floor):
-        called = score >= choose_cut(score, truth == 1, **floor)
+        called = score >= choose_cut(np.c_[-score, score], Truth.unweighted(truth, 2, 1), **floor)
         return called[truth == 1].mean(), called[truth == 0].mean()
 
     assert np.subtract(*rates()) == pytest.approx((true - false).max())
@@ -272,7 +273,7 @@ def test_curves_agree_with_their_summaries():
     roc, precision = ranking_curves(found.predictions)
     assert roc.mean() == pytest.approx(found.value("auc"), abs=0.01)
     assert precision.mean() == pytest.approx(found.value("average_precision"), abs=0.01)
-    assert net_benefit(truth * 1.0, truth == 1, 0.3).value == pytest.approx(truth.mean())
+    assert net_benefit(truth * 1.0, found.design.truth, 0.3).value == pytest.approx(truth.mean())
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 import medbench
 from medbench.core.options import options_of
 from medbench.models import MODELS
-from medbench.models.training_rows import ROWS_KEPT
 from medbench.storage.saved_model import load_model
 from tests.frames import clinic, cohort, entry
 from tests.test_contract import SMALL
@@ -50,9 +49,9 @@ def test_a_model_keeps_rows_if_and_only_if_it_says_so(tmp_path, name):
         saved = load_model(tmp_path / "m")
         held.append(holds_rows(saved.pipeline, table.iloc[:, :width].to_numpy()))
         said = any(finding.code == "holds_rows" for finding in saved.provenance.findings)
-        assert said == (name in ROWS_KEPT) >= held[-1]
+        assert said == bool(MODELS[name].rows_kept) >= held[-1]
     # Pruning happens to leave this model no box of one patient.
-    assert any(held) == (name in ROWS_KEPT) or name == "fmm_cf"
+    assert any(held) == bool(MODELS[name].rows_kept) or name == "fmm_cf"
 
 
 def leaks(folder):

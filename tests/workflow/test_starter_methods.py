@@ -9,7 +9,7 @@ import yaml
 from medbench.core.findings import Finding
 from medbench.data.dataset import Dataset
 from medbench.workflow.starter_methods import method_lines
-from tests.helpers import samples
+from tests.helpers import outcome_of, samples
 
 RNG = np.random.default_rng(0)
 READS = RNG.poisson(RNG.lognormal(2, 2, 600) * RNG.gamma(3, 1, (40, 600)))
@@ -17,7 +17,7 @@ READS = RNG.poisson(RNG.lognormal(2, 2, 600) * RNG.gamma(3, 1, (40, 600)))
 
 def dataset(X):
     data = samples(X.astype(float), (np.arange(len(X)) % 10 == 0).astype(int))
-    return Dataset("d", data, ("no", "yes"), 1, np.arange(len(X)), X.shape[1])
+    return Dataset("d", data, outcome_of(data.y, 1), np.arange(len(X)), X.shape[1])
 
 
 def proposal(data):

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints, row_blocks
+from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.core.samples import Samples
 from medbench.data.checks.resemblance import agreement, pairs_of
+from medbench.data.checksums import row_hashes
 from medbench.data.columns.features import WIDE
 from medbench.data.dataset import Dataset
 
@@ -61,18 +62,6 @@ def _originals(X: Floats, y: Ints) -> Ints | None:
             if labels.is_below(labels.neighbours, 0.2):
                 copied = unlikely
     return np.where(copied[pattern], first[pattern], np.arange(len(X))) if copied.any() else None
-
-
-def row_hashes(X: Floats) -> Ints:
-    odd = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
-    hashes = np.empty(len(X), dtype=np.uint64)
-    for block in row_blocks(len(X), X.shape[1], 50_000):
-        # Adding 0 turns −0 into 0. The shifts bring down the bits that small whole numbers use.
-        bits = (X[block] + 0.0).view(np.uint64)
-        bits ^= bits >> 32
-        bits ^= bits >> 16
-        hashes[block] = bits @ odd
-    return hashes.view(np.int64)
 
 
 def _chance(X: Floats, rows: Ints, features: Ints) -> Floats:

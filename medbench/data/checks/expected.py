@@ -1,6 +1,6 @@
 """The values that new rows may be expected to hold, from what training saw."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,19 +20,7 @@ class Expected:
     least_positive: Floats
     # The 1st, 25th, 50th, 75th and 99th percentiles, a row each.
     percentiles: Floats
-    levels: dict[int, LevelShares] = field(default_factory=dict)
-
-    @classmethod
-    def within(cls, n_rows: int, floor: Floats, ceiling: Floats) -> "Expected":
-        unknown = np.full(len(floor), np.nan)
-        return cls(
-            n_rows=n_rows,
-            gap_shares=unknown,
-            floor=floor,
-            ceiling=ceiling,
-            least_positive=unknown,
-            percentiles=np.tile(unknown, (5, 1)),
-        )
+    levels: dict[int, LevelShares]
 
     @classmethod
     def of(cls, training: TrainingSummary, columns: Ints, *, any_scale: bool) -> "Expected":
@@ -48,8 +36,11 @@ class Expected:
         # Under a tail as heavy as 1/x², one of p columns passes k times the greatest of n values
         # in p/(n·k²) of the rows. This k holds that to 1%.
         k = np.maximum(2, np.sqrt(100 * len(columns) / np.maximum(n_rows * (1 - gaps), 1)))
-        floor = low - np.maximum(k * (q1 - low), (high - low) * k / 4)
-        ceiling = high + np.maximum(k * (high - q3), (high - low) * k / 4)
+        margins = np.maximum([k * (q1 - low), k * (high - q3)], (high - low) * k / 4)
+        floor, ceiling = np.where(judged, [low, high], np.nan) + np.nan_to_num(margins) * [
+            [-1],
+            [1],
+        ]
         # The same reasoning on the log scale, where a unit that is too large shows.
         ratio = np.divide(first, median, out=np.full(len(low), np.nan), where=first > 0)
         least_positive = np.where(low >= 0, first * np.minimum(ratio**k, 1 / k), np.nan)

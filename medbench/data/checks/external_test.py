@@ -38,7 +38,10 @@ def other_coding(test: Features, training: Samples, keep: Collection[str]) -> li
             cause = (
                 f"Column '{name}' seems to be coded otherwise than in training, which had"
                 f" {listing(levels, 6)}: {len(rows):,} of {n_observed:,} rows hold something else."
-                " Best code it alike in both files."
             )
-            stops.append(stop("mismatch", cause, *drop_or_keep(name, "to read those as gaps")))
+            remedies, best = (
+                drop_or_keep(name, "to read those as gaps"),
+                "Best code it alike in both files.",
+            )
+            stops.append(stop("mismatch", cause, *remedies, detail=best))
     return stops

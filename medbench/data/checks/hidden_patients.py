@@ -74,9 +74,10 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         waiver = Remedy({"keep": (name,)}, "if the present `group` is the patient")
     cause = (
         f"{'Part of column' if pattern else 'Column'} '{name}' behaves like a patient's id:"
-        f" {evidence}. A patient on both sides of a split would inflate the results."
+        f" {evidence}."
     )
-    return [stop("patients", cause, grouping(group), waiver)]
+    harm = "A patient on both sides of a split would inflate the results."
+    return [stop("patients", cause, grouping(group), waiver, detail=harm)]
 
 
 def _cluster_caveat(names: list[str]) -> Finding:

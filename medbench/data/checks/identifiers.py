@@ -8,8 +8,8 @@ import numpy as np
 from medbench.core.arrays import Floats, Texts
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
+from medbench.data.cells.text_values import fold
 from medbench.data.checks.profile import Column, Profile, read_column
-from medbench.data.columns.text_values import fold
 from medbench.data.remedies import NO_PATIENTS, Remedy, drop_or_keep, grouping, stop
 
 _PERSON = "patient|pat|pt|subject|subj|participant|person|donor|individual|case"
@@ -141,7 +141,7 @@ def _stop(identifier: Identifier, role: str | None) -> Finding:
     elif role == "id":
         remedies.insert(0, Remedy({role: name}, "to name the rows by it"))
     cause = f"Column '{name}' looks like an id ({identifier.evidence})."
-    return stop("id", f"{cause} Left as it is, it could inflate the results.", *remedies)
+    return stop("id", cause, *remedies, detail="Left as it is, it could inflate the results.")
 
 
 def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:

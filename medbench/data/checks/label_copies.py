@@ -86,6 +86,7 @@ def _determines(counts: Ints) -> bool:
 def giveaway_stop(name: str, what: str) -> Finding:
     return stop(
         "giveaway",
-        f"Column '{name}' {what}. If it is known only with the outcome, it is no predictor.",
+        f"Column '{name}' {what}.",
         *drop_or_keep(name, "if it is known beforehand"),
+        detail="If it is known only with the outcome, it is no predictor.",
     )

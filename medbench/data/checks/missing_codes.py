@@ -5,11 +5,11 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints, extremes
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
+from medbench.data.cells.numbers import any_number, numbers_among
+from medbench.data.cells.text_values import number_text
 from medbench.data.checks.profile import Column, Profile
 from medbench.data.columns.labels import Labels
 from medbench.data.columns.missing import general_codes, holds_code
-from medbench.data.columns.numbers import any_number, numbers_among
-from medbench.data.columns.text_values import number_text
 from medbench.data.remedies import Remedy, stop
 from medbench.data.source import ALL_FEATURES, Source
 from medbench.data.table import objects

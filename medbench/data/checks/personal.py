@@ -25,9 +25,9 @@ def personal_details(profile: Profile) -> list[Finding]:
     return [
         stop(
             "personal",
-            f"Column '{column.name}' holds {kind}. That is no predictor, and a saved model would"
-            " carry it.",
+            f"Column '{column.name}' holds {kind}.",
             *drop_or_keep(column.name, "if it really is a predictor"),
+            detail="That is no predictor, and a saved model would carry it.",
         )
         for column in profile.features
         if (kind := _kind(column, declared=column.name in profile.roles.categorical))

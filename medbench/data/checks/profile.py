@@ -8,10 +8,10 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import UNLABELLED, Samples
+from medbench.data.cells.numbers import as_numbers
+from medbench.data.cells.text_values import MISSING, code_text, number_text
 from medbench.data.columns.features import WIDE
-from medbench.data.columns.numbers import as_numbers
 from medbench.data.columns.roles import Roles
-from medbench.data.columns.text_values import MISSING, code_text, number_text
 from medbench.data.source import NO_GROUP, Source
 from medbench.data.table import Table
 

@@ -43,9 +43,10 @@ def scale_shift(dataset: Dataset, keep: Collection[str]) -> list[Finding]:
         if factor := _unit_factor(values[known & ~held], values[known & held]):
             cause = (
                 f"Column '{name}' seems to be in other units in the test rows: about {factor:.3g}"
-                " times the training rows' values, and outside their range. Best convert it."
+                " times the training rows' values, and outside their range."
             )
-            findings.append(stop("mismatch", cause, *drop_or_keep(name, "if the shift is real")))
+            remedies = drop_or_keep(name, "if the shift is real")
+            findings.append(stop("mismatch", cause, *remedies, detail="Best convert it."))
         else:
             shifted.append(name)
     if shifted:

@@ -23,9 +23,11 @@ def zero_piles(profile: Profile) -> list[Finding]:
     if not names:
         return []
     codes = dict.fromkeys(names, ("0",))
-    message = (
+    cause = (
         f"Zeros lie apart from the other values of {listing(names, 5)}, and were read as measured."
-        f" If they mean not measured, add `{spec_line('missing', {names[0]: [0]})}`"
+    )
+    message = (
+        f"{cause} If they mean not measured, add `{spec_line('missing', {names[0]: [0]})}`"
         f"{' and so on' if names[1:] else ''}; if not, `keep` says so."
     )
-    return [Finding("zero_pile", message, "caveat", {"missing": codes})]
+    return [Finding("zero_pile", message, "caveat", {"missing": codes}, cause)]

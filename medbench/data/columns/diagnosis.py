@@ -10,9 +10,9 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
-from medbench.data.columns.numbers import UNDECIDED, number, numbers_among, readings
+from medbench.data.cells.numbers import UNDECIDED, number, numbers_among, readings
+from medbench.data.cells.text_values import as_text
 from medbench.data.columns.respelling import at_limit
-from medbench.data.columns.text_values import as_text
 from medbench.data.remedies import Remedy, drop_or_keep, dropping, stop
 from medbench.data.table import Table
 
@@ -31,6 +31,7 @@ _CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*|\d+[A-Fa-f]\d*")
 _FEW = 10
 # The most odd cells that a line of the spec is made to list.
 _MAX_SPELLINGS = 60
+BEST_CORRECT = "Best correct those cells."
 
 
 def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
@@ -52,9 +53,9 @@ def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
 def date_problem(name: str, example: str) -> Finding:
     return stop(
         "dates",
-        f"Column '{name}' holds dates. One is '{example}'. To use them, turn them into a number"
-        " such as age or days.",
+        f"Column '{name}' holds dates.",
         *drop_or_keep(name, "to use it as it is"),
+        detail=f"One is '{example}'. To use them, turn them into a number such as age or days.",
     )
 
 
@@ -77,7 +78,7 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
                 Remedy({"decimal": "."}, "if 1,234 is over a thousand"),
             ]
         return stop("numbers", cause, *remedies)
-    cause = f"Column '{name}' looks numeric but has {quoted} ({where}). Best correct those cells."
+    cause = f"Column '{name}' looks numeric but has {quoted} ({where})."
     as_codes = Remedy({"categorical": (name,)}, "if its values are codes (in training)")
     if bounds := [text for text in unread if at_limit(text) != text]:
         # Read as gaps, a column's most extreme values would be imputed as typical ones.
@@ -86,8 +87,8 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
         as_limits = Remedy({"detection_limits": (name,)}, "to read each as its limit")
         return stop("numbers", cause, as_limits, drop, as_codes)
     if all(_CODE.fullmatch(text.strip()) for text in unread):
-        return stop("codes", cause, as_codes, *remedies)
-    return stop("numbers", cause, *remedies, as_codes)
+        return stop("codes", cause, as_codes, *remedies, detail=BEST_CORRECT)
+    return stop("numbers", cause, *remedies, as_codes, detail=BEST_CORRECT)
 
 
 def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:
@@ -105,10 +106,10 @@ def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:
     where, quoted = _located(table, as_text(cells), slips)
     return stop(
         "numbers",
-        f"Column '{name}' mixes two decimal marks. It has {quoted} ({where}), which as thousands"
-        " would lie far from its other values.",
+        f"Column '{name}' mixes two decimal marks.",
         _either_mark(name),
         Remedy({"keep": (name,)}, "if they are thousands"),
+        detail=f"It has {quoted} ({where}), which as thousands would lie far from the others.",
     )
 
 

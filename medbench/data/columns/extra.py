@@ -6,8 +6,8 @@ import numpy as np
 
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import Samples
+from medbench.data.cells.numbers import readings
 from medbench.data.columns.features import infer_features, match_features
-from medbench.data.columns.numbers import readings
 from medbench.data.columns.roles import Roles
 from medbench.data.source import Source
 from medbench.data.table import Table

@@ -9,9 +9,15 @@ from medbench.core.arrays import CACHED_CELLS, Floats, Ints, extremes, row_block
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
-from medbench.data.columns.diagnosis import date_problem, diagnose, mark_problem, number_problem
-from medbench.data.columns.numbers import as_numbers, numbers_among
-from medbench.data.columns.text_values import as_text, code_text, recode
+from medbench.data.cells.numbers import as_numbers, numbers_among
+from medbench.data.cells.text_values import as_text, code_text, recode
+from medbench.data.columns.diagnosis import (
+    BEST_CORRECT,
+    date_problem,
+    diagnose,
+    mark_problem,
+    number_problem,
+)
 from medbench.data.remedies import Remedy, dropping, stop
 from medbench.data.table import Table
 
@@ -149,9 +155,10 @@ def _finished(
         features.problems[name] = stop(
             "numbers",
             f"Column '{name}' has an infinity or a value past 1e100"
-            f" ({table.where(np.flatnonzero(rows))}). Best correct those cells.",
+            f" ({table.where(np.flatnonzero(rows))}).",
             Remedy({"missing": {name: spellings}}, "to read them as gaps"),
             dropping(name),
+            detail=BEST_CORRECT,
         )
     return features
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
+from medbench.core.options import Options
+from medbench.data.cells.numbers import as_numbers
+from medbench.data.cells.text_values import MISSING, as_text, fold
 from medbench.data.columns.features import WIDE, infer_features
-from medbench.data.columns.numbers import as_numbers
-from medbench.data.columns.text_values import MISSING, as_text, fold
 from medbench.data.source import Source
 from medbench.data.table import Table, column_name, objects
 from medbench.stats.counts import defined_mean
@@ -43,7 +44,7 @@ def with_unique_names(
             )
         message = f"{cause} If they are probes of one gene, add `duplicates: mean`."
         raise StopError(
-            table.origin, [Finding("repeated", message, "stop", {"duplicates": "mean"})]
+            table.origin, [Finding("repeated", message, "stop", {"duplicates": "mean"}, cause)]
         )
     indices: dict[str, list[int]] = {}
     for index, name in enumerate(table.names):
@@ -89,8 +90,9 @@ def with_columns(table: Table, sheet: Table, names: list[str]) -> Table:
 
 
 def samples_are_columns(table: Table) -> StopError:
-    message = "Its samples seem to be its columns. Add `transpose: true`."
-    return StopError(table.origin, [Finding("transposed", message, "stop", {"transpose": True})])
+    cause = "Its samples seem to be its columns."
+    message, fix = f"{cause} Add `transpose: true`.", Options(transpose=True)
+    return StopError(table.origin, [Finding("transposed", message, "stop", fix, cause)])
 
 
 def with_a_way_to_labels(table: Table, source: Source) -> Table:

@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
+from medbench.data.cells.numbers import numbers_among
+from medbench.data.cells.text_values import code_text, named_levels
 from medbench.data.columns.features import same_value
-from medbench.data.columns.numbers import numbers_among
-from medbench.data.columns.text_values import Coded, code_text, named_levels, recode
 from medbench.data.limits import MAX_CLASSES
 from medbench.data.source import Names
 from medbench.data.table import Table, objects
@@ -59,14 +57,3 @@ def check_classes(labels: Labels, name: str) -> None:
             f" it looks like a measurement or an id. medbench takes up to {MAX_CLASSES} classes:"
             " choose another `label`, or merge values with `classes`."
         )
-
-
-def in_training_classes(test: Labels, classes: tuple[str, ...], table: Table) -> Ints:
-    y = recode(Coded(test.y, test.classes, []), classes, unknown=-2)
-    if len(unknown := np.flatnonzero(y == -2)):
-        label = test.classes[test.y[unknown[0]]]
-        raise DataError(
-            f"{table.origin} has the label '{label}' ({table.where(unknown)}), which training"
-            f" never saw. {suggestion(label, classes)}"
-        )
-    return y

@@ -6,8 +6,8 @@ import numpy as np
 
 from medbench.core.arrays import Bools
 from medbench.core.names import matching
-from medbench.data.columns.numbers import number, numbers_among
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.cells.numbers import number, numbers_among
+from medbench.data.cells.text_values import missing_spellings
 from medbench.data.source import ALL_FEATURES, Missing, Names, by_column
 from medbench.data.table import Cells, Table
 

@@ -7,8 +7,8 @@ import numpy as np
 from medbench.core.arrays import Ints, Texts
 from medbench.core.errors import DataError
 from medbench.core.findings import StopError
+from medbench.data.cells.text_values import as_text, code_text
 from medbench.data.columns.roles import Roles, row_names
-from medbench.data.columns.text_values import as_text, code_text
 from medbench.data.remedies import Remedy, stop
 from medbench.data.table import Table
 
@@ -56,7 +56,9 @@ def _filled_names(
             )
         blanks = tuple(sorted({text.strip() for text in as_text(table[name][empty])}))
         remedy = Remedy({"exclude": {name: blanks}}, "to leave those rows out")
-        raise StopError(table.origin, [stop("no_patient", f"{cause} Best fill it in.", remedy)])
+        raise StopError(
+            table.origin, [stop("no_patient", cause, remedy, detail="Best fill it in.")]
+        )
     names = list(coded.levels)
     if pattern:
         compiled = re.compile(pattern)

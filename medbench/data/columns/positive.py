@@ -6,8 +6,8 @@ import numpy as np
 
 from medbench.core.errors import DataError, suggestion
 from medbench.core.findings import Finding
+from medbench.data.cells.text_values import Coded, fold, recode
 from medbench.data.columns.labels import Labels
-from medbench.data.columns.text_values import Coded, fold, recode
 from medbench.data.remedies import spec_line
 
 _OBVIOUS = {"1": ("0", "-1"), "yes": ("no",), "true": ("false",), "positive": ("negative",)}
@@ -52,12 +52,12 @@ def unstated_positive(labels: Labels) -> list[Finding]:
     code = int(lead > 0) if lead else int(np.bincount(labels.y + 1)[1:].argmin())
     likelier, other = labels.classes[code], labels.classes[1 - code]
     why = "by the classes' names" if lead else "as the rarer class"
+    cause = f"The finding may be '{likelier}', {why}, or else '{other}'."
     message = (
-        f"The finding may be '{likelier}', {why}, or else '{other}'. Sensitivity needs to know"
-        f" which. Add `{spec_line('positive', likelier)}` or `{spec_line('positive', other)}` to"
-        " the dataset."
+        f"{cause} Sensitivity needs to know which. Add `{spec_line('positive', likelier)}` or"
+        f" `{spec_line('positive', other)}` to the dataset."
     )
-    return [Finding("positive", message, "stop", {"positive": likelier})]
+    return [Finding("positive", message, "stop", {"positive": likelier}, cause)]
 
 
 def _illness(name: str, other: str) -> int:

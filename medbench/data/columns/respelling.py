@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from medbench.core.names import matching
-from medbench.data.columns.numbers import readings
-from medbench.data.columns.text_values import half_width
+from medbench.data.cells.numbers import readings
+from medbench.data.cells.text_values import half_width
 from medbench.data.source import Names
 from medbench.data.table import Table, objects
 

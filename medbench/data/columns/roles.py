@@ -7,15 +7,13 @@ import numpy as np
 from medbench.core.arrays import Bools, Texts
 from medbench.core.errors import DataError, listing
 from medbench.core.names import matching
-from medbench.data.columns.text_values import as_text, code_text, named_levels
-from medbench.data.source import NO_GROUP, Names, Source
+from medbench.data.cells.text_values import as_text, code_text, named_levels
+from medbench.data.source import NO_GROUP, TESTING, TRAINING, Names, Source
 from medbench.data.table import Cells, Table
 
 ROLES = ("label", "group", "site", "id", "split", "image")
 # What `group` may call the column of an image's path.
 IMAGE_PATH = "path"
-TRAINING = {"train", "training", "val", "valid", "validation"}
-TESTING = {"test", "testing"}
 
 
 @dataclass(frozen=True)

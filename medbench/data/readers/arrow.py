@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.data.columns.numbers import UNDECIDED
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.cells.numbers import UNDECIDED
+from medbench.data.cells.text_values import missing_spellings
 from medbench.data.readers.lines import Dialect
 from medbench.data.table import Cells, objects
 

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
-from medbench.data.columns.numbers import UNDECIDED, plain_numbers
-from medbench.data.columns.text_values import missing_spellings
+from medbench.data.cells.numbers import UNDECIDED, plain_numbers
+from medbench.data.cells.text_values import missing_spellings
 from medbench.data.readers.arrow import ArrowParser, Block
 from medbench.data.readers.grid import Grid, rectangle
 from medbench.data.readers.request import Request

@@ -8,8 +8,8 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
-from medbench.data.columns.numbers import UNDECIDED, decimal_mark, readings
-from medbench.data.columns.text_values import MISSING, as_text
+from medbench.data.cells.numbers import UNDECIDED, decimal_mark, readings
+from medbench.data.cells.text_values import MISSING, as_text
 from medbench.data.limits import check_columns
 from medbench.data.readers.header import header_index
 from medbench.data.readers.lines import Line

@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from medbench.core.errors import DataError
-from medbench.data.columns.numbers import any_number, numbers_among
-from medbench.data.columns.text_values import MISSING
+from medbench.data.cells.numbers import any_number, numbers_among
+from medbench.data.cells.text_values import MISSING
 from medbench.data.readers.lines import Line
 from medbench.data.readers.request import Request
 from medbench.data.table import column_name
@@ -52,8 +52,8 @@ def header_index(lines: list[Line], request: Request) -> int:
         number = lines[first][0]
         raise request.stop(
             "no_header",
-            f"It seems to have no header: line {number} looks like the rows under it. Add"
-            " `header: false`, which names the columns c1, c2 and so on (`init --no-header`)."
+            f"It seems to have no header: line {number} looks like the rows under it.",
+            "Add `header: false`, which names the columns c1, c2 and so on (`init --no-header`)."
             f" If that line is the header, add `header: {number}`.",
             header=False,
         )

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from medbench.core.errors import DataError
-from medbench.data.columns.roles import TESTING, TRAINING
 from medbench.data.readers.dicom import DICOM_SUFFIXES, is_dicom
+from medbench.data.source import TESTING, TRAINING
 from medbench.data.table import Table, counted_table, objects
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", *DICOM_SUFFIXES)

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from medbench.core.errors import DataError
-from medbench.data.columns.numbers import readings
+from medbench.data.cells.numbers import readings
 
 Line = tuple[int, list[str]]
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from medbench.core.errors import DataError
 from medbench.core.samples import numbered_columns
-from medbench.data.columns.text_values import as_text
+from medbench.data.cells.text_values import as_text
 from medbench.data.limits import Limits
 from medbench.data.readers.request import Request
 from medbench.data.readers.times import duration_note
@@ -129,7 +129,8 @@ def arrays_table(
         if name in vectors and len(block) != len(vectors[name]) == block.shape[1]:
             raise request.stop(
                 "transposed",
-                f"'{name}' has a value for each column of {blocks[0]}. Add `transpose: true`.",
+                f"'{name}' has a value for each column of {blocks[0]}.",
+                "Add `transpose: true`.",
                 transpose=True,
             )
     extras = {name: _cells(x) for name, x in vectors.items() if len(x) == len(block)}

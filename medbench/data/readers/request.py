@@ -39,8 +39,8 @@ class Request(NamedTuple):
         if wanted is not None and wanted not in names:
             raise DataError(f"It has no variable '{wanted}'. {suggestion(wanted, names)}")
 
-    def stop(self, code: str, message: str, **fix: Any) -> StopError:
-        return StopError(self.origin, [Finding(code, message, "stop", fix)])
+    def stop(self, code: str, cause: str, advice: str, **fix: Any) -> StopError:
+        return StopError(self.origin, [Finding(code, f"{cause} {advice}", "stop", fix, cause)])
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

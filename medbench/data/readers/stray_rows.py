@@ -4,8 +4,8 @@ import re
 
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError
-from medbench.data.columns.numbers import readings
-from medbench.data.columns.text_values import MISSING, as_text
+from medbench.data.cells.numbers import readings
+from medbench.data.cells.text_values import MISSING, as_text
 from medbench.data.table import Cells
 
 _SUMMARY = re.compile(

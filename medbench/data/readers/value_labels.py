@@ -9,7 +9,7 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
-from medbench.data.columns.text_values import as_text
+from medbench.data.cells.text_values import as_text
 from medbench.data.readers.request import Request
 from medbench.data.table import Cells, objects
 

@@ -12,8 +12,8 @@ from typing import IO, Any, NamedTuple
 
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
-from medbench.data.columns.numbers import decimal_mark
-from medbench.data.columns.text_values import number_text
+from medbench.data.cells.numbers import decimal_mark
+from medbench.data.cells.text_values import number_text
 from medbench.data.readers.grid import Grid, find_grid, grid_table
 from medbench.data.readers.request import Request
 from medbench.data.readers.sheet_layout import Layout, ods_layouts, xls_layout, xlsx_layout

@@ -20,6 +20,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
+from medbench.core.options import Options
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
 from medbench.models.auto.basis import flag_values
@@ -96,6 +97,27 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         features, starts = np.unique(self.flag_features_, return_index=True)
         additive[:, :, features] += np.add.reduceat(effects, starts, axis=2)
         return additive, self._log_odds(at, flags) - self.intercept_ - additive.sum(axis=2)
+
+    def levels_with_effects(self, column: int) -> set[int]:
+        return set(self.flag_codes_[self.flag_features_ == column].tolist())
+
+    def calculator_tables(self) -> Options:
+        return {
+            "intercept": self.intercept_,
+            "numbers": self.numbers_,
+            "knots": self.knots_,
+            "curves": self.curves_,
+            "bumpCurves": self.bump_curves_,
+            "positions": self.positions_,
+            "flagColumns": self.flag_features_,
+            "flagCodes": self.flag_codes_,
+            "flagShares": self.flag_shares_,
+            "flagEffects": self.flag_effects_,
+            "bumpEffects": self.bump_effects_,
+            "flagScales": self.flag_scales_,
+            "centres": self.centres_,
+            "amplitudes": self.amplitudes_,
+        }
 
     def _scores(self, X: Floats) -> Floats:
         blocks = row_blocks(len(X), sum(self.centres_.shape), 500_000)

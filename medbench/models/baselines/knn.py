@@ -28,6 +28,8 @@ class KNN(ProbabilisticClassifier, tag="knn"):
     Rows that tie for the last place share it, so the order of the file never matters.
     """
 
+    rows_kept = "every row, with its class"
+
     k: Annotated[Count, "Neighbours that vote."] = 5
     weights: Annotated[
         Literal["uniform", "distance"], "Equal votes, or votes of 1 over the distance."

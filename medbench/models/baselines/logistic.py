@@ -9,18 +9,18 @@ from annotated_types import Ge, Le
 
 from medbench.core.arrays import Floats
 from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.equation import Equation, LinearForm, term_names
 from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
 from medbench.core.options import Options, Positive
 from medbench.core.samples import Columns, Samples, numbered_columns
+from medbench.core.splines import Spline, harrell_knots, spline_columns
 from medbench.core.state import fitted
-from medbench.models.baselines.equation import Equation, equation_in_user_units, term_names
 from medbench.models.baselines.evidence import likeliest_cost
 from medbench.models.baselines.likelihood import maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
 from medbench.models.baselines.posterior import posterior
-from medbench.models.baselines.splines import Spline, harrell_knots, spline_columns
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
 _MAX_AXES = 1_500
@@ -64,20 +64,27 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         if len(self.splines):
             spline_columns(self.splines, columns, strict=True)
 
+    @property
+    def picks_its_penalty(self) -> bool:
+        return self.C == "auto" and self.penalty == "l2"
+
     def chosen(self) -> Options:
-        return {"C": self.C_} if self.C == "auto" and self.penalty == "l2" else {}
+        return {"C": self.C_} if self.picks_its_penalty else {}
 
     def equation(self, columns: Columns | None = None) -> Equation:
-        """`columns` are those that it was fitted on: their names, and how they were scaled."""
+        """The equation, given the names and the scaling of the columns that it was fitted on."""
         if self.is_constant:
             raise FitError("Training held one class only, so there is no equation.")
         if columns is None:
             names = getattr(self, "feature_names_in_", numbered_columns(self.n_features_in_).names)
             columns = Columns(names.astype(str))
+        return self.linear_form().in_user_units(columns)
+
+    def linear_form(self) -> LinearForm:
         W = self.weights_
         if self.spline_weights_ is not None:
             W = np.hstack([W, self.spline_weights_])
-        return equation_in_user_units(W, self.intercept_, columns, self.splines_, self.covariance_)
+        return LinearForm(W, self.intercept_, self.splines_, self.covariance_, self.is_robust_)
 
     def _fit(self, data: Samples) -> None:
         self.splines_, self.covariance_, self.is_robust_ = self._place_splines(data), None, False

@@ -56,7 +56,7 @@ class Score(Classifier, tag="score"):
     def _fit(self, data: Samples) -> None:
         values = self._values(data.X)
         if self.cut == "auto":
-            self.cut_ = -nearest_to_perfect(np.c_[0 * values, values], data.y).offsets[1]
+            self.cut_ = -nearest_to_perfect(np.c_[0 * values, values], data.truth()).offsets[1]
         elif self.cut == "median":
             # Of a marker with few values, the median may be the least, which would call everyone.
             above = values[values > values.min()].min(initial=np.inf)

@@ -27,6 +27,8 @@ Pruning = Annotated[
 
 @dataclass(kw_only=True, eq=False)
 class MinMaxClassifier(Classifier, ABC):
+    rows_kept = "each box's corners, and a box around one patient is that patient's row"
+
     theta: Annotated[
         NonNegative | Literal["auto"],
         "Bound on a box's size; `auto` just lets a typical row join its nearest neighbour.",

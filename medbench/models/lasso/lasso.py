@@ -8,6 +8,7 @@ from annotated_types import Gt, Le
 
 from medbench.core.arrays import Floats, Texts
 from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.equation import LinearForm
 from medbench.core.method import Needs
 from medbench.core.options import Count, Options, Positive
 from medbench.core.samples import Samples
@@ -56,6 +57,9 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
 
     def selection(self) -> Texts:
         return np.array([], dtype=np.str_) if self.is_constant else self.selected_
+
+    def linear_form(self) -> LinearForm:
+        return LinearForm(self.weights_, self.intercept_)
 
     def chosen(self) -> Options:
         return {} if self.C_ == self.C else {"C": float(f"{self.C_:.3g}")}

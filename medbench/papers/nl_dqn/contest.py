@@ -32,22 +32,20 @@ class Measure(NamedTuple):
 
     def _linearised(self, evaluation: Evaluation) -> Linearised:
         measure = CountMeasure(name="", title="", formula=self.formula, by_class=False)
-        gradient = measure.gradient(evaluation.confusion.sum(axis=0), None)
-        value = float(self.of(evaluation.confusion_by_repeat).mean())
-        return Linearised(value, gradient[evaluation.design.y_true, evaluation.predictions.y_pred])
+        return measure.linearised(evaluation.predictions)
 
     def estimate(self, cell: CellResult) -> Estimate:
         evaluation, factor = cell.evaluation, cell.evaluation.inflation("accuracy")
         (value, influence, _), design = self._linearised(evaluation), evaluation.design
         variance = variance_of(influence, design, factor, design.n_patients).value
         low, high = interval(value, variance, design.n_patients / factor)
-        return Estimate(value, deviation(self.of(evaluation.confusion)), low, high)
+        return Estimate(value, deviation(self.of(cell.predictions.confusion)), low, high)
 
     def gap(self, cell: CellResult, rival: CellResult) -> Estimate:
         pair = cell.evaluation, rival.evaluation
         is_accuracy = self.formula is _accuracy
         gap = compare(*pair, "accuracy") if is_accuracy else compare_by(*pair, self._linearised)
-        by_split = self.of(cell.evaluation.confusion) - self.of(rival.evaluation.confusion)
+        by_split = self.of(cell.predictions.confusion) - self.of(rival.predictions.confusion)
         return Estimate(gap.difference, deviation(by_split), gap.lo, gap.hi)
 
     def gain(self, cell: CellResult, rival: CellResult) -> Estimate:
@@ -104,7 +102,7 @@ class Contest:
                 quantity="relative gain (%)",
                 stand_in=stand_in,
             )
-            ours, theirs = (measure.of(x.evaluation.confusion_by_repeat) for x in pair)
+            ours, theirs = (measure.of(x.predictions.confusion_by_repeat) for x in pair)
             runs = 100 * (ratio(ours, theirs) - 1)
             yield replace(value, reasons=(value.among("single runs", runs),))
 

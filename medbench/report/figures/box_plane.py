@@ -30,7 +30,7 @@ def hyperboxes(cohort: CohortResult) -> Iterator[Figure]:
 
 
 def boxes_figure(cohort: CohortResult, cells: Sequence[CellResult]) -> Canvas:
-    classes = cohort.rows.classes
+    classes = cohort.outcome.classes
     # With more classes than styles, a legend would give two of them one key.
     legend = classes if len(classes) <= MAX_SERIES else ()
     figure, axes = panels(len(cells), width=2.8, height=2.8, legend=legend, lines=False)

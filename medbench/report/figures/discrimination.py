@@ -37,7 +37,7 @@ def roc_and_precision(cohort: CohortResult) -> Iterator[Figure]:
     square = {"xlim": (-0.02, 1.02), "ylim": (0, 1.02), "xticks": ticks, "yticks": ticks}
     roc.set(xlabel="1 − specificity", ylabel="Sensitivity", **square)
     precision.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", **square)
-    averaged = {"splits": cohort.design.part.any(), "classes": cohort.rows.positive is None}
+    averaged = {"splits": cohort.design.part.any(), "classes": cohort.outcome.positive is None}
     over = " and ".join(name for name in averaged if averaged[name])
     means = f": means over {over}" if over else ""
     yield Figure("roc", f"ROC and precision-recall curves of the best cells{means}.", figure)
@@ -47,7 +47,7 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
     """Drawn as text on one bare axis, in inches, which is several times faster than ticks."""
     if not (cells := cohort.ranked[:_MAX_MATRICES]):
         return
-    names = [short(name, 20) for name in cohort.rows.classes]
+    names = [short(name, 20) for name in cohort.outcome.classes]
     count = len(names)
     cell_size = max(min(0.62, 1.9 / count), 0.3 if count <= _MAX_WRITTEN_CLASSES else 0.13)
     cells = cells[: max(1, int(8 // (count * cell_size)))]
@@ -65,7 +65,7 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
         axes.text(-0.06, centre, name, ha="right", va="center")
     axes.text(0.15 - margin, side / 2, "Truth", rotation=90, ha="center", va="center", color=GREY)
     for index, cell in enumerate(cells):
-        left, counts = index * pitch, cell.evaluation.confusion_by_repeat.mean(axis=0)
+        left, counts = index * pitch, cell.predictions.confusion_by_repeat.mean(axis=0)
         shares = np.nan_to_num(ratio(counts, counts.sum(axis=1, keepdims=True)))
         axes.pcolormesh(left + edges, edges, shares, cmap="Blues", vmin=0, vmax=1.15)
         axes.text(left, -0.08, short(cell.label, 32))

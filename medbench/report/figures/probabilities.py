@@ -19,7 +19,7 @@ def calibration_and_decision(cohort: CohortResult) -> Iterator[Figure]:
     cells = [cell for cell in cohort.ranked if cell.has_probabilities][:MAX_SERIES]
     if not cells:
         return
-    one_class = cohort.rows.positive is not None
+    one_class = cohort.outcome.positive is not None
     rules = {"Treat all": "--", "Treat none": "-"} if one_class else {}
     figure, axes = panels(
         2 if one_class else 1,
@@ -60,15 +60,15 @@ def _calibration(axes: Axes, cells: list[CellResult]) -> None:
 
 
 def _decision_curve(axes: Axes, cells: list[CellResult]) -> None:
-    outcome = forecasts(cells[0].predictions)[1]
-    prevalence = max(float(outcome.mean()), 0.01)
+    truth = forecasts(cells[0].predictions)[1]
+    prevalence = max(truth.prevalence, 0.01)
     thresholds = THRESHOLDS[max(0.3, min(0.95, 4 * prevalence)) >= THRESHOLDS]
-    everyone = treat_all(float(outcome.mean()), thresholds)
+    everyone = treat_all(truth.prevalence, thresholds)
     axes.plot(thresholds, everyone, color=GREY, linestyle="--", linewidth=0.9)
     axes.axhline(0, color=GREY, linewidth=0.9)
     for index, cell in enumerate(cells):
         risk = forecasts(cell.predictions)[0]
-        benefit = [net_benefit(risk, outcome, threshold).value for threshold in thresholds]
+        benefit = [net_benefit(risk, truth, threshold).value for threshold in thresholds]
         axes.plot(thresholds, benefit, **series_style(index), markevery=0.3)
     axes.set(
         xlabel="Threshold probability",

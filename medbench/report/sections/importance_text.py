@@ -13,11 +13,12 @@ _MAX_NAMED = 5
 
 @section(70, only="files")
 def importance_text(cohort: CohortResult) -> Iterator[Block]:
-    if not cohort.ranked or not (leader := cohort.ranked[0]).shuffled:
+    if not cohort.refits:
         return
+    leader = cohort.ranked[0]
     yield Heading("Importance")
     if (importance := cohort.importance) is None:
-        error = next(x.error for x in leader.shuffled if isinstance(x, Failure))
+        error = next(x.error for x in cohort.refits if isinstance(x, Failure))
         yield Paragraph(f"A refit of {leader.label} failed, so there is none: {error}", "warning")
         return
     metric, falls = metric_name(cohort.metric), importance.falls

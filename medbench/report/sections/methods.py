@@ -10,7 +10,7 @@ from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
 from medbench.report.idle_options import idle_options
 from medbench.report.wording import counted, in_words, metric_name
-from medbench.spec.building import METHODS, build_model
+from medbench.spec.building import METHODS, build_model, column_read_by
 from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
 from medbench.spec.reference import summary_of
@@ -38,7 +38,7 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     if frozen is not None:
         yield from _development(frozen)
     if reducers := _entries(cell.reducer for cell in cells):
-        whole = any(not x.reducer.steps and x.model.step.name != "score" for x in cells)
+        whole = any(not x.reducer.steps and not column_read_by(x.model) for x in cells)
         yield f"Features were {'used whole, or ' if whole else ''}reduced by {reducers}."
     by_scheme: dict[str, list[str]] = {}
     for cohort in cohorts:
@@ -46,7 +46,7 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     for scheme, names in by_scheme.items():
         yield f"On {in_words(names, 12)} we used {scheme}."
     yield from _predictors(cohorts)
-    if frozen is None and any(cell.model.step.name != "score" for cell in cells):
+    if frozen is None and not all(column_read_by(cell.model) for cell in cells):
         yield from _preparation(cohorts, cells, analysis.run.robust)
     if frozen is None or frozen.recalibrated_on is None:
         yield from _inner_folds(cohorts, cells, analysis.run.metric)
@@ -117,7 +117,7 @@ def _dataset(cohort: CohortResult) -> str:
         parts.append(f"{data.n_unlabelled:,} of them unlabelled")
     if not data.images:
         parts.append(counted(data.n_features, "feature"))
-    return f"{cohort.name} ({', '.join(parts)}, {len(cohort.rows.classes)} classes)"
+    return f"{cohort.name} ({', '.join(parts)}, {len(cohort.outcome.classes)} classes)"
 
 
 def _scheme(cohort: CohortResult) -> str:
@@ -154,12 +154,12 @@ def _predictors(cohorts: list[CohortResult]) -> Iterator[str]:
         yield f"The candidate predictors were {in_words(people.predictors, 60)}."
     if first.record.frozen and people and people.predictors:
         yield f"Its predictors were {in_words(people.predictors, 60)}."
-    merged = [(x.record.aggregate, x.rows.positive is not None) for x in cohorts]
+    merged = [(x.record.aggregate, x.outcome.positive is not None) for x in cohorts]
     for rule, has_positive in dict.fromkeys(merged):
         truth = ", and truly had the finding if any row did" if has_positive else ""
         if rule:
             yield f"Each patient had one prediction, {_MERGED[rule]}{truth}."
-    if any(cell.cell.model.step.name == "score" for cohort in cohorts for cell in cohort.cells):
+    if any(column_read_by(cell.cell.model) for cohort in cohorts for cell in cohort.cells):
         yield "Any row without an existing score was left out of every comparison."
 
 
@@ -200,14 +200,12 @@ def _inner_folds(cohorts: list[CohortResult], cells: list[Cell], metric: str) ->
 
 
 def _picks_its_penalty(model: ModelEntry) -> bool:
-    step = model.step
-    is_stated = step.options.get("C") == "auto" and "C" not in {*step.tune, *idle_options(step)}
-    return step.name == "logistic" and is_stated
+    return all(build_model(model.step, 0, x).picks_its_penalty for x in model.step.choices())
 
 
 def _is_calibrated(model: ModelEntry) -> bool:
     """A cut-off on the risk calibrates a model that gives none. No plug-in is imported to ask."""
-    on_a_risk = isinstance(model.threshold, float) and model.step.name in METHODS
+    on_a_risk = isinstance(model.threshold, float) and not model.step.is_plugin
     return model.calibrate or (on_a_risk and not build_model(model.step, 0).gives_probabilities)
 
 
@@ -221,7 +219,7 @@ def _cut_offs(
         match rule := model.rule(metric):
             case "auto" if model.series in risks:
                 how = f"set each risk against the {'' if untrained else 'training '}prevalence"
-            case "auto" | "none" if model.step.name == "score" and model.series not in risks:
+            case "auto" | "none" if column_read_by(model) and model.series not in risks:
                 cut = model.step.options.get("cut", "auto")
                 named = {"auto": "the best value in the training rows", "median": "the median"}
                 how = f"used {named.get(str(cut), value_text(cut))} as the cut-off"

@@ -30,7 +30,7 @@ def _measures_table(cells: list[CellResult], table: str, caption: str) -> Iterat
 
 @section(22, only="files")
 def predictive_values(cohort: CohortResult) -> Iterator[Block]:
-    if not cohort.record.error and cohort.rows.positive is not None:
+    if not cohort.record.error and cohort.outcome.positive is not None:
         caption = "Predictive values (%), which hold at this prevalence, and likelihood ratios."
         yield from _measures_table(cohort.ranked, "decisions", caption)
 
@@ -39,7 +39,7 @@ def predictive_values(cohort: CohortResult) -> Iterator[Block]:
 def calibration(cohort: CohortResult) -> Iterator[Block]:
     if cells := [cell for cell in cohort.ranked if cell.has_probabilities]:
         caption = "With 95% intervals. Lower scores and losses are better."
-        if cohort.rows.positive is not None:
+        if cohort.outcome.positive is not None:
             caption += " Calibrated risks have a slope of 1, an intercept of 0 and an O:E of 1."
         yield Heading("Calibration")
         yield from _measures_table(cells, "calibration", caption)
@@ -55,7 +55,7 @@ def calibration_figure(cohort: CohortResult) -> Iterator[Figure]:
 @section(46, only="files")
 def decision_curve(cohort: CohortResult) -> Iterator[Block]:
     cells = [cell for cell in cohort.ranked if cell.has_probabilities][:_MAX_CELLS]
-    if not cells or cohort.rows.positive is None or not cohort.is_whole_study:
+    if not cells or cohort.outcome.positive is None or not cohort.is_whole_study:
         return
     own = round(clinical_threshold(cohort), 2)
     nearest = sorted(set(_USUAL_THRESHOLDS) - {own}, key=lambda x: abs(x - own) / (x + own))[:3]

@@ -21,7 +21,7 @@ def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
     if not (parts := _breakdowns(cohort)):
         return
     names = list(dict.fromkeys([cohort.metric, "sensitivity", "specificity"]))
-    if cohort.ranked[0].has_probabilities and cohort.rows.positive is not None:
+    if cohort.ranked[0].has_probabilities and cohort.outcome.positive is not None:
         names.append("oe_ratio")
     rows: list[list[str | Interval]] = [
         [
@@ -34,7 +34,7 @@ def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
         for part in parts
         for level in part.levels
     ]
-    events = "Events" if cohort.rows.positive is not None else "Outside the commonest class"
+    events = "Events" if cohort.outcome.positive is not None else "Outside the commonest class"
     header = ["Level", "Patients", events, *(metric_name(x, capital=True) for x in names), "p"]
     caption = (
         f"With 95% intervals. Each p tests for a difference in {metric_name(cohort.metric)} between"

@@ -44,8 +44,8 @@ def summary_table(cohort: CohortResult) -> Iterator[Block]:
         for cell in cohort.ordered
     ]
     about = "Sensitivity, specificity and AUC are means over the classes."
-    if cohort.rows.positive is not None:
-        about = f"Positive class: {cohort.rows.classes[cohort.rows.positive]}."
+    if cohort.outcome.positive is not None:
+        about = f"Positive class: {cohort.outcome.classes[cohort.outcome.positive]}."
     if cohort.record.aggregate:
         about += f" Each patient counts once, by the {cohort.record.aggregate} of their rows."
     frozen = cohort.record.frozen

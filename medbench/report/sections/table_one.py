@@ -6,7 +6,6 @@ from math import isnan
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.core.samples import UNLABELLED
 from medbench.records.run import Cohort
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.document import section
@@ -33,35 +32,34 @@ def participants(cohort: CohortResult) -> Iterator[Block]:
 def flow(cohort: CohortResult) -> str:
     people, rows, design = cohort.record.participants, cohort.rows, cohort.design
     assert people is not None
-    left_out = people.left_out | {"unlabelled": int((rows.y == UNLABELLED).sum())}
+    left_out = people.left_out | {"unlabelled": int((~rows.outcome.known).sum())}
     reasons = in_words([f"{count:,} {why}" for why, count in left_out.items() if count], 9)
-    labelled = np.flatnonzero(rows.y != UNLABELLED)
+    labelled = np.flatnonzero(rows.outcome.known)
     text = f"Of {counted(people.n_read, 'row')} read, "
     text += (
         f"{len(labelled):,} were analysed, leaving out {reasons}."
         if reasons
         else "all were analysed."
     )
-    own = np.unique(cohort.tested_rows)
-    size = counted(len(own), "row")
+    tested = np.unique(cohort.tested_rows)
+    size = counted(len(tested), "row")
     if rows.groups is not None:
-        size += f" from {counted(len(np.unique(rows.groups[own])), 'patient')}"
+        size += f" from {counted(len(np.unique(rows.groups[tested])), 'patient')}"
     text += f" {'This test set has' if cohort.is_external else 'The splits test'} {size}"
-    if rows.positive is None:
+    if rows.outcome.positive is None:
         text += "."
     else:
-        events = int(np.sum(rows.y[own] == rows.positive))
-        text += f", with {counted(events, 'event')} ({events / len(own):.1%})."
-    if cohort.record.aggregate and rows.positive is not None:
-        n_positive = int(design.patients_by_truth[0][rows.positive])
-        text += f" A patient is positive if any of their rows is, as {n_positive:,} are."
+        events = int(rows.outcome.class_counts(tested)[rows.outcome.positive])
+        text += f", with {counted(events, 'event')} ({events / len(tested):.1%})."
+    if cohort.record.aggregate and rows.outcome.positive is not None:
+        text += f" A patient is positive if any of their rows is, as {design.n_events:,} are."
     return text
 
 
 def _table_one(
     cohort: CohortResult, variables: list[Description], training: list[Description] | None
 ) -> Table:
-    classes, positive = cohort.rows.classes, cohort.rows.positive
+    classes, positive = cohort.outcome.classes, cohort.outcome.positive
     groups = range(len(classes) + 1 if len(classes) <= _MAX_CLASSES else 1)
     sizes = variables[0].n_rows
     header = ["Variable", *(f"{('All', *classes)[x]} (n = {sizes[x]:,})" for x in groups)]
@@ -122,9 +120,9 @@ def sample_size(cohort: Cohort) -> str:
     if not people or not rows or cohort.evaluation_only:
         return ""
     counts = np.array(people.class_counts)
-    if not people.n_parameters or len(rows.classes) != 2 or not counts.all():
+    if not people.n_parameters or len(rows.outcome.classes) != 2 or not counts.all():
         return ""
-    prevalence = counts[rows.positive or 0] / counts.sum()
+    prevalence = counts[rows.outcome.positive or 0] / counts.sum()
     size = riley.minimum_size(people.n_parameters, prevalence, people.expected_r2)
     n_patients = cohort.data.n_patients if cohort.data else counts.sum()
     basis = (

@@ -17,10 +17,10 @@ def case_mix(cohort: CohortResult) -> Iterator[Block]:
     if cohort.record.frozen is None or people is None or not people.training:
         return
     own, sentences = {variable.name: variable for variable in people.variables}, []
-    if (positive := cohort.rows.positive) is not None:
+    if (positive := cohort.outcome.positive) is not None:
         sizes = people.training[0].n_rows, people.variables[0].n_rows
         before, after = (n_rows[1 + positive] / n_rows[0] for n_rows in sizes)
-        name = cohort.rows.classes[positive]
+        name = cohort.outcome.classes[positive]
         sentences.append(
             f"Class {name} is {after:.1%} of these rows, and {before:.1%} of training's."
         )

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from math import isnan
 
+import numpy as np
+
 from medbench.analysis.added_value import added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -120,7 +122,7 @@ def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
 
 
 def _absent_classes(cohort: CohortResult) -> Iterator[str]:
-    classes, tested = cohort.rows.classes, set(cohort.design.y_true.tolist())
+    classes, tested = cohort.outcome.classes, np.flatnonzero(cohort.design.truth.totals)
     if absent := in_words([f"'{x}'" for code, x in enumerate(classes) if code not in tested]):
         limit = "say nothing of finding it" if len(classes) == len(tested) + 1 else "omit them"
         if len(tested) == 1:

@@ -19,7 +19,7 @@ from medbench.models import FMNN, MODELS
 from medbench.models.hyperbox.explanation import BoxRules
 from medbench.report.figures.box_plane import hyperboxes
 from medbench.spec.loading import load_experiment
-from tests.helpers import blobs, family, samples
+from tests.helpers import blobs, family, outcome_of, samples
 
 COMPARISONS = {"<": operator.lt, "≤": operator.le, "≥": operator.ge}
 
@@ -113,10 +113,12 @@ def test_hidden_labels_cannot_influence_a_fit(seed, prune):
     models = load_experiment({"dataset": "iris", "model": entries}).datasets[0].models
     split = Split(0, 0, np.arange(45, 60), np.ones(60, dtype=bool))
     keyed = tuple((entry.label, entry) for entry in models)
-    task = Task(split, 0.3, (), False, keyed, Settings(seed, "accuracy", None, None))
 
     def scores(labels):
-        with patch("medbench.engine.task.hide_labels", return_value=visible[:45]):
+        task = Task(
+            split, outcome_of(labels), 0.3, (), False, keyed, Settings(seed, "accuracy", None)
+        )
+        with patch("medbench.core.outcome.hide_labels", return_value=visible[:45]):
             return [x.scores for x in run_task(samples(X, labels), task).values()]
 
     scrambled = np.where(visible < 0, (y + rng.integers(1, 3, 60)) % 3, y)

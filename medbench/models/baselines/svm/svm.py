@@ -30,6 +30,8 @@ class SVM(Classifier, tag="svm"):
     It minimises ½‖w‖² + C·Σ max(0, 1 − y·f(x)), where f(x) = w·φ(x) + b.
     """
 
+    rows_kept = "its support vectors"
+
     C: Annotated[Positive, "Cost of a row inside the margin; smaller is smoother."] = 1.0
     kernel: Annotated[Kernel, "The similarity of two rows."] = "rbf"
     gamma: Annotated[

@@ -51,6 +51,8 @@ class KELM(Classifier, tag="kelm"):
     A = (K + I/C)⁻¹T, and the outputs are k(x, X)·A, with an intercept unless it is turned off.
     """
 
+    rows_kept = "the rows on which its kernel is centred"
+
     kernel: Annotated[
         Kernel | Literal["auto"], "`auto` compares rbf with laplacian, or is rbf if γ is given."
     ] = "auto"

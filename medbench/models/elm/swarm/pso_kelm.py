@@ -30,6 +30,8 @@ class PSOKELM(SwarmClassifier, tag="pso_kelm"):
     A particle's fitness is its squared error on held-out training rows.
     """
 
+    rows_kept = "the rows on which its kernel is centred"
+
     search: Annotated[
         Literal["hyperparameters", "input_weights"],
         "Search C and γ alone, or also a layer of `hidden` nodes that feeds the kernel.",

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.data.columns.text_values import half_width
+from medbench.data.cells.text_values import half_width
 from medbench.data.table import Cells
 
 # The decimal mark of a file in which 1,234 could be either kind of number.

@@ -1,0 +1,1 @@
+"""One cell's text as a value: numbers, levels, and what counts as missing."""
