@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, time, timedelta
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import IO, Any, NamedTuple
 
 from medbench.core.errors import DataError, listing, suggestion
@@ -23,6 +23,8 @@ from medbench.data.table import Table, column_name
 
 _DURATION = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+# Clinical values repeat, and spelling a number is the costly part.
+_number_text = lru_cache(2**16)(number_text)
 
 
 class _Sheet(NamedTuple):
@@ -51,9 +53,7 @@ def read_workbook(stream: IO[bytes], request: Request) -> Table:
     texts = (value for row in rows.values() for value in row if isinstance(value, str))
     if comma := (request.file.decimal or decimal_mark(texts)) == ",":
         request = request._replace(file=replace(request.file, decimal=","))
-    # Clinical values repeat, and spelling a number is the costly part.
-    text = lru_cache(2**16, typed=True)(partial(_text, comma=comma))
-    lines = [(index + 1, list(map(text, row))) for index, row in rows.items()]
+    lines = [(index + 1, [_text(x, comma) for x in row]) for index, row in rows.items()]
     grid = find_grid(lines, request, "row", dotted=True)
     return grid_table(grid, request).noting(*_notes(grid, rows, layout))
 
@@ -144,8 +144,7 @@ def _text(value: Any, comma: bool) -> str:
     if isinstance(value, timedelta):
         value = value / DAY
     if isinstance(value, float):
-        text = number_text(value)
-        return text.replace(".", ",") if comma else text
+        return _number_text(value).replace(".", ",") if comma else _number_text(value)
     if isinstance(value, date | time):
         return iso_text(value)
     # An error, such as #DIV/0!, stays as the sheet shows it.
