@@ -1,11 +1,13 @@
 """Finds the user's columns by what they typed."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 
 def matching(pattern: str, names: Sequence[str]) -> list[int]:
     """Positions of that exact name; else of it in any letter case; else with `*` as any text."""
+    pattern, *names = (unicodedata.normalize("NFC", text) for text in (pattern, *names))
     if exact := [index for index, name in enumerate(names) if name == pattern]:
         return exact
     wanted, folded = pattern.casefold(), [name.casefold() for name in names]

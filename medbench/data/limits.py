@@ -28,7 +28,7 @@ def check_columns(count: int) -> None:
 
 @dataclass(frozen=True)
 class Limits:
-    """What a file of `size` bytes may expand to."""
+    """The most that a file of `size` bytes may expand to."""
 
     size: int = MAX_BYTES
     # A factor on what it may expand to.

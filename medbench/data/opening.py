@@ -1,4 +1,4 @@
-"""From file keys to one table with unique names, its labels joined and its rows chosen."""
+"""Opens a file as one table with unique names, its labels joined and its rows chosen."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -111,5 +111,6 @@ def _with_labels(
     sheet_id = sheet.resolve(labels.id, "labels.id")
     if not file.transpose and table.index(as_text(sheet[sheet_id][:1])[0]) is not None:
         raise samples_are_columns(table)
-    own_id = table.resolve(file.id or table.roles.get("id") or labels.id, "id")
-    return join_labels(replace(table, roles=table.roles | {"id": own_id}), own_id, sheet, sheet_id)
+    id_column = table.resolve(file.id or table.roles.get("id") or labels.id, "id")
+    table = replace(table, roles=table.roles | {"id": id_column})
+    return join_labels(table, id_column, sheet, sheet_id)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -33,7 +33,7 @@ _ANNOTATION = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class FileLayout(Saved, tag="file_layout"):
-    """How the training file was read, so that new files are read the same way."""
+    """The way that the training file was read, so that new files are read alike."""
 
     id: str | None
     group: str | None
@@ -45,13 +45,16 @@ class FileLayout(Saved, tag="file_layout"):
     comment: str | None
     decimal: Literal[".", ","] | None
     width: int
+    encoding: str | None
+    # Whether DICOM images without units keep their stored values, and do not run from 0 to 1.
+    unscaled_dicom: bool
     header: Literal[False] | None = None
     keep: Names = ()
     mixed_decimals: Names = ()
     detection_limits: Names = ()
 
     @classmethod
-    def of(cls, source: Source, width: int) -> "FileLayout":
+    def of(cls, source: Source, width: int, encoding: str | None = None) -> "FileLayout":
         # A gene matrix's columns of annotations are left out of new files too. Other exclusions
         # may name patients, and a model is made to be handed on.
         samples = source.id or SAMPLE_COLUMN
@@ -61,6 +64,8 @@ class FileLayout(Saved, tag="file_layout"):
             "group": source.group_column,
             "exclude": {samples: annotations} if annotations else None,
             "width": width,
+            "encoding": encoding,
+            "unscaled_dicom": False,
             "header": False if source.header is False else None,
         }
         same = {x.name: getattr(source, x.name) for x in fields(cls) if x.name not in differing}
@@ -92,7 +97,7 @@ class Schema:
             codes = all_codes(codes, {file.label: codes[self.label]})
         absent = missing_spellings(general_codes(codes))
         as_read, rows = open_table(
-            file,
+            replace(file, usual_encoding=layout.encoding),
             hints or ([layout.image] if layout.image else names[:3].tolist()),
             absent,
             all_codes((file.transpose and layout.exclude) or {}, exclude or {}),
@@ -126,7 +131,7 @@ class NewRows:
         table, columns, layout = self.table, self.schema.columns, self.schema.layout
         if columns.image_shape is not None:
             name = table.resolve(table.roles.get("image") or layout.image or "image", "image")
-            return image_features(table, name, columns.image_shape)
+            return image_features(table, name, columns.image_shape, unscaled=layout.unscaled_dicom)
         if table.unnamed and table.width != layout.width:
             raise DataError(
                 f"{table.origin} has {table.width:,} columns without names, and training had"

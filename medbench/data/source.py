@@ -66,6 +66,8 @@ class File:
     frame: Any = None
     # The training file's stated mark, for new rows that do not show their own.
     usual_decimal: str | None = None
+    # The training file's code page, for new rows that are not in Unicode.
+    usual_encoding: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

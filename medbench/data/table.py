@@ -1,5 +1,6 @@
 """A file's named columns, before any is given a type or a role."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,10 +17,15 @@ from medbench.core.findings import Finding
 # Numbers, or objects: text, or one array of pixels a row.
 Cells = NDArray[Any]
 
+# Ends the name of a field that describes the samples, where a gene has the same name.
+_FIELD = " (field)"
+# The spec's keys that mean the field, and not the gene.
+_ABOUT_SAMPLES = ("label", "group", "site", "split", "id", "exclude", "subgroups")
+
 
 def column_name(header: object) -> str:
-    """Without its padding, or the line break of a header that wraps in its cell."""
-    return " ".join(str(header).split())
+    """A header with its accents composed, and with no padding or line break."""
+    return " ".join(unicodedata.normalize("NFC", str(header)).split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,8 @@ class Table:
     origin: str = ""
     folder: Path = Path()
     decimal: str = "."
+    # The code page that was stated or guessed, where the text is not Unicode.
+    encoding: str | None = None
     # What the format itself says: its categories, columns that are never features, and roles.
     categories: frozenset[str] = frozenset()
     extras: frozenset[str] = frozenset()
@@ -63,13 +71,15 @@ class Table:
         return unambiguous | {name: index for index, name in enumerate(self.names)}
 
     def index(self, name: str) -> int | None:
-        """Letter case is ignored, unless two columns differ by nothing else."""
+        """The column's position. Letter case counts only where two columns differ by it alone."""
         name = column_name(name)
         exact = self._indices.get(name)
         return self._indices.get(name.casefold()) if exact is None else exact
 
     def resolve(self, name: str, key: str) -> str:
         """The file's own spelling of the column that the spec's `key` names."""
+        if key in _ABOUT_SAMPLES and self.index(name + _FIELD) is not None:
+            name += _FIELD
         if (index := self.index(name)) is None:
             hint = suggestion(name, self.names)
             raise DataError(f"{self.origin} has no column '{name}' (`{key}`). {hint}")
@@ -80,7 +90,7 @@ class Table:
         assert index is not None
         return self.cells[index]
 
-    def take(self, rows: Ints | Bools) -> "Table":
+    def take(self, rows: Ints | Bools | slice) -> "Table":
         return replace(self, cells=[column[rows] for column in self.cells], lines=self.lines[rows])
 
     def path_of(self, cell: object) -> Path:
@@ -90,21 +100,26 @@ class Table:
         return replace(self, findings=(*self.findings, *findings))
 
     def with_extras(self, columns: Mapping[str, Cells]) -> "Table":
-        """With columns that describe the rows and are never features, after the ids."""
-        added = {
-            x: cells
-            for name, cells in columns.items()
-            if self.index(x := column_name(name)) is None
-        }
+        """The table with columns that describe its rows and are never features, after the ids.
+
+        Where a name is taken, the ids give way to the new column, and the new column to a gene.
+        """
+        first, *others = self.names
+        names, roles, taken = list(map(column_name, columns)), self.roles, set(self.names)
+        if roles.get("id") == first and first.casefold() in map(str.casefold, names):
+            first, taken = f"{first} id", set(others)
+            roles = roles | {"id": first}
+        names = [name + _FIELD * (name in taken) for name in names]
         return replace(
             self,
-            names=[self.names[0], *added, *self.names[1:]],
-            cells=[self.cells[0], *added.values(), *self.cells[1:]],
-            extras=self.extras.union(added),
+            names=[first, *names, *others],
+            cells=[self.cells[0], *columns.values(), *self.cells[1:]],
+            extras=self.extras.union(names),
+            roles=roles,
         )
 
     def where(self, rows: Ints) -> str:
-        """Such as "lines 4, 9 and 3 more"."""
+        """The rows as the user finds them, such as "lines 4, 9 and 3 more"."""
         return f"{self.line_word}{'s' * (len(rows) > 1)} {listing(self.lines[rows].tolist(), 5)}"
 
 

@@ -33,7 +33,7 @@ Tree = dict[str, Any]
 RENAMED: dict[str, dict[str, str]] = {"saved_model": {"development": "study"}}
 # For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
 _GAINED: dict[str, Tree] = {
-    "file_layout": {"detection_limits": ()},
+    "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
     "saved_model": {"caveats": ()},
 }

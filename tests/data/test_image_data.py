@@ -8,6 +8,7 @@ from PIL import Image
 
 from medbench.core.errors import DataError
 from medbench.data.columns.images import image_features
+from medbench.data.readers.dicom import read_dicom
 from medbench.data.table import counted_table, objects
 from medbench.reducers import HOG, Area
 from medbench.reducers.chain import fit_chain
@@ -122,13 +123,15 @@ def test_colour_keeps_its_channels_through_hog(tmp_path):
     np.testing.assert_allclose(fit_chain([HOG()], data)[1].X, np.hstack(each))
 
 
-def write_dicom(path, stored, patient, photometric="MONOCHROME2"):
+def write_dicom(path, stored, patient, photometric="MONOCHROME2", bits=12, **tags):
     image = pydicom.Dataset()
     image.SOPClassUID, image.PatientID = pydicom.uid.CTImageStorage, patient
-    image.set_pixel_data(stored, photometric, 12)
-    image.RescaleSlope, image.RescaleIntercept = 2, -1024
+    image.SOPInstanceUID = pydicom.uid.generate_uid()
+    if stored is not None:
+        image.set_pixel_data(stored, photometric, bits)
+    image.update(tags or {"RescaleSlope": 2, "RescaleIntercept": -1024})
     path.parent.mkdir(exist_ok=True)
-    image.save_as(path, enforce_file_format=True)
+    image.save_as(path, implicit_vr=stored is None, enforce_file_format=True)
 
 
 def test_dicom_is_in_real_units_and_grouped_by_patient(tmp_path):
@@ -144,3 +147,54 @@ def test_dicom_is_in_real_units_and_grouped_by_patient(tmp_path):
     write_dicom(tmp_path / "yes/d.dcm", np.stack([stored] * 2), "q")
     with pytest.raises(DataError, match="2 frames"):
         load(tmp_path)
+
+
+SHADES = np.array([[0, 85], [170, 255]], np.uint8)
+
+
+def test_a_table_of_dicom_files_without_endings_is_grouped_by_patient(tmp_path):
+    for name, patient in (("IM1", "p"), ("0002", "q"), ("3.img", "p")):
+        write_dicom(tmp_path / name, SHADES.astype(np.uint16), patient)
+    (tmp_path / "t.csv").write_text("file,label\n,lost\nIM1,no\n0002,yes\n3.img,no\n")
+    found = load(tmp_path / "t.csv", image="file", exclude={"label": ["lost"]})
+    assert found.groups.tolist() == ["p", "q", "p"]
+
+
+def test_shades_are_on_one_scale_at_any_depth_and_in_colour(tmp_path):
+    write_dicom(tmp_path / "no/grey", SHADES, "p", bits=8, Modality="US")
+    write_dicom(tmp_path / "no/rgb", np.dstack([SHADES] * 3), "q", "RGB", 8, Modality="US")
+    write_dicom(tmp_path / "yes/10", SHADES // 85 * np.uint16(341), "r", bits=10, Modality="DX")
+    turned = 16383 - SHADES // 85 * np.uint16(5461)
+    rescaled = {"Modality": "CR", "RescaleSlope": 0.5, "RescaleIntercept": 200}
+    write_dicom(tmp_path / "yes/14", turned, "s", "MONOCHROME1", 14, **rescaled)
+    np.testing.assert_allclose(load(tmp_path).samples.X[:, :-1], [SHADES.ravel() / 255] * 4)
+    np.testing.assert_array_equal(read_dicom(tmp_path / "no/grey", unscaled=True), SHADES)
+    write_dicom(tmp_path / "yes/ct", turned, "t", bits=14, Modality="CT")
+    with pytest.raises(DataError, match=r"shades from 0 to 1 \(no/grey\) and in CT units"):
+        load(tmp_path)
+
+
+def test_white_is_turned_after_the_lookup_table(tmp_path):
+    table = pydicom.Dataset()
+    table.add_new("LUTDescriptor", "US", [256, 0, 16])
+    table.add_new("LUTData", "US", [x * x for x in range(256)])
+    write_dicom(tmp_path / "a", SHADES, "p", "MONOCHROME1", 8, ModalityLUTSequence=[table])
+    np.testing.assert_array_equal(read_dicom(tmp_path / "a"), 255**2 - SHADES.astype(int) ** 2)
+
+
+def test_a_folder_reads_every_picture_and_counts_what_it_leaves_out(tmp_path):
+    for name in ("set/train/no", "set/test/no", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "set/train/yes").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "set/train/no/loop").symlink_to(tmp_path / "set")
+    names = ["train/no/a.jfif", "train/no/b.pgm", "train/yes/c.webp", "test/no/d.gif", "logo.png"]
+    for name in (*names, "train/no/e.jp2"):
+        Image.fromarray(PIXELS).save(tmp_path / "set" / name)
+    write_dicom(tmp_path / "set/train/no/report.dcm", None, "p", Modality="SR")
+    for name in ("train/no/f.heic", "train/Thumbs.db", "README.txt"):
+        (tmp_path / "set" / name).write_bytes(b"not read")
+    found = load(tmp_path / "set")
+    assert found.samples.y.tolist() == [0, 0, 0, 0, 1] and found.held_out.sum() == 1
+    assert np.abs(found.samples.X[:, :-1] - PIXELS.ravel() / 255).mean() < 0.01
+    (note,) = (x.message for x in found.findings if x.code == "skipped_files")
+    assert note.startswith("Of 8 files, 3 ") and "report.dcm" in note

@@ -34,7 +34,7 @@ def _microarray(genes: Sequence[str], X: Floats, labels: list[str], n_train: int
 
 
 def _two_frames(*classes: str) -> Callable[[list[Path]], Table]:
-    """A training and a test file, whose last column holds the position of the class."""
+    """A parser of a training and a test file, whose last column is the class's position."""
 
     def parse(paths: list[Path]) -> Table:
         frames = [next(iter(_converted(parse_r(x.read_bytes(), Limits())).values())) for x in paths]

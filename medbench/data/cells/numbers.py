@@ -25,6 +25,8 @@ _TO_PLAIN = {
     for mark, other in (".,", ",.")
 }
 _FOREIGN = {".": "_", ",": "_.", UNDECIDED: "_.,"}
+# Two digits, as in 07, are how days and ages are often typed.
+_PADDED = re.compile(r"\0 *(0\d\d[\d.]*) *(?=\0)")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -41,7 +43,7 @@ def readings(text: str) -> dict[str, float]:
 
 
 def any_number(text: str) -> float | None:
-    """Where the file's mark does not matter. 1,234 is read as over a thousand."""
+    """The cell's value under either mark. 1,234 is read as over a thousand."""
     return next(iter(readings(text).values()), None)
 
 
@@ -69,7 +71,7 @@ def number(text: str, mark: str) -> float | None:
 
 
 def plain_numbers(texts: list[str], mark: str, missing: frozenset[str]) -> Floats | None:
-    """By Python's own parser, which is by far the fastest; None wherever that could misread."""
+    """The numbers by Python's parser, which is the fastest; None wherever that could misread."""
     joined = "\0".join(texts)
     if any(character in joined for character in _FOREIGN[mark]):
         return None
@@ -81,8 +83,21 @@ def plain_numbers(texts: list[str], mark: str, missing: frozenset[str]) -> Float
     return None
 
 
+def padded_twins(cells: Cells) -> tuple[str, str] | None:
+    """Two cells, such as 0117 and 117, that differ by leading zeros alone."""
+    if cells.dtype.kind != "O":
+        return None
+    if not (padded := _PADDED.findall("\0".join(["", *cells.tolist(), ""]))):
+        return None
+    spellings = {text.lstrip("0"): text for text in padded}
+    for text in map(str.strip, dict.fromkeys(cells.tolist())):
+        if (bare := text.lstrip("0")) and spellings.get(bare, text) != text:
+            return spellings[bare], text
+    return None
+
+
 def as_numbers(cells: Cells, mark: str, missing: frozenset[str]) -> Floats | None:
-    """NaN where missing, or None if some other cell is not a number."""
+    """The cells as numbers, with NaN where missing; None if another cell is not a number."""
     if cells.dtype.kind != "O":
         return cells.astype(np.float64, copy=False)
     if len(cells) > 1000 and as_numbers(cells[:100], mark, missing) is None:

@@ -50,7 +50,7 @@ def tidy(text: str) -> str:
 
 
 def half_width(text: str) -> str:
-    """With the full-width letters, digits and signs of East Asian keyboards as ASCII."""
+    """The text with the full-width letters, digits and signs of East Asian keyboards as ASCII."""
     return text if text.isascii() else text.translate(_HALF_WIDTH)
 
 
@@ -65,7 +65,7 @@ def fold(text: str) -> str:
 
 
 def _genotypes(forms: Collection[str]) -> set[str]:
-    """All the forms, if all are like AA; beside other words, it takes an Aa to show genotypes."""
+    """The forms that are genotypes, such as AA. Beside other words, it takes an Aa to show that."""
     pairs = {form for form in forms if _GENOTYPE.fullmatch(form)}
     mixed = any(not form.islower() and not form.isupper() for form in pairs)
     return pairs if mixed or len(pairs) == len(forms) else set()
@@ -79,7 +79,7 @@ class Coded(NamedTuple):
 
 
 def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
-    """Levels sort by their folded form and take their commonest spelling."""
+    """The cells as codes of levels, which sort by folded form and take their commonest spelling."""
     if cells.dtype.kind != "O":
         # A number has one spelling, so each distinct value is visited once.
         distinct, positions = np.unique(cells, return_inverse=True)

@@ -9,7 +9,7 @@ from medbench.core.arrays import CACHED_CELLS, Floats, Ints, extremes, row_block
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
-from medbench.data.cells.numbers import as_numbers, numbers_among
+from medbench.data.cells.numbers import as_numbers, numbers_among, padded_twins
 from medbench.data.cells.text_values import as_text, code_text, recode
 from medbench.data.columns.diagnosis import (
     BEST_CORRECT,
@@ -61,6 +61,13 @@ def infer_features(
             by_column[index] = values
             if name not in keep and (problem := mark_problem(table, name, values)):
                 features.problems[name] = problem
+            elif name not in keep and name not in numeric and (twins := padded_twins(table[name])):
+                features.problems[name] = stop(
+                    "codes",
+                    f"Column '{name}' has both '{twins[0]}' and '{twins[1]}'.",
+                    Remedy({"categorical": (name,)}, "if they are different codes"),
+                    Remedy({"numeric": (name,)}, "if they are the same number"),
+                )
             continue
         coded = code_text(table[name], missing)
         by_column[index] = np.where(coded.codes < 0, np.nan, coded.codes)

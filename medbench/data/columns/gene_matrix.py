@@ -1,4 +1,4 @@
-"""What gene matrices need: repeated names merged, and labels joined from a second file."""
+"""Merges a gene matrix's repeated names, and joins its labels from a second file."""
 
 import re
 from collections import Counter
@@ -25,12 +25,15 @@ _MAX_PREFIXES = 10
 def with_unique_names(
     table: Table, merge: bool, missing: frozenset[str], roles: Sequence[str] = ()
 ) -> Table:
-    """`roles` names the columns that must never be averaged."""
+    """The table with repeated columns averaged, if `merge` allows it and none has a role."""
     repeated = [name for name, count in Counter(table.names).items() if count > 1]
     if not repeated:
         return table
-    reserved = {column_name(x).casefold() for x in (*roles, *table.roles.values(), *table.extras)}
-    if clash := [name for name in repeated if name.casefold() in reserved]:
+    # A role that names a field leaves the gene of that name free.
+    named = (x if table.index(x) is None else table.resolve(x, "label") for x in roles)
+    reserved = {column_name(x).casefold() for x in named if x not in table.extras}
+    exact = table.extras.union(table.roles.values())
+    if clash := [name for name in repeated if name in exact or name.casefold() in reserved]:
         raise DataError(
             f"{table.origin} has several columns named '{clash[0]}', and a label or another role"
             " is never averaged. Rename all but one."
@@ -58,9 +61,9 @@ def with_unique_names(
     return replace(table, names=list(cells), cells=list(cells.values()))
 
 
-def join_labels(table: Table, own_id: str, sheet: Table, sheet_id: str) -> Table:
+def join_labels(table: Table, id_column: str, sheet: Table, sheet_id: str) -> Table:
     """Add the sheet's columns to the matrix, by sample id. None of them becomes a feature."""
-    ids, sheet_ids = as_text(table[own_id]), as_text(sheet[sheet_id])
+    ids, sheet_ids = as_text(table[id_column]), as_text(sheet[sheet_id])
     for origin, names in ((table.origin, ids), (sheet.origin, sheet_ids)):
         if twice := [name for name, count in Counter(map(fold, names)).items() if count > 1]:
             raise DataError(f"{origin} has a sample id more than once: {listing(twice)}.")
@@ -68,14 +71,14 @@ def join_labels(table: Table, own_id: str, sheet: Table, sheet_id: str) -> Table
     if absent := [name for name in ids if fold(name) not in row_of]:
         raise DataError(
             f"{sheet.origin} has no row for these samples of {table.origin}: {listing(absent)}."
-            f" Add them, or leave them out with `exclude: {{{own_id}: [...]}}`."
+            f" Add them, or leave them out with `exclude: {{{id_column}: [...]}}`."
         )
     rows = np.array([row_of[fold(name)] for name in ids])
-    return with_columns(table, sheet.take(rows), [x for x in sheet.names if x != own_id])
+    return with_columns(table, sheet.take(rows), [x for x in sheet.names if x != id_column])
 
 
 def with_columns(table: Table, sheet: Table, names: list[str]) -> Table:
-    """The sheet's columns take the place of those that the format itself describes samples by."""
+    """The table with the sheet's columns, in place of any fields of the same names."""
     if clash := set(names) & set(table.names) - table.extras:
         raise DataError(f"{table.origin} and {sheet.origin} both have a column '{min(clash)}'.")
     kept = [index for index, name in enumerate(table.names) if name not in names]
@@ -96,7 +99,7 @@ def samples_are_columns(table: Table) -> StopError:
 
 
 def with_a_way_to_labels(table: Table, source: Source) -> Table:
-    """A gene matrix has no label column, so say where its labels can come from."""
+    """The table if it has a label; otherwise stops, and says where the labels can come from."""
     label = source.label or table.roles.get("label")
     if label is not None and table.index(label) is not None:
         return table
@@ -124,7 +127,7 @@ def with_a_way_to_labels(table: Table, source: Source) -> Table:
 
 
 def _has_genes_in_rows(table: Table) -> bool:
-    """Many named rows of numbers alone, with no column that could be a class."""
+    """Whether it is many named rows of numbers alone, with no column that could be a class."""
     if len(table) < 100 or len(table.names) < 7 or not table.cells[0].dtype.hasobject:
         return False
     if as_numbers(table.cells[0][:100], table.decimal, MISSING) is not None:

@@ -13,7 +13,7 @@ from medbench.core.findings import Finding
 from medbench.core.samples import Columns, numbered_columns
 from medbench.data.columns.features import Features
 from medbench.data.limits import check_cells
-from medbench.data.readers.dicom import is_dicom, read_dicom
+from medbench.data.readers.dicom import dicom_units, is_dicom, read_dicom
 from medbench.data.readers.pictures import read_picture
 from medbench.data.table import Table
 
@@ -23,19 +23,26 @@ _COMMON_SIZE = (64, 64)
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
-def image_features(table: Table, name: str, shape: tuple[int, ...] | None = None) -> Features:
-    """`shape` is that of the training images, when these are new ones."""
+def image_features(
+    table: Table, name: str, shape: tuple[int, ...] | None = None, *, unscaled: bool = False
+) -> Features:
+    """Each image's pixels and area. For new images, `shape` and `unscaled` are training's."""
     colour = table.colour if shape is None else len(shape) == 3
-    _check_one_kind(table, name)
+    # For each scale, the first image on it.
+    scales: dict[str | None, object] = {}
     patches: list[Floats] = []
     areas, sizes = [], Counter[tuple[int, ...]]()
     for row, cell in enumerate(table[name]):
-        pixels = cell if isinstance(cell, np.ndarray) else _open(table, cell, row)
+        pixels, units = _open(table, cell, row, unscaled)
+        scales.setdefault(units, cell)
         sizes[pixels.shape[:2]] += 1
         patch, area = _patch(pixels, colour, (shape or _COMMON_SIZE)[:2])
         check_cells(len(table) * min(patch.size, (patches or [patch])[0].size))
         patches.append(patch)
         areas.append(area)
+    if len(scales) > 1:
+        kinds = [f"{units or 'shades from 0 to 1'} ({cell})" for units, cell in scales.items()]
+        raise DataError(f"{table.origin} mixes images in {' and in '.join(kinds)}. Use one kind.")
     kept = {patch.shape[:2] for patch in patches}
     size = (shape or (kept.pop() if len(kept) == 1 else _COMMON_SIZE))[:2]
     shape = (*size, 3) if colour else size
@@ -56,19 +63,15 @@ def image_features(table: Table, name: str, shape: tuple[int, ...] | None = None
     return features
 
 
-def _check_one_kind(table: Table, name: str) -> None:
-    paths = (table.path_of(cell) for cell in table[name] if isinstance(cell, str))
-    if len(set(map(is_dicom, paths))) > 1:
-        raise DataError(
-            f"{table.origin} mixes DICOM files, which are in real units, with other images, which"
-            " run from 0 to 1. Use one kind."
-        )
-
-
-def _open(table: Table, cell: object, row: int) -> NDArray[Any]:
+def _open(table: Table, cell: object, row: int, unscaled: bool) -> tuple[NDArray[Any], str | None]:
+    """The image's pixels, and their units if they have any."""
+    if isinstance(cell, np.ndarray):
+        return cell, None
     path = table.path_of(cell)
     try:
-        return read_dicom(path) if is_dicom(path) else read_picture(path)
+        if is_dicom(path):
+            return read_dicom(path, unscaled=unscaled), dicom_units(path)
+        return read_picture(path), None
     except Exception as error:
         # Each library has its own ways of failing on a damaged file.
         where = table.where(np.array([row]))
@@ -77,7 +80,7 @@ def _open(table: Table, cell: object, row: int) -> NDArray[Any]:
 
 
 def _patch(pixels: NDArray[Any], colour: bool, size: tuple[int, ...]) -> tuple[Floats, int]:
-    """Height × width × channels, shrunk to `size` if it is large; and its non-black area."""
+    """The image as height × width × channels, shrunk to `size` if large; and its non-black area."""
     pixels = np.atleast_3d(pixels)
     height, width, channels = pixels.shape
     pixels = pixels[..., : 3 if channels >= 3 else 1]

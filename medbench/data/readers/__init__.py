@@ -15,11 +15,12 @@ from medbench.core.errors import DataError, MedbenchError, listing, suggestion
 from medbench.core.findings import StopError
 from medbench.data.limits import Limits, check_columns
 from medbench.data.readers.arff import read_arff
-from medbench.data.readers.dicom import DICOM_SUFFIXES, with_patients
+from medbench.data.readers.dicom import with_patients
 from medbench.data.readers.frames import frame_table, read_parquet
 from medbench.data.readers.gct import read_cls, read_gct
 from medbench.data.readers.h5ad import read_h5ad
 from medbench.data.readers.image_folder import IMAGE_SUFFIXES, read_image_folder
+from medbench.data.readers.lines import UNKNOWN_CODE_PAGE
 from medbench.data.readers.named_arrays import read_mat, read_npz
 from medbench.data.readers.r import read_r
 from medbench.data.readers.request import Request
@@ -58,21 +59,23 @@ def read_table(
     verbatim: Sequence[str] = (),
     numeric: Sequence[str] = (),
 ) -> Table:
-    """`hints` are names that the header is expected to hold.
+    """The file's table, by the reader of its format.
 
-    The `verbatim` columns keep their spelling, and the `numeric` ones ignore their value labels.
+    `hints` are names that the header is expected to hold. The `verbatim` columns keep their
+    spelling, and the `numeric` ones ignore their value labels.
     """
     folded = ([column_name(name).casefold() for name in names] for names in (verbatim, numeric))
     request = Request(file, hints, transpose, next(folded), next(folded))
     try:
         table = replace(_read(request), origin=request.origin, colour=file.channels == "colour")
         check_columns(len(table.names))
-        images = _image_column(table)
-        return table if images is None else with_patients(table, images)
+        return with_patients(table)
     except StopError:
         raise
     except MedbenchError as error:
         raise DataError(f"{request.origin}: {error}") from None
+    except UnicodeError:
+        raise DataError(f"{request.origin}: {UNKNOWN_CODE_PAGE}") from None
     except FileNotFoundError:
         raise DataError(f"There is no file {file.path}.") from None
     except Exception as error:
@@ -93,16 +96,6 @@ def _read(request: Request) -> Table:
     with path.open("rb") as packed:
         suffix, stream = _unpack(path, packed, request.file.member, limits)
         return replace(READERS[suffix](stream, request._replace(limits=limits)), folder=path.parent)
-
-
-def _image_column(table: Table) -> str | None:
-    """The column that may hold the paths of DICOM files."""
-    if table.line_word == "image":
-        return table.roles["image"]
-    for name, cells in zip(table.names[:100], table.cells, strict=False):
-        if isinstance(cells[0], str) and cells[0].strip().lower().endswith(DICOM_SUFFIXES):
-            return name
-    return None
 
 
 def _unpack(

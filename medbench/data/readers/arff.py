@@ -1,6 +1,5 @@
 """Weka's ARFF files, dense or sparse."""
 
-import io
 import re
 from contextlib import suppress
 from datetime import datetime
@@ -10,7 +9,8 @@ import numpy as np
 
 from medbench.core.errors import DataError
 from medbench.data.readers.request import Request
-from medbench.data.readers.text import decode_text
+from medbench.data.readers.text import read_text
+from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Cells, Table, column_name, objects
 
 # As in Weka, commas and white space both part values, and % starts a comment.
@@ -29,7 +29,11 @@ class _Attribute(NamedTuple):
 
 
 def read_arff(stream: IO[bytes], request: Request) -> Table:
-    text = io.StringIO(decode_text(stream.read(), request.file.encoding))
+    return read_text(_arff, stream, request)
+
+
+def _arff(blocks: Blocks, request: Request) -> Table:
+    text = (line.removeprefix("\ufeff") for line in blocks.text)
     lines = ((number, tokens) for number, x in enumerate(text, start=1) if (tokens := _tokens(x)))
     attributes = []
     for number, (keyword, *rest) in lines:

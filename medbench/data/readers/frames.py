@@ -12,7 +12,7 @@ from medbench.data.table import Cells, Table, column_name, counted_table, object
 
 
 def frame_table(frame: Any, request: Request) -> Table:
-    """An index that has a name, or holds text, becomes the column of ids."""
+    """A DataFrame as a table. An index that has a name, or holds text, is the column of ids."""
     import pandas as pd
 
     request.limits.check_cells(frame.size)

@@ -6,9 +6,8 @@ from typing import IO
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.readers.grid import grid_table
-from medbench.data.readers.lines import open_text
 from medbench.data.readers.request import Request
-from medbench.data.readers.text import decode_text, text_grid, with_header
+from medbench.data.readers.text import decode_text, read_text, text_grid, with_header
 from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Table, counted_table, objects
 
@@ -16,8 +15,7 @@ CLS_ROWS = "label"
 
 
 def read_gct(stream: IO[bytes], request: Request) -> Table:
-    with open_text(stream, request.file.encoding) as text:
-        return _gct(Blocks(text, request.limits), request)
+    return read_text(_gct, stream, request)
 
 
 def _gct(blocks: Blocks, request: Request) -> Table:
@@ -46,7 +44,7 @@ def _gct(blocks: Blocks, request: Request) -> Table:
 
 
 def read_cls(stream: IO[bytes], request: Request) -> Table:
-    """One column, `label`, in the order of the matrix's samples."""
+    """The one column `label`, in the order of the matrix's samples."""
     text = decode_text(stream.read(), request.file.encoding)
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) < 3 or not lines[0].split()[0].isdecimal() or lines[1].lstrip()[0] != "#":

@@ -1,4 +1,4 @@
-"""What a GEO series matrix says about its samples, in the lines above its table."""
+"""The fields that describe a GEO series matrix's samples, in the lines above its table."""
 
 import csv
 from collections import defaultdict

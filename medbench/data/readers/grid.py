@@ -14,7 +14,7 @@ from medbench.data.limits import check_columns
 from medbench.data.readers.header import header_index
 from medbench.data.readers.lines import Line
 from medbench.data.readers.request import Request
-from medbench.data.readers.stray_rows import check_stray_rows
+from medbench.data.readers.stray_rows import without_footers
 from medbench.data.table import Cells, Table, column_name, objects
 
 SAMPLE_COLUMN = "sample"
@@ -39,7 +39,7 @@ class Grid:
 
 
 def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bool) -> Grid:
-    """`lines` are those that hold anything."""
+    """The header and the cells under it, from the lines that hold anything."""
     if not lines:
         raise DataError("It is empty.")
     check_columns(max(len(cells) for _, cells in lines))
@@ -64,7 +64,7 @@ def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bo
 
 
 def _has_row_names(header: list[str], body: list[Line]) -> bool:
-    """R writes no header over its row names. A separator that ends each line is no such cell."""
+    """Whether each row has one cell more than the header, as when R writes its row names."""
     longer = all(len(cells) == len(header) + 1 for _, cells in body)
     return longer and 2 * sum(bool(cells[-1].strip()) for _, cells in body) > len(body)
 
@@ -74,7 +74,7 @@ def _filled_width(cells: list[str]) -> int:
 
 
 def rectangle(header: list[str], body: list[Line], line_word: str, request: Request) -> Cells:
-    """Rows × columns."""
+    """The body's cells as rows × columns. Stops at a ragged line or a repeated header."""
     request.limits.check_cells(len(body) * len(header))
     width, named, ragged, repeats = len(header), _filled_width(header), [], []
     for number, cells in body:
@@ -102,10 +102,10 @@ def grid_table(grid: Grid, request: Request) -> Table:
     if request.transpose:
         table = _transposed(grid, request.file.id or SAMPLE_COLUMN)
     else:
-        check_stray_rows(grid.columns, grid.lines, grid.line_word)
         table = Table(grid.header, grid.columns, grid.lines, grid.line_word)
     names = [name or f"column {index + 1}" for index, name in enumerate(table.names)]
-    return replace(table, names=names, decimal=_decimal(grid, request)).noting(*grid.findings)
+    table = replace(table, names=names, decimal=_decimal(grid, request), origin=request.origin)
+    return (table if request.transpose else without_footers(table)).noting(*grid.findings)
 
 
 def _holds_any(cells: Cells) -> bool:
@@ -124,7 +124,7 @@ def _decimal(grid: Grid, request: Request) -> str:
 
 
 def _transposed(grid: Grid, id_name: str) -> Table:
-    """The first column names the features. Columns of text among those of numbers describe them."""
+    """A gene matrix with its samples as rows, less the text columns that describe its genes."""
     worded = [x for x in range(1, len(grid.header)) if _mostly_words(grid.columns[x])]
     if 2 * len(worded) >= len(grid.header) - 1:
         worded = []

@@ -18,22 +18,21 @@ def read_h5ad(stream: IO[bytes], request: Request) -> Table:
             raise DataError(
                 "It is not AnnData 0.7 or later. Open it in anndata, and write it again."
             )
-        paths = {"X": "X", "raw": "raw/X"} | {x: f"layers/{x}" for x in file.get("layers", ())}
+        layers = {x: f"layers/{x}" for x in file.get("layers", ())}
+        paths = {".raw": "raw/X", "raw": "raw/X", **layers, "X": "X"}
         paths = {name: path for name, path in paths.items() if path in file}
         if (wanted := request.file.variable or "X") not in paths:
             raise DataError(
                 f"It has no matrix '{wanted}' (`variable`). {suggestion(wanted, paths)}"
             )
         X = _matrix(file[paths[wanted]], request)
-        obs, var = file["obs"], file["raw/var" if wanted == "raw" else "var"]
+        obs, var = file["obs"], file["raw/var" if paths[wanted] == "raw/X" else "var"]
         ids, genes = (_column(x[x.attrs["_index"]], request) for x in (obs, var))
         extras = {str(x): _column(obs[x], request) for x in obs.attrs["column-order"]}
     if X.shape != (len(ids), len(genes)) or any(len(x) != len(ids) for x in extras.values()):
         raise DataError("Its matrix does not match its `obs` and `var`.")
-    own_id = request.file.id if request.file.id and request.file.id not in extras else SAMPLE_COLUMN
-    if own_id in extras:
-        own_id = "obs name"
-    return counted_table([own_id, *genes], [ids, *X.T], roles={"id": own_id}).with_extras(extras)
+    name = request.file.id or SAMPLE_COLUMN
+    return counted_table([name, *genes], [ids, *X.T], roles={"id": name}).with_extras(extras)
 
 
 def _values(node: Any, request: Request) -> Cells:
@@ -73,5 +72,5 @@ def _column(node: Any, request: Request) -> Cells:
 
 
 def _levels(node: Any, request: Request) -> Cells:
-    """The code −1, for a missing value, picks the last."""
+    """The levels, and last an empty one, which the code −1 of a missing value picks."""
     return objects([*map(str, _column(node, request).tolist()), ""])

@@ -1,4 +1,4 @@
-"""Which line is the header, if any is."""
+"""Finds the line that is the header, if any is."""
 
 from itertools import pairwise
 from typing import NamedTuple

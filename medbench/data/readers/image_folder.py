@@ -1,32 +1,58 @@
 """A folder of images, with a subfolder for each class."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from medbench.core.errors import DataError
-from medbench.data.readers.dicom import DICOM_SUFFIXES, is_dicom
+from medbench.core.errors import DataError, listing
+from medbench.core.findings import Finding
+from medbench.data.readers.dicom import DICOM_SUFFIXES, has_pixels, is_dicom
+from medbench.data.readers.pictures import PICTURE_SUFFIXES
 from medbench.data.source import TESTING, TRAINING
 from medbench.data.table import Table, counted_table, objects
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", *DICOM_SUFFIXES)
+IMAGE_SUFFIXES = (*PICTURE_SUFFIXES, *DICOM_SUFFIXES)
+# Nobody takes these for images, so leaving them out needs no note.
+_COMPANIONS = (".txt", ".md", ".csv", ".xlsx", ".json", ".xml", ".yaml", ".db", ".ini", "dicomdir")
 
 
 def read_image_folder(folder: Path) -> Table:
-    """The classes may lie under train/ and test/. An image outside them has no label."""
-    relative = (path.relative_to(folder) for path in folder.rglob("*"))
-    paths = sorted(
-        path
-        for path in relative
-        if not any(x.startswith(".") for x in path.parts)
-        and (path.suffix.lower() in IMAGE_SUFFIXES or is_dicom(folder / path))
-    )
+    """The images and their classes, which may lie under train/ and test/."""
+    files = sorted(path.relative_to(folder) for path in _files(folder))
+    paths = [path for path in files if _is_image(folder / path)]
     if not paths:
-        raise DataError("The folder holds no PNG, JPEG, TIFF, BMP or DICOM image.")
-    images = objects([path.as_posix() for path in paths])
-    tops = [path.parts[0].lower() for path in paths]
-    depth = int(set(tops) <= TRAINING | TESTING)
+        raise DataError("The folder holds no image that medbench reads, such as PNG or DICOM.")
+    inner = [path for path in paths if len(path.parts) > 1]
+    tops = [path.parts[0].lower() for path in inner]
+    if depth := int(bool(tops) and set(tops) <= TRAINING | TESTING):
+        paths = inner
     labels = [path.parts[depth] if len(path.parts) > depth + 1 else "" for path in paths]
-    columns = {"image": images, "label": objects(labels)}
+    columns = {"image": objects([path.as_posix() for path in paths]), "label": objects(labels)}
     if depth and set(tops) & TRAINING and set(tops) & TESTING:
         columns["split"] = objects(tops)
     roles = {"id": "image", **{name: name for name in columns}}
-    return counted_table(list(columns), list(columns.values()), roles=roles, line_word="image")
+    table = counted_table(list(columns), list(columns.values()), roles=roles, line_word="image")
+    if not (skipped := sorted(set(files) - set(paths))):
+        return table
+    note = (
+        f"Of {len(files):,} files, {len(skipped):,} hold no image that medbench reads, or lie"
+        f" outside the folder's parts, and are left out: {listing(list(map(str, skipped)), 3)}."
+    )
+    return table.noting(Finding("skipped_files", note))
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Every visible file, also in linked folders."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        # A link to a folder above it would repeat every image.
+        folders[:] = [
+            x for x in folders if x[0] != "." and not real.is_relative_to((real / x).resolve())
+        ]
+        yield from (
+            Path(parent, x) for x in names if x[0] != "." and not x.lower().endswith(_COMPANIONS)
+        )
+
+
+def _is_image(path: Path) -> bool:
+    return has_pixels(path) if is_dicom(path) else path.suffix.lower() in PICTURE_SUFFIXES

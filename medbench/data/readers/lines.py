@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TextIO
 
 from medbench.core.errors import DataError
 from medbench.data.cells.numbers import readings
@@ -18,6 +18,7 @@ Line = tuple[int, list[str]]
 _SEPARATORS = "\t;|,"
 _WIDE, _MAX_SHARED = 500, 20_000
 _CODE_PAGES = ["utf_16", "cp1252", "gb18030"]
+UNKNOWN_CODE_PAGE = "Its text is in an unknown code page. Add `encoding`, such as cp1252 or cp1251."
 
 
 class Dialect(NamedTuple):
@@ -29,14 +30,14 @@ class OpenQuoteError(DataError):
     """The text ends inside a quoted value, which the text that follows may close."""
 
 
-def open_text(stream: IO[bytes], encoding: str | None) -> IO[str]:
-    """With every line ending in \\n."""
-    encoding = encoding or _encoding(stream)
+def open_text(stream: IO[bytes], encoding: str | None, usual: str | None = None) -> TextIO:
+    """The stream as text whose lines end in \\n. `usual` is the training file's code page."""
+    encoding = encoding or _encoding(stream, ["utf_16", usual] if usual else _CODE_PAGES)
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding)
 
 
-def _encoding(stream: IO[bytes]) -> str:
+def _encoding(stream: IO[bytes], code_pages: list[str]) -> str:
     # Valid UTF-8 is UTF-8. The library would need the whole file in memory, and may prefer Chinese.
     try:
         for _ in codecs.iterdecode(iter(lambda: stream.read(2**18), b""), "utf-8"):
@@ -45,11 +46,9 @@ def _encoding(stream: IO[bytes]) -> str:
         from charset_normalizer import from_bytes
 
         stream.seek(0)
-        if best := from_bytes(stream.read(), cp_isolation=_CODE_PAGES, threshold=1.0).best():
+        if best := from_bytes(stream.read(), cp_isolation=code_pages, threshold=1.0).best():
             return best.encoding
-        raise DataError(
-            "It is not text in a usual code page. Add `encoding`, such as cp1251."
-        ) from None
+        raise DataError(UNKNOWN_CODE_PAGE) from None
     return "utf-8"
 
 

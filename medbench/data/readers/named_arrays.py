@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from collections import Counter
 from collections.abc import Mapping
 from math import prod
 from typing import IO, Any
@@ -33,13 +34,25 @@ def read_mat(stream: IO[bytes], request: Request) -> Table:
     _check_mat_size(content, request.limits)
     request.limits.check_cells(sum(prod(shape) for _, shape, _ in whosmat(io.BytesIO(content))))
     variables = loadmat(io.BytesIO(content), simplify_cells=True, spmatrix=False)
-    arrays: Arrays = {}
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            arrays |= {field: _dense(part, request) for field, part in value.items()}
-        elif not name.startswith("__"):
-            arrays[name] = _dense(value, request)
+    fields = _fields({name: x for name, x in variables.items() if not name.startswith("__")})
+    arrays = {name: _dense(value, request) for name, value in by_distinct_name(fields).items()}
     return arrays_table(arrays, request)
+
+
+def _fields(value: Any, path: tuple[str, ...] = ()) -> list[tuple[tuple[str, ...], Any]]:
+    if not isinstance(value, dict):
+        return [(path, value)]
+    return [field for name, part in value.items() for field in _fields(part, (*path, name))]
+
+
+def by_distinct_name(parts: list[tuple[tuple[str, ...], Any]]) -> dict[str, Any]:
+    """Nested values by their innermost name or, where that recurs, by one such as train.X."""
+    counts = Counter(path[-1] for path, _ in parts)
+    named: dict[str, Any] = {}
+    for number, (path, value) in enumerate(parts, start=1):
+        name = path[-1] if counts[path[-1]] == 1 else ".".join(path)
+        named[f"{name}.{number}" if name in named else name] = value
+    return named
 
 
 def _dense(value: Any, request: Request) -> NDArray[Any]:
@@ -50,7 +63,7 @@ def _dense(value: Any, request: Request) -> NDArray[Any]:
 
 
 def _check_mat_size(content: bytes, limits: Limits) -> None:
-    """A struct or a cell states no size, and SciPy would unpack it without a limit."""
+    """Checks the unpacked size, which SciPy does not limit, and a struct or cell does not state."""
     order = {b"IM": "<", b"MI": ">"}.get(content[126:128])
     position, total = 128, 0
     while order and position + 8 <= len(content):
@@ -145,7 +158,7 @@ def arrays_table(
 
 
 def _as_pixels(stack: NDArray[Any]) -> NDArray[Any]:
-    """Wide integers that hold 8-bit values would otherwise be read as nearly black."""
+    """The stack as bytes if its values fit, since wide integers would read as nearly black."""
     is_wide = stack.dtype.kind in "iu" and stack.dtype.itemsize > 2
     return stack.astype(np.uint8) if is_wide and 0 <= stack.min() <= stack.max() < 256 else stack
 

@@ -49,7 +49,7 @@ def _are_flags(cells: list[str]) -> bool:
 
 
 def _are_types(cells: list[str]) -> bool:
-    """A discrete column may list its values in place of a type."""
+    """Whether the cells are types, in whose place a discrete column may list its values."""
     words = [word for cell in cells if (word := cell.strip())]
     return all(_TYPE.fullmatch(word) or " " in word for word in words) and (
         any(map(_TYPE.fullmatch, words)) or len(words) > 2

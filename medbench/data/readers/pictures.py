@@ -11,6 +11,10 @@ from medbench.core.errors import DataError
 from medbench.data import limits
 from medbench.data.readers.request import optional_library
 
+PICTURE_SUFFIXES: tuple[str, ...] = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".j2k")
+PICTURE_SUFFIXES += (".tif", ".tiff", ".bmp", ".webp", ".gif", ".pbm", ".pgm", ".ppm")
+_FORMATS = ("PNG", "JPEG", "JPEG2000", "TIFF", "BMP", "WEBP", "GIF", "PPM")
+
 # TIFF's tags.
 _SUBFILE, _BITS, _PHOTOMETRIC, _ORIENTATION, _PLANAR, _SAMPLE_FORMAT = 254, 258, 262, 274, 284, 339
 _PNG_DEPTH_AT = 24
@@ -30,7 +34,7 @@ def read_picture(path: Path) -> NDArray[Any]:
     # Given a path, Pillow maps an uncompressed TIFF with its turned size, which scrambles it.
     with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         start = stream.read(_PNG_DEPTH_AT + 2)
-        image = Image.open(stream, formats=("PNG", "JPEG", "TIFF", "BMP"))
+        image = Image.open(stream, formats=_FORMATS)
         check_pixels(image.height, image.width)
         _check_one_page(image)
         tags = dict(getattr(image, "tag_v2", {}))
@@ -50,8 +54,8 @@ def read_picture(path: Path) -> NDArray[Any]:
 
 
 def _check_one_page(image: Any) -> None:
-    """A preview or a pyramid's smaller copies are not pages, nor is a camera's second JPEG."""
-    if image.format not in ("TIFF", "PNG") or (count := image.n_frames) == 1:
+    """Stops at several pages. A preview, a pyramid's levels and a second JPEG are none."""
+    if image.format == "MPO" or (count := getattr(image, "n_frames", 1)) == 1:
         return
     for page in range(1, count):
         image.seek(page)
@@ -61,7 +65,7 @@ def _check_one_page(image: Any) -> None:
 
 
 def _deep_colour(stream: IO[bytes], kind: str | None, tags: dict[int, Any]) -> NDArray[Any]:
-    """Pillow would keep 8 of the 16 bits."""
+    """The pixels of a 16-bit colour image, of which Pillow would keep 8 bits."""
     codecs = optional_library("imagecodecs", "16-bit colour", "images")
     stream.seek(0)
     decode = codecs.png_decode if kind == "PNG" else codecs.tiff_decode

@@ -6,7 +6,9 @@ import io
 import lzma
 import warnings
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
+from importlib import import_module
+from itertools import zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -15,17 +17,23 @@ from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.limits import Limits
 from medbench.data.readers.frames import frame_table
-from medbench.data.readers.named_arrays import arrays_table
+from medbench.data.readers.lines import UNKNOWN_CODE_PAGE
+from medbench.data.readers.named_arrays import arrays_table, by_distinct_name
 from medbench.data.readers.request import Request
-from medbench.data.readers.times import duration_note, iso_text
-from medbench.data.readers.value_labels import apply_value_labels
+from medbench.data.readers.times import DAY_SECONDS, duration_note, iso_dates
+from medbench.data.readers.value_labels import apply_value_labels, labelled_texts
 from medbench.data.table import Cells, Table, column_name, counted_table, objects
 
 # rdata would unpack these itself, but without a limit.
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_UNPACKERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZ": bz2.open,
+    b"\xfd7": lzma.open,
+    b"(\xb5": lambda stream: import_module("pyarrow").CompressedInputStream(stream, "zstd"),
+}
 _VECTORS = ("LGL", "INT", "REAL", "STR")
 _LATIN1, _UTF8 = 4, 8
-_SECONDS = {"Date": 86_400, "POSIXct": 1}
+_SECONDS = {"Date": DAY_SECONDS, "POSIXct": 1}
 _UNITS = {"secs": "seconds", "mins": "minutes"}
 
 
@@ -37,7 +45,7 @@ def parse_r(content: bytes, limits: Limits) -> Any:
     expanded = 0
 
     def sequence(name: bytes) -> Any:
-        """R stores 1:n as three numbers."""
+        """A bounded expansion of 1:n, which R stores as three numbers."""
 
         def expand(state: Any) -> Any:
             nonlocal expanded
@@ -48,7 +56,7 @@ def parse_r(content: bytes, limits: Limits) -> Any:
         return expand
 
     def deferred_text(state: Any) -> Any:
-        """as.character() of numbers, in which rdata would spell out NA."""
+        """The texts of as.character(numbers), in which rdata would spell out NA."""
         numbers = state.value[0].value = np.ma.filled(state.value[0].value.astype(float), np.nan)
         info, texts = parser.DEFAULT_ALTREP_MAP[b"deferred_string"](state)
         for index in np.flatnonzero(np.isnan(numbers)):
@@ -58,14 +66,22 @@ def parse_r(content: bytes, limits: Limits) -> Any:
     constructors = {**parser.DEFAULT_ALTREP_MAP, b"deferred_string": deferred_text}
     constructors |= {x: sequence(x) for x in (b"compact_intseq", b"compact_realseq")}
     extension = ".rda" if content[:2] == b"RD" else ".rds"
-    with warnings.catch_warnings(action="ignore"):
-        return parser.parse_data(content, extension=extension, altrep_constructor_dict=constructors)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parser.parse_data(
+                content, extension=extension, altrep_constructor_dict=constructors
+            )
+    except (ValueError, NotImplementedError) as error:
+        raise DataError(
+            f"It is damaged, or holds more than data, such as a fitted model ({error}). Save the"
+            " data frame alone, with saveRDS()."
+        ) from None
 
 
 def read_r(stream: IO[bytes], request: Request) -> Table:
     parsed = parse_r(stream.read(), request.limits)
     reader = _Reader(request, request.file.encoding or parsed.extra.encoding)
-    variables = dict(reader.variables("x", parsed.object))
+    variables = by_distinct_name(list(reader.variables((), parsed.object)))
     frames = [name for name, x in variables.items() if "data.frame" in reader.texts(x, "class")]
     if not variables:
         raise DataError("It holds no data frame, matrix or vector. Save one with saveRDS().")
@@ -73,7 +89,7 @@ def read_r(stream: IO[bytes], request: Request) -> Table:
     wanted = request.file.variable
     if wanted in frames or (frames and wanted is None):
         table = reader.frame(variables[wanted or frames[0]])
-        table = table.with_extras(reader.vectors(variables, len(table)))
+        table = table.with_extras(reader.vectors(variables, table))
     else:
         table = reader.arrays({name: x for name, x in variables.items() if name not in frames})
     return table.noting(*reader.notes)
@@ -85,16 +101,15 @@ class _Reader:
         self.notes: list[Finding] = []
         self.categories: set[str] = set()
 
-    def variables(self, name: str, node: Any) -> Iterator[tuple[str, Any]]:
-        """Data frames and vectors, from within any lists."""
-        kind = node.info.type.name
+    def variables(self, path: tuple[str, ...], node: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+        """Data frames and vectors, each with the names of the lists that it is in."""
+        kind, name = node.info.type.name, path[-1] if path else "x"
         if kind in _VECTORS or (kind == "VEC" and "data.frame" in self.texts(node, "class")):
-            yield name, node
+            yield path or (name,), node
         elif kind in ("VEC", "LIST"):
-            names = self.texts(node, "names") or [f"{name}{x + 1}" for x in range(len(node.value))]
-            parts = self._pairs(node) if kind == "LIST" else zip(names, node.value, strict=True)
-            for inner, part in parts:
-                yield from self.variables(inner, part)
+            named = zip_longest(self.texts(node, "names"), node.value)
+            for number, (inner, part) in enumerate(self._pairs(node) if kind == "LIST" else named):
+                yield from self.variables((*path, inner or f"{name}{number + 1}"), part)
 
     def frame(self, node: Any) -> Table:
         parts = zip(self.texts(node, "names"), node.value, strict=True)
@@ -102,12 +117,14 @@ class _Reader:
         self.request.limits.check_cells(sum(len(cells) for _, cells in columns))
         return self._table(columns, self.texts(node, "row.names"))
 
-    def vectors(self, nodes: dict[str, Any], length: int) -> dict[str, Cells]:
-        """Those that may hold the label of a data frame beside them."""
+    def vectors(self, nodes: dict[str, Any], frame: Table) -> dict[str, Cells]:
+        """The vectors beside a data frame that may hold its label."""
         return {
             name: self._cells(name, node)
             for name, node in nodes.items()
-            if node.info.type.name in _VECTORS and len(node.value) == length
+            if node.info.type.name in _VECTORS
+            and len(node.value) == len(frame)
+            and frame.index(name) is None
         }
 
     def arrays(self, nodes: dict[str, Any]) -> Table:
@@ -132,7 +149,7 @@ class _Reader:
         return counted_table(names, cells, categories=frozenset(self.categories), roles=roles)
 
     def _columns(self, name: str, node: Any) -> list[tuple[str, Cells]]:
-        """A data frame's column may be a matrix, as scale() leaves it."""
+        """A data frame's column, or several where it is a matrix, as scale() leaves it."""
         if node.info.type.name not in _VECTORS:
             note = f"'{name}' holds neither numbers nor text, and is left out."
             self.notes.append(Finding("unused_columns", note))
@@ -150,8 +167,11 @@ class _Reader:
 
     def _cells(self, name: str, node: Any) -> Cells:
         kind, classes = node.info.type.name, self.texts(node, "class")
+        labels = self._attribute(node, "labels") if "labelled" in str(classes) else None
         if kind == "STR":
-            return objects(self._strings(node))
+            meanings = dict(zip(self._strings(labels), self.texts(labels, "names"), strict=False))
+            meanings |= dict.fromkeys(self.texts(node, "na_values"), "")
+            return labelled_texts(self._strings(node), meanings)
         absent, values = np.ma.getmaskarray(node.value), np.ma.getdata(node.value)
         if kind == "LGL":
             return objects(["False", "True", ""])[np.where(absent, 2, values)]
@@ -166,11 +186,11 @@ class _Reader:
         # R's NA is a signalling NaN, on which arithmetic warns.
         numbers: Cells = np.where(absent, np.nan, values) if absent.any() else values
         for unit in set(classes) & set(_SECONDS):
-            return objects([_moment(float(x) * _SECONDS[unit]) for x in numbers])
+            return iso_dates(numbers * float(_SECONDS[unit]), datetime(1970, 1, 1))
         if "difftime" in classes:
             unit = "".join(self.texts(node, "units"))
             self.notes.append(duration_note(name, _UNITS.get(unit, unit)))
-        if (labels := self._attribute(node, "labels")) is not None and "labelled" in str(classes):
+        if labels is not None:
             return self._labelled(name, node, numbers.astype(np.float64), labels)
         return numbers
 
@@ -187,7 +207,7 @@ class _Reader:
         return cells
 
     def texts(self, node: Any, attribute: str) -> list[str]:
-        return self._strings(self._attribute(node, attribute))
+        return self._strings(node and self._attribute(node, attribute))
 
     def _dimnames(self, node: Any) -> tuple[list[str], list[str]]:
         names = self._attribute(node, "dimnames")
@@ -216,12 +236,4 @@ class _Reader:
         try:
             return content.decode("utf-8" if node.info.gp & _UTF8 else self.encoding or "utf-8")
         except (UnicodeDecodeError, LookupError):
-            raise DataError(
-                "Its text is in an unknown code page. Add `encoding`, such as cp1252."
-            ) from None
-
-
-def _moment(seconds: float) -> str:
-    if not abs(seconds) < 6e10:
-        return ""
-    return iso_text(datetime(1970, 1, 1) + timedelta(seconds=round(seconds)))
+            raise DataError(UNKNOWN_CODE_PAGE) from None

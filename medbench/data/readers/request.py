@@ -1,4 +1,4 @@
-"""What a reader is asked for, and its ways of answering that it cannot."""
+"""The request that a reader gets, and the errors for one that it cannot meet."""
 
 from collections.abc import Collection, Sequence
 from importlib import import_module
@@ -32,7 +32,7 @@ class Request(NamedTuple):
         return _matches(name, self.numeric) and not self.wants_text(name)
 
     def check_variable(self, names: Collection[str], tables: Sequence[str]) -> None:
-        """`variable` must be one of the file's `names`, and is needed if it has several tables."""
+        """Stops unless `variable` is one of the `names`, or there is just one table."""
         wanted = self.file.variable
         if wanted is None and len(tables) > 1:
             raise DataError(f"Add `variable`: one of {listing(tables)}.")

@@ -1,4 +1,4 @@
-"""What calamine does not tell about a sheet: its size before it is loaded, and what is hidden."""
+"""A sheet's size before it is loaded, and its hidden and uncomputed cells: calamine omits them."""
 
 import io
 import posixpath
@@ -15,10 +15,10 @@ _FILLED = re.compile(_TAG + rb'c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>(?!</)')
 _ROW, _CELL = re.compile(_TAG + rb'row [^<>]*?\br="(\d+)"'), re.compile(_TAG + rb"c[ >/]")
 _SHARED = re.compile(rb' t="s"[^<>]*>\s*' + _TAG + rb"v>(\d+)")
 _HIDDEN = re.compile(_TAG + rb'(row|col) ([^<>]*\bhidden="(?:1|true)"[^<>]*)>')
-_UNCOMPUTED = re.compile(
-    _TAG + rb'c (?![^<>]*t="str")[^<>]*?\br="(\w+)"[^<>]*>\s*'
-    + _TAG + rb"f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*"
-    + rb"(?:" + _TAG + rb"v\s*/>|" + _TAG + rb"v></|</)"
+# A formula's cell, and its stored value. An empty text is a value, which `t="str"` marks.
+_FORMULA = re.compile(
+    _TAG + rb'c (?=([^<>]*t="str")?)[^<>]*?\br="(\w+)"[^<>]*>\s*'
+    + _TAG + rb"f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:" + _TAG + rb"v\b[^<>/]*>([^<]*))?"
 )  # fmt: skip
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -26,7 +26,7 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 @dataclass
 class Layout:
-    """Rows and columns count from 0."""
+    """A sheet's hidden, merged and uncomputed cells. Rows and columns count from 0."""
 
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
@@ -55,12 +55,21 @@ def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Layout:
         elif b"r" in numbers:
             layout.hidden_rows.append(range(numbers[b"r"] - 1, numbers[b"r"]))
     if b"f>" in xml:
-        layout.uncomputed = [name.decode() for name in _UNCOMPUTED.findall(xml)]
+        layout.uncomputed = _uncomputed(xml, archive.read("xl/workbook.xml"))
     return layout
 
 
+def _uncomputed(sheet: bytes, book: bytes) -> list[str]:
+    """The formulas without a value. Some programs store 0 for all, and ask for a recalculation."""
+    formulas = _FORMULA.findall(sheet)
+    stale = re.search(rb'fullCalcOnLoad="(1|true)"', book)
+    if stale and all(value in (b"", b"0") for *_, value in formulas):
+        return [name.decode() for is_text, name, value in formulas if value or not is_text]
+    return [name.decode() for is_text, name, value in formulas if not (value or is_text)]
+
+
 def _shared_text_length(archive: zipfile.ZipFile, xml: bytes) -> int:
-    """The file holds each text once, but calamine copies it into every cell."""
+    """The length of all texts once calamine has copied each into every cell that shares it."""
     if "xl/sharedStrings.xml" not in archive.namelist():
         return 0
     entries = re.split(_TAG + rb"si\b", archive.read("xl/sharedStrings.xml"))[1:]
@@ -97,7 +106,7 @@ def xls_layout(content: bytes, sheet: str) -> Layout:
 
 
 def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Layout]:
-    """Every sheet's, since calamine loads them all at once."""
+    """The layout of every sheet, since calamine loads them all at once."""
     layouts, layout = {}, Layout()
     row = column = height = width = earlier = text_length = 0
     for _, element in ElementTree.iterparse(archive.open("content.xml")):

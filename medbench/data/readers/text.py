@@ -1,9 +1,12 @@
 """CSV, TSV and their kin."""
 
+import codecs
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from typing import IO
 
+from medbench.core.findings import Finding
 from medbench.data.readers.bulk import with_bulk
 from medbench.data.readers.geo import sample_descriptions
 from medbench.data.readers.grid import Grid, find_grid, grid_table
@@ -19,9 +22,26 @@ def decode_text(content: bytes, encoding: str | None) -> str:
         return text.read().removeprefix("\ufeff")
 
 
+def read_text(
+    parse: Callable[[Blocks, Request], Table], stream: IO[bytes], request: Request
+) -> Table:
+    """The table that `parse` finds in the decoded stream, with a note on a guessed code page."""
+    file = request.file
+    with open_text(stream, file.encoding, file.usual_encoding) as text:
+        table, encoding = parse(Blocks(text, request.limits), request), text.encoding
+    if (encoding := codecs.lookup(encoding).name).startswith("utf"):
+        return table
+    if not file.encoding and not file.usual_encoding:
+        note = (
+            f"{request.origin} is not Unicode, and its code page is guessed to be {encoding}. If"
+            " its names or levels look wrong, add `encoding`."
+        )
+        table = table.noting(Finding("code_page", note))
+    return replace(table, encoding=encoding)
+
+
 def read_delimited(stream: IO[bytes], request: Request) -> Table:
-    with open_text(stream, request.file.encoding) as text:
-        return _delimited(Blocks(text, request.limits), request)
+    return read_text(_delimited, stream, request)
 
 
 def _delimited(blocks: Blocks, request: Request) -> Table:

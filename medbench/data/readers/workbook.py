@@ -92,7 +92,7 @@ def _sheets(content: bytes, request: Request) -> Iterator[tuple[str, _Sheet]]:
 
 
 def _restore_durations(values: list[list[Any]]) -> None:
-    """In an .ods file, calamine gives a time of day under 24 hours, and text from there on."""
+    """Mends an .ods file's durations, which calamine gives as times of day, or else as text."""
     for index, column in enumerate(zip(*values, strict=True)):
         if any(isinstance(value, str) and _DURATION.fullmatch(value) for value in column):
             for row, value in zip(values, column, strict=True):
@@ -130,7 +130,7 @@ def _within(indices: list[int], span: range) -> list[int]:
 
 
 def _fill_down(rows: dict[int, list[Any]], layout: Layout) -> None:
-    """A patient or a diagnosis that is merged over several rows belongs to each of them."""
+    """Copies a patient or a diagnosis that is merged over several rows into each of them."""
     indices = list(rows)
     for column, span in layout.merged:
         if column < len(top := rows.get(span.start, [])):
