@@ -6,7 +6,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.data.cells.numbers import UNDECIDED
-from medbench.data.cells.text_values import missing_spellings
+from medbench.data.cells.text_values import MISSING
 from medbench.data.readers.lines import Dialect
 from medbench.data.table import Cells, objects
 
@@ -26,7 +26,7 @@ class ArrowParser:
         self.textual = sorted(set(range(len(header))) - set(numeric))
 
     def parse(self, text: str) -> Block | None:
-        """None unless each line is one row, whose `numeric` cells are plain numbers."""
+        """The block's cells; None unless each line is a row whose `numeric` cells are plain."""
         import pyarrow as pa
 
         separator, comment = self.dialect
@@ -51,7 +51,7 @@ class ArrowParser:
         return Block(numbers, texts)
 
     def _wide(self, content: bytes) -> Block | None:
-        """With text only at the ends of each line, the numbers between are read as one column."""
+        """Reads the numbers as one long column, if text is only at the ends of each line."""
         count, separator = len(self.numeric), self.dialect.separator.encode()
         if not count or self.numeric[-1] - self.numeric[0] + 1 != count:
             return None
@@ -87,7 +87,7 @@ class ArrowParser:
             ),
             csv.ConvertOptions(
                 column_types=types,
-                null_values=sorted(missing_spellings()),
+                null_values=sorted(MISSING),
                 # With no mark known, only whole numbers are safe.
                 decimal_point="\x01" if self.mark == UNDECIDED else self.mark,
                 check_utf8=False,
@@ -114,7 +114,7 @@ def _matrix(batch: Any) -> Floats:
 
 
 def _is_plain(content: bytes, separator: str) -> bool:
-    """Quote marks only enclose whole values, and no run of spaces is one separator."""
+    """Whether quote marks only enclose whole values, and no run of spaces is one separator."""
     if b"\0" in content or content.startswith(b"\xef\xbb\xbf"):
         return False
     if separator == " " and (b"  " in content or b"\n " in b"\n" + content):

@@ -5,6 +5,7 @@ rows are read once more with that column as text, so no cell's spelling is lost 
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -13,14 +14,14 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.data.cells.numbers import UNDECIDED, plain_numbers
-from medbench.data.cells.text_values import missing_spellings
+from medbench.data.cells.text_values import MISSING
 from medbench.data.readers.arrow import ArrowParser, Block
 from medbench.data.readers.grid import Grid, rectangle
+from medbench.data.readers.lines import Line
 from medbench.data.readers.request import Request
 from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Cells
 
-_MISSING = missing_spellings()
 # With more, the rest of the reading could not keep up.
 _MAX_THREADS = 4
 # Codes and ids that a number would spell otherwise: 007, or more digits than a float holds.
@@ -28,12 +29,13 @@ _CODE = re.compile(r"\0(?:0\d|\d{16,}\0)")
 
 
 def with_bulk(head: Grid, blocks: Blocks, request: Request) -> Grid:
-    start = blocks.tell()
+    start, first_line = blocks.text.tell(), blocks.next_line
     if not (remaining := _count_lines(blocks)):
         return head
     bulk = _Bulk(head, blocks, request)
     while True:
-        blocks.seek(start)
+        blocks.text.seek(start)
+        blocks.next_line = first_line
         if (grid := bulk.read(len(head.lines) + remaining)) is not None:
             return grid
 
@@ -63,7 +65,7 @@ class _Bulk:
         return ArrowParser(self.head.header, numeric, self.blocks.dialect, self.mark)
 
     def read(self, most_rows: int) -> Grid | None:
-        """None if a column turned out not to be numbers."""
+        """The whole grid, or None if a column turned out not to be numbers."""
         head, parser, limits = self.head, self.parser, self.request.limits
         count, width = len(head.lines), len(head.header)
         numbers = np.empty((min(most_rows, limits.cells // width), len(parser.numeric)))
@@ -86,27 +88,28 @@ class _Bulk:
         )
 
     def _parsed(self) -> Iterator[tuple[Ints, Block]]:
-        """Each block with its line numbers. Arrow works ahead, on other threads."""
+        """Each block with its line numbers."""
+        blocks, started = self.blocks, self._started()
+        for text, parsing in started:
+            if (block := parsing.result()) is None:
+                yield self._by_our_rules(blocks.split(text, (x for x, _ in started)))
+            else:
+                blocks.next_line += len(block.numbers)
+                yield np.arange(blocks.next_line - len(block.numbers), blocks.next_line), block
+
+    def _started(self) -> Iterator[tuple[str, Future[Block | None]]]:
+        """Each block's text and Arrow's parse of it, which runs ahead on other threads."""
         import pyarrow as pa
 
-        blocks, n_threads = self.blocks, min(pa.cpu_count(), _MAX_THREADS)
-        started: dict[int, Future[Block | None]] = {}
-        with ThreadPoolExecutor(n_threads) as pool:
-            while ahead := blocks.ahead(2 * n_threads):
-                started = {
-                    number: started.get(number) or pool.submit(self.parser.parse, text)
-                    for number, text in ahead
-                }
-                text, block = blocks.read(blocks.size), started[ahead[0][0]].result()
-                if block is None:
-                    yield self._by_our_rules(text)
-                else:
-                    first = blocks.next_line
-                    blocks.next_line += len(block.numbers)
-                    yield np.arange(first, blocks.next_line), block
+        ahead: deque[tuple[str, Future[Block | None]]] = deque()
+        with ThreadPoolExecutor(n_threads := min(pa.cpu_count(), _MAX_THREADS)) as pool:
+            for text in self.blocks.rest():
+                ahead.append((text, pool.submit(self.parser.parse, text)))
+                if len(ahead) == 2 * n_threads:
+                    yield ahead.popleft()
+            yield from ahead
 
-    def _by_our_rules(self, text: str) -> tuple[Ints, Block]:
-        body = self.blocks.split(text)
+    def _by_our_rules(self, body: list[Line]) -> tuple[Ints, Block]:
         cells = rectangle(self.head.header, body, self.head.line_word, self.request).T
         numeric, numbers = self._numbers(cells, self.parser.numeric)
         if numeric != self.parser.numeric:
@@ -128,7 +131,7 @@ class _Bulk:
             if self.mark != ".":
                 texts = ["" if text == "." else text for text in texts]
             coded = not codes and _CODE.search("\0".join(["", *texts, ""]))
-            if not coded and (values := plain_numbers(texts, self.mark, _MISSING)) is not None:
+            if not coded and (values := plain_numbers(texts, self.mark, MISSING)) is not None:
                 numeric += run
                 parts.append(values.reshape(len(run), cells.shape[1]))
             elif len(run) > 1:
