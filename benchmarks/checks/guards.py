@@ -1,13 +1,15 @@
 """How often the data checks stop an ordinary table, and how often a hidden patient gets past.
 
 Ordinary tables have categories, binned measurements, real zeros, skewed columns and sometimes
-sorted labels. Noise tables hide patients or copies; each goes through `init` and `run` unedited.
+sorted labels. Noise tables hide patients or related rows, and go through `init` and `run` as is.
 
-    python -m benchmarks.checks.guards [ordinary|hidden] [TABLES] [FIRST_SEED]
+    python -m benchmarks.checks.guards [ordinary|hidden|related] [TABLES] [FIRST_SEED]
 """
 
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ import pandas as pd
 
 from medbench.analysis.verdicts import against_baseline
 from medbench.core.errors import DataError
+from medbench.core.findings import StopError
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
 from medbench.workflow.running import run
@@ -87,6 +90,44 @@ def noise_table(seed: int) -> tuple[pd.DataFrame, str]:
     return (table.sample(frac=1, random_state=seed) if rng.random() < 0.5 else table), kind
 
 
+def related_table(seed: int) -> tuple[pd.DataFrame, str]:
+    """Noise whose rows are related, with no column that names the patient."""
+    rng = np.random.default_rng(seed)
+    kind = ("numbered", "imputed", "frames", "blocks", "smote")[seed % 5]
+    patients, width = int(np.exp(rng.uniform(np.log(40), np.log(400)))), rng.integers(5, 31)
+    y = rng.permutation(patients) < rng.uniform(0.2, 0.5) * patients
+    mix = np.eye(width) + rng.choice([0, 0.3]) * rng.normal(size=(width, width))
+    X, digits = rng.normal(size=(patients, width)), rng.integers(1, 4)
+    sizes = np.full(patients, rng.integers(2, 9))
+    if kind in ("numbered", "frames") or (kind == "blocks" and rng.random() < 0.4):
+        repeats = rng.random(patients) < (1 if kind == "blocks" else rng.uniform(0.2, 1))
+        sizes = np.where(repeats, rng.integers(2, sizes[0] + 2, patients), 1)
+    who, extra = np.arange(patients).repeat(sizes), {}
+    visit = np.arange(len(who)) - (sizes.cumsum() - sizes)[who]
+    noise = {"frames": rng.uniform(0.02, 0.35), "blocks": rng.uniform(0.1, 1)}.get(kind, 0)
+    rows = (X[who] + noise * rng.normal(size=(len(who), width))) @ mix
+    if kind == "numbered":
+        extra = {f"n{x}": rng.integers(10**5, size=len(who)) for x in range(rng.integers(1, 4))}
+    elif kind == "imputed":
+        gaps = (rng.random(X.shape) < rng.uniform(0.05, 0.35))[who]
+        rows = np.where(gaps, rng.normal(size=rows.shape) @ mix, rows)
+        rows[gaps & (visit == 0)[:, None] & (rng.random() < 0.5)] = np.nan
+        extra = {"imputation": visit} if rng.random() < 0.5 else {}
+    elif kind == "blocks" and rng.random() < 0.5:
+        extra = {"take": visit + 1}
+    elif kind == "smote":
+        X, cases = (X @ mix).round(digits), np.flatnonzero(y)
+        nearest = np.argsort(np.square(X[cases, None] - X[cases]).sum(axis=2), axis=1)[:, 1:6]
+        count = max(10, int(rng.uniform(0.4, 1) * (patients - 2 * len(cases))))
+        a = rng.integers(len(cases), size=count)
+        a, b = cases[a], cases[nearest[a, rng.integers(5, size=count)]]
+        rows = np.vstack([X, X[a] + rng.random((count, 1)) * (X[b] - X[a])])
+        who, digits = np.r_[np.arange(patients), a], rng.choice([digits, 12])
+    table = pd.DataFrame(rows.round(digits)).add_prefix("x").assign(**extra, label=y[who] * 1)
+    is_shuffled = kind != "blocks" and rng.random() < 0.7
+    return (table.sample(frac=1, random_state=seed) if is_shuffled else table), kind
+
+
 def is_stopped(seed: int) -> bool:
     try:
         load_dataset(Source(frame=ordinary_table(seed), label="label"), "table")
@@ -96,13 +137,18 @@ def is_stopped(seed: int) -> bool:
     return False
 
 
-def beats_chance(seed: int) -> bool:
+def beats_chance(make: Callable[[int], tuple[pd.DataFrame, str]], seed: int) -> bool:
     """Whether the verdict says so of any model."""
-    table, kind = noise_table(seed)
+    table, kind = make(seed)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table.to_csv(folder / "noise.csv", index=False)
-        dataset = write_starter(Source(path=folder / "noise.csv", label="label"), folder / "s.yaml")
+        try:
+            source = Source(path=folder / "noise.csv", label="label")
+            dataset = write_starter(source, folder / "s.yaml")
+        except StopError as error:
+            print(seed, kind, "stopped:", error.stops[0].code)
+            return False
         (cohort,) = run(folder / "s.yaml", folder / "out", jobs=1, report=False).analysis.cohorts
     baseline = against_baseline(cohort)
     assert baseline is not None
@@ -113,7 +159,11 @@ def beats_chance(seed: int) -> bool:
 
 
 if __name__ == "__main__":
-    trials = {"ordinary": (is_stopped, 200), "hidden": (beats_chance, 100)}
+    trials = {
+        "ordinary": (is_stopped, 200),
+        "hidden": (partial(beats_chance, noise_table), 100),
+        "related": (partial(beats_chance, related_table), 200),
+    }
     for which in sys.argv[1:2] or trials:
         trial, usual = trials[which]
         count = int(sys.argv[2]) if sys.argv[2:] else usual

@@ -53,7 +53,7 @@ def show_entry(name: str) -> None:
         say(f"Size: {entry.size}. {'Bundled' if entry.bundled else 'Downloaded on first use'}.")
         if entry.positive:
             say(f"Positive class: {entry.positive}.")
-        for line in entry.caveats:
+        for line in entry.notes:
             say(line)
     elif name in configs:
         print(configs[name].read_text("utf-8"), end="")

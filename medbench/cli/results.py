@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 def show_audit(plan: Plan | Run, *, before_verdict: bool = True) -> None:
-    """The verdict gives each caveat in full, so before one the audit only names them."""
+    """Prints the audit. Before a verdict it skips routine notes, and only names the caveats."""
     # An external test shares its dataset, and so most of its audit, with the cohort before it.
     lines = {}
     for cohort in plan.cohorts:
         lines[cohort.dataset, f"{cohort.dataset}: {cohort.overview or 'unavailable.'}"] = ""
-        for finding in cohort.findings:
+        for finding in (x for x in cohort.findings if not (before_verdict and x.is_routine)):
             text = finding.message
             if before_verdict and finding.level == "caveat":
                 text = f"{shorten(text, 50, placeholder='…')} (see the verdict)"

@@ -8,6 +8,12 @@ from medbench.core.errors import DataError
 from medbench.core.options import Options
 from medbench.core.state import Saved
 
+# These notes go to the report's audit and to `check`, and a run does not print them.
+_ROUTINE = frozenset(
+    {"annotations", "duration", "image_sizes", "labelled_missing", "merged_spellings"}
+    | {"missing_values", "small_class", "title_rows"}
+)
+
 
 @dataclass(frozen=True)
 class Finding(Saved, tag="finding"):
@@ -20,6 +26,11 @@ class Finding(Saved, tag="finding"):
     fix: Options = field(default_factory=dict, compare=False)
     # The hazard itself, in one sentence and without advice, for `init` to quote.
     cause: str = ""
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it only records something that could not have changed a result."""
+        return self.level == "note" and self.code in _ROUTINE
 
 
 class StopError(DataError):

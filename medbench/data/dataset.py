@@ -77,9 +77,7 @@ class Dataset:
         groups = ""
         if data.groups is not None:
             units = len(np.unique(data.groups))
-            groups = (
-                f", {units:,} without copies" if self.groups is None else f", in {units:,} groups"
-            )
+            groups = f", in {units:,} {'unrelated sets' if self.groups is None else 'groups'}"
         counts = [f"{x} {n:,}" for x, n in zip(self.classes, data.class_counts(), strict=True)]
         if self.positive is not None:
             counts[self.positive] += " (positive)"

@@ -8,7 +8,6 @@ from medbench.core.findings import Finding
 from medbench.data.cells.text_values import MISSING, as_text, code_text
 from medbench.data.checks.profile import examined_rows, read_column
 from medbench.data.checks.site_column import SITE_NAME, are_patients
-from medbench.data.columns.features import WIDE
 from medbench.data.columns.roles import Roles, holds
 from medbench.data.readers.image_folder import IMAGE_SUFFIXES
 from medbench.data.table import Table
@@ -21,8 +20,7 @@ _MAX_BESIDE_IMAGES = 25
 def guess_roles(table: Table, roles: Roles) -> list[Finding]:
     guesses: dict[str, str] = {}
     # Columns from a labels file are never features, but one of them may be the site.
-    names = roles.unclaimed
-    for name in names if len(names) < WIDE else sorted(table.extras.intersection(names)):
+    for name in roles.unclaimed:
         if (role := _role(table, name)) and role not in roles.of:
             guesses.setdefault(role, name)
     return [

@@ -8,26 +8,30 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
+from medbench.core.neighbourhoods import NO_LINKS, Links, joined
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.cells.numbers import readings
 from medbench.data.cells.text_values import MISSING, missing_spellings
-from medbench.data.checks.copies import (
-    find_copies,
-    joined,
-    with_copies_counted,
-    with_copies_handled,
-)
+from medbench.data.checks.copies import copy_links
 from medbench.data.checks.external_test import check_held_out, other_coding
 from medbench.data.checks.guards import guards
+from medbench.data.checks.made_up_rows import made_up_rows
 from medbench.data.checks.missing_codes import feature_codes, label_codes
+from medbench.data.checks.not_patients import not_patients
 from medbench.data.checks.profile import Profile, make_profile
 from medbench.data.checks.provenance import provenance
+from medbench.data.checks.related_rows import (
+    likeness_links,
+    record_links,
+    stray_id_links,
+    with_related_rows,
+)
 from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
 from medbench.data.checks.site_column import check_sites
-from medbench.data.checks.stray_repeats import with_stray_repeats_joined
+from medbench.data.checks.wild_values import wild_values
 from medbench.data.checksums import source_checksum
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.labels import (
@@ -77,31 +81,48 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
     missing, tables = _missing(source), [table]
     dataset = _training_rows(source, table, opened.rows, roles, title)
     dataset = _with_roles(dataset, source, roles, tables)
-    originals = find_copies(dataset.samples)
-    units = replace(dataset.samples, groups=joined(dataset.samples.groups, originals))
-    profile = make_profile(source, table, roles, units, missing)
-    dataset, joined_ids = with_stray_repeats_joined(dataset, profile)
-    findings = guards(profile, dataset.ids, joined_ids)
+    # The catalogue's tables stay as they were published, but for plain copies.
+    find_copies = copy_links if source.name else record_links
+    training, copies = dataset.samples, find_copies(dataset.samples)
+    distinct = replace(training, groups=joined(training.groups, copies, len(training)))
+    profile = make_profile(source, table, roles, distinct, missing)
+    raise_stops(
+        table.origin, source, not_patients(profile) or made_up_rows(profile, dataset.classes)
+    )
+    strays = stray_id_links(profile)
+    findings = guards(profile, dataset.ids, strays)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
     dataset = replace(dataset.noting(*findings), source_checksum=source_checksum(opened.table))
+    looks_further = not (source.name or profile.has_group)
+    links = [
+        copies,
+        *strays.values(),
+        likeness_links(training, copies, profile) if looks_further else NO_LINKS,
+    ]
     if source.test is not None:
         dataset, test = _with_test_file(dataset, profile)
         tables.append(test)
         dataset = _with_roles(dataset, source, roles, tables)
-        originals = find_copies(dataset.samples)
+        copies = find_copies(dataset.samples)
+        near = likeness_links(dataset.samples, copies) if looks_further else NO_LINKS
+        links.append(_of_test_rows(np.hstack([copies, near]), len(training)))
     if (extra := extra_columns(source, roles, tables, dataset.samples, missing)) is not None:
-        own = make_profile(source, table, roles, extra.take(np.arange(len(table))), missing)
-        raise_stops(table.origin, source, feature_codes(own))
+        named = make_profile(source, table, roles, extra.take(np.arange(len(table))), missing)
+        raise_stops(table.origin, source, feature_codes(named))
         dataset = replace(dataset, extra=extra)
     dataset = with_groups_apart(dataset, tables[-1].origin)
-    dataset = with_ids_apart(dataset, profile, tables, originals)
-    with_copies = with_copies_counted if source.group == NO_GROUP else with_copies_handled
-    dataset = with_copies(dataset, originals)
+    dataset = with_ids_apart(dataset, profile, tables, copies)
+    dataset = with_related_rows(dataset, np.hstack(links), independent=source.group == NO_GROUP)
     check_held_out(dataset)
     shifts = scale_shift(dataset, roles.keep)
     raise_stops(tables[-1].origin, source, [x for x in shifts if x.level == "stop"])
     dataset = dataset.noting(*shifts)
     return dataset.sample(source.sample, seed) if source.sample else dataset
+
+
+def _of_test_rows(links: Links, n_training: int) -> Links:
+    """The links that touch a test file's row. That file has no say in the training rows' groups."""
+    return links[:, links.max(axis=0, initial=0) >= n_training]
 
 
 def _missing(source: Source) -> frozenset[str]:
@@ -121,7 +142,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     unstated = unstated_positive(labels) if positive is None else []
     raise_stops(table.origin, source, [*unstated, *features.problems.values()])
     columns = replace(features.columns, complete=not np.isnan(features.X.sum()))
-    caveats = CATALOGUE[source.name].caveats if source.name else ()
+    notes = CATALOGUE[source.name].notes if source.name else ()
     return Dataset(
         name=title,
         samples=Samples(features.X, labels.y, len(labels.classes), columns),
@@ -133,7 +154,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
         held_out=held_out_rows(table, roles.of["split"]) if "split" in roles.of else None,
         from_catalogue=source.name is not None and not (source.test or source.split),
         findings=(
-            *(Finding("catalogue", x) for x in caveats),
+            *(Finding("catalogue", x) for x in notes),
             *table.findings,
             *labels.findings,
             *features.findings,
@@ -156,7 +177,8 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
     raise_stops(test.origin, source, other_coding(features, data, roles.keep))
     rows = Samples(features.X, new.labels(label, source.classes).y, data.n_classes, data.columns)
     profile = make_profile(source, test, roles, rows, new.absent)
-    raise_stops(test.origin, source, feature_codes(profile))
+    doubts = feature_codes(profile) or wild_values(profile)
+    raise_stops(test.origin, source, [x for x in doubts if x.level == "stop"])
     X, y = np.vstack([data.X, rows.X]), np.append(data.y, rows.y)
     columns = replace(data.columns, complete=data.columns.complete and not np.isnan(rows.X.sum()))
     return replace(

@@ -6,21 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, Texts
+from medbench.core.arrays import Floats
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
+from medbench.core.neighbourhoods import joined, links_to_first
 from medbench.core.options import Options
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.data.cells.text_values import MISSING
-from medbench.data.checks.copies import (
-    find_copies,
-    joined,
-    with_copies_counted,
-    with_copies_handled,
-)
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
+from medbench.data.checks.related_rows import likeness_links, record_links, with_related_rows
 from medbench.data.checks.site_column import check_sites
 from medbench.data.checksums import source_checksum
 from medbench.data.columns.extra import extra_columns
@@ -104,16 +100,18 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     if absent := [x.column for x in subgroups if x not in source.subgroups]:
         findings.append(Finding("subgroups", f"It lacks the subgroups' {listing(absent)}."))
     if not independent and groups is None and ids is not None:
-        first = _first_with_its_id(ids)
-        if repeats := np.count_nonzero(first != np.arange(len(ids))):
+        same_id = links_to_first(
+            np.where(ids == "", np.nan, np.unique(ids, return_inverse=True)[1])
+        )
+        if repeats := same_id.shape[1]:
             note = (
                 f"Rows that repeat another's id: {repeats:,}. Each id counts as one patient in"
                 " intervals; `--group none` parts them."
             )
             findings.append(Finding("patients", note))
-            samples = replace(samples, groups=joined(None, first))
+            samples = replace(samples, groups=joined(None, same_id, len(ids)))
     # Even a few codes such as −999 would spoil the figures, which have no `warning` column.
-    stops = feature_codes(make_profile(source, table, roles, samples, new.absent))
+    stops = feature_codes(profile := make_profile(source, table, roles, samples, new.absent))
     findings += stop_unless_forced(table, [as_options(x) for x in stops], force=keys.force)
     dataset = Dataset(
         name="cohort" if hasattr(data, "iloc") else stem_of(Path(data)),
@@ -132,8 +130,10 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     if not keys.force:
         named = Roles.only(site=source.site, group=keys.group or saved.layout.group)
         check_sites(dataset, replace(named, keep=roles.keep), table.origin, waiver="add --force")
-    with_copies = with_copies_counted if independent else with_copies_handled
-    return NewCohort(with_copies(dataset, find_copies(samples)), rows.X, source)
+    links = record_links(samples)
+    if not independent and samples.groups is None:
+        links = np.hstack([links, likeness_links(samples, links, profile)])
+    return NewCohort(with_related_rows(dataset, links, independent=independent), rows.X, source)
 
 
 def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: bool) -> str:
@@ -150,11 +150,6 @@ def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: 
     if column in predictors:
         raise DataError(f"'{column}' is one of the model's predictors, so it cannot be the label.")
     return column
-
-
-def _first_with_its_id(ids: Texts) -> Ints:
-    _, first, same = np.unique(ids, return_index=True, return_inverse=True)
-    return np.where(ids == "", np.arange(len(ids)), first[same])
 
 
 def _merges(trained: dict[str, Names], stated: dict[str, Names]) -> dict[str, Names]:

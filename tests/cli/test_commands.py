@@ -9,7 +9,7 @@ import yaml
 
 from medbench.models import MODELS
 from medbench.reducers import REDUCERS
-from tests.frames import cohort
+from tests.frames import bundled, cohort
 
 
 def test_help_and_workers_load_nothing_heavy():
@@ -64,11 +64,20 @@ def test_status_and_message(cli, words, status, message):
 
 
 def test_a_caveat_is_printed_in_full_once(cli):
-    Path("s.yaml").write_text("dataset: diabetes\nmodel: logistic")
+    bundled("diabetes").to_csv("d.csv", index=False)
+    Path("s.yaml").write_text("dataset: {path: d.csv, label: label}\nmodel: logistic")
     for words in ("check s.yaml", "run s.yaml --no-report --no-importance"):
         printed = cli(*words.split())[1]
         assert "Caveat: Zeros" in printed and printed.count("were read as measured") == 1
     assert "were read as measured" in printed.partition("It beats chance")[2]
+
+
+def test_bundled_data_draw_no_caveat_and_routine_notes_stay_in_the_audit(cli):
+    Path("s.yaml").write_text("dataset: [diabetes, liver]\nmodel: logistic")
+    printed = cli("run", "s.yaml", "--no-report", "--no-importance")[1]
+    assert "Caveat" not in printed and "values are missing" not in printed
+    assert "values are missing" in Path("results/s/summary.md").read_text("utf-8")
+    assert "values are missing" in cli("check", "s.yaml")[1]
 
 
 def test_every_method_can_be_shown(cli):

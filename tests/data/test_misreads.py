@@ -192,7 +192,7 @@ def test_the_audit_notes_what_a_reviewer_would_ask():
     notes = " ".join(x.message for x in audit(load(table[:40], test={"path": test})))
     for expected in (
         "missing, most in f1",
-        "copies of another: 1",
+        "resemble another: 1",
         "perfectly from therapy.",
         "scale on f3.",
     ):

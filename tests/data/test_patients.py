@@ -56,17 +56,6 @@ def test_a_group_that_is_finer_than_the_patient_is_not_enough():
     assert stop_of(table, group="scan").fix == {"group": "RID"}
 
 
-def test_patients_are_found_in_runs_of_rows():
-    assert stop_of(visits().assign(centre=WHO // 10, nr=WHO % 10)).fix == {"group": "nr"}
-    first_rows = visits().assign(nr=np.where(np.arange(160) % 4, np.nan, NUMBERS[WHO]))
-    assert "Fill it down" in stop_of(first_rows).message
-
-
-def test_with_no_column_for_the_patient_the_verdict_is_qualified():
-    assert [(x.code, x.level) for x in load(visits(0.05)).findings] == [("near_copies", "caveat")]
-    assert not load(cohort(160, 6)).findings and not load(visits(0.05), group="none").findings
-
-
 def test_measurements_diagnoses_and_class_names_are_no_patients():
     table = cohort(600, signal=3)
     assert load(table.assign(binned=(table.f0 * 4).round())).samples.groups is None
@@ -152,8 +141,12 @@ def test_every_row_left_out_is_counted():
     dataset = load(train, test={"path": test}, exclude={"ward": "b"}, sample=40)
     assert dataset.rows[dataset.held_out].tolist() == list(range(7, 27))
     assert dataset.flow.read == 87
-    assert dataset.flow.left_out == {"excluded": 5, "copies of training rows": 7, "not sampled": 15}
-    with pytest.raises(DataError, match="Every test row is a copy"):
+    assert dataset.flow.left_out == {
+        "excluded": 5,
+        "repeats of training rows": 7,
+        "not sampled": 15,
+    }
+    with pytest.raises(DataError, match="Every test row repeats"):
         load(train, test={"path": train[:9]})
 
 
@@ -188,7 +181,7 @@ def test_one_repeated_id_does_not_hide_the_patients_inside_the_ids(tmp_path):
         load(path, id="name")
 
 
-def test_a_districts_measurement_is_a_caveat_where_an_id_would_stop():
+def test_a_districts_measurement_is_no_id_though_its_rows_share_a_fold():
     rng, district = np.random.default_rng(0), np.arange(600) // 6
     X = rng.normal(size=(100, 6))[district] + rng.normal(0, 0.85, (600, 6))
     risk = rng.normal(0, 2.5, 100)[district] + rng.logistic(size=600)
@@ -196,5 +189,23 @@ def test_a_districts_measurement_is_a_caveat_where_an_id_would_stop():
     values = (rng.choice(500, 100, replace=False) + 300)[district]
     assert stop_of(table.assign(x=values)).fix == {"group": "x"}
     for measured in (values / 1000, np.where(district < 25, 900, values)):
-        (finding,) = load(table.assign(x=measured)).findings
-        assert (finding.code, finding.level) == ("patients", "caveat")
+        dataset = load(table.assign(x=measured))
+        assert same_partition(dataset.samples.groups, district) and dataset.groups is None
+
+
+def test_an_age_a_risk_score_and_a_subtype_are_no_patients():
+    rng = np.random.default_rng(0)
+    items = pd.DataFrame(rng.integers(2, size=(1500, 8))).add_prefix("item")
+    score = (items @ rng.normal(size=8)).round(4)
+    table = items.assign(score=score, label=(score + rng.logistic(size=1500) > 0) * 1)
+    for keys in ({}, {"drop": "score"}):
+        assert load(table, **keys).samples.groups is None
+    vitals = pd.DataFrame(rng.integers(4, size=(150, 5))).assign(age=rng.integers(20, 65, 150))
+    rows = rng.integers(150, size=900)
+    repeated = vitals.add_prefix("v").loc[rows].assign(label=rng.integers(2, size=900))
+    assert same_partition(
+        load(repeated).samples.groups, repeated.groupby(list(repeated)[:-1]).ngroup()
+    )
+    kind = rng.integers(12, size=900)
+    X = pd.DataFrame(2 * rng.normal(size=(12, 6))[kind] + rng.normal(size=(900, 6))).add_prefix("x")
+    assert stop_of(X.assign(kind=kind, label=kind % 2)).fix == {"drop": ("kind",)}

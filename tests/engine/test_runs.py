@@ -105,7 +105,7 @@ def test_a_test_row_changes_no_other_prediction_of_its_split(run):
     before = run(dataset=entry(table), **spec).predictions
     changed = before.row[0]
     table.loc[changed, ["f0", "f2", "ward"]] = [1e6, np.nan, "A new ward"]
-    after = run(dataset=entry(table), **spec).predictions
+    after = run(dataset=entry(table, keep=["f0"]), **spec).predictions
     others = before.row != changed
     pd.testing.assert_frame_equal(before[others], after[others], check_exact=True)
     assert (before.score_yes != after.score_yes)[~others].any()

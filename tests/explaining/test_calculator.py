@@ -69,7 +69,7 @@ def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
     for number, (model, reducer, classes) in enumerate(CASES):
         frame = patients(classes=classes)
         frame.loc[0, "crp"] = 1e9
-        path = saved_model(tmp_path, frame, model, reducer)
+        path = saved_model(tmp_path, frame, model, reducer, keep=["crp"])
         medbench.export(path, page := tmp_path / f"calculator{number}.html")
         assert MARKUP not in page.read_text("utf-8")
         cases.append((page, new))

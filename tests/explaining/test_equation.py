@@ -91,7 +91,7 @@ def test_the_written_terms_match_statsmodels_and_give_the_risk(cli, tmp_path):
 def test_every_step_is_in_the_equation(tmp_path, model, reducer, has_intervals):
     frame = patients()
     frame.loc[0, "crp"] = 5_000
-    terms = terms_of(path := saved_model(tmp_path, frame, model, reducer))
+    terms = terms_of(path := saved_model(tmp_path, frame, model, reducer, keep=["crp"]))
     assert set(terms["class"]) == {"ill"} and terms.lo.notna().any() == has_intervals
     assert_gives_the_risk(terms, path, new_patients())
 

@@ -10,7 +10,7 @@ class Entry:
     positive: str | None = None
     bundled: bool = True
     # Said wherever the dataset's results are shown.
-    caveats: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     # Columns that a guard would doubt, and that are known to be real predictors.
     keep: tuple[str, ...] = ()
 
@@ -20,7 +20,13 @@ def _shape_set(rows: int, classes: int, positive: str | None = None) -> Entry:
 
 
 CATALOGUE = {
-    "diabetes": Entry("Pima diabetes (Smith et al. 1988)", "768×8", "positive"),
+    "diabetes": Entry(
+        "Pima diabetes (Smith et al. 1988)",
+        "768×8",
+        "positive",
+        notes=('Zeros that mean "not measured" stay as zeros, as in published comparisons.',),
+        keep=("glucose", "blood_pressure", "skin_thickness", "insulin", "bmi"),
+    ),
     "wdbc": Entry(
         "Breast cytology (Street et al. 1993)", "569×30", "malignant", keep=("*concav*",)
     ),
@@ -37,7 +43,7 @@ CATALOGUE = {
         "Lung nodule outlines from LIDC-IDRI (Armato et al. 2011)",
         "870×64×64",
         "malignant",
-        caveats=(
+        notes=(
             "The images are filled outlines without CT texture, and the labels are the LIDC"
             " radiologists' ratings, not pathology.",
         ),
@@ -49,7 +55,7 @@ CATALOGUE = {
         "Stroke subtype, 5 classes (International Stroke Trial, Sandercock et al. 2011)",
         "19,435×19",
         bundled=False,
-        caveats=(
+        notes=(
             "The subtype was assigned from the deficits RDEF1 to RDEF8, so the task is to recover"
             " a clinical rule.",
         ),

@@ -6,6 +6,8 @@ from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.dataset import Dataset
 
+_MAX_NAMED = 3
+
 
 def audit(dataset: Dataset) -> list[Finding]:
     data = dataset.samples
@@ -19,6 +21,6 @@ def _missingness(data: Samples) -> str:
     if data.columns.complete:
         return ""
     shares = np.isnan(data.X).mean(axis=0)
-    worst = [index for index in np.argsort(-shares, kind="stable")[:3] if shares[index]]
+    worst = [index for index in np.argsort(-shares, kind="stable")[:_MAX_NAMED] if shares[index]]
     most = ", ".join(f"{data.columns.names[index]} ({shares[index]:.0%})" for index in worst)
     return f"{shares.mean():.1%} of the values are missing, most in {most}." if worst else ""

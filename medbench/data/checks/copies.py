@@ -1,135 +1,109 @@
-"""Rows that are copies of one another, and no coincidence."""
+"""Rows that are one record entered again: whole, under a new number, or with gaps filled in."""
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints
-from medbench.core.errors import DataError
-from medbench.core.findings import Finding
+from medbench.core.arrays import Floats, Ints
+from medbench.core.neighbourhoods import NO_LINKS, Links, links_nearby, links_to_first
 from medbench.core.samples import Samples
-from medbench.data.checks.resemblance import agreement, pairs_of
+from medbench.data.checks.resemblance import (
+    agreement,
+    fine_columns,
+    pairs_of,
+    record_numbers,
+    value_shares,
+)
 from medbench.data.checksums import row_hashes
-from medbench.data.columns.features import WIDE
-from medbench.data.dataset import Dataset
 
-_MAX_FEATURES = 200
+# Rows are linked where chance would give this many such pairs in the whole table.
+_FALSE_PAIRS = 0.01
+# A coarse row is unlikely if the distinct rows would hold one like it this often.
+_UNLIKELY = 0.1
+# Repeats abound if this share of the rows has one, and chance would give a fifth of that.
+_ABOUND, _OVER_CHANCE, _MIN_REPEATS = 0.25, 5, 20
+# Copies' labels differ under this share as often as those of the nearest other rows.
+_LABEL_RATIO = 0.2
+# A value is a fine one under this share, or count, of the rows. Two rows must share several.
+_FINE_SHARE, _FINE_ROWS, _MIN_AGREEING = 0.05, 10, 3
+_MAX_COLUMNS, _MAX_EQUAL_COLUMNS, _MAX_DERIVED = 48, 200, 5
+_SAMPLED, _SORTED_BY, _MIN_PAIRS = 10_000, 20, 5
 
 
-def find_copies(data: Samples) -> Ints | None:
-    """For each row, the first row of which it is a copy, or itself. None if there are no copies."""
+def copy_links(data: Samples) -> Links:
+    """Links rows that are equal, with or without their record numbers."""
     X = data.X[:, :-1] if data.columns.has_area else data.X
-    if (originals := _originals(X, data.y)) is not None:
-        return originals
-    # Each copy may have been given a record number of its own, under any name.
-    if not 1 <= len(serial := _serial_numbers(X)) <= min(2, X.shape[1] - 3):
-        return None
-    if (originals := _originals(np.delete(X, serial, axis=1), data.y)) is None:
-        return None
-    copies = originals != np.arange(len(X))
-    alike = np.mean(data.y[copies] == data.y[originals[copies]])
-    return originals if copies.mean() >= 0.05 and alike >= 0.95 else None
+    links, numbers = _equal_rows(X, data.y), record_numbers(X)
+    if data.columns.image_shape is not None or not 0 < len(numbers) <= X.shape[1] - _MIN_AGREEING:
+        return links
+    pairs = _equal_rows(np.delete(X, numbers, axis=1), data.y)
+    return np.hstack([links, pairs[:, np.equal(*data.y[pairs])]])
 
 
-def _serial_numbers(X: Floats) -> Ints:
-    """The columns of whole numbers that never repeat, in the first rows."""
-    if X.shape[1] > WIDE:
-        return np.empty(0, dtype=np.intp)
-    head = np.sort(X[:2000], axis=0)
-    return np.flatnonzero((head == np.floor(head)).all(axis=0) & np.diff(head, axis=0).all(axis=0))
+def agreement_links(data: Samples) -> Links:
+    """Links rows that agree exactly in most columns that vary finely."""
+    fine = fine_columns(data, _MAX_COLUMNS)
+    if data.columns.image_shape is not None or len(fine) < _MIN_AGREEING:
+        return NO_LINKS
+    return links_nearby(data.X, fine, lambda rows: _agreeing(data.X[np.ix_(rows, fine)]))
 
 
-def _originals(X: Floats, y: Ints) -> Ints | None:
-    hashes = row_hashes(X)
-    ordered = np.sort(hashes)
-    if (ordered[1:] != ordered[:-1]).all():
-        return None
-    _, first, pattern, sizes = np.unique(
-        hashes, return_index=True, return_inverse=True, return_counts=True
-    )
-    repeated = np.flatnonzero(sizes > 1)
-    features = np.random.default_rng(0).permutation(X.shape[1])[:_MAX_FEATURES]
-    chance = np.ones(len(sizes))
-    chance[repeated] = _chance(X, first[repeated], features)
-    copied = len(X) ** 2 * chance < 0.01
-    # Coarse rows can also match by chance, but then their labels are no more alike than those
-    # of the nearest other rows.
-    unlikely = len(sizes) * chance < 0.1
-    if (unlikely & ~copied).any():
-        order = np.lexsort(X[np.ix_(first, features[:20])].T)
-        rows = np.flatnonzero((unlikely | (sizes == 1))[pattern])
-        pairs = pairs_of(np.argsort(order)[pattern[rows]], rows, repeated_only=False, least=5)
-        if pairs is not None:
-            labels = agreement(pairs, y)
-            if labels.is_below(labels.neighbours, 0.2):
-                copied = unlikely
-    return np.where(copied[pattern], first[pattern], np.arange(len(X))) if copied.any() else None
+def _equal_rows(X: Floats, y: Ints) -> Links:
+    """Links rows that are equal, unless such coarse rows would match by chance."""
+    if not X.size or np.diff(np.sort(hashes := row_hashes(X))).all():
+        return NO_LINKS
+    _, first, pattern, sizes = np.unique(hashes, True, True, True)
+    columns = np.random.default_rng(0).permutation(X.shape[1])[:_MAX_EQUAL_COLUMNS]
+    chance, shares = np.ones(len(sizes)), {}
+    for column in columns:
+        # Gaps come together, so they are no evidence.
+        shares[column] = np.nan_to_num(value_shares(X[:, column])[first], nan=1)
+        chance *= shares[column]
+        if len(X) ** 2 * chance[sizes > 1].max() < _FALSE_PAIRS:
+            return links_to_first(pattern)
+    copied, unlikely = len(X) ** 2 * chance < _FALSE_PAIRS, len(sizes) * chance < _UNLIKELY
+    order = np.argsort(np.lexsort(X[np.ix_(first, columns[:_SORTED_BY])].T))
+    rows = np.flatnonzero((unlikely | (sizes == 1))[pattern])
+    pairs = pairs_of(order[pattern[rows]], rows, repeated_only=False, least=_MIN_PAIRS)
+    if pairs and (labels := agreement(pairs, y)).is_below(labels.neighbours, _LABEL_RATIO):
+        copied = unlikely
+    elif np.count_nonzero(sizes[unlikely] > 1) >= max(_ABOUND * unlikely.sum(), _MIN_REPEATS):
+        plain = _without_derived(X[np.ix_(first[:_SAMPLED], columns)], columns)
+        chance = np.prod([shares[column] for column in plain], axis=0)
+        unlikely = len(sizes) * chance < _UNLIKELY
+        expected = len(X) * chance[unlikely].sum()
+        if np.count_nonzero(sizes[unlikely] > 1) >= max(_OVER_CHANCE * expected, _MIN_REPEATS):
+            copied = unlikely
+    return links_to_first(np.where(copied[pattern], pattern, np.nan))
 
 
-def _chance(X: Floats, rows: Ints, features: Ints) -> Floats:
-    """The product of the frequencies of each row's values. Gaps come together, so count as 1."""
-    chance = np.ones(len(rows))
-    for index in features:
-        ordered, values = np.sort(X[:, index]), X[rows, index]
-        counts = np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
-        chance *= np.where(np.isnan(values), 1, counts / len(X))
-        if len(X) ** 2 * chance.max() < 0.01:
+def _without_derived(distinct: Floats, columns: Ints) -> Ints:
+    """Leaves out the finest columns while they only repeat what the others say, as a score does."""
+    n_values = np.count_nonzero(np.diff(np.sort(distinct, axis=0), axis=0) > 0, axis=0)
+    kept = np.argsort(-n_values, kind="stable")
+    for _ in range(min(_MAX_DERIVED, len(kept) - 1)):
+        if not np.diff(np.sort(row_hashes(distinct[:, kept[1:]]))).all():
             break
-    return chance
+        kept = kept[1:]
+    # Where even the rest tell every row apart, the columns are many and not derived.
+    return columns if len(kept) <= len(columns) - _MAX_DERIVED else columns[np.sort(kept)]
 
 
-def joined(groups: Ints | None, originals: Ints | None) -> Ints | None:
-    """Groups in which each copy is with its original, and each patient's rows stay together."""
-    if originals is None:
-        return groups
-    if groups is None:
-        return np.unique(originals, return_inverse=True)[1]
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def _agreeing(X: Floats) -> Links:
+    """Links rows that have the same value in most of the columns where either's is a fine one."""
+    from scipy.special import gammaln
 
-    count = groups.max() + 1
-    links = coo_array((np.ones(len(groups)), (groups, groups[originals])), shape=(count, count))
-    merged: Ints = connected_components(links, directed=False)[1].astype(np.intp)[groups]
-    return merged
-
-
-def seen_in_training(codes: Ints, held: Bools) -> Bools:
-    """The test rows whose code a training row has too."""
-    return held & np.isin(codes, codes[~held])
-
-
-def with_copies_counted(dataset: Dataset, originals: Ints | None) -> Dataset:
-    """For `group: none`, which leaves the rows as they are."""
-    if originals is None:
-        return dataset
-    count = np.count_nonzero(originals != np.arange(len(originals)))
-    caveat = (
-        f"Rows that seem to be copies of another: {count:,}. Under `group: none` they can fall"
-        " across a split, which would inflate the results."
-    )
-    return dataset.noting(Finding("copies", caveat, "caveat"))
-
-
-def with_copies_handled(dataset: Dataset, originals: Ints | None) -> Dataset:
-    """Test rows that copy a training row are left out, and other copies join their original."""
-    if originals is None:
-        return dataset
-    notes, held = [], dataset.held_out
-    if held is not None and dataset.has_own_test_set:
-        leaked = seen_in_training(originals, held)
-        if leaked.sum() == held.sum():
-            raise DataError(
-                "Every test row is a copy of a training row, so nothing is left to test."
-            )
-        if leaked.any():
-            notes.append(f"Test rows that copy a training row, and are left out: {leaked.sum():,}.")
-            dataset = dataset.take(np.flatnonzero(~leaked), "copies of training rows")
-            _, first, pattern = np.unique(
-                originals[~leaked], return_index=True, return_inverse=True
-            )
-            originals = first[pattern]
-    if count := np.count_nonzero(originals != np.arange(len(originals))):
-        notes.append(
-            f"Rows that are copies of another: {count:,}. Each stays in its original's fold, and"
-            " they count as one in intervals."
-        )
-        dataset = dataset.grouped(joined(dataset.samples.groups, originals))
-    return dataset.noting(*(Finding("copies", x) for x in notes))
+    shares = np.column_stack([value_shares(column) for column in X.T])
+    fine = shares < max(_FINE_SHARE, _FINE_ROWS / len(X))
+    # Sorted by two columns, rows that share both values stand side by side.
+    keys = np.random.default_rng(0).integers(X.shape[1], size=(_MAX_COLUMNS, 2))
+    orders = np.array([np.lexsort(X[:, pair].T) for pair in keys])
+    sorted_by = X[orders, keys[:, 1:]]
+    tied = (sorted_by[:, 1:] == sorted_by[:, :-1]) & fine[orders[:, 1:], keys[:, 1:]]
+    a, b = np.divmod(np.unique((orders[:, :-1] * len(X) + orders[:, 1:])[tied]), len(X))
+    equal, compared = X[a] == X[b], ~np.isnan(X[a] + X[b])
+    n_equal, n_fine = (equal & fine[a]).sum(axis=1), (compared & (fine[a] | fine[b])).sum(axis=1)
+    ways = gammaln(n_fine + 1) - gammaln(n_equal + 1) - gammaln(n_fine - n_equal + 1)
+    chance = np.exp(ways + np.log(shares[a], where=equal, out=np.zeros(equal.shape)).sum(axis=1))
+    linked = (len(X) ** 2 * chance < _FALSE_PAIRS) & (2 * n_equal > n_fine)
+    if len(np.union1d(a[linked], b[linked])) > _ABOUND * len(X):
+        linked = (len(X) * chance < _FALSE_PAIRS) & (3 * n_equal > n_fine)
+    return np.array([a, b])[:, linked & (n_equal >= _MIN_AGREEING)]

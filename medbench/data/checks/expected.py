@@ -7,10 +7,13 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.data.training_summary import LevelShares, TrainingSummary
 
+# The share of ordinary rows that may hold a value past the limits, and the least such margin.
+_FALSE_ALARMS, _MIN_MARGIN = 0.01, 2
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Expected:
-    """An entry for each column. NaN means not known, and every comparison with it is false."""
+    """Limits for each column. NaN means not known, and every comparison with it is false."""
 
     n_rows: int
     gap_shares: Floats
@@ -24,7 +27,7 @@ class Expected:
 
     @classmethod
     def of(cls, training: TrainingSummary, columns: Ints, *, any_scale: bool) -> "Expected":
-        """With `any_scale`, the model ranks or normalises each row, so no number is wild."""
+        """Derives the limits. No number is wild for a model that takes `any_scale` of row."""
         n_rows = int(training.class_counts.sum())
         gaps = training.gap_shares[columns]
         percentiles = np.array([training.quantile(x) for x in (0.01, 0.25, 0.5, 0.75, 0.99)])
@@ -34,8 +37,10 @@ class Expected:
         percentiles = np.where(judged, percentiles[:, columns], np.nan)
         first, q1, median, q3, _ = percentiles
         # Under a tail as heavy as 1/x², one of p columns passes k times the greatest of n values
-        # in p/(n·k²) of the rows. This k holds that to 1%.
-        k = np.maximum(2, np.sqrt(100 * len(columns) / np.maximum(n_rows * (1 - gaps), 1)))
+        # in p/(n·k²) of the rows. This k holds that down.
+        k = np.sqrt(len(columns) / _FALSE_ALARMS / np.maximum(n_rows * (1 - gaps), 1)).clip(
+            _MIN_MARGIN
+        )
         margins = np.maximum([k * (q1 - low), k * (high - q3)], (high - low) * k / 4)
         floor, ceiling = np.where(judged, [low, high], np.nan) + np.nan_to_num(margins) * [
             [-1],
@@ -52,8 +57,8 @@ class Expected:
         }
         # The next grade up or down is no wild value.
         graded = [index for index in levels if judged[index]]
-        floor[graded] = np.minimum(floor, low - 2 * (high - low))[graded]
-        ceiling[graded] = np.maximum(ceiling, high + 2 * (high - low))[graded]
+        floor[graded] = np.minimum(floor, low - _MIN_MARGIN * (high - low))[graded]
+        ceiling[graded] = np.maximum(ceiling, high + _MIN_MARGIN * (high - low))[graded]
         least_positive[graded] = np.nan
         return cls(
             n_rows=n_rows,

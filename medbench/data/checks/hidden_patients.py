@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Ints
-from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.checks.identifiers import names_a_person, names_an_id
 from medbench.data.checks.profile import Column, Profile
@@ -17,10 +16,22 @@ from medbench.data.columns.roles import IMAGE_PATH
 from medbench.data.remedies import NO_PATIENTS, Remedy, grouping, stop
 from medbench.data.source import NO_GROUP, GroupPattern
 
-# More rows a value than this, and resemblance alone suggests a place or a category.
-_MAX_ROWS = 30
-# Rows this alike are one patient's, whatever their labels.
-_CLEAR_LIKENESS = 0.5
+# With more rows a value than this, the values must be many, or lie in runs, to be patients.
+_MAX_ROWS, _MANY_VALUES = 30, 25
+# A patient's column is filled in this share of the rows, and has this many values for each class.
+_MIN_FILLED, _VALUES_A_CLASS = 0.9, 3
+# Its repeats cover this share of the rows. Fractions must cover more, or have rows almost equal.
+_MIN_COVERED, _MIN_COVERED_BY_FRACTIONS, _ALMOST_EQUAL = 0.1, 0.5, 0.8
+# Likeness: the least that counts, enough where labels go together, and enough whatever they do.
+_SLIGHT_LIKENESS, _FAIR_LIKENESS, _CLEAR_LIKENESS = 0.1, 0.25, 0.5
+# In standard errors: for likeness beside shared labels, and for likeness alone.
+_Z_WITH_LABELS, _Z_ALONE = 4, 5
+# How often a value's labels may differ, against other rows': if shared, for a name, and if alike.
+_SHARED, _SHARED_BY_NAME, _TOGETHER = 0.2, 0.7, 0.8
+# The levels of those tests where likeness supports them.
+_SHARED_LEVEL, _TOGETHER_LEVEL = 1e-3, 1e-2
+# The share of a score's variance in rank that its items explain, and of rows that is no one's.
+_COMPUTED, _TOO_COMMON = 0.85, 0.1
 
 
 class Suspect(NamedTuple):
@@ -28,24 +39,16 @@ class Suspect(NamedTuple):
     pattern: str
     evidence: str
     likeness: float
-    # A measurement with only modest evidence, such as a district's air quality.
-    is_doubtful: bool = False
 
 
 def hidden_patients(profile: Profile) -> list[Finding]:
-    """Each group or set of copies counts as one row, so a `group` that is too fine is found too."""
+    """Finds a patient's column. A group or a set of copies counts as one row."""
     if profile.source.group == NO_GROUP:
         return []
     distances = Distances(profile.data, profile.rows)
     suspects = [x for column in profile.columns for x in _suspects(profile, column, distances)]
-    doubtful = [x.column.name for x in suspects if x.is_doubtful]
-    suspects = [x for x in suspects if not x.is_doubtful]
-    # Sorting a table of a few coarse columns makes runs of like rows too.
-    measured = sum(len(column.distinct) >= MIN_VALUES for column in profile.features) > 3
-    if not suspects and measured and profile.data.groups is None:
-        suspects = [x for column in profile.columns if (x := _in_runs(profile, column, distances))]
     if not suspects:
-        return [_cluster_caveat(doubtful)] if doubtful else []
+        return []
     # A patient's height repeats too, so prefer the column that is most like an id.
     column, pattern, evidence, *_ = min(
         suspects,
@@ -59,12 +62,6 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         ),
     )
     name = column.name
-    if np.isnan(column.values).mean() >= 0.5:
-        message = (
-            f"Column '{name}' seems to be typed only on each patient's first row. Fill it down and"
-            " make it the `group`; or, if every row is a different patient, add `group: none`."
-        )
-        return [Finding("patients", message, "stop")]
     group: str | GroupPattern = name
     if pattern:
         is_path = name == profile.roles.of.get("image") and profile.table.index(IMAGE_PATH) is None
@@ -80,18 +77,9 @@ def hidden_patients(profile: Profile) -> list[Finding]:
     return [stop("patients", cause, grouping(group), waiver, detail=harm)]
 
 
-def _cluster_caveat(names: list[str]) -> Finding:
-    message = (
-        f"Rows that share a value of {listing(names, 3)} resemble each other, as those of one place"
-        " or one patient do. If they are one patient's, the results are inflated: add a column"
-        " that says so as the `group`. If not, add `group: none`."
-    )
-    return Finding("patients", message, "caveat")
-
-
 def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterator[Suspect]:
     known = ~np.isnan(column.values)
-    if known.mean() < 0.9:
+    if known.mean() < _MIN_FILLED:
         return
     rows = np.flatnonzero(known)
     if (groups := profile.data.groups) is not None:
@@ -103,23 +91,6 @@ def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterato
             yield suspect
             if not pattern:
                 return
-
-
-def _in_runs(profile: Profile, column: Column, distances: Distances) -> Suspect | None:
-    """A number that starts again at each centre, or one typed only on a patient's first row."""
-    known = ~np.isnan(column.values)
-    if len(column.distinct) < MIN_VALUES or not known[0] or not (column.whole or column.levels):
-        return None
-    if known.all():
-        runs = np.append(0, np.cumsum(np.diff(column.codes) != 0))
-    elif known.mean() <= 0.5 and column.counts.max() == 1:
-        runs = np.cumsum(known) - 1
-    else:
-        return None
-    if 2 * (runs[-1] + 1) > len(runs):
-        return None
-    suspect = _judged(profile, column, "", runs, np.arange(len(runs)), distances)
-    return suspect if suspect and suspect.likeness > 0.3 and not suspect.is_doubtful else None
 
 
 def _holds_whole_groups(profile: Profile, codes: Ints) -> bool:
@@ -139,55 +110,75 @@ def _judged(
         return Suspect(column, pattern, "it names one, and repeats", 1)
     covered = sizes[sizes > 1].sum() / (examined * len(rows))
     # With many classes, the class's own name or folder would pass every test below.
-    if np.count_nonzero(sizes) <= 3 * profile.data.n_classes:
+    if np.count_nonzero(sizes) <= _VALUES_A_CLASS * profile.data.n_classes:
         return None
-    if covered < 0.1 or (pairs := pairs_of(codes, rows)) is None:
+    if covered < _MIN_COVERED or (pairs := pairs_of(codes, rows)) is None:
         return None
     labels, alike = agreement(pairs, profile.y), distances.likeness(pairs, column.feature)
-    if column.levels is None and not column.whole and covered < 0.5 and alike.median < 0.8:
+    is_fraction = column.levels is None and not column.whole
+    if is_fraction and covered < _MIN_COVERED_BY_FRACTIONS and alike.median < _ALMOST_EQUAL:
         return None
     small = np.median(sizes[sizes > 1]) <= _MAX_ROWS
-    resemble = alike.z > 4 and alike.mean > 0.1
+    resemble = alike.z > _Z_WITH_LABELS and alike.mean > _SLIGHT_LIKENESS
     # A diagnosis also fixes the label, but it has many rows or a name, and its rows are unalike.
-    is_worded = (
-        column.levels is not None
-        and not pattern
-        and not re.search(r"\d", "".join(column.texts[:50]))
-    )
-    if is_worded and not resemble:
+    if column.levels and not (pattern or resemble or re.search(r"\d", "".join(column.texts[:50]))):
         return None
     if not small:
         peers = pairs_of(_ordered_by_label(codes, profile.y[rows]), rows) or pairs
-        if min(alike.median, distances.likeness(peers, column.feature).median) < 0.25:
+        if min(alike.median, distances.likeness(peers, column.feature).median) < _FAIR_LIKENESS:
+            return None
+        n_runs = np.count_nonzero(np.diff(codes)) + 1
+        if _MANY_VALUES > np.count_nonzero(sizes) < n_runs / 2 and column.levels is None:
             return None
     # A part of an id, or a name that is no feature, has no other reason to go with the label.
     is_name = small and (bool(pattern) or (column.feature is None and column.levels is not None))
-    if labels.is_below(min(labels.neighbours, labels.at_random), 0.7 if is_name else 0.2):
+    if labels.is_below(
+        min(labels.neighbours, labels.at_random), _SHARED_BY_NAME if is_name else _SHARED
+    ):
         evidence = "rows that share a value share a label"
-    elif resemble and labels.is_below(labels.at_random, 0.2, 1e-3):
+    elif resemble and labels.is_below(labels.at_random, _SHARED, _SHARED_LEVEL):
         evidence = "rows that share a value share a label, and resemble each other"
-    elif small and alike.z > 5 and alike.median > _needed_likeness(labels):
+    elif small and alike.z > _Z_ALONE and alike.median > _needed_likeness(labels):
         evidence = "rows that share a value resemble each other"
-        if not pattern and _is_measurement(column):
-            is_modest = max(alike.median, alike.mean) <= _CLEAR_LIKENESS
-            return Suspect(column, pattern, evidence, alike.mean, is_doubtful=is_modest)
+        if not pattern and _is_measurement(column) and max(alike[:2]) <= _CLEAR_LIKENESS:
+            return None
     else:
         return None
-    return Suspect(column, pattern, evidence, alike.mean)
+    return None if _is_computed(column, profile) else Suspect(column, pattern, evidence, alike.mean)
+
+
+def _is_computed(column: Column, profile: Profile) -> bool:
+    """Whether it is a weighted sum of some coarse features, as a risk score is."""
+    if column.levels is not None:
+        return False
+    first = np.unique(column.codes, return_index=True)[1]
+    items = [
+        x.codes[first, None] == np.arange(len(x.distinct))
+        for x in profile.features
+        if len(x.distinct) < MIN_VALUES and (x.codes == x.codes[first][column.codes]).all()
+    ]
+    terms = np.hstack([np.ones((len(first), 1)), *items])
+    order = np.linspace(-1, 1, len(first))
+    weights, _, rank, _ = np.linalg.lstsq(terms, order)
+    is_decided = len(np.unique(terms, axis=0)) == len(first) >= 2 * rank
+    return bool(is_decided and np.var(terms @ weights) > _COMPUTED * order.var())
 
 
 def _is_measurement(column: Column) -> bool:
-    """A numeric feature with fractions, or with a value that is too common to be one patient."""
+    """Whether it is a numeric feature with fractions, or with a value too common for a patient."""
     if column.feature is None or column.levels is not None or names_an_id(column.name):
         return False
-    return not column.whole or int(column.counts.max()) > max(_MAX_ROWS, len(column.values) / 10)
+    return not column.whole or int(column.counts.max()) > max(
+        _MAX_ROWS, _TOO_COMMON * len(column.values)
+    )
 
 
 def _ordered_by_label(codes: Ints, y: Ints) -> Ints:
-    """So that a value's neighbours are of its own class, and the class explains no likeness."""
+    """Renumbers the values so that neighbours share a class, which then explains no likeness."""
     labels = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
     return np.argsort(np.argsort(labels, kind="stable"))[codes]
 
 
 def _needed_likeness(labels: Agreement) -> float:
-    return 0.25 if labels.is_below(labels.neighbours, 0.8, 1e-2) else _CLEAR_LIKENESS
+    together = labels.is_below(labels.neighbours, _TOGETHER, _TOGETHER_LEVEL)
+    return _FAIR_LIKENESS if together else _CLEAR_LIKENESS

@@ -10,6 +10,7 @@ from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.cells.text_values import fold
 from medbench.data.checks.profile import Column, Profile, read_column
+from medbench.data.checks.resemblance import MIN_VALUES
 from medbench.data.remedies import NO_PATIENTS, Remedy, drop_or_keep, grouping, stop
 
 _PERSON = "patient|pat|pt|subject|subj|participant|person|donor|individual|case"
@@ -29,6 +30,13 @@ _NAMES_A_CODE = re.compile("type|source|disposition|categ|status|class|kind|code
 _SAVED_INDEX = ("column 1", "Unnamed: 0", "index")
 _FIRST_UNNAMED = "c1"
 _NUMBERED_LEVEL = re.compile(r"(\D+)\d+")
+# An id has at least the first count of values. The second is many, and the third is a series.
+_MIN_DISTINCT, _MANY, _SERIES = 8, 50, 20
+# A patient has at most this many rows, on average, where the values alone must show an id.
+_ROWS_A_VALUE = 20
+# This share of a column is nearly all of it, and this share of a count's steps is 1.
+_NEARLY_ALL, _UNIT_STEPS = 0.9, 0.7
+_LONG_NUMBER = 10_000
 
 
 class Identifier(NamedTuple):
@@ -54,7 +62,7 @@ def names_an_id(name: str) -> bool:
 
 
 def identifiers(profile: Profile) -> list[Finding]:
-    """An id must not be a feature, and a patient's id that repeats must not be overlooked."""
+    """Stops at an id that is a feature, and at a patient's id that repeats and is no `group`."""
     roles = profile.roles
     free = ({"id"} if profile.has_group else {"id", "group"}) - set(roles.of)
     candidates = [x for column in profile.columns if (x := _identifier(profile, column))]
@@ -70,7 +78,7 @@ def identifiers(profile: Profile) -> list[Finding]:
 
 def _identifier(profile: Profile, column: Column) -> Identifier | None:
     name, index = column.name, column.feature
-    if len(column.distinct) < 8 or not (column.whole or column.levels is not None):
+    if len(column.distinct) < _MIN_DISTINCT or not (column.whole or column.levels is not None):
         return None
     if index is None:
         is_unused = name in profile.roles.unclaimed and names_an_id(name)
@@ -90,13 +98,13 @@ def _identifier(profile: Profile, column: Column) -> Identifier | None:
 
 def _may_count(column: Column) -> bool:
     rises = not (np.diff(column.values) < 0).any()
-    return rises or len(column.distinct) >= 0.9 * int(column.counts.sum())
+    return rises or len(column.distinct) >= _NEARLY_ALL * int(column.counts.sum())
 
 
 def _evidence(
     name: str, values: Floats, distinct: int, levels: tuple[str, ...] | None
 ) -> str | None:
-    many = distinct >= 50 or distinct >= max(10, len(values) / 20)
+    many = distinct >= _MANY or distinct >= max(MIN_VALUES, len(values) / _ROWS_A_VALUE)
     named = _RECORD_NAME.fullmatch(_squashed(name)) or (
         _ENDS_IN_ID.search(name) and (not _NAMES_A_CODE.search(name) or 2 * distinct > len(values))
     )
@@ -109,23 +117,25 @@ def _evidence(
     if levels is None:
         return "it is a running count" if _counts_rows(values, distinct) else None
     prefixes = {match[1] if (match := _NUMBERED_LEVEL.fullmatch(x)) else x for x in levels}
-    if len(prefixes) == 1 and distinct >= max(20, len(values) / 20):
+    if len(prefixes) == 1 and distinct >= max(_SERIES, len(values) / _ROWS_A_VALUE):
         return f"{distinct:,} numbered values"
     return None
 
 
 def _are_record_numbers(values: Floats, distinct: int) -> bool:
-    return bool(distinct >= max(20, 0.9 * len(values)) and np.median(values) >= 10_000)
+    return bool(
+        distinct >= max(_SERIES, _NEARLY_ALL * len(values)) and np.median(values) >= _LONG_NUMBER
+    )
 
 
 def _counts_rows(values: Floats, distinct: int) -> bool:
     steps = np.diff(values)
     if distinct == len(values):
-        in_order = (steps > 0).all() and (distinct >= 50 or np.mean(steps == 1) >= 0.7)
-        return bool(in_order or (distinct >= 20 and np.ptp(values) == distinct - 1))
+        in_order = (steps > 0).all() and (distinct >= _MANY or np.mean(steps == 1) >= _UNIT_STEPS)
+        return bool(in_order or (distinct >= _SERIES and np.ptp(values) == distinct - 1))
     # 1, 1, 1, 2, 2, 2: a table sorted by a measurement would rarely start at 0 or 1.
     return bool(
-        distinct >= max(20, len(values) / 20)
+        distinct >= max(_SERIES, len(values) / _ROWS_A_VALUE)
         and values[0] in (0, 1)
         and np.isin(steps, (0, 1)).all()
     )
@@ -145,12 +155,12 @@ def _stop(identifier: Identifier, role: str | None) -> Finding:
 
 
 def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
-    """Without a `group`, each row is taken for a different patient."""
+    """Stops at an `id` that repeats without a `group`, since each row is then one patient."""
     name = profile.roles.of.get("id")
     if ids is None or profile.has_group or name in profile.roles.keep:
         return []
-    own = [fold(text) for text in ids.tolist() if text]
-    if len(set(own)) < len(own):
+    named = [fold(text) for text in ids.tolist() if text]
+    if len(set(named)) < len(named):
         return [
             stop(
                 "id",
@@ -159,9 +169,9 @@ def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
                 NO_PATIENTS,
             )
         ]
-    if len(own) < 0.9 * len(ids):
+    if len(named) < _NEARLY_ALL * len(ids):
         raise DataError(
-            f"The id column '{name}' is empty in {len(ids) - len(own):,} rows. If it is typed only"
-            " on each patient's first row, fill it down and make it the `group`; if not, `drop` it."
+            f"The id column '{name}' is empty in {len(ids) - len(named):,} rows. If only each"
+            " patient's first row has it, fill it down and make it the `group`; if not, `drop` it."
         )
     return []

@@ -9,10 +9,20 @@ from medbench.data.checks.profile import Column, Profile
 from medbench.data.remedies import drop_or_keep, stop
 
 AFTERWARDS = "If that is known only with the outcome, `drop` it; if not, `keep` says so."
+# A copy has this many rows for each value, and leaves this share of the errors of guessing.
+_ROWS_A_VALUE, _ERRORS_LEFT = 5, 0.05
+# One slip is allowed where the cases are at least this many, and at most this share of the rows.
+_FEW_CASES, _FEW_CASES_SHARE = 5, 0.1
+# The association, in standard errors, of a copy and of merged classes.
+_Z_COPY, _Z_MERGED = 4, 6
+_SMALL_TABLE, _MAX_PART_VALUES, _MAX_MERGED = 50, 3, 5
+# A severe form marks this share of the cases and hardly anyone else. A broader form marks up to
+# this many others for each case. Either has this p-value, and stops only for a rare enough class.
+_OF_CASES, _OTHERS_IF_SEVERE, _OTHERS_IF_BROADER, _LEVEL, _RARE = 0.25, 0.01, 2, 1e-12, 1 / 3
 
 
 def crosstab(codes: Ints, y: Ints) -> Ints:
-    """Values × classes, of those that occur among the labelled rows."""
+    """Counts the labelled rows, by the values and the classes that occur."""
     known, width = y != UNLABELLED, max(y.max() + 1, 1)
     flat = np.bincount(codes[known] * width + y[known], minlength=(codes.max() + 1) * width)
     counts = flat.reshape(-1, width)
@@ -39,33 +49,37 @@ def _judged(column: Column, profile: Profile) -> Finding | None:
     # A date or a dose that only the cases have gives the label away by being there.
     presence = np.where(np.isnan(column.values), 2, column.values != 0)
     tables = [crosstab(codes, y) for codes in (column.codes, presence)]
-    tables = [counts for counts in tables if 5 * len(counts) <= counts.sum()]
+    tables = [counts for counts in tables if _ROWS_A_VALUE * len(counts) <= counts.sum()]
     if any(_determines(counts) for counts in tables):
         # A count that goes back and forth between classes is weak evidence in a small table.
         turns = np.count_nonzero(np.diff(tables[0].argmax(axis=1)))
-        if column.levels is None and turns > tables[0].shape[1] and len(y) < 50:
+        if column.levels is None and turns > tables[0].shape[1] and len(y) < _SMALL_TABLE:
             return Finding("giveaway", f"The label follows from '{name}'. {AFTERWARDS}", "caveat")
         return giveaway_stop(name, "is a copy or a recoding of the label")
-    if len(column.distinct) > 3 or not tables or profile.wide:
+    if len(column.distinct) > _MAX_PART_VALUES or not tables or profile.wide:
         return None
     counts = tables[0]
     if counts.shape[1] == 2:
         return _part_of_label(name, counts)
-    if (np.count_nonzero(counts, axis=0) == 1).all() and association(counts) > 6:
+    # Among many classes, some real sign is shown by whole classes and by no other.
+    is_merged = (np.count_nonzero(counts, axis=0) == 1).all() and counts.shape[1] <= _MAX_MERGED
+    if is_merged and association(counts) > _Z_MERGED:
         return giveaway_stop(name, "is the label with some classes merged")
     return None
 
 
 def _part_of_label(name: str, counts: Ints) -> Finding | None:
-    """A severe form of the outcome marks only cases, and a broader form marks every case."""
+    """Finds a severe form of the outcome, in cases alone, or a broader one, in every case."""
     rarer = int(counts.sum(axis=0).argmin())
     cases, others = counts[:, rarer].astype(float), counts[:, 1 - rarer]
     share = cases.sum() / counts.sum()
-    severe = (100 * others <= cases) & (4 * cases >= cases.sum()) & (share**cases < 1e-12)
-    if severe.any() and share < 1 / 3:
+    severe = (others <= _OTHERS_IF_SEVERE * cases) & (cases >= _OF_CASES * cases.sum())
+    severe &= share**cases < _LEVEL
+    if severe.any() and share < _RARE:
         return giveaway_stop(name, "has a value that only the rarer class has")
     common = counts.sum(axis=1) / counts.sum()
-    broader = (cases == cases.sum()) & (2 * cases >= others) & (common**cases < 1e-12)
+    broader = (cases == cases.sum()) & (others <= _OTHERS_IF_BROADER * cases)
+    broader &= common**cases < _LEVEL
     if severe.any() or broader.any():
         message = f"One value of '{name}' rules a class out without exception. {AFTERWARDS}"
         return Finding("giveaway", message, "caveat")
@@ -73,14 +87,13 @@ def _part_of_label(name: str, counts: Ints) -> Finding | None:
 
 
 def _determines(counts: Ints) -> bool:
-    """Knowing the value removes 95% of the errors of guessing the commonest class."""
+    """Whether knowing the value removes nearly all the errors of guessing the commonest class."""
     if min(counts.shape) < 2:
         return False
     errors = counts.sum() - counts.max(axis=1).sum()
     guessing = counts.sum() - counts.sum(axis=0).max()
-    # With a handful of cases, one slip is already over 5%.
-    slip = errors == 1 and 5 <= guessing <= counts.sum() / 10
-    return bool((20 * errors <= guessing or slip) and association(counts) > 4)
+    slip = errors == 1 and _FEW_CASES <= guessing <= _FEW_CASES_SHARE * counts.sum()
+    return bool((errors <= _ERRORS_LEFT * guessing or slip) and association(counts) > _Z_COPY)
 
 
 def giveaway_stop(name: str, what: str) -> Finding:

@@ -19,6 +19,16 @@ UNIT_FACTOR = 5
 # Among thousands of genes a few always shift, and no one of them decides a prediction.
 _WIDE_SHARE = 0.05
 _MAX_NAMED = 3
+# Shares of rows that are nothing unusual: a rare value or gap, one tail, and a change in gaps.
+_RARE, _TAIL, _MORE_GAPS = 0.01, 0.02, 0.05
+# A tail may hold this many more of training's rows. This share of wild values is a code.
+_TAIL_ROWS, _WILD_SHARE = 5, 0.1
+# The most rows that may lie under training's median, its upper quartile, and beyond a quartile.
+_UNDER_MEDIAN, _UNDER_QUARTILE, _BEYOND_QUARTILE = 0.55, 0.8, 0.3
+# Two codes seem swapped if training's rarer one, under the first share, now passes the second.
+_WAS_RARE, _NOW_COMMON = 0.3, 0.7
+# The share of gaps that is assumed where training's is unknown.
+_UNKNOWN_GAPS = 0.7
 
 
 class Mismatch(NamedTuple):
@@ -45,7 +55,7 @@ def mismatch(features: Features, expected: Expected) -> Mismatch:
         notes.append(Finding("shifted_columns", f"These columns differ from training: {shifted}."))
         stops, causes = [], {}
     # In a file too short to stop for it, a column may be empty that seldom was.
-    rarely_empty = (gaps.mean(axis=0) > 0.5) & (expected.gap_shares < 0.01) & (len(names) <= WIDE)
+    rarely_empty = (gaps.mean(axis=0) > 0.5) & (expected.gap_shares < _RARE) & (len(names) <= WIDE)
     marks = {
         "unlike training": np.broadcast_to(np.isin(np.arange(len(names)), list(causes)), X.shape),
         "far outside training's range": wild,
@@ -98,11 +108,14 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
     )
     scaled = (q1 > 0) & (2 * n_scaled >= n.clip(min=1))
     # A measure that is often 0 has no lower quartile to judge by, but its greatest value tells.
-    typical, share = np.where(median > 0, median, q3), np.where(median > 0, 0.55, 0.8)
+    typical, share = (
+        np.where(median > 0, median, q3),
+        np.where(median > 0, _UNDER_MEDIAN, _UNDER_QUARTILE),
+    )
     greatest = np.fmax.reduce(X)
     shrunk = (q1 == 0) & (greatest > 0) & (UNIT_FACTOR * greatest < typical)
     # A small training set knows its outer percentiles only roughly.
-    tail = 0.02 + 5 / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
+    tail = _TAIL + _TAIL_ROWS / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
     suspects = (n_wild > 1) | (2 * n_beyond > n) | scaled | shrunk
     for index in np.flatnonzero(suspects).tolist():
         values, count = X[:, index][~np.isnan(X[:, index])], int(n[index])
@@ -119,9 +132,9 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
             before = f"{median[index]:.3g} in training"
             if np.isnan(median[index]):
                 before = "far outside training's range"
-            own = f"its median is {np.median(values):.3g}"
-            yield index, f"seems to be in other units, or coded otherwise: {own}, and {before}"
-        elif 10 * odd >= count and _is_excess(int(odd), count, 0.01, width):
+            now = f"its median is {np.median(values):.3g}"
+            yield index, f"seems to be in other units, or coded otherwise: {now}, and {before}"
+        elif odd >= _WILD_SHARE * count and _is_excess(int(odd), count, _RARE, width):
             examples = listing([f"{x:g}" for x in np.unique(X[wild[:, index], index])], _MAX_NAMED)
             yield (
                 index,
@@ -131,19 +144,19 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
 
 
 def _is_rescaled(values: Floats, quartiles: Floats, width: int) -> bool:
-    """A skewed measure in other units can still lie within training's range."""
+    """Whether all the quartiles are rescaled, as a skewed measure may be within its range."""
     ratios = np.quantile(values, (0.25, 0.5, 0.75)) / quartiles
     if ratios.min() > UNIT_FACTOR:
-        return _is_excess(int((values > quartiles[2]).sum()), len(values), 0.3, width)
+        return _is_excess(int((values > quartiles[2]).sum()), len(values), _BEYOND_QUARTILE, width)
     if ratios.min() > 0 and ratios.max() < 1 / UNIT_FACTOR:
-        return _is_excess(int((values < quartiles[0]).sum()), len(values), 0.3, width)
+        return _is_excess(int((values < quartiles[0]).sum()), len(values), _BEYOND_QUARTILE, width)
     return False
 
 
 def is_mostly_unseen(n_unseen: int, n_observed: int, rare_share: float) -> bool:
-    """`rare_share` is that of training's rare levels, which tells how often a new one comes."""
+    """Whether most values are new, and far more than training's `rare_share` of levels foretold."""
     many = n_unseen >= _MIN_UNSEEN and 2 * n_unseen > n_observed
-    return many and _is_excess(n_unseen, n_observed, rare_share + 0.01, 1)
+    return many and _is_excess(n_unseen, n_observed, rare_share + _RARE, 1)
 
 
 def _other_codes(
@@ -160,7 +173,7 @@ def _other_codes(
             rare = max(1 - float(levels.shares.sum()), 0.0)
             # 0 and 1 recoded as 1 and 2: new values come, and a usual one never does.
             gone = float(levels.shares[~np.isin(levels.values, features.X[:, index])].sum())
-            many = count >= max(0.02, gone / 2 if texts else 0, 2 * rare) * n
+            many = count >= max(_TAIL, gone / 2 if texts else 0, 2 * rare) * n
             replaced = many and (1 - gone) ** n < _ALPHA / len(columns)
         if replaced or is_mostly_unseen(count, n, rare):
             had = f" Training had {listing(usual, 6)}" if usual else " Its levels were all rare"
@@ -176,9 +189,9 @@ def _mostly_empty(gaps: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
     for index in np.flatnonzero(2 * counts > n).tolist():
         count, share = int(counts[index]), float(expected.gap_shares[index])
         if np.isnan(share):
-            if count == n and _is_excess(count, n, 0.7, 1):
+            if count == n and _is_excess(count, n, _UNKNOWN_GAPS, 1):
                 yield index, "is empty in every row"
-        elif 1 - count / n < (1 - share) / 2 and _is_excess(count, n, share + 0.05, width):
+        elif 1 - count / n < (1 - share) / 2 and _is_excess(count, n, share + _MORE_GAPS, width):
             yield (
                 index,
                 f"is empty in {count / n:.0%} of the rows, and was in {share:.0%} in training",
@@ -186,12 +199,13 @@ def _mostly_empty(gaps: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
 
 
 def _reversed(X: Floats, names: list[str], expected: Expected) -> Iterator[Finding]:
-    """Swapped codes look just like a cohort chosen for that very trait, so this cannot stop."""
+    """Caveats for swapped codes, which look just like a cohort chosen for that very trait."""
     for index, levels in expected.levels.items():
         if len(levels.values) == 2 and not np.isnan(expected.percentiles[2, index]):
             value, share = levels.values[levels.shares.argmin()], float(levels.shares.min())
             count, n = int((X[:, index] == value).sum()), int((~np.isnan(X[:, index])).sum())
-            if share < 0.3 and count > 0.7 * n and _is_excess(count, n, 0.5, len(names)):
+            is_swapped = share < _WAS_RARE and count > _NOW_COMMON * n
+            if is_swapped and _is_excess(count, n, 0.5, len(names)):
                 yield Finding(
                     "reversed_codes",
                     f"'{names[index]}' is {value:g} in {count / n:.0%} of the rows, and was in"

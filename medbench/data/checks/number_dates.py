@@ -10,6 +10,10 @@ from medbench.data.checks.profile import Column, Profile, words
 from medbench.data.columns.diagnosis import date_problem
 
 _DATE_WORD = re.compile("date|datum|fecha|dob|birthdate|datetime|timestamp|日期|ngày")
+# The fewest distinct values, for dates and for months; and the share that may be codes.
+_MIN_DATES, _MIN_MONTHS, _ODD_SHARE = 5, 10, 0.05
+# Days or seconds since some year are at least this many.
+_MIN_SERIAL = 10_000
 
 
 def number_dates(profile: Profile) -> list[Finding]:
@@ -22,11 +26,11 @@ def number_dates(profile: Profile) -> list[Finding]:
 
 def _dates(column: Column) -> bool:
     values = column.distinct
-    if len(values) < 5:
+    if len(values) < _MIN_DATES:
         return False
-    if any(map(_DATE_WORD.fullmatch, words(column.name))) and np.median(values) >= 10_000:
-        return True  # Days or seconds since some year, or digits in any order.
-    if column.whole and len(values) >= 10 and _valid(values // 100, values % 100, np.ones(1)).all():
+    if any(map(_DATE_WORD.fullmatch, words(column.name))) and np.median(values) >= _MIN_SERIAL:
+        return True
+    if column.whole and len(values) >= _MIN_MONTHS and _valid(*divmod(values, 100), 1).all():
         return True  # 201903
     if not column.whole or values[-1] < 1e6:
         return False
@@ -38,9 +42,8 @@ def _dates(column: Column) -> bool:
         _valid(year, second, first),
         _valid(year, first, second),
     )
-    # A few may be codes for "unknown".
-    return any(np.count_nonzero(~valid) <= max(1, len(values) / 20) for valid in orders)
+    return any(np.count_nonzero(~valid) <= max(1, _ODD_SHARE * len(values)) for valid in orders)
 
 
-def _valid(year: Floats, month: Floats, day: Floats) -> Bools:
+def _valid(year: Floats, month: Floats, day: Floats | int) -> Bools:
     return (abs(year - 2000) <= 100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)

@@ -36,6 +36,10 @@ _BEFOREHAND = re.compile(
     r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
     r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
 )
+# The association with the label, in standard errors: under a clear header, and under any other.
+_Z_IF_CLEAR, _Z = 1.5, 2.5
+# An event has few values. A time has several, and more under a vague header.
+_MAX_EVENT_VALUES, _MIN_TIMES, _MIN_TIMES_IF_VAGUE = 5, 8, 15
 
 
 def outcomes(profile: Profile) -> list[Finding]:
@@ -62,8 +66,10 @@ def outcomes(profile: Profile) -> list[Finding]:
             or header in events
             or (times and _OTHER_EVENT.search(header))
         )
-        is_event = named and column.feature is not None and len(column.distinct) <= 5
-        if is_event and association(crosstab(column.codes, profile.y)) > 2.5:
+        is_event = (
+            named and column.feature is not None and len(column.distinct) <= _MAX_EVENT_VALUES
+        )
+        if is_event and association(crosstab(column.codes, profile.y)) > _Z:
             stops.append(giveaway_stop(column.name, "looks like another outcome"))
     return stops
 
@@ -74,15 +80,15 @@ def _timed_event(header: str) -> str | None:
 
 
 def _is_time(column: Column, header: str, events: set[str], profile: Profile) -> bool:
-    if column.levels is not None or len(column.distinct) < 8:
+    if column.levels is not None or len(column.distinct) < _MIN_TIMES:
         return False
     label = " ".join(words(profile.roles.of["label"]))
     is_event = _DEATH_EVENT.search(label) or _OTHER_EVENT.search(label)
     vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
     if _TIME.search(header) or _timed_event(header) in events:
-        needed = 1.5
-    elif vague and len(column.distinct) >= 15 and column.distinct[0] >= 0:
-        needed = 2.5
+        needed = _Z_IF_CLEAR
+    elif vague and len(column.distinct) >= _MIN_TIMES_IF_VAGUE and column.distinct[0] >= 0:
+        needed = _Z
     else:
         return False
     quartiles = np.searchsorted(np.nanquantile(column.values, [0.25, 0.5, 0.75]), column.values)

@@ -78,7 +78,7 @@ class Profile:
         return [column for column in self.columns if column.feature is not None]
 
     def without(self, names: set[str]) -> "Profile":
-        """As if these columns were under `keep`."""
+        """The profile as if these columns were under `keep`."""
         columns = [column for column in self.columns if column.name not in names]
         return replace(
             self, columns=columns, roles=replace(self.roles, keep=self.roles.keep | names)
@@ -96,7 +96,7 @@ class Profile:
 
     @property
     def has_group(self) -> bool:
-        """The patient's column is known, or the spec says that there is none."""
+        """Whether the patient's column is known, or the spec says that there is none."""
         return "group" in self.roles.of or self.source.group == NO_GROUP
 
     @property
@@ -105,12 +105,12 @@ class Profile:
 
 
 def words(name: str) -> list[str]:
-    """Of a header such as `timeToEvent` or `OS.time`."""
+    """Splits a header such as `timeToEvent` or `OS.time`."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def examined_rows(n_rows: int) -> Ints:
-    """Up to 10,000, in runs, since a patient's rows often lie together."""
+    """The rows to examine: up to 10,000, in runs, since a patient's often lie together."""
     if n_rows <= _RUNS * _RUN_LENGTH:
         return np.arange(n_rows)
     starts = np.linspace(0, n_rows - _RUN_LENGTH, _RUNS).astype(np.intp)
@@ -146,11 +146,11 @@ def make_profile(
 
 
 def _examined_features(data: Samples) -> list[int]:
-    """Of wide data, the columns that may not be genes: at either end, or of another type."""
+    """All features or, of wide data, those that may not be genes: at an end, or of another type."""
     count = len(data.columns)
     if count <= WIDE:
         return list(range(count))
-    head = data.X[:50]
+    head = data.X[:_EDGE]
     whole = np.flatnonzero(~(head > np.floor(head)).any(axis=0)).tolist()
     ends = [*range(_EDGE), *range(count - _EDGE, count)]
     return sorted(

@@ -10,13 +10,22 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import UNLABELLED, Samples
+from medbench.stats.ranks import midranks
 
 MIN_VALUES = 10
 _MAX_VALUES, _PAIRS_A_VALUE, _MAX_FEATURES = 300, 4, 48
+_LEVEL, _HARDLY_EVER, _RANDOM_PAIRS = 1e-5, 0.02, 2_000
+# A column varies finely if two rows share its value less often than this. In fewer such columns,
+# some other row is always close.
+_MAX_TIES, MIN_FINE_COLUMNS = 0.15, 3
+# A record number differs in this share of the first rows. Two columns this correlated are one.
+_NEARLY_UNIQUE, _SAME_ORDER, _HEAD = 0.9, 0.995, 500
+# What a gap is taken to hide: a quarter of the variance of a rank.
+_GAP_VARIANCE = 1 / 48
 
 
 class Pairs(NamedTuple):
-    """For each row, another row of its value, and rows of the values on either side."""
+    """Rows, each with another row of its value, and rows of the values on either side."""
 
     value: Ints
     row: Ints
@@ -33,7 +42,7 @@ class Agreement(NamedTuple):
     at_random: float
     pairs: int
 
-    def is_below(self, other: float, ratio: float, level: float = 1e-5) -> bool:
+    def is_below(self, other: float, ratio: float, level: float = _LEVEL) -> bool:
         return is_below(self.within, other, self.pairs, ratio, level)
 
 
@@ -59,7 +68,7 @@ class Likeness(NamedTuple):
 def pairs_of(
     codes: Ints, rows: Ints, *, repeated_only: bool = True, least: int = MIN_VALUES
 ) -> Pairs | None:
-    """`codes` follow the values' order. Each gives a few pairs, so a common one cannot dominate."""
+    """Draws a few pairs for each value, so that no common one dominates. `codes` are in order."""
     rng = np.random.default_rng(0)
     sizes = np.bincount(codes)
     if np.count_nonzero(sizes > 1) < least:
@@ -70,14 +79,14 @@ def pairs_of(
     starts = sizes.cumsum() - sizes
     chosen = rng.permutation(np.flatnonzero(sizes > 1))[:_MAX_VALUES]
     value, offset = np.nonzero(np.arange(_PAIRS_A_VALUE) < sizes[chosen, None] - 1)
-    own = chosen[value]
+    at = chosen[value]
 
     def beside(step: int) -> Ints:
-        other = np.where((own + step < 0) | (own + step >= len(sizes)), own - step, own + step)
+        other = np.where((at + step < 0) | (at + step >= len(sizes)), at - step, at + step)
         picked: Ints = rows[order[starts[other] + rng.integers(sizes[other])]]
         return picked
 
-    first = starts[own] + offset
+    first = starts[at] + offset
     return Pairs(value, rows[order[first]], rows[order[first + 1]], beside(-1), beside(1))
 
 
@@ -91,13 +100,13 @@ def agreement(pairs: Pairs, y: Ints) -> Agreement:
     neighbours = np.concatenate([differing(pairs.before), differing(pairs.after)])
     if not len(within) or not len(neighbours):
         return Agreement(0, 0, 0, 0)
-    own = y[pairs.row][y[pairs.row] != UNLABELLED]
-    at_random = 1 - np.square(np.bincount(own) / len(own)).sum()
+    labels = y[pairs.row][y[pairs.row] != UNLABELLED]
+    at_random = 1 - np.square(np.bincount(labels) / len(labels)).sum()
     return Agreement(float(within.mean()), float(neighbours.mean()), at_random, len(within))
 
 
 class Distances:
-    """Between rows, for each of some features: in rank, or 0 and 1 for a category."""
+    """Distances between rows in each of some features: in rank, or 0 and 1 for a category."""
 
     def __init__(self, data: Samples, rows: Ints) -> None:
         rng = np.random.default_rng(0)
@@ -112,12 +121,12 @@ class Distances:
             _, codes, counts = np.unique(column[known], return_inverse=True, return_counts=True)
             column[known] = (counts.cumsum() - counts / 2)[codes] / known.sum()
         self.unit = np.ones(len(self.features))
-        apart = _mean(self.between(*rng.integers(len(rows), size=(2, 2000))), axis=0)
+        apart = _mean(self.between(*rng.integers(len(rows), size=(2, _RANDOM_PAIRS))), axis=0)
         # A feature that hardly ever differs would be all noise.
-        self.unit = np.where(apart > 0.02, apart, np.nan)
+        self.unit = np.where(apart > _HARDLY_EVER, apart, np.nan)
 
     def between(self, a: Ints, b: Ints, without: int | None = None) -> Floats:
-        """Features run along the last axis. Two random rows are 1 apart, and a gap gives NaN."""
+        """Each feature's distance, on the last axis. Random rows are 1 apart; a gap is NaN."""
         apart = np.abs(self.ranks[a] - self.ranks[b])
         apart[..., self.categorical] = np.sign(apart[..., self.categorical])
         scaled: Floats = (apart / self.unit)[..., self.features != without]
@@ -147,3 +156,40 @@ def _mean(values: Floats, axis: int) -> Floats:
     known = (~np.isnan(values)).sum(axis=axis)
     means: Floats = np.nansum(values, axis=axis) / np.where(known, known, np.nan)
     return means
+
+
+def value_shares(values: Floats) -> Floats:
+    """The share of the rows that hold each row's value; NaN for a gap."""
+    _, same, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(values), np.nan, counts[same] / len(values))
+
+
+def record_numbers(X: Floats) -> Ints:
+    """The columns of whole numbers, or of texts, that hardly repeat."""
+    head = np.sort(X[:_HEAD], axis=0)
+    distinct = np.mean(np.diff(head, axis=0) > 0, axis=0) >= _NEARLY_UNIQUE
+    return np.flatnonzero(distinct & ~(head > np.floor(head)).any(axis=0))
+
+
+def fine_columns(data: Samples, most: int) -> Ints:
+    """Some of the measurements that vary finely, with one of any that only rescale each other."""
+    columns = np.flatnonzero(~data.columns.categorical)
+    columns = np.sort(np.random.default_rng(0).permutation(columns)[: 2 * most])
+    X = data.X[:: len(data) // _HEAD + 1][:, columns]
+    ranks, hidden = midranks(X.T), np.isnan(X.T)
+    n_known = np.maximum(np.count_nonzero(~hidden, axis=1), 1)
+    ties = np.array([np.square(np.unique(x[x == x], return_counts=True)[1]).sum() for x in X.T])
+    fine = (ties / n_known**2 < _MAX_TIES) & (2 * n_known > len(X))
+    if 2 * len(numbers := record_numbers(X)) < fine.sum():
+        fine[numbers] = False
+    alike = np.abs(np.corrcoef(ranks[fine])) > _SAME_ORDER if fine.sum() > 1 else np.eye(fine.sum())
+    return np.asarray(columns[fine][~np.tril(alike, -1).any(axis=1)][:most])
+
+
+def ranked(X: Floats) -> tuple[Floats, Floats]:
+    """Each column as ranks from 0 to 1, and the variance that ties and gaps hide in each row."""
+    gaps, below, above = np.isnan(X), midranks(X.T).T, np.sort(X, axis=0)
+    n_known = np.maximum(np.count_nonzero(~gaps, axis=0), 1)
+    n_values = 1 + np.count_nonzero(np.diff(above, axis=0) > 0, axis=0)
+    hidden = np.where(gaps, _GAP_VARIANCE, 1 / (12 * n_values**2))
+    return np.where(gaps, 0.5, (below - 0.5) / n_known), hidden.sum(axis=1)

@@ -8,8 +8,9 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import listing
 from medbench.core.findings import Finding, StopError
-from medbench.data.checks.copies import seen_in_training
+from medbench.core.neighbourhoods import Links, linked_sets
 from medbench.data.checks.profile import Profile, read_column
+from medbench.data.checks.related_rows import seen_in_training
 from medbench.data.checks.resemblance import MIN_VALUES, Distances, is_below
 from medbench.data.checks.stems import stems
 from medbench.data.columns.roles import row_names
@@ -18,7 +19,10 @@ from medbench.data.table import Table, counted_table, objects
 
 # A test row is compared with the training row of its own id, and with those of this many others.
 _RIVALS = 20
-_MAX_PAIRS = 300
+_MAX_PAIRS, _ROWS_A_VALUE, _MIN_RIVALS = 300, 12, 3
+# How often, against chance, its own row may not be the nearest (for the `id`, and for any other
+# column), or have another label; and the level of those tests.
+_MISSED_IF_ID, _MISSED, _OTHER_LABEL, _LEVEL = 0.9, 0.6, 0.2, 1e-4
 
 
 class _Ids(NamedTuple):
@@ -31,7 +35,7 @@ class _Ids(NamedTuple):
 
 
 def with_groups_apart(dataset: Dataset, origin: str) -> Dataset:
-    """Two cohorts of one row a patient may both number their patients from 1."""
+    """Stops at a `group` on both sides, unless two cohorts only number their patients alike."""
     held, names, codes = dataset.held_out, dataset.groups, dataset.samples.groups
     if held is None or names is None or codes is None:
         return dataset
@@ -54,15 +58,14 @@ def _with_note(dataset: Dataset, shared: Bools) -> Dataset:
 
 
 def with_ids_apart(
-    dataset: Dataset, profile: Profile, tables: list[Table], originals: Ints | None
+    dataset: Dataset, profile: Profile, tables: list[Table], copies: Links
 ) -> Dataset:
-    """Without a `group`, any column may be the id. Copies of training rows are dealt with apart."""
+    """Stops at any column that shows a patient on both sides. Copies are dealt with apart."""
     held = dataset.held_out
     if held is None or not dataset.has_own_test_set or profile.source.group is not None:
         return dataset
     for ids in _candidates(profile, tables):
-        if originals is not None:
-            ids.codes[seen_in_training(originals, held)] = -1
+        ids.codes[seen_in_training(linked_sets(len(held), copies), held)] = -1
         is_id = ids.name == profile.roles.of.get("id") and not ids.pattern
         shared = seen_in_training(ids.codes, held) & (ids.codes >= 0)
         if _resemble(dataset, ids, held, is_id=is_id):
@@ -75,7 +78,7 @@ def with_ids_apart(
 def _candidates(profile: Profile, tables: list[Table]) -> Iterator[_Ids]:
     for column in profile.columns:
         could_be = column.whole or column.levels is not None
-        varied = len(column.distinct) >= max(MIN_VALUES, len(column.values) / 12)
+        varied = len(column.distinct) >= max(MIN_VALUES, len(column.values) / _ROWS_A_VALUE)
         if not could_be or not varied or (profile.wide and column.feature is not None):
             continue
         if any(table.index(column.name) is None for table in tables):
@@ -97,24 +100,26 @@ def _resemble(dataset: Dataset, ids: _Ids, held: Bools, *, is_id: bool) -> bool:
     test = test[np.unique(ids.codes[test], return_index=True)[1]]
     test = np.random.default_rng(0).permutation(test)[:_MAX_PAIRS]
     width = min(_RIVALS + 1, len(values))
-    if not len(test) or width < 3:
+    if not len(test) or width < _MIN_RIVALS:
         return False
-    own = np.searchsorted(values, ids.codes[test])
-    start = np.clip(own - width // 2, 0, len(values) - width)
+    place = np.searchsorted(values, ids.codes[test])
+    start = np.clip(place - width // 2, 0, len(values) - width)
     rivals = train[first][start[:, None] + np.arange(width)]
-    is_own = np.arange(width) == (own - start)[:, None]
+    is_its = np.arange(width) == (place - start)[:, None]
     rows, positions = np.unique(np.column_stack([test, rivals]), return_inverse=True)
     positions = positions.reshape(len(test), -1)
     apart = Distances(dataset.samples, rows).overall(
         positions[:, :1], positions[:, 1:], ids.feature
     )
-    nearest = (apart > apart[is_own][:, None]).sum(axis=1) == width - 1
+    nearest = (apart > apart[is_its][:, None]).sum(axis=1) == width - 1
     if is_id and nearest.all():
         return True
-    if is_below(1 - nearest.mean(), 1 - 1 / width, len(test), 0.9 if is_id else 0.6, 1e-4):
+    if is_below(
+        1 - nearest.mean(), 1 - 1 / width, len(test), _MISSED_IF_ID if is_id else _MISSED, _LEVEL
+    ):
         return True
     differ = dataset.samples.y[rivals] != dataset.samples.y[test, None]
-    return is_below(differ[is_own].mean(), differ[~is_own].mean(), len(test), 0.2, 1e-4)
+    return is_below(differ[is_its].mean(), differ[~is_its].mean(), len(test), _OTHER_LABEL, _LEVEL)
 
 
 def _stop(names: Texts, column: str) -> Finding:

@@ -12,17 +12,22 @@ from medbench.data.columns.roles import Roles
 from medbench.data.dataset import Dataset
 from medbench.stats.description import patients_by_level
 
-SITE_NAME = re.compile(r"(site|hospital|cent(re|er)|batch|clinic)([\W_]?(id|name|code|no))?", re.I)
+SITE_NAME = re.compile(
+    r"(?i)((study|trial|recruit\w*|scan|array|seq\w*|processing)[\W_]?)?"
+    r"(site|hospital|cent(re|er)|batch|clinic)([\W_]?(id|name|code|no|number))?"
+)
+# Under a patient's header, sites have this many patients. Under any, this share has company.
+_MIN_SIZE, _MIN_IN_COMPANY = 10, 0.25
 
 
 def are_patients(name: str, sizes: Ints) -> bool:
-    """`sizes` counts the patients, or else the rows, that hold each of a column's values."""
+    """Whether a column names patients, given the patients or rows that hold each value."""
     if len(sizes) < MIN_VALUES:
         return False
     # A `hospital_no` may number the patients or the hospitals, and only its sizes tell which.
-    if names_a_person(name) and (not SITE_NAME.fullmatch(name) or sizes.mean() < 10):
+    if names_a_person(name) and (not SITE_NAME.fullmatch(name) or sizes.mean() < _MIN_SIZE):
         return True
-    return bool(np.count_nonzero(sizes == 1) > 0.75 * sizes.sum())
+    return bool(np.count_nonzero(sizes == 1) > (1 - _MIN_IN_COMPANY) * sizes.sum())
 
 
 def check_sites(

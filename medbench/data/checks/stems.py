@@ -13,19 +13,23 @@ from medbench.data.columns.patients import stem
 NAMED_PATIENT = r"(?i)(?<![a-z])(?:patient|subject|subj|sub|participant)[-_ ]?\d+"
 
 _MARK, _WORD = "[-_./ :]", "[^-_./ :]"
-_MAX_PARTS = 8
+_MAX_PARTS, _MAX_SPACES, _SAMPLED = 8, 3, 100
+# The most rows for each value: of a column that is no feature, and of a feature.
+_ROWS_A_NAME, _ROWS_A_CODE = 20, 2
+# A plain count has this share of all the endings in two digits.
+_ENDINGS = 0.8
 
 
 def stems(column: Column) -> Iterator[tuple[str, Ints]]:
     """Each pattern that divides the rows in a new way, with the rows' codes; a gap comes last."""
     # A feature's repeating codes, such as C50.1, are categories whose parts are broader ones.
-    least = len(column.values) / (20 if column.feature is None else 2)
+    least = len(column.values) / (_ROWS_A_NAME if column.feature is None else _ROWS_A_CODE)
     if len(column.distinct) < max(2 * MIN_VALUES, least):
         return
     if column.levels is None and not (column.whole and column.counts.max() == 1):
         return
     texts, seen = column.texts, set()
-    if sum(map(_is_prose, texts[:100])) > min(len(texts), 100) / 2:
+    if sum(map(_is_prose, texts[:_SAMPLED])) > min(len(texts), _SAMPLED) / 2:
         return
     for pattern in _patterns(texts):
         compiled = re.compile(pattern)
@@ -38,11 +42,11 @@ def stems(column: Column) -> Iterator[tuple[str, Ints]]:
 
 
 def _is_prose(text: str) -> bool:
-    return "/" not in text and (text.count(" ") > 3 or not re.search(r"[\d_]", text))
+    return "/" not in text and (text.count(" ") > _MAX_SPACES or not re.search(r"[\d_]", text))
 
 
 def _patterns(texts: list[str]) -> list[str]:
-    """The plainest first, since of two that divide the rows alike the first is shown."""
+    """Patterns to try, plainest first: of two that divide the rows alike, the first is shown."""
     example = texts[len(texts) // 2].replace("\\", "/")
     name = example.rpartition("/")[2]
     patterns = [NAMED_PATIENT] if re.search(NAMED_PATIENT, example) else []
@@ -68,5 +72,5 @@ def _patterns(texts: list[str]) -> list[str]:
 
 
 def _counts_up(texts: list[str]) -> bool:
-    """In 1, 2, 3… the last digit is no visit's number."""
-    return len({text[-2:] for text in texts}) > 0.8 * min(len(texts), 100)
+    """Whether the texts count 1, 2, 3…, so that the last digit is no visit's number."""
+    return len({text[-2:] for text in texts}) > _ENDINGS * min(len(texts), 100)

@@ -5,17 +5,22 @@ import numpy as np
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.checks.profile import Column, Profile
+from medbench.data.checks.resemblance import MIN_VALUES
 from medbench.data.remedies import spec_line
+
+# The fewest zeros, the values within one more gap, and the least gap as a share of the IQR.
+_MIN_ZEROS, _MIN_NEAR, _MIN_GAP = 3, 5, 0.1
 
 
 def is_pile(column: Column) -> bool:
-    """Three or more zeros, then a gap wider than the next five values and a tenth of the IQR."""
+    """Whether several zeros lie below a gap that is wider than the next few values."""
     values = column.distinct
-    if column.levels is not None or len(values) < 10 or values[0] != 0:
+    if column.levels is not None or len(values) < MIN_VALUES or values[0] != 0:
         return False
     near = np.count_nonzero(values < 2 * values[1]) - 1
     low, high = np.quantile(column.values[column.values > 0], [0.25, 0.75])
-    return bool(column.counts[0] >= 3 and near >= 5 and 10 * values[1] >= high - low)
+    is_apart = near >= _MIN_NEAR and values[1] >= _MIN_GAP * (high - low)
+    return bool(column.counts[0] >= _MIN_ZEROS and is_apart)
 
 
 def zero_piles(profile: Profile) -> list[Finding]:

@@ -29,8 +29,15 @@ _CENSORING = ("<", ">", "≤", "≥")
 _CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*|\d+[A-Fa-f]\d*")
 # A column of up to this many whole numbers, such as stages, reads well as a category.
 _FEW = 10
-# The most odd cells that a line of the spec is made to list.
-_MAX_SPELLINGS = 60
+# The most odd cells that a line of the spec is made to list, and the largest share of a column
+# that it blanks, other than in words for "not known".
+_MAX_SPELLINGS, _MAX_BLANKED = 60, 0.2
+# Codes have at most this many levels, and a word must be in this many rows to be one of them.
+_MAX_LEVELS, _MIN_LEVEL = 40, 3
+UNKNOWN = re.compile(
+    r"(?i)[\W_]+|#.*|x+|n\.?[/ ]?[adkr]\.?|unk\w*\.?|miss\w*|refused|declined|pending|invalid|error"
+    r"|(?:not|no|do not|don.?t)[ _-]\w[\w ]*|unbekannt|k\.a\.|未知|未测|不详|không rõ"
+)
 BEST_CORRECT = "Best correct those cells."
 
 
@@ -66,9 +73,10 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
     where, quoted = _located(table, texts, unread)
     drop = dropping(name)
     as_gaps = Remedy({"missing": {name: tuple(x.strip() for x in unread)}}, "to read them as gaps")
-    few = len(unread) <= _MAX_SPELLINGS and 5 * sum(counts[x] for x in unread) <= counts.total()
-    words = len(unread) <= 5 and not any(_MEASUREMENT.fullmatch(x.strip()) for x in unread)
-    remedies = [as_gaps, drop] if few or (words and len(unread) < len(counts)) else [drop]
+    meant = [text for text in unread if not UNKNOWN.fullmatch(text.strip())]
+    n_meant = sum(counts[text] for text in meant)
+    few = len(unread) <= _MAX_SPELLINGS and n_meant <= _MAX_BLANKED * counts.total()
+    remedies = [as_gaps, drop] if few and len(unread) < len(counts) else [drop]
     if all(readings(text) for text in unread):
         cause = f"Column '{name}' has {quoted} ({where}), where the decimal mark is unclear."
         remedies.insert(0, _either_mark(name))
@@ -86,7 +94,12 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
         cause = f"Column '{name}' has {quoted} ({where}), past a limit of detection."
         as_limits = Remedy({"detection_limits": (name,)}, "to read each as its limit")
         return stop("numbers", cause, as_limits, drop, as_codes)
-    if all(_CODE.fullmatch(text.strip()) for text in unread):
+    # A word that many rows share, among few whole numbers, is one more level.
+    are_levels = len(counts) <= _MAX_LEVELS and not any(x % 1 for x in numbers_among(counts))
+    is_common = any(
+        counts[text] >= max(_MIN_LEVEL, counts.total() / len(counts) / 4) for text in meant
+    )
+    if (are_levels and is_common) or all(_CODE.fullmatch(text.strip()) for text in unread):
         return stop("codes", cause, as_codes, *remedies, detail=BEST_CORRECT)
     return stop("numbers", cause, *remedies, as_codes, detail=BEST_CORRECT)
 

@@ -21,6 +21,7 @@ _ILL = re.compile(
     r"|pos(itive)?|presen(t|ce)|dead|die[sd]?|death|deceased|expired|relapsed?|recurr\w+|events?"
     r"|poor|bad|high|severe|yes|y|true|t"
 )
+_BARE_CODE = re.compile(r"(?i)(?:class|group|type)?[ _]?(?:[-+]?[\d.]+|[a-z]|i+)")
 _NEGATION = re.compile(r"no|non|not|without|never|free|none|không")
 _NEGATING_PREFIX = re.compile(r"^(?:non|not|no|un|非|无)")
 
@@ -44,11 +45,18 @@ def positive_code(classes: tuple[str, ...], positive: str | None) -> int | None:
 
 
 def unstated_positive(labels: Labels) -> list[Finding]:
-    """The likelier is the class whose name sounds more like illness, or else the rarer."""
+    """Stops for `positive`, and proposes the name that sounds more like illness, or the rarer."""
     if len(labels.classes) != 2 or obvious_positive(labels.classes) is not None:
         return []
     first, second = labels.classes
     lead = _illness(second, first) - _illness(first, second)
+    if not lead and all(map(_BARE_CODE.fullmatch, labels.classes)):
+        message = (
+            f"The classes are the bare codes '{first}' and '{second}', and sensitivity needs to"
+            f" know which is the finding. Add `{spec_line('positive', first)}` or"
+            f" `{spec_line('positive', second)}` to the dataset, or give `init` --positive."
+        )
+        return [Finding("positive", message, "stop")]
     code = int(lead > 0) if lead else int(np.bincount(labels.y + 1)[1:].argmin())
     likelier, other = labels.classes[code], labels.classes[1 - code]
     why = "by the classes' names" if lead else "as the rarer class"

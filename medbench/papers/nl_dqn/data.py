@@ -10,7 +10,7 @@ PRINTED = printed_values("nl_dqn")
 STAND_INS = ("stroke_ist", "stroke_carotid")
 STAND_IN_CAVEAT = (
     "The paper's stroke data are private, and these are stand-ins. On stroke_ist (1,538 of its"
-    f" rows): {' '.join(CATALOGUE['stroke_ist'].caveats)}"
+    f" rows): {' '.join(CATALOGUE['stroke_ist'].notes)}"
 )
 
 _SHOWN_ROWS = 4
