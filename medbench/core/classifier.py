@@ -162,9 +162,7 @@ class Classifier(Method, ABC):
 class ProbabilisticClassifier(Classifier):
     """A model whose scores estimate class probabilities."""
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    gives_probabilities = True
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self.class_scores(X)

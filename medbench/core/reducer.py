@@ -98,15 +98,13 @@ class Reducer(Method, ABC):
 class Selector(Reducer):
     """A reducer that keeps some of the user's own columns."""
 
+    needs = Needs(missing=True, categories=True)
+
     selected_: Annotated[Ints, "columns"] = fitted()
 
     @abstractmethod
     def _select(self, data: Samples) -> Ints:
         """The positions of at least one column."""
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True)
 
     def _fit(self, data: Samples) -> Columns:
         self.selected_ = np.sort(self._select(data))

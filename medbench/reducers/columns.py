@@ -17,15 +17,10 @@ from medbench.core.samples import Columns, Samples
 class NamedColumns(Selector, tag="named_columns"):
     """A set of predictors: keeps the columns that are named, so that sets can be compared."""
 
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+    rowwise = True
+
     use: Annotated[tuple[str, ...], "Names, in any letter case; `*` stands for any text."] = ("*",)
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
-
-    @property
-    def rowwise(self) -> bool:
-        return True
 
     def check_columns(self, columns: Columns) -> None:
         self._named(columns)

@@ -21,17 +21,12 @@ class CPM(Reducer, tag="cpm"):
     The offset is added after dividing, so that a zero says nothing of a sample's depth.
     """
 
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+    rowwise = True
+
     offset: Annotated[Positive, "Added to the counts per million before the logarithm."] = 1.0
 
     categorical_: Annotated[Bools, "features"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
-
-    @property
-    def rowwise(self) -> bool:
-        return True
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

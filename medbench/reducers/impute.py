@@ -28,16 +28,14 @@ def medians(X: Floats) -> Floats:
 class Impute(Reducer, tag="impute"):
     """A level that training never saw counts as missing."""
 
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+
     # Add a column of 0 and 1 for each column with enough gaps to learn from.
     indicate: bool = False
 
     indicated_: Ints | None = fitted(default=None)
     fill_: Annotated[Floats, "features"] = fitted()
     seen_: dict[int, Floats] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
         self.fill_ = medians(data.X)

@@ -21,16 +21,14 @@ class Log2(Reducer, tag="log2"):
     intensities less a background: a column with negative values and a mean over 10.
     """
 
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+
     floor: Annotated[Positive | Literal["auto"], "Smaller values are raised to this first."] = (
         "auto"
     )
 
     categorical_: Annotated[Bools, "features"] = fitted()
     floors_: Annotated[Floats | None, "features"] = fitted(default=None)
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
 
     @property
     def rowwise(self) -> bool:

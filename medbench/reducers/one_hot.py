@@ -18,15 +18,13 @@ MAX_LEVELS = 32
 class OneHot(Reducer, tag="one_hot"):
     """A column for each of the commonest training levels; the rarer ones share all zeros."""
 
+    needs = Needs(categories=True, unlabelled=True)
+
     # Instead, a column for every training level but the first.
     reference: bool = False
 
     numeric_: Ints = fitted()
     codes_: dict[int, Floats] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(categories=True, unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
         self.numeric_ = np.flatnonzero(~data.columns.categorical)

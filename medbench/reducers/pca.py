@@ -20,15 +20,13 @@ from medbench.reducers.scale import Scale
 class PCA(Reducer, tag="pca"):
     """Principal component analysis: of the standardised columns."""
 
+    needs = Needs(unlabelled=True)
+
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
     variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
 
     scale_: Scale = fitted()
     axes_: Annotated[Floats, "columns × features"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
         self.scale_ = Scale(to="standard").fit_samples(data)

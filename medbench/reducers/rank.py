@@ -16,15 +16,10 @@ from medbench.stats.ranks import midranks
 class Rank(Reducer, tag="rank"):
     """Within-sample ranks: each number's rank in its row, over the row's observed count."""
 
+    rowwise = True
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+
     numeric_: Ints = fitted()
-
-    @property
-    def rowwise(self) -> bool:
-        return True
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
         self.numeric_ = np.flatnonzero(~data.columns.categorical)

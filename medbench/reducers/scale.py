@@ -20,6 +20,8 @@ _WILD = 2
 class Scale(Reducer, tag="scale"):
     """x ← (x − origin)/unit. Categories pass through, and a constant column becomes 0."""
 
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+
     to: Scaling = "standard"
     # Wild values set the scale like any other, are left out of setting it, or are clipped too.
     wild: Literal["use", "ignore", "clip"] = "use"
@@ -29,10 +31,6 @@ class Scale(Reducer, tag="scale"):
     # The columns that held wild values in training, and the low and high limit of each.
     clipped_: Annotated[Ints | None, "clipped"] = fitted(default=None)
     limits_: Annotated[Floats | None, "ends × clipped"] = fitted(default=None)
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
 
     def _fit(self, data: Samples) -> Columns:
         origin, unit = self._origin_and_unit(data.X)

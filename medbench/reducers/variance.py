@@ -20,11 +20,9 @@ class Variance(Selector, tag="variance"):
     Columns should share a unit, as log expression does. Categories are all kept.
     """
 
-    k: Annotated[Count, "Numeric columns to keep; all, where there are fewer."] = 1000
+    needs = Needs(missing=True, categories=True, unlabelled=True)
 
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
+    k: Annotated[Count, "Numeric columns to keep; all, where there are fewer."] = 1000
 
     def _select(self, data: Samples) -> Ints:
         categorical = data.columns.categorical

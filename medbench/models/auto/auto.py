@@ -38,6 +38,8 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     of the training rows sets every penalty, so nothing is tuned on inner folds.
     """
 
+    needs = Needs(missing=True, categories=True, weights=True)
+
     intercept_: Annotated[Floats, "classes"] = fitted()
     numbers_: Annotated[Ints, "numbers"] = fitted()
     knots_: Annotated[Floats, "numbers × knots"] = fitted()
@@ -53,10 +55,6 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     # For explanation alone: the part of the bumps that is additive.
     bump_curves_: Annotated[Floats, "classes × numbers × knots"] = fitted()
     bump_effects_: Annotated[Floats, "classes × flags"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, weights=True)
 
     def _fit(self, data: Samples) -> None:
         basis, bumps, fits = train(data, np.random.default_rng(self.seed))

@@ -28,6 +28,7 @@ class KNN(ProbabilisticClassifier, tag="knn"):
     Rows that tie for the last place share it, so the order of the file never matters.
     """
 
+    needs = Needs(scale="standard", weights=True)
     rows_kept = "every row, with its class"
 
     k: Annotated[Count, "Neighbours that vote."] = 5
@@ -40,10 +41,6 @@ class KNN(ProbabilisticClassifier, tag="knn"):
     X_: Annotated[Floats, "rows × features"] = fitted()
     y_: Annotated[Ints, "rows"] = fitted()
     row_weights_: Annotated[Floats | None, "rows"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True)
 
     def _fit(self, data: Samples) -> None:
         if self.k > len(data):

@@ -24,6 +24,9 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
     A missing value, or a level that training never saw, is left out of the product.
     """
 
+    # Scaling changes nothing but the variance floor, which it frees from the columns' units.
+    needs = Needs(scale="standard", missing=True, categories=True, weights=True)
+
     var_smoothing: Annotated[
         Positive, "This share of the largest column variance is added to every variance."
     ] = 1e-9
@@ -36,11 +39,6 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
     quadratic_: Annotated[Floats, "classes × numbers"] = fitted()
     linear_: Annotated[Floats, "classes × numbers"] = fitted()
     constant_: Annotated[Floats, "classes × numbers"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        # Scaling changes nothing but the variance floor, which it frees from the columns' units.
-        return Needs(scale="standard", missing=True, categories=True, weights=True)
 
     def _fit(self, data: Samples) -> None:
         weights = np.ones(len(data)) if data.weights is None else data.weights

@@ -22,6 +22,8 @@ class Score(Classifier, tag="score"):
     It is never fitted, and has one cell whatever the reducers. It may read a dropped column.
     """
 
+    needs = Needs()
+
     column: Annotated[str | None, "The column that holds the score."] = None
     risk: Annotated[
         bool | Literal["auto"], "The values are risks; `auto` says so if all lie in [0, 1]."
@@ -34,10 +36,6 @@ class Score(Classifier, tag="score"):
     ] = "auto"
 
     cut_: float = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs()
 
     @property
     def gives_probabilities(self) -> bool:

@@ -45,15 +45,12 @@ class BP(Classifier, tag="bp"):
         bool, "On wide data, train in the span of the rows: the same fit, far sooner."
     ] = True
 
+    needs = Needs(scale="symmetric", weights=True)
     fits_least_squares = True
 
     W_: Annotated[Floats, "nodes × features"] = fitted()
     b_: Annotated[Floats, "nodes"] = fitted()
     V_: Annotated[Floats, "classes × nodes and bias"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="symmetric", weights=True)
 
     def _fit(self, data: Samples) -> None:
         held = self.hidden * (3 * len(data) + 6 * data.X.shape[1])

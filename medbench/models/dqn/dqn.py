@@ -47,6 +47,8 @@ class DQN(Classifier, tag="dqn"):
     episode. The scores are the softmax of Q, which ranks rows but is not a probability.
     """
 
+    needs = Needs(scale="unit", weights=True)
+
     hidden: Annotated[Count, "Units in each hidden layer."] = 128
     layers: Annotated[Count, "Hidden layers."] = 2
     double: Double = False
@@ -76,10 +78,6 @@ class DQN(Classifier, tag="dqn"):
     ] = True
 
     layers_: list[Floats] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="unit", weights=True)
 
     def _fit(self, data: Samples) -> None:
         if max(data.X.max(), -data.X.min()) > _LARGEST_INPUT:

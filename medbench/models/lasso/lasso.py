@@ -36,6 +36,8 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
     intercept is not penalised, and two classes share one weight vector.
     """
 
+    needs = Needs(scale="standard", weights=True, extremes=True)
+
     C: Annotated[
         Positive | None, "Weight of the loss; by default, the best log loss on five inner folds."
     ] = None
@@ -50,10 +52,6 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
     intercept_: Annotated[Floats, "classes"] = fitted()
     C_: float = fitted()
     selected_: Annotated[Texts, "selected"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True, extremes=True)
 
     def selection(self) -> Texts:
         return np.array([], dtype=np.str_) if self.is_constant else self.selected_

@@ -23,20 +23,15 @@ _MIN_SIDE = 8
 class ImageReducer(Reducer):
     """Takes an image dataset; from Python, also a stack of images or flattened square ones."""
 
+    rowwise = True
+    # Categories arrive uncoded only so that they can be refused.
+    needs = Needs(categories=True, unlabelled=True)
+
     shape_: tuple[int, ...] = fitted()
 
     @abstractmethod
     def _features(self) -> Columns:
         """The columns that `_transform` will give."""
-
-    @property
-    def rowwise(self) -> bool:
-        return True
-
-    @property
-    def needs(self) -> Needs:
-        # Categories arrive uncoded only so that they can be refused.
-        return Needs(categories=True, unlabelled=True)
 
     def fit(
         self,

@@ -21,18 +21,13 @@ from medbench.reducers.selection.mcfs import MCFS, MICOptions
 class FSFE(MICOptions, Reducer, tag="fs_fe"):
     """FS-FE: the principal components of the columns that `mcfs` chooses."""
 
+    needs = Needs(missing=True, categories=True, unlabelled=True)
+    _needs_labels = True
+
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
     variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
 
     chain_: Chain = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, unlabelled=True)
-
-    @property
-    def _needs_labels(self) -> bool:
-        return True
 
     def _fit(self, data: Samples) -> Columns:
         if not data.n_classes:

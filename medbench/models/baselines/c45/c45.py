@@ -24,6 +24,8 @@ class C45(ProbabilisticClassifier, tag="c45"):
     Categories split many ways, and a row with a missing value goes down every branch.
     """
 
+    needs = Needs(missing=True, categories=True, weights=True)
+
     min_leaf: Annotated[Count, "Rows that at least two branches of a test must each get."] = 2
     confidence: Annotated[
         float, Ge(1e-12), Le(0.5), "Level of the limit on a leaf's errors; smaller prunes more."
@@ -34,10 +36,6 @@ class C45(ProbabilisticClassifier, tag="c45"):
     used_: Annotated[Ints, "columns"] = fitted()
     columns_: Columns = fitted()
     seen_: dict[int, Floats] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(missing=True, categories=True, weights=True)
 
     def _fit(self, data: Samples) -> None:
         grower = Grower(data, self.min_leaf, self.confidence)

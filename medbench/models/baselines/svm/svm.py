@@ -30,6 +30,7 @@ class SVM(Classifier, tag="svm"):
     It minimises ½‖w‖² + C·Σ max(0, 1 − y·f(x)), where f(x) = w·φ(x) + b.
     """
 
+    needs = Needs(scale="standard", weights=True)
     rows_kept = "its support vectors"
 
     C: Annotated[Positive, "Cost of a row inside the margin; smaller is smoother."] = 1.0
@@ -45,10 +46,6 @@ class SVM(Classifier, tag="svm"):
     similarity_: Similarity = fitted()
     contests_: Contests = fitted()
     vectors_: Floats = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True)
 
     def _fit(self, data: Samples) -> None:
         self.similarity_ = self._similarity(data.X)

@@ -51,6 +51,7 @@ class KELM(Classifier, tag="kelm"):
     A = (K + I/C)⁻¹T, and the outputs are k(x, X)·A, with an intercept unless it is turned off.
     """
 
+    needs = Needs(scale="standard", weights=True)
     rows_kept = "the rows on which its kernel is centred"
 
     kernel: Annotated[
@@ -76,10 +77,6 @@ class KELM(Classifier, tag="kelm"):
         if str(self.kernel) in ("auto", "laplacian"):
             # Loaded now, or the import would count towards the first fit's time.
             import_module("scipy.spatial.distance")
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True)
 
     def check_size(self, n_rows: int) -> None:
         """Refuse a fit whose kernel would not fit in memory."""
