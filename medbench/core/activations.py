@@ -29,6 +29,4 @@ def activate(Z: Floats, activation: Activation) -> Floats:
             np.exp(np.negative(np.square(Z, out=Z), out=Z), out=Z)
         case "tribas":
             np.maximum(np.subtract(1, np.abs(Z, out=Z), out=Z), 0, out=Z)
-        case _:
-            raise ValueError(f"Unknown activation '{activation}'.")
     return Z

@@ -36,18 +36,6 @@ def kernel_base(kernel: Kernel, A: Floats, B: Floats) -> Floats:
     return manhattan_distances(A, B) if kernel == "laplacian" else A @ B.T
 
 
-def kernel_values(
-    kernel: Kernel, base: Floats, gamma: float, degree: int = 3, coef0: float = 1.0
-) -> Floats:
-    """exp(−γ·distance), x·x′, or (γ·x·x′ + coef0)^degree, always as a new array."""
-    if kernel == "linear":
-        return base.copy()
-    if kernel == "poly":
-        return (gamma * base + coef0) ** degree
-    values: Floats = base * -gamma
-    return np.exp(values, out=values)
-
-
 @dataclass(frozen=True)
 class KernelFunction(Saved, tag="kernel"):
     kernel: Kernel
@@ -62,8 +50,14 @@ class KernelFunction(Saved, tag="kernel"):
         return self.values(kernel_base(self.kernel, A, B))
 
     def values(self, base: Floats) -> Floats:
+        """exp(−γ·distance), x·x′, or (γ·x·x′ + coef0)^degree, always as a new array."""
+        if self.kernel == "linear":
+            return base.copy()
         with np.errstate(over="ignore"):
-            values = kernel_values(self.kernel, base, self.gamma, self.degree, self.coef0)
-        if self.kernel == "poly" and not np.abs(values).max(initial=0) < self.largest:
+            if self.kernel != "poly":
+                values: Floats = base * -self.gamma
+                return np.exp(values, out=values)
+            values = (self.gamma * base + self.coef0) ** self.degree
+        if not np.abs(values).max(initial=0) < self.largest:
             raise FitError("The polynomial kernel overflows. Lower `gamma` or `degree`.")
         return values

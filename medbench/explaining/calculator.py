@@ -1,9 +1,10 @@
 """One HTML file that gives a saved model's risk, with nothing but a browser."""
 
+import json
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic_core import to_json
 
 from medbench.core.errors import MedbenchError, listing
 from medbench.core.findings import Finding
@@ -13,7 +14,7 @@ from medbench.data.training_summary import MIN_PATIENTS
 from medbench.explaining.about_model import cut_off, decision_text, origin_text, positive_code
 from medbench.explaining.additive import Additive, Curved, Linear, additive_form
 from medbench.explaining.background import background_text
-from medbench.report.wording import printable
+from medbench.report.renderers.html import templates
 from medbench.storage.saved_model import SavedModel
 
 MAX_FIELDS = 500
@@ -55,22 +56,16 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
         for x in fields
         if x.rare
     ]
-    environment = Environment(
-        loader=PackageLoader("medbench.explaining"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates("medbench.explaining")
     environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
+    model = to_json(_payload(additive, fields), inf_nan_mode="null", fallback=lambda x: x.tolist())
     page = environment.get_template("calculator.html").render(
         title=_title(additive),
         origin=origin_text(saved),
         decision=decision_text(saved),
         background=background_text(saved),
         fields=fields,
-        model=_plain(_payload(additive, fields)),
+        model=json.loads(model),
     )
     return page, [*findings, *saved.caveats]
 
@@ -185,14 +180,3 @@ def _linear(linear: Linear, used: list[int]) -> Options:
                 {"column": used.index(spline.column), "knots": spline.knots, "weights": own}
             )
     return {"intercept": weights[:, -1], "weights": weights[:, used], "splines": splines}
-
-
-def _plain(value: object) -> object:
-    """As JSON holds it, with null for a gap."""
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
-    if isinstance(value, dict):
-        return {key: _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    return None if isinstance(value, float) and not np.isfinite(value) else value

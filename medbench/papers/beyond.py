@@ -5,8 +5,7 @@ from contextlib import suppress
 from medbench.papers.lab import Lab, NothingToShowError, Quick
 from medbench.papers.main_table import main_table
 from medbench.papers.paper import Paper, PaperTable, Summary
-from medbench.papers.printed_values import printed_values
-from medbench.papers.reproduced_values import Value, accuracy_value
+from medbench.papers.reproduced_values import Value, accuracy_value, printed_values
 
 
 def _best_printed() -> dict[str, tuple[str, float]]:

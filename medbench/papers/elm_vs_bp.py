@@ -1,8 +1,9 @@
 """ELM against backpropagation on one clinical table and three microarrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,8 +13,13 @@ from medbench.papers.claims import ClaimResult, all_of, faster, leads, log_time_
 from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
-from medbench.papers.printed_values import printed_values
-from medbench.papers.reproduced_values import Value, accuracy_value, mean_and_sd
+from medbench.papers.reproduced_values import (
+    Value,
+    accuracy_value,
+    mean_and_sd,
+    printed_values,
+    size_values,
+)
 from medbench.report.figures.style import panels, series_style
 from medbench.stats.evaluation import deviation
 
@@ -32,12 +38,9 @@ ELM_IS_FASTER = "ELM trains hundreds of times faster than BP"
 def table1(lab: Lab) -> PaperTable:
     values = []
     for name, cohort in lab.run("table2", FEW).items():
-        split = cohort.record.splits[0]
-        ours = (cohort.data.n_features, split.n_train, len(split.test))
-        measures = ("features", "training rows", "test rows")
-        for measure, size, printed in zip(measures, ours, PRINTED["table1"][name], strict=True):
-            keys = {"data": name, "measure": measure}
-            values.append(Value(keys, size, printed=printed, aside="dataset size"))
+        split, width = cohort.record.splits[0], cohort.data.n_features
+        sizes = {"features": width, "training rows": split.n_train, "test rows": len(split.test)}
+        values += size_values(name, sizes, dict(zip(sizes, PRINTED["table1"][name], strict=True)))
     return PaperTable("Table 1. The datasets' sizes.", values)
 
 
@@ -136,12 +139,9 @@ def _elm_is_faster(lab: Lab) -> ClaimResult:
     return all_of(faster(name, x.cell("ELM"), x.cell("BP"), factor=100) for name, x in cohorts)
 
 
-def _wins(winner: str, loser: str, *names: str) -> Callable[[Lab], ClaimResult]:
-    def test(lab: Lab) -> ClaimResult:
-        cohorts = [lab.run("table2", FEW)[name] for name in names]
-        return all_of(leads(x, x.cell(winner), [x.cell(loser)]) for x in cohorts)
-
-    return test
+def _wins(winner: str, loser: str, names: Sequence[str], lab: Lab) -> ClaimResult:
+    cohorts = [lab.run("table2", FEW)[name] for name in names]
+    return all_of(leads(x, x.cell(winner), [x.cell(loser)]) for x in cohorts)
 
 
 def _span(ratios: list[float]) -> str:
@@ -175,7 +175,7 @@ PAPER = Paper(
     ),
     claims={
         ELM_IS_FASTER: _elm_is_faster,
-        "BP beats classic ELM on microarrays": _wins("BP", "ELM", *MICROARRAYS),
-        "ELM beats BP on diabetes": _wins("ELM", "BP", "diabetes"),
+        "BP beats classic ELM on microarrays": partial(_wins, "BP", "ELM", MICROARRAYS),
+        "ELM beats BP on diabetes": partial(_wins, "ELM", "BP", ["diabetes"]),
     },
 )

@@ -9,8 +9,15 @@ from medbench.papers.claims import ClaimResult, all_of, leads
 from medbench.papers.lab import Cohorts, Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
-from medbench.papers.printed_values import printed_values
-from medbench.papers.reproduced_values import Aside, Value, accuracy_value, in_percent, mean_and_sd
+from medbench.papers.reproduced_values import (
+    Aside,
+    Value,
+    accuracy_value,
+    in_percent,
+    mean_and_sd,
+    printed_values,
+    size_values,
+)
 from medbench.report.figures.box_plane import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
@@ -68,13 +75,9 @@ def _accuracy(
 def table1(lab: Lab) -> PaperTable:
     values = []
     for name, cohort in (_run(lab, "table2_few") | _run(lab, "table5")).items():
-        facts, printed = cohort.data, PRINTED["table1"][name]
-        sizes = (facts.n_rows, facts.n_features, len(cohort.outcome.classes))
-        for measure, size in zip(("rows", "features", "classes"), sizes, strict=True):
-            keys, stated = {"data": name, "measure": measure}, printed.get(measure, "lost")
-            values.append(
-                Value(keys, size, printed=stated, stand_in=name == "liver", aside="dataset size")
-            )
+        facts, n_classes = cohort.data, len(cohort.outcome.classes)
+        sizes = {"rows": facts.n_rows, "features": facts.n_features, "classes": n_classes}
+        values += size_values(name, sizes, PRINTED["table1"][name], stand_in=name == "liver")
     caption = (
         "Table 1. The datasets' sizes. The public pathbased has 300 rows, not 317, and `liver`"
         " stands in for the paper's private cirrhosis data."

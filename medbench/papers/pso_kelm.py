@@ -14,8 +14,13 @@ from medbench.papers.claims import ClaimResult, Status, all_of, faster, leads
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.main_table import main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
-from medbench.papers.printed_values import printed_values
-from medbench.papers.reproduced_values import Value, accuracy_value, mean_and_sd
+from medbench.papers.reproduced_values import (
+    Value,
+    accuracy_value,
+    mean_and_sd,
+    printed_values,
+    size_values,
+)
 from medbench.report.figures.style import panels, series_style
 from medbench.report.wording import p_value
 from medbench.stats.intervals import LEVEL
@@ -34,10 +39,9 @@ LEADS = "PSO-KELM beats ELM, KELM and PSO-ELM"
 def table2(lab: Lab) -> PaperTable:
     values = []
     for name, cohort in lab.run("accuracy", FEW).items():
-        facts = cohort.data
-        sizes = (facts.n_rows, facts.n_features, len(cohort.outcome.classes))
-        for measure, size in zip(("rows", "genes", "classes"), sizes, strict=True):
-            values.append(Value({"data": name, "measure": measure}, size, printed="lost"))
+        facts, n_classes = cohort.data, len(cohort.outcome.classes)
+        sizes = {"rows": facts.n_rows, "genes": facts.n_features, "classes": n_classes}
+        values += size_values(name, sizes, printed={})
     return PaperTable("Table 2. The public datasets that go by the paper's names.", values)
 
 

@@ -1,8 +1,12 @@
 """A reproduced value beside the printed one, and the rule that judges the two."""
 
 import math
+import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -119,6 +123,11 @@ class Value:
         return Reason(words, bool(low <= self.printed <= high))
 
 
+def printed_values(key: str) -> dict[str, Any]:
+    """The values that a paper prints. They are only ever compared with."""
+    return tomllib.loads((Path(__file__).parent / "printed" / f"{key}.toml").read_text("utf-8"))
+
+
 def number(value: float | str) -> str:
     if isinstance(value, str):
         return value
@@ -158,3 +167,14 @@ def accuracy_value(
         baseline=100 * cohort.baseline_accuracy,
         aside=aside,
     )
+
+
+def size_values(
+    data: str, sizes: Mapping[str, int], printed: Mapping[str, Any], *, stand_in: bool = False
+) -> list[Value]:
+    """A dataset's counts of rows, features and the like, beside those that the paper prints."""
+    value = partial(Value, stand_in=stand_in, aside="dataset size")
+    return [
+        value({"data": data, "measure": measure}, size, printed=printed.get(measure, "lost"))
+        for measure, size in sizes.items()
+    ]

@@ -10,6 +10,7 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.options import Count
 from medbench.core.reducer import Selector, top
 from medbench.core.samples import Samples
+from medbench.stats.heterogeneity import chi_squared
 
 
 @dataclass(kw_only=True, eq=False)
@@ -29,7 +30,7 @@ class Anova(Selector, tag="anova"):
 
         p = scipy.special.fdtrc(between, within, statistic)
         for column in data.columns.levels:
-            statistic[column], freedom = _chi_squared(data.X[:, column], data.y)
+            statistic[column], freedom = _observed_chi_squared(data.X[:, column], data.y)
             p[column] = scipy.special.chdtrc(freedom, statistic[column])
         return np.lexsort((-statistic, p))[: self.k]
 
@@ -52,14 +53,7 @@ def _f_statistics(data: Samples) -> tuple[Floats, Floats, Floats]:
     return np.where(n > classes, among / between / (residual / within), 0), between, within
 
 
-def _chi_squared(codes: Floats, y: Ints) -> tuple[float, int]:
+def _observed_chi_squared(codes: Floats, y: Ints) -> tuple[float, int]:
     observed = ~np.isnan(codes)
-    if not observed.any():
-        return 0.0, 1
-    level, label = (np.unique(part[observed], return_inverse=True)[1] for part in (codes, y))
-    table = np.zeros((level.max() + 1, label.max() + 1))
-    np.add.at(table, (level, label), 1)
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    return float((np.square(table - expected) / expected).sum()), max(
-        int(level.max() * label.max()), 1
-    )
+    statistic, freedom = chi_squared(codes[observed], y[observed]) if observed.any() else (0.0, 0)
+    return statistic, max(freedom, 1)

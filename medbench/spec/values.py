@@ -18,6 +18,9 @@ _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 
+_adapter = cache(TypeAdapter)
+
+
 def describe(annotation: Any) -> str:
     """What a field takes, in words."""
     words = []
@@ -36,11 +39,6 @@ def describe(annotation: Any) -> str:
             names = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
             words.append(f"{names.get(kind, 'a path' if kind is Path else 'a mapping')} {limits}")
     return " | ".join(word.strip() for word in words)
-
-
-@cache
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(annotation)
 
 
 def typed(node: Node, annotation: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from medbench.core.arrays import Texts
+from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.truth import Truth
 from medbench.stats.evaluation import Estimate
 from medbench.stats.intervals import Z
@@ -27,8 +27,14 @@ def independence_p(stratum: Texts, truth: Truth) -> float:
     """Pearson's χ² test that the classes are equally common in every stratum."""
     from scipy.special import chdtrc
 
-    row, column = (np.unique(x, return_inverse=True)[1] for x in (stratum, truth.codes))
+    statistic, freedom = chi_squared(stratum, truth.codes)
+    return float(chdtrc(freedom, statistic))
+
+
+def chi_squared(first: Texts | Floats, second: Ints) -> tuple[float, int]:
+    """Pearson's χ² of two categories' contingency table, and its degrees of freedom."""
+    row, column = (np.unique(x, return_inverse=True)[1] for x in (first, second))
     table = np.zeros((row.max() + 1, column.max() + 1))
     np.add.at(table, (row, column), 1)
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(truth)
-    return float(chdtrc(row.max() * column.max(), (np.square(table - expected) / expected).sum()))
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(row)
+    return float((np.square(table - expected) / expected).sum()), int(row.max() * column.max())

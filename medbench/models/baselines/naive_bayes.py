@@ -5,16 +5,13 @@ from typing import Annotated
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.options import Positive
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
 from medbench.models.baselines.posterior import posterior
-
-# Blocks that stay in the processor's cache through their several passes.
-_CELLS = 60_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -89,7 +86,7 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
     def _scores(self, X: Floats) -> Floats:
         log_joint = np.empty((len(X), len(self.log_prior_)))
         log_joint[:] = self.log_prior_ + self.constant_.sum(axis=1)
-        for rows in row_blocks(len(X), X.shape[1], _CELLS):
+        for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS):
             U = self._numbers(X[rows]) - self.centre_
             if (missing := np.isnan(U)).any():
                 U[missing] = 0
@@ -103,7 +100,9 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
 
 def _class_moments(X: Floats, y: Ints, membership: Floats) -> tuple[Floats, Floats, Floats]:
     """The observed weight, mean and variance of each column in each class."""
-    blocks = list(row_blocks(len(X), X.shape[1], max(_CELLS, 4 * len(membership) * X.shape[1])))
+    blocks = list(
+        row_blocks(len(X), X.shape[1], max(CACHED_CELLS, 4 * len(membership) * X.shape[1]))
+    )
     counts, sums = membership.sum(axis=1, keepdims=True), membership @ X
     if gaps := np.isnan(sums).any():
         counts, sums = np.zeros_like(sums), np.zeros_like(sums)

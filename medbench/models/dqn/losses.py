@@ -37,6 +37,4 @@ def loss_slopes(loss: Loss, t: Floats, n: float) -> Floats:
         case "nloss":
             size = np.abs(t).clip(min=1)
             slopes = t / (size * (1 + (size - 1) / n))
-        case _:
-            raise ValueError(f"Unknown loss '{loss}'.")
     return slopes

@@ -39,6 +39,13 @@ def grown_size(low: Floats, high: Floats, x: Floats, bound: Bound) -> Floats:
     return size
 
 
+def closeness(low: Floats, high: Floats, x: Floats) -> Floats:
+    """E = 1 − ‖c − x‖/√p, c being a box's centre. The arguments broadcast."""
+    doubled = low + high - 2 * x
+    similarity: Floats = 1 - np.sqrt(np.einsum("ij,ij->i", doubled, doubled) / (4 * x.shape[-1]))
+    return similarity
+
+
 @dataclass(frozen=True, eq=False)
 class Membership(Saved, tag="membership"):
     """With f = min(1, γ·gap) on each axis: 1 − ½·mean f, 1 − mean f, or 1 − max f."""

@@ -5,9 +5,8 @@ from typing import ClassVar
 
 from medbench.core.samples import Samples
 from medbench.models.hyperbox.boxes import Bound, Form
-from medbench.models.hyperbox.min_max import MinMaxClassifier
+from medbench.models.hyperbox.min_max import MinMaxClassifier, UnlabelledBoxes
 from medbench.models.hyperbox.network import Growth, Network
-from medbench.models.hyperbox.unlabelled import UnlabelledBoxes, keep_unlabelled
 
 
 @dataclass(kw_only=True, eq=False)
@@ -25,5 +24,5 @@ class GFMM(MinMaxClassifier, tag="gfmm"):
     def _grow(self, data: Samples, growth: Growth) -> Network:
         network = super()._grow(data, growth)
         if self.unlabelled_boxes == "keep":
-            keep_unlabelled(network, data)
+            network.label_the_rest(int(data.class_counts().argmax()))
         return network

@@ -23,6 +23,11 @@ from medbench.models.hyperbox.network import Grow, Growth, Network
 Pruning = Annotated[
     Literal["none", "cf", "ga"], "Drop boxes by confidence factor, or by a genetic algorithm."
 ]
+UnlabelledBoxes = Annotated[
+    Literal["drop", "keep"],
+    "Boxes that end without a label are dropped, or kept, and then predict the commonest class.",
+]
+Beta = Annotated[Share, "A new box takes the label of a box whose closeness E is at least this."]
 
 
 @dataclass(kw_only=True, eq=False)

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.models.hyperbox.boxes import Form, laid_out
-from medbench.models.hyperbox.closeness import Beta, closeness
-from medbench.models.hyperbox.min_max import MinMaxClassifier
+from medbench.models.hyperbox.boxes import Form, closeness, laid_out
+from medbench.models.hyperbox.min_max import Beta, MinMaxClassifier
 from medbench.models.hyperbox.network import Growth, Network
 
 

@@ -110,6 +110,9 @@ class Network:
             contract(low, high, box, rival)
         return rivals
 
+    def label_the_rest(self, label: int) -> None:
+        self.labels[self.labels == UNLABELLED] = label
+
     def labelled_boxes(self) -> Boxes:
         order = np.argsort(self.labels, kind="stable")
         every = Boxes(self.low, self.high, self.labels, self.rows, self.growth.membership)

@@ -8,9 +8,8 @@ import numpy as np
 from medbench.core.arrays import Floats, row_blocks
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.models.hyperbox.boxes import Boxes, Form
-from medbench.models.hyperbox.min_max import MinMaxClassifier
+from medbench.models.hyperbox.min_max import MinMaxClassifier, UnlabelledBoxes
 from medbench.models.hyperbox.network import Growth, Network
-from medbench.models.hyperbox.unlabelled import UnlabelledBoxes, keep_unlabelled
 
 
 @dataclass(kw_only=True, eq=False)
@@ -28,7 +27,7 @@ class RFMN(MinMaxClassifier, tag="rfmn"):
         network = _ReflexNetwork(data.X, growth)
         network.partial_fit(np.arange(len(data)), data.y)
         if self.unlabelled_boxes == "keep":
-            keep_unlabelled(network, data)
+            network.label_the_rest(int(data.class_counts().argmax()))
         return network
 
     def _shortfalls(self, X: Floats) -> Floats:

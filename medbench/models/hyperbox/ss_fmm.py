@@ -7,9 +7,8 @@ import numpy as np
 
 from medbench.core.options import InnerShare
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.models.hyperbox.boxes import Form, grown_size, laid_out
-from medbench.models.hyperbox.closeness import Beta, closeness
-from medbench.models.hyperbox.min_max import MinMaxClassifier
+from medbench.models.hyperbox.boxes import Form, closeness, grown_size, laid_out
+from medbench.models.hyperbox.min_max import Beta, MinMaxClassifier
 from medbench.models.hyperbox.network import Growth, Network
 
 

@@ -1,6 +1,7 @@
 """The paper's claims, tested on the stand-in."""
 
 from collections.abc import Callable
+from functools import partial
 
 from medbench.papers.claims import ClaimResult, all_of, faster, is_above, leads
 from medbench.papers.l1l2_elm.shared_runs import (
@@ -14,16 +15,11 @@ from medbench.papers.l1l2_elm.shared_runs import (
 )
 from medbench.papers.lab import Lab
 
-Test = Callable[[Lab], ClaimResult]
 
-
-def _beats(rivals: tuple[str, ...], *metrics: str) -> Test:
-    def test(lab: Lab) -> ClaimResult:
-        cells, folds = methods(lab), cohort(lab, "folds")
-        others = [cells[name] for name in rivals]
-        return all_of(leads(folds, cells[PROPOSED], others, metric) for metric in metrics)
-
-    return test
+def _beats(rivals: tuple[str, ...], metrics: tuple[str, ...], lab: Lab) -> ClaimResult:
+    cells, folds = methods(lab), cohort(lab, "folds")
+    others = [cells[name] for name in rivals]
+    return all_of(leads(folds, cells[PROPOSED], others, metric) for metric in metrics)
 
 
 def _tests_fastest(lab: Lab) -> ClaimResult:
@@ -56,11 +52,11 @@ def _printed_setting_is_best(lab: Lab) -> ClaimResult:
 
 
 BEATS_SVM = f"{PROPOSED} is more accurate than the SVM"
-CLAIMS = {
-    f"{PROPOSED} is more accurate than classic ELM": _beats(("ELM",), "accuracy"),
-    BEATS_SVM: _beats(("SVM",), "accuracy"),
-    f"{PROPOSED} leads in sensitivity and specificity": _beats(
-        RIVALS, "sensitivity", "specificity"
+CLAIMS: dict[str, Callable[[Lab], ClaimResult]] = {
+    f"{PROPOSED} is more accurate than classic ELM": partial(_beats, ("ELM",), ("accuracy",)),
+    BEATS_SVM: partial(_beats, ("SVM",), ("accuracy",)),
+    f"{PROPOSED} leads in sensitivity and specificity": partial(
+        _beats, RIVALS, ("sensitivity", "specificity")
     ),
     f"{PROPOSED} tests fastest": _tests_fastest,
     f"{PROPOSED} trains slowest": _trains_slowest,

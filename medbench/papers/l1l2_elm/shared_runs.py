@@ -5,7 +5,7 @@ from typing import cast
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.papers.lab import Lab, Quick
-from medbench.papers.printed_values import printed_values
+from medbench.papers.reproduced_values import printed_values
 
 PRINTED = printed_values("l1l2_elm")
 DATA = "lidc_outlines"

@@ -1,6 +1,9 @@
 """FS-FE feature reduction and the NL-DQN classifier, for stroke risk."""
 
+from functools import partial
+
 from medbench.papers.nl_dqn import classifiers, data, reducers
+from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL
 from medbench.papers.paper import Paper
 
 PAPER = Paper(
@@ -11,9 +14,9 @@ PAPER = Paper(
         "table1": data.table1,
         "table2": data.table2,
         "figure3": classifiers.figure3,
-        "figure4": reducers.figure4,
-        "figure5": reducers.figure5,
-        "figure6": reducers.figure6,
+        "figure4": partial(reducers.by_classifier, 4, ACCURACY, inflation=True),
+        "figure5": partial(reducers.by_classifier, 5, PRECISION),
+        "figure6": partial(reducers.by_classifier, 6, RECALL),
         "table3": reducers.table3,
         "table4": reducers.table4,
         "table5": classifiers.table5,
@@ -30,14 +33,16 @@ PAPER = Paper(
         " and is not counted.",
     ),
     claims={
-        reducers.LEADS: reducers.leads_on_ionosphere,
+        reducers.LEADS: partial(reducers.fs_fe_leads, "ionosphere"),
         "FS-FE leads on ionosphere if all reducers see the test rows (leaky)": (
-            reducers.leads_when_leaky
+            partial(reducers.fs_fe_leads, "ionosphere", leaky=True)
         ),
         "NL-DQN leads on the four UCI sets, the DQNs on wdbc aside": classifiers.leads_on_uci,
     },
     stand_in_claims={
-        "FS-FE leads under every classifier on stroke data": reducers.leads_on_stroke,
+        "FS-FE leads under every classifier on stroke data": partial(
+            reducers.fs_fe_leads, "stroke_reducers"
+        ),
         "FS-FE is above 80% on stroke data": reducers.is_above_80,
         "NL-DQN leads on stroke data": classifiers.leads_on_stroke,
     },

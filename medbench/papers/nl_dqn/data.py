@@ -3,8 +3,7 @@
 from medbench.data.catalogue import CATALOGUE
 from medbench.papers.lab import Lab
 from medbench.papers.paper import PaperTable
-from medbench.papers.printed_values import printed_values
-from medbench.papers.reproduced_values import Value
+from medbench.papers.reproduced_values import Value, printed_values, size_values
 
 PRINTED = printed_values("nl_dqn")
 STAND_INS = ("stroke_ist", "stroke_carotid")
@@ -23,11 +22,7 @@ def table1(lab: Lab) -> PaperTable:
         rows, stand_in = dataset.samples, name in STAND_INS
         printed = PRINTED["sizes"].get("stroke" if stand_in else name, {})
         sizes = {"rows": len(rows), "features": len(rows.columns), "classes": rows.n_classes}
-        for measure, size in sizes.items():
-            keys, stated = {"data": name, "measure": measure}, printed.get(measure, "lost")
-            values.append(
-                Value(keys, size, printed=stated, stand_in=stand_in, aside="dataset size")
-            )
+        values += size_values(name, sizes, printed, stand_in=stand_in)
     return PaperTable(f"Table 1. The datasets' full sizes. {STAND_IN_CAVEAT}", values)
 
 

@@ -99,7 +99,9 @@ def _inflation(cohort: CohortResult, axes: Axes) -> Iterator[Value]:
             yield Value(keys | {"measure": "accuracy (points)"}, *in_percent(gap))
 
 
-def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False) -> PaperFigure:
+def by_classifier(
+    number: int, measure: Measure, lab: Lab, *, inflation: bool = False
+) -> PaperFigure:
     cohort, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
     printed = PRINTED[f"figure{number}"]
     figure, axes = panels(3 if inflation else 2, legend=REDUCERS, lines=False)
@@ -124,18 +126,6 @@ def _figure(lab: Lab, number: int, measure: Measure, *, inflation: bool = False)
         " labels. Black dashes are the paper's values, printed or implied by its gains."
     )
     return PaperFigure(caption, figure, values)
-
-
-def figure4(lab: Lab) -> PaperFigure:
-    return _figure(lab, 4, ACCURACY, inflation=True)
-
-
-def figure5(lab: Lab) -> PaperFigure:
-    return _figure(lab, 5, PRECISION)
-
-
-def figure6(lab: Lab) -> PaperFigure:
-    return _figure(lab, 6, RECALL)
 
 
 def table3(lab: Lab) -> PaperTable:
@@ -171,24 +161,12 @@ def table4(lab: Lab) -> PaperTable:
     return PaperTable(f"{caption} {STAND_IN_CAVEAT}", values)
 
 
-def _leads(lab: Lab, spec: str, *, leaky: bool = False) -> ClaimResult:
+def fs_fe_leads(spec: str, lab: Lab, *, leaky: bool = False) -> ClaimResult:
     return all_of(
         _contest(cohort, classifier, leaky=leaky).own_method_leads()
         for cohort in lab.run(spec, BRIEF).values()
         for classifier in CLASSIFIERS
     )
-
-
-def leads_on_ionosphere(lab: Lab) -> ClaimResult:
-    return _leads(lab, "ionosphere")
-
-
-def leads_when_leaky(lab: Lab) -> ClaimResult:
-    return _leads(lab, "ionosphere", leaky=True)
-
-
-def leads_on_stroke(lab: Lab) -> ClaimResult:
-    return _leads(lab, "stroke_reducers")
 
 
 def is_above_80(lab: Lab) -> ClaimResult:
@@ -208,7 +186,7 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
         LEADS,
         f"{', '.join(f'{x.printed}%' for x in own)} precision under {', '.join(CLASSIFIERS)}",
         ", ".join(f"{x.ours:.1f}%" for x in own),
-        leads_on_ionosphere(lab).status,
+        fs_fe_leads("ionosphere", lab).status,
     )
     caption = "Figure 5 as a table: weighted precision (%), with reducers fitted inside each fold."
     return Summary(main_table(caption, shown, ("classifier",), ("method",)), headline)

@@ -3,10 +3,10 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from math import isqrt, prod
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import FitError
@@ -33,17 +33,12 @@ class ImageReducer(Reducer):
     def _features(self) -> Columns:
         """The columns that `_transform` will give."""
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        columns: Columns | None = None,
-    ) -> Self:
+    def _samples(
+        self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None, columns: Columns | None
+    ) -> tuple[Samples, NDArray[Any]]:
         if columns is None and (shape := _stack_shape(X)):
             columns = replace(numbered_columns(prod(shape), "pixel"), image_shape=shape)
-        return super().fit(X, y, groups=groups, columns=columns)
+        return super()._samples(X, y, groups, columns)
 
     def transform(self, X: ArrayLike) -> Any:
         self._check_fitted()

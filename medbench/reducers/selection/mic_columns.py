@@ -9,9 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from medbench.core.arrays import Ints
+from medbench.core.arrays import CACHED_CELLS, Ints
 
-_CACHED_CELLS = 60_000
 _LARGEST_TABLE = 100_000
 
 
@@ -32,7 +31,7 @@ def column_gains(before: Ints, most_columns: int, n_log_n: Ints) -> Ints:
     start = 0
     while most_columns > 2 and start < edges:
         # The widest block of ends whose costs stay in the cache.
-        stop = max(int(start / 2 + np.sqrt(start**2 / 4 + _CACHED_CELLS / count)), start + 1)
+        stop = max(int(start / 2 + np.sqrt(start**2 / 4 + CACHED_CELLS / count)), start + 1)
         costs = cost(slice(stop), slice(start, stop))
         sums = np.empty_like(costs)
         for fewer, more in pairwise(least):

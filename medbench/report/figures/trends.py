@@ -1,10 +1,10 @@
-"""How results move: with a swept option, the share of labels, the iteration and the split."""
+"""Plots of results against a swept option, the share of labels, iteration, split and time."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -13,6 +13,7 @@ from medbench.core.options import Options
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import (
     COLOURS,
+    GREY,
     MAX_SERIES,
     list_panel,
     panels,
@@ -114,3 +115,31 @@ def feature_stability(cohort: CohortResult) -> Iterator[Figure]:
             f"The features that {title} chose most often, of {len(result.selected):,} ever chosen."
         )
         yield Figure(f"features{number}", caption, figure)
+
+
+def against_time(cohort: CohortResult) -> Iterator[Figure]:
+    if len(cells := cohort.ranked) < 2:
+        return
+    seconds = np.array([cell.mean("train_seconds") for cell in cells])
+    values = 100 * np.array([cohort.value(cell) for cell in cells])
+    figure, (axes,) = panels(height=2.0, legend=[x.label for x in cells[:MAX_SERIES]], lines=False)
+    axes.plot(seconds[MAX_SERIES:], values[MAX_SERIES:], ".", color=GREY)
+    for index in range(min(len(cells), MAX_SERIES)):
+        estimate, look = cells[index].estimate(cohort.metric), series_style(index)
+        axes.vlines(seconds[index], 100 * estimate.lo, 100 * estimate.hi, look["color"], lw=0.8)
+        axes.plot(seconds[index], values[index], **look, markersize=6)
+    axes.set_xscale("log")
+    axes.set_xlim(seconds.min() / 2.5, seconds.max() * 2.5)
+    axes.xaxis.set_major_locator(
+        LogLocator(subs=(1, 3) if seconds.max() < 50 * seconds.min() else (1,))
+    )
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+    axes.margins(y=0.12)
+    axes.set(
+        xlabel="Training seconds a split", ylabel=f"{metric_name(cohort.metric, capital=True)} (%)"
+    )
+    caption = "Performance, with 95% intervals, against the time to reduce, tune and fit."
+    if len(cells) > MAX_SERIES:
+        caption += " Grey dots are the other cells."
+    yield Figure("time", caption, figure)

@@ -10,15 +10,20 @@ from medbench.report.blocks import Block
 from medbench.report.wording import printable
 
 
-def render_html(blocks: Sequence[Block], title: str) -> str:
-    environment = Environment(
-        loader=PackageLoader("medbench.report"),
+def templates(package: str) -> Environment:
+    """A package's HTML templates, which escape markup and control characters in any text."""
+    return Environment(
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if isinstance(value, str) else value,
+        finalize=lambda x: printable(x) if isinstance(x, str) and not hasattr(x, "__html__") else x,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def render_html(blocks: Sequence[Block], title: str) -> str:
+    environment = templates("medbench.report")
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     runs = [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
     return environment.get_template("report.html").render(title=title, runs=runs)

@@ -52,7 +52,7 @@ def importance_text(cohort: CohortResult) -> Iterator[Block]:
 
 @section(71, only="report")
 def importance_picture(cohort: CohortResult) -> Iterator[Figure]:
-    from medbench.report.figures.importance_plot import importance_figure
+    from medbench.report.figures.forests import importance_figure
 
     if cohort.importance is not None and cohort.importance.falls:
         yield importance_figure(cohort.importance, cohort.metric)

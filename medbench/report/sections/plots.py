@@ -10,20 +10,20 @@ from medbench.report.document import section
 
 @section(40, only="report")
 def discrimination_plots(cohort: CohortResult) -> Iterator[Block | Figure]:
-    from medbench.report.figures import discrimination, standing
+    from medbench.report.figures import discrimination, forests
 
     if not cohort.record.error:
         yield Heading("Discrimination")
-        yield from standing.forest(cohort)
+        yield from forests.forest(cohort)
         yield from discrimination.roc_and_precision(cohort)
         yield from discrimination.confusion_matrices(cohort)
 
 
 @section(80, only="report")
 def about_the_fits(cohort: CohortResult) -> Iterator[Block | Figure]:
-    from medbench.report.figures import box_plane, standing, trends
+    from medbench.report.figures import box_plane, trends
 
-    drawers = (trends.feature_stability, trends.sweeps, trends.convergence, standing.against_time)
+    drawers = (trends.feature_stability, trends.sweeps, trends.convergence, trends.against_time)
     if figures := [figure for draw in drawers for figure in draw(cohort)]:
         yield Heading("The fits")
         yield from figures
@@ -32,7 +32,7 @@ def about_the_fits(cohort: CohortResult) -> Iterator[Block | Figure]:
 
 @section(20, "closing", only="report")
 def critical_difference(analysis: Analysis) -> Iterator[Figure]:
-    from medbench.report.figures import standing
+    from medbench.report.figures import forests
 
     if analysis.across:
-        yield from standing.critical_difference(analysis.across)
+        yield from forests.critical_difference(analysis.across)

@@ -47,7 +47,7 @@ def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
 
 @section(61, only="report")
 def subgroup_figure(cohort: CohortResult) -> Iterator[Figure]:
-    from medbench.report.figures.subgroup_forest import subgroup_forest
+    from medbench.report.figures.forests import subgroup_forest
 
     parts = _breakdowns(cohort)
     if any(level.is_large_enough for part in parts for level in part.levels):

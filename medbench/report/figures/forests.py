@@ -1,26 +1,25 @@
-"""How the cells stand: the forest plot, accuracy against time, and ranks across datasets."""
+"""Forest plots: of the cells, their ranks across datasets, subgroups and importances."""
 
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.importance import Importance
 from medbench.analysis.runs import Across
+from medbench.analysis.subgroups import Breakdown
 from medbench.analysis.verdicts import chance_level
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
-    MAX_SERIES,
     forest_panel,
     mark,
-    panels,
-    series_style,
 )
 from medbench.report.wording import metric_name
+from medbench.stats.evaluation import Estimate
 
-_MAX_LINES = 40
+_MAX_LINES, _MAX_FEATURES = 40, 20
 
 
 def _of_the_best(shown: int, total: int) -> str:
@@ -43,34 +42,6 @@ def forest(cohort: CohortResult) -> Iterator[Figure]:
     yield Figure("forest", caption + _of_the_best(_MAX_LINES, len(cohort.ranked)), figure)
 
 
-def against_time(cohort: CohortResult) -> Iterator[Figure]:
-    if len(cells := cohort.ranked) < 2:
-        return
-    seconds = np.array([cell.mean("train_seconds") for cell in cells])
-    values = 100 * np.array([cohort.value(cell) for cell in cells])
-    figure, (axes,) = panels(height=2.0, legend=[x.label for x in cells[:MAX_SERIES]], lines=False)
-    axes.plot(seconds[MAX_SERIES:], values[MAX_SERIES:], ".", color=GREY)
-    for index in range(min(len(cells), MAX_SERIES)):
-        estimate, look = cells[index].estimate(cohort.metric), series_style(index)
-        axes.vlines(seconds[index], 100 * estimate.lo, 100 * estimate.hi, look["color"], lw=0.8)
-        axes.plot(seconds[index], values[index], **look, markersize=6)
-    axes.set_xscale("log")
-    axes.set_xlim(seconds.min() / 2.5, seconds.max() * 2.5)
-    axes.xaxis.set_major_locator(
-        LogLocator(subs=(1, 3) if seconds.max() < 50 * seconds.min() else (1,))
-    )
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
-    axes.margins(y=0.12)
-    axes.set(
-        xlabel="Training seconds a split", ylabel=f"{metric_name(cohort.metric, capital=True)} (%)"
-    )
-    caption = "Performance, with 95% intervals, against the time to reduce, tune and fit."
-    if len(cells) > MAX_SERIES:
-        caption += " Grey dots are the other cells."
-    yield Figure("time", caption, figure)
-
-
 def critical_difference(across: Across) -> Iterator[Figure]:
     if (test := across.friedman) is None:
         return
@@ -86,3 +57,28 @@ def critical_difference(across: Across) -> Iterator[Figure]:
     )
     caption += _of_the_best(len(order), len(across.labels))
     yield Figure("critical_difference", caption, figure)
+
+
+def subgroup_forest(label: str, metric: str, overall: Estimate, parts: list[Breakdown]) -> Figure:
+    levels = [(f"{x.variable}: {y.name}", y.estimate(metric)) for x in parts for y in x.levels]
+    value, _, low, high = 100 * np.array([overall, *(estimate for _, estimate in levels)]).T
+    figure, axes = forest_panel(["All", *(name for name, _ in levels)], value, low, high)
+    mark(axes, value[0])
+    by_line = axes.get_yaxis_transform()
+    for row in np.flatnonzero(np.isnan(value)).tolist():
+        axes.text(0.01, row, "too few events", transform=by_line, va="center", color=GREY)
+    name = metric_name(metric, capital=True)
+    axes.set_xlabel(f"{name} (%)")
+    return Figure("subgroups", f"{name} of {label} in each subgroup, with 95% intervals.", figure)
+
+
+def importance_figure(importance: Importance, metric: str) -> Figure:
+    names = list(importance.falls)[:_MAX_FEATURES]
+    fall, low, high = 100 * np.array([importance.falls[name][:3] for name in names]).T
+    figure, axes = forest_panel(names, fall, low, high)
+    mark(axes, 0)
+    axes.set_xlabel(f"Fall in {metric_name(metric)} when shuffled (points)")
+    caption = "Permutation importance on held-out rows, with 95% intervals."
+    if len(names) < len(importance.falls):
+        caption += f" These are the first {len(names)}; importance.csv has {len(importance.falls)}."
+    return Figure("importance", caption, figure)
