@@ -50,8 +50,8 @@ def predict(
     group: Group = None,
 ) -> None:
     """Apply a saved model to new rows."""
+    from medbench.report.ledger import write_own_file
     from medbench.report.renderers.terminal import say
-    from medbench.report.single_file import write_own_file
     from medbench.workflow.predicting import apply_model
 
     table, findings = apply_model(file, data, group=group, **keys)

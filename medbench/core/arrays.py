@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between layers."""
+"""Names for the kinds of array that pass between layers, and a few functions of them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +14,7 @@ Texts = NDArray[np.str_]
 BLOCK_CELLS = 2_000_000
 # A block of this many values stays in the processor's cache through several passes.
 CACHED_CELLS = 60_000
+_EXACT_LOG_ODDS = 20.0
 
 
 def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
@@ -43,3 +44,14 @@ def softmax(scores: Floats) -> Floats:
     shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares
+
+
+def posterior(log_joint: Floats) -> Floats:
+    """The softmax of each row, to within 2e-9 a class.
+
+    Past log odds of 37 a probability rounds to 1, and such rows would tie in an AUC. So log
+    odds beyond 20 grow only by their logarithm.
+    """
+    behind = log_joint.max(axis=1, keepdims=True) - log_joint
+    near = np.minimum(behind, _EXACT_LOG_ODDS)
+    return softmax(-near - np.log1p(behind - near))

@@ -10,7 +10,6 @@ from medbench.core.outcome import Outcome
 from medbench.core.state import Saved
 from medbench.data.checksums import Checksums
 from medbench.data.participants import Participants
-from medbench.records.frozen import FrozenModel
 from medbench.spec.experiment import CV, ModelEntry, ReducerEntry
 from medbench.stats.aggregation import Aggregate
 
@@ -90,6 +89,22 @@ class DataSummary(Saved, tag="data_summary"):
         return Checksums(
             tables=(self.source_checksum,), rows=self.checksum, columns=self.fingerprints
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrozenModel(Saved, tag="frozen_model"):
+    """What the report of a validation says about the saved model that it tested."""
+
+    file: str
+    sha256: str
+    # The version of medbench that fitted it, and to what.
+    version: str
+    dataset: str
+    n_rows: int
+    chosen: Options
+    recalibrated_on: str | None
+    # The model counts its training rows' classes, so the majority baseline is training's.
+    knows_classes: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,7 +9,7 @@ from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
-from medbench.reducers.image.pixels import without_area
+from medbench.reducers.image.area import without_area
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
 from medbench.reducers.scale import Scale

@@ -1,4 +1,4 @@
-"""Puts exports in a folder without ever replacing or deleting a file that is not medbench's."""
+"""Writes output files without ever replacing or deleting a file that is not medbench's."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -61,3 +61,28 @@ def export(ledger: Ledger, files: Mapping[str, bytes], *, prune: bool = True) ->
             " right and run again."
         ) from None
     ledger.set_exports(written if prune else written | others)
+
+
+class _LedgerBeside:
+    """A hidden file beside the output holds its checksum, since a CSV has no place for one."""
+
+    def __init__(self, path: Path) -> None:
+        self.folder, self._name = path.parent, path.name
+        self._path = path.with_name(f".{path.name}.medbench")
+
+    def exports(self) -> set[tuple[str, str]]:
+        text = self._path.read_text("ascii", "replace") if self._path.is_file() else ""
+        return {(self._name, checksum) for checksum in text.split()}
+
+    def set_exports(self, exports: Iterable[tuple[str, str]]) -> None:
+        write_atomically(self._path, "".join(f"{x}\n" for _, x in sorted(exports)).encode())
+
+
+def write_own_file(path: Path, content: bytes) -> None:
+    path = path.resolve()
+    if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+        return
+    ledger = _LedgerBeside(path)
+    check_writable(ledger, [path.name])
+    write_atomically(path, content)
+    ledger.set_exports([(path.name, checksum(content))])

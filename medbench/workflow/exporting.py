@@ -6,7 +6,7 @@ from pathlib import Path
 from medbench.core.errors import MedbenchError
 from medbench.core.findings import Finding
 from medbench.explaining.calculator import calculator
-from medbench.report.single_file import write_own_file
+from medbench.report.ledger import write_own_file
 from medbench.storage.saved_model import load_model
 
 

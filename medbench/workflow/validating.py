@@ -19,8 +19,7 @@ from medbench.engine.cohort_record import describe_cohort
 from medbench.engine.schemes import one_test_set
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
-from medbench.records.frozen import FrozenModel
-from medbench.records.run import Cell, Cohort, Run
+from medbench.records.run import Cell, Cohort, FrozenModel, Run
 from medbench.report.ledger import checksum
 from medbench.spec.experiment import CV
 from medbench.spec.record import entry_record, redacted

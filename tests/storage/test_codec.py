@@ -10,11 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import medbench
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, posterior
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.errors import MedbenchError
 from medbench.core.state import Saved, fitted
-from medbench.models.baselines.posterior import posterior
 from medbench.storage import upgrades
 from medbench.storage.codec import FormatError, Tagged, decode, encode, parse, unpack
 from tests.frames import cohort, entry

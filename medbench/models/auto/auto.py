@@ -17,7 +17,7 @@ from typing import Annotated
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.arrays import Floats, Ints, posterior, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.options import Options
@@ -27,7 +27,6 @@ from medbench.models.auto.basis import flag_values
 from medbench.models.auto.bumps import bump_values
 from medbench.models.auto.knots import Interpolator
 from medbench.models.auto.two_stages import train
-from medbench.models.baselines.posterior import posterior
 
 
 @dataclass(kw_only=True, eq=False)

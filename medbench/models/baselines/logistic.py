@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, posterior
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.equation import Equation, LinearForm, term_names
 from medbench.core.errors import FitError
@@ -20,7 +20,6 @@ from medbench.core.state import fitted
 from medbench.models.baselines.evidence import likeliest_cost
 from medbench.models.baselines.likelihood import maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
-from medbench.models.baselines.posterior import posterior
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
 _MAX_AXES = 1_500

@@ -5,13 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, posterior, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
 from medbench.core.options import Positive
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
-from medbench.models.baselines.posterior import posterior
 
 
 @dataclass(kw_only=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Le
 
-from medbench.core.arrays import Floats, Texts
+from medbench.core.arrays import Floats, Texts, posterior
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.equation import LinearForm
 from medbench.core.method import Needs
@@ -14,7 +14,6 @@ from medbench.core.options import Count, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.state import fitted
-from medbench.models.baselines.posterior import posterior
 from medbench.models.lasso.path import Path, solve
 
 _FOLDS = 5

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
-from medbench.records.frozen import FrozenModel
-from medbench.records.run import Cell
+from medbench.records.run import Cell, FrozenModel
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
 from medbench.report.idle_options import idle_options

@@ -24,7 +24,6 @@ from medbench.models.elm.kernel.landmarks import (
     Landmarks,
     landmark_count,
 )
-from medbench.models.elm.kernel.machine import KernelMachine
 from medbench.models.elm.kernel.parameter_choice import (
     GAMMAS,
     PILOT_ROWS,
@@ -33,7 +32,7 @@ from medbench.models.elm.kernel.parameter_choice import (
     sample_rows,
     typical,
 )
-from medbench.models.elm.kernel.solve import Solver, kernel_ridge, min_ridge
+from medbench.models.elm.kernel.solve import KernelMachine, Solver, kernel_ridge, min_ridge
 
 # Each kernel's distances or inner products among some rows.
 Bases = Callable[[Kernel], Floats]

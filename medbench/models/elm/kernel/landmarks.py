@@ -15,7 +15,7 @@ from medbench.core.kernels import KernelFunction
 from medbench.core.options import Count
 from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
-from medbench.models.elm.kernel.machine import KernelMachine
+from medbench.models.elm.kernel.solve import KernelMachine
 
 Landmarks = Annotated[
     Count | Literal["auto", "all"],

@@ -1,13 +1,16 @@
-"""Solves stacks of penalised systems, so that a whole swarm takes one call."""
+"""Kernel ridge regression, solved for stacks of systems so that a whole swarm takes one call."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 import scipy
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, row_blocks
 from medbench.core.errors import FitError
+from medbench.core.kernels import KernelFunction
 from medbench.core.linalg import cholesky_solve
+from medbench.core.state import Saved
 
 Solver = Literal["cholesky", "inverse"]
 
@@ -111,3 +114,18 @@ def kernel_ridge(
     sums = solved.sum(axis=1, keepdims=True)
     c = sums[..., :-1] / sums[..., -1:]
     return solved[..., :-1] - solved[..., -1:] * c, c
+
+
+@dataclass(frozen=True, eq=False)
+class KernelMachine(Saved, tag="kernel_machine"):
+    """The fitted kernel model, k(x, rows)·A + intercept."""
+
+    function: KernelFunction
+    rows: Annotated[Floats, "rows × features"]
+    coefficients: Annotated[Floats, "rows × classes"]
+    intercept: Annotated[Floats, "classes"]
+
+    def __call__(self, X: Floats) -> Floats:
+        blocks = row_blocks(len(X), len(self.rows))
+        sums = [self.function(X[block], self.rows) @ self.coefficients for block in blocks]
+        return np.vstack(sums) + self.intercept
