@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claims import ClaimResult, all_of, faster, leads, log_time_ratios
+from medbench.papers.claim_tests import ClaimResult, all_of, faster, leads, log_time_ratios
 from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary

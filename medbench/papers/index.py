@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
-from medbench.papers.claims import ClaimResult
+from medbench.papers.claim_tests import ClaimResult
 from medbench.papers.paper import Summary
 from medbench.papers.reproduced_values import COUNTED, Counted, Value
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from medbench.papers.claims import ClaimResult
+from medbench.papers.claim_tests import ClaimResult
 from medbench.papers.lab import Lab
 from medbench.papers.reproduced_values import Value
 

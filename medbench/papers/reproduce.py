@@ -21,12 +21,14 @@ from medbench.report.ledger import export
 from medbench.workflow.compute import Progress
 
 KEYS = ("elm_vs_bp", "mss_fmm", "l1l2_elm", "pso_kelm", "nl_dqn", "beyond")
+# The bare names belong to the models' own files.
+_MODULES = {"mss_fmm": "mss_fmm_paper", "pso_kelm": "pso_kelm_paper"}
 
 T = TypeVar("T")
 
 
 def load_paper(key: str) -> Paper:
-    paper: Paper = import_module(f"medbench.papers.{key}").PAPER
+    paper: Paper = import_module(f"medbench.papers.{_MODULES.get(key, key)}").PAPER
     return paper
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import linear_model
 
+from medbench.models.elm.sparse.dual_newton import _best_length, soft_threshold
 from medbench.models.elm.sparse.elastic_net import ElasticNet
-from medbench.models.elm.sparse.newton import _best_length, soft_threshold
 
 seeds = st.integers(0, 10_000)
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from medbench.papers.index import Index
-from medbench.papers.mss_fmm import PAPER
+from medbench.papers.mss_fmm_paper import PAPER
 from medbench.papers.reproduce import reproduce_papers
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
-from medbench.papers.claims import ClaimResult, all_of
+from medbench.papers.claim_tests import ClaimResult, all_of
 from medbench.papers.index import counted_values
 from medbench.papers.reproduced_values import Reason, Value
 

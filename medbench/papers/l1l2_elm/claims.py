@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from medbench.papers.claims import ClaimResult, all_of, faster, is_above, leads
+from medbench.papers.claim_tests import ClaimResult, all_of, faster, is_above, leads
 from medbench.papers.l1l2_elm.shared_runs import (
     DATA,
     PRINTED,

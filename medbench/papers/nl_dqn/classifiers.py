@@ -3,7 +3,7 @@
 import numpy as np
 
 from medbench.models.dqn.losses import Loss, loss_values
-from medbench.papers.claims import ClaimResult, all_of
+from medbench.papers.claim_tests import ClaimResult, all_of
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.nl_dqn.contest import ACCURACY, Contest
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT

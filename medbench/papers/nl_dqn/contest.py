@@ -9,7 +9,7 @@ import numpy as np
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
-from medbench.papers.claims import ClaimResult, leads
+from medbench.papers.claim_tests import ClaimResult, leads
 from medbench.papers.nl_dqn.data import STAND_INS
 from medbench.papers.reproduced_values import Value, in_percent, one_test_row
 from medbench.stats.comparison import compare, compare_by

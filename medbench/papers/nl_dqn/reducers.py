@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claims import ClaimResult, all_of, is_above
+from medbench.papers.claim_tests import ClaimResult, all_of, is_above
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure

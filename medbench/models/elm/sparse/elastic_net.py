@@ -8,7 +8,7 @@ next working set.
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.models.elm.sparse.newton import dual_newton, soft_threshold
+from medbench.models.elm.sparse.dual_newton import dual_newton, soft_threshold
 
 _MIN_NEWCOMERS = 64
 # A distant l1 is reached in stages, each this share of the last.

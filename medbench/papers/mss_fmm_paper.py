@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claims import ClaimResult, all_of, leads
+from medbench.papers.claim_tests import ClaimResult, all_of, leads
 from medbench.papers.lab import Cohorts, Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary

@@ -10,7 +10,7 @@ from scipy.special import bdtr, chdtri
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
-from medbench.papers.claims import ClaimResult, Status, all_of, faster, leads
+from medbench.papers.claim_tests import ClaimResult, Status, all_of, faster, leads
 from medbench.papers.lab import Lab, Quick
 from medbench.papers.main_table import main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
