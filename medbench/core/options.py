@@ -1,7 +1,7 @@
 """Options are dataclass fields: `name: Annotated[type, bounds, "help text"] = default`."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import cache
 from numbers import Integral, Real
@@ -31,6 +31,24 @@ class Option:
     help: str
 
 
+@dataclass(frozen=True)
+class OnlyIf:
+    """Marks an option as in use only if another has this value or, by default, is switched on."""
+
+    switch: str
+    value: object = True
+
+    def holds(self, setting: object) -> bool:
+        return bool(setting) if self.value is True else setting == self.value
+
+
+class Unless(OnlyIf):
+    """Marks an option as in use unless another has this value."""
+
+    def holds(self, setting: object) -> bool:
+        return setting != self.value
+
+
 def options_of(declaration: Any) -> dict[str, Option]:
     """The fields that carry help text; only those can be set from a spec."""
     return _options_of(declaration)
@@ -47,6 +65,17 @@ def _options_of(declaration: Any) -> dict[str, Option]:
             default = None if field.default is MISSING else field.default
             options[field.name] = Option(hint, default, text)
     return options
+
+
+def idle_options(declaration: Any, settings: Mapping[str, Sequence[object]]) -> set[str]:
+    """The options that another one switches off, at each of the values that it is given."""
+    return {
+        name
+        for name, option in options_of(declaration).items()
+        for mark in get_args(option.annotation)
+        if isinstance(mark, OnlyIf) and mark.switch in settings
+        if not any(map(mark.holds, settings[mark.switch]))
+    }
 
 
 def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tuple[Any, Any]]:

@@ -9,7 +9,7 @@ from annotated_types import Gt, Le
 from medbench.core.arrays import Floats
 from medbench.core.linalg import EPSILON, RowSpan
 from medbench.core.method import Needs
-from medbench.core.options import Count
+from medbench.core.options import Count, OnlyIf
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.state import fitted
@@ -23,7 +23,9 @@ class PCA(Reducer, tag="pca"):
     needs = Needs(unlabelled=True)
 
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
-    variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
+    variance: Annotated[
+        float, Gt(0), Le(1), OnlyIf("k", None), "Share of the variance to keep."
+    ] = 0.95
 
     scale_: Scale = fitted()
     axes_: Annotated[Floats, "columns × features"] = fitted()

@@ -1,6 +1,7 @@
 """The methods paragraph, the verdict and the captions tell only what took place."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,9 @@ import pytest
 
 import medbench
 from medbench.analysis.runs import Analysis
-from medbench.core.options import options_of
+from medbench.core.options import OnlyIf, idle_options, options_of
 from medbench.report.figures.discrimination import confusion_matrices, roc_and_precision
 from medbench.report.figures.trends import feature_stability, sweeps
-from medbench.report.idle_options import _SWITCHES, idle_options
 from medbench.report.sections.methods import methods_sentences
 from medbench.spec.building import METHODS
 from medbench.spec.experiment import CV, Step
@@ -21,28 +21,37 @@ from tests.report.test_sentences import GOOD, methods
 
 
 @pytest.mark.parametrize(
-    ("step", "idle"),
+    ("name", "settings", "idle"),
     [
-        (Step("logistic", {"penalty": "none", "splines": []}), {"C", "knots"}),
-        (Step("logistic", {"penalty": "l2", "splines": ["age"]}), set()),
-        (Step("svm", {"kernel": "rbf"}), {"degree", "coef0"}),
-        (Step("svm", {"kernel": "rbf"}, tune={"kernel": ["rbf", "poly"]}), set()),
-        (Step("mine.Net", {"kernel": "linear"}), set()),
+        ("logistic", {"penalty": ["none"], "splines": [[]]}, {"C", "knots"}),
+        ("logistic", {"penalty": ["l2"], "splines": [["age"]]}, set()),
+        ("svm", {"kernel": ["rbf"]}, {"degree", "coef0"}),
+        ("pca", {"k": [5]}, {"variance"}),
+        ("pso_kelm", {"search": ["hyperparameters"]}, {"hidden", "activation", "init"}),
+        ("pso_elm", {"hidden": [5]}, set()),
     ],
 )
-def test_idle_options(step, idle):
-    assert idle_options(step) == idle
+def test_idle_options(name, settings, idle):
+    assert idle_options(METHODS[name], settings) == idle
 
 
-def test_each_switch_names_the_options_of_some_method():
-    for switch in _SWITCHES:
-        names = {switch.option, *switch.serves}
-        assert any(names <= set(options_of(method)) for method in METHODS.values()), switch
+def test_each_switch_is_an_option_of_some_method_that_carries_its_mark():
+    found = {}
+    for options in map(options_of, METHODS.values()):
+        for name, option in options.items():
+            for mark in get_args(option.annotation):
+                if isinstance(mark, OnlyIf):
+                    found[name, mark] = found.get((name, mark)) or mark.switch in options
+    assert found and all(found.values())
 
 
 def test_the_paragraph_omits_idle_options():
-    step = Step("svm", {"kernel": "rbf", "degree": 3})
-    assert methods(cell("m", margins(10), step=step))[0].endswith("; kernel = rbf).")
+    def sentence(name, options, **tune):
+        return methods(cell("m", margins(10), step=Step(name, options, tune)))[0]
+
+    assert sentence("svm", {"kernel": "rbf", "degree": 3}).endswith("; kernel = rbf).")
+    assert "degree = 3" in sentence("svm", {"degree": 3}, kernel=["rbf", "poly"])
+    assert "degree = 3" in sentence("mine.Net", {"kernel": "rbf", "degree": 3})
 
 
 @pytest.mark.parametrize(

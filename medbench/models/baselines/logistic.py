@@ -13,7 +13,7 @@ from medbench.core.equation import Equation, LinearForm, term_names
 from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
-from medbench.core.options import Options, Positive
+from medbench.core.options import OnlyIf, Options, Positive, Unless
 from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.splines import Spline, harrell_knots, spline_columns
 from medbench.core.state import fitted
@@ -35,6 +35,7 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
 
     C: Annotated[
         Positive | Literal["auto"],
+        Unless("penalty", "none"),
         "Weight of the loss against the penalty; smaller is smoother. `auto` picks it by the"
         " training rows' marginal likelihood.",
     ] = 1.0
@@ -44,7 +45,9 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     splines: Annotated[
         tuple[str, ...], "Numeric columns that get a restricted cubic spline; `*` is any text."
     ] = ()
-    knots: Annotated[int, Ge(3), Le(7), "Knots of each spline, at Harrell's quantiles."] = 4
+    knots: Annotated[
+        int, Ge(3), Le(7), OnlyIf("splines"), "Knots of each spline, at Harrell's quantiles."
+    ] = 4
 
     weights_: Annotated[Floats, "classes × features"] = fitted()
     intercept_: Annotated[Floats, "classes"] = fitted()

@@ -9,7 +9,7 @@ from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
 from medbench.core.method import Needs
-from medbench.core.options import Options
+from medbench.core.options import Options, Unless
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
 from medbench.stats.balancing import nearest_to_perfect
@@ -31,6 +31,7 @@ class Score(Classifier, tag="score"):
     lower: Annotated[bool, "A low value is positive."] = False
     cut: Annotated[
         float | Literal["auto", "median"],
+        Unless("risk", True),
         "For a marker, the value from which a row is called positive. `auto` takes the best on"
         " the training rows or, where all rows are tested, their median.",
     ] = "auto"

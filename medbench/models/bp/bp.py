@@ -13,7 +13,7 @@ from medbench.core.draws import uniform_draws
 from medbench.core.linalg import RowSpan
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import BelowOne, Count, NonNegative, Positive
+from medbench.core.options import BelowOne, Count, NonNegative, OnlyIf, Positive, Unless
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
 from medbench.core.state import fitted
@@ -34,13 +34,19 @@ class BP(Classifier, tag="bp"):
         Literal["adaptive", "momentum", "lm"],
         "Momentum with an adaptive or a fixed rate, or Levenberg-Marquardt.",
     ] = "adaptive"
-    rate: Annotated[Positive, "The learning rate, or its first value."] = 0.01
-    momentum: Annotated[BelowOne, "The share of the last step that is kept."] = 0.9
+    rate: Annotated[
+        Positive, Unless("optimizer", "lm"), "The learning rate, or its first value."
+    ] = 0.01
+    momentum: Annotated[
+        BelowOne, Unless("optimizer", "lm"), "The share of the last step that is kept."
+    ] = 0.9
     decay: Annotated[NonNegative, "Penalty on the squared weights."] = 0.0
     validation: Annotated[
         BelowOne, "Share of the training rows held out for early stopping; 0 turns it off."
     ] = 0.0
-    patience: Annotated[Count, "Epochs without a better validation error before stopping."] = 25
+    patience: Annotated[
+        Count, OnlyIf("validation"), "Epochs without a better validation error before stopping."
+    ] = 25
     row_span: Annotated[
         bool, "On wide data, train in the span of the rows: the same fit, far sooner."
     ] = True

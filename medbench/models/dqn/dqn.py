@@ -13,7 +13,7 @@ from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import BelowOne, Count, Options, Positive, Share
+from medbench.core.options import BelowOne, Count, OnlyIf, Options, Positive, Share
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
 from medbench.core.state import fitted
@@ -54,7 +54,12 @@ class DQN(Classifier, tag="dqn"):
     double: Double = False
     dueling: Dueling = False
     loss: LossOption = "mse"
-    n: Annotated[float, Ge(1e-6), "Shapes nloss: small ignores outliers, and large is Huber."] = 0.5
+    n: Annotated[
+        float,
+        Ge(1e-6),
+        OnlyIf("loss", "nloss"),
+        "Shapes nloss: small ignores outliers, and large is Huber.",
+    ] = 0.5
     reward: Annotated[
         Literal["plain", "balanced"],
         "A wrong guess costs 1, or (`balanced`) in proportion to the rarity of the row's class.",

@@ -10,7 +10,15 @@ from annotated_types import Ge, Le
 from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
 from medbench.core.method import Needs
-from medbench.core.options import Count, InnerShare, NonNegative, Options, Positive, Share
+from medbench.core.options import (
+    Count,
+    InnerShare,
+    NonNegative,
+    OnlyIf,
+    Options,
+    Positive,
+    Share,
+)
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.state import Saved, fitted
 from medbench.models.hyperbox.boxes import Bound, Boxes, Form, Membership
@@ -46,10 +54,16 @@ class MinMaxClassifier(Classifier, ABC):
         Grow, "A row may grow `any` box with room, or only the `best`, that of highest membership."
     ] = "any"
     prune: Pruning = "none"
-    min_confidence: Annotated[Share, "`prune: cf` drops the boxes below this."] = 0.25
-    validation: Annotated[InnerShare, "Share of labelled rows that `prune: cf` holds out."] = 0.3
-    population: Annotated[int, Ge(2), "Subsets of boxes in a generation of `prune: ga`."] = 64
-    generations: Annotated[Count, "Generations of `prune: ga`."] = 100
+    min_confidence: Annotated[
+        Share, OnlyIf("prune", "cf"), "`prune: cf` drops the boxes below this."
+    ] = 0.25
+    validation: Annotated[
+        InnerShare, OnlyIf("prune", "cf"), "Share of labelled rows that `prune: cf` holds out."
+    ] = 0.3
+    population: Annotated[
+        int, Ge(2), OnlyIf("prune", "ga"), "Subsets of boxes in a generation of `prune: ga`."
+    ] = 64
+    generations: Annotated[Count, OnlyIf("prune", "ga"), "Generations of `prune: ga`."] = 100
     levels: Annotated[int, Ge(2), Le(100), "Levels into which rules divide each column."] = 5
 
     form: ClassVar[Form]

@@ -8,7 +8,7 @@ from annotated_types import Gt, Le
 from medbench.core.arrays import Floats, Texts
 from medbench.core.errors import FitError
 from medbench.core.method import Needs
-from medbench.core.options import Count
+from medbench.core.options import Count, OnlyIf
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
@@ -25,7 +25,9 @@ class FSFE(MICOptions, Reducer, tag="fs_fe"):
     _needs_labels = True
 
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
-    variance: Annotated[float, Gt(0), Le(1), "Share of the variance to keep."] = 0.95
+    variance: Annotated[
+        float, Gt(0), Le(1), OnlyIf("k", None), "Share of the variance to keep."
+    ] = 0.95
 
     chain_: Chain = fitted()
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
+from medbench.core.options import idle_options
 from medbench.records.run import Cell, FrozenModel
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
-from medbench.report.idle_options import idle_options
 from medbench.report.wording import counted, in_words, metric_name
 from medbench.spec.building import METHODS, build_model, column_read_by
 from medbench.spec.entries import options_text, value_text
@@ -79,15 +79,18 @@ def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
     values: dict[str, dict[str, None]] = {}
     for entry in entries:
         step = entry.steps[index]
+        method = METHODS.get(step.name)
+        settings = {key: [value] for key, value in step.options.items()} | step.tune
+        # A plug-in's options are the user's own, so all of them are told.
+        idle = idle_options(method, settings) if method else ()
         stated = step.options | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
         for key, value in stated.items():
-            if value is not None and value_text(value) and key not in idle_options(step):
+            if value is not None and value_text(value) and key not in idle:
                 text = value_text(value)
                 if isinstance(value, tuple | list):
                     text = f"[{', '.join(map(value_text, value))}]"
                 values.setdefault(key, {})[text] = None
-    method = METHODS.get(step.name)
     summary = summary_of(method).partition(":")[0].rstrip(".") if method else step.name
     if step.draws:
         values["combinations tried"] = {f"{step.draws} at random": None}

@@ -10,7 +10,7 @@ from annotated_types import Ge, Le
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.method import Needs
-from medbench.core.options import Count
+from medbench.core.options import Count, OnlyIf
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved, fitted
 from medbench.models.baselines.c45.growth import Grower
@@ -28,7 +28,11 @@ class C45(ProbabilisticClassifier, tag="c45"):
 
     min_leaf: Annotated[Count, "Rows that at least two branches of a test must each get."] = 2
     confidence: Annotated[
-        float, Ge(1e-12), Le(0.5), "Level of the limit on a leaf's errors; smaller prunes more."
+        float,
+        Ge(1e-12),
+        Le(0.5),
+        OnlyIf("prune"),
+        "Level of the limit on a leaf's errors; smaller prunes more.",
     ] = 0.25
     prune: Annotated[bool, "Prune the grown tree."] = True
 

@@ -13,7 +13,7 @@ from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.classifier import Classifier
 from medbench.core.kernels import Kernel, kernel_base
 from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative, Options, Positive
+from medbench.core.options import Count, NonNegative, OnlyIf, Options, Positive, Unless
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import fitted
@@ -37,10 +37,13 @@ class SVM(Classifier, tag="svm"):
     kernel: Annotated[Kernel, "The similarity of two rows."] = "rbf"
     gamma: Annotated[
         Positive | Literal["scale", "auto"],
+        Unless("kernel", "linear"),
         "The kernel's γ; `scale` is 1/(columns × variance), and `auto` is 1/columns.",
     ] = "scale"
-    degree: Annotated[Count, "The power of the `poly` kernel."] = 3
-    coef0: Annotated[NonNegative, "The constant inside the `poly` kernel."] = 0.0
+    degree: Annotated[Count, OnlyIf("kernel", "poly"), "The power of the `poly` kernel."] = 3
+    coef0: Annotated[
+        NonNegative, OnlyIf("kernel", "poly"), "The constant inside the `poly` kernel."
+    ] = 0.0
     tol: Annotated[Positive, "The largest violation of the KKT conditions that is left."] = 1e-3
 
     similarity_: Similarity = fitted()

@@ -15,7 +15,7 @@ from medbench.core.grid_scores import separate_scores
 from medbench.core.kernels import Kernel, KernelFunction, kernel_base
 from medbench.core.memory import check_memory, fits_in_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative, Options, Positive
+from medbench.core.options import Count, NonNegative, OnlyIf, Options, Positive, Unless
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import fitted
@@ -60,10 +60,16 @@ class KELM(Classifier, tag="kelm"):
         Positive | Literal["auto"], "Inverse penalty; `auto` picks it by leave-one-out error."
     ] = "auto"
     gamma: Annotated[
-        Positive | Literal["auto"], "The kernel's γ; `auto` picks it by leave-one-out error."
+        Positive | Literal["auto"],
+        Unless("kernel", "linear"),
+        "The kernel's γ; `auto` picks it by leave-one-out error.",
     ] = "auto"
-    degree: Annotated[Count, "The power of the `poly` kernel, (γ·x·x′ + coef0)^degree."] = 3
-    coef0: Annotated[NonNegative, "The constant of the `poly` kernel."] = 1.0
+    degree: Annotated[
+        Count, OnlyIf("kernel", "poly"), "The power of the `poly` kernel, (γ·x·x′ + coef0)^degree."
+    ] = 3
+    coef0: Annotated[
+        NonNegative, OnlyIf("kernel", "poly"), "The constant of the `poly` kernel."
+    ] = 1.0
     intercept: Annotated[bool, "An unpenalised output bias."] = True
     solver: Annotated[Solver, "How the exact system is solved; the answers are equal."] = "cholesky"
     landmarks: Landmarks = "auto"

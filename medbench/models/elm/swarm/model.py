@@ -12,7 +12,7 @@ from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.classifier import Classifier
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
-from medbench.core.options import Count, InnerShare, NonNegative, Positive
+from medbench.core.options import Count, InnerShare, NonNegative, OnlyIf, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout
 from medbench.core.state import Saved, fitted
@@ -23,6 +23,8 @@ from medbench.models.elm.swarm.space import LayerSpace, SpanCoordinates
 
 # Particles are judged in batches whose working arrays stay in the processor's cache.
 _BATCH_CELLS = 250_000
+# `pso_elm` has no `search`, and always has the layer.
+_WITH_LAYER = OnlyIf("search", "input_weights")
 
 
 class Machine(Saved, ABC):
@@ -73,10 +75,12 @@ class Landscape(ABC):
 
 @dataclass(kw_only=True, eq=False)
 class SwarmClassifier(Classifier):
-    hidden: Annotated[Count, "Nodes of the layer whose weights a particle holds."] = 20
-    activation: Annotated[Activation, "The nodes' function."] = "sigmoid"
+    hidden: Annotated[Count, _WITH_LAYER, "Nodes of the layer whose weights a particle holds."] = 20
+    activation: Annotated[Activation, _WITH_LAYER, "The nodes' function."] = "sigmoid"
     init: Annotated[
-        Init, "`scaled` keeps nodes out of saturation; with `uniform` a particle is W itself."
+        Init,
+        _WITH_LAYER,
+        "`scaled` keeps nodes out of saturation; with `uniform` a particle is W itself.",
     ] = "scaled"
     particles: Annotated[Count, "The size of the swarm."] = 20
     iterations: Annotated[Count, "Moves of the swarm."] = 50
