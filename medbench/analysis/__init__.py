@@ -1,1 +1,1 @@
-"""From prediction sets to estimates, comparisons and verdicts."""
+"""Estimates, comparisons and verdicts, computed from prediction sets."""

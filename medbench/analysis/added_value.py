@@ -1,4 +1,4 @@
-"""What a cell adds to the reference: in discrimination, in the risks, and in net benefit."""
+"""A cell's added value over the reference: in discrimination, in the risks, and in net benefit."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from medbench.stats.curves import forecasts, net_benefit
 
 
 class AddedValue(NamedTuple):
-    """Each difference is the cell's less the reference's. Those of risks may be absent."""
+    """A cell's measures less the reference's. The differences in risks may be absent."""
 
     contrast: Contrast
     auc: Comparison

@@ -56,7 +56,7 @@ class CellResult:
         return replace(self.join(self.fits), n_terms=self._n_terms())
 
     def _n_terms(self) -> int | None:
-        """How many numbers each split estimates for an existing score; None for any other model."""
+        """The count of numbers that each split estimates for an existing score; else None."""
         model = self.cell.model
         searches = model.step.tune or isinstance(model.threshold, Threshold)
         if column_read_by(model) is None or searches or model.threshold == "youden":
@@ -71,7 +71,7 @@ class CellResult:
         return self.evaluation.estimate(measure) if self.ok else Estimate()
 
     def per_split(self, name: str) -> Floats:
-        """A time, `train_accuracy`, `n_features` or `model_size`."""
+        """Each split's value of a time, `train_accuracy`, `n_features` or `model_size`."""
         return np.array([getattr(fit, name) for fit in self.fits], float)
 
     def mean(self, name: str) -> float:

@@ -1,4 +1,4 @@
-"""Which cell leads, which it beats, and which beat chance, allowing for how many there are."""
+"""The leading cell, and its tests against rivals and chance, allowing for the number of cells."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from medbench.stats.multiplicity import JointErrors
 
 
 class Contrast(NamedTuple):
-    """One cell against another. The difference is `a` less `b`."""
+    """A comparison of two cells. The difference is `a` less `b`."""
 
     a: CellResult
     b: CellResult
@@ -46,7 +46,7 @@ class Contest:
 
     @cached_property
     def with_reference(self) -> list[Contrast]:
-        """The reference was chosen before the run, so Holm's adjustment is enough."""
+        """Each cell against the reference. That was fixed beforehand, so Holm is enough."""
         if (reference := self.reference) is None:
             return []
         others = [cell for cell in self.cells if cell is not reference]

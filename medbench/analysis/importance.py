@@ -1,4 +1,4 @@
-"""How much a cell's metric falls on held-out rows when one feature is shuffled."""
+"""Permutation importance: the fall in a metric on held-out rows when a feature is shuffled."""
 
 from dataclasses import dataclass
 

@@ -28,7 +28,7 @@ class Across(NamedTuple):
 
 
 class Analysis:
-    """Every cohort of a run. It needs `fetch` only while it is being built."""
+    """The results of every cohort of a run. It needs `fetch` only while it is being built."""
 
     def __init__(self, run: Run, fetch: Fetch) -> None:
         self.run = run
@@ -46,7 +46,7 @@ class Analysis:
 
     @cached_property
     def across(self) -> Across | None:
-        """An external test is no new dataset, and nor are the same patients under another name."""
+        """The cells' figures across datasets. External tests and repeated patients are left out."""
         distinct: list[CohortResult] = []
         repeated = []
         for cohort in (x for x in self.cohorts if x.internal is None and x.ranked):

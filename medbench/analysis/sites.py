@@ -1,4 +1,4 @@
-"""Whether a result holds within each site, and carries from one site to another."""
+"""Performance within each site, and its transfer from one site to another."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,7 +24,7 @@ def _sites(cohort: CohortResult) -> tuple[Texts, Ints]:
 
 
 def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
-    """Each site's own predictions. A site that was left out whole is a test set."""
+    """Evaluates each site's own predictions. A site that was left out whole is a test set."""
     names, site = _sites(cohort)
     predictions = cell.predictions
     if predictions.design.scheme == "sites":

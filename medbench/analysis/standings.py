@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 
 
 def standings(across: Across) -> list[Standing]:
-    """Best mean rank first."""
+    """Each cell's standing across datasets, best mean rank first."""
     values, labels = across.values.T, across.labels
     mean_ranks = midranks(-across.values.round(12)).mean(axis=0)
     rival = labels.index(across.reference) if across.reference else int(mean_ranks.argmin())

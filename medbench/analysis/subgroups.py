@@ -57,7 +57,7 @@ def subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Breakdown]:
 
 
 def breakdowns(cohort: CohortResult, cell: CellResult) -> list[Breakdown]:
-    """The subgroups, and then the sites if there are several."""
+    """A cell's results by each subgroup variable, and then by site if there are several."""
     sites = by_site(cohort, cell) if cohort.rows.sites is not None else {}
     by_sites = (
         [Breakdown("Site", [Level(*site) for site in sites.items()])] if len(sites) > 1 else []

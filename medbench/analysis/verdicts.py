@@ -1,4 +1,4 @@
-"""What a cohort's figures allow one to conclude."""
+"""The conclusions that a cohort's figures allow: against chance, and on an external test."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Baseline(NamedTuple):
 
 
 def chance_level(cohort: CohortResult, measure: str) -> float | None:
-    """What always naming one class scores, on the measures for which that is a fair bar."""
+    """The score of always naming one class, on the measures for which that is a fair bar."""
     truth = cohort.design.truth
     if truth.n_present < 2:
         return None

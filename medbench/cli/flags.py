@@ -27,7 +27,7 @@ Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {AS_T
 
 
 def by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[str, ...]]:
-    """From options such as `ward=ICU`. A value alone belongs to `otherwise`."""
+    """Parses options such as `ward=ICU`. A value alone belongs to `otherwise`."""
     values: dict[str, tuple[str, ...]] = {}
     for pair in pairs or ():
         if "=" not in pair and not otherwise:

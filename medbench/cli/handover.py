@@ -1,4 +1,4 @@
-"""What `explain` prints."""
+"""The terminal output of `explain`."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ _MAX_ROWS = 40
 
 
 def show_explained(explained: Explained) -> None:
-    """The page's first table if it is short, and its warnings."""
+    """Prints the page's first table if it is short, and its warnings."""
     first = next((x for x in explained.blocks if isinstance(x, Table)), None)
     for block in explained.blocks:
         if isinstance(block, Table) and block is first and len(block.rows) <= _MAX_ROWS:

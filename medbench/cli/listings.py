@@ -1,4 +1,4 @@
-"""What `list`, `show` and `fetch` print."""
+"""The terminal output of `list`, `show` and `fetch`."""
 
 import inspect
 from pathlib import Path
@@ -65,7 +65,7 @@ def show_entry(name: str) -> None:
 
 
 def fetch_datasets(names: list[str]) -> bool:
-    """Whether all are now at hand."""
+    """Downloads catalogue datasets, and returns whether all are now at hand."""
     for name in names:
         if name not in CATALOGUE:
             raise MedbenchError(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")

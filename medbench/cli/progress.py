@@ -12,7 +12,7 @@ from medbench.workflow.compute import Progress as Advance
 
 @contextmanager
 def progress_bar() -> Iterator[Advance]:
-    """Redrawn only between tasks, so that drawing never lands in a fit's time."""
+    """Shows a bar that is redrawn only between tasks, so that no fit's time includes drawing."""
     console = Console(stderr=True)
     columns = (TextColumn("Fitting"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, auto_refresh=False)

@@ -40,7 +40,7 @@ def extremes(X: Floats) -> tuple[Floats, Floats]:
 
 
 def softmax(scores: Floats) -> Floats:
-    """Each row as positive shares that sum to 1."""
+    """Turns each row of scores into positive shares that sum to 1."""
     shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares

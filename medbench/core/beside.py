@@ -51,7 +51,7 @@ def beside(folder: str | None) -> Iterator[None]:
 
 
 def _lies_in(module: ModuleType, roots: list[str]) -> bool:
-    """Directly, since a virtual environment further down holds ordinary packages."""
+    """Whether a module lies directly in a root. Deeper ones may be a virtual environment's."""
     known = getattr(module, "__dict__", {})
     paths = known.get("__path__") or [known.get("__file__") or ""]
     return any(str(Path(path).parent) in roots for path in paths)
@@ -65,7 +65,7 @@ def sources(dotted: str, folder: str) -> dict[str, bytes]:
 
 
 def receive_sources(folder: str, files: dict[str, bytes]) -> None:
-    """On a cluster's worker, which may lack the folder, or hold its modules from an earlier run."""
+    """Gives a cluster's worker the folder's files, in place of any from an earlier run."""
     with _LOCK:
         _modules.pop(folder, None)
         _copies[folder] = TemporaryDirectory(prefix="medbench-plugin-")

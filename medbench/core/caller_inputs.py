@@ -18,7 +18,7 @@ Names = NDArray[np.object_]
 
 
 def as_matrix(X: ArrayLike, *, missing: bool) -> Floats:
-    """Rows of numbers. A stack of images becomes one row an image."""
+    """Converts X to a matrix of numbers. A stack of images becomes one row an image."""
     if hasattr(X, "toarray"):
         raise FitError("X is sparse, and these methods take dense rows. Pass X.toarray().")
     array = _as_array(X)
@@ -47,7 +47,7 @@ def as_matrix(X: ArrayLike, *, missing: bool) -> Floats:
 
 
 def _as_array(values: Any) -> NDArray[Any]:
-    """With NaN for pandas' own missing value, which NumPy cannot compare or convert."""
+    """Converts to an array, with NaN for pandas' own missing value, which NumPy cannot use."""
     array = np.asarray(values)
     if array.dtype.hasobject and hasattr(values, "isna"):
         return np.where(np.asarray(values.isna()), np.nan, array)

@@ -36,7 +36,7 @@ class Classifier(Method, ABC):
 
     @abstractmethod
     def _scores(self, X: Floats) -> Floats:
-        """A column for each class. The largest wins, and each column alone ranks the rows."""
+        """Class scores, a column each. The largest wins, and each column alone ranks the rows."""
 
     @property
     def needs(self) -> Needs:
@@ -48,7 +48,7 @@ class Classifier(Method, ABC):
 
     @property
     def gives_scores(self) -> bool:
-        """False if the outputs only mark the predicted class, and so cannot rank the rows."""
+        """Whether the outputs can rank the rows, and do not merely mark the predicted class."""
         return True
 
     @property
@@ -58,13 +58,13 @@ class Classifier(Method, ABC):
 
     @property
     def score_scale(self) -> ScoreScale:
-        """What a score means. With "least squares", (score + 1)/2 estimates a risk."""
+        """The meaning of a score. With "least squares", (score + 1)/2 estimates a risk."""
         if self.gives_probabilities:
             return "probability"
         return "least squares" if self.fits_least_squares else "other"
 
     def size(self) -> int | None:
-        """Hidden nodes, hyperboxes, leaves or support vectors."""
+        """The number of hidden nodes, hyperboxes, leaves or support vectors."""
         return None
 
     def chosen(self) -> Options:
@@ -87,7 +87,7 @@ class Classifier(Method, ABC):
 
     @property
     def is_constant(self) -> bool:
-        """Training held one class, so `_fit` never ran."""
+        """Whether training held only one class, so that `_fit` never ran."""
         return len(self.present_) == 1
 
     def outputs(self, X: Floats) -> Floats:
@@ -96,7 +96,7 @@ class Classifier(Method, ABC):
         return self.for_all_classes(scores, self.present_, self.n_classes_)
 
     def training_outputs(self) -> Floats | None:
-        """`outputs` of the rows that were just learned, if that costs nothing."""
+        """The `outputs` of the rows that were just learned, if they cost nothing."""
         scores = self._training_scores
         return (
             None if scores is None else self.for_all_classes(scores, self.present_, self.n_classes_)
@@ -139,11 +139,11 @@ class Classifier(Method, ABC):
         return self._fit_for_caller(data)
 
     def class_scores(self, X: ArrayLike) -> Floats:
-        """A column for each of `classes_`."""
+        """Scores, with a column for each of `classes_`."""
         return self.outputs(self._matrix(X))
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """As `class_scores`, but one column for two classes, as scikit-learn expects."""
+        """Class scores as scikit-learn expects them: two classes have a single column."""
         scores = self.class_scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
@@ -152,7 +152,7 @@ class Classifier(Method, ABC):
         return np.asarray(self.classes_[winners])
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy."""
+        """The accuracy of the predictions for X."""
         y_pred = self.predict(X)
         weights = None if sample_weight is None else row_weights(sample_weight, len(y_pred))
         return float(np.average(y_pred == one_for_each_row(y, len(y_pred), "y"), weights=weights))

@@ -14,7 +14,7 @@ FULL_SCALE = 2**15
 
 
 def uniform_draws(rng: np.random.Generator, rows: int, width: int) -> Ints:
-    """Sixteen bits each, which is ample for a random start and needs a quarter of the work.
+    """Uniform 16-bit integers, which are ample for a random start and a quarter of the work.
 
     Rows are drawn one after another, so fewer rows are a prefix of more.
     """
@@ -25,7 +25,7 @@ def uniform_draws(rng: np.random.Generator, rows: int, width: int) -> Ints:
 
 
 def resampled_rows(weights: Floats, rng: np.random.Generator) -> Ints:
-    """Each row in proportion to its weight, by systematic resampling.
+    """Draws each row in proportion to its weight, by systematic resampling.
 
     Whole weights are exact counts, up to ten a row on average. Others give as many rows as came.
     """
@@ -40,7 +40,7 @@ def resampled_rows(weights: Floats, rng: np.random.Generator) -> Ints:
 def grid_choices(
     grid: Mapping[str, Sequence[object]], draws: int | None, seed: int
 ) -> list[Options]:
-    """Every combination, or `draws` different ones at random, in the grid's order."""
+    """A grid's combinations in order: all of them, or `draws` different ones at random."""
     sizes = [len(values) for values in grid.values()]
     if draws is None or draws >= prod(sizes):
         return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]

@@ -12,7 +12,7 @@ from medbench.core.splines import Spline
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    """For each class but the first, the log odds against the first are Σ coefficient·term."""
+    """Each later class's log odds against the first class, as Σ coefficient·term."""
 
     # The columns, each spline's terms, and "intercept".
     terms: list[str]

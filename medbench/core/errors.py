@@ -5,27 +5,27 @@ from difflib import get_close_matches
 
 
 class MedbenchError(ValueError):
-    """Something that the user can put right."""
+    """An error that the user can put right."""
 
 
 class SpecError(MedbenchError):
-    """The spec is wrong."""
+    """An error in the spec."""
 
 
 class DataError(MedbenchError):
-    """A data file cannot be read as the spec describes it."""
+    """An error in a data file, which cannot be read as the spec describes it."""
 
 
 class UnavailableError(MedbenchError):
-    """A catalogue dataset could not be fetched."""
+    """A failure to fetch a catalogue dataset."""
 
 
 class FitError(MedbenchError):
-    """A method cannot work on the rows that it was given."""
+    """A method's failure on the rows that it was given."""
 
 
 class RunError(MedbenchError):
-    """A run was cut short by the machine; its finished tasks are kept."""
+    """A failure of the machine that cut a run short. The finished tasks are kept."""
 
 
 def listing(items: Sequence[object], most: int = 8) -> str:

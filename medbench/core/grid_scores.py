@@ -14,7 +14,7 @@ from medbench.core.splitting import Fold
 
 
 def separate_scores(candidates: Sequence[Classifier], data: Samples, fold: Fold) -> Floats:
-    """Candidates × test rows × classes, from one fit for each candidate."""
+    """Held-out scores (candidates × test rows × classes), from one fit for each candidate."""
     train, test = data.take(fold.train), data.X[fold.test]
     return np.stack([copy(model).fit_samples(train).outputs(test) for model in candidates])
 
@@ -22,7 +22,7 @@ def separate_scores(candidates: Sequence[Classifier], data: Samples, fold: Fold)
 def grid_scores(
     candidates: Sequence[Classifier], data: Samples, folds: Sequence[Fold]
 ) -> list[Floats]:
-    """For each fold, candidates × test rows × classes."""
+    """Held-out scores of each fold, as candidates × test rows × classes."""
     first: Any = candidates[0]
     compact, present = data.compacted()
     whole = [

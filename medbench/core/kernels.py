@@ -13,7 +13,7 @@ Kernel = Literal["rbf", "laplacian", "linear", "poly"]
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
-    """A and B may also be stacks of matrices."""
+    """Squared Euclidean distances between rows. A and B may also be stacks of matrices."""
     distances: Floats = A @ B.mT
     own = np.einsum("...ii->...i", distances).copy() if A is B else np.vecdot(A, A)
     distances *= -2
@@ -30,7 +30,7 @@ def manhattan_distances(A: Floats, B: Floats) -> Floats:
 
 
 def kernel_base(kernel: Kernel, A: Floats, B: Floats) -> Floats:
-    """The costly part, which does not depend on γ: distances, or inner products."""
+    """The distances or inner products behind a kernel: the costly part, which is free of γ."""
     if kernel == "rbf":
         return squared_distances(A, B)
     return manhattan_distances(A, B) if kernel == "laplacian" else A @ B.T
@@ -50,7 +50,7 @@ class KernelFunction(Saved, tag="kernel"):
         return self.values(kernel_base(self.kernel, A, B))
 
     def values(self, base: Floats) -> Floats:
-        """exp(−γ·distance), x·x′, or (γ·x·x′ + coef0)^degree, always as a new array."""
+        """Kernel values in a new array: exp(−γ·distance), x·x′ or (γ·x·x′ + coef0)^degree."""
         if self.kernel == "linear":
             return base.copy()
         with np.errstate(over="ignore"):

@@ -11,7 +11,7 @@ _SMALL_TRIANGLE = 64
 
 
 def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Floats | None:
-    """gram⁻¹·right, or None unless gram is positive definite and that well conditioned."""
+    """Solves gram·x = right, or gives None if gram is indefinite or too ill conditioned."""
     factor, failed = scipy.linalg.lapack.dpotrf(gram, lower=True, clean=False)
     if failed:
         return None
@@ -26,7 +26,7 @@ def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Fl
 
 
 def invert_triangle(L: Floats) -> Floats:
-    """Of a lower triangle, in place: [[A, 0], [B, C]]⁻¹ = [[A⁻¹, 0], [−C⁻¹·B·A⁻¹, C⁻¹]]."""
+    """Inverts a lower triangle in place: [[A, 0], [B, C]]⁻¹ = [[A⁻¹, 0], [−C⁻¹BA⁻¹, C⁻¹]]."""
     if len(L) <= _SMALL_TRIANGLE:
         L[:] = scipy.linalg.get_lapack_funcs("trtri", (L,))(L, lower=True)[0]
         return L
@@ -38,7 +38,7 @@ def invert_triangle(L: Floats) -> Floats:
 
 
 def triangular_factor(matrix: Floats) -> Floats:
-    """R of matrix = QR."""
+    """The R of the QR decomposition."""
     side = min(matrix.shape)
     # The recursive routine is about twice as fast as NumPy's on tall, narrow matrices.
     packed: Floats = scipy.linalg.lapack.dgeqrt(min(side, 16 if side < 256 else 64), matrix)[0]
@@ -46,7 +46,7 @@ def triangular_factor(matrix: Floats) -> Floats:
 
 
 def add_to_diagonal(matrix: Floats, value: float) -> Floats:
-    """In place."""
+    """Adds a value to a square matrix's diagonal, in place."""
     if value:
         matrix.flat[:: len(matrix) + 1] += value
     return matrix
@@ -68,9 +68,9 @@ class RowSpan:
         self._mix: Floats = vectors[:, kept] / lengths  # V = Xᵀ·mix
 
     def project(self, weights: Floats) -> Floats:
-        """Rows of p weights as rows of coordinates."""
+        """Converts rows of p weights to rows of coordinates."""
         return np.asarray((weights @ self.X.T) @ self._mix)
 
     def lift(self, coordinates: Floats) -> Floats:
-        """Rows of coordinates as rows of p weights."""
+        """Converts rows of coordinates to rows of p weights."""
         return np.asarray((coordinates @ self._mix.T) @ self.X)

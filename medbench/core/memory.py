@@ -12,7 +12,7 @@ def fits_in_memory(numbers: int) -> bool:
 
 
 def check_memory(numbers: int, what: str, remedy: str) -> None:
-    """`numbers` counts the float64 values that are held at once, temporaries included."""
+    """Refuses work that holds too many float64 `numbers` at once, temporaries included."""
     if not fits_in_memory(numbers):
         raise FitError(
             f"{what} needs too much memory: about {numbers // _NUMBERS_A_GIB + 1:,} GiB, and the"

@@ -1,4 +1,4 @@
-"""What models and reducers have in common: options, needs, and scikit-learn's conventions."""
+"""The base of models and reducers: options, needs, and scikit-learn's conventions."""
 
 from abc import ABC, abstractmethod
 from contextlib import nullcontext, suppress
@@ -27,7 +27,7 @@ Scaling = Literal["none", "unit", "symmetric", "standard", "decimal"]
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
-    """How the engine prepares a method's input. A flag means "give them to me as they are"."""
+    """The preparation that a method asks for. A flag means "give them to me as they are"."""
 
     scale: Scaling = "none"
     missing: bool = False
@@ -42,7 +42,7 @@ class Needs:
 
 @dataclass(kw_only=True, eq=False)
 class Method(Saved, ABC):
-    """Fields are options, and what a fit learns: those are `fitted()`, and end in `_`."""
+    """A model or reducer. Its fields are options, or are `fitted()` and end in `_`."""
 
     seed: int = 0
     # scikit-learn's ensembles give each member one. In `fit` it stands in for `seed`.

@@ -1,4 +1,4 @@
-"""Options are dataclass fields: `name: Annotated[type, bounds, "help text"] = default`."""
+"""Options, declared as fields: `name: Annotated[type, bounds, "help text"] = default`."""
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
@@ -79,7 +79,7 @@ def idle_options(declaration: Any, settings: Mapping[str, Sequence[object]]) -> 
 
 
 def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tuple[Any, Any]]:
-    """Each member of a union, with the bounds that apply to it."""
+    """The members of a union, each with the bounds that apply to it."""
     if get_origin(annotation) is Annotated:
         inner, *marks = get_args(annotation)
         yield from alternatives(inner, (*bounds, *(x for x in marks if not isinstance(x, str))))
@@ -91,7 +91,7 @@ def alternatives(annotation: Any, bounds: tuple[Any, ...] = ()) -> Iterator[tupl
 
 
 def check_options(method: object) -> None:
-    """For options set from Python. A spec's are checked as it is read."""
+    """Checks options that were set from Python. A spec's are checked as it is read."""
     for name, option in options_of(type(method)).items():
         value = getattr(method, name)
         if value is option.default and value is not None:

@@ -1,4 +1,4 @@
-"""What is to be predicted, and the three ways in which its classes are numbered.
+"""The outcome to be predicted, and the three ways in which its classes are numbered.
 
 A dataset numbers them by name. A model numbers them by first appearance, with the positive one
 last, so that their names cannot change a fit. A fit numbers only those that its rows hold.
@@ -50,7 +50,7 @@ class Outcome(Saved, tag="outcome"):
     y: Ints
 
     def weights(self) -> Floats | None:
-        """What each row counts for, estimated from these rows alone. None counts all alike."""
+        """Each row's weight, estimated from these rows alone. None counts all alike."""
         return None
 
     @cached_property
@@ -86,7 +86,7 @@ class Outcome(Saved, tag="outcome"):
         return Truth(self.y[rows], weights, len(self.classes), self.positive)
 
     def for_fitting(self, data: Samples) -> Samples:
-        """These rows' features with their classes and weights. A weight of 0 is no label."""
+        """Gives these rows' features their classes and weights. A weight of 0 is no label."""
         if (weights := self.weights()) is None:
             return replace(data, y=self.y)
         counts = self.known & (weights > 0)

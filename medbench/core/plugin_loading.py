@@ -22,14 +22,14 @@ _THREADS = ("n_jobs", "thread_count", "nthread", "num_threads")
 
 
 class PluginRecord(NamedTuple):
-    """What `run.json` says of a plug-in."""
+    """A plug-in's entry in `run.json`."""
 
     options: Options
     version: str | None
 
 
 def plugin_class(dotted: str, *methods: str, folder: str | None = None) -> Any:
-    """The class, once it is known to have `fit` and these methods. Nothing is called."""
+    """Imports the class, and checks that it has `fit` and these methods. Nothing is called."""
     module, _, name = dotted.rpartition(".")
     parts = dotted.split(".")
     plain = all(part.isidentifier() and not part.startswith("__") for part in parts)
@@ -59,7 +59,7 @@ def accepted_options(cls: Any) -> list[str] | None:
 
 @contextmanager
 def plugin_at_work(seed: int, folder: str | None) -> Iterator[None]:
-    """It finds its modules, prints nothing, and draws from seeded global generators."""
+    """A context where a plug-in finds its modules, prints nothing, and has seeded generators."""
     with beside(folder), quiet():
         before = random.getstate(), np.random.get_state()  # noqa: NPY002
         random.seed(seed)
@@ -72,7 +72,7 @@ def plugin_at_work(seed: int, folder: str | None) -> Iterator[None]:
 
 
 def build_plugin(dotted: str, options: Options, seed: int, folder: str | None = None) -> Any:
-    """An instance with the run's seed and one thread, unless the options say otherwise."""
+    """Builds an instance with the run's seed and one thread, unless the options say otherwise."""
     cls = plugin_class(dotted, folder=folder)
     with plugin_at_work(seed, folder):
         return cls(**_run_options(cls, options, seed), **options)
@@ -100,7 +100,7 @@ def _settings(cls: Any, options: Options) -> Options:
 
 
 def plugin_record(dotted: str, options: Options, folder: str | None = None) -> PluginRecord:
-    """Every option that it runs with, as JSON values, and its package's version if it has one."""
+    """Records all of a plug-in's options as JSON values, and its package's version if any."""
     cls, settings = plugin_class(dotted, folder=folder), options
     with plugin_at_work(0, folder):
         # A constructor that fails is reported by its cells.
@@ -112,7 +112,7 @@ def plugin_record(dotted: str, options: Options, folder: str | None = None) -> P
 
 
 def _json_value(value: Any) -> object:
-    """Anything else goes by its name, since its `repr` may hold a memory address."""
+    """A value as JSON. Other objects go by name, since a `repr` may hold a memory address."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float) and not math.isfinite(value):

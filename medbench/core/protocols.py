@@ -1,4 +1,4 @@
-"""What a model may do beyond fit and predict. The engine looks for these, never for a class."""
+"""A model's abilities beyond fit and predict. The engine looks for these, never for a class."""
 
 from collections.abc import Sequence
 from typing import Protocol, Self, runtime_checkable
@@ -17,7 +17,7 @@ class ScoresGrid(Protocol):
     def score_grid(
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
-        """For each fold, candidates × test rows × classes: what separate fits would score.
+        """The scores that separate fits would give: candidates × test rows × classes, by fold.
 
         Every class occurs among each fold's training rows.
         """
@@ -32,7 +32,7 @@ class Converges(Protocol):
 @runtime_checkable
 class Staged(Protocol):
     def staged_predictions(self, X: Floats) -> Ints | None:
-        """Iterations × rows of class codes, or None unless an option asked to keep them."""
+        """Class codes as iterations × rows, or None unless an option asked to keep them."""
 
 
 @runtime_checkable

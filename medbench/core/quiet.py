@@ -10,7 +10,7 @@ from typing import TextIO
 
 
 class _Muted(io.TextIOBase):
-    """It comes to life afterwards, since a log handler that was made meanwhile keeps it."""
+    """A stream that is silent for a time, and then works for any log handler that kept it."""
 
     def __init__(self, stream: TextIO) -> None:
         self.stream, self.muted = stream, True

@@ -31,7 +31,7 @@ class Reducer(Method, ABC):
 
     @property
     def rowwise(self) -> bool:
-        """It learns nothing from any row, so it may run once for the whole dataset."""
+        """Whether it learns nothing from any row, and so may run once for the whole dataset."""
         return False
 
     def selection(self) -> Texts | None:
@@ -58,7 +58,7 @@ class Reducer(Method, ABC):
         return self._fit_for_caller(data)
 
     def transform(self, X: ArrayLike) -> Any:
-        """An array, unless `set_output` asked for a data frame."""
+        """Transforms X to an array, or to a data frame if `set_output` asked for one."""
         output = self.apply(self._matrix(X))
         container = getattr(self, "_sklearn_output_config", {}).get("transform", global_container())
         if container == "default":
@@ -77,7 +77,7 @@ class Reducer(Method, ABC):
         return self
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Names:
-        """`input_features` names the columns of a fit to a bare array."""
+        """The output's column names. `input_features` names those of a fit to a bare array."""
         self._check_fitted()
         if input_features is None:
             return self.columns_.names.astype(object)
@@ -104,7 +104,7 @@ class Selector(Reducer):
 
     @abstractmethod
     def _select(self, data: Samples) -> Ints:
-        """The positions of at least one column."""
+        """Chooses at least one column, and returns the positions."""
 
     def _fit(self, data: Samples) -> Columns:
         self.selected_ = np.sort(self._select(data))

@@ -48,7 +48,7 @@ class LeastSquares:
         self.mean_H: Floats = np.zeros(width)
 
     def solve(self, ridge: float | Literal["auto"], groups: Ints | None = None) -> Readout:
-        """With `auto`, the ridge of least leave-one-out error, leaving whole groups out."""
+        """Solves for B. `auto` picks the ridge by leave-one-out error, leaving out whole groups."""
         B, chosen = (self._wide if len(self.T) <= self.width else self._tall)(ridge, groups)
         return Readout(B, self.mean_T - self.mean_H @ B, chosen)
 
@@ -100,7 +100,7 @@ class LeastSquares:
         return B, ridge
 
     def _moments(self) -> tuple[Floats, Floats, bool]:
-        """HᵀH and HᵀT, centred if there is an intercept, and whether H came in float64."""
+        """The products HᵀH and HᵀT, centred for an intercept, and whether H was float64."""
         gram = np.zeros((self.width, self.width))
         cross = np.zeros((self.width, self.T.shape[1]))
         sums, shift = np.zeros(self.width), None

@@ -1,4 +1,4 @@
-"""What a method learns from: a matrix of numbers, and what its rows and columns mean."""
+"""A method's training data: a matrix of numbers, and what its rows and columns mean."""
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -41,7 +41,7 @@ class Columns(Saved, tag="columns"):
 
     @property
     def has_area(self) -> bool:
-        """After the pixels, one column counts those that were not black before any resizing."""
+        """Whether a last column counts the pixels that were not black before any resizing."""
         return self.image_shape is not None and len(self) > prod(self.image_shape)
 
     def take(self, kept: Ints) -> "Columns":
@@ -100,7 +100,7 @@ class Samples:
         return np.bincount(self.y - UNLABELLED, minlength=self.n_classes + 1)[1:]
 
     def compacted(self) -> tuple[Self, Ints]:
-        """These rows with only the classes that occur, and those classes' former codes."""
+        """Renumbers the classes that occur, and also returns their former codes."""
         present = self.class_counts().nonzero()[0]
         if len(present) == self.n_classes:
             return self, present
@@ -108,16 +108,16 @@ class Samples:
         return replace(self, y=codes, n_classes=len(present)), present
 
     def targets(self) -> Floats:
-        """T: +1 in each row's own class and −1 in the others."""
+        """The targets T: +1 in each row's own class and −1 in the others."""
         return (2 * np.eye(self.n_classes + 1, self.n_classes) - 1).take(self.y, axis=0)
 
     def truth(self, positive: int | None = None) -> Truth:
-        """These rows' classes and weights. Only the labelled ones may be measured."""
+        """The rows' classes and weights. Only the labelled ones may be measured."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
         return Truth(self.y, weights, self.n_classes, positive)
 
     def with_classes_balanced(self) -> Self:
-        """These rows, weighted so that each class has the same total."""
+        """Weights the rows so that each class has the same total."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
         totals = np.bincount(self.y - UNLABELLED, weights, self.n_classes + 1)[1:]
         by_class = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)

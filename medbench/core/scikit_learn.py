@@ -14,15 +14,15 @@ CONTAINERS = ("default", "pandas", "polars")
 
 
 class NotFittedError(FitError):
-    """A method was used before `fit`."""
+    """The error for a method that is used before `fit`."""
 
 
 class DataConversionWarning(UserWarning):
-    """Input was taken in another shape than it came in."""
+    """The warning that input was taken in another shape than it came in."""
 
 
 def shared_with_sklearn(ours: type[E]) -> type[E]:
-    """This class, also as scikit-learn's of that name if the caller could be catching that."""
+    """Makes a class also scikit-learn's of that name, if the caller could be catching that."""
     exceptions = sys.modules.get("sklearn.exceptions")
     base: type = ours
     return ours if exceptions is None else _both(base, getattr(exceptions, ours.__name__))
@@ -35,13 +35,13 @@ def _both(ours: type, theirs: type) -> Any:
 
 
 def global_container() -> str:
-    """What `sklearn.set_config(transform_output=…)` asks for."""
+    """The output format that `sklearn.set_config(transform_output=…)` asks for."""
     sklearn = sys.modules.get("sklearn")
     return "default" if sklearn is None else str(sklearn.get_config()["transform_output"])
 
 
 def data_frame(library: str, values: Floats, names: list[str], like: Any) -> Any:
-    """A pandas frame keeps the index of `like`."""
+    """Builds a pandas or polars frame. A pandas one keeps the index of `like`."""
     frame = import_module(library).DataFrame
     if library == "polars":
         return frame(values, schema=names, orient="row")

@@ -7,6 +7,6 @@ PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def shipped(folder: Literal["configs", "datasets"]) -> Path:
-    """Inside the package once installed, and beside it in a checkout."""
+    """A shipped folder's path: inside the package once installed, beside it in a checkout."""
     installed = PACKAGE / folder
     return installed if installed.is_dir() else PACKAGE.parent / folder

@@ -29,7 +29,7 @@ class Spline(Saved, tag="spline"):
     knots: Floats
 
     def names(self, columns: Columns) -> list[str]:
-        """age′ and age″ are written age' and age'', as R's rms does."""
+        """The terms' names. age′ and age″ are written age' and age'', as R's rms does."""
         return [columns.names[self.column] + "'" * j for j in range(1, len(self.knots) - 1)]
 
     def terms(self, X: Floats) -> Floats:
@@ -57,6 +57,6 @@ def spline_columns(patterns: Sequence[str], columns: Columns, *, strict: bool) -
 
 
 def harrell_knots(values: Floats, count: int) -> Floats:
-    """Knots that fall on one value count once."""
+    """Places knots at Harrell's quantiles. Those that fall on one value count once."""
     outer = _OUTER_QUANTILE[count]
     return np.unique(np.quantile(values, np.linspace(outer, 1 - outer, count)))

@@ -15,7 +15,7 @@ class Fold(NamedTuple):
 
 
 class _Units(NamedTuple):
-    """What a split moves: groups, or single rows. Unlabelled rows weigh nothing."""
+    """The units that a split moves: groups, or single rows. Unlabelled rows weigh nothing."""
 
     of_row: Ints
     size: Ints
@@ -49,7 +49,7 @@ def _units(y: Ints, groups: Ints | None) -> _Units:
 
 
 def count_units(y: Ints, groups: Ints | None) -> int:
-    """The most folds that these rows allow."""
+    """Counts the labelled groups or rows, which is the most folds that they allow."""
     known = y != UNLABELLED
     return int(known.sum()) if groups is None else len(np.unique(groups[known]))
 
@@ -108,7 +108,7 @@ def holdout(y: Ints, groups: Ints | None, size: float, rng: np.random.Generator)
 def rebalancing_rows(
     y: Ints, groups: Ints | None, tests: list[Ints], rng: np.random.Generator
 ) -> list[Ints]:
-    """For each test set, a random row of each class that it lacks, to leave out of training too.
+    """Picks for each test set a row of each class that it lacks, to leave out of training too.
 
     Otherwise the tested class is always the one that is short in training, and on noise a model
     scores below chance or, with class weights, above it. A class of one patient is left whole.
@@ -137,7 +137,7 @@ def hide_labels(y: Ints, share: float, rng: np.random.Generator) -> Ints:
 
 
 def shuffled_rows(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
-    """For each row, the row whose outcome it takes. A group's outcomes move together."""
+    """Permutes the outcomes, giving each row's donor. A group's outcomes move together."""
     known, donors = np.flatnonzero(y != UNLABELLED), np.arange(len(y))
     if groups is None:
         donors[known] = rng.permutation(known)

@@ -10,7 +10,7 @@ from medbench.core.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """In an estimate, a row of weight 2 is two rows. In its variance, it is still one."""
+    """True classes with weights. A weight of 2 is two rows in an estimate, one in its variance."""
 
     codes: Ints
     weights: Floats
@@ -41,7 +41,7 @@ class Truth:
 
     @cached_property
     def row_counts(self) -> Floats:
-        """Each class's rows, other than those of weight 0."""
+        """The number of each class's rows, other than those of weight 0."""
         return np.asarray(np.bincount(self.codes, self.weights > 0, self.n_classes))
 
     @property
@@ -62,7 +62,7 @@ class Truth:
         return self.mean(self.is_positive)
 
     def indicators(self) -> Floats:
-        """Rows × classes: 1 in each row's own class, and 0 in the others."""
+        """One-hot classes: 1 in each row's own class, and 0 in the others."""
         return np.eye(self.n_classes)[self.codes]
 
     def mean(self, values: Floats | Bools) -> float:

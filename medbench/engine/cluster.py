@@ -45,7 +45,7 @@ def execute_on_cluster(jobs: list[Job], address: str) -> ResultStream:
 
 
 def _with_retries(jobs: list[Job], client: Any) -> ResultStream:
-    """A worker that dies may hold the only copy of a task's arrays, which Dask cannot remake."""
+    """Runs jobs, and reruns those whose arrays Dask lost with a worker and cannot remake."""
     from joblib import parallel_config
 
     finished: set[str] = set()
@@ -69,7 +69,7 @@ def _with_retries(jobs: list[Job], client: Any) -> ResultStream:
 
 
 def _plugin_sources(jobs: list[Job]) -> dict[str, dict[str, bytes]]:
-    """By folder, for the plug-ins that lie beside the spec."""
+    """The source files of the plug-ins that lie beside the spec, by folder."""
     steps = (x for _, task in jobs for x in (*task.steps, *(y.step for _, y in task.models)))
     files: dict[str, dict[str, bytes]] = {}
     for dotted, folder in {(step.name, step.folder) for step in steps if step.folder}:

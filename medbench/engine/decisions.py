@@ -1,4 +1,4 @@
-"""From a model's own scores to the scores that are reported, and to a class."""
+"""Turns a model's own scores into the scores that are reported, and into a class."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ _MIN_ROWS = 3
 
 @dataclass(frozen=True, eq=False)
 class DecisionPlan:
-    """What an entry asks of one model on one training set."""
+    """The calibration and cut-off that an entry asks of one model on one training set."""
 
     entry: ModelEntry
     model: Classifier

@@ -15,7 +15,7 @@ class Job(NamedTuple):
 
 
 def pending_jobs(jobs: list[Job], done: Container[str]) -> list[Job]:
-    """What is left, with datasets interleaved so that any stretch of it is a fair sample."""
+    """The unfinished jobs, with datasets interleaved so that any stretch is a fair sample."""
     pending, queued, rowwise = [], set[str](), RowwiseSteps()
     for data, task in sorted(jobs, key=lambda job: (job.task.split.repeat, job.task.split.fold)):
         if models := {key: x for key, x in task.models if key not in done and key not in queued}:
@@ -25,5 +25,5 @@ def pending_jobs(jobs: list[Job], done: Container[str]) -> list[Job]:
 
 
 def split_by_model(jobs: list[Job]) -> list[Job]:
-    """For runs of too few tasks to keep the workers busy."""
+    """Makes a job of each model, for runs of too few tasks to keep the workers busy."""
     return [Job(data, replace(task, models=(one,))) for data, task in jobs for one in task.models]

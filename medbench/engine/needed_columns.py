@@ -1,4 +1,4 @@
-"""Which of the user's columns a fitted pipeline reads, and on what scale."""
+"""The user's columns that a fitted pipeline reads, and whether their scale matters."""
 
 from dataclasses import replace
 

@@ -44,7 +44,7 @@ class Pipeline(Saved, tag="pipeline"):
         return self.preparation.apply(self.reducer.apply(X))
 
     def model_columns(self, columns: Columns) -> Columns:
-        """What the model is given, from the user's `columns`."""
+        """The columns that the model is given, from the user's `columns`."""
         return self.steps[-1].columns_ if self.steps else columns
 
     @property

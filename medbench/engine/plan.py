@@ -1,4 +1,4 @@
-"""From an experiment to its cohorts, and the jobs that fill their cells."""
+"""Plans an experiment's cohorts, and the jobs that fill their cells."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -105,7 +105,7 @@ def _jobs(
     outcome = dataset.outcome.digest()
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
-        """A job for each split, for cells that share a reducer. Gives each cell's keys."""
+        """Queues a job a split for cells that share a reducer, and returns each cell's keys."""
         if not cells:
             return []
         reducer, labelled, first = cells[0].reducer, cells[0].labelled, splits[0]

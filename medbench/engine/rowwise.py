@@ -1,4 +1,4 @@
-"""Leading steps that learn nothing from other rows, such as `hog`, run once for all splits."""
+"""Runs leading steps that learn nothing from other rows, such as `hog`, once for all splits."""
 
 from contextlib import suppress
 from dataclasses import replace

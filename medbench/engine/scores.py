@@ -33,7 +33,7 @@ def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
 
 
 def is_evaluation_only(entry: DatasetEntry, dataset: Dataset) -> bool:
-    """Nothing is to be fitted, so all the rows can be one test set."""
+    """Whether nothing is to be fitted, so that all the rows can be one test set."""
 
     def needs_no_fit(model: ModelEntry) -> bool:
         if (column := column_read_by(model)) is None or model.calibrate or model.step.tune:

@@ -1,4 +1,4 @@
-"""Every random choice follows from the spec's seed, its purpose and its repeat and fold."""
+"""Seeds for every random choice, from the spec's seed, the purpose, the repeat and the fold."""
 
 from enum import IntEnum
 
@@ -19,5 +19,5 @@ def generator(seed: int, purpose: Purpose, first: int = 0, second: int = 0) -> n
 
 
 def fit_seed(seed: int, repeat: int, fold: int) -> int:
-    """Below 2³¹, which every plug-in takes."""
+    """The seed of one split's fits. It is below 2³¹, which every plug-in takes."""
     return int(np.random.SeedSequence([seed, Purpose.FIT, repeat, fold]).generate_state(1)[0]) >> 1

@@ -19,7 +19,7 @@ ResultStream = Generator[dict[str, TaskResult], None, None]
 
 
 def default_workers(jobs: list[Job]) -> int:
-    """One a core, or fewer if their copies of the data and their kernels would not fit."""
+    """The number of workers: one a core, or fewer if their data and kernels would not fit."""
     import psutil
     from joblib import cpu_count
 
@@ -35,7 +35,7 @@ def default_workers(jobs: list[Job]) -> int:
 
 @contextmanager
 def in_parallel(jobs: list[Job], **options: Any) -> Iterator[ResultStream]:
-    """joblib batches short jobs, and maps large arrays into memory once for all workers."""
+    """Runs jobs through joblib, which batches short ones and maps large arrays only once."""
     from joblib import Parallel, delayed
 
     calls = (delayed(run_task)(data, task) for data, task in jobs)
@@ -71,7 +71,7 @@ def in_workers(jobs: list[Job], workers: int) -> ResultStream:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Workers inherit the mask, so Ctrl-C reaches this process alone, which then stops them."""
+    """Blocks Ctrl-C while workers start, so that it reaches only this process, which ends them."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
@@ -83,7 +83,7 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _prepare(parent: int) -> None:
-    """In a worker, which must end when the run does, even if the run is killed outright."""
+    """Sets a worker up to end when the run does, even if the run is killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name != "posix":
         return

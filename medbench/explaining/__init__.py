@@ -1,1 +1,1 @@
-"""What a saved model is: its equation, curves and rules, its reasons, and its calculator."""
+"""Explanations of a saved model: its equation, curves, rules, contributions and calculator."""

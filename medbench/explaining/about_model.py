@@ -1,4 +1,4 @@
-"""Which class a saved model's figures are about, and where it draws the line."""
+"""A saved model in words: its origin, its classes and its cut-off."""
 
 import numpy as np
 

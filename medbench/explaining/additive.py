@@ -31,7 +31,7 @@ class Parts(NamedTuple):
 
 
 class Additive(ABC):
-    """A target's log odds are `intercept` plus its parts. Of two classes, one is a target."""
+    """A model whose log odds are `intercept` plus parts. Of two classes, one is a target."""
 
     # The user's columns that it uses.
     features: Ints
@@ -46,7 +46,7 @@ class Additive(ABC):
 
     @abstractmethod
     def values(self, X: Floats) -> Floats:
-        """For each row, the columns that `derivations` describe."""
+        """The prepared columns that `derivations` describe, for each row."""
 
     @abstractmethod
     def parts(self, X: Floats) -> Parts: ...
@@ -57,7 +57,7 @@ class Additive(ABC):
 
     @property
     def targets(self) -> list[int]:
-        """In the model's order of classes."""
+        """The codes of the target classes, in the model's order."""
         codes: list[int] = self.contrast.argmax(axis=1).tolist()
         return codes
 
@@ -89,7 +89,7 @@ class Additive(ABC):
         return len(traceable(self.chain.steps)) < len(self.chain.steps)
 
     def values_at_levels(self) -> Floats:
-        """`values` where every category holds its first level, its second… and last, a gap."""
+        """The `values` where every category holds its first level, its second… and last, a gap."""
         columns = self.saved.columns
         X = np.full((max(map(len, columns.levels.values()), default=0) + 1, len(columns)), np.nan)
         for column, levels in columns.levels.items():
@@ -116,7 +116,7 @@ class Additive(ABC):
 
 
 class Linear(Additive):
-    """`equation` is the model's own, before calibration, on the unscaled columns."""
+    """A linear model. `equation` is its own, before calibration, on the unscaled columns."""
 
     def __init__(self, saved: SavedModel, steps: Sequence[Reducer], form: LinearForm) -> None:
         super().__init__(saved, steps)
@@ -183,7 +183,7 @@ class Curved(Additive):
 
 
 def additive_form(saved: SavedModel) -> Additive | None:
-    """None for another kind of model, or after a step that mixes the columns past undoing."""
+    """The model as a sum over columns. None if it has none, or a step mixes them past undoing."""
     model, steps = saved.pipeline.model, saved.pipeline.steps
     head = traceable(steps, whole_row=True)
     if len(model.present_) < max(len(saved.classes), 2) or saved.columns.image_shape:
@@ -215,7 +215,7 @@ def _with_its_scaling(step: Reducer) -> list[Reducer]:
 
 
 def value_name(saved: SavedModel, derivation: Derivation) -> str:
-    """Such as log2(crp)."""
+    """The name of a transformed column, such as log2(crp)."""
     name = str(saved.columns.names[derivation.source])
     for operation in derivation.operations:
         if operation.kind not in ("scale", "clip"):

@@ -86,7 +86,7 @@ class _Grid:
                 self.axes.add_line(Line2D([left, right], [y, y], c=look["color"], ls=":", lw=1))
 
     def _x_axis(self, curve: Curve, left: float, bottom: float) -> tuple[Floats, Floats]:
-        """Draws its ticks, and returns the positions and the heights of the points to show."""
+        """Draws a panel's ticks, and returns the positions and heights of the points to show."""
         x, heights = curve.values, curve.log_odds
         if curve.levels:
             kept = np.sort(np.argsort(-np.abs(heights).max(axis=1), kind="stable")[:_MAX_LEVELS])

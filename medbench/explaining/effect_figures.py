@@ -1,4 +1,4 @@
-"""Odds ratios, and the sizes of contributions."""
+"""Figures of odds ratios, and of the sizes of contributions."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,7 +16,7 @@ _WIDEST = 1e3
 
 
 def odds_ratio_figure(terms: Sequence[Term], outcome: str, steps: Mapping[str, float]) -> Figure:
-    """`steps` has, for some features, the number of units that an odds ratio is to be for."""
+    """A forest plot of odds ratios. `steps` gives the units that some features' ratios are for."""
     units = [steps.get(x.feature, 1.0) if x.formula == "x" else 1.0 for x in terms]
     names = [
         x.name if n == 1 else f"{x.name}, per {n:g}" for x, n in zip(terms, units, strict=True)

@@ -1,4 +1,4 @@
-"""What each feature adds to the log odds, over the values that training saw."""
+"""Each feature's curve: its part in the log odds, over the values that training saw."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class Curve:
 
 
 def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
-    """The largest first. A number's curve runs over the central 98% of training."""
+    """The features' curves, largest first. A number's covers the central 98% of training."""
     saved, centre = additive.saved, additive.centre.by_feature
     columns = saved.columns
     n_rows = max([_POINTS, *(len(x.values) for x in summary.levels.values())])
@@ -60,7 +60,7 @@ def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
 
 
 def curves_sheet(curves: list[Curve], classes: list[str]) -> Sheet:
-    """A row with neither value nor level is a gap."""
+    """The table of curves.csv. A row with neither value nor level is a gap."""
     blocks: list[dict[str, object]] = []
     for curve in curves:
         for at, name in enumerate(classes):

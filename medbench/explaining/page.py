@@ -187,7 +187,7 @@ class Page:
         return {term.feature for term in self.terms if term.kind == "spline"}
 
     def _main_terms(self, linear: Linear) -> list[Term]:
-        """Of very many, those of the features that move the log odds most."""
+        """All the terms or, if very many, those of the features that move the log odds most."""
         if len(self.terms) <= _MAX_ROWS:
             return self.terms
         order = np.argsort(-linear.sizes, kind="stable")[: effect_figures.MAX_LINES]

@@ -22,7 +22,7 @@ def background_size(n_features: int) -> int:
 def shapley_values(
     score: Callable[[Floats], Floats], X: Floats, background: Floats, owners: Ints
 ) -> tuple[Floats, Floats]:
-    """Rows × scores × features, and the background's mean scores.
+    """Shapley values (rows × scores × features), and the background's mean scores.
 
     `owners` numbers each column's feature, from 0. A row's values depend on no other row.
     """

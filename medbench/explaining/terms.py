@@ -31,7 +31,7 @@ class Term:
 
     @property
     def limits(self) -> Floats:
-        """Of the coefficients: the 95% interval's low ends, then its high ends."""
+        """The coefficients' 95% Wald intervals: the low ends, then the high ends."""
         return np.array([self.coefficients - Z * self.errors, self.coefficients + Z * self.errors])
 
 
@@ -102,7 +102,7 @@ def _is_level(linear: Linear, index: int) -> bool:
 def _levels(
     linear: Linear, coded: list[int], values: Floats, errors: Floats
 ) -> tuple[list[Term], Floats]:
-    """Each training level against a reference, and the reference's share of the intercept."""
+    """A category's terms against a reference level, and that level's share of the intercept."""
     first, columns = linear.derivations[coded[0]], linear.saved.columns
     feature, names = str(columns.names[first.source]), columns.levels[first.source]
     effects = values[np.ix_(first.seen, coded)].round(12) @ linear.coefficients[:, coded].T

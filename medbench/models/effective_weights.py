@@ -7,7 +7,7 @@ from medbench.core.samples import Samples
 
 
 def effective_weights(data: Samples, features: Floats) -> Floats:
-    """`features` are centred columns. Each class keeps its share of the total weight."""
+    """Effective row weights, from centred `features`. Each class keeps its share of the total."""
     weights: Floats = np.ones(len(data))
     if data.weights is not None:
         # Kish's effective sample size.
@@ -27,7 +27,7 @@ def effective_weights(data: Samples, features: Floats) -> Floats:
 
 
 def _correlation(centred: Floats, groups: Ints) -> float:
-    """Between two rows of one group, pooled over the columns, and at least 0."""
+    """The intraclass correlation of a group's rows, pooled over the columns, and at least 0."""
     sizes, order = np.bincount(groups), np.argsort(groups, kind="stable")
     starts, several = sizes.cumsum() - sizes, sizes > 1
     own = np.bincount(groups, np.vecdot(centred, centred))

@@ -61,7 +61,7 @@ class PluginClassifier(Classifier):
                 self._scoring = ""
 
     def _has_a_margin_a_class(self, data: Samples) -> bool:
-        """Margins between pairs of classes are no scores."""
+        """Whether there is a margin for each class. Those between pairs are no scores."""
         if data.n_classes == 2:
             return True
         by_pairs = getattr(self.estimator_, "decision_function_shape", "") == "ovo"

@@ -9,7 +9,7 @@ from medbench.papers.reproduced_values import Value, accuracy_value, printed_val
 
 
 def _best_printed() -> dict[str, tuple[str, float]]:
-    """By dataset: the paper and its highest test accuracy."""
+    """The highest printed test accuracy on each dataset, with its paper."""
     best = {
         name: ("elm_vs_bp", max(method["test"][0] for method in methods.values()))
         for name, methods in printed_values("elm_vs_bp")["table2"].items()

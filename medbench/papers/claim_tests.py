@@ -23,7 +23,7 @@ class ClaimResult:
 
 
 def all_of(results: Iterable[ClaimResult]) -> ClaimResult:
-    """A claim about several cases fails if one does, and holds only if all do."""
+    """Combines a claim's cases. It fails if one does, and holds only if all do."""
     cases = list(results)
     statuses = {result.status for result in cases}
     status: Status = "holds" if statuses == {"holds"} else "undecided"
@@ -32,14 +32,14 @@ def all_of(results: Iterable[ClaimResult]) -> ClaimResult:
 
 
 def is_above(bar: float, low: float, high: float) -> Status:
-    """Of a figure with this interval."""
+    """Judges the claim that a figure with this interval lies above the bar."""
     return "holds" if low > bar else "does not hold" if high < bar else "undecided"
 
 
 def leads(
     cohort: CohortResult, cell: CellResult, rivals: Sequence[CellResult], metric: str = "accuracy"
 ) -> ClaimResult:
-    """It holds if the cell beats every rival, and fails if a rival beats it (Holm-adjusted)."""
+    """Judges a lead: it holds if the cell beats all rivals, and fails if one beats it (Holm)."""
     comparisons = [compare(cell.evaluation, rival.evaluation, metric) for rival in rivals]
     gaps = np.array([x.difference for x in comparisons])
     p = holm(np.array([x.p for x in comparisons]))
@@ -62,7 +62,7 @@ def log_time_ratios(quick: CellResult, slow: CellResult, time: str = "fit_second
 def faster(
     name: str, quick: CellResult, slow: CellResult, factor: float = 1, time: str = "fit_seconds"
 ) -> ClaimResult:
-    """By the 95% t interval of the mean log ratio of their times, split by split."""
+    """Judges a speed-up by the 95% t interval of the splits' mean log ratio of times."""
     ratios = log_time_ratios(quick, slow, time)
     half_width = np.inf
     if len(ratios) > 1:

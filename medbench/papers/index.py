@@ -1,4 +1,4 @@
-"""What a papers folder holds."""
+"""The index of a papers folder: its items, claims and files."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -74,7 +74,7 @@ def counted_values(values: Iterable[Value]) -> list[CountedValue]:
 
 
 class Index:
-    """It outlives a run, so that items which cannot be regenerated stay listed as they were."""
+    """A folder's index. It outlives a run, so items that cannot be remade stay listed."""
 
     def __init__(self, folder: Path, *, quick: bool) -> None:
         self.folder, self.record = folder, FolderRecord(quick, files=[])

@@ -22,11 +22,11 @@ from medbench.workflow.compute import Computer, Progress
 
 
 class NothingToShowError(Exception):
-    """An item needs data that this reproduction does not have."""
+    """The error for an item whose data this reproduction does not have."""
 
 
 class Cohorts(dict[str, CohortResult]):
-    """By dataset. Asking for one that is not at hand gives up the item, not the reproduction."""
+    """Results by dataset. Asking for an absent one gives up the item, not the reproduction."""
 
     def __missing__(self, name: str) -> CohortResult:
         raise NothingToShowError
@@ -34,7 +34,7 @@ class Cohorts(dict[str, CohortResult]):
 
 @dataclass(frozen=True, kw_only=True)
 class Quick:
-    """How `--quick` cuts a spec down, besides keeping to the bundled data."""
+    """The limits that `--quick` puts on a spec, besides keeping to the bundled data."""
 
     repeats: int = 1
     folds: int = 3
@@ -75,7 +75,7 @@ class Lab:
         return cohorts
 
     def datasets(self, *names: str) -> dict[str, Dataset]:
-        """Those of these catalogue datasets that are at hand."""
+        """Loads those of the named catalogue datasets that are at hand."""
         datasets = {}
         for name in names:
             try:

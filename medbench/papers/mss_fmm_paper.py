@@ -43,7 +43,7 @@ def _run(lab: Lab, spec: str) -> Cohorts:
 
 
 def _method(cell: CellResult) -> str:
-    """As the paper names it: all readings of a method are set beside its one printed value."""
+    """The paper's name for a cell's method. All its readings share one printed value."""
     return cell.cell.model.label.partition(" (")[0]
 
 
@@ -55,7 +55,7 @@ def _keys(data: str, cell: CellResult, measure: str) -> dict[str, str]:
 def _accuracy(
     cohort: CohortResult, cell: CellResult, printed: float, aside: Aside | None = None
 ) -> Value:
-    """A method's main reading is counted, and the cohort's other readings of it are tried."""
+    """A cell's accuracy. Only the main reading counts, with the others tried as reasons."""
 
     def plain(x: CellResult, aside: Aside | None = None) -> Value:
         return accuracy_value(_keys(cohort.name, x, "accuracy (%)"), cohort, x, printed, aside)

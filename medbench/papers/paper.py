@@ -1,4 +1,4 @@
-"""What a paper declares: its items, its claims, and what stands for it on the first page."""
+"""A paper's declaration: its items, its claims, and its summary for the first page."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ class PaperTable(NamedTuple):
 
 
 class PaperFigure(NamedTuple):
-    """The caption says so if the data are a stand-in. Any values are written as a table too."""
+    """A figure, and any values for a table. The caption says so if the data are a stand-in."""
 
     caption: str
     figure: Figure

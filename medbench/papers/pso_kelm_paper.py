@@ -51,7 +51,7 @@ def _accuracy(cohort: CohortResult, method: str) -> Value:
 
 
 def accuracy_by_iteration(cell: CellResult) -> Floats:
-    """Repeats × iterations."""
+    """Test accuracy, as repeats × iterations."""
     design = cell.evaluation.design
     right = (
         np.hstack([fit.staged for fit in cell.fits if fit.staged is not None]) == design.truth.codes
@@ -143,7 +143,7 @@ def _cholesky_is_faster(lab: Lab) -> ClaimResult:
 
 
 def _is_lower(evidence: str, ours: Floats, theirs: Floats) -> ClaimResult:
-    """By a sign test."""
+    """Judges by a sign test whether our values are lower than theirs."""
     fewer, more = int((ours < theirs).sum()), int((ours > theirs).sum())
     p = min(1.0, 2 * bdtr(min(fewer, more), fewer + more, 0.5))
     status: Status = "holds" if fewer > more else "does not hold"

@@ -1,4 +1,4 @@
-"""`reproduce`: every paper's items and claims, into one folder."""
+"""The `reproduce` command: every paper's items and claims, into one folder."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -42,7 +42,7 @@ def reproduce_papers(
     say: Callable[[str], None] = print,
     progress: Progress = lambda done, total: None,
 ) -> bool:
-    """Whether all the data were at hand."""
+    """Reproduces one paper or all, and returns whether all the data were at hand."""
     if key is not None and key not in KEYS:
         raise MedbenchError(f"Unknown paper '{key}'. {suggestion(key, KEYS)}")
     index = Index(out or Path("results", "papers-quick" if quick else "papers"), quick=quick)

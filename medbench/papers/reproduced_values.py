@@ -102,7 +102,7 @@ class Value:
 
     @property
     def reason(self) -> str:
-        """Why it differs, if it does."""
+        """The reason why it differs, if it does."""
         if self.verdict != "differs":
             return ""
         if closing := [reason.words for reason in self.reasons if reason.closes_gap]:
@@ -111,12 +111,12 @@ class Value:
         return f"{UNEXPLAINED} (tried: {tried})" if tried else UNEXPLAINED
 
     def under(self, reading: str, other: "Value") -> Reason:
-        """Another reading must also halve the gap, so that a wider interval explains nothing."""
+        """Tests another reading. It must halve the gap, since a wider interval explains nothing."""
         closes = not other.is_contradicted and other.gap <= self.gap / 2
         return Reason(f"{reading} gives {number(other.ours)}", closes)
 
     def among(self, runs: str, figures: Floats) -> Reason:
-        """Whether the printed value could be one of the single runs that ours sums up."""
+        """Tests whether the printed value could be one of the single runs that ours sums up."""
         assert isinstance(self.printed, int | float)
         low, high = float(figures.min()), float(figures.max())
         words = f"{runs} range from {number(low)} to {number(high)}"
@@ -143,12 +143,12 @@ def mean_and_sd(values: Floats) -> tuple[float, float]:
 
 
 def in_percent(estimate: Estimate) -> tuple[float, float, float, float]:
-    """The four positional figures of a `Value`."""
+    """An estimate in percent, as the four positional figures of a `Value`."""
     return 100 * estimate.value, 100 * estimate.sd, 100 * estimate.lo, 100 * estimate.hi
 
 
 def one_test_row(cohort: CohortResult) -> float:
-    """In points. The folds of a repeat are pooled."""
+    """The points of accuracy that one test row is worth. The folds of a repeat are pooled."""
     return 100 * cohort.design.n_repeats / len(cohort.design.truth)
 
 

@@ -1,4 +1,4 @@
-"""What one pipeline gave on one split."""
+"""The results of one pipeline on one split."""
 
 from dataclasses import dataclass, field
 from math import nan
@@ -42,13 +42,13 @@ class FitResult(Saved, tag="fit"):
 
     @property
     def train_seconds(self) -> float:
-        """Everything that training took: reducing, tuning, calibration and the final fit."""
+        """The whole time of training: reducing, tuning, calibration and the final fit."""
         return self.reduce_seconds + self.tune_seconds + self.fit_seconds
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation(Saved, tag="explanation"):
-    """From one fit on all rows. The class codes in `parts` are positions in `present`."""
+    """Boxes, rules or a tree from a fit on all rows. Class codes are positions in `present`."""
 
     present: Ints
     parts: list[Saved]

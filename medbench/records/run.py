@@ -1,4 +1,4 @@
-"""What a run was: its cohorts, their splits and cells, and where to find each fit."""
+"""The record of a run: its cohorts, their splits and cells, and where to find each fit."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -53,7 +53,7 @@ class Cell(Saved, tag="cell"):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CohortRows(Saved, tag="rows"):
-    """What the statistics need to know of a dataset's rows; never their features."""
+    """A dataset's rows as the statistics need them: never with their features."""
 
     outcome: Outcome
     numbers: Ints
@@ -63,7 +63,7 @@ class CohortRows(Saved, tag="rows"):
     sites: Texts | None
 
     def patients(self, rows: Ints) -> Ints:
-        """Each of these rows' patient. Without groups, each row is one."""
+        """The patient of each of these rows. Without groups, each row is one."""
         return rows if self.group_codes is None else self.group_codes[rows]
 
 
@@ -93,7 +93,7 @@ class DataSummary(Saved, tag="data_summary"):
 
 @dataclass(frozen=True, kw_only=True)
 class FrozenModel(Saved, tag="frozen_model"):
-    """What the report of a validation says about the saved model that it tested."""
+    """The saved model that a validation tested, as its report describes it."""
 
     file: str
     sha256: str

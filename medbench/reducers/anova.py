@@ -36,7 +36,7 @@ class Anova(Selector, tag="anova"):
 
 
 def _f_statistics(data: Samples) -> tuple[Floats, Floats, Floats]:
-    """F and its two degrees of freedom, for each column."""
+    """The one-way ANOVA's F and its two degrees of freedom, for each column."""
     member = (data.y == np.arange(data.n_classes)[:, None]).astype(float)
     # Measuring from one of its own values makes a constant column exactly 0.
     X = data.X - np.fmin.reduce(data.X)

@@ -25,7 +25,7 @@ class Chain(Saved, tag="chain"):
         return X
 
     def transform_samples(self, data: Samples) -> Samples:
-        """These rows after the steps, with their new columns."""
+        """Applies the steps to these rows, and gives them their new columns."""
         if not self.steps:
             return data
         return replace(data, X=self.apply(data.X), columns=self.steps[-1].columns_)

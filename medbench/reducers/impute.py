@@ -15,7 +15,7 @@ _MIN_GAPS = 5
 
 
 def medians(X: Floats) -> Floats:
-    """Of each column's observed values; 0 for a column that has none."""
+    """The median of each column's observed values, or 0 for a column that has none."""
     ordered = np.array(X.T, order="C")
     ordered.sort(axis=1)
     observed = len(X) - np.isnan(X).sum(axis=0)
@@ -26,7 +26,7 @@ def medians(X: Floats) -> Floats:
 
 @dataclass(kw_only=True, eq=False)
 class Impute(Reducer, tag="impute"):
-    """A level that training never saw counts as missing."""
+    """Median or mode imputation. A level that training never saw counts as missing."""
 
     needs = Needs(missing=True, categories=True, unlabelled=True)
 

@@ -16,7 +16,7 @@ MAX_LEVELS = 32
 
 @dataclass(kw_only=True, eq=False)
 class OneHot(Reducer, tag="one_hot"):
-    """A column for each of the commonest training levels; the rarer ones share all zeros."""
+    """One-hot coding of the commonest training levels. The rarer ones share all zeros."""
 
     needs = Needs(categories=True, unlabelled=True)
 

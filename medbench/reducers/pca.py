@@ -18,7 +18,7 @@ from medbench.reducers.scale import Scale
 
 @dataclass(kw_only=True, eq=False)
 class PCA(Reducer, tag="pca"):
-    """Principal component analysis: of the standardised columns."""
+    """Principal component analysis: the leading components of the standardised columns."""
 
     needs = Needs(unlabelled=True)
 

@@ -18,7 +18,7 @@ _WILD = 2
 
 @dataclass(kw_only=True, eq=False)
 class Scale(Reducer, tag="scale"):
-    """x ← (x − origin)/unit. Categories pass through, and a constant column becomes 0."""
+    """Scaling by x ← (x − origin)/unit. Categories pass through, and a constant becomes 0."""
 
     needs = Needs(missing=True, categories=True, unlabelled=True)
 

@@ -24,7 +24,7 @@ _WHOLE_ROW = (Rank, CPM)
 
 
 class Operation(NamedTuple):
-    """scale: (x − a)·b. clip: x held between a and b. log2: log₂ max(x, a)."""
+    """A step on a value: scale is (x − a)·b, clip holds x in [a, b], log2 is log₂ max(x, a)."""
 
     kind: Literal["scale", "clip", "log2", "rank", "cpm"]
     a: float = 0.0
@@ -33,7 +33,7 @@ class Operation(NamedTuple):
 
 @dataclass(frozen=True)
 class Derivation:
-    """How a prepared column comes from the user's column at `source`."""
+    """The derivation of a prepared column from the user's column at `source`."""
 
     source: int
     # It is the value itself, or the indicator of the level `code`, or that of a gap.
@@ -45,7 +45,7 @@ class Derivation:
     fill: int = -1
 
     def unscaled(self) -> tuple["Derivation", float, float]:
-        """Without its last scalings, and their origin and unit: unscaled = origin + unit·x."""
+        """Strips the last scalings, and gives their origin and unit: before = origin + unit·x."""
         operations, origin, unit = list(self.operations), 0.0, 1.0
         while operations and operations[-1].kind == "scale":
             _, shift, factor = operations.pop()
@@ -67,7 +67,7 @@ def split_chain(steps: Sequence[Reducer]) -> tuple[Chain, Chain]:
 
 
 def sources(steps: Sequence[Reducer], width: int) -> Ints:
-    """For each column that these traceable steps give, which of the `width` first ones it is."""
+    """The source, among the `width` first columns, of each that these traceable steps give."""
     columns: Ints = np.arange(width)
     for step in steps:
         columns = columns[_inputs(step)]
@@ -86,7 +86,7 @@ def _inputs(step: Reducer) -> Ints:
 
 
 def derivations(steps: Sequence[Reducer], width: int) -> list[Derivation]:
-    """Of each column that these traceable steps give."""
+    """The derivation of each column that these traceable steps give."""
     columns = [Derivation(source) for source in range(width)]
     for step in steps:
         columns = [columns[index] for index in _inputs(step).tolist()]

@@ -1,4 +1,4 @@
-"""What a section yields. Blocks hold plain text, which each renderer escapes for itself."""
+"""The blocks that a section yields. They hold plain text, which each renderer escapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

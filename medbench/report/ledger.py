@@ -38,7 +38,7 @@ def check_writable(ledger: Ledger, names: Iterable[str]) -> None:
 
 
 def export(ledger: Ledger, files: Mapping[str, bytes], *, prune: bool = True) -> None:
-    """With `prune`, earlier exports that no longer apply are removed, unless they were edited."""
+    """Writes the files. `prune` removes earlier exports that no longer apply, unless edited."""
     check_writable(ledger, files)
     known, folder = ledger.exports(), ledger.folder
     written = {(name, checksum(content)) for name, content in files.items()}
@@ -64,7 +64,7 @@ def export(ledger: Ledger, files: Mapping[str, bytes], *, prune: bool = True) ->
 
 
 class _LedgerBeside:
-    """A hidden file beside the output holds its checksum, since a CSV has no place for one."""
+    """A ledger in a hidden file beside one output, since a CSV has no place for a checksum."""
 
     def __init__(self, path: Path) -> None:
         self.folder, self._name = path.parent, path.name

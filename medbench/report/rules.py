@@ -67,7 +67,7 @@ def rules_of(cohort: CohortResult, cell: CellResult) -> list[Rule]:
 
 
 def box_rules(fitted: BoxRules, classes: list[str]) -> list[Rule]:
-    """By class, and within it by how many more training rows each gets right than chance would."""
+    """The rules by class, and then by how many more training rows each gets right than chance."""
     names = fitted.names.tolist()
     columns = list(map(_Column, names, fitted.indicators, fitted.cuts))
     rules = []
@@ -94,7 +94,7 @@ def box_rules(fitted: BoxRules, classes: list[str]) -> list[Rule]:
 
 
 def main_rules(rules: list[Rule], most: int) -> Iterator[tuple[int, Rule]]:
-    """The first few of each class, with their numbers."""
+    """The first few rules of each class, with their numbers."""
     for _, own in groupby(enumerate(rules, start=1), key=lambda item: item[1].then):
         yield from islice(own, most)
 
@@ -124,7 +124,7 @@ class _Column(NamedTuple):
 
 
 def _conditions(ranges: list[tuple[_Column, int, int]]) -> list[tuple[_Column, int, int]]:
-    """Without those that every row meets, and without "is not b" after "is a"."""
+    """A rule's conditions, less those that every row meets, and "is not b" after "is a"."""
     stated = {column.category for column, first, _ in ranges if first > 1} - {None}
     return [
         (column, first, last)

@@ -23,14 +23,14 @@ _NEEDS_QUOTES = re.compile('[,"\n]')
 
 
 def spreadsheet_text(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
+    """Text for a CSV field. A leading apostrophe stops a spreadsheet running it as a formula."""
     text = printable(text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 class Sheet:
     def __init__(self, blocks: Iterable[Mapping[str, object]], columns: Iterable[str] = ()) -> None:
-        """`columns` come first, and are there even if there are no rows."""
+        """Collects blocks of rows. `columns` come first, even if there are no rows."""
         self.blocks = list(blocks)
         self.columns = list(dict.fromkeys(chain(columns, *self.blocks)))
 
@@ -84,7 +84,7 @@ def _listed(value: Any, count: int) -> list[Any]:
 
 
 def _number_lines(columns: list[Any]) -> Iterator[bytes]:
-    """Through a compiled JSON writer, which spells a float exactly, ten times as fast as Python."""
+    """Writes floats by a compiled JSON writer, which is exact and ten times as fast as Python."""
     from pydantic_core import to_json
 
     table = np.array(columns, dtype=np.float64).T

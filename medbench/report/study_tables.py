@@ -17,7 +17,7 @@ _COHORT = ("dataset", "cohort", "variable", "level", "class", "n", "missing", "c
 
 
 def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
-    """Those that have any rows."""
+    """The study's tables that have any rows."""
     cells = [(x, y, cell_keys(x, y)) for x in cohorts for y in x.cells if y.ok]
     tables = {
         "cohort": Sheet((row for x in cohorts for row in _table_one(x)), (*_COHORT, *MOMENTS)),

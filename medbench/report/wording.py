@@ -13,7 +13,7 @@ ABSENT = "–"
 
 
 def printable(text: str) -> str:
-    """Control characters could drive a terminal, so they are shown by their codes."""
+    """Replaces control characters, which could drive a terminal, by their codes."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
@@ -39,7 +39,7 @@ def with_interval(
 
 
 def shown(measure: str, estimate: Estimate | Comparison) -> Interval:
-    """As a percentage if it is a share, and otherwise to three significant digits or so."""
+    """Formats an estimate: a share in percent, anything else to about three significant digits."""
     if MEASURES[measure].is_share:
         return with_interval(estimate)
     return with_interval(estimate, decimals)
@@ -67,7 +67,7 @@ def duration(seconds: float) -> str:
 
 
 def significant(value: float, scale: float) -> str:
-    """With the decimals that give `scale` about three digits."""
+    """Formats a value with the decimals that give `scale` about three digits."""
     if not 1e-4 < scale < 1e9:
         return f"{value:.3g}"
     return f"{value:z,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
@@ -82,7 +82,7 @@ def p_value(p: float) -> str:
 
 
 def in_words(items: Sequence[str], most: int = 5) -> str:
-    """Such as "a, b and c"."""
+    """Joins items as in "a, b and c"."""
     listed = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else items
     return (
         " and ".join([", ".join(listed[:-1]), listed[-1]]) if len(listed) > 1 else "".join(listed)

@@ -1,1 +1,1 @@
-"""From YAML to a frozen, validated Experiment."""
+"""Reads a YAML spec into a frozen, validated Experiment."""

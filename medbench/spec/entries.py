@@ -30,7 +30,7 @@ def options_text(options: Mapping[str, object]) -> str:
 
 
 def settings_of(entry: ModelEntry | ReducerEntry) -> Options:
-    """Everything that the entry sets, flat."""
+    """The entry's settings, as one flat mapping."""
     settings: Options = {}
     for step in entry.steps:
         prefix = "" if isinstance(entry, ModelEntry) else f"{step.name}."
@@ -114,7 +114,7 @@ def _check_model(entry: ModelEntry, node: Node) -> None:
 
 
 def _uniquely_labelled(parsed: list[tuple[Node, E, bool]], node: Node) -> tuple[E, ...]:
-    """Entries that share a name, and have no `as`, are told apart by what they set."""
+    """Labels entries uniquely. Those with one name and no `as` are told apart by what they set."""
     if not parsed:
         raise node.error(f"`{node.key}` needs at least one entry.")
     uses = Counter(entry.label for _, entry, _ in parsed)

@@ -38,7 +38,7 @@ class CV(Saved, tag="cv"):
 
 @dataclass(frozen=True, kw_only=True)
 class Threshold(Saved, tag="threshold"):
-    """With neither floor, the cut-off maximises Youden's index."""
+    """A cut-off's floor on sensitivity or specificity. With neither, it maximises Youden's J."""
 
     sensitivity: Annotated[LabelShare | None, "The least sensitivity."] = None
     specificity: Annotated[LabelShare | None, "The least specificity."] = None
@@ -96,7 +96,7 @@ class ModelEntry(Entry, tag="model_entry"):
     ] = "auto"
 
     def rule(self, metric: str) -> Threshold | float | Literal["auto", "none", "youden"]:
-        """A method's own rule aims at accuracy, so under that metric it is the default."""
+        """The decision rule. A method's own aims at accuracy, so is that metric's default."""
         if self.threshold is None or (self.threshold == "auto" and metric == "accuracy"):
             return "none"
         return self.threshold

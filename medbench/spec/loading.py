@@ -1,4 +1,4 @@
-"""From a path, a shipped config's name or a dict to an Experiment."""
+"""Loads an Experiment from a path, a shipped config's name or a dict."""
 
 import os
 import re

@@ -44,11 +44,11 @@ class Node:
         return not isinstance(self.value, dict | list)
 
     def entries(self) -> list["Node"]:
-        """One value stands for a list of one."""
+        """The node's items. One value stands for a list of one."""
         return self.value if isinstance(self.value, list) else [self]
 
     def under(self, key: str) -> "Node":
-        """One value stands for `{key: value}`."""
+        """The node as a mapping. One value stands for `{key: value}`."""
         return Node({key: self}, self.where, self.key) if self.is_scalar else self
 
     def mapping(self, valid: Collection[str] | None = None) -> dict[str, "Node"]:
@@ -66,7 +66,7 @@ class Node:
 
 
 class _Builder:
-    """Counts as it goes, since a few aliases can stand for billions of values."""
+    """Builds nodes and counts them, since a few aliases can stand for billions of values."""
 
     def __init__(self, file: str) -> None:
         self.file, self.values = file, 0

@@ -43,14 +43,14 @@ def _step_record(step: Step) -> Options:
 
 
 def entry_record(entry: E) -> Options:
-    """All that decides its results, and so not its label."""
+    """A record of all that decides an entry's results, and so not its label."""
     entry = with_defaults(entry)
     steps = list(map(_step_record, entry.steps))
     return {**(steps[0] if isinstance(entry, ModelEntry) else {"steps": steps}), **_plain(entry)}
 
 
 def redacted(exclude: dict[str, Names]) -> dict[str, str]:
-    """The excluded values may be patients' record numbers, so only their count is kept."""
+    """Replaces excluded values by their count, since they may be patients' record numbers."""
     return {column: f"{len(values)} not shown" for column, values in exclude.items()}
 
 

@@ -117,7 +117,7 @@ def _order(value: Any) -> tuple[float, str]:
 def _method(
     node: Node, kind: Kind, beside: Path
 ) -> tuple[str, str | None, Mapping[str, Any] | None]:
-    """Its name, its folder if beside the spec, and its options' annotations unless any will do."""
+    """A method's name, its folder if beside the spec, and its options' types unless any will do."""
     name: str = typed(node, str).strip()
     registry: Mapping[str, Any] = SPEC_MODELS if kind == "model" else REDUCERS
     if (folded := name.lower()) in registry:
@@ -136,7 +136,7 @@ def _method(
 
 
 def _values(node: Node, annotation: Any) -> list[Node]:
-    """A list, or a range `{from, to, step}` or `{from, to, num, log}` that includes its ends."""
+    """Expands a list, or a range `{from, to, step}` or `{from, to, num, log}` with its ends."""
     if not isinstance(node.value, dict):
         if not node.entries():
             raise node.error(f"`{node.key}` needs at least one value.")
@@ -168,7 +168,7 @@ def _values(node: Node, annotation: Any) -> list[Node]:
 
 
 def _takes_whole_numbers(annotation: Any, start: float, stop: float) -> bool:
-    """A plug-in declares no types, so there the ends tell: 10 to 1000, but not 10.0 to 1000."""
+    """Whether a range is of whole numbers. For a plug-in the ends tell: 10, but not 10.0."""
     if annotation is Any:
         return isinstance(start, int) and isinstance(stop, int) and start >= 1
     return float not in (kind for kind, _ in alternatives(annotation))

@@ -22,7 +22,7 @@ _adapter = cache(TypeAdapter)
 
 
 def describe(annotation: Any) -> str:
-    """What a field takes, in words."""
+    """Describes in words the values that a field takes."""
     words = []
     for kind, bounds in alternatives(annotation):
         limits = " and ".join(
@@ -42,7 +42,7 @@ def describe(annotation: Any) -> str:
 
 
 def typed(node: Node, annotation: Any) -> Any:
-    """Text fields take the spelling as typed, so `positive: yes` and `2.10` stay as they are."""
+    """A node's checked value. Text keeps its spelling, so `positive: yes` and `2.10` stay."""
     kinds = [kind for kind, _ in alternatives(annotation)]
     if node.value is None and NoneType in kinds and not (str in kinds and node.text.isalpha()):
         return None

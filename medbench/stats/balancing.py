@@ -16,7 +16,7 @@ _SWEEPS = 3
 
 @dataclass(frozen=True, eq=False)
 class Balance(Saved, tag="balance"):
-    """The predicted class is that of the largest weight·score + offset."""
+    """A decision rule that predicts the class of the largest weight·score + offset."""
 
     weights: Annotated[Floats, "all classes"]
     offsets: Annotated[Floats, "all classes"]
@@ -55,7 +55,7 @@ class Decision(NamedTuple):
 
 
 def by_prevalence(totals: Floats, *, least_squares: bool = False) -> Balance:
-    """The largest risk over prevalence. For two classes, the cut-off is the prevalence.
+    """The rule of the largest risk over prevalence. For two classes it cuts at the prevalence.
 
     A least-squares fit to targets of ±1 estimates 2·risk − 1.
     """

@@ -1,4 +1,4 @@
-"""From held-out scores to probabilities, and to a cut-off."""
+"""Calibration of held-out scores to probabilities, and the choice of a cut-off."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,7 +12,7 @@ from medbench.core.truth import Truth
 
 @dataclass(frozen=True, eq=False)
 class Calibrator(Saved, tag="calibrator"):
-    """p = softmax(slope·s + offsets). With two classes this is Platt's sigmoid."""
+    """The calibration p = softmax(slope·s + offsets): with two classes, Platt's sigmoid."""
 
     slope: float
     offsets: Annotated[Floats, "classes"]

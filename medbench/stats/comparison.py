@@ -1,4 +1,4 @@
-"""Whether two cells differ, by the test that fits their design."""
+"""Paired tests of the difference between two cells, chosen to fit their design."""
 
 from collections.abc import Callable
 from math import prod
@@ -94,7 +94,7 @@ def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comp
 
 
 def _class_weights(truth: Truth, metric: str) -> Floats | None:
-    """What one right answer in each class adds to the metric, if the metric is such a sum."""
+    """The worth of one right answer in each class, if the metric is a sum of those."""
     counts, is_positive = truth.totals, np.arange(truth.n_classes) == truth.positive
     if metric == "accuracy":
         return np.full(truth.n_classes, 1 / counts.sum())
@@ -143,6 +143,6 @@ def holm(p: Floats) -> Floats:
 
 
 def permutation_p(observed: float, shuffled: Floats) -> float:
-    """The share of shuffles that do as well. An undefined value counts against the finding."""
+    """The permutation p-value: the share of shuffles that do as well, or are undefined."""
     beaten = int((shuffled < observed - 1e-12).sum())
     return np.nan if np.isnan(observed) else 1 - beaten / (len(shuffled) + 1)

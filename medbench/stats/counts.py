@@ -1,4 +1,4 @@
-"""What measures are computed from: confusion matrices, and the steps of ROC curves."""
+"""The counts behind the measures: confusion matrices, and the steps of ROC curves."""
 
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from medbench.core.truth import Truth
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
-    """NaN, never 0, where it is undefined."""
+    """Divides top by bottom, with NaN, never 0, where that is undefined."""
     shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
     quotient: Floats = np.divide(top, bottom, out=np.full(shape, np.nan), where=bottom > 0)
     return quotient
@@ -31,7 +31,7 @@ def confusion_matrices(truth: Truth, y_pred: Ints, part: Ints, n_parts: int) -> 
 
 
 class Confusion:
-    """Each class against the rest, along the last axis, for any stack of confusion matrices."""
+    """The counts of each class against the rest, on the last axis, for any stack of matrices."""
 
     def __init__(self, matrices: Floats) -> None:
         self.tp: Floats = np.diagonal(matrices, axis1=-2, axis2=-1)
@@ -75,7 +75,7 @@ class RocSteps:
         self.tp, self.fp = self.running(self.positives), self.running(self.negatives)
 
     def row_counts(self) -> list[Floats]:
-        """Each part's positive rows, and its negative ones, however much they weigh."""
+        """The numbers of each part's positive and negative rows, however much they weigh."""
         kinds = ((self._weights > 0) & x for x in (self._is_positive, ~self._is_positive))
         return [self.total(np.add.reduceat(rows.astype(float), self._starts)) for rows in kinds]
 
@@ -84,7 +84,7 @@ class RocSteps:
         return np.asarray(np.bincount(self.part, values, self._n_parts))
 
     def running(self, values: Floats) -> Floats:
-        """For each step, the sum over its part's steps down to and including it."""
+        """The running sum over a part's steps, down to and including each one."""
         totals = self.total(values)
         return np.asarray(values.cumsum() - (totals.cumsum() - totals)[self.part])
 

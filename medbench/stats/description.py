@@ -1,4 +1,4 @@
-"""What Table 1 says of one variable, and standardised differences between groups."""
+"""Table 1's description of one variable, and standardised differences between groups."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Variable(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Description(Saved, tag="description"):
-    """Each array's first axis is all labelled rows, and then each class."""
+    """One variable's summary. Each array's first axis is all labelled rows, then each class."""
 
     name: str
     levels: tuple[str, ...]
@@ -34,7 +34,7 @@ class Description(Saved, tag="description"):
     figures: Floats
 
     def difference(self, group: int, other: "Description", other_group: int) -> float:
-        """The other group less this one, in pooled standard deviations (Yang and Dalton)."""
+        """The standardised difference of the other group less this one (Yang and Dalton)."""
         a, b = self.figures[group], other.figures[other_group]
         if not self.levels:
             spread = np.sqrt((a[1] ** 2 + b[1] ** 2) / 2)
@@ -50,7 +50,7 @@ class Description(Saved, tag="description"):
         )
 
     def class_difference(self, positive: int | None) -> float:
-        """Of two classes, the positive one (or else the first) less the other."""
+        """The standardised difference of two classes: positive (or else first) less the other."""
         code = positive or 0
         return self.difference(2 - code, self, 1 + code)
 
@@ -60,7 +60,7 @@ class Description(Saved, tag="description"):
 
 
 def patients_by_level(codes: Ints, n_levels: int, patients: Ints) -> Ints:
-    """How many different patients hold each level."""
+    """The number of different patients who hold each level."""
     # Sorting is several times faster here than the hashing in `np.unique`.
     pairs = np.sort(patients.astype(np.int64) * n_levels + codes)
     pairs = pairs[np.diff(pairs, prepend=pairs[:1] - 1) > 0]
@@ -68,7 +68,7 @@ def patients_by_level(codes: Ints, n_levels: int, patients: Ints) -> Ints:
 
 
 def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variable:
-    """A column of two numbers becomes two levels, and rare levels are pooled under one name."""
+    """Pools rare levels under one name, and turns a column of two numbers into two levels."""
     name, values, levels = variable
     observed = values[~np.isnan(values)]
     if not levels:
@@ -94,7 +94,7 @@ def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variab
 
 
 def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
-    """Rows whose `y` is negative are left out."""
+    """Summarises a variable overall and by class. Rows whose `y` is negative are left out."""
     groups = [variable.values[rows] for rows in (y >= 0, *(y == x for x in range(n_classes)))]
     observed = [values[~np.isnan(values)] for values in groups]
 

@@ -1,4 +1,4 @@
-"""Whether methods differ across datasets: Friedman's test and Nemenyi's critical difference."""
+"""Friedman's test of methods across datasets, and Nemenyi's critical difference."""
 
 from itertools import permutations
 from math import factorial
@@ -21,7 +21,7 @@ class Friedman(NamedTuple):
 
 
 def friedman(values: Floats) -> Friedman:
-    """`values` is datasets × at least three methods, and rank 1 is the largest."""
+    """Friedman's test on datasets × at least three methods. Rank 1 is the largest value."""
     n_datasets, n_methods = values.shape
     ranks = midranks(-values.round(12))
     centred = ranks - (n_methods + 1) / 2
@@ -32,7 +32,7 @@ def friedman(values: Floats) -> Friedman:
 
 
 def _p_value(centred: Floats, statistic: float) -> float:
-    """From reorderings of each dataset's ranks: all of them where they are few. χ² is for many."""
+    """The p-value from reorderings of each dataset's ranks, all if few, or from χ² if many."""
     from scipy.special import chdtrc
 
     n_datasets, n_methods = centred.shape

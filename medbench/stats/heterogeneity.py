@@ -1,4 +1,4 @@
-"""Whether a measure differs between subgroups of different patients."""
+"""Tests of heterogeneity between subgroups of different patients."""
 
 from collections.abc import Sequence
 

@@ -26,7 +26,7 @@ def wilson(share: float, size: float, z: float = Z) -> tuple[float, float]:
 def interval(
     value: float, variance: float, size: float, lowest: float = 0, z: float = Z
 ) -> tuple[float, float]:
-    """Wilson's, at the size m(1 − m)/variance, but never at more than the patients behind m."""
+    """Wilson's interval at the size m(1 − m)/variance, but at most the patients behind m."""
     if np.isnan(value) or not size > 0:
         return np.nan, np.nan
     span = 1 - lowest
@@ -38,7 +38,7 @@ def interval(
 
 
 def probit_interval(value: float, variance: float, inside: float, z: float) -> tuple[float, float]:
-    """Symmetric in Φ⁻¹(AUC), which for normal scores is the distance between the classes.
+    """An interval symmetric in Φ⁻¹(AUC), which for normal scores is the classes' distance.
 
     `inside` is the value, moved off 0 and 1.
     """
@@ -86,7 +86,7 @@ class SampleSizes:
 
 
 def _auc_size(auc: float, n_positives: Floats, n_negatives: Floats) -> Floats:
-    """AUC·(1 − AUC) over the AUC's variance, were the scores normal with equal spreads."""
+    """The AUC's effective size, AUC·(1 − AUC)/variance, for normal scores of equal spread."""
     from scipy.special import ndtri, owens_t
 
     # Between two pairs of rows that share one row.

@@ -96,7 +96,7 @@ class CountMeasure(Measure):
         return Linearised(self.value(predictions), influence)
 
     def _gradient(self, matrix: Floats, positive: int | None) -> Floats:
-        """How far one more row in each cell of the matrix would move the measure."""
+        """The measure's change for one more row in each cell of the matrix."""
         n_classes, step = len(matrix), 1e-4
 
         def nudged(change: float) -> Floats:

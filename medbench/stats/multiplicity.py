@@ -1,4 +1,4 @@
-"""Allowing for many cells: in tests against chance, in the leader's tests, and in its estimate.
+"""Multiplicity adjustments: for tests against chance, the leader's tests, and its estimate.
 
 The cells' errors are taken as jointly normal, with the correlations of their patients'
 influences. Cells that err alike then cost less than independent ones.

@@ -19,7 +19,7 @@ ScoreKind = Literal["probability", "score", "vote"]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
-    """Who was tested in which split. All the cells of a cohort share one."""
+    """The record of who was tested in which split. All the cells of a cohort share one."""
 
     scheme: Scheme
     # For each prediction, split after split: its true class, its split, and its patient.
@@ -84,13 +84,13 @@ class Design:
 
     @property
     def n_events(self) -> int:
-        """The positive patients or, without a positive class, those outside the commonest."""
+        """The count of positive patients or, with no such class, those outside the commonest."""
         counts, positive = self.patients_by_truth[0], self.truth.positive
         return int(self.n_patients - counts.max() if positive is None else counts[positive])
 
     @property
     def n_rarer(self) -> int:
-        """The patients with a scored class or those without it, whichever are fewer."""
+        """The count of patients with a scored class or without it, whichever is smaller."""
         return int(np.minimum(*self.patients_by_truth)[self.truth.scored_classes].max())
 
     @cached_property
@@ -135,7 +135,7 @@ class PredictionSet:
 
     @cached_property
     def confusion(self) -> Floats:
-        """Splits × true class × predicted class."""
+        """The confusion matrices, as splits × true class × predicted class."""
         design = self.design
         return confusion_matrices(design.truth, self.y_pred, design.split, design.n_splits)
 
@@ -157,6 +157,6 @@ class PredictionSet:
         return replace(self, design=replace(self.design, truth=truth))
 
     def subset(self, kept: Bools | Ints) -> "PredictionSet":
-        """Some of the predictions, such as one site's, from the same fits."""
+        """A subset of the predictions, such as one site's, from the same fits."""
         design = self.design.subset(kept)
         return replace(self, design=design, y_pred=self.y_pred[kept], scores=self.scores[kept])

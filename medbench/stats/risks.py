@@ -58,14 +58,14 @@ def observed_over_expected(risks: Floats, truth: Truth) -> Linearised:
 
 
 def calibration_slope(risks: Floats, truth: Truth) -> Linearised:
-    """The b of logit P(outcome) = a + b·logit(risk)."""
+    """The calibration slope: the b of logit P(outcome) = a + b·logit(risk)."""
     if (risk := _positive_risk(risks, truth)) is None:
         return UNDEFINED
     return _last_coefficient(np.c_[np.ones(len(risk)), log_odds_of(risk)], truth, 0.0)
 
 
 def calibration_intercept(risks: Floats, truth: Truth) -> Linearised:
-    """The a of logit P(outcome) = a + logit(risk): calibration in the large."""
+    """Calibration in the large: the a of logit P(outcome) = a + logit(risk)."""
     if (risk := _positive_risk(risks, truth)) is None:
         return UNDEFINED
     return _last_coefficient(np.ones((len(risk), 1)), truth, log_odds_of(risk))
@@ -86,7 +86,7 @@ class LogisticFit(NamedTuple):
 
 
 def logistic_fit(X: Floats, truth: Truth, offset: Floats | float = 0.0) -> LogisticFit | None:
-    """Maximum likelihood on a few columns, or None if they are collinear or part the classes."""
+    """Logistic regression on a few columns, or None if they are collinear or part the classes."""
     from scipy.special import expit
 
     outcome, weights = truth.is_positive.astype(float), truth.weights

@@ -10,7 +10,7 @@ _MAX_EXACT, _MAX_EXACT_WITH_TIES = 50, 13
 
 
 def signed_rank_p(differences: Floats) -> float:
-    """Two-sided. Differences of zero are left out."""
+    """The two-sided p-value of the signed-rank test. Differences of zero are left out."""
     from scipy.special import ndtr
 
     kept = differences[differences != 0]

@@ -24,7 +24,7 @@ _ARRAY_KINDS: dict[object, str] = {Floats: "f", Ints: "iu", Bools: "b", Texts: "
 
 
 class FormatError(ValueError):
-    """Stored bytes are not the record that they should be."""
+    """The error for stored bytes that are not the record that they should be."""
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Tagged:
 
 
 def encode(value: object) -> bytes:
-    """A SHA-256 of the rest, eight bytes of length, a JSON tree, and the arrays that it names."""
+    """Encodes a SHA-256 of the rest, eight bytes of length, a JSON tree, and its arrays."""
     payload = bytearray()
 
     def tree(item: Any) -> object:
@@ -83,7 +83,7 @@ def unpack(blob: bytes) -> Any:
 
 
 def parse(content: memoryview) -> Any:
-    """Plain values, arrays and `Tagged` objects."""
+    """Parses stored bytes into plain values, arrays and `Tagged` objects."""
     end = 8 + int.from_bytes(content[:8], "little")
 
     def value(node: Any) -> Any:
@@ -143,7 +143,7 @@ def _read_object(node: Tagged, sizes: Sizes) -> Saved:
 
 
 class _MismatchError(FormatError):
-    """Its message goes on from the name of a field."""
+    """A wrong type or shape in one field. The message goes on from the field's name."""
 
     def __init__(self, problem: str = "has the wrong type") -> None:
         super().__init__(problem)

@@ -1,4 +1,4 @@
-"""What a saved model remembers of its study, so that a later cohort can be judged alike."""
+"""A saved model's record of its study, so that a later cohort can be judged alike."""
 
 from dataclasses import dataclass, field
 

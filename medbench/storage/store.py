@@ -40,12 +40,12 @@ class Store:
         self._previewed: dict[tuple[str, ...], list[TaskResult]] = {}
 
     def finished_keys(self) -> set[str]:
-        """Without failures, which the machine may have caused, or damaged records: both rerun."""
+        """The keys of intact fits. A damaged one reruns, and so does a failure, which may pass."""
         rows = self._sql.execute("SELECT key, CAST(outcome AS BLOB) FROM outcomes WHERE ok")
         return {key for key, blob in rows if blob and is_intact(blob)}
 
     def begin_run(self) -> None:
-        """From now on the last run is out of date, whether or not this one finishes."""
+        """Drops the last run's record, which is out of date whether or not this one finishes."""
         with self._sql:
             self._sql.execute("DELETE FROM run")
 
@@ -55,7 +55,7 @@ class Store:
             self._sql.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", rows)
 
     def preview(self, keys: list[str]) -> list[TaskResult]:
-        """As `results`, whose next call for these keys is then spared the decoding."""
+        """Reads results, and keeps them decoded for the next `results` call with these keys."""
         self._previewed[tuple(keys)] = decoded = self.results(keys)
         return decoded
 

@@ -1,4 +1,4 @@
-"""`explain`: what a saved model is, and why it gives each patient their score."""
+"""The `explain` command: what a saved model is, and why it gives each patient their score."""
 
 import json
 import os
@@ -30,7 +30,7 @@ PAGE = "explanation.html"
 
 
 class Explained(Tables):
-    """Its tables as DataFrames, where they apply: terms, curves, rules and contributions."""
+    """The tables of `explain` as DataFrames: any terms, curves, rules and contributions."""
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ def explain(
 
 
 class _Ledger:
-    """Which of the folder's files `explain` wrote, as a store records it for a run."""
+    """The ledger of the files that `explain` wrote in a folder, as a store keeps for a run."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / ".medbench-explain.json"

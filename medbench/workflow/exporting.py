@@ -1,4 +1,4 @@
-"""`export`: a saved model as a calculator that needs only a browser."""
+"""The `export` command: a saved model as a calculator that needs only a browser."""
 
 import os
 from pathlib import Path

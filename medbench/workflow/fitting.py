@@ -1,4 +1,4 @@
-"""`fit`: train one pipeline of a spec on all its training rows, and save it."""
+"""The `fit` command: trains one pipeline of a spec on all its training rows, and saves it."""
 
 import os
 from collections.abc import Mapping

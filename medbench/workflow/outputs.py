@@ -1,4 +1,4 @@
-"""What a command wrote, as DataFrames."""
+"""A command's output tables, as DataFrames."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Tables:
-    """Each table is an attribute and an item. pandas loads only when one is asked for."""
+    """Tables, each an attribute and an item. pandas loads only when one is asked for."""
 
     def __init__(self, folder: Path, sheets: dict[str, Sheet]) -> None:
         self.folder, self._sheets = folder, sheets

@@ -1,4 +1,4 @@
-"""`predict`: apply a saved pipeline to new rows."""
+"""The `predict` command: applies a saved pipeline to new rows."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`run` and `report`: spec, plan, tasks, store, statistics, files."""
+"""The `run` and `report` commands: spec, plan, tasks, store, statistics, files."""
 
 import os
 from collections.abc import Callable

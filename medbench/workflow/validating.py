@@ -1,4 +1,4 @@
-"""`validate`: a saved model's whole report on a labelled cohort. Nothing is fitted."""
+"""The `validate` command: a saved model's whole report on a labelled cohort. Nothing is fitted."""
 
 import os
 from collections.abc import Mapping, Sequence

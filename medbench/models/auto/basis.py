@@ -25,7 +25,7 @@ _ALL_WAVES, _MAX_CURVED = 400, 200
 
 
 def flag_values(X: Floats, features: Ints, codes: Ints) -> Floats:
-    """Rows × flags: 1 where the flag's feature holds its code, and else 0."""
+    """Indicators as rows × flags: 1 where the flag's feature holds its code, and else 0."""
     values = X[:, features]
     return np.where(codes == GAP, np.isnan(values), values == codes).astype(np.float64)
 
@@ -45,7 +45,7 @@ def _choose_flags(data: Samples) -> tuple[Ints, Ints]:
 
 
 class Basis:
-    """Every column has mean 0 over the training rows. A number's are 0 at a gap, too."""
+    """The additive part's columns, centred on the training rows. A number's are 0 at a gap."""
 
     def __init__(self, data: Samples) -> None:
         self.numbers = np.flatnonzero(~data.columns.categorical)
@@ -100,13 +100,13 @@ class Basis:
         self.variances = squares / len(X)
 
     def rarity(self) -> Floats:
-        """1 and a row's squared distance from the mean, in each linear column's deviations."""
+        """Each row's rarity: 1 plus its squared distance from the mean, in standard units."""
         precisions = 1 / (self.variances[: self.linear.shape[1]] + 1e-12)
         distances: Floats = np.einsum("ij,ij,j->i", self.linear, self.linear, precisions)
         return 1 + distances
 
     def tables(self, linear: Floats, waves: Floats) -> tuple[Floats, Floats]:
-        """Each class's weights of the columns, as heights at the knots and effects of the flags."""
+        """Converts each class's weights to heights at the knots and effects of the flags."""
         count = len(self.numbers)
         curves = linear[:, :count, None] * self.scores
         for curve, weights in zip(curves, waves, strict=True):

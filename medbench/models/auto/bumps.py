@@ -12,12 +12,12 @@ _MAX_POOL = 2_000
 
 
 def bump_values(points: Floats, centres: Floats) -> Floats:
-    """Rows × centres: exp(−distance²)."""
+    """The Gaussian bumps exp(−distance²), as rows × centres."""
     return np.exp(-squared_distances(points, centres))
 
 
 class Bumps:
-    """A row's point is its linear columns times `scales`. `patients` are rows, in random order."""
+    """The kernel's columns, on linear columns times `scales`. `patients` are shuffled rows."""
 
     def __init__(self, linear: Floats, scales: Floats, patients: Ints) -> None:
         self.scales = scales

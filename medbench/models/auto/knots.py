@@ -16,7 +16,7 @@ _LARGEST = 1e300
 
 
 def place_knots(X: Floats, quantiles: Floats, repeats: int = 1) -> Floats:
-    """Columns × knots, in order. Where many rows share a value, so do several knots.
+    """Places each column's knots, in order. Where many rows share a value, so do several knots.
 
     A patient has at most `repeats` rows, so the values that a knot averages lie that far apart.
     """
@@ -89,7 +89,7 @@ class Interpolator:
             self._fraction[rows] = np.minimum(np.fmax(part - knots.take(left), 0), width) / width
 
     def __call__(self, heights: Floats) -> Floats:
-        """Rows × columns, from each column's heights at its knots. A gap gives 0."""
+        """Interpolates rows × columns from each column's heights at its knots. A gap gives 0."""
         flat = heights.ravel()
         values = np.asarray(np.diff(flat).take(self._left))
         values *= self._fraction

@@ -20,7 +20,7 @@ _MAX_VARIANCE = 400.0
 
 
 class Belief(NamedTuple):
-    """What is expected of a block before any data are seen."""
+    """The expected size of a block's effects, before any data are seen."""
 
     # The variance of the log-odds that it adds, and how many weights that guess counts as.
     variance: float
@@ -31,7 +31,7 @@ class Belief(NamedTuple):
 
 class Prior:
     def __init__(self, block: Floats, belief: Belief, features: Ints | None = None) -> None:
-        """`features` gives each column's feature. Without it the block has no factors."""
+        """Sets the first prior. The block has factors only if `features` is given, by column."""
         self._belief = belief
         self._size = float(np.vdot(block, block)) / len(block) + 1e-9
         self._variance = max(belief.variance, 0.2) / self._size
@@ -80,7 +80,7 @@ class Prior:
         return likelihoods[:, self._owners] if shared else likelihoods
 
     def _rescale(self, squares: float | Floats, count: float) -> None:
-        """`squares` sums weight²/variance, and `count` is how many weights the data determine."""
+        """Updates the variance from Σ weight²/variance and the count of determined weights."""
         guess, strength, _ = self._belief
         total = (float(squares) * self._variance * self._size + strength * guess) / (
             count + strength

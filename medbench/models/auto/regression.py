@@ -24,13 +24,13 @@ class Posterior(NamedTuple):
 
 
 class Regression:
-    """One class against the rest. The intercept has no prior.
+    """Bayesian logistic regression of one class against the rest. The intercept has no prior.
 
     The design is a list of blocks of columns, which are never joined for all rows of tall data.
     """
 
     def __init__(self, y: Floats, weights: Floats, rarity: Floats, draws: Floats) -> None:
-        """`rarity` says how unusual each row is, and `draws` are uniform, one a row."""
+        """Starts a fit. `rarity` says how unusual each row is, and `draws` are uniform."""
         self.y, self.weights, self.rarity, self.draws = y, weights, rarity, draws
         self.blocks: list[Floats] = []
         self.beta: Floats = np.zeros(0)
@@ -43,7 +43,7 @@ class Regression:
         self.logits = self._predict(start) + self.intercept
 
     def split(self, values: Floats) -> list[Floats]:
-        """A value for each column, by block."""
+        """Splits a value for each column into the blocks."""
         return np.split(values, np.cumsum([block.shape[1] for block in self.blocks[:-1]]))
 
     def linearise(self) -> None:
@@ -70,7 +70,7 @@ class Regression:
         self._target = gradient + self._gram @ self.beta
 
     def posterior(self, variances: Floats) -> Posterior:
-        """Under the last `linearise`, in the smaller of the spaces of rows and of columns."""
+        """The posterior under the last `linearise`, in the smaller of row and column space."""
         scale = np.sqrt(variances)
         if self._is_wide:
             rows = np.multiply(self._rows, scale, dtype=self._rows.dtype)
@@ -129,7 +129,7 @@ class Regression:
         return float(self.intercept - mean + mean / np.sqrt(1 + np.pi * variance / 8))
 
     def _sample(self, curvature: Floats) -> tuple[Ints, Floats]:
-        """Rows, and weights under which they stand for all rows in the Hessian.
+        """Samples rows, with weights under which they stand for all rows in the Hessian.
 
         The gradient is always exact, so a sample changes the steps and not where they lead.
         """
@@ -158,7 +158,7 @@ class Regression:
         return part
 
     def _sums(self, weights: Floats) -> Floats:
-        """weights·design, reading each part of the design from memory once."""
+        """Computes weights·design, reading each part of the design from memory once."""
         sums = np.zeros((len(weights), len(self.beta)))
         for rows in row_blocks(len(self.y), min(len(self.beta), 1_000), 2 * CACHED_CELLS):
             for total, each in zip(sums, weights[:, rows], strict=True):
@@ -176,7 +176,7 @@ class Regression:
 
 
 def _products(rows: Floats) -> Floats:
-    """rows·rowsᵀ."""
+    """The Gram matrix rows·rowsᵀ."""
     products: Floats = rows @ rows.T
     if products.dtype == np.float32:
         np.einsum("ii->i", products)[:] *= 1 + _ROUNDING
@@ -184,7 +184,7 @@ def _products(rows: Floats) -> Floats:
 
 
 def _inverse_factor(matrix: Floats) -> Floats:
-    """L⁻¹, where I + matrix = L·Lᵀ."""
+    """The inverse Cholesky factor L⁻¹, where I + matrix = L·Lᵀ."""
     if not len(matrix):
         return matrix
     factor, failed = scipy.linalg.lapack.dpotrf(

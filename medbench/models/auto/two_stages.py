@@ -49,28 +49,28 @@ class ClassFit:
         return fit
 
     def coefficients(self) -> list[Floats]:
-        """Of the linear columns, the waves and any bumps."""
+        """The coefficients of the linear columns, the waves and any bumps."""
         return self.regression.split(self.regression.beta)
 
     def intercept(self) -> float:
         return self.regression.intercept_for_new_rows(self._determined)
 
     def additive_share(self) -> list[Floats]:
-        """What the linear columns and the waves could say in the bumps' place."""
+        """The weights with which the linear columns and the waves best imitate the bumps."""
         return np.split(self.regression.additive_share(), [self.basis.linear.shape[1]])
 
     def _variances(self) -> Floats:
         return np.concatenate([prior.variances for prior in self.priors])
 
     def _converge(self, tolerance: float, most_steps: int) -> None:
-        """Until a step gains less log posterior than this, or a little more on many rows."""
+        """Steps until the log posterior gains less than this, or a little more on many rows."""
         tolerance *= 1 + len(self.regression.y) / 1_000
         for count in range(1, most_steps + 1):
             if self._step(by_feature=True) < tolerance and count >= _MIN_STEPS:
                 break
 
     def _step(self, *, by_feature: bool) -> float:
-        """One Newton step. Tall data make it dear, and an update of the priors cheap."""
+        """Takes one Newton step. Tall data make it dear, and an update of the priors cheap."""
         regression = self.regression
         regression.linearise()
         if len(regression.y) > len(regression.beta):
@@ -131,7 +131,7 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
 
 
 def _importance(fits: list[ClassFit], n_features: int) -> Floats:
-    """About the variance of each feature's additive log-odds."""
+    """Approximates the variance of each feature's additive log-odds."""
     basis = fits[0].basis
     squares = np.square([np.concatenate(fit.coefficients()[:2]) for fit in fits]).sum(axis=0)
     features = np.r_[basis.linear_features, basis.wave_features]

@@ -17,7 +17,7 @@ _MAX_VARIANCE = 400.0
 
 
 def likeliest_cost(loss: LogLoss, data: Samples) -> tuple[float, Point]:
-    """Also leaves that cost in `loss`, and gives a point near its minimum."""
+    """Finds the likeliest C, leaves it in `loss`, and also gives a point near the minimum."""
     centred, total, point = loss.Z[:, :-1], float(loss.weights.sum()), loss.start()
     # The evidence takes rows to be independent, so a patient's many rows count for less.
     discount = float(effective_weights(data, centred).sum()) / total

@@ -60,7 +60,7 @@ class KNN(ProbabilisticClassifier, tag="knn"):
         return shares
 
     def _shares(self, X: Floats, voters: Sequence[Self]) -> Floats:
-        """Voters × rows × classes, from one search for the most neighbours that any needs."""
+        """Vote shares (voters × rows × classes), from one search for the most neighbours."""
         n_train, n_classes = len(self.X_), len(self.present_)
         most = min(max(voter.k for voter in voters), n_train)
         votes = np.empty((len(voters), len(X), n_classes))
@@ -102,7 +102,7 @@ class KNN(ProbabilisticClassifier, tag="knn"):
     def score_grid(
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
-        """Candidates with one metric share one search."""
+        """Scores a grid, with one search for all the candidates that share a metric."""
         by_metric: dict[str, list[int]] = defaultdict(list)
         for index, model in enumerate(candidates):
             by_metric[model.metric].append(index)

@@ -67,7 +67,7 @@ def maximum_likelihood(X: Floats, names: list[str], data: Samples) -> Estimate:
 
 
 def _independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
-    """Cholesky's method in the columns' order, skipping those that add nothing, as R does."""
+    """Finds the independent columns by Cholesky's method in their order, as R does."""
     centred = X - X[0]
     centred -= centred.mean(axis=0)
     gram = centred.T @ centred
@@ -92,7 +92,7 @@ def _independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
 
 
 def _newton(loss: LogLoss) -> tuple[Floats, Floats, Floats]:
-    """The coefficients, each row's probabilities, and the last step."""
+    """Runs Newton's method. Returns the coefficients, the probabilities and the last step."""
     point = loss.start()
     step = np.zeros_like(point.theta)
     for _ in range(_MAX_STEPS):
@@ -112,7 +112,7 @@ def _newton(loss: LogLoss) -> tuple[Floats, Floats, Floats]:
 
 
 def _covariance(loss: LogLoss, P: Floats, data: Samples) -> tuple[Floats, bool]:
-    """The inverse information or, for weighted rows or repeated patients, the sandwich."""
+    """The covariance: the inverse information, or the sandwich for weights or repeated patients."""
     hessian = loss.hessian(P)
     # The floor keeps a separating direction, whose curvature is 0, from spoiling the others.
     hessian[np.diag_indices_from(hessian)] *= 1 + 1e-14

@@ -33,7 +33,7 @@ class Point(NamedTuple):
 
 
 class LogLoss:
-    """½‖W‖²/C + Σ weight·(−log P(class | row)). Arrays are classes × rows."""
+    """The objective ½‖W‖²/C + Σ weight·(−log P(class | row)). Arrays are classes × rows."""
 
     def __init__(self, X: Floats, data: Samples, C: float, Q: Floats | None = None) -> None:
         self.mean = X.mean(axis=0)
@@ -53,7 +53,7 @@ class LogLoss:
         self.penalty = np.append(np.full(X.shape[1], 1 / C), 0)
 
     def minimise(self, start: Point | None = None) -> tuple[Floats, Floats, bool]:
-        """Each class's weights and intercept, and whether they are the optimum."""
+        """Finds each class's weights and intercept, and says whether they are the optimum."""
         point, converged = start or self.start(), False
         theta = point.theta
         for _ in range(_MAX_STEPS):
@@ -99,7 +99,7 @@ class LogLoss:
         return total
 
     def descend(self, point: Point, step: Floats, promised: float) -> Point | None:
-        """The step, halved until it gains enough; None if it never does."""
+        """Takes the step, halved until it gains enough. Gives None if it never does."""
         change = self.Q @ (step @ self.Z.T)
         for halvings in range(40):
             length = 0.5**halvings
@@ -117,7 +117,7 @@ class LogLoss:
         return Point(theta, logits, float(loss + 0.5 * np.vdot(theta, self.penalty * theta)), P)
 
     def hessian(self, P: Floats) -> Floats:
-        """Its lower half. Block (a, b) is Zᵀ·diag(covariance of contrasts a and b under P)·Z."""
+        """The Hessian's lower half. Block (a, b) is Zᵀ·diag(cov of contrasts a, b under P)·Z."""
         count, width = self.Q.shape[1], self.Z.shape[1]
         centred = self.Q.T[:, :, None] - (self.Q.T @ P)[:, None]
         weighted = centred * (P * self.weights)

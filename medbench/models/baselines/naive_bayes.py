@@ -55,7 +55,7 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
     def _log_shares(
         self, codes: Floats, n_levels: int, y: Ints, weights: Floats, n_classes: int
     ) -> Floats:
-        """Levels × classes of log P(level | class), then a row of zeros for a missing value."""
+        """The table of log P(level | class), levels × classes, then zeros for a missing value."""
         cells = np.fmin(codes, n_levels).astype(np.intp) * n_classes + y
         table = np.bincount(cells, weights, (n_levels + 1) * n_classes).reshape(-1, n_classes)
         table[-1] = 0

@@ -83,7 +83,7 @@ class BP(Classifier, tag="bp"):
         self.W_ = W
 
     def _nguyen_widrow(self, inputs: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Random directions of one length, with biases that spread the nodes over the inputs."""
+        """The Nguyen-Widrow start: random directions of one length, with biases spread out."""
         length = _ACTIVE_RANGE * 0.7 * self.hidden ** (1 / inputs)
         W = uniform_draws(rng, self.hidden, inputs).astype(np.float64)
         W *= length / np.sqrt(np.vecdot(W, W))[:, None]

@@ -6,7 +6,7 @@ from medbench.core.arrays import Floats
 
 
 class Network:
-    """E = mean of w·(V·σ(W·x) − t)² + decay·‖θ‖², with the biases as last columns of W and V.
+    """The error E = mean of w·(V·σ(W·x) − t)² + decay·‖θ‖². W and V end with the biases.
 
     Write θ into `theta`, then call `error`; the derivatives are at that θ. Rows run along the
     last axis and every buffer and view is made once, so an epoch allocates nothing.
@@ -38,7 +38,7 @@ class Network:
         return theta[:split].reshape(self.hidden, -1), theta[split:].reshape(self.n_outputs, -1)
 
     def error(self) -> float:
-        """A saturated node overflows to 1/∞ = 0, so call it with that warning off."""
+        """The error at `theta`. Turn overflow warnings off: a saturated node is 1/∞ = 0."""
         nodes = np.dot(self._W, self._negated, self._nodes)
         np.exp(nodes, nodes)
         nodes += 1.0
@@ -53,7 +53,7 @@ class Network:
         return self.error()
 
     def gradient(self) -> Floats:
-        """∂E/∂θ, in a buffer that only the next call overwrites."""
+        """The gradient ∂E/∂θ, in a buffer that only the next call overwrites."""
         np.dot(self._pull, self.H.T, self._for_V)
         deltas = np.dot(self._V.T, self._pull, self._deltas)
         deltas *= self.H
@@ -65,7 +65,7 @@ class Network:
         return gradient
 
     def jacobian(self) -> Floats:
-        """∂r/∂θ, where r holds √share·residual."""
+        """The Jacobian ∂r/∂θ, where r holds √share·residual."""
         root = np.sqrt(self.shares)
         through = self._V[:, None, :-1] * (self._nodes * (1 - self._nodes) * root).T
         for_W = through[:, :, :, None] * self.inputs[None, :, None, :]

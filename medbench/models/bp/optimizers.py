@@ -42,7 +42,7 @@ def descend(
 
 
 def levenberg_marquardt(network: Network, theta: Floats) -> Iterator[float]:
-    """Steps of −(JᵀJ + μI)⁻¹Jᵀr. It ends when no damping μ lowers the error."""
+    """Levenberg-Marquardt steps of −(JᵀJ + μI)⁻¹Jᵀr, until no damping μ lowers the error."""
     check_memory(4 * network.T.size * len(theta), "`optimizer: lm`", "Use `optimizer: adaptive`.")
     damping, error = 1e-3, network.error_at(theta)
     while True:

@@ -13,7 +13,7 @@ _FLOOR, _FLUSH_EVERY = 1e-30, 100
 
 
 class Adam:
-    """θ ← θ − rate·m̂/(√v̂ + ε).
+    """The Adam optimiser: θ ← θ − rate·m̂/(√v̂ + ε).
 
     The moments are kept as decaying sums, and their factors 1 − β go into two scalars with the
     bias corrections, which saves passes over θ.
@@ -24,7 +24,7 @@ class Adam:
         self.m, self.v = np.zeros_like(theta), np.zeros_like(theta)
 
     def step(self, gradient: Floats, rate: float) -> None:
-        """Overwrites the gradient."""
+        """Moves θ one step, and overwrites the gradient."""
         self.steps += 1
         to_mean = (1 - _BETA_1) / (1 - _BETA_1**self.steps)
         to_root = math.sqrt((1 - _BETA_2) / (1 - _BETA_2**self.steps))

@@ -35,7 +35,7 @@ class Agent:
         return actions
 
     def update(self, batches: Transitions, rate: float) -> Floats:
-        """One update from each batch. Returns their losses."""
+        """Makes one update from each batch, and returns their losses."""
         states, actions, rewards, next_states, continues = batches
         shares = self.weights[states] / len(self.indices)
         discounts = np.multiply(continues, self.discount, dtype=rewards.dtype)
@@ -50,7 +50,7 @@ class Agent:
         return losses
 
     def values(self, states: Ints) -> Floats:
-        """Q_target of the best action, which the online network picks if `double`."""
+        """The target's Q of the best action, which the online network picks if `double`."""
         if self.table is None:
             Q = q_values(self.target, self.X.take(states, axis=0))
         else:

@@ -1,4 +1,4 @@
-"""The `dqn` and `nl_dqn` models: their options, schedule and checkpoints."""
+"""The `dqn` and `nl_dqn` (Yuan et al.) models: their options, schedule and checkpoints."""
 
 import math
 from collections.abc import Iterator
@@ -113,7 +113,7 @@ class DQN(Classifier, tag="dqn"):
     def _train(
         self, agent: Agent, train: Samples, held: Samples | None, rng: np.random.Generator
     ) -> list[Floats]:
-        """The layers of the best checkpoint."""
+        """Trains the agent, and returns the layers of the best checkpoint."""
         history, least, done = [], np.inf, 0
         for losses in self._rounds(agent, train, rng):
             if not np.isfinite(losses).all():

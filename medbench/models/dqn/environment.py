@@ -20,7 +20,7 @@ class Transitions(NamedTuple):
 
 
 class Environment:
-    """An episode shows every row once, shuffled. A wrong class costs the true class's penalty.
+    """Episodes that show every row once, shuffled. A wrong class costs the true one's penalty.
 
     No action changes which row comes next, so the agent may take many steps in one call.
     """
@@ -50,7 +50,7 @@ class Environment:
 
 
 class Replay:
-    """The latest transitions, in a ring."""
+    """The replay buffer: the latest transitions, in a ring."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity, self.added = capacity, 0
@@ -70,6 +70,6 @@ class Replay:
         self.added += count
 
     def sample(self, batches: int, size: int, rng: np.random.Generator) -> Transitions:
-        """Uniformly, with replacement. Each field is batches × size."""
+        """Draws transitions uniformly, with replacement. Each field is batches × size."""
         indices = rng.integers(min(self.added, self.capacity), size=(batches, size))
         return Transitions._make(stored[indices] for stored in self.ring)

@@ -13,7 +13,7 @@ _CACHED_CELLS = 65_536
 
 
 def q_values(layers: Sequence[Floats], X: Floats) -> Floats:
-    """Rows × actions. Each layer is (inputs + 1) × outputs, with the biases as its last row."""
+    """Q-values as rows × actions. A layer is (inputs + 1) × outputs, with the biases last."""
     Q = np.empty((len(X), layers[-1].shape[1]), X.dtype)
     for block in row_blocks(len(X), max(W.shape[1] for W in layers), _CACHED_CELLS):
         H = X[block]
@@ -25,7 +25,7 @@ def q_values(layers: Sequence[Floats], X: Floats) -> Floats:
 
 
 class Architecture:
-    """How θ divides into layers. A dueling head has a last output V, and Q = V + A − mean(A)."""
+    """The layout of θ in layers. A dueling head has a last output V, and Q = V + A − mean(A)."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], actions: int, *, dueling: bool) -> None:
         widths = [inputs, *hidden, actions + dueling]
@@ -37,7 +37,7 @@ class Architecture:
             self.mix = np.vstack([self.mix - 1 / actions, np.ones(actions)])
 
     def start(self, rng: np.random.Generator) -> Floats:
-        """Draws from U(−1, 1)/√inputs, times √6 for the weights into a ReLU (He's scale).
+        """Initial weights: U(−1, 1)/√inputs, times √6 for those into a ReLU (He's scale).
 
         The head starts small, so that the agent has no strong tastes to unlearn.
         """
@@ -77,7 +77,7 @@ class QNetwork:
         return [*(W.copy() for W in self.layers[:-1]), self.layers[-1] @ self.mix]
 
     def forward(self, X: Floats) -> Floats:
-        """Q, as rows × actions."""
+        """The forward pass: Q, as rows × actions."""
         self.rows[:, :-1] = X
         for W, below, H, zeros in zip(
             self.layers, self.inputs, self.hidden, self.zeros, strict=False
@@ -87,7 +87,7 @@ class QNetwork:
         return Q
 
     def backward(self, pull: Floats) -> Floats:
-        """∂L/∂θ from ∂L/∂Q, for the rows last given to `forward`."""
+        """The backward pass: ∂L/∂θ from ∂L/∂Q, for the rows last given to `forward`."""
         delta = self.mix.dot(pull.T)
         for depth in reversed(range(len(self.hidden))):
             np.dot(self.inputs[depth + 1], delta.T, out=self.slopes[depth + 1])

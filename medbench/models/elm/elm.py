@@ -86,7 +86,7 @@ class ELM(Classifier, tag="elm"):
     def score_grid(
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
-        """Candidates that differ only in width share the widest layer."""
+        """Scores a grid. Candidates that differ only in width share the widest layer."""
         families: dict[tuple[Any, ...], list[int]] = defaultdict(list)
         for index, model in enumerate(candidates):
             families[tuple({**vars(model), "hidden": 0}.values())].append(index)

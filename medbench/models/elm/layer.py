@@ -40,7 +40,7 @@ class HiddenLayer(Saved, tag="hidden_layer"):
         return HiddenLayer(self.weights[nodes].copy(), self.biases[nodes], self.activation)
 
     def times(self, X: Floats, B: Floats) -> Floats:
-        """H·B, without holding all of H."""
+        """Computes H·B, without holding all of H."""
         return np.vstack([self(X[rows]) @ B for rows in row_blocks(len(X), len(self))])
 
 
@@ -52,7 +52,7 @@ def weight_limit(X: Floats, init: Init) -> float:
 def random_layer(
     X: Floats, nodes: int, activation: Activation, init: Init, seed: int, dtype: str = "float64"
 ) -> HiddenLayer:
-    """Nodes are drawn one after another, so a narrow layer is a prefix of a wider one."""
+    """Draws a hidden layer node by node, so that a narrow layer is a prefix of a wider one."""
     drawn = uniform_draws(np.random.default_rng(seed), nodes, X.shape[1] + 1)
     biases = np.multiply(drawn[:, -1], 1 / FULL_SCALE, dtype=dtype)
     biases = biases if init == "scaled" else np.abs(biases)

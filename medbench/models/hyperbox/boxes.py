@@ -40,7 +40,7 @@ def grown_size(low: Floats, high: Floats, x: Floats, bound: Bound) -> Floats:
 
 
 def closeness(low: Floats, high: Floats, x: Floats) -> Floats:
-    """E = 1 − ‖c − x‖/√p, c being a box's centre. The arguments broadcast."""
+    """The closeness E = 1 − ‖c − x‖/√p of x to a box's centre c. The arguments broadcast."""
     doubled = low + high - 2 * x
     similarity: Floats = 1 - np.sqrt(np.einsum("ij,ij->i", doubled, doubled) / (4 * x.shape[-1]))
     return similarity
@@ -48,13 +48,13 @@ def closeness(low: Floats, high: Floats, x: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Membership(Saved, tag="membership"):
-    """With f = min(1, γ·gap) on each axis: 1 − ½·mean f, 1 − mean f, or 1 − max f."""
+    """A membership function: 1 − ½·mean f, 1 − mean f or 1 − max f, where f = min(1, γ·gap)."""
 
     form: Form
     gamma: float
 
     def shortfall(self, low: Floats, high: Floats, rows: Ints, x: Floats) -> Floats:
-        """1 − membership. Of equals, the nearer box gets less, then the one that took more rows."""
+        """The shortfall 1 − membership. Ties favour the nearer box, then the one of more rows."""
         gaps = np.maximum(low, x)
         gaps -= np.minimum(high, x)
         total: Floats = np.sqrt(np.einsum("...j,...j->...", gaps, gaps))
@@ -93,7 +93,7 @@ class Boxes(Saved, tag="boxes"):
         return np.flatnonzero(np.diff(self.labels, prepend=-1))
 
     def shortfalls(self, X: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Rows × boxes, for one block of rows at a time."""
+        """Yields shortfalls as rows × boxes, for one block of rows at a time."""
         for block in row_blocks(len(X), self.low.size, CACHED_CELLS):
             yield block, self.membership.shortfall(self.low, self.high, self.rows, X[block, None])
 
@@ -102,7 +102,7 @@ class Boxes(Saved, tag="boxes"):
         return np.concatenate([shortfall.argmin(axis=1) for _, shortfall in self.shortfalls(X)])
 
     def class_shortfalls(self, X: Floats, n_classes: int) -> Floats:
-        """Rows × classes: that of each class's best box. A class without a box comes last."""
+        """The shortfall of each class's best box, by row. A class without a box comes last."""
         starts = self.class_starts
         best = np.vstack([np.minimum.reduceat(x, starts, axis=1) for _, x in self.shortfalls(X)])
         every = np.repeat(best.max(axis=1, keepdims=True) + 2, n_classes, axis=1)

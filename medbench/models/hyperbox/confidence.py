@@ -25,7 +25,7 @@ def validation_split(
 
 
 def confident_boxes(boxes: Boxes, X: Floats, y: Ints, least: float) -> Boxes:
-    """Those whose ½U + ½A is at least `least`, and the best of each class.
+    """Keeps the boxes whose ½U + ½A is at least `least`, and the best of each class.
 
     U is a box's wins and A its correct wins, each over the largest in its class.
     """

@@ -1,4 +1,4 @@
-"""θ and γ from the training rows. No label is used."""
+"""Default values of θ and γ, from the training rows. No label is used."""
 
 import numpy as np
 

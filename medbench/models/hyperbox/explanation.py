@@ -15,7 +15,7 @@ MAX_POINTS = 5_000
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BoxRules(Saved, tag="box_rules"):
-    """A rule is a class and, for each column, a range of levels from `first` to `last`."""
+    """Boxes as rules: each is a class and, for each column, the levels from `first` to `last`."""
 
     names: Texts
     indicators: Bools
@@ -57,7 +57,7 @@ def explanation(boxes: Boxes, data: Samples, levels: int) -> list[Saved]:
 
 
 def _varying_columns(data: Samples) -> Ints:
-    """Ordered by the share of their variance that lies between the classes' means."""
+    """The varying columns, ordered by the share of their variance that lies between classes."""
     varying, known = np.flatnonzero(np.ptp(data.X, axis=0)), data.labelled()
     centred = known.X[:, varying] - known.X[:, varying].mean(axis=0)
     sums = (known.y == np.arange(data.n_classes)[:, None]) @ centred
@@ -80,13 +80,13 @@ def _plane(boxes: Boxes, data: Samples, pair: Ints) -> BoxPlane:
 
 
 def _rules(boxes: Boxes, data: Samples, ranked: Ints, levels: int) -> BoxRules:
-    """Boxes that read alike share one rule."""
+    """Turns boxes into rules. Boxes that read alike share one."""
     kept = np.sort(ranked[:MAX_RULE_COLUMNS])
     columns, X = data.columns.take(kept), data.X[:, kept]
     least, span = X.min(axis=0), np.ptp(X, axis=0)
 
     def quantised(values: Floats) -> Ints:
-        """q = 1 + round(x·(Q − 1)), with halves going up whatever scaling did to their last bit."""
+        """The level q = 1 + round(x·(Q − 1)). Halves go up, whatever scaling did to them."""
         return np.asarray((values - least) / span * (levels - 1) + 1.5 + 1e-9, dtype=np.int8)
 
     first, last = quantised(boxes.low[:, kept]), quantised(boxes.high[:, kept])
@@ -121,7 +121,7 @@ def _rules(boxes: Boxes, data: Samples, ranked: Ints, levels: int) -> BoxRules:
 
 
 def _cuts(values: Floats, row_levels: Ints, levels: int) -> list[float]:
-    """Between each two levels, the roundest number close by that leaves every row on its side."""
+    """The cuts between levels: the roundest numbers nearby that leave every row on its side."""
     width = float(np.ptp(values)) / (levels - 1)
     cuts, rounding = [], 1e-10 * width
     for level in range(1, levels):

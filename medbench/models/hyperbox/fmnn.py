@@ -1,4 +1,4 @@
-"""Simpson's classifier of 1992, and its two pruned forms."""
+"""The fuzzy min-max classifier (Simpson 1992), and its two pruned forms."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""Simpson's clustering network of 1993."""
+"""The fuzzy min-max clustering network (Simpson 1993)."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -28,7 +28,7 @@ class Fitness:
         self.worth = _WORTH_OF_A_ROW * weights / weights.mean()
 
     def __call__(self, subsets: Bools) -> Floats:
-        """One value for each column of boxes × subsets."""
+        """The fitness of each subset, given as a column of boxes × subsets."""
         starts = range(0, subsets.shape[1], _WORD)
         earned = np.concatenate([self._earned(subsets[:, x : x + _WORD]) for x in starts])
         fitness: Floats = earned - subsets.sum(axis=0)
@@ -50,7 +50,7 @@ class Fitness:
         return earned
 
     def _walk(self, words: Ints, ranks: slice, rows: Ints | slice) -> tuple[Ints, Ints]:
-        """For each row, the subsets whose first box of these ranks is right; those with none."""
+        """Finds each row's subsets whose first box of these ranks is right, and those with none."""
         first = words[self.ranking[ranks, rows]]
         seen = np.bitwise_or.accumulate(first, axis=0)
         first[1:] &= ~seen[:-1]

@@ -1,4 +1,4 @@
-"""Gabrys and Bargiela's general network of 2000."""
+"""The general fuzzy min-max network (Gabrys and Bargiela 2000)."""
 
 from dataclasses import dataclass
 from typing import ClassVar

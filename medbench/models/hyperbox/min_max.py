@@ -1,4 +1,4 @@
-"""What the fuzzy min-max networks share. Each states its membership, bound and way of learning."""
+"""The base of the fuzzy min-max networks. Each states its membership, bound and learning."""
 
 from abc import ABC
 from dataclasses import dataclass
@@ -77,7 +77,7 @@ class MinMaxClassifier(Classifier, ABC):
         return Needs(scale="unit", unlabelled=self.semi_supervised, weights=self.prune == "ga")
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
-        """One pass over the rows, in their order."""
+        """Grows the boxes in one pass over the rows, in their order."""
         network = Network(data.X, growth)
         network.partial_fit(np.arange(len(data)), data.y)
         return network
@@ -100,7 +100,7 @@ class MinMaxClassifier(Classifier, ABC):
             self.note("a class won no box and is never predicted; a smaller theta may help")
 
     def _pruned(self, boxes: Boxes, judges: Samples, rng: np.random.Generator) -> Boxes:
-        """Unlabelled rows count too, each with the class that the whole network gives it."""
+        """Prunes the boxes. Unlabelled rows count, with the class that the network gives them."""
         y, unlabelled = judges.y.copy(), judges.y == UNLABELLED
         if unlabelled.any():
             y[unlabelled] = boxes.labels[boxes.winners(judges.X[unlabelled])]

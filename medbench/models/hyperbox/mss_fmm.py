@@ -1,4 +1,4 @@
-"""Vu and Nguyen's modified semi-supervised network of 2018."""
+"""The modified semi-supervised min-max network (Vu and Nguyen 2018)."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -39,7 +39,7 @@ class MSSFMM(MinMaxClassifier, tag="mss_fmm"):
 
 
 def _label_pool(network: Network) -> None:
-    """The pool box whose centroid has the highest membership in a labelled box goes next."""
+    """Labels the pool's boxes, always the one whose centroid best fits a labelled box first."""
     pool = np.flatnonzero(network.labels == UNLABELLED)
     if not len(pool):
         return

@@ -22,12 +22,12 @@ class Growth:
 
     @property
     def limit(self) -> float:
-        """θ, widened so that rounding does not decide a size that equals it."""
+        """The bound θ, widened so that rounding does not decide a size that equals it."""
         return self.theta * (1 + 1e-12)
 
 
 class Network:
-    """There is room for a box a row. `low`, `high` and `labels` are views of the part in use."""
+    """Growing boxes, with room for one a row. `low`, `high` and `labels` view the part in use."""
 
     def __init__(self, X: Floats, growth: Growth) -> None:
         self.X, self.growth = X, growth

@@ -6,7 +6,7 @@ from medbench.core.arrays import Bools, Floats
 
 
 def _depths(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Floats:
-    """On each axis, the length that must be given up to part the boxes; at most 0 if apart.
+    """Each axis's overlap: the length to give up to part the boxes, or at most 0 if apart.
 
     Where both are flat at one value, as on a constant column, no cut can part them.
     """
@@ -15,7 +15,7 @@ def _depths(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Flo
 
 
 def overlaps(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Bools:
-    """Touching is no overlap, and nor are two copies of a point. The arguments broadcast."""
+    """Whether boxes overlap. Touching ones do not, nor two equal points. Arguments broadcast."""
     least = _depths(low_a, high_a, low_b, high_b).min(axis=-1)
     overlaps: Bools = (least > 0) & (least < np.inf)
     return overlaps

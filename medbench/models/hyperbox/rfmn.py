@@ -1,4 +1,4 @@
-"""Nandedkar and Biswas's reflex network of 2008."""
+"""The reflex fuzzy min-max network (Nandedkar and Biswas 2008)."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -46,7 +46,7 @@ class RFMN(MinMaxClassifier, tag="rfmn"):
 
 class _ReflexNetwork(Network):
     def _settle(self, box: int) -> list[int]:
-        """Nothing contracts. A label spreads to the floating boxes that its box reaches."""
+        """Spreads a label to the floating boxes that its box reaches. Nothing contracts."""
         labels = self.labels
         if labels[box] == UNLABELLED:
             others = self.touching(box)
@@ -65,7 +65,7 @@ class _ReflexNetwork(Network):
 
 
 def _penalties(holders: Boxes, x: Floats) -> Floats:
-    """Minus the compensation of each box that holds x.
+    """The penalty, or negative compensation, of each box that holds x.
 
     It is 1 for a box that contains a rival, and 1 − mean of max(x/w, v/x) in a partial overlap.
     """
@@ -81,7 +81,7 @@ def _penalties(holders: Boxes, x: Floats) -> Floats:
 
 
 def _ratio(smaller: Floats, larger: Floats) -> Floats:
-    """In [0, 1] for rows on any scale, with 0/0 as 1."""
+    """A ratio held within [0, 1], for rows on any scale, with 0/0 as 1."""
     ones = np.ones(np.broadcast_shapes(smaller.shape, larger.shape))
     ratio: Floats = np.divide(smaller, larger, out=ones, where=larger != 0)
     return ratio.clip(0, 1)

@@ -1,4 +1,4 @@
-"""Vu, Nguyen and Le's semi-supervised network of 2016."""
+"""The semi-supervised min-max network (Vu, Nguyen and Le 2016)."""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar

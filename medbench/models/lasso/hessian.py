@@ -17,7 +17,7 @@ _ROWS_A_WEIGHT, _FEWEST_ROWS = 6, 1_000
 def hessian(
     columns: Floats, P: Floats, weights: Floats, classes: Ints, places: Ints, *, rough: bool
 ) -> Floats:
-    """Weight i is that of class `classes[i]`, which are in order, and column `places[i]`."""
+    """The Hessian, where weight i is that of class `classes[i]` (sorted) and column `places[i]`."""
     if not rough or len(places) ** 2 * len(weights) < _MANY_TERMS:
         matrix = _products(columns[places], P, weights, classes)
         np.einsum("ii->i", matrix)[:] *= 1 + _DAMPING

@@ -155,7 +155,7 @@ def inner_folds(data: Samples, seed: int) -> list[Fold]:
 
 
 def _steps(start: float, end: float) -> int:
-    """How many penalties of a path lie between these two."""
+    """The number of a path's penalties that lie between these two."""
     return max(int(np.log(end / start) / np.log(RATIO)), 0)
 
 

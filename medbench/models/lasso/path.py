@@ -18,7 +18,7 @@ _LOOSE = 1e-4
 
 
 class Path:
-    """Each `descend` starts from the last answer. Arrays are classes × rows or classes × columns.
+    """A warm-started lasso path. Arrays are classes × rows or classes × columns.
 
     `columns` is columns × rows, and ends with the intercept's ones. Two classes have one row of
     weights. A row of weight 0 is held out: it gets logits, and has no say in them.
@@ -111,7 +111,7 @@ class Path:
 
 
 def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
-    """Whether every optimality condition came to hold within `tolerance`·l1.
+    """Solves the paths, and says whether all optimality conditions hold within `tolerance`·l1.
 
     The paths share their columns, so one pass over those gives all their gradients.
     """

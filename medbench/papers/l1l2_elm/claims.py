@@ -33,7 +33,7 @@ def _trains_slowest(lab: Lab) -> ClaimResult:
 
 
 def _every_fold_is_high(lab: Lab) -> ClaimResult:
-    """One low fold may be chance, so it fails only if the interval of them all is too low."""
+    """Judges that every fold is high. One may be low by chance, so only the interval refutes."""
     cell, least = methods(lab)[PROPOSED], PRINTED["least_fold"]
     folds, high = 100 * cell.evaluation.by_split["accuracy"], 100 * cell.estimate("accuracy").hi
     return ClaimResult(

@@ -58,7 +58,7 @@ def _accuracy(counts: Confusion) -> Floats:
 
 
 def _precision(counts: Confusion) -> Floats:
-    """A class that is never predicted counts as 0."""
+    """Precision weighted by class size. A class that is never predicted counts as 0."""
     by_class = np.nan_to_num(ratio(counts.tp, counts.tp + counts.fp))
     return ratio(np.vecdot(by_class, counts.tp + counts.fn), counts.n_rows)
 

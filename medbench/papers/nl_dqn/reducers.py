@@ -41,7 +41,7 @@ def _contest(cohort: CohortResult, classifier: str, *, leaky: bool = False) -> C
 def _values(
     cohort: CohortResult, classifier: str, measure: Measure, printed: dict[str, Any]
 ) -> Iterator[Value]:
-    """Reduction inside each fold is counted, and the other readings are tried beside it."""
+    """One classifier's values. Reduction inside each fold counts, with other readings beside it."""
 
     def of(contest: Contest, label: str = classifier, *, leaky: bool = False) -> list[Value]:
         keys = {"reduced": PROTOCOLS[leaky], "classifier": label}
@@ -78,7 +78,7 @@ def _draw(axes: Axes, classifier: str, reducer: str, estimate: Estimate) -> None
 
 
 def _draw_printed(axes: Axes, classifier: str, printed: dict[str, Any]) -> None:
-    """FS-FE's level, and those that its relative gains imply."""
+    """Marks FS-FE's printed level, and those that its relative gains imply."""
     if "level" in printed:
         for reducer, gain in {"FS-FE": 0, **printed.get("gains", {})}.items():
             level = printed["level"] / (1 + gain / 100)

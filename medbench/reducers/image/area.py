@@ -14,7 +14,7 @@ from medbench.reducers.image.image_reducer import ImageReducer
 
 @dataclass(kw_only=True, eq=False)
 class Area(ImageReducer, tag="area"):
-    """Log area: of an image's non-black pixels, counted before any resizing.
+    """Log area: the logarithm of the count of non-black pixels, before any resizing.
 
     An image that is all black counts as one pixel.
     """
@@ -43,7 +43,7 @@ class Pixels(Reducer, tag="pixels"):
 
 
 def without_area(steps: Sequence[Reducer], columns: Columns) -> list[Reducer]:
-    """The size at which a file was exported often differs by class, and says nothing of disease."""
+    """Hides the area, since a file's exported size often differs by class but not by disease."""
     if not columns.has_area or (steps and isinstance(steps[0], ImageReducer)):
         return list(steps)
     return [Pixels(), *steps]

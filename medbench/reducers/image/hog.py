@@ -62,13 +62,13 @@ class HOG(ImageReducer, tag="hog"):
         return features
 
     def _cell_of_pixels(self, n_images: int) -> Ints:
-        """Cells are numbered through the stack. Pixels past the last whole cell are left out."""
+        """Each pixel's cell, numbered through the stack. Pixels past the last cell are left out."""
         cells = self.size // self.cell
         numbers = np.arange(n_images * cells * cells).reshape(n_images, cells, cells)
         return numbers.repeat(self.cell, axis=1).repeat(self.cell, axis=2)
 
     def _histograms(self, images: Floats, cell_of: Ints) -> Floats:
-        """Images × cells down × cells across × bins."""
+        """The cells' histograms, as images × cells down × cells across × bins."""
         bins, cells, used = self.bins, self.size // self.cell, cell_of.shape[1]
         down, across = np.zeros((2, *cell_of.shape))
         # Central differences, which are 0 along the image's border.

@@ -1,4 +1,4 @@
-"""What the image reducers share: finding the images in a matrix of rows."""
+"""The base of the image reducers, which finds the images in a matrix of rows."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ _MIN_SIDE = 8
 
 @dataclass(kw_only=True, eq=False)
 class ImageReducer(Reducer):
-    """Takes an image dataset; from Python, also a stack of images or flattened square ones."""
+    """A reducer of an image dataset or, from Python, a stack of images or flat square ones."""
 
     rowwise = True
     # Categories arrive uncoded only so that they can be refused.
@@ -68,7 +68,7 @@ class ImageReducer(Reducer):
         return side, side
 
     def _images(self, X: Floats) -> Floats:
-        """Images × channels × height × width."""
+        """Reshapes rows to images × channels × height × width."""
         height, width = self.shape_[:2]
         return np.moveaxis(X[:, : prod(self.shape_)].reshape(len(X), height, width, -1), 3, 1)
 

@@ -8,7 +8,7 @@ from medbench.core.arrays import Floats
 
 
 def resized(images: Floats, size: int) -> Floats:
-    """To size × size. When shrinking, the filter widens so that every pixel counts."""
+    """Resizes images to size × size. In shrinking, the filter widens so every pixel counts."""
     _, height, width = images.shape
     if height == width == size:
         return images

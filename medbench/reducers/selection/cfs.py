@@ -51,7 +51,7 @@ class CFS(SubsetOptions, Selector, tag="cfs"):
         return useful[chosen]
 
     def _redundancy(self, data: Samples, variables: Discrete, useful: Ints) -> Measure:
-        """How much pairs of the useful columns tell about each other, from 0 to 1."""
+        """The redundancy of pairs of the useful columns, from 0 to 1."""
 
         def uncertainty(first: Ints, second: Ints) -> Floats:
             values = information(variables, first, second).symmetrical_uncertainty

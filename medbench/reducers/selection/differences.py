@@ -1,4 +1,4 @@
-"""How much two rows differ in each column, from 0 to 1, and the sum of that over the columns.
+"""ReliefF's differences between two rows, from 0 to 1 in each column, and their sum.
 
 Numbers differ by their distance over the column's range, and categories by 0 or 1. A missing
 value differs from any other by the column's mean difference, so it is evidence of nothing.
@@ -18,7 +18,7 @@ _VERY_WIDE = 2_000
 
 
 class Differences:
-    """Distances use |a − b| = a + b − 2·min(a, b), which takes one pass for each pair of rows."""
+    """Row differences. Distances use |a − b| = a + b − 2·min(a, b), one pass for each pair."""
 
     def __init__(self, data: Samples) -> None:
         self._categorical = data.columns.categorical
@@ -50,7 +50,7 @@ class Differences:
         self._filled, self._codes = _laid_out(self._filled), _laid_out(self._codes)
 
     def distances(self, rows: Ints) -> Floats:
-        """From these rows, which are sorted, to all rows."""
+        """The distances from these rows, which are sorted, to all rows."""
         distances: Floats = self._own[rows] @ self._other.T
         if self._filled.size:
             distances -= 2 * _minima(self._filled, rows)
@@ -59,7 +59,7 @@ class Differences:
         return np.maximum(distances, 0, out=distances)
 
     def weighted(self, first: Ints, second: Ints, weights: Floats) -> Floats:
-        """For each column, the weighted sum of the differences of these pairs of rows."""
+        """Each column's weighted sum of the differences of these pairs of rows."""
         numbers, codes = np.zeros(self._numbers.shape[1]), np.zeros(self._codes.shape[1])
         weights = weights.astype(np.float32)
         blocks = list(row_blocks(len(first), len(self._categorical), _CACHED_CELLS))
@@ -101,7 +101,7 @@ def _laid_out(X: Floats) -> Floats:
 
 
 def _minima(X: Floats, rows: Ints) -> Floats:
-    """Σ min(a, b) over the columns, for these rows against all rows."""
+    """Sums min(a, b) over the columns, for these rows against all rows."""
     if X.shape[1] >= _WIDE:
         return _summed_by_row(np.minimum, X, rows)
     sums = np.zeros((len(rows), len(X)), dtype=np.float32)
@@ -115,7 +115,7 @@ def _minima(X: Floats, rows: Ints) -> Floats:
 
 
 def _matches(codes: Floats, rows: Ints) -> Floats | Ints:
-    """How many categories these rows share with each row."""
+    """Counts the categories that these rows share with each row."""
     if codes.shape[1] >= _WIDE:
         return _summed_by_row(np.equal, codes, rows)
     counts = np.zeros((len(rows), len(codes)), dtype=np.uint8)
@@ -138,7 +138,7 @@ def _summed_by_row(operation: np.ufunc, X: Floats, rows: Ints) -> Floats:
 
 
 def _summed_by_shift(operation: np.ufunc, X: Floats) -> Floats:
-    """Every pair once: row i against row i + shift, round the end, is one unbroken pass."""
+    """Sums over every pair once. Row i against row i + shift, round the end, is one pass."""
     n, p = X.shape
     by_shift = np.zeros((n // 2 + 1, n), dtype=np.float32)
     for columns in row_blocks(p, min(n, _CACHED_CELLS // _WIDE), 2 * _CACHED_CELLS // 3):

@@ -35,7 +35,7 @@ class Discretised(NamedTuple):
     best_cut: Floats
 
     def ranking(self, scores: Floats) -> Ints:
-        """Columns by falling score. Most ties are at 0, and the best single cut breaks them."""
+        """Ranks columns by falling score. Most ties are at 0, and the best cut breaks them."""
         return np.lexsort((-self.best_cut.round(12), -scores.round(12)))
 
 
@@ -67,7 +67,7 @@ def _category_codes(values: Floats) -> Ints:
 
 
 def _interval_codes(values: Floats, data: Samples, table: Floats) -> tuple[Ints, Floats]:
-    """The sorted columns are laid end to end, and each pass tries every open interval."""
+    """Discretises columns, sorted and laid end to end. Each pass tries every open interval."""
     count, n = values.shape
     absent, offsets = np.isnan(values), np.arange(count) * n
     # NaN would slow the sort.
@@ -104,7 +104,7 @@ def _interval_codes(values: Floats, data: Samples, table: Floats) -> tuple[Ints,
 
 
 def _bits(counts: Ints, table: Floats) -> Floats:
-    """N·H, from classes × intervals of counts."""
+    """The total entropy N·H, from classes × intervals of counts."""
     bits: Floats = table.take(counts.sum(axis=0)) - table.take(counts).sum(axis=0)
     return bits
 
@@ -123,7 +123,7 @@ def _least_entropy_cuts(
 
 
 def _judge(left: Ints, right: Ints, tried: Ints, table: Floats) -> tuple[Floats, Bools]:
-    """N·gain, and whether it pays for describing the cut."""
+    """A cut's N·gain, and whether it pays for describing the cut."""
     parts = np.stack([left + right, left, right], axis=1)
     bits, classes = _bits(parts, table), np.count_nonzero(parts, axis=0)
     spread, k = classes * bits / parts.sum(axis=0), classes[0]

@@ -1,4 +1,4 @@
-"""Feature selection and then feature extraction."""
+"""Feature selection and then feature extraction (Yuan et al.)."""
 
 from dataclasses import dataclass, fields
 from typing import Annotated

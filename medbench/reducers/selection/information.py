@@ -11,7 +11,7 @@ _CACHED_CELLS = 200_000
 
 
 class Discrete(NamedTuple):
-    """One row of codes for each variable: 1 to its count of levels, or MISSING."""
+    """Discrete variables, a row of codes for each: 1 to its count of levels, or MISSING."""
 
     codes: Ints
     levels: Ints
@@ -24,7 +24,7 @@ class Information(NamedTuple):
 
     @property
     def symmetrical_uncertainty(self) -> Floats:
-        """SU = 2·I(a; b)/(H(a) + H(b)), and 0 where both are constant."""
+        """Symmetrical uncertainty, 2·I(a; b)/(H(a) + H(b)), or 0 where both are constant."""
         return 2 * self.mutual / np.maximum(self.entropies, 1e-12)
 
 
@@ -33,7 +33,7 @@ def n_log_n(counts: Floats | Ints) -> Floats:
 
 
 def information(variables: Discrete, first: Ints, second: Ints) -> Information:
-    """For each pair of variables first[i] and second[i]."""
+    """The mutual information and entropies of each pair of variables first[i] and second[i]."""
     codes, sizes = variables.codes, variables.levels + 1
     mutual, entropies = np.empty((2, len(first)))
     shapes = sizes[first] * (sizes.max() + 1) + sizes[second]
@@ -58,7 +58,7 @@ def information(variables: Discrete, first: Ints, second: Ints) -> Information:
 
 
 def _spread_missing(tables: Ints) -> Floats | Ints:
-    """A row with one value missing is shared among that variable's levels by their frequency.
+    """Shares a row with one value missing among that variable's levels, by their frequency.
 
     One with both missing is shared among the cells in the same way.
     """

@@ -21,7 +21,7 @@ _PLOTS_IN_A_PASS = 128
 
 
 def mic(variables: Floats, first: Ints, second: Ints) -> Floats:
-    """For each pair of rows first[i] and second[i], from the points where both are observed."""
+    """The MIC of each pair of rows first[i] and second[i], where both are observed."""
     values = np.zeros(len(first))
     for block in row_blocks(len(first), 2 * variables.shape[1], _POINTS_IN_A_BATCH):
         a, b = variables[first[block]], variables[second[block]]
@@ -63,7 +63,7 @@ def _best_grids(plots: Plots) -> Floats:
 def _best_columns(
     plots: Plots, row: Ints, n_rows: int, clumps: Ints, most_columns: int, table: Ints
 ) -> Ints:
-    """n·I of the best grid of at most 2, 3, … columns, for each plot."""
+    """The information n·I of each plot's best grid of at most 2, 3, … columns."""
     n_clumps, (plot, index) = plots.parts(clumps), plots.indices(clumps)
     edges = int(n_clumps.max()) + 1
     # Plots with as many clumps share a pass, so that little of it is padding.

@@ -1,4 +1,4 @@
-"""How MIC divides the axes of a scatter plot, for many plots at once.
+"""The division of a scatter plot's axes for MIC, for many plots at once.
 
 The plots have n points each and are laid end to end, so plot i holds positions i·n to (i + 1)·n.
 A division is the sorted positions at which its parts start, followed by the end of the last plot.
@@ -12,7 +12,7 @@ from medbench.core.arrays import Bools, Floats, Ints
 
 
 class Plots:
-    """All that MIC needs of the points: where ties are on each axis, and how the orders relate."""
+    """Scatter plots as MIC sees them: the ties on each axis, and how the two orders relate."""
 
     def __init__(self, new_x: Bools, new_y: Bools, y_place: Ints) -> None:
         self.count, self.n = y_place.shape
@@ -27,7 +27,7 @@ class Plots:
 
     @classmethod
     def both_ways(cls, a: Floats, b: Floats) -> Self:
-        """Each a against its b, and then each b against its a."""
+        """Plots each a against its b, and then each b against its a."""
         values = np.concatenate([a, b])
         order = np.argsort(values, axis=1)
         ordered = np.take_along_axis(values, order, axis=1)
@@ -43,7 +43,7 @@ class Plots:
         return type(self)(new_x[kept], new_y[kept], y_place[kept])
 
     def parts(self, division: Ints) -> Ints:
-        """How many each plot has."""
+        """The number of parts in each plot."""
         return np.diff(division.searchsorted(self.bounds))
 
     def indices(self, division: Ints) -> tuple[Ints, Ints]:
@@ -56,7 +56,7 @@ class Plots:
         return np.asarray(self.indices(rows)[1].repeat(np.diff(rows)).take(self._y_position))
 
     def clumps(self, row: Ints) -> Ints:
-        """Runs along x that stay in one row. Tied points in several rows are their own clump."""
+        """The clumps: runs along x within one row. Tied points in several rows are their own."""
         changes = np.ones(len(row) + 1, dtype=bool)
         np.not_equal(row[1:], row[:-1], out=changes[1:-1])
         mixed = np.flatnonzero(changes[self._tied])
@@ -67,7 +67,7 @@ class Plots:
         return np.flatnonzero(changes)
 
     def equalised(self, division: Ints, parts: int, plots: Bools) -> Ints:
-        """In these plots, merge neighbours into at most `parts` parts of nearly equal count.
+        """Merges neighbours in these plots into at most `parts` parts of nearly equal count.
 
         Each part in turn ends at the edge nearest to an equal share of the points that are left.
         """

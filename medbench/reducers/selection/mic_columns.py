@@ -15,7 +15,7 @@ _LARGEST_TABLE = 100_000
 
 
 def column_gains(before: Ints, most_columns: int, n_log_n: Ints) -> Ints:
-    """n·I with at most 2, 3, … columns. `before` counts points by row × edge × plot."""
+    """The information n·I with at most 2, 3, … columns. `before` counts by row × edge × plot."""
     _, edges, count = before.shape
     terms = _cost_terms(before, n_log_n, min(_LARGEST_TABLE, edges * edges * count // 8))
 

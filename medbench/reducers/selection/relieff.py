@@ -61,7 +61,7 @@ class ReliefF(Selector, tag="relieff"):
 
 
 def _nearest(distances: Floats, members: Ints, count: int) -> Ints:
-    """The earlier row wins a tie: the bits of a distance sort as it does, and the row follows."""
+    """The nearest members. Keys are a distance's bits, then the row, so the earlier wins a tie."""
     keys = np.left_shift(distances.take(members, axis=1).view(np.int32), 32, dtype=np.int64)
     keys |= members
     if len(members) > count:

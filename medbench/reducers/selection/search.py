@@ -28,7 +28,7 @@ class Redundancies:
         self._rows: dict[int, Floats] = {}
 
     def known(self, chosen: Sequence[int]) -> Floats:
-        """Chosen × all features, with NaN for a pair that has not been measured."""
+        """The redundancies so far, chosen × all features, with NaN for an unmeasured pair."""
         return np.array([self._row(feature) for feature in chosen]).reshape(-1, self._count)
 
     def between(self, chosen: Sequence[int], others: Ints) -> Floats:
@@ -59,7 +59,7 @@ class Subset(NamedTuple):
 
 
 def best_first(relevance: Floats, redundancies: Redundancies, patience: int) -> Subset:
-    """Keeps `patience` open subsets, and stops after as many expansions in a row gain nothing."""
+    """Searches with `patience` open subsets, until as many expansions in a row gain nothing."""
     best, stale = Subset(), 0
     frontier = [best]
     # For each expanded subset, by size: its children have been offered once already.
@@ -115,7 +115,7 @@ def _best_children(
 def with_locally_predictive(
     chosen: Sequence[int], relevance: Floats, redundancies: Redundancies
 ) -> list[int]:
-    """By falling relevance, adds each feature that no chosen one tells more of than the class."""
+    """Adds, by falling relevance, each feature that is closer to the class than to any chosen."""
     kept, waiting = list(chosen), top(relevance.round(12), len(relevance))
     waiting = waiting[~np.isin(waiting, kept)]
     consulted = 0

@@ -1,4 +1,4 @@
-"""The kinds of error that the best cells make: ROC, precision-recall and confusion."""
+"""Figures of the best cells' errors: ROC and precision-recall curves, and confusion matrices."""
 
 from collections.abc import Iterator
 
@@ -44,7 +44,7 @@ def roc_and_precision(cohort: CohortResult) -> Iterator[Figure]:
 
 
 def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
-    """Drawn as text on one bare axis, in inches, which is several times faster than ticks."""
+    """Draws confusion matrices as text on one bare axis, several times faster than ticks."""
     if not (cells := cohort.ranked[:_MAX_MATRICES]):
         return
     names = [short(name, 20) for name in cohort.outcome.classes]

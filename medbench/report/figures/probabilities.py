@@ -1,4 +1,4 @@
-"""For cells that give probabilities: calibration, and the decision curve."""
+"""The calibration plot and the decision curve, for cells that give probabilities."""
 
 from collections.abc import Iterator
 

@@ -42,7 +42,7 @@ def _fonts() -> list[str]:
 
 @contextmanager
 def style() -> Iterator[None]:
-    """Figures are both made and saved inside this."""
+    """The shared style, as a context in which figures are both made and saved."""
     settings: Any = {
         "font.family": _fonts(),
         "font.size": 8.5,
@@ -66,7 +66,7 @@ def style() -> Iterator[None]:
 
 
 def short(text: str, most: int = 44) -> str:
-    """Cut in the middle, since labels often differ only at their ends."""
+    """Shortens a label in the middle, since labels often differ only at their ends."""
     text = one_line(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
@@ -150,12 +150,12 @@ def forest_panel(
 
 
 def mark(axes: Axes, value: float) -> None:
-    """The dashed line that a forest plot is read against."""
+    """Draws the dashed line that a forest plot is read against."""
     axes.axvline(value, color=GREY, linestyle="--", linewidth=1, zorder=1.9)
 
 
 def rendered(figure: Figure, kind: str) -> bytes:
-    """Without a date inside, so that equal figures give equal files."""
+    """A figure's PNG or PDF, without a date inside, so that equal figures give equal files."""
     stream = io.BytesIO()
     options: Any = (
         {"metadata": {"CreationDate": None}}

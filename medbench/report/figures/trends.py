@@ -83,7 +83,7 @@ def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: s
 
 
 def _mean_curve(cell: CellResult) -> Floats | None:
-    """Over the splits. A fit that stopped early keeps its last value."""
+    """The mean convergence curve over the splits. A fit that stopped early keeps its last value."""
     curves = [fit.curve for fit in cell.fits if fit.curve is not None and len(fit.curve)]
     if not curves:
         return None

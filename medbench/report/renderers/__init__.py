@@ -1,1 +1,1 @@
-"""From blocks to Markdown, HTML, LaTeX and the terminal. Users' text stays text."""
+"""Renderers of blocks as Markdown, HTML, LaTeX, Word and terminal text. Users' text stays text."""

@@ -61,7 +61,7 @@ def _table(table: Table) -> str:
 
 
 def render_latex(blocks: Sequence[Block]) -> str:
-    """XeLaTeX and LuaLaTeX show every script. pdfLaTeX shows a code for what it lacks."""
+    """Renders LaTeX. XeLaTeX and LuaLaTeX show every script; pdfLaTeX shows codes for some."""
     body = "\n\n".join(map(_block, blocks))
     fonts = "".join(
         f"\\IfFontExistsTF{{{x}}}{{\\newfontfamily\\otherscript{{{x}}}}}{{" for x in _FONTS

@@ -1,4 +1,4 @@
-"""Markdown."""
+"""Renders blocks as Markdown."""
 
 import re
 from collections.abc import Sequence

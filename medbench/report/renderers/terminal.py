@@ -15,7 +15,7 @@ _STYLES = {"warning": "yellow", "error": "red", "quiet": "dim"}
 
 
 def say(text: str = "", style: str = "", *, error: bool = False) -> None:
-    """Lines are wrapped only for a terminal, and an address or a path is never broken."""
+    """Prints a line. It is wrapped only for a terminal, and no address or path is broken."""
     console = Console(stderr=error)
     unbroken = not console.is_terminal or any(len(word) > 60 for word in text.split())
     console.print(Text(printable(text), style), soft_wrap=unbroken)
@@ -35,7 +35,7 @@ def show(blocks: Sequence[Block]) -> None:
 
 
 def _show_table(table: Table) -> None:
-    """To fit 80 columns, only the first figure keeps its interval, and only words are wrapped."""
+    """Prints a table in 80 columns: only the first figure has its interval, only words wrap."""
     grid = Grid(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
     for index, name in enumerate(table.short_header or table.header):
         is_figure = index >= table.text_columns

@@ -96,7 +96,7 @@ def _table(document: Any, table: Table) -> None:
 
 
 def _width(header: str, body: list[str]) -> float:
-    """In characters. A header, which is bold, may break between its words."""
+    """A column's width in characters. Its header, which is bold, may break between words."""
     longest = max((len(line) for text in body for line in text.split("\n")), default=0)
     return 4 + max(min(longest, 24), 1.2 * min(max(map(len, header.split()), default=0), 16))
 
@@ -108,7 +108,7 @@ def _cell_text(cell: str | Interval, stacked: bool) -> str:
 
 
 def _undated(stream: io.BytesIO) -> bytes:
-    """So that equal reports are equal files."""
+    """Strips the archive's dates, so that equal reports are equal files."""
     with zipfile.ZipFile(stream) as dated, zipfile.ZipFile(output := io.BytesIO(), "w") as archive:
         for name in dated.namelist():
             packing = zipfile.ZIP_STORED if name.endswith(".png") else zipfile.ZIP_DEFLATED

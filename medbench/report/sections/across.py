@@ -1,4 +1,4 @@
-"""How the cells stand across datasets."""
+"""The section on the cells' standings across datasets."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""Which features the leading cell relies on."""
+"""The section on the features that the leading cell relies on."""
 
 from collections.abc import Iterator
 

@@ -75,7 +75,7 @@ def _grid(values: Sequence[object], between: str = ", ") -> str:
 
 
 def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
-    """One step, as it stood in each cell of a sweep and on each dataset."""
+    """Describes one step, as it stood in each cell of a sweep and on each dataset."""
     values: dict[str, dict[str, None]] = {}
     for entry in entries:
         step = entry.steps[index]
@@ -206,7 +206,7 @@ def _picks_its_penalty(model: ModelEntry) -> bool:
 
 
 def _is_calibrated(model: ModelEntry) -> bool:
-    """A cut-off on the risk calibrates a model that gives none. No plug-in is imported to ask."""
+    """Whether it is calibrated, as a cut-off on the risk may force. No plug-in is imported."""
     on_a_risk = isinstance(model.threshold, float) and not model.step.is_plugin
     return model.calibrate or (on_a_risk and not build_model(model.step, 0).gives_probabilities)
 

@@ -1,4 +1,4 @@
-"""Beyond the main table: predictive values, calibration, net benefit and added value."""
+"""The sections on predictive values, calibration, net benefit and added value."""
 
 from collections.abc import Iterator
 

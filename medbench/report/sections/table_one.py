@@ -1,4 +1,4 @@
-"""Who was studied: the flow of patients, Table 1, and whether they are enough."""
+"""The section on participants: their flow, Table 1, and whether they are enough."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -18,7 +18,7 @@ _MAX_VARIABLES, _MAX_LEVELS, _MAX_CLASSES = 40, 8, 5
 
 @section(35, only="files")
 def participants(cohort: CohortResult) -> Iterator[Block]:
-    """A comparison of methods on several datasets leaves this to cohort.csv."""
+    """The flow and Table 1. A comparison on several datasets leaves them to cohort.csv."""
     if (people := cohort.record.participants) is None or not cohort.is_whole_study:
         return
     yield Heading("Participants")
@@ -96,7 +96,7 @@ def _table_one(
 
 
 def _lines(variable: Description) -> list[tuple[str, int | None]]:
-    """The name of each of its lines, and the level that it shows. Of two levels, one is enough."""
+    """A variable's lines in Table 1, each a name and a level. Of two levels, one is enough."""
     if not variable.levels:
         return [(variable.name, None)]
     shown = np.sort(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS]).tolist()
@@ -115,7 +115,7 @@ def _figure(variable: Description, group: int, level: int | None) -> str:
 
 
 def sample_size(cohort: Cohort) -> str:
-    """By Riley's criteria, where they apply: two classes, and few enough predictors."""
+    """The sample size by Riley's criteria, if there are two classes and few enough predictors."""
     people, rows = cohort.participants, cohort.rows
     if not people or not rows or cohort.evaluation_only:
         return ""

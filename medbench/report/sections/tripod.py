@@ -1,4 +1,4 @@
-"""Where the report answers the items of TRIPOD+AI (Collins et al. 2024), and what it cannot."""
+"""The TRIPOD+AI checklist (Collins et al. 2024): what the report answers, and what it cannot."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""How an external cohort differs from the rows that the model was trained on."""
+"""The section on case mix: how an external cohort differs from the training rows."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What the figures show, in sentences."""
+"""The verdict: what the figures show, in sentences."""
 
 from collections.abc import Iterable, Iterator
 from math import isnan
@@ -104,7 +104,7 @@ def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]
 
 
 def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
-    """Of the best cell other than the reference."""
+    """The sentence on the added value of the best cell other than the reference."""
     best = added_value(cohort, contest)[0]
     parts = [("AUC", best.auc, percent, " points"), ("the Brier score", best.brier, decimals, "")]
     at = f" per 100 patients at a risk of {clinical_threshold(cohort):.1%}"

@@ -1,4 +1,4 @@
-"""How a test shares a node's rows among its branches."""
+"""The division of a node's rows among the branches of its test."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _FEW_BRANCHES = 8
 
 
 class Test(NamedTuple):
-    """Branch 0 is x ≤ threshold, and 1 the rest. With no threshold, each level is a branch."""
+    """A node's test. Branch 0 is x ≤ threshold and 1 the rest, or else each level is a branch."""
 
     column: int
     threshold: float | None
@@ -27,7 +27,7 @@ class Part(NamedTuple):
 
 
 class Branches:
-    """A row with a missing value goes down every branch, in proportion to their weights.
+    """A node's rows by branch. One with a missing value goes down all, by their weights.
 
     A leaf needs only its class totals, so a branch's rows are picked out on demand.
     """

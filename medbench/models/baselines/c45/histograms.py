@@ -21,7 +21,7 @@ class Batch(NamedTuple):
 
 
 class Histogram(NamedTuple):
-    """A cell is a value that occurs in a node. Each run of cells is one node and one column."""
+    """Class totals by cell: a value that occurs in a node. A run is one node and one column."""
 
     # The classes, then their sum × cells. The cell of a missing value holds 0.
     totals: Floats
@@ -72,7 +72,7 @@ class Bins:
 
 
 def _distinct(keys: Ints, limit: int) -> tuple[Ints, Ints]:
-    """As `np.unique` with its inverse, for keys under a limit."""
+    """The distinct keys and their inverse, as `np.unique` gives, for keys under a limit."""
     if limit > _SPARSEST_TABLE * keys.size:
         distinct, index = np.unique(keys, return_inverse=True)
         return distinct, index.reshape(keys.shape)

@@ -41,7 +41,7 @@ class Splitter:
             self.sets_bar[:] = True
 
     def best(self, parts: Sequence[Part], totals: Sequence[float]) -> list[Test | None]:
-        """For each node, the test of best gain ratio among those of at least average gain."""
+        """Picks each node's test: the best gain ratio among those of at least average gain."""
         scores = self._scores(parts)
         gain, known, branches = scores[:3].take(self.position, axis=2)
         total = np.array(totals)[:, None]
@@ -60,7 +60,7 @@ class Splitter:
         ]
 
     def _test(self, column: int, sides: Floats) -> Test:
-        """A threshold is the largest training value that is not past the middle of the gap."""
+        """Builds a test. Its threshold is the last training value not past the gap's middle."""
         if (position := self.position[column]) >= self.n_numeric:
             return Test(column, None)
         below, above = sides[:, position].tolist()
@@ -69,7 +69,7 @@ class Splitter:
         return Test(column, float(gap[gap[:-1].searchsorted(middle, side="right") - 1]))
 
     def _scores(self, parts: Sequence[Part]) -> Floats:
-        """Nodes × columns of: the gain (−∞ without a test), the known weight, Σ w·ln w of the
+        """Scores every column in every node: the gain (−∞ without a test), the known weight,
         branches, and the bins on each side of a number's cut."""
         rows, y, weights = map(np.concatenate, zip(*parts, strict=True))
         nodes = np.arange(len(parts)).repeat([len(part.rows) for part in parts])

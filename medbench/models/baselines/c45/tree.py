@@ -26,7 +26,7 @@ class Branch(Saved, tag="branch"):
 
 @dataclass(frozen=True, eq=False)
 class Tree(Saved, tag="tree"):
-    """Nodes in breadth-first order, from the root."""
+    """A decision tree, as arrays of nodes in breadth-first order from the root."""
 
     key: Annotated[Ints, "nodes"]
     column: Annotated[Ints, "nodes"]
@@ -36,7 +36,7 @@ class Tree(Saved, tag="tree"):
 
     @classmethod
     def of(cls, root: Node) -> tuple[Self, Ints]:
-        """The tree, and the columns that it tests. `column` counts along that list."""
+        """Flattens a grown tree, and lists the columns that it tests, which `column` indexes."""
         nodes, keys = [root], [-1]
         for index, node in enumerate(nodes):
             for branch in sorted(node.children):
@@ -54,11 +54,11 @@ class Tree(Saved, tag="tree"):
         return int(np.count_nonzero(self.column == _LEAF))
 
     def _first_children(self) -> Ints:
-        """Node i's children run from entry i up to entry i + 1."""
+        """Each node's first child: node i's children run from entry i up to entry i + 1."""
         return self.key.searchsorted(np.arange(len(self.key) + 1) * _STRIDE)
 
     def class_shares(self, X: Floats) -> Floats:
-        """All rows descend a level at a time. A missing value splits a row among the branches."""
+        """Class probabilities, a level at a time. A missing value splits a row among branches."""
         totals, first = self.counts.sum(axis=1), self._first_children()
         row, node, weight = np.arange(len(X)), np.zeros(len(X), dtype=np.int64), np.ones(len(X))
         ends = []
@@ -86,7 +86,7 @@ class Tree(Saved, tag="tree"):
         return np.column_stack([np.bincount(row, weight * x[node], len(X)) for x in self.counts.T])
 
     def outline(self, columns: Columns) -> list[Branch]:
-        """Each branch, in reading order."""
+        """The tree's branches, in reading order."""
         first, lines, pending = self._first_children().tolist(), [], [(0, -1)]
         while pending:
             node, depth = pending.pop()

@@ -12,7 +12,7 @@ from medbench.core.state import Saved
 
 @dataclass(frozen=True, eq=False)
 class Contests(Saved, tag="svm_pairs"):
-    """Pairs come in the order (0, 1), (0, 2), …, and a positive margin favours the second."""
+    """The SVMs of the pairs (0, 1), (0, 2), …. A positive margin favours a pair's second class."""
 
     # Support vectors, sorted by class × the rival class.
     beta: Annotated[Floats, "vectors × classes"]
@@ -22,7 +22,7 @@ class Contests(Saved, tag="svm_pairs"):
 
     @classmethod
     def of(cls, beta: Floats, biases: Floats, y: Ints) -> tuple[Self, Ints]:
-        """From every training row's β. Also gives the rows that are support vectors."""
+        """Builds the contests from every row's β, and also gives the support vectors' rows."""
         support = np.flatnonzero(beta.any(axis=1))
         support = support[y[support].argsort(kind="stable")]
         edges = y[support].searchsorted(np.arange(beta.shape[1] + 1))
@@ -32,7 +32,7 @@ class Contests(Saved, tag="svm_pairs"):
         return np.array(list(combinations(range(self.beta.shape[1]), 2))).T
 
     def sums(self, K: Floats) -> Floats:
-        """Rows × pairs of Σ β·k, from each row's kernel values with the support vectors."""
+        """The sums Σ β·k as rows × pairs, from kernel values with the support vectors."""
         if len(self.biases) == 1:
             return np.asarray(K @ self.beta.sum(axis=1, keepdims=True))
         by_class = np.array([K[:, a:b] @ self.beta[a:b] for a, b in pairwise(self.edges)])
@@ -41,7 +41,7 @@ class Contests(Saved, tag="svm_pairs"):
         return sums
 
     def vote(self, sums: Floats) -> Floats:
-        """Two classes differ by the margin. More score wins, and under ⅓ for summed margins."""
+        """Class scores: the margin for two classes, else wins plus under ⅓ for summed margins."""
         margins, n_classes = sums + self.biases, self.beta.shape[1]
         if n_classes == 2:
             return np.hstack([margins / -2, margins / 2])

@@ -13,7 +13,7 @@ _ROUNDING = 1e-12
 
 
 class Solution(NamedTuple):
-    """f(x) = k(x, X)·β + bias. Unless it converged, β may break the constraints."""
+    """A solution f(x) = k(x, X)·β + bias. Unless it converged, β may break the constraints."""
 
     beta: Floats
     bias: float
@@ -29,7 +29,7 @@ class Dual(NamedTuple):
         return np.minimum(np.maximum(beta, self.low), self.high)
 
     def snap(self, beta: Floats) -> Floats:
-        """β with each value that is within rounding of a bound put on it."""
+        """Puts each β that is within rounding of a bound on that bound."""
         rounding = _ROUNDING * np.abs(beta).max()
         beta = np.where(beta - self.low <= rounding, self.low, beta)
         return np.where(self.high - beta <= rounding, self.high, beta)
@@ -47,12 +47,12 @@ class Dual(NamedTuple):
         return least, np.where(beta > self.low, residual, np.inf)
 
     def judge(self, beta: Floats, residual: Floats, tol: float) -> Solution:
-        """A feasible β is optimal when no two rows disagree about the bias by more than `tol`."""
+        """Tests a feasible β: it is optimal if no two rows' biases differ by more than `tol`."""
         floors, ceilings = self.bias_bounds(beta, residual)
         least, most = float(floors.max()), float(ceilings.min())
         return Solution(beta, (least + most) / 2, least - most <= tol)
 
 
 def unsettled_rows(floors: Floats, ceilings: Floats) -> Ints:
-    """Those that disagree with some other row about the bias, or lie on the margin."""
+    """The rows that disagree with some other row about the bias, or lie on the margin."""
     return np.flatnonzero((floors >= ceilings.min()) | (ceilings <= floors.max()))

@@ -18,7 +18,7 @@ class Gram:
     def __init__(
         self, X: Floats, similarity: Similarity, base: Callable[[], Floats] | None = None
     ) -> None:
-        """`base` gives the rows' distances or inner products, where a grid shares them."""
+        """Holds the rows. `base` gives their distances or inner products, if a grid shares them."""
         self.X, self.similarity, self.base = X, similarity, base
 
     def solve(self, rows: Ints, dual: Dual, start: Floats, tol: float) -> Solution:

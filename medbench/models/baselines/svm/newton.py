@@ -24,7 +24,7 @@ _MAX_EXCHANGES = 10
 def solve_dense(
     K: Floats, dual: Dual, start: Floats, tol: float, least_sigma: float = 0.0
 ) -> Solution:
-    """From a feasible start, to a KKT tolerance. A good start can bear a large σ at once."""
+    """Solves the dual from a feasible start. A good start can bear a large σ at once."""
     y, total, diagonal = dual.y, start.sum(), float(K.trace()) / len(K) or 1.0
     a, Ka = start, K @ start
     if (first := dual.judge(start, y - Ka, tol)).converged:
@@ -62,7 +62,7 @@ def solve_dense(
 
 
 def solve_wide(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
-    """For a well-conditioned K: guess the free rows, solve for them, and guess again.
+    """Solves for a well-conditioned K: it guesses the free rows, solves, and guesses again.
 
     That mostly ends in three to six steps, but it can cycle, so `solve_dense` stands behind it.
     """
@@ -82,7 +82,7 @@ def solve_wide(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
 
 
 def _free(z: Floats, clipped: Floats) -> Ints:
-    """Rows within their bounds; failing any, the nearest, since some row must set the bias."""
+    """The rows within their bounds or, failing any, the nearest, since one must set the bias."""
     free = (z == clipped).nonzero()[0]
     return free if len(free) else np.array([np.abs(z - clipped).argmin()])
 
@@ -90,7 +90,7 @@ def _free(z: Floats, clipped: Floats) -> Ints:
 def _step(
     K: Floats, beta: Floats, free: Ints, lag: Floats, excess: float, ridge: float
 ) -> tuple[Floats, Floats, float] | None:
-    """β + δ, Kδ and c, where (K + ridge·I)δ + c = lag on the free rows, and Σδ = −excess."""
+    """Newton's β + δ, Kδ and c: (K + ridge·I)δ + c = lag on the free rows, and Σδ = −excess."""
     rows, right = K[free], np.ones((2, len(free)))
     right[0] = lag[free]
     solved = cholesky_solve(add_to_diagonal(rows.take(free, axis=1), ridge).T, right.T)

@@ -19,7 +19,7 @@ class Similarity(KernelFunction, tag="svm_kernel"):
     largest: ClassVar[float] = 1e100
 
     def times(self, A: Floats, B: Floats, coefficients: Floats) -> Floats:
-        """k(A, B)·coefficients, without ever holding k(A, B)."""
+        """Computes k(A, B)·coefficients, without ever holding k(A, B)."""
         if self.kernel == "linear":
             return np.asarray(A @ (B.T @ coefficients))
         # Each block reads all of B, so it is never much smaller than B.
@@ -27,7 +27,7 @@ class Similarity(KernelFunction, tag="svm_kernel"):
         return np.concatenate([self(A[rows], B) @ coefficients for rows in blocks])
 
     def single(self, X: Floats) -> Floats:
-        """k(X, X) in single precision, for `rbf` and `laplacian`. Distances are taken in double."""
+        """The `rbf` or `laplacian` k(X, X) in single precision, from distances in double."""
         K = np.empty((len(X), len(X)), np.float32)
         # −γ‖a − b‖² = 2γ·a·b − γ‖a‖² − γ‖b‖² is one product, given two more columns.
         centred = X - X.mean(axis=0)

@@ -32,7 +32,7 @@ def suits_smo(similarity: Similarity, dual: Dual) -> bool:
 
 
 def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
-    """β is feasible in any case, and so a start for a solver in double precision."""
+    """Solves the dual by SMO. β is always feasible, so a finer solver can start from it."""
     # The steps treat the two classes unlike, so the first row's is always taken as positive.
     if dual.y[0] < 0:
         beta, bias, converged = solve_by_smo(K, Dual(-dual.y, -dual.high, -dual.low), -start, tol)
@@ -61,7 +61,7 @@ def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
 
 
 def _first_guess(K: Floats, dual: Dual) -> Floats:
-    """Where the classes overlap, most support vectors end at their bounds, at a step each.
+    """Guesses which rows end at their bounds, as most support vectors do if classes overlap.
 
     A kernel-weighted vote tells which rows lie among the other class.
     """
@@ -87,7 +87,7 @@ def _first_guess(K: Floats, dual: Dual) -> Floats:
 def _by_newton(
     K_rows: Floats, rows: Ints, dual: Dual, beta: Floats, residual: Floats, tol: float, gap: float
 ) -> tuple[Floats, Floats]:
-    """The rows' β with the others held still, and what that adds to K·β."""
+    """Solves for some rows' β with the others held still, and gives what that adds to K·β."""
     K, before = K_rows.take(rows, axis=1).astype(np.float64), beta[rows]
     part = Dual(residual[rows] + K @ before, dual.low[rows], dual.high[rows])
     solved = solve_dense(K, part, before, tol / 2, float((part.high - part.low).max()) / gap)
@@ -104,7 +104,7 @@ def _steps(
     ceilings: Floats,
     tol: float,
 ) -> Floats:
-    """β after as many steps as there are rows. Their bounds on the bias change in place."""
+    """Takes as many SMO steps as there are rows. Their bounds on the bias change in place."""
     n, inf = len(K), float("inf")
     beta, low, high = start.tolist(), dual.low.tolist(), dual.high.tolist()
     # Python reads and writes single values several times faster through lists and memory views.

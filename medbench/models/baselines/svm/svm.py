@@ -116,7 +116,7 @@ class SVM(Classifier, tag="svm"):
     def score_grid(
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
-        """Candidates share distances, and each C starts from the answer of the one below it."""
+        """Scores a grid on shared distances, starting each C from the answer of the one below."""
         return [cls._score_fold(candidates, data.take(x.train), data.X[x.test]) for x in folds]
 
     @staticmethod
@@ -145,7 +145,7 @@ class SVM(Classifier, tag="svm"):
 
 
 def _variance(X: Floats) -> float:
-    """Of all the values, with no temporary unless the mean would swamp it."""
+    """The variance of all the values, with no temporary unless the mean would swamp it."""
     mean_square = float(np.vdot(X, X)) / X.size
     variance = mean_square - float((np.ones(len(X)) @ X).mean() / len(X)) ** 2
     return variance if variance > 1e-4 * mean_square else float((X - X.flat[0]).var())

@@ -24,7 +24,7 @@ def solve_in_blocks(
 def _improve(
     X: Floats, similarity: Similarity, dual: Dual, beta: Floats, residual: Floats, tol: float
 ) -> Solution:
-    """Changes β and y − Kβ in place."""
+    """Improves β by working sets, changing it and y − Kβ in place."""
     rows: Ints = np.empty(0, dtype=np.intp)
     # SMO's cost grows slowly with a set, and larger sets undo less of each other's work.
     size = WORKING_ROWS * (4 if _by_smo(similarity, dual, tol) else 1)
@@ -68,7 +68,7 @@ def _by_smo(similarity: Similarity, dual: Dual, tol: float) -> bool:
 
 
 def _working_set(floors: Floats, ceilings: Floats, last: Ints, size: int) -> Ints:
-    """The worst rows on each side, then the last set's free rows, then the next worst."""
+    """Picks the worst rows on each side, then the last set's free rows, then the next worst."""
     rank = np.minimum((-floors).argsort().argsort(), ceilings.argsort().argsort())
     # Dropping the free rows would make successive sets undo each other's work.
     free = last[floors[last] == ceilings[last]]

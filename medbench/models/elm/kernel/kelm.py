@@ -208,7 +208,7 @@ class KELM(Classifier, tag="kelm"):
     def score_grid(
         cls, candidates: Sequence[Self], data: Samples, folds: Sequence[Fold]
     ) -> list[Floats]:
-        """Distances are taken once for all folds, and each kernel once for all values of C."""
+        """Scores a grid, taking distances once for all folds and each kernel once for all C."""
         most = max(len(fold.train) for fold in folds)
         exact = all(model._landmark_count(most) == most for model in candidates)
         if not exact or not fits_in_memory(_MANY_COPIES * len(data) ** 2):

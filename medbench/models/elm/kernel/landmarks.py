@@ -65,7 +65,7 @@ class LandmarkFeatures:
     def fit(
         self, data: Samples, ridge: float | None, intercept: bool
     ) -> tuple[KernelMachine, float]:
-        """The machine and its ridge, which leave-one-out error picks if none is given."""
+        """Fits the machine and gives its ridge, which leave-one-out error picks if none is set."""
         problem = LeastSquares(
             lambda rows: self(data.X[rows]),
             len(self.rows),

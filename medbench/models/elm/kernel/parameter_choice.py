@@ -88,7 +88,7 @@ def _ridges(K: Floats, data: Samples, ridge: float | None) -> Floats:
 def _best_ridge(
     function: KernelFunction, K: Floats, data: Samples, ridge: float | None, intercept: bool
 ) -> Choice:
-    """One eigendecomposition serves every ridge."""
+    """Finds one kernel's best ridge. One eigendecomposition serves them all."""
     ridges = _ridges(K, data, ridge)
     path = KernelRidgePath(K, data.targets(), data.weights, intercept=intercept)
     errors = path.errors(np.maximum(ridges, min_ridge(K, data.weights)), data.groups)

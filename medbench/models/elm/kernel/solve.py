@@ -30,7 +30,7 @@ def min_ridge(K: Floats, weights: Floats | None) -> Floats:
 def penalised_solve(
     K: Floats, ridges: Floats | float, right: Floats, solver: Solver, weights: Floats | None = None
 ) -> Floats:
-    """(K + ridge·diag(1/weights))⁻¹·right for each matrix of the stack K.
+    """Solves (K + ridge·diag(1/weights))·x = right for each matrix of the stack K.
 
     `right` is one matrix or a stack, and a stack of one K may have many ridges. The penalty
     is put into K and taken out again.
@@ -68,7 +68,7 @@ def _by_cholesky(K: Floats, right: Floats) -> Floats:
 
 
 def _by_tridiagonal(K: Floats, ridges: Floats, right: Floats, weights: Floats | None) -> Floats:
-    """With K = Q·S·Qᵀ and S tridiagonal, each further ridge costs only a pass along S."""
+    """Solves for many ridges. With K = Q·S·Qᵀ and S tridiagonal, each is one pass along S."""
     root = np.ones((len(K), 1)) if weights is None else np.sqrt(weights)[:, None]
     K = K if weights is None else root * K * root.T
     packed, diagonal, beside, scales, _ = scipy.linalg.lapack.dsytrd(

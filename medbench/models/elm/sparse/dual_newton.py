@@ -24,7 +24,7 @@ def soft_threshold(z: Floats, a: float) -> Floats:
 def dual_newton(
     H: Floats, t: Floats, a: float, mu: float, pull: Floats, start: Floats, most_steps: int
 ) -> tuple[Floats, int]:
-    """The weights, and the steps taken. The first step keeps the signs of `start`, if any."""
+    """Solves for the weights, and counts the steps. The first keeps any signs of `start`."""
     signs = np.sign(start if start.any() else soft_threshold(t @ H, a))
     r: Floats | None = None
     for step in range(1, most_steps + 1):
@@ -47,7 +47,7 @@ def dual_newton(
 def _on_pattern(
     H: Floats, t: Floats, mu: float, signs: Floats, force: Floats
 ) -> tuple[Floats, Floats]:
-    """b and r from (AᵀA + μI)·b = Aᵀt + force, A being the columns in use, on the smaller side."""
+    """Solves (AᵀA + μI)·b = Aᵀt + force for b and r, A being the columns in use."""
     used = np.flatnonzero(signs)
     b = np.zeros(len(signs))
     if not len(used):

@@ -20,7 +20,7 @@ _MIN_RIDGE = 1e-13
 
 
 class ElasticNet:
-    """Each `solve` starts from the answer of the last, so a falling path of penalties is cheap."""
+    """An elastic-net solver with warm starts, so that a falling path of penalties is cheap."""
 
     def __init__(self, H: Floats, t: Floats) -> None:
         self.H, self.t = H, t
@@ -30,7 +30,7 @@ class ElasticNet:
         self.ceiling = self._last_l1 = 2 * float(np.abs(self.correlations).max())
 
     def solve(self, l1: float, l2: float, tolerance: float, most_steps: int) -> bool:
-        """Whether the gap came within `tolerance` in at most this many Newton steps."""
+        """Solves in at most this many Newton steps, and says if the gap met `tolerance`."""
         least = max(l1, _LAST_STAGE * self.ceiling)
         while (stage := self._last_l1 * _STAGE) > least:
             most_steps -= self._descend(stage, max(l2, stage), _STAGE_GAP, most_steps // 2)
@@ -38,7 +38,7 @@ class ElasticNet:
         return self.gap(l1, l2) <= tolerance
 
     def gap(self, l1: float, l2: float) -> float:
-        """(Objective − a lower bound on its minimum) / objective."""
+        """The relative duality gap: (objective − a lower bound on its minimum) / objective."""
         r, b = self.residual, self.b
         squares, overlap = r @ r, r @ self.t
         objective = squares + l1 * np.abs(b).sum() + l2 * (b @ b)

@@ -1,4 +1,4 @@
-"""Extreme learning machine whose output weights are sparse, so that most nodes can be dropped."""
+"""Extreme learning machine with sparse output weights, which drops most nodes (Liang et al.)."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -135,5 +135,5 @@ class L1L2ELM(Classifier, tag="l1l2_elm"):
 
 
 def _nets(system: System) -> list[ElasticNet]:
-    """The objective is a sum over classes, so each is solved by itself."""
+    """A solver for each class, since the objective is a sum over the classes."""
     return [ElasticNet(system.H, t) for t in system.T.T.copy()]

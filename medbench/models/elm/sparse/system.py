@@ -16,7 +16,7 @@ from medbench.models.elm.layer import HiddenLayer
 
 
 class System(NamedTuple):
-    """H and T, centred and weighted, with the means that were taken out."""
+    """A least-squares problem: H and T, centred and weighted, and the means that were taken out."""
 
     H: Floats
     T: Floats
@@ -26,7 +26,7 @@ class System(NamedTuple):
 
 
 class Parts:
-    """M for each of some disjoint sets of rows, so that any union of them can be solved."""
+    """The matrix M of each of some disjoint sets of rows, so that any union can be solved."""
 
     def __init__(self, layer: HiddenLayer, data: Samples, T: Floats, sets: Sequence[Ints]) -> None:
         self._layer, self._data, self._T = layer, data, T

@@ -34,7 +34,7 @@ def _uniform(shape: tuple[int, int], rng: np.random.Generator) -> Floats:
 def fly(
     fitness: Fitness, shape: tuple[int, int], motion: Motion, near: float, rng: np.random.Generator
 ) -> Iterator[Leader]:
-    """The swarm's best after each move.
+    """Flies the swarm, and yields its best particle after each move.
 
     Errors within a share `near` of the least are taken as equal, and then the smaller size wins.
     """

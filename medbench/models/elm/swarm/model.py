@@ -1,4 +1,4 @@
-"""What `pso_elm` and `pso_kelm` share: the swarm's options, its flight, and its history."""
+"""The base of `pso_elm` and `pso_kelm`: the swarm's options, its flight, and its history."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class Machine(Saved, ABC):
 
 
 class Landscape(ABC):
-    """What a particle means for one training set."""
+    """The fitness and the network of any particle, for one training set."""
 
     dimensions: int
     # The values in one particle's largest working array.
@@ -47,7 +47,7 @@ class Landscape(ABC):
     def __init__(
         self, data: Samples, judged: Samples, validation: float, rng: np.random.Generator
     ) -> None:
-        """Particles are fitted and judged on two parts of `judged`, and built on `data`."""
+        """Splits `judged` into rows that fit and judge particles. Networks are built on `data`."""
         fold = holdout(judged.y, judged.groups, validation, rng)
         ordered = judged.take(np.concatenate(fold))
         self.data, self.X, self.cut = data, ordered.X, len(fold.train)

@@ -1,4 +1,4 @@
-"""The `pso_kelm` model: a particle is C and γ, and may hold a layer that feeds the kernel."""
+"""The `pso_kelm` model (Du et al. 2016): a particle is C and γ, and may hold a layer too."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, cast
@@ -90,7 +90,7 @@ class FedKernel(Machine, tag="layer_and_kernel"):
 
 
 class KernelLandscape(Landscape):
-    """A particle is log(1/C), log γ, then the layer if there is one."""
+    """The search of `pso_kelm`. A particle is log(1/C), log γ, then any layer."""
 
     def __init__(self, model: PSOKELM, data: Samples, rng: np.random.Generator) -> None:
         super().__init__(
@@ -139,6 +139,6 @@ class KernelLandscape(Landscape):
 
 
 def _along(grid: Floats, indices: Floats) -> Floats:
-    """[−1, 1] mapped onto the grid's range, on a log scale."""
+    """Maps [−1, 1] onto the grid's range, on a log scale."""
     values: Floats = grid[0] * (grid[-1] / grid[0]) ** ((indices.astype(np.float64) + 1) / 2)
     return values

@@ -1,4 +1,4 @@
-"""Where particles live: the coordinates of the inputs, and a particle read as a hidden layer."""
+"""The swarm's search space: the inputs' coordinates, and a particle read as a hidden layer."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self
@@ -25,7 +25,7 @@ class SpanCoordinates(Saved, tag="span_coordinates"):
 
     @classmethod
     def of(cls, X: Floats, remainder: bool) -> tuple[Self, Floats]:
-        """The map, and X under it."""
+        """Fits the coordinates to X, and also returns X in them."""
         span = RowSpan(X)
         basis = span.lift(np.eye(span.coordinates.shape[1]))
         return cls(basis, remainder), np.pad(span.coordinates, ((0, 0), (0, int(remainder))))
@@ -39,7 +39,7 @@ class SpanCoordinates(Saved, tag="span_coordinates"):
 
 
 class LayerSpace:
-    """A particle holds each node's weights, then its bias."""
+    """Reads a particle as a hidden layer: each node's weights, then its bias."""
 
     def __init__(self, X: Floats, nodes: int, activation: Activation, init: Init) -> None:
         self.nodes, self.activation = nodes, activation
@@ -47,11 +47,11 @@ class LayerSpace:
         self.limit = weight_limit(X, init)
 
     def inputs(self, X: Floats) -> Floats:
-        """X in the form that `hidden` takes."""
+        """Converts X to the form that `hidden` takes."""
         return np.vstack([X.T * self.limit, np.ones(len(X))])
 
     def hidden(self, positions: Floats, inputs: Floats) -> Floats:
-        """Particles × nodes × rows, from one matrix product."""
+        """The hidden outputs as particles × nodes × rows, from one matrix product."""
         Z = positions.astype(np.float64).reshape(-1, len(inputs)) @ inputs
         return activate(Z, self.activation).reshape(len(positions), self.nodes, -1)
 
