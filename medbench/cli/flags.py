@@ -50,8 +50,8 @@ def with_options(group: Callable[..., Keys]) -> Callable[[Callable[..., T]], Cal
             keys = group(**{name: values.pop(name) for name in shared})
             return command(**values, keys=keys)
 
-        own = [x for x in signature(command).parameters.values() if x.name != "keys"]
-        call.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+        stated = [x for x in signature(command).parameters.values() if x.name != "keys"]
+        call.__signature__ = Signature([*stated, *shared.values()])  # type: ignore[attr-defined]
         return call
 
     return decorate

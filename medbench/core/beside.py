@@ -34,8 +34,8 @@ def beside(folder: str | None) -> Iterator[None]:
             return
         roots = [folder, _copies[folder].name] if folder in _copies else [folder]
         before, bytecode = set(sys.modules), sys.dont_write_bytecode
-        own = _modules.setdefault(folder, {})
-        sys.modules.update({x: own[x] for x in own if x.partition(".")[0] not in before})
+        loaded = _modules.setdefault(folder, {})
+        sys.modules.update({x: loaded[x] for x in loaded if x.partition(".")[0] not in before})
         sys.path.extend(roots)
         sys.dont_write_bytecode = True
         try:
@@ -43,7 +43,7 @@ def beside(folder: str | None) -> Iterator[None]:
         finally:
             new = sys.modules.keys() - before
             tops = {name for name in new if "." not in name and _lies_in(sys.modules[name], roots)}
-            own.update({x: sys.modules.pop(x) for x in new if x.partition(".")[0] in tops})
+            loaded.update({x: sys.modules.pop(x) for x in new if x.partition(".")[0] in tops})
             sys.dont_write_bytecode = bytecode
             for root in roots:
                 sys.path.remove(root)

@@ -15,10 +15,10 @@ Kernel = Literal["rbf", "laplacian", "linear", "poly"]
 def squared_distances(A: Floats, B: Floats) -> Floats:
     """Squared Euclidean distances between rows. A and B may also be stacks of matrices."""
     distances: Floats = A @ B.mT
-    own = np.einsum("...ii->...i", distances).copy() if A is B else np.vecdot(A, A)
+    squares = np.einsum("...ii->...i", distances).copy() if A is B else np.vecdot(A, A)
     distances *= -2
-    distances += own[..., None]
-    distances += (own if A is B else np.vecdot(B, B))[..., None, :]
+    distances += squares[..., None]
+    distances += (squares if A is B else np.vecdot(B, B))[..., None, :]
     return np.maximum(distances, 0, out=distances)
 
 

@@ -65,9 +65,11 @@ def plugin_version(dotted: str) -> str:
 
 
 def _source_files(base: type, package: Any) -> list[Path]:
-    own, top = (getattr(x, "__file__", None) for x in (sys.modules.get(base.__module__), package))
-    if own is None or not Path(own).is_file():
+    module, top = (
+        getattr(x, "__file__", None) for x in (sys.modules.get(base.__module__), package)
+    )
+    if module is None or not Path(module).is_file():
         return []
-    if top is None or any(map(Path(own).is_relative_to, (sys.prefix, sys.base_prefix))):
-        return [Path(own)]
+    if top is None or any(map(Path(module).is_relative_to, (sys.prefix, sys.base_prefix))):
+        return [Path(module)]
     return sorted(Path(top).parent.glob("**/*.py" if hasattr(package, "__path__") else "*.py"))

@@ -8,7 +8,6 @@ from time import perf_counter
 from medbench.core.errors import FitError
 from medbench.core.samples import Samples
 from medbench.engine.task import Task, one_thread
-from medbench.reducers import REDUCERS
 from medbench.reducers.chain import fit_chain
 from medbench.spec.building import build_reducer
 from medbench.spec.experiment import Step
@@ -29,7 +28,7 @@ class RowwiseSteps:
 
 
 def _is_rowwise(step: Step) -> bool:
-    return step.name in REDUCERS and not step.tune and build_reducer(step, 0).rowwise
+    return not step.is_plugin and not step.tune and build_reducer(step, 0).rowwise
 
 
 def _transformed(data: Samples, steps: tuple[Step, ...]) -> tuple[Samples, float] | None:

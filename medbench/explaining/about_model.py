@@ -43,8 +43,8 @@ def cut_off(saved: SavedModel) -> float | None:
         return None
     if (balance := pipeline.balance) is None:
         return 0.5
-    own = positive_code(saved)
-    lead = balance.weights[1 - own] + balance.offsets[1 - own] - balance.offsets[own]
+    code = positive_code(saved)
+    lead = balance.weights[1 - code] + balance.offsets[1 - code] - balance.offsets[code]
     return float(lead / balance.weights.sum())
 
 

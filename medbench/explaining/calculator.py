@@ -174,9 +174,9 @@ def _linear(linear: Linear, used: list[int]) -> Options:
     weights = np.vstack([np.zeros(equation.coefficients.shape[1]), equation.coefficients])
     splines = []
     for spline in equation.splines:
-        own = weights[:, width : (width := width + len(spline.knots) - 2)]
+        bends = weights[:, width : (width := width + len(spline.knots) - 2)]
         if spline.column in used:
             splines.append(
-                {"column": used.index(spline.column), "knots": spline.knots, "weights": own}
+                {"column": used.index(spline.column), "knots": spline.knots, "weights": bends}
             )
     return {"intercept": weights[:, -1], "weights": weights[:, used], "splines": splines}

@@ -43,13 +43,13 @@ def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
             grid[: len(common.values), column] = common.values
     parts, values = additive.parts(grid).by_feature - centre, additive.values(grid)
     sizes = additive.sizes
-    own = {x.source: (at, x) for at, x in enumerate(additive.derivations) if x.kind == "value"}
+    numbers = {x.source: (at, x) for at, x in enumerate(additive.derivations) if x.kind == "value"}
     curves = []
     for at, source in enumerate(additive.features.tolist()):
         x, name = grid[:, source], str(columns.names[source])
         rows = np.flatnonzero(~np.isnan(x))
-        if additive.reads_whole_row and source in own and source not in columns.levels:
-            x, name = values[:, own[source][0]], value_name(saved, own[source][1])
+        if additive.reads_whole_row and source in numbers and source not in columns.levels:
+            x, name = values[:, numbers[source][0]], value_name(saved, numbers[source][1])
         x, first = np.unique(x[rows], return_index=True)
         names = columns.levels.get(source)
         levels = [names[int(code)] for code in x] if names else []

@@ -108,10 +108,10 @@ def _levels(
     effects = values[np.ix_(first.seen, coded)].round(12) @ linear.coefficients[:, coded].T
     # A level that the fit left at 0 keeps a sparse model sparse.
     shift = effects[effects.any(axis=1).argmin()]
-    own = {linear.derivations[x].code: errors[:, x] for x in coded}
+    error_of = {linear.derivations[x].code: errors[:, x] for x in coded}
     terms = []
     for code, effect in zip(first.seen, effects - shift, strict=True):
-        error = own.get(code, np.full(len(effect), np.nan))
+        error = error_of.get(code, np.full(len(effect), np.nan))
         term = Term(f"{feature}={names[code]}", "level", effect, error, feature, names[code])
         term = replace(term, if_missing=float(code == first.fill))
         terms.append(term if effect.any() else replace(term, kind="reference"))
@@ -134,9 +134,9 @@ def _less(text: str, value: float) -> str:
 
 
 def _spline_formula(x: str, t: Floats, j: int) -> str:
-    own, before_last, last = (f"max({_less(x, knot)}, 0)^3" for knot in (t[j], t[-2], t[-1]))
+    cube, before_last, last = (f"max({_less(x, knot)}, 0)^3" for knot in (t[j], t[-2], t[-1]))
     a, b = (t[-1] - t[j]) / (t[-1] - t[-2]), (t[-2] - t[j]) / (t[-1] - t[-2])
-    return f"({own} - {a:.15g}*{before_last} + {b:.15g}*{last})/{(t[-1] - t[0]) ** 2:.15g}"
+    return f"({cube} - {a:.15g}*{before_last} + {b:.15g}*{last})/{(t[-1] - t[0]) ** 2:.15g}"
 
 
 def odds_ratios(log_odds: Floats) -> Floats:

@@ -30,10 +30,10 @@ def _correlation(centred: Floats, groups: Ints) -> float:
     """The intraclass correlation of a group's rows, pooled over the columns, and at least 0."""
     sizes, order = np.bincount(groups), np.argsort(groups, kind="stable")
     starts, several = sizes.cumsum() - sizes, sizes > 1
-    own = np.bincount(groups, np.vecdot(centred, centred))
-    crossed = -own
+    squares = np.bincount(groups, np.vecdot(centred, centred))
+    crossed = -squares
     for columns in row_blocks(centred.shape[1], len(centred)):
         sums = np.add.reduceat(centred[order, columns], starts)
         crossed += np.vecdot(sums, sums)
     shared = (crossed[several] / (sizes[several] - 1)).sum()
-    return max(float(shared / (own[several].sum() + 1e-12)), 0.0)
+    return max(float(shared / (squares[several].sum() + 1e-12)), 0.0)

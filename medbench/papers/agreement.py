@@ -21,10 +21,10 @@ def agreement_figure(records: Mapping[str, PaperRecord]) -> Figure:
     figure, axes = panels(len(groups), width=2.2, height=2.2, legend=_VERDICTS, lines=False)
     for panel, (title, values) in zip(axes, groups.items(), strict=True):
         for index, verdict in enumerate(_VERDICTS):
-            own = [value for value in values if value.verdict == verdict]
+            shown = [value for value in values if value.verdict == verdict]
             look = series_style(index)
             look.update(linestyle="", alpha=0.8, markeredgewidth=0)
-            panel.plot([x.printed for x in own], [x.ours for x in own], **look)
+            panel.plot([x.printed for x in shown], [x.ours for x in shown], **look)
         ends = (*panel.get_xlim(), *panel.get_ylim())
         limits = min(ends), max(ends)
         panel.plot(limits, limits, color=GREY, linewidth=0.8, zorder=0)

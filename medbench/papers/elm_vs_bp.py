@@ -121,15 +121,15 @@ def _test_accuracies(values: list[Value]) -> Figure:
     figure, axes = panels(len(METHODS), legend=("ours", "printed"), lines=False)
     axes[1].sharey(axes[0])
     for panel, method in zip(axes, METHODS, strict=True):
-        own = having(values, method=method, reading=READING, measure="test accuracy (%)")
-        series = [(x.ours, x.sd) for x in own], [(x.printed, x.printed_sd) for x in own]
+        shown = having(values, method=method, reading=READING, measure="test accuracy (%)")
+        series = [(x.ours, x.sd) for x in shown], [(x.printed, x.printed_sd) for x in shown]
         for index, pairs in enumerate(series):
             means, sds = np.array(pairs).T
             look = series_style(index)
             look.update(linestyle="")
-            panel.errorbar(np.arange(len(own)) + 0.2 * index - 0.1, means, sds, **look)
-        panel.set_xticks(range(len(own)), [value.keys["data"] for value in own])
-        panel.set(title=method, ylabel="Test accuracy (%)", xlim=(-0.5, len(own) - 0.5))
+            panel.errorbar(np.arange(len(shown)) + 0.2 * index - 0.1, means, sds, **look)
+        panel.set_xticks(range(len(shown)), [value.keys["data"] for value in shown])
+        panel.set(title=method, ylabel="Test accuracy (%)", xlim=(-0.5, len(shown) - 0.5))
         panel.grid(axis="y")
     return figure
 

@@ -198,7 +198,7 @@ def _more_labels_help(lab: Lab) -> ClaimResult:
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
     cohort, printed = _run(lab, "table3")["thyroid"], PRINTED["table3"]
-    own, dropped, kept = (
+    proposed, dropped, kept = (
         percent(cohort.cell(x, labelled=0.1).estimate("accuracy").value)
         for x in (MSS, "GFMM", GFMM_KEPT)
     )
@@ -206,7 +206,7 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
     headline = Headline(
         BEATS_GFMM,
         f"{printed[MSS][0]}% against {printed['GFMM'][0]}%",
-        f"{own}% against {dropped}%, or {kept}% if GFMM keeps its unlabelled boxes",
+        f"{proposed}% against {dropped}%, or {kept}% if GFMM keeps its unlabelled boxes",
         f"{findings[0]}; {findings[1]} if it keeps them",
     )
     caption = "Table 2. MSS-FMM with 10% and with 90% of the labels."

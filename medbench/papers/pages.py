@@ -73,9 +73,9 @@ def details_page(paper: Paper, record: PaperRecord, *, quick: bool) -> bytes:
 def _tally(papers: Sequence[Paper], records: Mapping[str, PaperRecord]) -> str:
     def row(chosen: Sequence[Paper]) -> list[str]:
         values = [value for x in chosen for value in records[x.key].counted]
-        own = [status for x in chosen for status in _statuses(x.claims, records[x.key])]
+        claims = [status for x in chosen for status in _statuses(x.claims, records[x.key])]
         others = [status for x in chosen for status in _statuses(x.stand_in_claims, records[x.key])]
-        return [*_verdict_counts(values), _status_counts(own), _status_counts(others)]
+        return [*_verdict_counts(values), _status_counts(claims), _status_counts(others)]
 
     header = ["Paper", "Agree", "Inconclusive", "Differ", "Of those, unexplained"]
     header += ["Claims", "Claims on stand-in data"]

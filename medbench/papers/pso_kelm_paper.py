@@ -185,8 +185,8 @@ def _against_plain(
 def summary(lab: Lab, values: list[Value]) -> Summary:
     cohorts = lab.run("accuracy", FEW).values()
     accuracies = {x: [y.cell(x).estimate("accuracy").value for y in cohorts] for x in METHODS}
-    *others, own = (100 * np.mean(x) for x in accuracies.values())
-    ours = f"{own:.1f}% against {min(others):.1f}% to {max(others):.1f}%, as means of the datasets"
+    *others, mean = (100 * np.mean(x) for x in accuracies.values())
+    ours = f"{mean:.1f}% against {min(others):.1f}% to {max(others):.1f}%, as means of the datasets"
     caption = "Table 5, the only one whose numbers survive: the SD of accuracy over the iterations."
     return Summary(
         main_table(caption, values, ("method",), ("data",)),

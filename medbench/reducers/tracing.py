@@ -91,7 +91,7 @@ def derivations(steps: Sequence[Reducer], width: int) -> list[Derivation]:
     for step in steps:
         columns = [columns[index] for index in _inputs(step).tolist()]
         if isinstance(step, OneHot):
-            codes = [int(code) for own in step.codes_.values() for code in own]
+            codes = [int(code) for kept in step.codes_.values() for code in kept]
             for index, code in enumerate(codes, len(step.numeric_)):
                 columns[index] = replace(columns[index], kind="level", code=code, operations=())
         elif isinstance(step, Impute):

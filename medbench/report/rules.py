@@ -95,8 +95,8 @@ def box_rules(fitted: BoxRules, classes: list[str]) -> list[Rule]:
 
 def main_rules(rules: list[Rule], most: int) -> Iterator[tuple[int, Rule]]:
     """The first few rules of each class, with their numbers."""
-    for _, own in groupby(enumerate(rules, start=1), key=lambda item: item[1].then):
-        yield from islice(own, most)
+    for _, of_class in groupby(enumerate(rules, start=1), key=lambda item: item[1].then):
+        yield from islice(of_class, most)
 
 
 class _Column(NamedTuple):

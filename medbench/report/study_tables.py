@@ -43,9 +43,9 @@ def _table_one(cohort: CohortResult) -> Iterator[SheetRows]:
     if (people := cohort.record.participants) is None:
         return
     before = {variable.name: variable for variable in people.training or ()}
-    own = "test" if cohort.is_external else "training"
+    role = "test" if cohort.is_external else "training"
     parts = [("training", list(before.values()))] if cohort.internal is None else []
-    for kind, variables in (*parts, (own, people.variables)):
+    for kind, variables in (*parts, (role, people.variables)):
         for variable in variables:
             keys: SheetRows = {"dataset": cohort.name, "cohort": kind, "variable": variable.name}
             if len(cohort.outcome.classes) == 2:

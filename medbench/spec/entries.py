@@ -64,14 +64,14 @@ def read_reducers(node: Node, scope: Scope) -> tuple[ReducerEntry, ...]:
     parsed = []
     for item in node.entries():
         keys = entry_keys(item, scope)
-        own = ["as", "steps", *options_of(ReducerEntry)]
+        entry_only = ["as", "steps", *options_of(ReducerEntry)]
         parts: list[list[Variant]] = []
         if "steps" in keys:
-            Node(keys, item.where).mapping(own)
+            Node(keys, item.where).mapping(entry_only)
             for part in keys["steps"].entries():
                 parts.append(read_step(part, entry_keys(part, scope), "reducer", (), scope))
         else:
-            parts.append(read_step(item, keys, "reducer", own, scope))
+            parts.append(read_step(item, keys, "reducer", entry_only, scope))
         tuned = prod(len(part[0].step.choices()) for part in parts)
         if max(prod(map(len, parts)), tuned) > MAX_COMBINATIONS:
             raise item.error(f"These steps have over {MAX_COMBINATIONS:,} combinations.")

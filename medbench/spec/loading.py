@@ -61,13 +61,13 @@ def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experimen
     reducer = keys.get("reducer", Node("none", root.where, "reducer", "none"))
     datasets, cells = [], 0
     for title, (node, source) in sources.items():
-        own_cv = node.under("name").mapping().get("cv")
+        dataset_cv = node.under("name").mapping().get("cv")
         scope = Scope(title, sources, folder)
         entry = DatasetEntry(
             title=title,
             where=node.where,
             source=source,
-            cv=_cv(own_cv, _cv(keys.get("cv"), CV())),
+            cv=_cv(dataset_cv, _cv(keys.get("cv"), CV())),
             reducers=read_reducers(reducer, scope),
             models=read_models(keys["model"], scope, settings.get("threshold", "auto")),
         )

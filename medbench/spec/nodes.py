@@ -95,7 +95,7 @@ class _Builder:
         if isinstance(node, yaml.SequenceNode):
             items = [self.from_yaml(item, key, key_where, depth + 1) for item in node.value]
             return Node(items, where, key, key_where=key_where)
-        own: dict[str, Node] = {}
+        written: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for name, content in node.value:
             if not isinstance(name, yaml.ScalarNode) or not name.value:
@@ -104,9 +104,9 @@ class _Builder:
             if name.value == "<<":
                 for source in reversed(child.entries()):
                     merged |= source.mapping()
-            elif own.setdefault(name.value, child) is not child:
+            elif written.setdefault(name.value, child) is not child:
                 raise SpecError(f"{self.location(name)}: The key '{name.value}' is repeated.")
-        return Node(merged | own, where, key, key_where=key_where)
+        return Node(merged | written, where, key, key_where=key_where)
 
     def from_python(self, value: Any, key: str = "", where: str = "spec", depth: int = 0) -> Node:
         self.count(depth, where)

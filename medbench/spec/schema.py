@@ -72,8 +72,8 @@ def _entry(registry: Mapping[str, Any], shared: Schema, *bare_names: str) -> Sch
     for name, method in registry.items():
         options = _properties(method)
         grid = _object({key: _either(_one_or_list(value), span) for key, value in options.items()})
-        own = {"name": {"const": name}, "tune": grid, "sweep": grid, "params": _object(options)}
-        forms.append(_object(options | own | shared, "name"))
+        keys = {"name": {"const": name}, "tune": grid, "sweep": grid, "params": _object(options)}
+        forms.append(_object(options | keys | shared, "name"))
     forms += [_object({"name": {"const": name}, **shared}, "name") for name in bare_names]
     return _either(*forms, _object({"name": _DOTTED, **shared}, "name", closed=False))
 

@@ -43,12 +43,12 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
         inherited = {key: getattr(source, key) for key in _INHERITED}
         if source.header is False:
             inherited["header"] = False
-        own = _file_fields(keys["test"], Matrix, folder)
-        if "variable" in own and not {"path", "frame", "label"} & set(own):
+        stated = _file_fields(keys["test"], Matrix, folder)
+        if "variable" in stated and not {"path", "frame", "label"} & set(stated):
             raise keys["test"].error("This test matrix needs its own `label`, such as ytest.")
-        if "path" not in own and "frame" not in own:
-            own |= {"path": source.path, "frame": source.frame}
-        source = replace(source, test=Matrix(**inherited | own, usual_decimal=source.decimal))
+        if "path" not in stated and "frame" not in stated:
+            stated |= {"path": source.path, "frame": source.frame}
+        source = replace(source, test=Matrix(**inherited | stated, usual_decimal=source.decimal))
     if "as" in keys:
         return typed(keys["as"], str), source
     return source.name or (stem_of(source.path) if source.path else "data"), source

@@ -54,8 +54,8 @@ def entry_keys(node: Node, scope: Scope) -> dict[str, Node]:
     for key in _HOLDERS:
         if key in keys:
             kept = {name: x for name, x in keys[key].mapping().items() if name not in replaced}
-            own = override[key].mapping() if key in override else {}
-            merged[key] = Node(kept | own, keys[key].where, key)
+            added = override[key].mapping() if key in override else {}
+            merged[key] = Node(kept | added, keys[key].where, key)
     if "tune" in merged and not merged["tune"].mapping():
         merged.pop("draws", None)
     return merged

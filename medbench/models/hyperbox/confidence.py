@@ -33,10 +33,11 @@ def confident_boxes(boxes: Boxes, X: Floats, y: Ints, least: float) -> Boxes:
     wins = np.bincount(winners, minlength=len(boxes))
     correct = np.bincount(winners[boxes.labels[winners] == y], minlength=len(boxes))
     kept = np.zeros(len(boxes), dtype=bool)
-    for own in np.split(np.arange(len(boxes)), boxes.class_starts[1:]):
+    for peers in np.split(np.arange(len(boxes)), boxes.class_starts[1:]):
         confidence = (
-            wins[own] / wins[own].max(initial=1) + correct[own] / correct[own].max(initial=1)
+            wins[peers] / wins[peers].max(initial=1)
+            + correct[peers] / correct[peers].max(initial=1)
         ) / 2
-        kept[own] = confidence >= least
-        kept[own[np.lexsort((boxes.rows[own], confidence))[-1]]] = True
+        kept[peers] = confidence >= least
+        kept[peers[np.lexsort((boxes.rows[peers], confidence))[-1]]] = True
     return boxes.take(kept)

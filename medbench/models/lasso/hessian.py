@@ -51,6 +51,6 @@ def _products(rows: Floats, P: Floats, weights: Floats, classes: Ints) -> Floats
     matrix = -(scaled @ scaled.T)
     edges = np.searchsorted(classes, np.arange(len(P) + 1))
     for chances, start, stop in zip(P, edges, edges[1:], strict=False):
-        own = rows[start:stop] * np.sqrt(weights * chances * (1 - chances))
-        matrix[start:stop, start:stop] = own @ own.T
+        block = rows[start:stop] * np.sqrt(weights * chances * (1 - chances))
+        matrix[start:stop, start:stop] = block @ block.T
     return np.asarray(matrix)

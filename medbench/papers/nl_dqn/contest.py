@@ -79,22 +79,22 @@ class Contest:
         self, keys: dict[str, str], measure: Measure, printed: dict[str, Any]
     ) -> Iterator[Value]:
         """Each method's figure, then the gains that the paper prints."""
-        *_, own = self.cells
+        *_, proposed = self.cells
         stand_in, one_row = self.cohort.name in STAND_INS, one_test_row(self.cohort)
         for name, cell in self.cells.items():
             yield Value(
                 keys | {"method": name, "measure": f"{measure.name} (%)"},
                 *in_percent(measure.estimate(cell)),
-                printed=printed.get("level", "lost") if name == own else "lost",
+                printed=printed.get("level", "lost") if name == proposed else "lost",
                 one_row=one_row,
                 baseline=100 * self.cohort.baseline_accuracy,
                 quantity="accuracy or precision (%)",
                 stand_in=stand_in,
             )
         for name, gain in printed.get("gains", {}).items():
-            pair = self.cells[own], self.cells[name]
+            pair = self.cells[proposed], self.cells[name]
             value = Value(
-                keys | {"method": own, "measure": f"relative gain over {name} (%)"},
+                keys | {"method": proposed, "measure": f"relative gain over {name} (%)"},
                 *in_percent(measure.gain(*pair)),
                 printed=gain,
                 one_row=one_row / measure.estimate(self.cells[name]).value,
@@ -107,5 +107,5 @@ class Contest:
             yield replace(value, reasons=(value.among("single runs", runs),))
 
     def own_method_leads(self, *excused: str) -> ClaimResult:
-        *rivals, own = (cell for name, cell in self.cells.items() if name not in excused)
-        return leads(self.cohort, own, rivals)
+        *rivals, proposed = (cell for name, cell in self.cells.items() if name not in excused)
+        return leads(self.cohort, proposed, rivals)

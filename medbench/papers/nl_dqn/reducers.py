@@ -181,11 +181,11 @@ def is_above_80(lab: Lab) -> ClaimResult:
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
     shown = having(values, reduced=PROTOCOLS[False], measure=f"{PRECISION.name} (%)")
-    own = [x for x in having(shown, method="FS-FE") if x.keys["classifier"] != RBF]
+    fs_fe = [x for x in having(shown, method="FS-FE") if x.keys["classifier"] != RBF]
     headline = Headline(
         LEADS,
-        f"{', '.join(f'{x.printed}%' for x in own)} precision under {', '.join(CLASSIFIERS)}",
-        ", ".join(f"{x.ours:.1f}%" for x in own),
+        f"{', '.join(f'{x.printed}%' for x in fs_fe)} precision under {', '.join(CLASSIFIERS)}",
+        ", ".join(f"{x.ours:.1f}%" for x in fs_fe),
         fs_fe_leads("ionosphere", lab).status,
     )
     caption = "Figure 5 as a table: weighted precision (%), with reducers fitted inside each fold."

@@ -45,13 +45,13 @@ class Differences:
         # Where the other row has a gap, half or all of the mean difference replaces the value.
         stand_in = np.where(absent, typical / 2, typical) - values
         ones = np.ones(len(X))
-        self._own = np.column_stack([sums, ones, stand_in, absent]).astype(np.float32)
-        self._other = np.column_stack([ones, sums, absent, stand_in]).astype(np.float32)
+        self._left = np.column_stack([sums, ones, stand_in, absent]).astype(np.float32)
+        self._right = np.column_stack([ones, sums, absent, stand_in]).astype(np.float32)
         self._filled, self._codes = _laid_out(self._filled), _laid_out(self._codes)
 
     def distances(self, rows: Ints) -> Floats:
         """The distances from these rows, which are sorted, to all rows."""
-        distances: Floats = self._own[rows] @ self._other.T
+        distances: Floats = self._left[rows] @ self._right.T
         if self._filled.size:
             distances -= 2 * _minima(self._filled, rows)
         if self._codes.size:
@@ -107,9 +107,9 @@ def _minima(X: Floats, rows: Ints) -> Floats:
     sums = np.zeros((len(rows), len(X)), dtype=np.float32)
     for block in row_blocks(len(rows), len(X), _CACHED_CELLS):
         work = np.empty_like(sums[block])
-        for own, column in zip(X[rows[block]].T, X.T, strict=True):
+        for values, column in zip(X[rows[block]].T, X.T, strict=True):
             # NumPy's minimum is not vectorised against a scalar.
-            work[:] = own[:, None]
+            work[:] = values[:, None]
             sums[block] += np.minimum(work, column, out=work)
     return sums
 
@@ -119,8 +119,8 @@ def _matches(codes: Floats, rows: Ints) -> Floats | Ints:
     if codes.shape[1] >= _WIDE:
         return _summed_by_row(np.equal, codes, rows)
     counts = np.zeros((len(rows), len(codes)), dtype=np.uint8)
-    for own, column in zip(codes[rows].T, codes.T, strict=True):
-        counts += (own[:, None] == column).view(np.uint8)
+    for values, column in zip(codes[rows].T, codes.T, strict=True):
+        counts += (values[:, None] == column).view(np.uint8)
     return counts
 
 
@@ -147,9 +147,9 @@ def _summed_by_shift(operation: np.ufunc, X: Floats) -> Floats:
         work, ones = np.empty_like(part), np.ones(part.shape[1], dtype=np.float32)
         for shift, total in enumerate(by_shift):
             total += operation(part, ring[shift : shift + n], out=work) @ ones
-    own, sums = np.arange(n), np.empty((n, n), dtype=np.float32)
-    other = (own + np.arange(len(by_shift))[:, None]) % n
-    sums[own, other] = sums[other, own] = by_shift
+    one, sums = np.arange(n), np.empty((n, n), dtype=np.float32)
+    other = (one + np.arange(len(by_shift))[:, None]) % n
+    sums[one, other] = sums[other, one] = by_shift
     return sums
 
 

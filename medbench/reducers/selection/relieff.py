@@ -40,21 +40,21 @@ class ReliefF(Selector, tag="relieff"):
 
     def _pairs(self, data: Samples, rows: Ints, distances: Floats) -> tuple[Ints, Ints, Floats]:
         """Rows and their neighbours, each pair once, with the weight of its difference."""
-        n, counts, own_class = len(data), data.class_counts(), data.y[rows]
+        n, counts, row_class = len(data), data.class_counts(), data.y[rows]
         if data.groups is None:
             distances[np.arange(len(rows)), rows] = np.inf
         else:
             # A patient's other rows are alike for reasons that will not hold for a new patient.
             distances[data.groups[rows, None] == data.groups] = np.inf
-        misses = np.maximum(n - counts[own_class], 1)
+        misses = np.maximum(n - counts[row_class], 1)
         pairs, weights = [], []
         for label, count in enumerate(counts):
             nearest = _nearest(distances, np.flatnonzero(data.y == label), self.neighbours)
             valid = np.isfinite(np.take_along_axis(distances, nearest, axis=1))
             n_neighbours = valid.sum(axis=1)
-            share = np.where(own_class == label, -1, count / misses) / np.maximum(n_neighbours, 1)
-            own, other = rows.repeat(n_neighbours), nearest[valid]
-            pairs.append(np.minimum(own, other) * n + np.maximum(own, other))
+            share = np.where(row_class == label, -1, count / misses) / np.maximum(n_neighbours, 1)
+            one, other = rows.repeat(n_neighbours), nearest[valid]
+            pairs.append(np.minimum(one, other) * n + np.maximum(one, other))
             weights.append(share.repeat(n_neighbours))
         distinct, index = np.unique(np.concatenate(pairs), return_inverse=True)
         return distinct // n, distinct % n, np.bincount(index, np.concatenate(weights)) * 1.0

@@ -49,9 +49,9 @@ def _draw(axes: Axes, cell: CellResult) -> None:
     for index, code in enumerate(cell.present):
         look = series_style(code)
         look.update(linestyle="", markersize=2.8, markeredgewidth=0)
-        own = list(outlines.transpose(2, 0, 1)[plane.labels == index])
+        boxes = list(outlines.transpose(2, 0, 1)[plane.labels == index])
         fill = to_rgba(look["color"], 0.12)
-        axes.add_collection(PolyCollection(own, facecolor=fill, edgecolor=look["color"], lw=0.6))
+        axes.add_collection(PolyCollection(boxes, facecolor=fill, edgecolor=look["color"], lw=0.6))
         axes.plot(*points[labels == index].T, **look)
     x_name, y_name = (short(name) for name in plane.names)
     title = f"{short(cell.label, 34)}: {len(plane.labels):,} boxes"

@@ -60,8 +60,8 @@ def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: s
     index_of = {value: value if numeric else index for index, value in enumerate(values)}
     figure, (axes,) = panels(legend=list(lines))
     for index, line in enumerate(lines.values()):
-        own = [value for value in values if value in line]
-        axes.plot([index_of[x] for x in own], [line[x] for x in own], **series_style(index))
+        xs = [value for value in values if value in line]
+        axes.plot([index_of[x] for x in xs], [line[x] for x in xs], **series_style(index))
     geometric = numeric and values[0] > 0 and values[len(values) // 2] < values[-1] / 4
     if geometric:
         axes.set_xscale("log")

@@ -57,9 +57,9 @@ def decision_curve(cohort: CohortResult) -> Iterator[Block]:
     cells = [cell for cell in cohort.ranked if cell.has_probabilities][:_MAX_CELLS]
     if not cells or cohort.outcome.positive is None or not cohort.is_whole_study:
         return
-    own = round(clinical_threshold(cohort), 2)
-    nearest = sorted(set(_USUAL_THRESHOLDS) - {own}, key=lambda x: abs(x - own) / (x + own))[:3]
-    thresholds = sorted(x for x in {own, *nearest} if 0 < x < 1)
+    main = round(clinical_threshold(cohort), 2)
+    nearest = sorted(set(_USUAL_THRESHOLDS) - {main}, key=lambda x: abs(x - main) / (x + main))[:3]
+    thresholds = sorted(x for x in {main, *nearest} if 0 < x < 1)
     rows: list[list[str | Interval]] = [
         [cell.label, *(with_interval(net_benefit_estimate(cell.evaluation, x)) for x in thresholds)]
         for cell in cells

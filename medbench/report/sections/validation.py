@@ -16,7 +16,7 @@ def case_mix(cohort: CohortResult) -> Iterator[Block]:
     people = cohort.record.participants
     if cohort.record.frozen is None or people is None or not people.training:
         return
-    own, sentences = {variable.name: variable for variable in people.variables}, []
+    by_name, sentences = {variable.name: variable for variable in people.variables}, []
     if (positive := cohort.outcome.positive) is not None:
         sizes = people.training[0].n_rows, people.variables[0].n_rows
         before, after = (n_rows[1 + positive] / n_rows[0] for n_rows in sizes)
@@ -24,7 +24,7 @@ def case_mix(cohort: CohortResult) -> Iterator[Block]:
         sentences.append(
             f"Class {name} is {after:.1%} of these rows, and {before:.1%} of training's."
         )
-    differences = {x.name: x.difference(0, own[x.name], 0) for x in people.training}
+    differences = {x.name: x.difference(0, by_name[x.name], 0) for x in people.training}
     notable = sorted(
         (name for name, smd in differences.items() if abs(smd) >= _NOTABLE),
         key=lambda name: -abs(differences[name]),

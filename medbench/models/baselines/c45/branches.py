@@ -47,17 +47,17 @@ class Branches:
         self._gap, self._shares = gap, dict[int, float]()
         if any(missing):
             known = sum(map(sum, table))
-            for branch, own in self.counts.items():
-                share = self._shares[branch] = sum(own) / known
-                self.counts[branch] = [a + share * b for a, b in zip(own, missing, strict=True)]
+            for branch, counts in self.counts.items():
+                share = self._shares[branch] = sum(counts) / known
+                self.counts[branch] = [a + share * b for a, b in zip(counts, missing, strict=True)]
 
     def part(self, branch: int) -> Part:
         if branch not in self._parts:
             at, (rows, y, weights) = self._positions(branch), self.whole
             if self._shares:
-                n_own, at = len(at), np.concatenate((at, self._positions(self._gap)))
+                n_known, at = len(at), np.concatenate((at, self._positions(self._gap)))
                 weights = weights.take(at)
-                weights[n_own:] *= self._shares[branch]
+                weights[n_known:] *= self._shares[branch]
             else:
                 weights = weights.take(at)
             self._parts[branch] = Part(rows.take(at), y.take(at), weights)
@@ -65,8 +65,8 @@ class Branches:
 
     def _positions(self, branch: int) -> Ints:
         if self._gap <= _FEW_BRANCHES:
-            own: Ints = (self._branch == branch).nonzero()[0]
-            return own
+            positions: Ints = (self._branch == branch).nonzero()[0]
+            return positions
         order, starts = self._sorted
         return order[starts[branch] : starts[branch + 1]]
 

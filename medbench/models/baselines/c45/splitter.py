@@ -69,8 +69,8 @@ class Splitter:
         return Test(column, float(gap[gap[:-1].searchsorted(middle, side="right") - 1]))
 
     def _scores(self, parts: Sequence[Part]) -> Floats:
-        """Scores every column in every node: the gain (−∞ without a test), the known weight,
-        branches, and the bins on each side of a number's cut."""
+        """Scores each column in each node: the gain (−∞ without a test), the known weight,
+        Σ w·ln w of the branches, and the bins on each side of a number's cut."""
         rows, y, weights = map(np.concatenate, zip(*parts, strict=True))
         nodes = np.arange(len(parts)).repeat([len(part.rows) for part in parts])
         batch = Batch(rows, nodes, y, weights, len(parts))
