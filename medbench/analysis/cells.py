@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.findings import Finding
 from medbench.records.fits import Explanation, FitResult
 from medbench.records.run import Cell
@@ -22,8 +22,9 @@ from medbench.stats.predictions import Design, PredictionSet
 T = TypeVar("T")
 
 
-def prediction_set(design: Design, fits: list[FitResult]) -> PredictionSet:
-    y_pred, scores = np.concatenate([x.y_pred for x in fits]), np.vstack([x.scores for x in fits])
+def prediction_set(design: Design, kept: Ints | slice, fits: list[FitResult]) -> PredictionSet:
+    y_pred = np.concatenate([x.y_pred for x in fits])[kept]
+    scores = np.vstack([x.scores for x in fits])[kept]
     if any(fit.votes for fit in fits):
         return PredictionSet(design, y_pred, scores, "vote")
     risks = all(fit.probabilities for fit in fits)

@@ -16,8 +16,7 @@ from medbench.core.outcome import Outcome
 from medbench.data.columns.patients import patient_codes
 from medbench.records.fits import Explanation, Failure, FitResult, ShuffledFit, TaskResult
 from medbench.records.run import Cell, Cohort, CohortRows, DataSummary, Run
-from medbench.stats.aggregation import ByPatient
-from medbench.stats.balancing import Decision
+from medbench.stats.aggregation import patient_design
 from medbench.stats.comparison import Comparison, compare, holm
 from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import Design, PredictionSet, Scheme
@@ -78,7 +77,7 @@ class CohortResult:
         if len(fits) < len(keys):
             return np.nan
         design = self._design([fit.donors for fit in fits if fit.donors is not None])
-        return MEASURES[self.metric].value(prediction_set(design, fits))
+        return MEASURES[self.metric].value(prediction_set(*self._units(design), fits))
 
     def label(self, name: str, cell: Cell) -> str:
         """The name of a cell, or of its reducer, with its share of labels and any leak."""
@@ -110,10 +109,6 @@ class CohortResult:
         """The dataset's row for each of the fits' predictions."""
         return np.concatenate([split.test for split in self.record.splits])
 
-    @cached_property
-    def _row_design(self) -> Design:
-        return self._design([split.test for split in self.record.splits])
-
     def _design(self, tests: list[Ints]) -> Design:
         tested, splits = np.concatenate(tests), self.record.splits
         scheme: Scheme = "leave-one-out" if self.record.rebalanced else "resampled"
@@ -129,26 +124,32 @@ class CohortResult:
             scheme=scheme,
         )
 
+    def _units(self, rows: Design) -> tuple[Design, Ints | slice]:
+        """The design of the units of analysis, and which of the rows' predictions are theirs."""
+        if self.record.aggregate is None:
+            return rows, slice(None)
+        return patient_design(rows, self.merged_patients[self.tested_rows])
+
     @cached_property
-    def _patients(self) -> ByPatient:
+    def merged_patients(self) -> Ints:
         assert self.rows.groups is not None
-        return ByPatient(self._row_design, patient_codes(self.rows.groups)[self.tested_rows])
+        return patient_codes(self.rows.groups)
+
+    @cached_property
+    def _tested_units(self) -> tuple[Design, Ints | slice]:
+        return self._units(self._design([split.test for split in self.record.splits]))
 
     @property
     def design(self) -> Design:
-        return self._patients.design if self.record.aggregate else self._row_design
+        return self._tested_units[0]
 
     @cached_property
     def tested(self) -> Ints:
         """The dataset's row for each prediction. Under `aggregate`, the patient's first."""
-        return self.tested_rows[self._patients.first] if self.record.aggregate else self.tested_rows
+        return self.tested_rows[self._tested_units[1]]
 
     def _joined(self, fits: list[FitResult]) -> PredictionSet:
-        predictions = prediction_set(self._row_design, fits)
-        if self.record.aggregate is None:
-            return predictions
-        decisions = [Decision(None, fit.cut, fit.balance) for fit in fits]
-        return self._patients(predictions, self.record.aggregate, decisions)
+        return prediction_set(*self._tested_units, fits)
 
     @cached_property
     def prevalence(self) -> float:

@@ -8,8 +8,13 @@ from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
 from medbench.analysis.sites import is_confounded, within_sites
-from medbench.stats.comparison import permutation_p
-from medbench.stats.evaluation import Estimate
+from medbench.stats.comparison import compare, holm, permutation_p
+from medbench.stats.evaluation import Estimate, Evaluation
+from medbench.stats.intervals import LEVEL
+from medbench.stats.predictions import PredictionSet
+
+# A patient's count of rows goes with their class at this level.
+_COUNT_LEVEL = 0.01
 
 
 class Baseline(NamedTuple):
@@ -47,6 +52,31 @@ def against_baseline(cohort: CohortResult) -> Baseline | None:
     limits = (evaluation.limits(measure, each) for evaluation in evaluations)
     weak = [cell for cell, (low, _) in zip(cells, limits, strict=True) if not low > level]
     return Baseline(measure, level, weak, within)
+
+
+class RowCount(NamedTuple):
+    """The AUC of a patient's count of rows alone, and the cells that do not clearly beat it."""
+
+    auc: Estimate
+    weak: list[CellResult]
+
+
+def against_row_count(cohort: CohortResult) -> RowCount | None:
+    """Sets the cells against the count of rows, where that goes with a merged patient's class."""
+    design = cohort.design
+    if cohort.record.aggregate is None or design.truth.n_present < 2:
+        return None
+    counts = np.bincount(cohort.merged_patients)[cohort.merged_patients[cohort.tested]]
+    # Each class is scored by many rows, or by few, as its patients have.
+    signs = np.sign(design.truth.indicators().T @ (counts - counts.mean()))
+    scores = counts[:, None] * signs
+    rival = Evaluation(PredictionSet(design, scores.argmax(axis=1), scores, n_terms=0))
+    if not rival.limits("auc", _COUNT_LEVEL)[0] > 0.5:
+        return None
+    tests = [compare(cell.evaluation, rival, "auc") for cell in cohort.ranked]
+    beats = holm(np.array([x.p if x.difference > 0 else 1 for x in tests])) < LEVEL
+    weak = [cell for cell, does in zip(cohort.ranked, beats, strict=True) if not does]
+    return RowCount(rival.estimate("auc"), weak)
 
 
 def against_permutations(cohort: CohortResult) -> float:

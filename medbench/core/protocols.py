@@ -9,6 +9,7 @@ from medbench.core.options import Options
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import Saved
+from medbench.core.truth import Truth
 
 
 @runtime_checkable
@@ -39,6 +40,9 @@ class Staged(Protocol):
 class ReadsColumn(Protocol):
     def input_column(self) -> str:
         """The one column of the user's file that it takes, in place of the features."""
+
+    def cut_for(self, scores: Floats, truth: Truth) -> float:
+        """Its cut-off for these scores of the positive class, such as patients' merged ones."""
 
 
 @runtime_checkable

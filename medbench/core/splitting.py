@@ -136,6 +136,20 @@ def hide_labels(y: Ints, share: float, rng: np.random.Generator) -> Ints:
     return visible
 
 
+def shuffled_patients(
+    y: Ints, positive: int | None, patients: Ints, rng: np.random.Generator
+) -> Ints:
+    """Gives each patient the outcomes of another, with a positive one if that patient has any."""
+    known, donors = np.flatnonzero(y != UNLABELLED), np.arange(len(y))
+    _, patient, sizes = np.unique(patients[known], return_inverse=True, return_counts=True)
+    starts, other = sizes.cumsum() - sizes, rng.permutation(len(sizes)).repeat(sizes)
+    source = known[np.lexsort((rng.random(len(known)), y[known] != positive, patient))]
+    # Evenly spaced among the other's rows, from the first, so that the share of each class holds.
+    places = (np.arange(len(known)) - starts.repeat(sizes)) * sizes[other] // sizes.repeat(sizes)
+    donors[known[np.lexsort((rng.random(len(known)), patient))]] = source[starts[other] + places]
+    return donors
+
+
 def shuffled_rows(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
     """Permutes the outcomes, giving each row's donor. A group's outcomes move together."""
     known, donors = np.flatnonzero(y != UNLABELLED), np.arange(len(y))

@@ -1,6 +1,7 @@
 """The record that every reader ends in."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from medbench.core.findings import Finding
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
+from medbench.data.columns.patients import patient_codes
+from medbench.stats.aggregation import Aggregate, representatives
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,30 @@ class Dataset:
     flow: RowFlow = field(default_factory=RowFlow)
     # Tells that two datasets are the same rows, whichever features and classes each one uses.
     source_checksum: str = ""
+    aggregate: Aggregate | None = None
+
+    @cached_property
+    def merged_patients(self) -> Ints | None:
+        """Under `aggregate`, each row's patient. Rows that are merely related are not merged."""
+        return None if self.aggregate is None or self.groups is None else patient_codes(self.groups)
+
+    @cached_property
+    def main_sites(self) -> Texts | None:
+        """Each row's site or, under `aggregate`, the site with most of its patient's rows."""
+        if self.sites is None or (patients := self.merged_patients) is None:
+            return self.sites
+        names, site = np.unique(self.sites, return_inverse=True)
+        pairs, counts = np.unique(patients * len(names) + site, return_counts=True)
+        pairs = pairs[np.lexsort((-counts, pairs // len(names)))]
+        main: Texts = names[pairs[np.diff(pairs // len(names), prepend=-1) > 0] % len(names)]
+        return main[patients]
+
+    def patient_counts(self, rows: Bools) -> Ints:
+        """Each class's count among these rows or, under `aggregate`, among their patients."""
+        if (patients := self.merged_patients) is None:
+            return self.outcome.class_counts(rows)
+        chosen = representatives(self.outcome.y[rows], self.positive, patients[rows])
+        return self.outcome.class_counts(np.flatnonzero(rows)[chosen])
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -11,11 +11,12 @@ from medbench.core.findings import Finding
 from medbench.core.neighbourhoods import NO_LINKS, Links, joined
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
+from medbench.data.aggregate import by_patient
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.cells.numbers import readings
 from medbench.data.cells.text_values import MISSING, missing_spellings
 from medbench.data.checks.copies import copy_links
-from medbench.data.checks.external_test import check_held_out, other_coding
+from medbench.data.checks.external_test import check_held_out, unlike_training
 from medbench.data.checks.guards import guards
 from medbench.data.checks.made_up_rows import made_up_rows
 from medbench.data.checks.missing_codes import feature_codes, label_codes
@@ -28,7 +29,6 @@ from medbench.data.checks.related_rows import (
     stray_id_links,
     with_related_rows,
 )
-from medbench.data.checks.scale_shift import scale_shift
 from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apart
 from medbench.data.checks.site_column import check_sites
 from medbench.data.checks.wild_values import wild_values
@@ -67,8 +67,13 @@ def open_source(source: Source, on_read: Callable[[Table], object] = lambda tabl
     return Opened(*open_table(source, hints, _missing(source), source.exclude, on_read=on_read))
 
 
-def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> Dataset:
-    """Read the training file, stop at its hazards, and only then add the test file."""
+def build_dataset(
+    source: Source, opened: Opened, title: str, seed: int = 0, *, to_test: bool = True
+) -> Dataset:
+    """Reads the training file, stops at its hazards, and only then adds the test file.
+
+    Unless they are `to_test`, test rows may be unlike the training rows.
+    """
     if source.name:
         source = replace(source, keep=(*source.keep, *CATALOGUE[source.name].keep))
     # These only refuse a name that the table lacks.
@@ -99,8 +104,9 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
         *strays.values(),
         likeness_links(training, copies, profile) if looks_further else NO_LINKS,
     ]
+    unseen: dict[int, Ints] = {}
     if source.test is not None:
-        dataset, test = _with_test_file(dataset, profile)
+        dataset, test, unseen = _with_test_file(dataset, profile)
         tables.append(test)
         dataset = _with_roles(dataset, source, roles, tables)
         copies = find_copies(dataset.samples)
@@ -110,14 +116,19 @@ def build_dataset(source: Source, opened: Opened, title: str, seed: int = 0) -> 
         named = make_profile(source, table, roles, extra.take(np.arange(len(table))), missing)
         raise_stops(table.origin, source, feature_codes(named))
         dataset = replace(dataset, extra=extra)
+    if to_test and dataset.held_out is not None and dataset.has_own_test_set:
+        shifts = unlike_training(dataset.samples, dataset.held_out, roles.keep, unseen)
+        if extra is not None:
+            judged = {*source.scores} - {*training.columns.names, *roles.keep}
+            shifts += unlike_training(extra, dataset.held_out, {*extra.columns.names} - judged, {})
+        raise_stops(tables[-1].origin, source, [x for x in shifts if x.level == "stop"])
+        dataset = dataset.noting(*shifts)
     dataset = with_groups_apart(dataset, tables[-1].origin)
     dataset = with_ids_apart(dataset, profile, tables, copies)
     dataset = with_related_rows(dataset, np.hstack(links), independent=source.group == NO_GROUP)
     check_held_out(dataset)
-    shifts = scale_shift(dataset, roles.keep)
-    raise_stops(tables[-1].origin, source, [x for x in shifts if x.level == "stop"])
-    dataset = dataset.noting(*shifts)
-    return dataset.sample(source.sample, seed) if source.sample else dataset
+    dataset = dataset.sample(source.sample, seed) if source.sample else dataset
+    return by_patient(dataset, source.aggregate)
 
 
 def _of_test_rows(links: Links, n_training: int) -> Links:
@@ -162,7 +173,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     )
 
 
-def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]:
+def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table, dict[int, Ints]]:
     source, roles, data = profile.source, profile.roles, dataset.samples
     assert source.test is not None
     label = source.test.label or roles.of["label"]
@@ -174,20 +185,23 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table]
         verbatim=[*roles.of.values(), *(x.column for x in source.subgroups)],
     )
     test, features = new.table, new.features()
-    raise_stops(test.origin, source, other_coding(features, data, roles.keep))
     rows = Samples(features.X, new.labels(label, source.classes).y, data.n_classes, data.columns)
     profile = make_profile(source, test, roles, rows, new.absent)
     doubts = feature_codes(profile) or wild_values(profile)
     raise_stops(test.origin, source, [x for x in doubts if x.level == "stop"])
     X, y = np.vstack([data.X, rows.X]), np.append(data.y, rows.y)
     columns = replace(data.columns, complete=data.columns.complete and not np.isnan(rows.X.sum()))
-    return replace(
-        dataset.noting(*test.findings, *features.findings),
-        samples=Samples(X, y, data.n_classes, columns),
-        outcome=replace(dataset.outcome, y=y),
-        rows=np.append(dataset.rows, new.rows),
-        held_out=np.arange(len(y)) >= len(data),
-    ), test
+    return (
+        replace(
+            dataset.noting(*test.findings, *features.findings),
+            samples=Samples(X, y, data.n_classes, columns),
+            outcome=replace(dataset.outcome, y=y),
+            rows=np.append(dataset.rows, new.rows),
+            held_out=np.arange(len(y)) >= len(data),
+        ),
+        test,
+        features.unseen,
+    )
 
 
 def _with_roles(dataset: Dataset, source: Source, roles: Roles, tables: list[Table]) -> Dataset:

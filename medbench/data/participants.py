@@ -18,6 +18,7 @@ from medbench.stats.sample_size import largest_r_squared
 # Past this many, predictors are not described one by one.
 MAX_PREDICTORS = 100
 _MAX_NUMBERS_AS_LEVELS = 10
+SEVERAL = "(several)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def participants(
     if dataset.sites is not None and (name := source.site or "site") not in variables:
         sites, codes = np.unique(dataset.sites, return_inverse=True)
         variables[name] = with_safe_levels(Variable(name, codes * 1.0, tuple(sites.tolist())))
-    class_counts = _class_counts(dataset, trained, by_patient=source.aggregate is not None)
+    class_counts = dataset.patient_counts(trained)
     _check_r_squared(source.expected_r2, class_counts)
     listed, apart = list(variables.values()), not (tested & trained).any()
     return Participants(
@@ -96,7 +97,7 @@ def participants(
         n_parameters=_n_parameters(data, trained) if predictors else 0,
         class_counts=tuple(class_counts.tolist()),
         expected_r2=source.expected_r2,
-        subgroups=[_grouping(variable) for variable in subgroups],
+        subgroups=[_grouping(variable, dataset.merged_patients) for variable in subgroups],
     )
 
 
@@ -105,16 +106,6 @@ def _patients(dataset: Dataset) -> Ints | None:
     sites, groups = dataset.sites, dataset.groups
     are_sites = sites is not None and groups is not None and np.array_equal(sites, groups)
     return None if are_sites else dataset.samples.groups
-
-
-def _class_counts(dataset: Dataset, rows: Bools, *, by_patient: bool) -> Ints:
-    data, rows = dataset.samples, rows & (dataset.samples.y != UNLABELLED)
-    y = data.y[rows]
-    if by_patient and data.groups is not None:
-        # A patient's first row, once any positive ones have been put first.
-        order = np.argsort(y != dataset.positive, kind="stable")
-        y = y[order][np.unique(data.groups[rows][order], return_index=True)[1]]
-    return np.bincount(y, minlength=data.n_classes)
 
 
 def _n_parameters(data: Samples, trained: Bools) -> int:
@@ -162,6 +153,13 @@ def _levels_of(dataset: Dataset, subgroup: Subgroup, patients: Ints | None) -> V
     return with_safe_levels(Variable(name, values, levels), patients)
 
 
-def _grouping(variable: Variable) -> Grouping:
-    codes = np.nan_to_num(variable.values, nan=len(variable.levels)).astype(np.int16)
-    return Grouping(variable.name, (*variable.levels, "(missing)"), codes)
+def _grouping(variable: Variable, merged: Ints | None) -> Grouping:
+    """The rows' levels. A `merged` patient has one, whichever row comes first."""
+    gap, known = len(variable.levels), ~np.isnan(variable.values)
+    codes = np.nan_to_num(variable.values, nan=gap).astype(np.int16)
+    if merged is not None:
+        least, greatest = np.full((2, merged.max() + 1), [[gap], [-1]], dtype=np.int16)
+        np.minimum.at(least, merged, codes)
+        np.maximum.at(greatest, merged[known], codes[known])
+        codes = np.where(greatest > least, np.int16(gap + 1), least)[merged]
+    return Grouping(variable.name, (*variable.levels, "(missing)", SEVERAL), codes)

@@ -12,7 +12,7 @@ from medbench.core.findings import Finding
 from medbench.data.checks.audit import audit
 from medbench.data.checksums import fingerprints
 from medbench.data.dataset import Dataset
-from medbench.data.participants import participants
+from medbench.data.participants import SEVERAL, Participants, participants
 from medbench.data.source import Source
 from medbench.engine.keys import data_checksum
 from medbench.engine.schemes import Split
@@ -55,7 +55,7 @@ def describe_cohort(
         ids=dataset.ids,
         groups=dataset.groups,
         group_codes=data.groups,
-        sites=dataset.sites,
+        sites=dataset.main_sites,
     )
     summary = DataSummary(
         checksum="" if outline else data_checksum(data),
@@ -69,18 +69,19 @@ def describe_cohort(
         source_checksum=dataset.source_checksum,
         fingerprints=() if outline else fingerprints(data),
     )
+    people = participants(dataset, source, tested, pool, outline=outline)
     return replace(
         cohort,
         cv=replace(cv, folds=splits[-1].fold + 1) if cv.scheme == "kfold" else cv,
         rows=rows,
         data=summary,
         evaluation_only=splits[0].tests_own_rows,
-        aggregate=source.aggregate,
-        participants=participants(dataset, source, tested, pool, outline=outline),
+        aggregate=dataset.aggregate,
+        participants=people,
         splits=[_split_record(split, dataset, totals, cv.inner) for split in splits],
         rebalanced=splits[0].withheld is not None and not cv.by,
         overview=_overview(dataset, cohort, splits[0]),
-        findings=audit(dataset) + _small_classes(dataset, cv, splits),
+        findings=audit(dataset) + _small_classes(dataset, cv, splits) + _varying(people),
     )
 
 
@@ -105,7 +106,7 @@ def _split_record(split: Split, dataset: Dataset, totals: Ints, inner: int | Non
         fold=split.fold,
         test=split.test,
         n_train=int(counts.sum()),
-        majority=int(counts.argmax()),
+        majority=int((dataset.patient_counts(train) if dataset.aggregate else counts).argmax()),
     )
 
 
@@ -122,3 +123,9 @@ def _small_classes(dataset: Dataset, cv: CV, splits: list[Split]) -> list[Findin
     return [
         Finding("small_class", f"{x}: {listing(names)}.") for x, names in notes.items() if names
     ]
+
+
+def _varying(people: Participants) -> list[Finding]:
+    names = [x.variable for x in people.subgroups if x.levels[x.codes.max()] == SEVERAL]
+    note = f"Patients whose rows differ in {listing(names)} are the subgroup '{SEVERAL}'."
+    return [Finding("several_levels", note)] if names else []

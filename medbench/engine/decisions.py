@@ -1,15 +1,17 @@
 """Turns a model's own scores into the scores that are reported, and into a class."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.protocols import ReadsColumn
 from medbench.core.truth import Truth
 from medbench.spec.experiment import ModelEntry, Threshold
-from medbench.stats.balancing import Decision, by_prevalence, nearest_to_perfect
+from medbench.stats.aggregation import Merge, majority_vote, patient_truth
+from medbench.stats.balancing import Balance, Decision, by_prevalence, nearest_to_perfect
 from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
 
 # Classes whose sizes are within this ratio get similar sensitivities without inner folds.
@@ -79,3 +81,75 @@ class DecisionPlan:
         floors = vars(rule) if isinstance(rule, Threshold) else {}
         cut = choose_cut(Decision(calibrator)(scores)[1], truth, **floors)
         return Decision(calibrator, (positive, cut))
+
+
+@dataclass(frozen=True, eq=False)
+class PatientPlan(DecisionPlan):
+    """The calibration and cut-off for patients' merged scores, which are unlike any row's."""
+
+    merge: Merge
+
+    @property
+    def _merges_risks(self) -> bool:
+        return self.merge.rule != "vote" and (super().calibrates or self.model.gives_probabilities)
+
+    @property
+    def calibrates(self) -> bool:
+        """Whether risks are promised. An existing score's are left as they are, unless asked."""
+        on_a_risk = isinstance(self.entry.threshold, float)
+        if self._merges_risks and isinstance(self.model, ReadsColumn):
+            return self.entry.calibrate
+        return self._merges_risks or self.entry.calibrate or on_a_risk
+
+    def fit(self, scores: Floats | None, truth: Truth | None) -> Decision:
+        assert scores is not None
+        assert truth is not None
+        rule, positive = self.entry.rule(self.metric), truth.positive
+        calibrator = fit_calibrator(scores, truth, self._merges_risks) if self.calibrates else None
+        if isinstance(rule, float) and positive is not None:
+            return Decision(calibrator, (positive, rule))
+        if rule not in ("auto", "none") and positive is not None:
+            floors = vars(rule) if isinstance(rule, Threshold) else {}
+            cut = choose_cut(Decision(calibrator)(scores)[1], truth, **floors)
+            return Decision(calibrator, (positive, cut))
+        if calibrator is not None or self._merges_risks:
+            return Decision(
+                calibrator, None, by_prevalence(truth.totals) if rule == "auto" else None
+            )
+        if self.merge.rule == "vote":
+            return majority_vote(truth.n_classes, positive)
+        if isinstance(self.model, ReadsColumn):
+            return Decision(cut=(1, self.model.cut_for(scores[:, 1], truth)))
+        if rule == "auto":
+            return Decision(balance=nearest_to_perfect(scores, truth))
+        # The likeliest class, with the scores reported as they are.
+        line = fit_calibrator(scores, truth, False)
+        return Decision(balance=Balance(np.full(truth.n_classes, line.slope), line.offsets))
+
+
+class HeldOut(NamedTuple):
+    """The rows whose scores decisions are learned from. Unlabelled ones count for their patient."""
+
+    # Of the labelled rows.
+    truth: Truth
+    known: Bools
+    # Under `aggregate`: the rule, and each row's patient.
+    merge: Merge | None = None
+    patients: Ints | None = None
+
+    def for_patients(self, plan: DecisionPlan, scores: Floats) -> tuple[PatientPlan, Floats]:
+        """The plan for the patients, and their merged scores."""
+        assert self.merge is not None
+        assert self.patients is not None
+        rows = plan.fit(scores[self.known], self.truth)(scores)
+        truth = patient_truth(self.truth, self.patients[self.known])
+        later = PatientPlan(plan.entry, plan.model, plan.metric, truth, self.merge)
+        return later, self.merge.scores(*rows, self.patients)
+
+    def decisions(self, plan: DecisionPlan, scores: Floats) -> tuple[Decision, Merge | None]:
+        """The decision for a row and, under `aggregate`, for a patient."""
+        of_rows = plan.fit(scores[self.known], self.truth)
+        if self.merge is None:
+            return of_rows, None
+        later, merged = self.for_patients(plan, scores)
+        return of_rows, self.merge.deciding(later.fit(merged, later.training))

@@ -13,6 +13,7 @@ from medbench.core.samples import Columns
 from medbench.core.state import Saved
 from medbench.records.fits import FitResult
 from medbench.reducers.chain import Chain
+from medbench.stats.aggregation import Merge
 from medbench.stats.balancing import Balance, Decision
 from medbench.stats.calibration import Calibrator
 
@@ -27,10 +28,18 @@ class Pipeline(Saved, tag="pipeline"):
     calibrator: Calibrator | None = None
     cut: tuple[int, float] | None = None
     balance: Balance | None = None
+    # Under `aggregate`, what follows for a patient from their rows' predictions.
+    merge: Merge | None = None
 
     @property
     def gives_probabilities(self) -> bool:
         return self.calibrator is not None or self.model.gives_probabilities
+
+    @property
+    def reports_risks(self) -> bool:
+        """Whether the last scores are probabilities: a patient's, under `aggregate`."""
+        rows_do = self.gives_probabilities
+        return rows_do if self.merge is None else self.merge.gives_risks(rows_do=rows_do)
 
     @property
     def decision(self) -> Decision:
@@ -47,31 +56,25 @@ class Pipeline(Saved, tag="pipeline"):
         """The columns that the model is given, from the user's `columns`."""
         return self.steps[-1].columns_ if self.steps else columns
 
-    @property
-    def reported_decision(self) -> Decision:
-        """The rule that gives the class from scores as `predict` reports them."""
-        return self.decision.on_reported_scores(self.numbering)
-
-    def predict(self, prepared: Floats) -> tuple[Ints, Floats]:
-        """Class codes and scores, in the dataset's order of classes."""
+    def predict(self, prepared: Floats, patients: Ints | None = None) -> tuple[Ints, Floats]:
+        """Class codes and scores, in the dataset's order. With `patients`, each row's patient's."""
         y_pred, scores = self.decision(self.model.outputs(prepared))
+        if self.merge is not None and patients is not None:
+            y_pred, scores = self.merge(y_pred, scores, patients)
         return self.numbering.to_dataset(y_pred), self.numbering.by_dataset_class(scores)
 
-    def test(self, prepared: Floats, columns: Columns) -> FitResult:
-        """Predicts, and records all that the pipeline can say without its training rows."""
+    def test(self, prepared: Floats, columns: Columns, patients: Ints | None, n: int) -> FitResult:
+        """Predicts the first `n` rows, and records all that it can say without training rows."""
         start = perf_counter()
-        y_pred, scores = self.predict(prepared)
+        y_pred, scores = self.predict(prepared, patients)
         seconds = perf_counter() - start
         steps, model = self.reducer.steps, self.model
-        _, cut, balance = self.reported_decision
         size = None if model.is_constant else model.size()
         return FitResult(
-            y_pred=y_pred,
-            scores=scores,
-            probabilities=self.gives_probabilities,
-            votes=not model.gives_scores,
-            cut=cut,
-            balance=balance,
+            y_pred=y_pred[:n],
+            scores=scores[:n],
+            probabilities=self.reports_risks,
+            votes=not model.gives_scores and (self.merge is None or self.merge.rule == "max"),
             predict_seconds=seconds,
             n_features=len(steps[-1].columns_ if steps else columns),
             model_size=np.nan if size is None else size,

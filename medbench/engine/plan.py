@@ -7,7 +7,6 @@ from typing import NamedTuple
 from medbench.core.digests import digest
 from medbench.core.errors import DataError, FitError, UnavailableError, suggestion
 from medbench.core.protocols import Explains
-from medbench.data.checks.aggregate import check_aggregate
 from medbench.data.dataset import Dataset
 from medbench.engine.cohort_record import describe_cohort, empty_cohort
 from medbench.engine.jobs import Job
@@ -58,8 +57,6 @@ def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
 def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     if dataset.positive is None and any(x.rule("") not in ("auto", "none") for x in entry.models):
         raise DataError("`threshold` is about one class, so the dataset needs `positive`.")
-    if entry.source.aggregate:
-        check_aggregate(dataset)
     # A wrong column name is the spec's error, and not one cell's.
     for step in (x.steps[0] for x in entry.reducers if x.steps):
         for choice in step.choices():
@@ -82,10 +79,6 @@ def _splits(
 ) -> list[list[Split]]:
     """The splits for the true labels, and then for each permutation of them."""
     cv, seed, repeats = cohort.cv, experiment.seed, experiment.repeats
-    if entry.source.aggregate and experiment.permutations:
-        raise DataError(
-            "`permutations` shuffles the rows' labels, so it cannot go with `aggregate`."
-        )
     if is_evaluation_only(entry, dataset):
         return [[one_test_set(dataset)]]
     first = make_splits(dataset, cv, seed, 1)
@@ -101,8 +94,9 @@ def _jobs(
 ) -> list[Job]:
     """The cohort's jobs. Their keys are added to its cells."""
     (splits, *permuted), cv, jobs = rounds, cohort.cv, list[Job]()
-    settings = training_settings(experiment, cv)
-    outcome = dataset.outcome.digest()
+    settings = training_settings(experiment, cv, dataset.aggregate)
+    patients = dataset.merged_patients
+    outcome = digest(dataset.outcome.digest(), patients)
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
         """Queues a job a split for cells that share a reducer, and returns each cell's keys."""
@@ -131,7 +125,7 @@ def _jobs(
             task = Task(
                 split, dataset.outcome, labelled, reducer.steps, cells[0].leaky, keyed, settings
             )
-            jobs.append(Job(data, task))
+            jobs.append(Job(data, replace(task, patients=patients)))
         return list(zip(cells, map(list, zip(*by_split, strict=True)), strict=True))
 
     sharing: dict[tuple[str, float, str | None], list[Cell]] = defaultdict(list)

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from medbench.core.digests import digest
-from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout, kfold
 from medbench.engine.jobs import Job
@@ -50,7 +49,7 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
     splits, n_rows = [], 0
     for split in candidates[:n_refits]:
         if n_rows < _ENOUGH_ROWS:
-            splits.append(_thinned(split, task.outcome, seed))
+            splits.append(_thinned(split, task, seed))
             n_rows += len(splits[-1].test)
     each = n_rows * min(len(data.columns), MAX_FEATURES)
     shuffles = 1 if is_wide else int(np.clip(_PREDICTIONS // each, 1, _MAX_SHUFFLES))
@@ -70,11 +69,12 @@ def _folds(data: Samples, task: Task, count: int, seed: int) -> list[Split]:
     return [Split(0, at, rows[fold.test], task.split.pool) for at, fold in enumerate(folds)]
 
 
-def _thinned(split: Split, outcome: Outcome, seed: int) -> Split:
+def _thinned(split: Split, task: Task, seed: int) -> Split:
     """The split with fewer test rows. Those that are left out are still not trained on."""
     if (excess := len(split.test) - 2 * _ENOUGH_ROWS) <= 0:
         return split
     rng = generator(seed, Purpose.IMPORTANCE, 1)
-    kept = holdout(outcome.strata[split.test], None, excess, rng).train
+    patients = None if task.patients is None else task.patients[split.test]
+    kept = holdout(task.outcome.strata[split.test], patients, excess, rng).train
     withheld = split.test if split.withheld is None else np.append(split.test, split.withheld)
     return replace(split, test=split.test[kept], withheld=withheld)

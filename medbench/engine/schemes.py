@@ -13,6 +13,7 @@ from medbench.core.splitting import (
     fold_numbers,
     holdout,
     rebalancing_rows,
+    shuffled_patients,
     shuffled_rows,
 )
 from medbench.data.dataset import Dataset
@@ -73,14 +74,18 @@ def make_splits(
         rng, donors = generator(seed, Purpose.SHUFFLE, permutation), np.arange(len(y))
         # Apart, so that not even a test row's label reaches training.
         for part in (pool, ~pool) if not pool.all() else (pool,):
-            order = shuffled_rows(y[part], None if groups is None else groups[part], rng)
+            if (patients := dataset.merged_patients) is not None:
+                order = shuffled_patients(y[part], dataset.positive, patients[part], rng)
+            else:
+                order = shuffled_rows(y[part], None if groups is None else groups[part], rng)
             donors[part] = donors[part][order]
         y = y[donors]
     known = dataset.outcome.known
 
     def withheld(tests: list[Ints], rng: np.random.Generator) -> Sequence[Ints | None]:
-        if cv.scheme == "loo" and cv.by and (sites := dataset.sites) is not None:
-            return [np.flatnonzero(pool & ~known & (sites == sites[x[0]])) for x in tests]
+        if cv.scheme == "loo" and cv.by and (sites := dataset.main_sites) is not None:
+            untested = pool & (~known | (sites != dataset.sites))
+            return [np.flatnonzero(untested & (dataset.sites == sites[x[0]])) for x in tests]
         trainable = np.where(pool, y, UNLABELLED)
         # As many folds as patients is leave-one-out by another name.
         if cv.scheme in ("loo", "kfold") and len(tests) == count_units(trainable, groups):
@@ -124,9 +129,9 @@ def _test_sets(
 
 
 def _sites(dataset: Dataset, rows: Ints) -> Ints:
-    if dataset.sites is None:
+    if dataset.main_sites is None:
         raise DataError("`by: site` needs the dataset's `site` column.")
-    names, sites = np.unique(dataset.sites[rows], return_inverse=True)
+    names, sites = np.unique(dataset.main_sites[rows], return_inverse=True)
     if len(names) < 2:
         raise DataError(
             f"`by: site` needs at least two sites, but there is only {listing(names.tolist())}."

@@ -1,6 +1,7 @@
 """Predicts held-out rows again with one feature shuffled among them, for each feature in turn."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +19,19 @@ MAX_FEATURES, _N_SCREENED = 100, 20
 _VERY_MANY = 5_000
 
 
+class ShuffledRows(NamedTuple):
+    X: Floats
+    # The rows whose predictions count, in the dataset and in X. A merged patient has one.
+    test: Ints
+    kept: Ints
+    patients: Ints | None
+
+
 def shuffled_fit(
-    pipeline: Pipeline, train: Samples, X: Floats, test: Ints, shuffles: int, seed: int
+    pipeline: Pipeline, train: Samples, held_out: ShuffledRows, shuffles: int, seed: int
 ) -> ShuffledFit:
-    """Predicts X, which holds the dataset's rows `test`, with each feature shuffled in turn."""
+    """Predicts the held-out rows with each feature shuffled in turn."""
+    X, test, kept, patients = held_out
     # Steps that keep the columns apart run once. A feature's columns then move together.
     head, tail = split_chain(pipeline.steps)
     owners, X = sources(head.steps, len(train.columns)), head.apply(X)
@@ -41,14 +51,17 @@ def shuffled_fit(
         mixed = np.repeat(X[None], len(versions[block]), axis=0)
         for rows, feature in zip(mixed, versions[block], strict=True):
             rows[:, owners == feature] = X[:, owners == feature][donors]
-        outputs.append(pipeline.predict(tail.apply(mixed.reshape(-1, X.shape[1]))))
+        # Each copy of a patient is merged on its own.
+        copies = np.arange(len(mixed) * shuffles)[:, None]
+        units = None if patients is None else (copies * (patients.max() + 1) + patients).ravel()
+        outputs.append(pipeline.predict(tail.apply(mixed.reshape(-1, X.shape[1])), units))
     y_pred, scores = map(np.concatenate, zip(*outputs, strict=True))
     return ShuffledFit(
         test=test,
         features=train.columns.names[features],
         n_used=n_used,
-        y_pred=y_pred.astype(np.int32).reshape(len(versions), shuffles, len(test)),
-        scores=scores.reshape(len(versions), shuffles, len(test), -1),
+        y_pred=y_pred.astype(np.int32).reshape(len(versions), shuffles, -1)[:, :, kept],
+        scores=scores.reshape(len(versions), shuffles, -1, scores.shape[1])[:, :, kept],
     )
 
 

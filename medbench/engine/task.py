@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import MedbenchError
 from medbench.core.outcome import Outcome
 from medbench.core.plugin_loading import plugin_class
@@ -21,12 +21,13 @@ from medbench.core.truth import Truth
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
-from medbench.engine.shuffling import shuffled_fit
+from medbench.engine.shuffling import ShuffledRows, shuffled_fit
 from medbench.engine.training import Fitted, Settings, Trainer
 from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
 from medbench.reducers.chain import Chain, fit_chain
 from medbench.spec.building import build_reducer
 from medbench.spec.experiment import ModelEntry, Step
+from medbench.stats.aggregation import representatives, with_unlabelled
 
 # Predicting every row of a large training set can cost more than the fit and the test.
 _MAX_ROWS_FOR_TRAIN_ACCURACY = 5_000
@@ -42,6 +43,8 @@ class Task:
     # Each model with the key of its result. A split without test rows asks for explanations.
     models: tuple[tuple[str, ModelEntry], ...]
     settings: Settings
+    # Under `aggregate`, each row's patient.
+    patients: Ints | None = None
     # The time of the leading steps that ran once for the whole dataset.
     rowwise_seconds: float = 0.0
     # For importance: how many times each feature is shuffled among the test rows.
@@ -111,8 +114,11 @@ class _SplitRunner:
             steps,
             task.settings,
             fit_seed(seed, split.repeat, split.fold),
+            None if task.patients is None else task.patients[train],
         )
-        self.test = data.take(split.test)
+        rows = with_unlabelled(split.test, task.patients, task.outcome.known)
+        self.test = data.take(rows)
+        self.patients = None if task.patients is None else task.patients[rows]
 
     def run(self, entry: ModelEntry) -> TaskResult:
         fitted = self.trainer.fit(entry)
@@ -124,12 +130,19 @@ class _SplitRunner:
                 return Explanation(present, model.explain(rows))
             return Explanation(present, [])
         if shuffles := self.task.shuffles:
-            train, test = self.trainer.data, self.task.split.test
-            return shuffled_fit(pipeline, train, self.test.X, test, shuffles, self.trainer.seed)
-        start = perf_counter()
+            trainer, test = self.trainer, self.task.split.test
+            held_out = ShuffledRows(self.test.X, test, np.arange(len(test)), self.patients)
+            if self.patients is not None:
+                outcome = self.task.outcome
+                kept = representatives(
+                    outcome.y[test], outcome.positive, self.patients[: len(test)]
+                )
+                held_out = held_out._replace(test=test[kept], kept=kept)
+            return shuffled_fit(pipeline, trainer.data, held_out, shuffles, trainer.seed)
+        start, n_tested = perf_counter(), len(self.task.split.test)
         X = pipeline.prepare(self.test.X)
         prepare_seconds = perf_counter() - start
-        result = pipeline.test(X, self.test.columns)
+        result = pipeline.test(X, self.test.columns, self.patients, n_tested)
         if (donors := self.task.split.donors) is not None:
             return replace(result, donors=donors[self.task.split.test])
         reducer = self.leaky_reducer if self.task.leaky else pipeline.reducer
@@ -137,7 +150,7 @@ class _SplitRunner:
         if isinstance(model, Selects) and not model.is_constant:
             selected, result = model.selection(), replace(result, model_selects=True)
         return replace(
-            result if model.is_constant else _with_iterations(result, pipeline, X),
+            result if model.is_constant else _with_iterations(result, pipeline, X[:n_tested]),
             train_accuracy=_train_accuracy(fitted),
             fit_seconds=fitted.fit_seconds,
             tune_seconds=fitted.tune_seconds,

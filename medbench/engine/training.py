@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
 from medbench.core.grid_scores import grid_scores
 from medbench.core.method import Needs
@@ -19,13 +19,14 @@ from medbench.core.reducer import Reducer
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.truth import Truth
-from medbench.engine.decisions import DecisionPlan
+from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.spec.building import build_model, build_reducer
 from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
+from medbench.stats.aggregation import Aggregate, Merge, with_unlabelled
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Settings:
     metric: str
     inner: int | None
     robust: bool = False
+    aggregate: Aggregate | None = None
 
 
 class Stage(NamedTuple):
@@ -52,9 +54,9 @@ class Fitted(NamedTuple):
     reduce_seconds: float
 
 
-def training_settings(experiment: Experiment, cv: CV) -> Settings:
+def training_settings(experiment: Experiment, cv: CV, aggregate: Aggregate | None) -> Settings:
     robust = experiment.prepare == "robust"
-    return Settings(experiment.seed, experiment.metric, cv.inner, robust)
+    return Settings(experiment.seed, experiment.metric, cv.inner, robust, aggregate)
 
 
 def is_tuned(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
@@ -71,7 +73,9 @@ class Trainer:
         steps: tuple[Step, ...],
         settings: Settings,
         seed: int,
+        patients: Ints | None = None,
     ) -> None:
+        self.patients = patients
         self.numbering = outcome.model_numbering()
         self.outcome = outcome.renumbered(self.numbering)
         self.data = self.outcome.for_fitting(data)
@@ -87,13 +91,14 @@ class Trainer:
         variant, choice = 0, entry.step.choices(self.settings.seed)[0]
         plan = self._plan(entry, model := build_model(entry.step, self.seed, choice))
         searches = plan.searches_balance and count_units(self.data.y, self.data.groups) > 1
-        if is_tuned(self.steps, entry) or plan.needs_held_out or searches:
-            variant, choice, held_out = self._tune(entry, notes)
+        searches |= plan.needs_held_out or self.patients is not None
+        if is_tuned(self.steps, entry) or searches:
+            variant, choice, scores = self._tune(entry, notes)
             model = build_model(entry.step, self.seed, choice)
-            decision = self._plan(entry, model).fit(held_out, self._inner_truth)
+            decision, merge = self._held_out.decisions(self._plan(entry, model), scores)
             tune_seconds = perf_counter() - start
         else:
-            decision, tune_seconds = plan.fit(None, None), 0.0
+            decision, merge, tune_seconds = plan.fit(None, None), None, 0.0
         reduced, prepared = self._stages(variant, _needs(model, entry))
         rows = _weighted(prepared.output, model, entry)
         start = perf_counter()
@@ -106,9 +111,9 @@ class Trainer:
             for key, value in values.items()
         }
         chosen |= choice | ({} if model.is_constant else model.chosen())
-        if decision.cut is not None:
-            chosen["threshold"] = decision.cut[1]
-        pipeline = Pipeline(reduced.chain, prepared.chain, model, self.numbering, *decision)
+        if (cut := (merge or decision).cut) is not None:
+            chosen |= {"threshold": cut[1]}
+        pipeline = Pipeline(reduced.chain, prepared.chain, model, self.numbering, *decision, merge)
         return Fitted(pipeline, rows, chosen, *seconds)
 
     def _plan(self, entry: ModelEntry, model: Classifier) -> DecisionPlan:
@@ -140,12 +145,20 @@ class Trainer:
     @cached_property
     def _folds(self) -> list[Fold]:
         count = self.settings.inner or DEFAULT_INNER_FOLDS
-        return kfold(self.data.y, self.data.groups, count, generator(self.seed, Purpose.INNER))
+        folds = kfold(self.data.y, self.data.groups, count, generator(self.seed, Purpose.INNER))
+        known = self.data.known
+        return [x._replace(test=with_unlabelled(x.test, self.patients, known)) for x in folds]
 
     @cached_property
-    def _inner_truth(self) -> Truth:
-        tested = np.concatenate([fold.test for fold in self._folds])
-        return self.data.truth(self.outcome.positive).take(tested)
+    def _held_out(self) -> HeldOut:
+        tested, positive = np.concatenate([x.test for x in self._folds]), self.outcome.positive
+        known = self.data.known[tested]
+        truth = self.data.truth(positive).take(tested[known])
+        if self.settings.aggregate is None or self.patients is None:
+            return HeldOut(truth, known)
+        return HeldOut(
+            truth, known, Merge(self.settings.aggregate, positive), self.patients[tested]
+        )
 
     def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, Options, Floats]:
         """The best reducer variant and model options, with their out-of-fold scores."""
@@ -167,7 +180,7 @@ class Trainer:
                 batches += [(variant, (needs, [x])) for x in indices if len(indices) > 1]
                 continue
             plans = [self._plan(entry, models[x]) for x in indices]
-            of_each = losses(plans, scores, self._inner_truth, fold)
+            of_each = losses(plans, scores, self._held_out, fold)
             best = of_each.index(min(of_each))
             leaders.append(((of_each[best], variant, indices[best]), scores[best].copy()))
         if not leaders:

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.core.truth import Truth
-from medbench.engine.decisions import DecisionPlan
+from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import Design, PredictionSet
 
 
 def losses(
-    plans: Sequence[DecisionPlan], scores: Floats, truth: Truth, fold: Ints
+    plans: Sequence[DecisionPlan], scores: Floats, held_out: HeldOut, fold: Ints
 ) -> list[tuple[float, float]]:
     """Each candidate's loss by the metric or, where that is undefined, by balanced accuracy.
 
     `scores` is candidates × rows × classes. Each is judged with its own calibration and cut-off.
     """
+    truth = held_out.truth
+    if held_out.patients is not None:
+        plans, merged = zip(*map(held_out.for_patients, plans, scores), strict=True)
+        scores, truth = np.array(merged), plans[0].training
+        fold = fold[np.unique(held_out.patients, return_index=True)[1]]
     n_candidates, n_folds = len(plans), int(fold.max()) + 1
     # The candidates stand as the repeats of one design, so that one pass measures them all.
     split = (n_folds * np.arange(n_candidates)[:, None] + fold).ravel()

@@ -14,8 +14,11 @@ def origin_text(saved: SavedModel) -> str:
     about = saved.provenance
     updated = f", and recalibrated on {saved.recalibrated_on}" if saved.recalibrated_on else ""
     text = f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
-    if rule := saved.study.aggregate:
-        text += f" Figures here are for one row; `predict` gives the {rule} of a patient's rows."
+    if rule := saved.aggregate:
+        text += (
+            f" Figures here are for one row. `predict` takes the {rule} of a patient's rows, and"
+            " has a calibration and cut-off of its own for that."
+        )
     return text
 
 

@@ -7,7 +7,6 @@ from typing import Annotated
 from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.options import Options
 from medbench.core.state import Saved
-from medbench.stats.balancing import Balance
 
 TIMES = ("fit_seconds", "tune_seconds", "reduce_seconds", "predict_seconds")
 
@@ -21,9 +20,6 @@ class FitResult(Saved, tag="fit"):
     probabilities: bool = False
     # The model has no scores, so these only mark the predicted class.
     votes: bool = False
-    # How the class followed from the scores, for deciding on a patient's merged scores.
-    cut: tuple[int, float] | None = None
-    balance: Balance | None = None
     train_accuracy: float = nan
     fit_seconds: float = nan
     tune_seconds: float = nan

@@ -6,7 +6,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.core.outcome import Numbering
 from medbench.core.state import Saved
 from medbench.core.truth import Truth
 from medbench.stats.calibration import Calibrator
@@ -44,14 +43,6 @@ class Decision(NamedTuple):
         others = np.delete(np.arange(scores.shape[1]), positive)
         best_other = others[scores[:, others].argmax(axis=1)]
         return np.where(scores[:, positive] >= cut, positive, best_other), scores
-
-    def on_reported_scores(self, numbering: Numbering) -> "Decision":
-        """The same rule for scores that are already calibrated and in the dataset's order."""
-        cut, balance, reordered = self.cut, self.balance, numbering.by_dataset_class
-        return Decision(
-            cut=cut and (int(numbering.dataset_codes[cut[0]]), cut[1]),
-            balance=balance and Balance(reordered(balance.weights), reordered(balance.offsets)),
-        )
 
 
 def by_prevalence(totals: Floats, *, least_squares: bool = False) -> Balance:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from medbench.core.state import Saved
 from medbench.data.source import Names
-from medbench.stats.aggregation import Aggregate
 from medbench.stats.description import Description
 
 
@@ -20,7 +19,6 @@ class Development(Saved, tag="development"):
     site: str | None = None
     # Each column, with where its bands start.
     subgroups: list[dict[str, tuple[float, ...]]] = field(default_factory=list)
-    aggregate: Aggregate | None = None
     # What the spec itself set, as text.
     params: str = ""
     metric: str = "auc"

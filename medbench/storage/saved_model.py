@@ -18,6 +18,7 @@ from medbench.engine.pipeline import Pipeline
 from medbench.models.hyperbox.explanation import BoxRules
 from medbench.records.run import Environment
 from medbench.spec.experiment import ModelEntry, ReducerEntry
+from medbench.stats.aggregation import Aggregate
 from medbench.storage.codec import FormatError, build, encode, unpack
 from medbench.storage.development import Development
 from medbench.storage.upgrades import upgraded
@@ -54,6 +55,10 @@ class SavedModel(Saved, tag="saved_model"):
     recalibrated_on: str | None = None
     # What each command that uses the model must say of it.
     caveats: tuple[Finding, ...] = ()
+
+    @property
+    def aggregate(self) -> Aggregate | None:
+        return None if self.pipeline.merge is None else self.pipeline.merge.rule
 
 
 def is_saved_model(path: Path) -> bool:

@@ -18,12 +18,15 @@ from medbench.core.protocols import Explains
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
 from medbench.data.checksums import Checksums
+from medbench.data.columns.patients import patient_codes
 from medbench.data.columns.positive import obvious_positive
 from medbench.data.training_summary import TrainingSummary
 from medbench.engine.pipeline import Pipeline
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.records.run import Run
+from medbench.records.run import Cohort, Run
 from medbench.reducers.tracing import derivations, traceable
+from medbench.stats.aggregation import Aggregate, Merge, majority_vote
+from medbench.stats.balancing import Balance, Decision
 from medbench.storage.codec import FormatError, Tagged, build, encode, parse, unpack
 from medbench.storage.development import Development
 
@@ -35,6 +38,7 @@ RENAMED: dict[str, dict[str, str]] = {"saved_model": {"development": "study"}}
 _GAINED: dict[str, Tree] = {
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
+    "pipeline": {"merge": None},
     "saved_model": {"caveats": ()},
 }
 _NO_SUMMARY = (
@@ -125,6 +129,7 @@ def upgraded(tree: Any, version: int) -> Any:
 def upgrade_store(connection: sqlite3.Connection, version: int, current: int) -> None:
     """Upgrades every record in one transaction, so that a crash leaves the old store whole."""
     first_rows: dict[str, Ints] = {}
+    merged: dict[str, tuple[Cohort, Ints]] = {}
     with connection:
         connection.execute("BEGIN")
         for table, key, column in (("run", "id", "run"), ("outcomes", "key", "outcome")):
@@ -135,12 +140,13 @@ def upgrade_store(connection: sqlite3.Connection, version: int, current: int) ->
                 with suppress(FormatError):
                     tree = parse(memoryview(blob)) if version == 1 else unpack(blob)
                     if (tree := upgraded(tree, version)).tag == "run":
-                        first_rows = _first_rows(build(tree, Run))
+                        first_rows, merged = _first_rows(run := build(tree, Run)), _merged(run)
                     elif tree.tag == "fit":
                         y_true = tree.fields.pop("y_true")
                         tree.fields["donors"] = (
                             first_rows[name][y_true] if name in first_rows else None
                         )
+                        _merge_fit(tree.fields, merged.get(name))
                     update = f"UPDATE {table} SET {column} = ? WHERE {key} = ?"
                     connection.execute(update, (encode(tree), name))
         connection.execute(f"PRAGMA user_version = {current}")
@@ -155,6 +161,29 @@ def _first_rows(run: Run) -> dict[str, Ints]:
             first = (y == np.arange(n_classes)[:, None]).argmax(axis=1)
             rows |= {key: first for x in cohort.cells for keys in x.permuted_keys for key in keys}
     return rows
+
+
+def _merged(run: Run) -> dict[str, tuple[Cohort, Ints]]:
+    """For each fit under `aggregate`, its cohort and its test rows' patients."""
+    fits: dict[str, tuple[Cohort, Ints]] = {}
+    for cohort in run.cohorts:
+        if cohort.aggregate and cohort.rows is not None and cohort.rows.groups is not None:
+            patients = patient_codes(cohort.rows.groups)
+            tests = [(cohort, patients[split.test]) for split in cohort.splits]
+            fits |= {x: y for cell in cohort.cells for x, y in zip(cell.keys, tests, strict=True)}
+    return fits
+
+
+def _merge_fit(fit: Tree, merged: tuple[Cohort, Ints] | None) -> None:
+    """Gives each row its patient's prediction, which used to be worked out on reading."""
+    cut, balance = fit.pop("cut", None), fit.pop("balance", None)
+    if merged is None or not (cohort := merged[0]).aggregate or cohort.rows is None:
+        return
+    outcome, of_rows = cohort.rows.outcome, Decision(None, cut, balance and build(balance, Balance))
+    merge = _merge(cohort.aggregate, outcome.positive, len(outcome.classes), of_rows)
+    fit["y_pred"], fit["scores"] = merge(fit["y_pred"], fit["scores"], merged[1])
+    fit["probabilities"] = merge.gives_risks(rows_do=fit["probabilities"])
+    fit["votes"] &= merge.rule != "vote"
 
 
 def _with_changes(node: Any) -> Any:
@@ -182,17 +211,38 @@ def _with_numbering(pipeline: Tree) -> Tree:
     return pipeline | {"numbering": Tagged("numbering", {"dataset_codes": codes})}
 
 
+def _merge(rule: Aggregate, positive: int | None, n_classes: int, of_rows: Decision) -> Merge:
+    """Merges as formats 2 and 3 did: by the rows' own cut-off, with no tie broken by score."""
+    decision = majority_vote(n_classes, positive) if rule == "vote" else of_rows
+    return Merge(rule, positive, None, decision.cut, decision.balance, tie_weight=0.0)
+
+
+def _with_merge(model: Tree) -> Tree:
+    if (rule := model["study"].fields.pop("aggregate", None)) is not None:
+        pipeline, positive = (
+            build(model["pipeline"], Pipeline),
+            model["training"].fields["positive"],
+        )
+        if positive is not None:
+            positive = pipeline.numbering.dataset_codes.tolist().index(positive)
+        merge = _merge(rule, positive, len(model["classes"]), pipeline.decision)
+        model["pipeline"].fields["merge"] = unpack(encode(merge))
+    return model
+
+
 def _with_training(model: Tree) -> Tree:
     """Gives a format 1 model what can be worked out without its training rows."""
     if model.get("training") is not None:
         return model
     pipeline, columns = build(model["pipeline"], Pipeline), build(model["columns"], Columns)
     low, high = _scaled_range(pipeline, len(columns), model["provenance"].fields["n_rows"])
-    cut, unknown = pipeline.reported_decision.cut, np.full(len(columns), np.nan)
+    positive, unknown = obvious_positive(model["classes"]), np.full(len(columns), np.nan)
+    if pipeline.cut is not None:
+        positive = int(pipeline.numbering.dataset_codes[pipeline.cut[0]])
     gained = {
         "training": TrainingSummary(
             class_counts=np.zeros(len(model["classes"]), dtype=np.intp),
-            positive=obvious_positive(model["classes"]) if cut is None else cut[0],
+            positive=positive,
             gap_shares=unknown,
             low=low,
             high=high,
@@ -239,7 +289,7 @@ def _rules_from_corners(pipeline: Pipeline, columns: Columns) -> BoxRules | None
 _CHANGES: dict[str, Callable[[Tree], Tree]] = {
     "rows": _with_outcome,
     "pipeline": _with_numbering,
-    "saved_model": _with_training,
+    "saved_model": lambda model: _with_merge(_with_training(model)),
 }
 
 

@@ -23,6 +23,7 @@ from medbench.data.training_summary import summarise
 from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
+from medbench.engine.scores import with_a_score, with_score_columns
 from medbench.engine.seeds import fit_seed
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
@@ -73,12 +74,12 @@ def fit(
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
-    settings = training_settings(experiment, entry.cv)
+    settings = training_settings(experiment, entry.cv, trained.aggregate)
     with one_thread():
         seed = fit_seed(experiment.seed, 0, 0)
-        fitted = Trainer(data, trained.outcome, reducer_entry.steps, settings, seed).fit(
-            model_entry
-        )
+        fitted = Trainer(
+            data, trained.outcome, reducer_entry.steps, settings, seed, trained.merged_patients
+        ).fit(model_entry)
     pipeline = fitted.pipeline
     notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
     if kept := pipeline.model.rows_kept:
@@ -133,7 +134,6 @@ def _development(
         independent=source.group == NO_GROUP,
         site=source.site,
         subgroups=[{column: cuts} for column, cuts in source.subgroups],
-        aggregate=source.aggregate,
         params=params,
         metric=experiment.metric,
         seed=experiment.seed,
@@ -148,9 +148,11 @@ def _load(entry: DatasetEntry, seed: int) -> tuple[Dataset, list[str]]:
     def remember(table: Table) -> None:
         tables.append(source_checksum(table))
 
-    opened = open_source(entry.source, on_read=remember)
+    source = with_score_columns(entry).source
+    opened = open_source(source, on_read=remember)
     remember(opened.table)
-    return build_dataset(entry.source, opened, entry.title, seed), tables
+    dataset = build_dataset(source, opened, entry.title, seed, to_test=False)
+    return with_a_score(dataset, source.scores), tables
 
 
 def _box_rules(fitted: Fitted) -> BoxRules | None:

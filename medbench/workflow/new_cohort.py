@@ -13,6 +13,7 @@ from medbench.core.neighbourhoods import joined, links_to_first
 from medbench.core.options import Options
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
+from medbench.data.aggregate import by_patient
 from medbench.data.cells.text_values import MISSING
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
@@ -78,7 +79,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         )
     rows = model_input(saved, new, force=keys.force)
     independent = keys.group == NO_GROUP or (keys.group is None and study.independent)
-    if independent and study.aggregate:
+    if independent and saved.aggregate:
         raise DataError("This model merges each patient's rows, so it needs their `--group`.")
     groups = None if independent else patients_of(saved, table, keys.group)
     codes = None if groups is None else patient_codes(groups)
@@ -93,7 +94,6 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     source = Source(
         subgroups=tuple(x for x in subgroups if table.index(x.column) is not None),
         site=table.resolve(site, "site") if site and has_site else None,
-        aggregate=study.aggregate,
     )
     ids = rows.keys["id"] if isinstance(rows.keys["id"], np.ndarray) else None
     findings = [*rows.findings, *labels.findings]
@@ -133,7 +133,8 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     links = record_links(samples)
     if not independent and samples.groups is None:
         links = np.hstack([links, likeness_links(samples, links, profile)])
-    return NewCohort(with_related_rows(dataset, links, independent=independent), rows.X, source)
+    dataset = with_related_rows(dataset, links, independent=independent)
+    return NewCohort(by_patient(dataset, saved.aggregate), rows.X, source)
 
 
 def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: bool) -> str:

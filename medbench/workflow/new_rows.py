@@ -77,13 +77,14 @@ def model_input(saved: SavedModel, new: NewRows, *, force: bool) -> ModelInput:
         features = new.features()
     except StopError as error:
         raise StopError(table.origin, [as_options(x) for x in error.stops]) from None
-    checked = Mismatch([], [], [""] * len(table))
+    checked = Mismatch({}, [], [""] * len(table))
     if saved.columns.image_shape is None:
         any_scale = takes_any_scale(saved.pipeline)
         checked = mismatch(features, Expected.of(saved.training, needed, any_scale=any_scale))
     findings = [*table.findings, *features.findings, *checked.notes]
-    findings += stop_unless_forced(table, checked.stops, force=force)[:6]
-    if len(warned := np.flatnonzero([bool(x) for x in checked.warnings])) and not checked.stops:
+    stops = [Finding("mismatch", f"'{name}' {x}.", "stop") for name, x in checked.causes.items()]
+    findings += stop_unless_forced(table, stops, force=force)[:6]
+    if len(warned := np.flatnonzero([bool(x) for x in checked.warnings])) and not stops:
         first = checked.warnings[warned[0]]
         note = f"Rows with a warning: {len(warned):,} ({table.where(warned)}), such as '{first}'."
         findings.append(Finding("warned_rows", note))
@@ -100,7 +101,9 @@ def model_input(saved: SavedModel, new: NewRows, *, force: bool) -> ModelInput:
 def stop_unless_forced(table: Table, stops: list[Finding], *, force: bool) -> list[Finding]:
     """Raises the stops or, under `force`, turns each into a caveat."""
     if stops and not force:
-        closing = "Correct the file or, if its values are right, add --force."
+        closing = (
+            "Correct the file, give a code to --missing or, if its values are right, add --force."
+        )
         raise StopError(table.origin, stops, closing=closing)
     return [Finding(x.code, f"Forced: {x.message}", "caveat") for x in stops]
 
@@ -115,7 +118,7 @@ def patients_of(saved: SavedModel, table: Table, group: str | None) -> Texts | N
     if name in (saved.layout.image, IMAGE_PATH):
         name = table.roles.get("image") or name
     if table.index(name) is None:
-        other = "" if saved.study.aggregate else ", or `--group none` if each has one row"
+        other = "" if saved.aggregate else ", or `--group none` if each has one row"
         raise DataError(
             f"{table.origin} has no column '{name}' to tell its patients apart. Add `--group"
             f" COLUMN`{other}."

@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
 from medbench.core.findings import Finding
 from medbench.core.splitting import by_first_appearance
-from medbench.core.truth import Truth
 from medbench.data.columns.patients import patient_codes
 from medbench.data.source import Codes
 from medbench.engine.task import one_thread
 from medbench.report.sheet import Sheet
-from medbench.stats.aggregation import ByPatient
-from medbench.stats.predictions import Design, PredictionSet
-from medbench.storage.saved_model import SavedModel, load_model
+from medbench.storage.saved_model import load_model
 from medbench.workflow.new_rows import model_input, open_new, patients_of
 
 if TYPE_CHECKING:
@@ -38,19 +34,19 @@ def apply_model(
     **file_keys: Any,
 ) -> Applied:
     saved = load_model(Path(file))
-    pipeline, rule = saved.pipeline, saved.study.aggregate
+    pipeline, rule = saved.pipeline, saved.aggregate
     new = open_new(saved, data, missing, verbatim=[group], file_keys=file_keys)
     X, keys, findings, warnings = model_input(saved, new, force=force)
+    patients = None if rule is None else patients_of(saved, new.table, group)
+    codes = None if patients is None else patient_codes(patients)
     with one_thread():
-        predicted, scores = pipeline.predict(pipeline.prepare(X))
-    are_risks = pipeline.gives_probabilities
-    if rule is not None and (patients := patients_of(saved, new.table, group)) is not None:
-        codes = patient_codes(patients)
+        predicted, scores = pipeline.predict(pipeline.prepare(X), codes)
+    are_risks = pipeline.gives_probabilities if codes is None else pipeline.reports_risks
+    if patients is not None and codes is not None:
         codes = by_first_appearance(codes, int(codes.max()) + 1)[0]
-        merged = _merged(saved, codes, predicted, scores)
         first, sizes = np.unique(codes, return_index=True, return_counts=True)[1:]
         keys = {"row": new.rows[first], "id": patients[first], "n_rows": sizes}
-        predicted, scores, are_risks = merged.y_pred, merged.scores, merged.kind == "probability"
+        predicted, scores = predicted[first], scores[first]
         of_patient: list[dict[str, None]] = [{} for _ in first]
         for code, warning in zip(codes.tolist(), warnings, strict=True):
             of_patient[code][warning] = None
@@ -66,22 +62,6 @@ def apply_model(
         note = "The scores rank rows; they are not probabilities (see `calibrate`)."
         findings.append(Finding("not_probabilities", note))
     return Applied(Sheet([keys | columns]), findings)
-
-
-def _merged(saved: SavedModel, patients: Ints, predicted: Ints, scores: Floats) -> PredictionSet:
-    pipeline, rule, zeros = saved.pipeline, saved.study.aggregate, np.zeros_like(patients)
-    assert rule is not None
-    design = Design(
-        scheme="test set",
-        truth=Truth.unweighted(zeros, len(saved.classes), saved.training.positive),
-        split=zeros,
-        patient=patients,
-        repeat=zeros[:1],
-    )
-    rows = PredictionSet(
-        design, predicted, scores, "probability" if pipeline.gives_probabilities else "score"
-    )
-    return ByPatient(design, patients)(rows, rule, [pipeline.reported_decision])
 
 
 def predict(

@@ -9,7 +9,7 @@ from medbench.core.arrays import Floats
 from medbench.core.errors import DataError, MedbenchError
 from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
-from medbench.engine.decisions import DecisionPlan
+from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.storage.saved_model import SavedModel, is_saved_model, load_model
 
 _MIN_PATIENTS_OF_A_CLASS = 10
@@ -40,11 +40,13 @@ def recalibrated(
         replace(about.model, calibrate=True),
     )
     plan = DecisionPlan(entry, pipeline.model, saved.study.metric, truth)
-    calibrator, cut, balance = plan.fit(pipeline.model.outputs(prepared), truth)
+    rows = HeldOut(truth, outcome.known, pipeline.merge, dataset.merged_patients)
+    decision, merge = rows.decisions(plan, pipeline.model.outputs(prepared))
+    cut = (merge or decision).cut
     chosen = about.chosen if cut is None else about.chosen | {"threshold": cut[1]}
     return replace(
         saved,
-        pipeline=replace(pipeline, calibrator=calibrator, cut=cut, balance=balance),
+        pipeline=replace(pipeline, **decision._asdict(), merge=merge),
         provenance=replace(about, chosen=chosen),
         fitted_to=(*saved.fitted_to, checksums),
         recalibrated_on=f"{dataset.name} ({len(truth):,} rows)",

@@ -23,6 +23,7 @@ from medbench.records.run import Cell, Cohort, FrozenModel, Run
 from medbench.report.ledger import checksum
 from medbench.spec.experiment import CV
 from medbench.spec.record import entry_record, redacted
+from medbench.stats.aggregation import with_unlabelled
 from medbench.storage.saved_model import SavedModel, load_model, save_model
 from medbench.storage.store import Store, open_store
 from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
@@ -74,11 +75,15 @@ def validate(
     dataset = new.dataset
     checksums = Checksums.of(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
-    tested = one_test_set(dataset).test
+    tested, patients = one_test_set(dataset).test, dataset.merged_patients
+    rows = with_unlabelled(tested, patients, dataset.outcome.known)
     with one_thread():
-        prepared = saved.pipeline.prepare(new.X[tested])
-        result = saved.pipeline.test(prepared, saved.columns)
-        updated = None if recalibrate is None else recalibrated(saved, prepared, dataset, checksums)
+        prepared = saved.pipeline.prepare(new.X[rows])
+        merged = None if patients is None else patients[rows]
+        result = saved.pipeline.test(prepared, saved.columns, merged, len(tested))
+        updated = None
+        if recalibrate is not None:
+            updated = recalibrated(saved, prepared, dataset.take(rows), checksums)
     if recalibrate is not None:
         note = (
             f"A copy of the model was recalibrated on these rows ({Path(recalibrate).name}). The"
@@ -86,7 +91,7 @@ def validate(
         )
         findings.append(Finding("recalibrated", note, "caveat"))
     frozen = _frozen(saved, path)
-    key = digest(frozen.sha256, new.X, dataset.outcome.digest())
+    key = digest(frozen.sha256, new.X, dataset.outcome.digest(), patients)
     cohort = _cohort(saved, new, key)
     cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
     with open_store(Path(out), create=True) as store:

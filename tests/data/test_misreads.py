@@ -188,13 +188,11 @@ def test_the_audit_notes_what_a_reviewer_would_ask():
     assert audit(load(table)) == []
     table.loc[1] = table.loc[0]
     table["therapy"], table.loc[5, "f1"] = (table.label == "yes") + 9 + table.f5 / 99, np.nan
-    test = table[40:].assign(f3=table.f3 * 18)
-    notes = " ".join(x.message for x in audit(load(table[:40], test={"path": test})))
+    notes = " ".join(x.message for x in audit(load(table[:40], test={"path": table[40:]})))
     for expected in (
         "missing, most in f1",
         "resemble another: 1",
         "perfectly from therapy.",
-        "scale on f3.",
     ):
         assert expected in notes
 

@@ -1,11 +1,15 @@
-"""Test rows in other units stop a run, and a real shift between cohorts does not."""
+"""Test rows get the checks that a saved model gives new rows."""
+
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import medbench
+from medbench.core.errors import DataError
 from medbench.data.checks.audit import audit
-from tests.frames import clinic, cohort, load, stop_of
+from tests.frames import clinic, cohort, entry, load, stop_of
 
 TRAINING, LATER = clinic(), clinic(120, seed=1)
 
@@ -26,11 +30,35 @@ def test_other_units_stop_the_run(factor, columns):
     assert levels(training, test, keep="glucose") == []
 
 
-def test_a_real_shift_is_at_most_a_caveat():
-    assert levels(TRAINING, LATER.assign(age=LATER.age // 4 + 75)) == []
-    assert levels(TRAINING, LATER.assign(age=np.arange(120) % 17 + 1)) == ["caveat"]
-    assert levels(TRAINING, LATER.assign(crp=LATER.crp * 10)) == ["caveat"]
-    assert levels(TRAINING.assign(year=2000 + TRAINING.age % 9), LATER.assign(year=2020)) == []
+@pytest.mark.parametrize(
+    ("change", "stops"),
+    [
+        ({"age": LATER.age + 6}, False),
+        ({"crp": LATER.crp * 2}, False),
+        ({"age": LATER.age * 2.2}, True),
+        ({"smoker": LATER.smoker + 1}, True),
+        ({"ward": LATER.ward.str[0]}, True),
+        ({"glucose": np.nan}, True),
+    ],
+)
+def test_a_test_file_stops_where_validate_does(tmp_path, change, stops):
+    later, model = LATER.assign(**change), tmp_path / "model"
+    spec = {"dataset": entry(TRAINING, test={"path": later}), "model": "logistic"}
+    medbench.fit(spec, model)
+    for attempt in (
+        lambda: medbench.run(spec, tmp_path / "run", jobs=1, report=False),
+        lambda: medbench.validate(model, later, tmp_path / "validated", report=False),
+    ):
+        with pytest.raises(DataError, match=f"'{next(iter(change))}'") if stops else nullcontext():
+            attempt()
+
+
+def test_the_column_of_a_score_is_checked_although_it_is_dropped(run):
+    dataset = entry(
+        TRAINING, test={"path": LATER.assign(glucose=LATER.glucose * 18)}, drop="glucose"
+    )
+    with pytest.raises(DataError, match="'glucose' seems to be in other units"):
+        run(dataset=dataset, model={"name": "score", "column": "glucose"})
 
 
 def test_a_whole_array_on_another_scale_is_left_to_the_reducer():

@@ -142,7 +142,8 @@ def test_aggregate_counts_patients(run, tmp_path, rule):
     ours = run(dataset=dataset | {"aggregate": rule}, model="logistic")
     rows["score"] = rows.predicted == "ill" if rule == "vote" else rows.score_ill
     people = rows.assign(ill=rows.truth == "ill").groupby(["fold", "group"])
-    people = people.agg({"ill": "any", "score": rule.replace("vote", "mean")})
+    people = people.agg({"ill": "any", "score": rule.replace("vote", "mean"), "score_ill": "mean"})
+    people["score"] += (rule == "vote") * people.score_ill / 1000
     expected = np.mean([roc_auc_score(x.ill, x.score) for _, x in people.groupby("fold")])
     assert ours.summary.auc.item() == pytest.approx(expected)
     assert ours.per_class.n.sum() == 200

@@ -242,13 +242,6 @@ def test_a_gene_matrix_is_labelled_as_in_training(validate, tmp_path):
     assert validate(tmp_path / "m", tmp_path / "1.csv").summary.auc[0] > 0.8
 
 
-def test_a_shift_in_a_test_file_qualifies_the_verdict(tmp_path):
-    dataset = entry(TRAINING, test={"path": LATER.assign(crp=LATER.crp * 10)})
-    spec = {"dataset": dataset, "model": "logistic", "cv": {"scheme": "fixed"}}
-    (tested,) = medbench.run(spec, tmp_path, jobs=1, report=False).analysis.cohorts
-    assert "differ in scale on crp" in cohort_verdict(tested)
-
-
 def test_a_site_that_names_patients_is_refused_without_naming_them(model, validate):
     later = LATER[:40].assign(mrn=[f"SECRET{x}" for x in range(40)])
     with pytest.raises(MedbenchError, match=r"identify patients.*--force") as error:

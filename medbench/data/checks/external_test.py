@@ -4,14 +4,20 @@ from collections.abc import Collection
 
 import numpy as np
 
-from medbench.core.errors import DataError, listing
+from medbench.core.arrays import Bools, Ints
+from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.data.checks.mismatch import is_mostly_unseen
+from medbench.data.checks.expected import Expected
+from medbench.data.checks.mismatch import mismatch
 from medbench.data.columns.features import Features
 from medbench.data.dataset import Dataset
 from medbench.data.remedies import drop_or_keep, stop
-from medbench.data.training_summary import MIN_PATIENTS
+from medbench.data.training_summary import summarise
+
+# So many columns that shift together are an array's intensities, and no choice of units.
+_MIN_ARRAY = 20
+_SUMMARISED = 50_000
 
 
 def check_held_out(dataset: Dataset) -> None:
@@ -25,23 +31,33 @@ def check_held_out(dataset: Dataset) -> None:
         raise DataError(f"Only test rows have the label '{dataset.classes[unseen[0]]}'.")
 
 
-def other_coding(test: Features, training: Samples, keep: Collection[str]) -> list[Finding]:
-    """Categories whose test values would mostly be read as gaps."""
-    stops = []
-    for index, rows in test.unseen.items():
-        name, levels = str(training.columns.names[index]), training.columns.levels[index]
-        codes = training.X[:, index]
-        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-        rare = counts[counts < MIN_PATIENTS].sum() / max(int(counts.sum()), 1)
-        n_observed = len(rows) + int(np.count_nonzero(~np.isnan(test.X[:, index])))
-        if name not in keep and is_mostly_unseen(len(rows), n_observed, rare):
-            cause = (
-                f"Column '{name}' seems to be coded otherwise than in training, which had"
-                f" {listing(levels, 6)}: {len(rows):,} of {n_observed:,} rows hold something else."
-            )
-            remedies, best = (
-                drop_or_keep(name, "to read those as gaps"),
-                "Best code it alike in both files.",
-            )
-            stops.append(stop("mismatch", cause, *remedies, detail=best))
-    return stops
+def unlike_training(
+    data: Samples, held: Bools, keep: Collection[str], unseen: dict[int, Ints]
+) -> list[Finding]:
+    """Checks test rows as a saved model checks new ones. `unseen` are a test file's new levels."""
+    if data.columns.image_shape is not None:
+        return []
+    rows = np.flatnonzero(~held)
+    training = data.take(rows[:: len(rows) // _SUMMARISED + 1])
+    test = Features(data.X[held], data.columns, unseen=dict(unseen))
+    for index in data.columns.levels.keys() - unseen.keys():
+        codes = test.X[:, index]
+        test.unseen[index] = np.flatnonzero(~np.isin(codes, data.X[rows, index]) & ~np.isnan(codes))
+    expected = Expected.of(summarise(training, None), np.arange(data.X.shape[1]), any_scale=False)
+    causes, notes, _ = mismatch(test, expected)
+    causes = {name: cause for name, cause in causes.items() if name not in keep}
+    if len(causes) >= _MIN_ARRAY:
+        note = (
+            f"The test rows are on another scale than the training rows, in {len(causes):,}"
+            " columns. For expression data, the `rank` reducer removes that."
+        )
+        return [Finding("scale_shift", note)]
+    return notes + [
+        stop(
+            "mismatch",
+            f"In the test rows, '{name}' {cause}.",
+            *drop_or_keep(name, "if its values are right"),
+            detail="Best correct it.",
+        )
+        for name, cause in causes.items()
+    ]

@@ -15,7 +15,7 @@ from medbench.data.columns.features import WIDE, Features
 _ALPHA = 1e-4
 _MIN_UNSEEN = 3
 # Every quartile this many times training's, or that fraction of it, means other units.
-UNIT_FACTOR = 5
+_UNIT_FACTOR = 5
 # Among thousands of genes a few always shift, and no one of them decides a prediction.
 _WIDE_SHARE = 0.05
 _MAX_NAMED = 3
@@ -32,7 +32,8 @@ _UNKNOWN_GAPS = 0.7
 
 
 class Mismatch(NamedTuple):
-    stops: list[Finding]
+    # By column: the rest of a sentence that says how it differs.
+    causes: dict[str, str]
     notes: list[Finding]
     # For each row; empty where there is nothing to say.
     warnings: list[str]
@@ -48,12 +49,11 @@ def mismatch(features: Features, expected: Expected) -> Mismatch:
         **dict(_other_codes(features, unseen, gaps, expected)),
         **dict(_mostly_empty(gaps, expected)),
     }
-    stops = [Finding("mismatch", f"'{names[x]}' {causes[x]}.", "stop") for x in sorted(causes)]
     notes = [] if len(names) > WIDE else list(_reversed(X, names, expected))
     if len(names) > WIDE and 0 < len(causes) <= _WIDE_SHARE * len(names):
         shifted = listing([names[x] for x in sorted(causes)])
         notes.append(Finding("shifted_columns", f"These columns differ from training: {shifted}."))
-        stops, causes = [], {}
+        causes = {}
     # In a file too short to stop for it, a column may be empty that seldom was.
     rarely_empty = (gaps.mean(axis=0) > 0.5) & (expected.gap_shares < _RARE) & (len(names) <= WIDE)
     marks = {
@@ -66,7 +66,7 @@ def mismatch(features: Features, expected: Expected) -> Mismatch:
     usual_gaps = np.nan_to_num(expected.gap_shares).mean()
     for row in np.flatnonzero(gaps.mean(axis=1) > (1 + usual_gaps) / 2):
         warnings[row] = f"most predictors are empty; {warnings[row]}".removesuffix("; ")
-    return Mismatch(stops, notes, warnings)
+    return Mismatch({names[x]: causes[x] for x in sorted(causes)}, notes, warnings)
 
 
 def _warnings(marks: dict[str, Bools], features: Features) -> list[str]:
@@ -104,7 +104,7 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
     n, n_wild, width = (~np.isnan(X)).sum(axis=0), wild.sum(axis=0), X.shape[1]
     n_beyond = np.maximum((first > X).sum(axis=0), (last < X).sum(axis=0))
     n_scaled = np.maximum(
-        (UNIT_FACTOR * median < X).sum(axis=0), (median / UNIT_FACTOR > X).sum(axis=0)
+        (_UNIT_FACTOR * median < X).sum(axis=0), (median / _UNIT_FACTOR > X).sum(axis=0)
     )
     scaled = (q1 > 0) & (2 * n_scaled >= n.clip(min=1))
     # A measure that is often 0 has no lower quartile to judge by, but its greatest value tells.
@@ -113,7 +113,7 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
         np.where(median > 0, _UNDER_MEDIAN, _UNDER_QUARTILE),
     )
     greatest = np.fmax.reduce(X)
-    shrunk = (q1 == 0) & (greatest > 0) & (UNIT_FACTOR * greatest < typical)
+    shrunk = (q1 == 0) & (greatest > 0) & (_UNIT_FACTOR * greatest < typical)
     # A small training set knows its outer percentiles only roughly.
     tail = _TAIL + _TAIL_ROWS / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
     suspects = (n_wild > 1) | (2 * n_beyond > n) | scaled | shrunk
@@ -138,22 +138,22 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
             examples = listing([f"{x:g}" for x in np.unique(X[wild[:, index], index])], _MAX_NAMED)
             yield (
                 index,
-                f"is far outside training's range in {odd:,} of {count:,} rows ({examples}). If"
-                " that is a code for not known, give it to `--missing`",
+                f"is far outside training's range in {odd:,} of {count:,} rows ({examples}). That"
+                " may be a code for not known",
             )
 
 
 def _is_rescaled(values: Floats, quartiles: Floats, width: int) -> bool:
     """Whether all the quartiles are rescaled, as a skewed measure may be within its range."""
     ratios = np.quantile(values, (0.25, 0.5, 0.75)) / quartiles
-    if ratios.min() > UNIT_FACTOR:
+    if ratios.min() > _UNIT_FACTOR:
         return _is_excess(int((values > quartiles[2]).sum()), len(values), _BEYOND_QUARTILE, width)
-    if ratios.min() > 0 and ratios.max() < 1 / UNIT_FACTOR:
+    if ratios.min() > 0 and ratios.max() < 1 / _UNIT_FACTOR:
         return _is_excess(int((values < quartiles[0]).sum()), len(values), _BEYOND_QUARTILE, width)
     return False
 
 
-def is_mostly_unseen(n_unseen: int, n_observed: int, rare_share: float) -> bool:
+def _is_mostly_unseen(n_unseen: int, n_observed: int, rare_share: float) -> bool:
     """Whether most values are new, and far more than training's `rare_share` of levels foretold."""
     many = n_unseen >= _MIN_UNSEEN and 2 * n_unseen > n_observed
     return many and _is_excess(n_unseen, n_observed, rare_share + _RARE, 1)
@@ -175,7 +175,7 @@ def _other_codes(
             gone = float(levels.shares[~np.isin(levels.values, features.X[:, index])].sum())
             many = count >= max(_TAIL, gone / 2 if texts else 0, 2 * rare) * n
             replaced = many and (1 - gone) ** n < _ALPHA / len(columns)
-        if replaced or is_mostly_unseen(count, n, rare):
+        if replaced or _is_mostly_unseen(count, n, rare):
             had = f" Training had {listing(usual, 6)}" if usual else " Its levels were all rare"
             yield (
                 index,

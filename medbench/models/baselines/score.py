@@ -12,6 +12,7 @@ from medbench.core.method import Needs
 from medbench.core.options import Options, Unless
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
+from medbench.core.truth import Truth
 from medbench.stats.balancing import nearest_to_perfect
 
 
@@ -26,12 +27,14 @@ class Score(Classifier, tag="score"):
 
     column: Annotated[str | None, "The column that holds the score."] = None
     risk: Annotated[
-        bool | Literal["auto"], "The values are risks; `auto` says so if all lie in [0, 1]."
+        bool | Literal["auto", "percent"],
+        "The values are risks, from 0 to 1 or in `percent`; `auto` says so if all lie in [0, 1].",
     ] = "auto"
     lower: Annotated[bool, "A low value is positive."] = False
     cut: Annotated[
         float | Literal["auto", "median"],
         Unless("risk", True),
+        Unless("risk", "percent"),
         "For a marker, the value from which a row is called positive. `auto` takes the best on"
         " the training rows or, where all rows are tested, their median.",
     ] = "auto"
@@ -40,7 +43,7 @@ class Score(Classifier, tag="score"):
 
     @property
     def gives_probabilities(self) -> bool:
-        return self.risk is True
+        return self.risk in (True, "percent")
 
     def input_column(self) -> str:
         if self.column is None:
@@ -48,20 +51,22 @@ class Score(Classifier, tag="score"):
         return self.column
 
     def _values(self, X: Floats) -> Floats:
+        values = X[:, 0] / 100 if self.risk == "percent" else X[:, 0]
         if not self.lower:
-            return X[:, 0]
-        return 1 - X[:, 0] if self.gives_probabilities else -X[:, 0]
+            return values
+        return 1 - values if self.gives_probabilities else -values
 
     def _fit(self, data: Samples) -> None:
-        values = self._values(data.X)
+        self.cut_ = self.cut_for(self._values(data.X), data.truth())
+
+    def cut_for(self, scores: Floats, truth: Truth) -> float:
         if self.cut == "auto":
-            self.cut_ = -nearest_to_perfect(np.c_[0 * values, values], data.truth()).offsets[1]
-        elif self.cut == "median":
+            return -float(nearest_to_perfect(np.c_[0 * scores, scores], truth).offsets[1])
+        if self.cut == "median":
             # Of a marker with few values, the median may be the least, which would call everyone.
-            above = values[values > values.min()].min(initial=np.inf)
-            self.cut_ = float(max(np.median(values), min(above, values.max())))
-        else:
-            self.cut_ = -self.cut if self.lower else self.cut
+            above = scores[scores > scores.min()].min(initial=np.inf)
+            return float(max(np.median(scores), min(above, scores.max())))
+        return -self.cut if self.lower else self.cut
 
     def _scores(self, X: Floats) -> Floats:
         values = self._values(X)

@@ -17,8 +17,12 @@ from medbench.spec.reference import summary_of
 _MERGED = {
     "mean": "the mean over their rows",
     "max": "the highest among their rows",
-    "vote": "the vote of their rows",
+    "vote": "the share of their rows' votes with ties broken by the mean score",
 }
+_ON_PATIENTS = (
+    "Tuning and cut-offs used patients' merged scores, and merged risks were calibrated by Platt"
+    " scaling, within each training set."
+)
 
 
 @section(50, "closing", only="files")
@@ -161,6 +165,13 @@ def _predictors(cohorts: list[CohortResult]) -> Iterator[str]:
         truth = ", and truly had the finding if any row did" if has_positive else ""
         if rule:
             yield f"Each patient had one prediction, {_MERGED[rule]}{truth}."
+    if any(rule for rule, _ in merged) and not first.record.evaluation_only:
+        yield _ON_PATIENTS
+    if any(x.code == "related_rows" and x.level == "note" for x in first.record.findings):
+        yield (
+            "Samples that repeated or closely resembled each other were taken for one patient,"
+            " and kept on one side of every split."
+        )
     if any(column_read_by(cell.cell.model) for cohort in cohorts for cell in cohort.cells):
         yield "Any row without an existing score was left out of every comparison."
 

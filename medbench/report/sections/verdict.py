@@ -11,7 +11,12 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
 from medbench.analysis.runs import Analysis
 from medbench.analysis.sites import transfer
-from medbench.analysis.verdicts import against_baseline, against_permutations, external_drop
+from medbench.analysis.verdicts import (
+    against_baseline,
+    against_permutations,
+    against_row_count,
+    external_drop,
+)
 from medbench.report.blocks import Block, Paragraph
 from medbench.report.document import section
 from medbench.report.wording import decimals, in_a_sentence, in_words, metric_name, p_value, percent
@@ -145,6 +150,12 @@ def _baseline(cohort: CohortResult) -> Iterator[str]:
         leader = cohort.ranked[0].label
         yield f"{cause}, which inflates these figures: within sites, {leader} has {figure}."
         baseline += " within sites"
+    if (count := against_row_count(cohort)) is not None:
+        yield (
+            "A patient's number of rows goes with the outcome, and alone has"
+            f" {in_a_sentence('auc', count.auc)}."
+        )
+        weak, baseline = [x for x in cohort.ranked if x in (*weak, *count.weak)], "that"
     if not weak:
         yield f"{'All beat' if n_cells > 1 else 'It beats'} {baseline}."
     elif len(weak) == n_cells > 1:
