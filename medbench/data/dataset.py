@@ -36,6 +36,7 @@ class Dataset:
     rows: Ints
     # The file's own count of columns, which is all that identifies those of a bare matrix.
     file_width: int
+    file_encoding: str | None = None
     ids: Texts | None = None
     # The patients' names. `samples.groups` also joins copied rows, so it can exist without these.
     groups: Texts | None = None

@@ -162,6 +162,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
         ),
         rows=rows,
         file_width=table.width,
+        file_encoding=table.encoding,
         held_out=held_out_rows(table, roles.of["split"]) if "split" in roles.of else None,
         from_catalogue=source.name is not None and not (source.test or source.split),
         findings=(
@@ -177,7 +178,8 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table,
     source, roles, data = profile.source, profile.roles, dataset.samples
     assert source.test is not None
     label = source.test.label or roles.of["label"]
-    layout = replace(FileLayout.of(source, dataset.file_width), image=roles.of.get("image"))
+    layout = FileLayout.of(source, dataset.file_width, dataset.file_encoding)
+    layout = replace(layout, image=roles.of.get("image"))
     new = Schema(layout, data.columns, dataset.classes, source.label).read(
         source.test,
         hints=[label],

@@ -91,7 +91,7 @@ def fit(
         pipeline=pipeline,
         columns=data.columns,
         classes=loaded.classes,
-        layout=FileLayout.of(entry.source, loaded.file_width),
+        layout=FileLayout.of(entry.source, loaded.file_width, loaded.file_encoding),
         provenance=Provenance(
             dataset=entry.title,
             overview=trained.overview(),
