@@ -74,7 +74,7 @@ class FileLayout(Saved, tag="file_layout"):
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """All that training decided about its file: the layout, the predictors and the classes."""
+    """Training's decisions about its file: the layout, the predictors and the classes."""
 
     layout: FileLayout
     columns: Columns

@@ -120,7 +120,7 @@ class _Bulk:
     def _numbers(
         self, cells: Cells, indices: list[int], *, codes: bool = True
     ) -> tuple[list[int], Floats]:
-        """Those of these columns that are plain numbers, and their values."""
+        """The columns among `indices` that are plain numbers, and their values."""
         numeric: list[int] = []
         parts: list[Floats] = [np.empty((0, cells.shape[1]))]
         # A short column costs more to visit than to convert, so runs of them are tried first.

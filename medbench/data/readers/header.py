@@ -14,7 +14,7 @@ _LINES_SEARCHED, _CELLS_SEARCHED = 100, 300
 
 
 class _Evidence(NamedTuple):
-    """How a row's cells compare with the columns under them."""
+    """The comparison of a row's cells with the columns under them."""
 
     # Words over numbers, and values that a column of categories never holds.
     names: int

@@ -48,7 +48,7 @@ def without_footers(table: Table) -> Table:
 
 
 class _Column:
-    """What a column holds, judging by some of the rows above any footer."""
+    """A column's usual values, from a sample of the rows above any footer."""
 
     def __init__(self, cells: Cells, sample: Cells, mark: str) -> None:
         self.cells, self.mark = cells, mark
