@@ -1,0 +1,156 @@
+"""Decisions, calibration, curves and the merging of a patient's rows."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+from scipy.special import expit, logit
+
+from medbench.core.outcome import Numbering
+from medbench.core.truth import Truth
+from medbench.stats.aggregation import ByPatient
+from medbench.stats.balancing import Balance, Decision, by_prevalence, nearest_to_perfect
+from medbench.stats.calibration import choose_cut, fit_calibrator
+from medbench.stats.curves import (
+    calibration_curve,
+    forecasts,
+    net_benefit,
+    net_benefit_estimate,
+    ranking_curves,
+)
+from tests.stats.designs import alike_folds, binormal, evaluate
+
+
+def test_a_cut_off_calls_from_its_own_value_and_otherwise_takes_the_likeliest_other_class():
+    risks = np.array([[0.1, 0.2, 0.7], [0.2, 0.19, 0.61], [0.6, 0.1, 0.3]])
+    assert Decision(cut=(1, 0.2))(risks)[0].tolist() == [1, 2, 0]
+
+
+def test_a_risk_or_a_least_squares_fit_is_cut_at_the_prevalence():
+    risk, totals = np.array([0.19, 0.2, 0.21]), np.array([80.0, 20])
+    risks = np.c_[1 - risk, risk]
+    assert by_prevalence(totals)(risks).tolist() == [0, 1, 1]
+    assert by_prevalence(totals, least_squares=True)(2 * risks - 1).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "decision",
+    [Decision(cut=(2, 0.2)), Decision(balance=Balance(np.r_[1.0, 2, 4], np.r_[0.5, 0.2, 0]))],
+)
+def test_a_rule_decides_the_same_in_the_datasets_order_of_classes(decision):
+    scores, codes = np.random.default_rng(0).dirichlet([1, 1, 1], 50), np.array([1, 2, 0])
+    reported = np.empty_like(scores)
+    reported[:, codes] = scores
+    found = decision.on_reported_scores(Numbering(codes))(reported)[0]
+    assert found.tolist() == codes[decision(scores)[0]].tolist()
+
+
+def test_offsets_undo_a_bias_in_any_of_several_classes():
+    y = np.arange(80) % 4
+    scores = np.eye(4)[y] + np.random.default_rng(0).uniform(0, 0.2, (80, 4)) + [0, 0, -1, -1]
+    assert nearest_to_perfect(scores, Truth.unweighted(y, 4))(scores).tolist() == y.tolist()
+
+
+def test_of_cut_offs_that_meet_a_floor_equally_well_the_better_is_taken_midway():
+    score, truth = np.arange(8.0), Truth.unweighted(np.repeat([0, 1], 4), 2, 1)
+    for floor in ({}, {"sensitivity": 0.5}, {"specificity": 0.5}):
+        assert choose_cut(np.c_[-score, score], truth, **floor) == 3.5
+
+
+@pytest.mark.parametrize("are_risks", [False, True])
+def test_calibration_is_logistic_regression_on_platts_targets(are_risks):
+    y, score = binormal(24, 2, every=3)
+    targets = np.where(y, (8 + 1) / (8 + 2), 1 / (16 + 2))
+    expected = sm.GLM(targets, sm.add_constant(score), sm.families.Binomial()).fit().predict()
+    scores = expit(np.c_[-score, score]) if are_risks else np.c_[-score, score]
+    found = fit_calibrator(scores, Truth.unweighted(y, 2), are_risks)(scores)
+    np.testing.assert_allclose(found[:, 1], expected, atol=1e-3)
+
+
+def test_scores_that_part_three_classes_get_laplaces_rule_and_reversed_ones_keep_their_order():
+    y = np.arange(24) % 3
+    found = fit_calibrator(np.eye(3)[y], Truth.unweighted(y, 3), False)(np.eye(3))
+    np.testing.assert_allclose(found, 0.05 + 0.85 * np.eye(3), atol=1e-3)
+    assert fit_calibrator(-np.eye(3)[y], Truth.unweighted(y, 3), False).slope > 0
+
+
+def test_a_curve_is_the_mean_of_its_splits_curves():
+    y = np.arange(40) % 2
+    score = np.r_[y[:20] - 0.5, np.zeros(20)]
+    roc, precision = ranking_curves(evaluate(y, score, "resampled", 2).predictions)
+    np.testing.assert_allclose(roc, (1 + np.linspace(0, 1, 101)) / 2)
+    np.testing.assert_allclose(precision, 0.75)
+
+
+def test_without_a_positive_class_the_likeliest_one_is_the_forecast():
+    risks = np.array([[0.5, 0.3, 0.2], [0.1, 0.2, 0.7], [0.2, 0.6, 0.2]])
+    found = evaluate(np.array([0, 1, 1]), risks, positive=None, kind="probability")
+    risk, came_true = forecasts(found.predictions)
+    assert risk.tolist() == [0.5, 0.7, 0.6] and came_true.is_positive.tolist() == [1, 0, 1]
+
+
+def test_the_calibration_curve_is_a_logistic_fit_to_a_natural_spline_with_its_band():
+    y, score = binormal(100, 2)
+    knots = np.quantile(score, [0.1, 0.5, 0.9])
+
+    def basis(x):
+        cubes = np.maximum(x[:, None] - knots, 0) ** 3
+        bends = (cubes[:, :2] - cubes[:, 2:]) / (knots[2] - knots[:2])
+        return np.c_[np.ones(len(x)), x, bends[:, 0] - bends[:, 1]]
+
+    curve = calibration_curve(evaluate(y, expit(score), kind="probability"))
+    assert curve.risk[[0, -1]] == pytest.approx(np.quantile(expit(score), [0.01, 0.99]))
+    fit = sm.GLM(y, basis(score), sm.families.Binomial()).fit(cov_type="HC0")
+    expected = fit.get_prediction(basis(logit(curve.risk)))
+    np.testing.assert_allclose(curve.observed, expected.predicted_mean, atol=1e-6)
+    np.testing.assert_allclose(np.c_[curve.lo, curve.hi], expected.conf_int(), atol=1e-6)
+
+
+def test_cross_validation_widens_the_calibration_curves_band():
+    y, score = binormal(100, 2)
+    curves = [
+        calibration_curve(evaluate(np.tile(y, 5), expit(np.tile(score, 5)), *x, kind="probability"))
+        for x in (("resampled", 5), ("test set", 1))
+    ]
+    wide, plain = (logit(x.hi) - logit(x.lo) for x in curves)
+    np.testing.assert_allclose(wide / plain, np.sqrt(1.2 * 500 / 499))
+
+
+def test_net_benefit_treats_from_the_threshold_and_has_the_interval_of_a_mean():
+    y, risk = np.array([1, 1, 0, 0]), np.array([0.2, 0.1, 0.2, 0.1])
+    assert net_benefit(risk, Truth.unweighted(y, 2, 1), 0.2).value == pytest.approx(0.75 / 4)
+    y, score = binormal(100, 2)
+    gains = np.tile((expit(score) >= 0.2) * np.where(y, 1, -0.25), 5)
+    found = net_benefit_estimate(alike_folds(y, expit(score), kind="probability"), 0.2)
+    expected = stats.norm.interval(0.95, gains.mean(), np.sqrt(1.4) * stats.sem(gains))
+    assert (found.lo, found.hi) == pytest.approx(expected, abs=3e-4)
+    nobody = net_benefit_estimate(evaluate(y, np.full(100, 0.1), kind="probability"), 0.5)
+    assert nobody.lo < nobody.value == 0 < nobody.hi
+
+
+def merged(rule, y, scores, patient, decisions, **keys):
+    rows = evaluate(np.array(y), np.array(scores), kind="probability", **keys).predictions
+    return ByPatient(rows.design, np.array(patient))(rows, rule, decisions)
+
+
+@pytest.mark.parametrize(
+    ("rule", "scores", "called", "kind"),
+    [
+        ("mean", [0.4, 0.3, 0.4, 0.3], [0, 0, 1, 0], "probability"),
+        ("max", [0.7, 0.4, 0.7, 0.4], [1, 0, 1, 1], "probability"),
+        ("vote", [0.5, 0, 0.5, 0], [1, 0, 1, 0], "score"),
+    ],
+)
+def test_a_patient_is_merged_within_each_split_by_that_splits_cut_off(rule, scores, called, kind):
+    rows = [0, 0, 1, 0] * 2, [0.1, 0.2, 0.7, 0.4] * 2, [0, 1, 0, 1] * 2
+    decisions = [Decision(cut=(1, 0.5)), Decision(cut=(1, 0.35))]
+    found = merged(rule, *rows, decisions, scheme="resampled", repeats=2)
+    assert found.design.truth.codes.tolist() == [1, 0, 1, 0]
+    assert found.scores[:, 1] == pytest.approx(scores)
+    assert (found.y_pred.tolist(), found.kind) == (called, kind)
+
+
+def test_each_classes_largest_risk_is_no_longer_a_probability():
+    risks = [[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]]
+    found = merged("max", [2, 2], risks, [0, 0], [Decision()], positive=None)
+    assert (found.scores.tolist(), found.kind) == ([[0.5, 0.4, 0.6]], "score")
