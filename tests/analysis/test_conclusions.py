@@ -12,6 +12,7 @@ from medbench.analysis.subgroups import Breakdown, Level, breakdowns
 from medbench.analysis.verdicts import against_baseline, chance_level, external_drop
 from medbench.report.sections.verdict import cohort_verdict
 from medbench.spec.experiment import CV
+from medbench.stats.evaluation import Evaluation
 from medbench.stats.heterogeneity import heterogeneity_p
 from tests.frames import cohort, entry
 from tests.report.fixed import N, Y, analysis_of, cell, margins
@@ -154,3 +155,38 @@ def test_the_verdict_names_the_classes_that_the_test_rows_lack():
     assert "The test rows lack 'ill', so" in cohort_verdict(
         cohort_of(cell("m", Y - 2.0), rows=rows)
     )
+
+
+def test_the_figure_within_sites_is_the_leaders_and_sites_that_are_left_out_need_none():
+    site, rng = sites_with(80), np.random.default_rng(0)
+    cells = [cell(f"m{x}", rng.normal(size=N) + x * Y + 9 * site) for x in (0, 1)]
+    found = cohort_of(*cells, sites=site.astype(str), cv=FIXED, metric="auc")
+    assert against_baseline(found).within_sites == within_sites(found, found.cells[1]).estimate(
+        "auc"
+    )
+    cv = CV(scheme="loo", by="site", folds=2)
+    assert not is_confounded(cohort_of(*cells, sites=site.astype(str), cv=cv))
+
+
+def test_cells_without_a_figure_are_named_and_never_said_to_beat_chance():
+    found = cohort_of(cell("m", margins(10)), cell("never", Y - 2.0), metric="ppv")
+    assert "never has no PPV to be ranked by." in cohort_verdict(found)
+    found = cohort_of(cell("m", margins(0)), sites=Y.astype(str))
+    assert against_baseline(found).weak == found.cells
+
+
+def test_balanced_accuracy_stands_in_across_datasets_where_no_split_has_an_auc():
+    cells = [cell(f"m{x}", margins(x)) for x in (5, 9)]
+    cohorts = [{"name": x, "cells": cells, "cv": CV(folds=N)} for x in "ab"]
+    analysis = analysis_of(*cohorts, metric="auc")
+    assert analysis.across.metric == "balanced_accuracy"
+    assert not analysis.cohorts[0].is_whole_study
+
+
+def test_a_site_is_judged_by_balanced_accuracy_if_the_model_gives_no_scores():
+    found = left_out(0, 0, 0, 0, 36)
+    (only,) = found.cells
+    only.predictions = replace(only.predictions, kind="vote")
+    only.evaluation = Evaluation(only.predictions)
+    result = transfer(found)
+    assert (result.measure, result.reversed) == ("balanced_accuracy", ["E"])

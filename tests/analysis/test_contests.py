@@ -88,7 +88,9 @@ def test_cells_compete_only_with_those_that_had_the_same_share_of_labels(run):
 @pytest.mark.parametrize(("threshold", "at"), [("auto", 0.5), (0.2, 0.2)])
 def test_added_value_is_the_cell_less_the_reference_at_the_clinical_threshold(run, threshold, at):
     table = cohort(100, 3).assign(
-        new=lambda x: expit(2 * x.f0 - 1.5), old=lambda x: expit(x.f1 / 3)
+        f2=np.random.default_rng(1).normal(size=100),
+        new=lambda x: expit(2 * x.f0 - 1.5),
+        old=lambda x: expit(x.f1 / 3),
     )
     models = [
         {"name": "score", "column": x, "as": x, "threshold": threshold} for x in ("old", "new")
@@ -104,6 +106,8 @@ def test_added_value_is_the_cell_less_the_reference_at_the_clinical_threshold(ru
     peers = metrics.roc_auc_score, metrics.brier_score_loss, net_benefit
     expected = [peer(ill, table.new) - peer(ill, table.old) for peer in peers]
     assert [x.difference for x in gains["new"][1:]] == pytest.approx(expected)
+    gain, verdict = gains["new"].net_benefit, cohort_verdict(found)
+    assert f"at a risk of {at:.1%} ({100 * gain.lo:.1f} to {100 * gain.hi:.1f})" in verdict
     assert gains["marker"].brier is gains["marker"].net_benefit is None
 
 
@@ -112,6 +116,12 @@ def test_the_best_other_cell_adds_value_only_if_it_is_clearly_better():
     assert "m5 adds value to the reference" in cohort_verdict(one_test_set(*cells, reference="m25"))
     verdict = cohort_verdict(one_test_set(*cells, reference="m5"))
     assert "m25 is not shown to add value to the reference: it changes AUC by -" in verdict
+
+
+def test_past_200_cells_the_pairs_are_the_verdicts_with_the_better_cell_first():
+    cells = [cell(f"m{x}", first_wrong(x % 60)) for x in range(201)]
+    pairs = one_test_set(*cells, reference="m30").pairs
+    assert len(pairs) == 200 and all(x.comparison.difference >= 0 for x in pairs)
 
 
 def test_scores_are_risks_only_if_they_are_in_every_split():
@@ -127,6 +137,13 @@ def test_a_permutation_that_fails_counts_against_the_cell():
     (only,) = found.cells
     assert only.p_chance("accuracy") == 2 / 4
     assert "1 permutations gave no figure" in only.findings[-1].message
+    (only,) = (
+        analysis_of({"cells": [cell("m", margins(5), permuted=[margins(50), "No."])]})
+        .cohorts[0]
+        .cells
+    )
+    worked, failed = only.cell.permuted_keys
+    assert np.isnan(only.measure_permuted(worked[:-1] + failed[-1:]))
 
 
 def test_a_summarys_sizes_and_accuracies_are_means_over_the_splits(run):
@@ -160,6 +177,7 @@ def test_importance_counts_patients_once_and_a_feature_as_0_where_it_was_not_shu
     fits = [fit(halves[0], ["a", "b"], Y, some, 1 - Y), fit(halves[1], ["a"], Y, some)]
     falls = importance(fits, rows, "accuracy", "resampled").falls
     assert [(x, y.difference) for x, y in falls.items()] == [("b", 0.5), ("a", pytest.approx(0.2))]
+    assert importance(fits * 2, rows, "accuracy", "resampled").n_rows == N
     grouped = replace(rows, group_codes=np.arange(N) // 4)
     wider = importance(fits, grouped, "accuracy", "resampled").falls["a"]
     assert wider.hi - wider.lo > 1.8 * (falls["a"].hi - falls["a"].lo)

@@ -49,7 +49,7 @@ def test_no_fit_of_any_kind_is_tested_on_a_patient_that_it_saw(run, calls, cv):
     for call in calls:
         (tested,) = call.tests
         assert not set(who[list(call.rows)]) & set(who[list(tested)])
-        assert set(who[list(call.rows)].value_counts()) == {2}
+        assert set(who[list(call.rows | tested)].value_counts()) == {2}
 
 
 def test_importance_leaves_whole_sites_out_if_the_run_does(run, calls):

@@ -1,6 +1,7 @@
 """A folder that holds other fits gives the same results as an empty one."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from medbench.core.errors import SpecError
 from medbench.engine import keys
 from tests.engine import spies
 from tests.frames import cohort, entry
+from tests.helpers import blobs, samples
 
 TABLE = cohort(40, 4, signal=0.8).sort_values("label")[:32].sort_index().reset_index(drop=True)
 TABLE["f3"] = TABLE.f3.mask(TABLE.index % 3 == 0)
@@ -139,3 +141,29 @@ def test_progress_counts_each_fit_once(tmp_path):
     for repeats in (1, 2):
         medbench.run(spec | {"repeats": repeats}, tmp_path, importance=False, **options)
     assert steps == [(0, 2), (2, 2), (2, 4), (4, 4)]
+
+
+def test_the_datas_key_follows_groups_and_categories():
+    data = samples(*blobs(8, 2))
+    with_levels = (replace(data.columns, levels={x: ("a", "b")}) for x in (0, 1))
+    versions = [data, *(replace(data, columns=x) for x in with_levels)]
+    versions += [replace(data, groups=x) for x in (np.arange(8) // 2, np.arange(8) % 4)]
+    assert len(set(map(keys.data_checksum, versions))) == 5
+
+
+def test_one_changed_score_in_a_long_file_is_noticed(run):
+    table = cohort(1200, 1).assign(old=np.random.default_rng(0).normal(size=1200))
+    spec = {"dataset": entry(table, drop=["old"]), "model": {"name": "score", "column": "old"}}
+    folder = run(**spec).folder
+    table.loc[1, "old"] = 0.5
+    assert run(folder, **spec).predictions.score_yes[1] == 0.5
+
+
+def test_each_repeat_of_one_test_set_has_its_own_fit(run):
+    spec = {"dataset": entry(TABLE, test={"path": TEST}), "model": "elm", "cv": "fixed"}
+    assert set(run(**spec, repeats=2).predictions.groupby("row").score_yes.nunique()) == {2}
+
+
+def test_a_task_that_is_split_among_workers_keeps_all_its_models(run):
+    spec = BASE | {"model": ["logistic", "knn"]}
+    pd.testing.assert_frame_equal(run(**spec, jobs=2).predictions, run(**spec).predictions)

@@ -114,13 +114,32 @@ def test_the_chosen_reducer_is_the_one_fitted_and_the_smaller_wins_a_tie(on_test
     assert "f0" in results.folds.params[0]
 
 
+def losses_of(scores, truth, fold, metric, **keys):
+    model = ModelEntry(label="", series="", step=Step("svm"), **keys)
+    plan = DecisionPlan(model, build_model(model.step, 0), metric, truth)
+    return losses([plan] * len(scores), np.array(scores), truth, fold)
+
+
 def test_where_the_metric_is_undefined_tuning_goes_by_balanced_accuracy():
-    model = ModelEntry(label="", series="", step=Step("logistic"))
     truth = Truth.unweighted(np.repeat([0, 1], 4), 2, 1)
-    plans = [DecisionPlan(model, build_model(model.step, 0), "auc", truth)] * 2
     # Each fold holds one class.
-    wrong, right = losses(plans, np.eye(2)[[1 - truth.codes, truth.codes]], truth, truth.codes)
+    wrong, right = losses_of(np.eye(2)[[1 - truth.codes, truth.codes]], truth, truth.codes, "auc")
     assert right < wrong
+
+
+def test_a_candidate_is_ranked_within_each_inner_fold_and_decides_by_its_own_cut_off():
+    truth, fold = Truth.unweighted(np.arange(8) % 2, 2, 1), np.arange(8) // 4
+    scores = np.eye(2)[truth.codes]
+    assert losses_of([scores + 9 * fold[:, None]], truth, fold, "auc")[0][0] == -1
+    found = losses_of([scores, scores + 9], truth, fold, "accuracy", threshold="youden")
+    assert [x[0] for x in found] == [-1, -1]
+
+
+def test_with_several_classes_a_candidate_is_ranked_by_its_calibrated_risks():
+    truth = Truth.unweighted(np.arange(30) % 3, 3)
+    # Each row's scores share an offset, which calibration removes.
+    scores = truth.indicators() + np.random.default_rng(0).normal(0, 9, (30, 1))
+    assert losses_of([scores], truth, np.arange(30) // 15, "auc", calibrate=True)[0][0] == -1
 
 
 def test_a_model_that_takes_no_weights_is_cut_at_its_own_rows_prevalence(survey):  # noqa: F811
@@ -139,6 +158,7 @@ def test_a_cohorts_weights_are_estimated_from_its_own_rows_and_none_is_no_label(
     truth = outcome.truth(np.array([4, 1, 4, 2]))
     assert truth.weights.tolist() == [2, 0, 2, 1] and truth.codes.tolist() == [1, 0, 1, 1]
     assert truth.prevalence == 1 and truth.row_counts.tolist() == [0, 3]
+    assert truth.tiled(2).weights.tolist() == [2, 0, 2, 1] * 2
     data = samples(np.zeros((5, 1)), outcome.y)
     assert outcome.for_fitting(data).y.tolist() == [-1, 0, 1, 0, 1]
 
@@ -162,11 +182,12 @@ def test_steps_that_run_once_for_all_splits_give_each_cell_and_dataset_its_own_c
         np.testing.assert_allclose(found.score_yes, expit(tables[name][column][found.row]))
 
 
-def test_gaps_ahead_of_a_row_wise_step_are_filled_from_the_training_rows_alone(run):
-    train = cohort(30, 6, signal=0.5)
-    train.loc[:9, "f1"] = np.nan
-    spec = {"reducer": "rank", "model": "logistic", "cv": "fixed"}
-    test = cohort(40, 6, seed=1)
+def test_a_step_that_takes_its_floor_from_the_data_takes_it_from_the_training_rows(run):
+    train, test = (
+        cohort(30, seed=x).pipe(lambda x: x.assign(**np.exp(x.iloc[:, :4]))) for x in (0, 1)
+    )
+    test.loc[0, "f0"], test.loc[20:, "f0"] = 0, test.f0[20:] / 1000
+    spec = {"reducer": "log2", "model": "logistic", "cv": "fixed"}
     first, second = (
         run(dataset=entry(train, test={"path": x}), **spec).predictions for x in (test, test[:5])
     )
@@ -296,3 +317,15 @@ def test_fit_uses_the_specs_seed_and_inner_folds_as_a_run_does(tmp_path):
     np.testing.assert_allclose(
         medbench.predict(tmp_path / "m", TEST).score_yes, rows.predictions.score_yes
     )
+
+
+def test_the_last_stage_of_a_search_is_its_prediction_in_the_datasets_classes(run):
+    model = {"name": "pso_elm", "iterations": 2, "stages": True, "threshold": "none"}
+    results = run(dataset=entry(cohort(30), positive="no"), model=model, cv="holdout")
+    (fit,) = results.analysis.cohorts[0].cells[0].fits
+    assert fit.staged[-1].tolist() == fit.y_pred.tolist()
+
+
+def test_even_classes_keep_a_raw_scores_own_rule_even_when_it_is_tuned(on_test_file):
+    rows = on_test_file(uneven(30, 30), model={"name": "svm", "tune": {"C": [0.1, 1]}}).predictions
+    assert ((rows.predicted == "yes") == (rows.score_yes > rows.score_no)).all()

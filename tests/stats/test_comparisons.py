@@ -1,5 +1,7 @@
 """Tests between cells, subgroups and datasets, against SciPy and statsmodels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -10,7 +12,7 @@ from statsmodels.stats.meta_analysis import combine_effects
 from medbench.core.truth import Truth
 from medbench.stats.comparison import compare, compare_by, holm, permutation_p
 from medbench.stats.curves import forecasts, net_benefit
-from medbench.stats.evaluation import Estimate
+from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.friedman import friedman
 from medbench.stats.heterogeneity import heterogeneity_p, independence_p
 from medbench.stats.multiplicity import JointErrors
@@ -205,3 +207,45 @@ def test_the_correction_for_a_tie_is_the_expected_largest_error_with_patients_co
             for x in (first, second)
         ]
         assert 0.8 - JointErrors(cells, "accuracy").corrected_best() == pytest.approx(gap, rel=0.06)
+
+
+def test_the_spread_between_splits_is_left_out_only_if_both_cells_are_existing_scores():
+    def p_with(*terms):
+        pair = zip(uneven_pair("resampled"), terms, strict=True)
+        return compare(*(Evaluation(replace(x.predictions, n_terms=n)) for x, n in pair), "auc").p
+
+    assert p_with(0, 0) < p_with(0, None) == p_with(None, None)
+
+
+def test_with_several_classes_only_sums_of_right_answers_get_mcnemars_test():
+    y, rng = np.arange(60) % 3, np.random.default_rng(0)
+    scores = np.eye(3)[y] + rng.normal(size=(2, 60, 3))
+    pair = [evaluate(y, x, positive=None) for x in scores]
+    assert compare(*pair, "sensitivity") == compare(*pair, "balanced_accuracy")
+    assert compare(*(evaluate(y, x) for x in scores), "specificity").test == "paired t"
+
+
+def test_leave_one_out_gets_the_corrected_test_from_its_patients_alone():
+    pair = [evaluate(np.tile(Y, 2), np.tile(x, 2), "leave-one-out", 60, 2) for x in (Y - 0.5, FAIR)]
+    gains = 1 - right(Y, FAIR)
+    found, factor = compare(*pair, "accuracy"), np.interp(pair[0].signal, (3, 8), (2.5, 2))
+    assert found.test == "corrected paired t"
+    assert figures(found) == by_t(gains.mean(), factor * stats.sem(gains) ** 2)
+
+
+def test_a_difference_of_mccs_may_pass_1():
+    found = compare(evaluate(Y, GOOD), evaluate(Y, -GOOD), "mcc")
+    assert 1 < found.difference < found.hi <= 2
+
+
+def test_values_that_differ_only_by_rounding_share_their_rank():
+    assert friedman(np.array([[0.1 + 0.2, 0.3, 0]] * 2)).mean_ranks.tolist() == [1.5, 1.5, 3]
+
+
+def test_a_leader_over_four_standard_errors_above_chance_gets_the_full_estimate():
+    """Its rival is under 4 standard errors behind: a peer, but one that is hardly ever picked."""
+    y, first = counted(67, 33, 33, 67)
+    second = np.where((right(y, first) == 1) & (np.cumsum(right(y, first)) % 9 == 0), -first, first)
+    cells = [evaluate(y, x) for x in (first, second)]
+    assert 4 < cells[0].signal < 5
+    assert JointErrors(cells, "accuracy").corrected_best() == pytest.approx(0.67, abs=0.002)

@@ -154,3 +154,11 @@ def test_each_classes_largest_risk_is_no_longer_a_probability():
     risks = [[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]]
     found = merged("max", [2, 2], risks, [0, 0], [Decision()], positive=None)
     assert (found.scores.tolist(), found.kind) == ([[0.5, 0.4, 0.6]], "score")
+
+
+def test_curves_are_means_over_the_classes_and_votes_have_none():
+    y = np.arange(30) % 3
+    scores = np.eye(3)[y] * [1, 0, 0]
+    roc = ranking_curves(evaluate(y, scores, positive=None).predictions)[0]
+    np.testing.assert_allclose(roc, (1 + 2 * np.linspace(0, 1, 101)) / 3)
+    assert ranking_curves(evaluate(y, scores, kind="vote").predictions) is None

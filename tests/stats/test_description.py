@@ -50,3 +50,12 @@ def test_each_of_rileys_three_criteria():
     shrinkage = 0.6 / (0.6 + 0.05 * 0.75)
     expected = ceil(40 / ((shrinkage - 1) * log(1 - 0.6 / shrinkage)))
     assert minimum_size(40, 0.5, 0.6).needed == expected
+
+
+def test_the_thirty_commonest_levels_are_named_and_other_levels_cannot_be_compared():
+    names = tuple(map(str, range(32)))
+    variable = Variable("ward", np.arange(32.0).repeat(np.arange(32) + 5), names)
+    assert with_safe_levels(variable).levels == (*names[2:], RARE)
+    y = np.arange(10) % 2
+    a, b = (describe(Variable("", y * 1.0, x), y, 2) for x in (("F", "M"), ("A", "B")))
+    assert np.isnan(a.difference(0, b, 0))

@@ -178,6 +178,8 @@ def test_a_patients_rows_get_the_cluster_robust_variance():
 
 def test_more_rows_of_the_same_patients_never_count_as_more_patients():
     y, score = np.arange(200) // 10 % 2, np.tile([1.0] * 8 + [-1.0] * 2, 20)
+    # The patients differ, but by less than single rows would.
+    score[[7, 18]] *= -1
     found = evaluate(y, score * (2 * y - 1), patient=np.arange(200) // 10)
     assert found.limits("accuracy") == wilson(0.8, 20, 2 * stats.norm.sf(stats.t.isf(0.025, 19)))
     some = found.predictions.subset(np.arange(200) < 50).design
@@ -284,3 +286,26 @@ def test_in_cross_validation_the_slope_has_a_robust_variance_and_its_factor():
     fit = sm.Logit(np.tile(y, 5), sm.add_constant(np.tile(score, 5))).fit(disp=0, cov_type="HC0")
     found = alike_folds(y, expit(score), kind="probability").variance("calibration_slope")
     assert found.value == pytest.approx(1.4 * fit.bse[1] ** 2 * 500 / 499)
+
+
+def test_a_slope_below_zero_has_both_its_limits():
+    y, score = binormal(100, -1)
+    expected = sm.Logit(y, sm.add_constant(score)).fit(disp=0).conf_int()[1]
+    found = evaluate(y, expit(score), kind="probability")
+    assert found.limits("calibration_slope") == pytest.approx(expected)
+
+
+def test_a_mean_over_classes_is_undefined_if_one_is_never_predicted():
+    y = np.arange(30) % 3
+    assert np.isnan(evaluate(y, np.eye(3)[y.clip(0, 1)], positive=None).value("ppv"))
+
+
+def test_a_patient_with_rows_of_both_classes_counts_for_each():
+    y = np.arange(40) % 2
+    found = evaluate(y, y - 0.5, patient=np.arange(40) // 2)
+    assert found.n_effective("sensitivity") == found.n_effective("specificity") == 20
+
+
+def test_patients_in_a_split_of_one_class_add_nothing_to_a_ranking():
+    y = np.r_[np.arange(20) % 2, np.ones(20, int)]
+    assert evaluate(y, y - 0.5, "resampled", 2).n_effective("average_precision") == 10

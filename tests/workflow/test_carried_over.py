@@ -1,11 +1,13 @@
 """What a saved model keeps of its spec, and uses again on new patients."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
+from sklearn.metrics import roc_curve
 
 import medbench
 from medbench.core.errors import MedbenchError
@@ -216,5 +218,47 @@ def test_explain_reads_and_checks_new_rows_as_predict_does(fit, tmp_path):
     pd.testing.assert_frame_equal(
         found, medbench.explain(model, gaps, tmp_path / "e").contributions
     )
+    wild = rows.assign(age=rows.age.mask(rows.index == 0, 450))
+    assert "warned_rows" in [x.code for x in medbench.explain(model, wild, tmp_path / "e").findings]
     with pytest.raises(MedbenchError, match="other units"):
         medbench.explain(model, rows.assign(glucose=rows.glucose * 18), tmp_path / "e")
+
+
+def test_the_users_label_site_and_id_overrule_trainings(fit, validate):
+    model = fit(paired(TRAINING).assign(centre=np.arange(120) % 2), site="centre", group="who")
+    flipped = LATER.label.map({"yes": "no", "no": "yes"})
+    later = paired(LATER).assign(status=flipped, centre=0, unit=np.arange(90) % 3)
+    later["mrn"] = [f"n{x}" for x in range(90)]
+    results = validate(model, later, label="status", site="unit", id="mrn", exclude={"unit": [2]})
+    kept = later.query("unit < 2")
+    assert results.predictions.truth.tolist() == kept.status.tolist()
+    assert results.predictions.id.tolist() == kept.mrn.tolist() and len(results.per_site) == 2
+    assert re.search(
+        r"30\D{0,12}excluded|excluded\D{0,12}30",
+        (results.folder / "summary.md").read_text("utf-8"),
+        re.I,
+    )
+    with pytest.raises(MedbenchError, match="no column 'unitt'"):
+        validate(model, later, exclude={"unitt": [2]})
+
+
+def test_a_share_of_votes_is_no_probability(fit):
+    model = fit(paired(TRAINING), group="who", aggregate="vote")
+    assert "not_probabilities" in [x.code for x in apply_model(model, paired(LATER)).findings]
+
+
+@pytest.mark.parametrize("spec", [{"threshold": "youden"}, {"metric": "accuracy"}])
+def test_recalibration_applies_the_specs_rule_afresh(fit, validate, tmp_path, spec):
+    later = clinic(200, seed=1, shift=-1.5)
+    validate(fit(spec=spec), later, recalibrate=tmp_path / "copy")
+    rows = medbench.predict(tmp_path / "copy", later)
+    false, true, cuts = roc_curve(later.label == "yes", rows.score_yes)
+    cut = cuts[(true - false).argmax()] if "threshold" in spec else 0.5
+    assert ((rows.predicted == "yes") == (rows.score_yes >= cut)).all()
+
+
+def test_a_miscalibration_is_given_with_its_interval(fit, validate):
+    results = validate(fit(), clinic(200, seed=1, shift=-2))
+    value, _, low, high = results.analysis.cohorts[0].cells[0].estimate("oe_ratio")
+    sentence = f"too high (O:E {value:.2f}, {low:.2f} to {high:.2f})"
+    assert sentence in cohort_verdict(results.analysis.cohorts[0])

@@ -77,7 +77,8 @@ def test_init_keeps_an_existing_spec_and_asks_for_no_more_folds_than_patients(tm
     cohort(24).assign(who=np.arange(24) // 6).to_csv(tmp_path / "t.csv", index=False)
     source, path = Source(path=tmp_path / "t.csv", label="label", group="who"), tmp_path / "s.yaml"
     write_starter(source, path)
-    assert yaml.safe_load(path.read_text("utf-8"))["cv"]["folds"] == 4
+    spec = yaml.safe_load(path.read_text("utf-8"))
+    assert (spec["cv"]["folds"], spec["repeats"]) == (4, 3)
     path.write_text("mine")
     with pytest.raises(MedbenchError, match="exists already"):
         write_starter(source, path)
