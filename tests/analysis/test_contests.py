@@ -128,7 +128,7 @@ def test_scores_are_risks_only_if_they_are_in_every_split():
     design = one_test_set(cell("m", margins(5))).design
     risks = FitResult(y_pred=Y[:100], scores=np.eye(2)[Y[:100]], probabilities=True)
     others = risks, replace(risks, probabilities=False), replace(risks, votes=True)
-    kinds = [prediction_set(design, [risks, x]).kind for x in others]
+    kinds = [prediction_set(design, slice(None), [risks, x]).kind for x in others]
     assert kinds == ["probability", "score", "vote"]
 
 

@@ -196,7 +196,6 @@ def test_a_class_that_some_or_all_test_folds_lack_is_named(run):
 @pytest.mark.parametrize(
     ("keys", "spec", "message"),
     [
-        ({"aggregate": "mean"}, {"permutations": 1}, "cannot go with `aggregate`"),
         ({}, {"reference": "lasso"}, "which is no cell"),
         ({}, {"reducer": {"name": "pca", "fit_on": "all"}, "reference": "pca + knn"}, "no cell"),
         ({}, {"cv": "fixed"}, "needs a test set"),

@@ -47,6 +47,11 @@ CHANGES = {
         {"dataset": grouped(2)},
         {"dataset": grouped(4)},
     ),
+    "aggregate": (
+        {"cv": "fixed"},
+        {"dataset": grouped(2) | {"aggregate": "mean"}},
+        {"dataset": grouped(2) | {"aggregate": "max"}},
+    ),
     "score": ({}, score_of(TEST.f0), score_of(-TEST.f0)),
     "option": ({}, {}, {"model": {"name": "logistic", "C": 0.01}}),
     "scale": ({}, {}, {"model": {"name": "logistic", "scale": "unit"}}),

@@ -12,7 +12,7 @@ import medbench
 from medbench.core.errors import DataError
 from medbench.core.outcome import Outcome
 from medbench.core.truth import Truth
-from medbench.engine.decisions import DecisionPlan
+from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.engine.tuning import losses
 from medbench.spec.building import build_model
 from medbench.spec.experiment import ModelEntry, Step
@@ -117,7 +117,7 @@ def test_the_chosen_reducer_is_the_one_fitted_and_the_smaller_wins_a_tie(on_test
 def losses_of(scores, truth, fold, metric, **keys):
     model = ModelEntry(label="", series="", step=Step("svm"), **keys)
     plan = DecisionPlan(model, build_model(model.step, 0), metric, truth)
-    return losses([plan] * len(scores), np.array(scores), truth, fold)
+    return losses([plan] * len(scores), np.array(scores), HeldOut(truth, truth.codes >= 0), fold)
 
 
 def test_where_the_metric_is_undefined_tuning_goes_by_balanced_accuracy():
@@ -268,7 +268,7 @@ def test_rows_that_lack_any_score_leave_every_cell_and_each_score_reads_its_own_
         (score("f1"), 1, 1),
         (score("risk"), 1, 0),
         (score("risk", threshold=0.3), 1, 0),
-        (score("f1", threshold=0.3), 2, 1),
+        (score("f1", threshold=0.3, calibrate=True), 2, 1),
         (score("risk", calibrate=True), 2, 1),
         (score("f1", threshold="youden"), 2, None),
         (score("f1", threshold={"sensitivity": 0.9}), 2, None),
@@ -329,3 +329,26 @@ def test_the_last_stage_of_a_search_is_its_prediction_in_the_datasets_classes(ru
 def test_even_classes_keep_a_raw_scores_own_rule_even_when_it_is_tuned(on_test_file):
     rows = on_test_file(uneven(30, 30), model={"name": "svm", "tune": {"C": [0.1, 1]}}).predictions
     assert ((rows.predicted == "yes") == (rows.score_yes > rows.score_no)).all()
+
+
+@pytest.mark.parametrize("rule", ["mean", "max"])
+def test_under_aggregate_risks_are_calibrated_and_cut_on_the_patients(run, rule):
+    """The spy's risks do not depend on its fit, so they are their own held-out scores."""
+
+    def in_pairs(table, start):
+        table = table.sort_values("label", ignore_index=True)
+        return table.assign(who=start + table.index // 2)
+
+    train, test = in_pairs(TRAIN, 0), in_pairs(TEST, 100)
+    before, after = (logit(expit(x.f2).groupby(x.who).agg(rule)).values for x in (train, test))
+    ill = np.arange(40) >= 30
+    fit = sm.GLM(np.where(ill, 11 / 12, 1 / 32), sm.add_constant(before), sm.families.Binomial())
+    known, risks = (fit.fit().predict(sm.add_constant(x)) for x in (before, after))
+    lowest = known[ill].min()
+    cuts = 0.25, 0.5, 0.7, (lowest + known[known < lowest].max()) / 2
+    rules = "auto", "none", 0.7, {"sensitivity": 1}
+    models = [MODEL | {"threshold": x, "as": f"m{place}"} for place, x in enumerate(rules)]
+    dataset = entry(train, test={"path": test}, group="who", aggregate=rule)
+    rows = run(dataset=dataset, model=models, cv="fixed").predictions
+    np.testing.assert_allclose(rows.score_yes, np.tile(risks, 4), atol=2e-3)
+    assert ((rows.predicted == "yes") == np.concatenate([risks >= x for x in cuts])).all()

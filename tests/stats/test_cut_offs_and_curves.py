@@ -6,10 +6,9 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.special import expit, logit
 
-from medbench.core.outcome import Numbering
 from medbench.core.truth import Truth
-from medbench.stats.aggregation import ByPatient
-from medbench.stats.balancing import Balance, Decision, by_prevalence, nearest_to_perfect
+from medbench.stats.aggregation import Merge, majority_vote, patient_design
+from medbench.stats.balancing import Decision, by_prevalence, nearest_to_perfect
 from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.curves import (
     calibration_curve,
@@ -31,18 +30,6 @@ def test_a_risk_or_a_least_squares_fit_is_cut_at_the_prevalence():
     risks = np.c_[1 - risk, risk]
     assert by_prevalence(totals)(risks).tolist() == [0, 1, 1]
     assert by_prevalence(totals, least_squares=True)(2 * risks - 1).tolist() == [0, 1, 1]
-
-
-@pytest.mark.parametrize(
-    "decision",
-    [Decision(cut=(2, 0.2)), Decision(balance=Balance(np.r_[1.0, 2, 4], np.r_[0.5, 0.2, 0]))],
-)
-def test_a_rule_decides_the_same_in_the_datasets_order_of_classes(decision):
-    scores, codes = np.random.default_rng(0).dirichlet([1, 1, 1], 50), np.array([1, 2, 0])
-    reported = np.empty_like(scores)
-    reported[:, codes] = scores
-    found = decision.on_reported_scores(Numbering(codes))(reported)[0]
-    assert found.tolist() == codes[decision(scores)[0]].tolist()
 
 
 def test_offsets_undo_a_bias_in_any_of_several_classes():
@@ -128,37 +115,43 @@ def test_net_benefit_treats_from_the_threshold_and_has_the_interval_of_a_mean():
     assert nobody.lo < nobody.value == 0 < nobody.hi
 
 
-def merged(rule, y, scores, patient, decisions, **keys):
-    rows = evaluate(np.array(y), np.array(scores), kind="probability", **keys).predictions
-    return ByPatient(rows.design, np.array(patient))(rows, rule, decisions)
-
-
-@pytest.mark.parametrize(
-    ("rule", "scores", "called", "kind"),
-    [
-        ("mean", [0.4, 0.3, 0.4, 0.3], [0, 0, 1, 0], "probability"),
-        ("max", [0.7, 0.4, 0.7, 0.4], [1, 0, 1, 1], "probability"),
-        ("vote", [0.5, 0, 0.5, 0], [1, 0, 1, 0], "score"),
-    ],
-)
-def test_a_patient_is_merged_within_each_split_by_that_splits_cut_off(rule, scores, called, kind):
-    rows = [0, 0, 1, 0] * 2, [0.1, 0.2, 0.7, 0.4] * 2, [0, 1, 0, 1] * 2
-    decisions = [Decision(cut=(1, 0.5)), Decision(cut=(1, 0.35))]
-    found = merged(rule, *rows, decisions, scheme="resampled", repeats=2)
-    assert found.design.truth.codes.tolist() == [1, 0, 1, 0]
-    assert found.scores[:, 1] == pytest.approx(scores)
-    assert (found.y_pred.tolist(), found.kind) == (called, kind)
-
-
-def test_each_classes_largest_risk_is_no_longer_a_probability():
-    risks = [[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]]
-    found = merged("max", [2, 2], risks, [0, 0], [Decision()], positive=None)
-    assert (found.scores.tolist(), found.kind) == ([[0.5, 0.4, 0.6]], "score")
-
-
 def test_curves_are_means_over_the_classes_and_votes_have_none():
     y = np.arange(30) % 3
     scores = np.eye(3)[y] * [1, 0, 0]
     roc = ranking_curves(evaluate(y, scores, positive=None).predictions)[0]
     np.testing.assert_allclose(roc, (1 + 2 * np.linspace(0, 1, 101)) / 3)
     assert ranking_curves(evaluate(y, scores, kind="vote").predictions) is None
+
+
+@pytest.mark.parametrize(
+    ("rule", "merged", "are_risks"),
+    [("mean", [0.4, 0.3], True), ("max", [0.7, 0.4], True), ("vote", [0.5, 0], False)],
+)
+def test_each_row_gets_its_patients_merged_score(rule, merged, are_risks):
+    risk, merge = np.array([0.1, 0.2, 0.7, 0.4, 0.3]), Merge(rule, 1, cut=(1, 0.45))
+    patients, called = np.array([3, 8, 3, 8, 8]), (risk > 0.5) * 1
+    y_pred, scores = merge(called, np.c_[1 - risk, risk], patients)
+    expected = np.array(merged)[[0, 1, 0, 1, 1]]
+    assert scores[:, 1] == pytest.approx(expected, abs=1e-6)
+    assert y_pred.tolist() == (expected >= 0.45).tolist()
+    assert merge.gives_risks(rows_do=True) == are_risks and not merge.gives_risks(rows_do=False)
+
+
+def test_each_classes_largest_risk_is_no_longer_a_probability():
+    risks, merge = np.array([[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]]), Merge("max", None)
+    (scores,) = merge.scores(risks.argmax(axis=1), risks, np.zeros(2, int))
+    assert scores == pytest.approx([0.5, 0.4, 0.6]) and not merge.gives_risks(rows_do=True)
+
+
+@pytest.mark.parametrize("positive", [0, 1, None])
+def test_a_tied_vote_is_positive_or_else_goes_by_the_mean_score(positive):
+    risks = np.array([[0.6, 0.4], [0.1, 0.9]])
+    merge = Merge("vote", positive).deciding(majority_vote(2, positive))
+    y_pred = merge(risks.argmax(axis=1), risks, np.zeros(2, int))[0]
+    assert set(y_pred) == {1 if positive is None else positive}
+
+
+def test_a_patient_counts_once_in_each_split_and_is_positive_if_any_row_is():
+    rows = evaluate(np.array([0, 0, 1, 0] * 2), np.zeros(8), "resampled", repeats=2).design
+    design, first = patient_design(rows, np.arange(8) % 2)
+    assert design.truth.codes.tolist() == [1, 0, 1, 0] and first.tolist() == [0, 1, 4, 5]

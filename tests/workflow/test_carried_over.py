@@ -178,8 +178,11 @@ def test_a_patient_gets_one_line_with_the_merged_risk_and_all_warnings(
     expected = rows.groupby("who", sort=False).agg({"risk": rule, "row": "first"})
     found = medbench.predict(model := fit(training, aggregate=rule, **keys), later)
     assert found.row.tolist() == expected.row.tolist() and "age" in found.warning[0]
-    np.testing.assert_allclose(found.score_no, expected.risk)
-    cut = np.mean(training.label == "no") if threshold == "auto" else threshold
+    # The merged risks are calibrated afresh, which is linear in their log-odds.
+    assert np.corrcoef(logit(found.score_no), logit(expected.risk))[0, 1] == pytest.approx(1)
+    cut = (
+        np.mean(training.groupby("who").label.first() == "no") if threshold == "auto" else threshold
+    )
     assert ((found.predicted == "no") == (found.score_no >= cut)).all()
     with pytest.raises(MedbenchError, match="needs their `--group`"):
         validate(model, later, group="none")
