@@ -8,6 +8,8 @@ import numpy as np
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Ints, Texts
+from medbench.core.privacy import MIN_PATIENTS, RARE, patient_counts
+from medbench.data.participants import people
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.heterogeneity import independence_p
 from medbench.stats.intervals import LEVEL
@@ -25,7 +27,11 @@ def _sites(cohort: CohortResult) -> tuple[Texts, Ints]:
 
 def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     """Evaluates each site's own predictions. A site that was left out whole is a test set."""
-    names, site = _sites(cohort)
+    (names, site), rows = _sites(cohort), cohort.rows
+    patients = people(rows.group_codes, rows.groups, rows.sites)
+    holders = cohort.tested if patients is None else patients[cohort.tested]
+    common = patient_counts(site, len(names), holders) >= MIN_PATIENTS
+    names, site = np.unique(np.where(common, names, RARE)[site], return_inverse=True)
     predictions = cell.predictions
     if predictions.design.scheme == "sites":
         predictions = replace(predictions, design=replace(predictions.design, scheme="test set"))

@@ -54,9 +54,9 @@ def predict(
     from medbench.report.renderers.terminal import say
     from medbench.workflow.predicting import apply_model
 
-    table, findings = apply_model(file, data, group=group, **keys)
-    write_own_file(out, table.csv())
-    for finding in findings:
+    table, findings, subjects = apply_model(file, data, group=group, **keys)
+    write_own_file(out, table.csv(), *subjects)
+    for finding in (x for x in findings if not x.is_routine):
         say(f"Note: {finding.message}", "yellow")
     counts = Counter[str](cast(list[str], table.blocks[0]["predicted"]))
     listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())

@@ -38,6 +38,8 @@ class Needs:
     extremes: bool = False
     # A category's first level gets no column, so that each other level is compared with it.
     reference: bool = False
+    # Its options are shares of each column's own range, which must then not be rounded.
+    exact_range: bool = False
 
 
 @dataclass(kw_only=True, eq=False)

@@ -9,6 +9,7 @@ from medbench.data.cells.text_values import MISSING, as_text, code_text
 from medbench.data.checks.profile import examined_rows, read_column
 from medbench.data.checks.site_column import SITE_NAME, are_patients
 from medbench.data.columns.roles import Roles, holds
+from medbench.data.readers.dicom import is_dicom
 from medbench.data.readers.image_folder import IMAGE_SUFFIXES
 from medbench.data.table import Table
 
@@ -36,7 +37,10 @@ def guess_roles(table: Table, roles: Roles) -> list[Finding]:
 def _role(table: Table, name: str) -> str | None:
     cells = table[name]
     first = as_text(cells[:1])[0].strip().lower()
-    if first.endswith(IMAGE_SUFFIXES) and table.width <= _MAX_BESIDE_IMAGES:
+    if table.width <= _MAX_BESIDE_IMAGES and (
+        first.endswith(IMAGE_SUFFIXES)
+        or (isinstance(cells[0], str) and is_dicom(table.path_of(cells[0])))
+    ):
         return "image"
     if first in ("train", "test") and holds(cells, ("train", "test")).all():
         return "split"

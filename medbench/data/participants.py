@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Ints
+from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import DataError
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.state import Saved
@@ -48,9 +48,9 @@ class Participants(Saved, tag="participants"):
     subgroups: list[Grouping] = field(default_factory=list)
 
 
-def variable_of(data: Samples, name: str) -> Variable:
+def variable_of(data: Samples, name: str, patients: Ints | None) -> Variable:
     index = data.columns.names.tolist().index(name)
-    return Variable(name, data.X[:, index], data.columns.levels.get(index, ()))
+    return Variable(name, data.X[:, index], data.columns.levels.get(index, ()), patients)
 
 
 def _predictor_names(data: Samples) -> tuple[str, ...]:
@@ -68,23 +68,25 @@ def participants(
 ) -> Participants:
     """`tested` and `trained` mark the rows that any split may test, and may train on."""
     data, predictors = dataset.samples, _predictor_names(dataset.samples)
-    patients = _patients(dataset)
+    patients = people(dataset.samples.groups, dataset.groups, dataset.sites)
     variables = {
-        name: with_safe_levels(variable_of(data, name), patients)
+        name: with_safe_levels(variable_of(data, name, patients))
         for name in predictors
         if not outline
     }
     subgroups = [_levels_of(dataset, subgroup, patients) for subgroup in source.subgroups]
     if (extra := dataset.extra) is not None:
         for name in source.scores:
-            variables.setdefault(name, with_safe_levels(variable_of(extra, name), patients))
+            variables.setdefault(name, with_safe_levels(variable_of(extra, name, patients)))
     for subgroup, variable in zip(source.subgroups, subgroups, strict=True):
         name = f"{variable.name}, in bands" if subgroup.cuts else variable.name
         if name.casefold() not in map(str.casefold, variables):
             variables[name] = variable._replace(name=name)
     if dataset.sites is not None and (name := source.site or "site") not in variables:
         sites, codes = np.unique(dataset.sites, return_inverse=True)
-        variables[name] = with_safe_levels(Variable(name, codes * 1.0, tuple(sites.tolist())))
+        variables[name] = with_safe_levels(
+            Variable(name, codes * 1.0, (*sites.tolist(),), patients)
+        )
     class_counts = dataset.patient_counts(trained)
     _check_r_squared(source.expected_r2, class_counts)
     listed, apart = list(variables.values()), not (tested & trained).any()
@@ -101,11 +103,9 @@ def participants(
     )
 
 
-def _patients(dataset: Dataset) -> Ints | None:
-    """Each row's patient. Groups that equal the sites are hospitals, not patients."""
-    sites, groups = dataset.sites, dataset.groups
-    are_sites = sites is not None and groups is not None and np.array_equal(sites, groups)
-    return None if are_sites else dataset.samples.groups
+def people(codes: Ints | None, groups: Texts | None, sites: Texts | None) -> Ints | None:
+    """Each row's patient, from its group's code. Groups that equal the sites are hospitals."""
+    return None if sites is not None and np.array_equal(sites, np.asarray(groups)) else codes
 
 
 def _n_parameters(data: Samples, trained: Bools) -> int:
@@ -133,13 +133,13 @@ def _check_r_squared(expected: float | None, counts: Ints) -> None:
 
 def _levels_of(dataset: Dataset, subgroup: Subgroup, patients: Ints | None) -> Variable:
     assert dataset.extra is not None
-    name, values, levels = variable_of(dataset.extra, subgroup.column)
+    name, values, levels, _ = variable_of(dataset.extra, subgroup.column, patients)
     gaps = np.isnan(values)
     if cuts := subgroup.cuts:
         inner = (f"{low:g} to under {high:g}" for low, high in pairwise(cuts))
         levels = (f"under {cuts[0]:g}", *inner, f"{cuts[-1]:g} or over")
         return Variable(
-            name, np.where(gaps, np.nan, np.searchsorted(cuts, values, "right")), levels
+            name, np.where(gaps, np.nan, np.searchsorted(cuts, values, "right")), levels, patients
         )
     if not levels:
         numbers = np.unique(values[~gaps])
@@ -150,7 +150,7 @@ def _levels_of(dataset: Dataset, subgroup: Subgroup, patients: Ints | None) -> V
             )
         levels = tuple(f"{number:g}" for number in numbers)
         values = np.where(gaps, np.nan, np.searchsorted(numbers, values))
-    return with_safe_levels(Variable(name, values, levels), patients)
+    return with_safe_levels(Variable(name, values, levels, patients))
 
 
 def _grouping(variable: Variable, merged: Ints | None) -> Grouping:

@@ -6,12 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
+from medbench.core.privacy import MIN_PATIENTS, common_levels, rounded_outward
 from medbench.core.samples import Samples
 from medbench.core.state import Saved
-from medbench.stats.description import patients_by_level
 
-# A level is listed only if this many patients hold it, and a quantile averages this many values.
-MIN_PATIENTS = 5
 # A number with at most this many values is a code or a grade, and has levels too.
 MAX_VALUES = 10
 
@@ -57,19 +55,20 @@ class TrainingSummary(Saved, tag="training_summary"):
 def summarise(data: Samples, positive: int | None) -> TrainingSummary:
     n_rows, width = data.X.shape
     probabilities = _COARSE if width > _WIDE else _FINE
-    patients = np.arange(n_rows) if data.groups is None else data.groups
-    repeats = int(np.unique(patients, return_counts=True)[1].max())
+    repeats = 1 if data.groups is None else int(np.bincount(data.groups).max())
     quantiles, ends = np.empty((width, len(probabilities))), np.empty((2, width))
     counts, has_levels = np.empty(width, dtype=np.intp), data.columns.categorical
     for block in row_blocks(width, n_rows):
         ordered = np.sort(np.ascontiguousarray(data.X[:, block].T), axis=1)
         counts[block] = np.count_nonzero(~np.isnan(ordered), axis=1)
         quantiles[block] = _smoothed_quantiles(ordered, counts[block], probabilities, repeats)
-        ends[:, block] = _rounded_outward(ordered[:, 0], np.fmax.reduce(ordered, axis=1))
+        ends[:, block] = rounded_outward(ordered[:, 0], np.fmax.reduce(ordered, axis=1))
         if width <= _WIDE:
             n_values = 1 + np.count_nonzero(np.diff(ordered) > 0, axis=1)
             has_levels[block] |= (n_values <= MAX_VALUES) & (counts[block] >= 2 * MAX_VALUES)
     withheld = data.columns.categorical | (counts < MIN_PATIENTS)
+    for column in np.flatnonzero(~withheld & (counts < MIN_PATIENTS * repeats)):
+        withheld[column] = not common_levels(0 * data.X[:, column], 1, data.groups)[0]
     quantiles[withheld] = ends[:, withheld] = np.nan
     return TrainingSummary(
         class_counts=data.class_counts(),
@@ -79,7 +78,9 @@ def summarise(data: Samples, positive: int | None) -> TrainingSummary:
         high=ends[1],
         probabilities=probabilities,
         quantiles=quantiles,
-        levels={int(x): _level_shares(data.X[:, x], patients) for x in np.flatnonzero(has_levels)},
+        levels={
+            int(x): _level_shares(data.X[:, x], data.groups) for x in np.flatnonzero(has_levels)
+        },
     )
 
 
@@ -100,18 +101,8 @@ def _smoothed_quantiles(
     return means
 
 
-def _rounded_outward(least: Floats, greatest: Floats) -> Floats:
-    """To a step of 1, 2 or 5 times a power of ten, about a tenth of the span."""
-    span = np.where(greatest > least, greatest - least, 1.0).clip(min=1e-100)
-    power = 10 ** np.floor(np.log10(span / 10))
-    step = power * np.select([span >= 50 * power, span >= 20 * power], [5, 2], 1)
-    ends = np.array([np.floor(least / step + 1e-9), np.ceil(greatest / step - 1e-9)]) * step
-    ends = np.array([np.minimum(ends[0], least), np.maximum(ends[1], greatest)])
-    return np.where(greatest > least, ends, least)
-
-
-def _level_shares(column: Floats, patients: Ints) -> LevelShares:
+def _level_shares(column: Floats, groups: Ints | None) -> LevelShares:
     known = ~np.isnan(column)
     values, level, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-    common = patients_by_level(level, len(values), patients[known]) >= MIN_PATIENTS
+    common = common_levels(level * 1.0, len(values), None if groups is None else groups[known])
     return LevelShares(values[common], counts[common] / max(int(counts.sum()), 1))

@@ -24,6 +24,7 @@ from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
+from medbench.reducers.rare_values import RareValues
 from medbench.spec.building import build_model, build_reducer
 from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
 from medbench.stats.aggregation import Aggregate, Merge, with_unlabelled
@@ -78,7 +79,10 @@ class Trainer:
         self.patients = patients
         self.numbering = outcome.model_numbering()
         self.outcome = outcome.renumbered(self.numbering)
-        self.data = self.outcome.for_fitting(data)
+        data = self.outcome.for_fitting(data)
+        rare = RareValues(pools=settings.robust).fit_samples(data)
+        self._first = Chain(() if rare.is_idle else (rare,))
+        self.data = self._first.transform_samples(data)
         self.steps, self.settings, self.seed = steps, settings, seed
         self.variants = list(product(*(step.choices(settings.seed) for step in steps)))
         self._reduced: dict[int, Stage] = {}
@@ -113,7 +117,8 @@ class Trainer:
         chosen |= choice | ({} if model.is_constant else model.chosen())
         if (cut := (merge or decision).cut) is not None:
             chosen |= {"threshold": cut[1]}
-        pipeline = Pipeline(reduced.chain, prepared.chain, model, self.numbering, *decision, merge)
+        reducer = Chain((*self._first.steps, *reduced.chain.steps))
+        pipeline = Pipeline(reducer, prepared.chain, model, self.numbering, *decision, merge)
         return Fitted(pipeline, rows, chosen, *seconds)
 
     def _plan(self, entry: ModelEntry, model: Classifier) -> DecisionPlan:

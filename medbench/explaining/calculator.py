@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 from pydantic_core import to_json
 
-from medbench.core.errors import MedbenchError, listing
+from medbench.core.errors import MedbenchError
 from medbench.core.findings import Finding
 from medbench.core.options import Options
+from medbench.core.privacy import MIN_PATIENTS
 from medbench.core.protocols import IsAdditive, IsLinear
-from medbench.data.training_summary import MIN_PATIENTS
 from medbench.explaining.about_model import cut_off, decision_text, origin_text, positive_code
 from medbench.explaining.additive import Additive, Curved, Linear, additive_form
 from medbench.explaining.background import background_text
@@ -33,8 +33,8 @@ class Field:
     high: float | None = None
     values: list[float] = field(default_factory=list)
     had_gaps: bool = True
-    # Named levels that few patients held.
-    rare: list[str] = field(default_factory=list, repr=False)
+    # Its rare levels each have an effect, so that no one choice can stand for them.
+    lacks_rare: bool = False
 
     @property
     def hint(self) -> str:
@@ -49,12 +49,11 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
     findings = [
         Finding(
             "rare_levels",
-            f"The form names levels of '{x.name}' that under {MIN_PATIENTS} training patients"
-            f" held, since each has its own effect: {listing(x.rare)}. Merge them before `fit` if"
-            " they could identify anyone.",
+            f"The form leaves out the levels of '{x.name}' that under {MIN_PATIENTS} training"
+            " patients held. Fit again, without `prepare: plain`, to pool them into one choice.",
         )
         for x in fields
-        if x.rare
+        if x.lacks_rare
     ]
     environment = templates("medbench.explaining")
     environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
@@ -73,7 +72,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
 def _title(additive: Additive) -> str:
     saved = additive.saved
     what = f"'{additive.target_names[0]}'" if len(saved.classes) == 2 else "each class"
-    return f"{saved.study.label or saved.provenance.dataset}: risk of {what}"
+    return f"{saved.development.label or saved.provenance.dataset}: risk of {what}"
 
 
 def _exportable(saved: SavedModel) -> Additive:
@@ -118,12 +117,12 @@ def _field(additive: Additive, source: int) -> Field:
         return Field(name, None, low, high, values if covers else [], had_gaps)
     seen = {code for x in additive.derivations if x.source == source for code in x.seen}
     rare = [code for code in sorted(seen or range(len(levels))) if code not in values]
-    named = sorted(additive.levels_with_effects(source).intersection(rare))
-    choices = {code: levels[code] for code in sorted([*map(int, values), *named])}
-    # The other rare levels all act alike, so one stands for them and none is named.
-    if unnamed := [code for code in rare if code not in named]:
-        choices[unnamed[0]] = _RARE
-    return Field(name, choices, had_gaps=had_gaps, rare=[levels[code] for code in named])
+    choices = {code: levels[code] for code in map(int, values)}
+    with_effects = sorted(additive.levels_with_effects(source).intersection(rare))
+    # The rare levels are pooled, or have no effect. So one stands for all, and none is named.
+    if rare and len(with_effects) < 2:
+        choices[(with_effects or rare)[0]] = _RARE
+    return Field(name, choices, had_gaps=had_gaps, lacks_rare=len(with_effects) > 1)
 
 
 def _payload(additive: Additive, fields: list[Field]) -> Options:

@@ -104,7 +104,7 @@ def _levels(
 ) -> tuple[list[Term], Floats]:
     """A category's terms against a reference level, and that level's share of the intercept."""
     first, columns = linear.derivations[coded[0]], linear.saved.columns
-    feature, names = str(columns.names[first.source]), columns.levels[first.source]
+    feature, names = str(columns.names[first.source]), linear.saved.level_names(first.source)
     effects = values[np.ix_(first.seen, coded)].round(12) @ linear.coefficients[:, coded].T
     # A level that the fit left at 0 keeps a sparse model sparse.
     shift = effects[effects.any(axis=1).argmin()]

@@ -47,7 +47,7 @@ class Chain(Saved, tag="chain"):
 def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list[Reducer]:
     """The steps that bring these columns to the form that a method needs.
 
-    `robust` adds indicators for gaps, and keeps wild values from setting a column's scale.
+    `robust` adds indicators for gaps, keeps wild values from setting a scale, and rounds ranges.
     """
     coded = bool(columns.levels) and not needs.categories
     steps: list[Reducer] = []
@@ -57,7 +57,8 @@ def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list
         steps.append(OneHot(reference=needs.reference))
     if needs.scale != "none":
         wild: Literal["ignore", "clip"] = "ignore" if needs.extremes else "clip"
-        steps.append(Scale(to=needs.scale, wild=wild if robust else "use"))
+        rounded = robust and not needs.exact_range
+        steps.append(Scale(to=needs.scale, wild=wild if robust else "use", rounded=rounded))
     return steps
 
 

@@ -17,8 +17,9 @@ from medbench.core.state import fitted
 class Log2(Reducer, tag="log2"):
     """Log transform: replaces each number x by log₂ max(x, floor).
 
-    With `floor: auto`, a column's floor is half its smallest positive training value. It is 1 for
-    intensities less a background: a column with negative values and a mean over 10.
+    With `floor: auto`, a column's floor is half its smallest positive training value, rounded down
+    to a power of 2. It is 1 for intensities less a background: a column with negative values and
+    a mean over 10.
     """
 
     needs = Needs(missing=True, categories=True, unlabelled=True)
@@ -39,7 +40,9 @@ class Log2(Reducer, tag="log2"):
         if self.floor == "auto":
             smallest = X.min(axis=0, where=X > 0, initial=np.inf)
             intensities = (X < 0).any(axis=0) & (np.nansum(X, axis=0) > 10 * len(X))
-            self.floors_ = np.where(intensities | np.isinf(smallest), 1, smallest / 2)
+            # Rounded, so that no patient's value can be read from a saved model.
+            floors = 2 ** np.floor(np.log2(smallest / 2))
+            self.floors_ = np.where(intensities | np.isinf(smallest), 1, floors)
         return replace(data.columns, image_shape=None)
 
     def _transform(self, X: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints, extremes, row_blocks
 from medbench.core.method import Needs, Scaling
+from medbench.core.privacy import rounded_outward
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
@@ -25,6 +26,8 @@ class Scale(Reducer, tag="scale"):
     to: Scaling = "standard"
     # Wild values set the scale like any other, are left out of setting it, or are clipped too.
     wild: Literal["use", "ignore", "clip"] = "use"
+    # A range is rounded outward, so that its ends are no patient's values.
+    rounded: bool = False
 
     origin_: Annotated[Floats, "features"] = fitted()
     factor_: Annotated[Floats, "features"] = fitted()
@@ -56,6 +59,8 @@ class Scale(Reducer, tag="scale"):
         if self.to == "standard":
             return mean_and_deviation(X)
         low, high = np.nan_to_num(extremes(X))
+        if self.rounded:
+            low, high = rounded_outward(low, high)
         if self.to == "decimal":
             largest = np.maximum(high, -low)
             return np.zeros(len(low)), 10 ** np.ceil(np.log10(np.where(largest > 0, largest, 1)))

@@ -15,10 +15,11 @@ from medbench.reducers.impute import Impute
 from medbench.reducers.log2 import Log2
 from medbench.reducers.one_hot import OneHot
 from medbench.reducers.rank import Rank
+from medbench.reducers.rare_values import RareValues
 from medbench.reducers.scale import Scale
 
 # Each column that these give depends on one column that they take.
-_COLUMNWISE = (Selector, Impute, OneHot, Scale, Log2)
+_COLUMNWISE = (Selector, RareValues, Impute, OneHot, Scale, Log2)
 # Each column stands for one that they take, but depends on the whole row.
 _WHOLE_ROW = (Rank, CPM)
 
@@ -101,7 +102,7 @@ def derivations(steps: Sequence[Reducer], width: int) -> list[Derivation]:
                 if not columns[index].seen:
                     levels, fill = tuple(map(int, seen)), int(step.fill_[index])
                     columns[index] = replace(columns[index], seen=levels, fill=fill)
-        elif not isinstance(step, Selector):
+        elif not isinstance(step, Selector | RareValues):
             for index in np.flatnonzero(~step.columns_.categorical).tolist():
                 operations = (*columns[index].operations, *_operations(step, index))
                 columns[index] = replace(columns[index], operations=operations)

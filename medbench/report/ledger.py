@@ -8,6 +8,8 @@ from typing import Protocol
 from medbench.core.errors import MedbenchError, RunError, listing
 from medbench.core.files import PARTIAL_SUFFIX, write_atomically
 
+_ABOUT = "about:"
+
 
 class Ledger(Protocol):
     """Remembers the name and checksum of each file that medbench wrote in `folder`."""
@@ -37,11 +39,27 @@ def check_writable(ledger: Ledger, names: Iterable[str]) -> None:
         )
 
 
-def export(ledger: Ledger, files: Mapping[str, bytes], *, prune: bool = True) -> None:
-    """Writes the files. `prune` removes earlier exports that no longer apply, unless edited."""
+def _claimed(ledger: Ledger, name: str, subjects: Iterable[str]) -> set[tuple[str, str]]:
+    """The entries that say what a file is about. Refuses one that is about something else."""
+    marks = {(name, _ABOUT + checksum(subject.encode())) for subject in subjects}
+    others = {x for x in ledger.exports() - marks if x[1].startswith(_ABOUT)}
+    if others and (ledger.folder / name).exists():
+        raise MedbenchError(
+            f"{ledger.folder / name} is of another model, or of other patients. Move it away, or"
+            " choose another --out."
+        )
+    return marks
+
+
+def export(ledger: Ledger, files: Mapping[str, bytes], *subjects: str, prune: bool = True) -> None:
+    """Writes the files, which are about the `subjects`: a model, and any rows.
+
+    `prune` removes earlier exports that no longer apply, unless they were edited.
+    """
     check_writable(ledger, files)
     known, folder = ledger.exports(), ledger.folder
     written = {(name, checksum(content)) for name, content in files.items()}
+    written |= _claimed(ledger, next(iter(files), ""), subjects)
     # Both versions count as ours until the last file is in place, in case of a crash.
     ledger.set_exports(known | written)
     others = {(name, digest) for name, digest in known if name not in files}
@@ -78,11 +96,14 @@ class _LedgerBeside:
         write_atomically(self._path, "".join(f"{x}\n" for _, x in sorted(exports)).encode())
 
 
-def write_own_file(path: Path, content: bytes) -> None:
+def write_own_file(path: Path, content: bytes, *subjects: str) -> None:
     path = path.resolve()
     if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
     ledger = _LedgerBeside(path)
     check_writable(ledger, [path.name])
+    entries = {(path.name, checksum(content)), *_claimed(ledger, path.name, subjects)}
+    # Both versions count as ours until the file is in place, in case of a crash.
+    ledger.set_exports(ledger.exports() | entries)
     write_atomically(path, content)
-    ledger.set_exports([(path.name, checksum(content))])
+    ledger.set_exports(entries)

@@ -62,7 +62,8 @@ def _figures(variable: Description, group: int) -> SheetRows:
     if not variable.levels:
         return counts | {"level": ""} | dict(zip(MOMENTS, figures, strict=True))
     shares = figures / n if n else np.nan
-    return counts | {"level": variable.levels, "count": figures.astype(int), "share": shares}
+    held = np.nan if np.isnan(figures[0]) else figures.astype(int)
+    return counts | {"level": variable.levels, "count": held, "share": shares}
 
 
 def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[SheetRows]:

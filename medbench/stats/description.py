@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
+from medbench.core.privacy import RARE, common_levels, patient_counts, withheld_groups
 from medbench.core.state import Saved
 
-# A level of fewer patients, or a group of fewer rows, could point to a person.
-MIN_ROWS = 5
 MOMENTS = ("mean", "sd", "median", "q1", "q3")
-RARE = "(rarer levels)"
 _MAX_LEVELS = 30
 
 
@@ -20,6 +18,8 @@ class Variable(NamedTuple):
     # Numbers or, with `levels`, positions among them. NaN is a gap.
     values: Floats
     levels: tuple[str, ...] = ()
+    # Each row's patient, where one may have several.
+    patients: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +30,7 @@ class Description(Saved, tag="description"):
     levels: tuple[str, ...]
     n_observed: Ints
     n_missing: Ints
-    # For each level, a count. Without levels, the `MOMENTS`.
+    # For each level, a count. Without levels, the `MOMENTS`. NaN where patients are too few.
     figures: Floats
 
     def difference(self, group: int, other: "Description", other_group: int) -> float:
@@ -39,7 +39,7 @@ class Description(Saved, tag="description"):
         if not self.levels:
             spread = np.sqrt((a[1] ** 2 + b[1] ** 2) / 2)
             return float((b[0] - a[0]) / spread) if spread > 0 else np.nan
-        if self.levels != other.levels or not (a.sum() and b.sum()):
+        if self.levels != other.levels or not (a.sum() > 0 and b.sum() > 0):
             return np.nan
         a, b = (x[1:] / x.sum() for x in (a, b))
         covariance = (np.diag(a + b) - np.outer(a, a) - np.outer(b, b)) / 2
@@ -59,17 +59,9 @@ class Description(Saved, tag="description"):
         return self.n_observed + self.n_missing
 
 
-def patients_by_level(codes: Ints, n_levels: int, patients: Ints) -> Ints:
-    """The number of different patients who hold each level."""
-    # Sorting is several times faster here than the hashing in `np.unique`.
-    pairs = np.sort(patients.astype(np.int64) * n_levels + codes)
-    pairs = pairs[np.diff(pairs, prepend=pairs[:1] - 1) > 0]
-    return np.bincount(pairs % max(n_levels, 1), minlength=n_levels)
-
-
-def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variable:
+def with_safe_levels(variable: Variable) -> Variable:
     """Pools rare levels under one name, and turns a column of two numbers into two levels."""
-    name, values, levels = variable
+    name, values, levels, patients = variable
     observed = values[~np.isnan(values)]
     if not levels:
         ends = (observed.min(), observed.max()) if len(observed) else (0, 0)
@@ -79,18 +71,14 @@ def with_safe_levels(variable: Variable, patients: Ints | None = None) -> Variab
         values = np.where(np.isnan(values), np.nan, values == ends[1])
         observed = (observed == ends[1]).astype(float)
     counts = np.bincount(observed.astype(int), minlength=len(levels))
-    holders: Ints = counts
-    if patients is not None:
-        holders = patients_by_level(observed.astype(int), len(levels), patients[~np.isnan(values)])
     commonest = np.argsort(-counts, kind="stable")[:_MAX_LEVELS]
-    # Two levels say no more than "this or not", so they name nobody.
-    kept = np.sort(commonest[holders[commonest] >= (MIN_ROWS if len(levels) > 2 else 0)])
+    kept = np.sort(commonest[common_levels(values, len(levels), patients)[commonest]])
     codes = np.full(len(levels) + 1, float(len(kept)))
     codes[kept], codes[-1] = np.arange(len(kept)), np.nan
     names = [levels[code] for code in kept]
     if counts[kept].sum() < counts.sum():
         names.append(RARE)
-    return Variable(name, codes[np.nan_to_num(values, nan=-1).astype(int)], tuple(names))
+    return Variable(name, codes[np.nan_to_num(values, nan=-1).astype(int)], tuple(names), patients)
 
 
 def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
@@ -101,17 +89,28 @@ def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
     def figures(values: Floats) -> Floats:
         if variable.levels:
             return np.bincount(values.astype(int), minlength=len(variable.levels)).astype(float)
-        if len(values) < MIN_ROWS:
+        if len(values) < 2:
             return np.full(len(MOMENTS), np.nan)
         return np.array(
             [values.mean(), values.std(ddof=1), *np.quantile(values, (0.5, 0.25, 0.75))]
         )
 
     n_observed = np.array([len(values) for values in observed])
+    hidden = withheld_groups(_n_patients(variable, y, n_classes))
+    # Levels that nobody holds have counts of 0, which hide nothing.
+    hidden &= n_observed > 0
     return Description(
         name=variable.name,
         levels=variable.levels,
         n_observed=n_observed,
         n_missing=np.array([len(values) for values in groups]) - n_observed,
-        figures=np.array([figures(values) for values in observed]),
+        figures=np.where(hidden[:, None], np.nan, [figures(values) for values in observed]),
     )
+
+
+def _n_patients(variable: Variable, y: Ints, n_classes: int) -> Ints:
+    """The number of patients with a value: in all, and in each class."""
+    rows = (y >= 0) & ~np.isnan(variable.values)
+    patients = None if variable.patients is None else variable.patients[rows]
+    in_all = patient_counts(np.zeros_like(y[rows]), 1, patients)
+    return np.append(in_all, patient_counts(y[rows], n_classes, patients))

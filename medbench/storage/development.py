@@ -19,6 +19,8 @@ class Development(Saved, tag="development"):
     site: str | None = None
     # Each column, with where its bands start.
     subgroups: list[dict[str, tuple[float, ...]]] = field(default_factory=list)
+    # The columns that `exclude` named. Its values may name patients, and are not kept.
+    excluded_by: Names = ()
     # What the spec itself set, as text.
     params: str = ""
     metric: str = "auc"

@@ -9,6 +9,7 @@ from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
 from medbench.core.options import Options
+from medbench.core.privacy import RARE, numbered_level
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
 from medbench.data.checksums import Checksums
@@ -16,7 +17,8 @@ from medbench.data.schema import FileLayout
 from medbench.data.training_summary import TrainingSummary
 from medbench.engine.pipeline import Pipeline
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.records.run import Environment
+from medbench.records.run import Environment, cell_name
+from medbench.reducers.rare_values import RareValues
 from medbench.spec.experiment import ModelEntry, ReducerEntry
 from medbench.stats.aggregation import Aggregate
 from medbench.storage.codec import FormatError, build, encode, unpack
@@ -48,13 +50,31 @@ class SavedModel(Saved, tag="saved_model"):
     layout: FileLayout
     provenance: Provenance
     training: TrainingSummary
-    study: Development
+    development: Development
     rules: BoxRules | None = None
     # The training cohort, and any on which it was recalibrated.
     fitted_to: tuple[Checksums, ...] = ()
     recalibrated_on: str | None = None
     # What each command that uses the model must say of it.
     caveats: tuple[Finding, ...] = ()
+
+    @property
+    def title(self) -> str:
+        """What it is, in words that stay the same when it is fitted again."""
+        about = self.provenance
+        updated = f", and recalibrated on {self.recalibrated_on}" if self.recalibrated_on else ""
+        return f"{cell_name(about.reducer, about.model)}, trained on {about.dataset}{updated}"
+
+    def level_names(self, column: int) -> tuple[str, ...]:
+        """A category's levels as a page may show them: the rare ones without their names."""
+        names, common = self.columns.levels[column], self.training.levels.get(column)
+        if common is None:
+            return names
+        pooled = any(isinstance(x, RareValues) and x.pools for x in self.pipeline.steps)
+        return tuple(
+            name if code in common.values else RARE if pooled else numbered_level(code)
+            for code, name in enumerate(names)
+        )
 
     @property
     def aggregate(self) -> Aggregate | None:

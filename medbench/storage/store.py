@@ -50,9 +50,12 @@ class Store:
             self._sql.execute("DELETE FROM run")
 
     def add(self, results: Mapping[str, TaskResult]) -> None:
-        rows = [(key, not isinstance(x, Failure), encode(x)) for key, x in results.items()]
         with self._sql:
-            self._sql.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", rows)
+            self._insert(results)
+
+    def _insert(self, results: Mapping[str, TaskResult]) -> None:
+        rows = [(key, not isinstance(x, Failure), encode(x)) for key, x in results.items()]
+        self._sql.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", rows)
 
     def preview(self, keys: list[str]) -> list[TaskResult]:
         """Reads results, and keeps them decoded for the next `results` call with these keys."""
@@ -68,8 +71,10 @@ class Store:
             raise FormatError("a fit is missing")
         return [cast(TaskResult, decode(blob, Saved)) for (blob,) in rows]
 
-    def save_run(self, run: Run) -> None:
+    def save_run(self, run: Run, results: Mapping[str, TaskResult] | None = None) -> None:
+        """Saves the record and any of its results together, or neither."""
         with self._sql:
+            self._insert(results or {})
             self._sql.execute("INSERT OR REPLACE INTO run VALUES (0, ?)", (encode(run),))
 
     def run(self) -> Run:
@@ -78,6 +83,13 @@ class Store:
                 f"The last run in {self.folder} has not finished. Run its spec again."
             )
         return decode(row[0] or b"", Run)
+
+    def last_run(self) -> Run | None:
+        """The record of the last run, unless that is unfinished or damaged."""
+        try:
+            return self.run()
+        except (MedbenchError, FormatError):
+            return None
 
     def exports(self) -> set[tuple[str, str]]:
         """The name and checksum of each file that medbench may have left in the folder."""

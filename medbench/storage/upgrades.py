@@ -14,6 +14,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.findings import Finding
+from medbench.core.privacy import numbered_level
 from medbench.core.protocols import Explains
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
@@ -33,13 +34,15 @@ from medbench.storage.development import Development
 Tree = dict[str, Any]
 
 # For each tag, the fields that have been renamed since format 1, as old name → new name.
-RENAMED: dict[str, dict[str, str]] = {"saved_model": {"development": "study"}}
+RENAMED: dict[str, dict[str, str]] = {}
 # For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
 _GAINED: dict[str, Tree] = {
+    "development": {"excluded_by": ()},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
     "pipeline": {"merge": None},
     "saved_model": {"caveats": ()},
+    "scale": {"rounded": False},
 }
 _NO_SUMMARY = (
     "This model predates the summary of training that models now hold, so its training file cannot"
@@ -218,7 +221,7 @@ def _merge(rule: Aggregate, positive: int | None, n_classes: int, of_rows: Decis
 
 
 def _with_merge(model: Tree) -> Tree:
-    if (rule := model["study"].fields.pop("aggregate", None)) is not None:
+    if (rule := model["development"].fields.pop("aggregate", None)) is not None:
         pipeline, positive = (
             build(model["pipeline"], Pipeline),
             model["training"].fields["positive"],
@@ -228,6 +231,35 @@ def _with_merge(model: Tree) -> Tree:
         merge = _merge(rule, positive, len(model["classes"]), pipeline.decision)
         model["pipeline"].fields["merge"] = unpack(encode(merge))
     return model
+
+
+def _without_rare_names(model: Tree) -> Tree:
+    """Hides the rare levels' names wherever a page would find them. No prediction changes."""
+    columns, training = build(model["columns"], Columns), build(model["training"], TrainingSummary)
+    hidden = {
+        (str(columns.names[column]), level): numbered_level(code)
+        for column in columns.levels.keys() & training.levels.keys()
+        for code, level in enumerate(columns.levels[column])
+        if code not in training.levels[column].values
+    }
+    coded = {f"{name}={level}": f"{name}={shown}" for (name, level), shown in hidden.items()}
+
+    def renamed(node: Any) -> Any:
+        if not isinstance(node, Tagged):
+            return _within(node, renamed)
+        new = renamed(node.fields)
+        if node.tag == "description":
+            new["levels"] = tuple(hidden.get((new["name"], x), x) for x in new["levels"])
+        if node.tag == "columns":
+            for column, levels in new["levels"].items():
+                new["levels"][column] = tuple(
+                    hidden.get((new["names"][column], x), x) for x in levels
+                )
+        if node.tag in ("columns", "box_rules"):
+            new["names"] = np.array([coded.get(x, x) for x in new["names"].tolist()], dtype=np.str_)
+        return Tagged(node.tag, new)
+
+    return model | {x: renamed(model[x]) for x in ("pipeline", "rules", "development") if hidden}
 
 
 def _with_training(model: Tree) -> Tree:
@@ -250,7 +282,7 @@ def _with_training(model: Tree) -> Tree:
             quantiles=unknown[:, None],
             levels={},
         ),
-        "study": Development(),
+        "development": Development(),
         "rules": _rules_from_corners(pipeline, columns),
         # Nothing matches these, so only a later recalibration's cohort is known.
         "fitted_to": (Checksums(tables=(), rows="", columns=()), *model.get("fitted_to", ())),
@@ -289,7 +321,7 @@ def _rules_from_corners(pipeline: Pipeline, columns: Columns) -> BoxRules | None
 _CHANGES: dict[str, Callable[[Tree], Tree]] = {
     "rows": _with_outcome,
     "pipeline": _with_numbering,
-    "saved_model": lambda model: _with_merge(_with_training(model)),
+    "saved_model": lambda model: _without_rare_names(_with_merge(_with_training(model))),
 }
 
 

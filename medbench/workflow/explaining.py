@@ -23,7 +23,7 @@ from medbench.report.ledger import export
 from medbench.report.renderers.html import render_html
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
-from medbench.workflow.new_rows import model_input, open_new
+from medbench.workflow.new_rows import model_input, name_of, open_new
 from medbench.workflow.outputs import Tables
 
 PAGE = "explanation.html"
@@ -70,10 +70,10 @@ def explain(
             page.keys, findings = rows.keys | {"warning": rows.warnings}, rows.findings
         document.add(page.blocks())
         sheets = page.sheets()
-    files = {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}
-    files[PAGE] = render_html(document.blocks, model_name(saved)).encode()
+    files = {PAGE: render_html(document.blocks, model_name(saved)).encode()}
+    files |= {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}
     files |= page.texts() | document.files
-    export(_Ledger(folder), files)
+    export(_Ledger(folder), files, saved.title, *(() if data is None else (name_of(data),)))
     return Explained(folder, list(files), sheets, document.blocks, findings)
 
 

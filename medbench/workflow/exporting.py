@@ -15,6 +15,6 @@ def export(file: str | os.PathLike[str], out: str | os.PathLike[str]) -> list[Fi
     path = Path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise MedbenchError(f"A browser opens a calculator by its ending. Try {path.stem}.html.")
-    page, findings = calculator(load_model(Path(file)))
-    write_own_file(path, page.encode())
+    page, findings = calculator(saved := load_model(Path(file)))
+    write_own_file(path, page.encode(), saved.title)
     return findings

@@ -16,6 +16,7 @@ from medbench.data.checksums import Checksums, source_checksum
 from medbench.data.dataset import Dataset
 from medbench.data.loading import build_dataset, open_source
 from medbench.data.participants import participants
+from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.schema import FileLayout
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
@@ -38,9 +39,9 @@ from medbench.storage.development import Development
 from medbench.storage.saved_model import (
     Provenance,
     SavedModel,
-    is_saved_model,
     save_model,
 )
+from medbench.workflow.replacing import earlier_model, set_aside
 
 T = TypeVar("T")
 
@@ -64,8 +65,7 @@ def fit(
             f"{plugins[0]} cannot be saved safely: its fitted state would need pickle, which runs"
             " code when it is opened. It works in `run`; to save a model, choose a built-in one."
         )
-    if path.exists() and not (path.is_file() and is_saved_model(path)):
-        raise MedbenchError(f"{path} exists and is not a saved model. Choose another --out.")
+    earlier = earlier_model(path, entry.title)
     loaded, tables = _load(entry, experiment.seed)
     check_entries(entry, loaded)
     trained = loaded.take(training_pool(loaded, CV()).nonzero()[0])
@@ -104,11 +104,12 @@ def fit(
         ),
         training=summarise(data, loaded.positive),
         rules=_box_rules(fitted),
-        study=_development(experiment, entry.source, replace(trained, samples=read), params),
+        development=_development(experiment, entry.source, replace(trained, samples=read), params),
         fitted_to=(Checksums.of(read, *tables),),
     )
+    findings = [*saved.provenance.findings, *set_aside(path, earlier, saved)]
     save_model(saved, path)
-    return saved
+    return replace(saved, provenance=replace(saved.provenance, findings=findings))
 
 
 def _model_to_save(entry: DatasetEntry, wanted: str | None) -> ModelEntry:
@@ -126,6 +127,8 @@ def _development(
     experiment: Experiment, source: Source, trained: Dataset, params: str
 ) -> Development:
     rows = np.ones(len(trained.samples), dtype=bool)
+    # Another cohort has other patients, and a label that is no class is refused anyway.
+    roles = [x for x in (source.id, source.group_column, source.label, SAMPLE_COLUMN) if x]
     return Development(
         label=source.label,
         merged_classes=source.classes,
@@ -135,6 +138,9 @@ def _development(
         site=source.site,
         subgroups=[{column: cuts} for column, cuts in source.subgroups],
         params=params,
+        excluded_by=tuple(
+            x for x in source.exclude or () if x.casefold() not in map(str.casefold, roles)
+        ),
         metric=experiment.metric,
         seed=experiment.seed,
         variables=participants(replace(trained, sites=None), source, rows, rows).variables,

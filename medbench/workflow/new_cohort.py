@@ -1,7 +1,6 @@
 """A labelled file as a dataset for a saved model, read as its training file was."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from medbench.core.options import Options
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.data.aggregate import by_patient
-from medbench.data.cells.text_values import MISSING
+from medbench.data.cells.text_values import MISSING, as_text
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
 from medbench.data.checks.related_rows import likeness_links, record_links, with_related_rows
@@ -30,9 +29,14 @@ from medbench.data.remedies import as_options
 from medbench.data.source import NO_GROUP, Codes, Names, Source, Subgroup, all_codes
 from medbench.data.table import Table
 from medbench.engine.needed_columns import narrowed
-from medbench.spec.sources import stem_of
 from medbench.storage.saved_model import SavedModel
-from medbench.workflow.new_rows import model_input, open_new, patients_of, stop_unless_forced
+from medbench.workflow.new_rows import (
+    model_input,
+    name_of,
+    open_new,
+    patients_of,
+    stop_unless_forced,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +59,12 @@ class NewCohort(NamedTuple):
     dataset: Dataset
     X: Floats
     source: Source
+    # Stops that come after any for being the training rows.
+    doubts: list[Finding]
 
 
 def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
-    study = saved.study
+    study = saved.development
     label, site = keys.label or study.label, keys.site or study.site
     subgroups = [Subgroup(*pair) for x in study.subgroups for pair in x.items()]
     verbatim = [label, keys.group, site, *(x.column for x in subgroups if not x.cuts)]
@@ -112,9 +118,9 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
             samples = replace(samples, groups=joined(None, same_id, len(ids)))
     # Even a few codes such as −999 would spoil the figures, which have no `warning` column.
     stops = feature_codes(profile := make_profile(source, table, roles, samples, new.absent))
-    findings += stop_unless_forced(table, [as_options(x) for x in stops], force=keys.force)
+    findings += stop_unless_forced(table.origin, [as_options(x) for x in stops], force=keys.force)
     dataset = Dataset(
-        name="cohort" if hasattr(data, "iloc") else stem_of(Path(data)),
+        name=name_of(data),
         samples=samples,
         outcome=outcome,
         rows=new.rows,
@@ -134,7 +140,20 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     if not independent and samples.groups is None:
         links = np.hstack([links, likeness_links(samples, links, profile)])
     dataset = with_related_rows(dataset, links, independent=independent)
-    return NewCohort(by_patient(dataset, saved.aggregate), rows.X, source)
+    doubts = _unsaid_exclusions(table, study.excluded_by, keys.exclude)
+    return NewCohort(by_patient(dataset, saved.aggregate), rows.X, source, doubts)
+
+
+def _unsaid_exclusions(table: Table, names: Names, exclude: dict[str, Names]) -> list[Finding]:
+    """Stops at each column by which training left rows out, if it varies here and none are."""
+    said = {table.index(name) for name in exclude} | {None}
+    return [
+        Finding(
+            "exclude", f"Training left out some rows by '{name}', and this leaves out none.", "stop"
+        )
+        for name in names
+        if table.index(name) not in said and len(set(as_text(table[name]))) > 1
+    ]
 
 
 def _label_column(saved: SavedModel, table: Table, name: str | None, *, stated: bool) -> str:

@@ -22,8 +22,10 @@ from medbench.data.source import Codes, Matrix, Names, all_codes
 from medbench.data.table import Table
 from medbench.engine.needed_columns import needed_by, takes_any_scale
 from medbench.report.sheet import SheetRows
+from medbench.spec.sources import stem_of
 from medbench.storage.saved_model import SavedModel
 
+_CORRECT_IT = "Correct the file, give a code to --missing or, if its values are right, add --force."
 _REMEMBERED = ("id", "transpose", "duplicates", "comment", "header")
 
 
@@ -34,6 +36,10 @@ class ModelInput(NamedTuple):
     keys: SheetRows
     findings: list[Finding]
     warnings: list[str]
+
+
+def name_of(data: Any) -> str:
+    return "cohort" if hasattr(data, "iloc") else stem_of(Path(data))
 
 
 def open_new(
@@ -47,7 +53,7 @@ def open_new(
 ) -> NewRows:
     """Opens a file or a DataFrame by the model's schema."""
     file, columns = _file(saved, data, file_keys), needed_by(saved.pipeline, saved.columns)[1]
-    new = Schema(saved.layout, columns, saved.classes, saved.study.label).read(
+    new = Schema(saved.layout, columns, saved.classes, saved.development.label).read(
         file, missing=missing, exclude=exclude, verbatim=[file.id, saved.layout.group, *verbatim]
     )
     # These only refuse a name that the table lacks.
@@ -83,7 +89,7 @@ def model_input(saved: SavedModel, new: NewRows, *, force: bool) -> ModelInput:
         checked = mismatch(features, Expected.of(saved.training, needed, any_scale=any_scale))
     findings = [*table.findings, *features.findings, *checked.notes]
     stops = [Finding("mismatch", f"'{name}' {x}.", "stop") for name, x in checked.causes.items()]
-    findings += stop_unless_forced(table, stops, force=force)[:6]
+    findings += stop_unless_forced(table.origin, stops, force=force)[:6]
     if len(warned := np.flatnonzero([bool(x) for x in checked.warnings])) and not stops:
         first = checked.warnings[warned[0]]
         note = f"Rows with a warning: {len(warned):,} ({table.where(warned)}), such as '{first}'."
@@ -98,19 +104,18 @@ def model_input(saved: SavedModel, new: NewRows, *, force: bool) -> ModelInput:
     return ModelInput(X, {"row": new.rows, "id": ids}, findings, checked.warnings)
 
 
-def stop_unless_forced(table: Table, stops: list[Finding], *, force: bool) -> list[Finding]:
+def stop_unless_forced(
+    origin: str, stops: list[Finding], *, force: bool, closing: str = _CORRECT_IT
+) -> list[Finding]:
     """Raises the stops or, under `force`, turns each into a caveat."""
     if stops and not force:
-        closing = (
-            "Correct the file, give a code to --missing or, if its values are right, add --force."
-        )
-        raise StopError(table.origin, stops, closing=closing)
+        raise StopError(origin, stops, closing=closing)
     return [Finding(x.code, f"Forced: {x.message}", "caveat") for x in stops]
 
 
 def patients_of(saved: SavedModel, table: Table, group: str | None) -> Texts | None:
     """Each row's patient, by the given column or else as in training."""
-    name, pattern = group or saved.layout.group, saved.study.group_pattern
+    name, pattern = group or saved.layout.group, saved.development.group_pattern
     if name == IMAGE_PATH and table.index(name) is None:
         name = saved.layout.image
     if (name := name or table.roles.get("group")) is None:

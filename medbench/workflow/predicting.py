@@ -13,7 +13,7 @@ from medbench.data.source import Codes
 from medbench.engine.task import one_thread
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
-from medbench.workflow.new_rows import model_input, open_new, patients_of
+from medbench.workflow.new_rows import model_input, name_of, open_new, patients_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 class Applied(NamedTuple):
     table: Sheet
     findings: list[Finding]
+    # The model and the rows, by name.
+    subjects: tuple[str, str]
 
 
 def apply_model(
@@ -61,7 +63,7 @@ def apply_model(
     if not are_risks:
         note = "The scores rank rows; they are not probabilities (see `calibrate`)."
         findings.append(Finding("not_probabilities", note))
-    return Applied(Sheet([keys | columns]), findings)
+    return Applied(Sheet([keys | columns]), findings, (saved.title, name_of(data)))
 
 
 def predict(

@@ -1,26 +1,21 @@
 """A saved model's risks and cut-off, updated on a later cohort. The model itself is untouched."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.core.errors import DataError, MedbenchError
+from medbench.core.errors import DataError
 from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
 from medbench.engine.decisions import DecisionPlan, HeldOut
-from medbench.storage.saved_model import SavedModel, is_saved_model, load_model
+from medbench.storage.saved_model import SavedModel
 
 _MIN_PATIENTS_OF_A_CLASS = 10
 
 
-def check_destination(path: Path, model: Path) -> None:
-    if not path.exists():
-        return
-    is_earlier_copy = path.is_file() and is_saved_model(path) and load_model(path).recalibrated_on
-    if path.samefile(model) or not is_earlier_copy:
-        raise MedbenchError(f"--recalibrate would overwrite {path}. Name a new file.")
+def cohort_title(dataset: Dataset) -> str:
+    return f"{dataset.name} ({np.count_nonzero(dataset.outcome.known):,} rows)"
 
 
 def recalibrated(
@@ -39,7 +34,7 @@ def recalibrated(
         outcome.truth(np.flatnonzero(outcome.known)),
         replace(about.model, calibrate=True),
     )
-    plan = DecisionPlan(entry, pipeline.model, saved.study.metric, truth)
+    plan = DecisionPlan(entry, pipeline.model, saved.development.metric, truth)
     rows = HeldOut(truth, outcome.known, pipeline.merge, dataset.merged_patients)
     decision, merge = rows.decisions(plan, pipeline.model.outputs(prepared))
     cut = (merge or decision).cut
@@ -49,5 +44,5 @@ def recalibrated(
         pipeline=replace(pipeline, **decision._asdict(), merge=merge),
         provenance=replace(about, chosen=chosen),
         fitted_to=(*saved.fitted_to, checksums),
-        recalibrated_on=f"{dataset.name} ({len(truth):,} rows)",
+        recalibrated_on=cohort_title(dataset),
     )

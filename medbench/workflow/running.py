@@ -16,6 +16,7 @@ from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Computer, Progress
 from medbench.workflow.outputs import Tables
+from medbench.workflow.replacing import check_holds_no_other_run
 
 _TABLES = ("summary", "folds", "predictions", "per_class", "features", "comparisons")
 _ALWAYS_WRITTEN = (*(f"{name}.csv" for name in _TABLES), "summary.md", "summary.tex", "run.json")
@@ -53,6 +54,7 @@ def run(
     planned(plan)
     folder = Path("results", experiment.name) if out is None else Path(out)
     with open_store(folder, create=True) as store:
+        check_holds_no_other_run(store, experiment.name, {x.dataset for x in plan.cohorts})
         check_folder(store, report=report)
         computer = Computer(store, jobs, dask, fresh)
         record = computer.compute(experiment, plan, progress)

@@ -12,10 +12,12 @@ from medbench.core.findings import Finding
 from medbench.core.options import options_of
 from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
-from medbench.data.participants import Participants, variable_of
+from medbench.data.overlap import is_nearly_training
+from medbench.data.participants import Participants, people, variable_of
 from medbench.data.side_by_side import side_by_side
 from medbench.data.source import Codes, File, all_codes
 from medbench.engine.cohort_record import describe_cohort
+from medbench.engine.needed_columns import needed_by
 from medbench.engine.schemes import one_test_set
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
@@ -25,12 +27,20 @@ from medbench.spec.experiment import CV
 from medbench.spec.record import entry_record, redacted
 from medbench.stats.aggregation import with_unlabelled
 from medbench.storage.saved_model import SavedModel, load_model, save_model
-from medbench.storage.store import Store, open_store
+from medbench.storage.store import open_store
 from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
-from medbench.workflow.recalibrating import check_destination, recalibrated
+from medbench.workflow.new_rows import stop_unless_forced
+from medbench.workflow.recalibrating import cohort_title, recalibrated
+from medbench.workflow.replacing import check_holds_no_other_copy, check_holds_no_other_validation
 from medbench.workflow.running import Results, analyse, check_folder, publish
 
 PathLike = str | os.PathLike[str]
+
+_NEARLY = (
+    "These rows are more like the training rows than a new sample would be, so most are the same"
+    " patients."
+)
+_WHICH_ROWS = "Leave rows out, as with `--exclude COLUMN=VALUE`. If they all belong, add --force."
 
 
 def validate(
@@ -58,8 +68,6 @@ def validate(
     """
     path = Path(model)
     saved = load_model(path)
-    if recalibrate is not None:
-        check_destination(Path(recalibrate), path)
     keys = CohortKeys(
         label=label,
         positive=None if positive is None else str(positive),
@@ -73,8 +81,16 @@ def validate(
     )
     new = read_cohort(saved, data, keys)
     dataset = new.dataset
+    if recalibrate is not None:
+        check_holds_no_other_copy(
+            Path(recalibrate), replace(saved, recalibrated_on=cohort_title(dataset))
+        )
     checksums = Checksums.of(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
+    needed, doubts = needed_by(saved.pipeline, saved.columns)[0], list(new.doubts)
+    if is_nearly_training(dataset.samples, saved.development.variables, saved.training, needed):
+        doubts.append(Finding("overlap", _NEARLY, "stop"))
+    findings += stop_unless_forced(dataset.name, doubts, force=force, closing=_WHICH_ROWS)
     tested, patients = one_test_set(dataset).test, dataset.merged_patients
     rows = with_unlabelled(tested, patients, dataset.outcome.known)
     with one_thread():
@@ -95,10 +111,10 @@ def validate(
     cohort = _cohort(saved, new, key)
     cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
     with open_store(Path(out), create=True) as store:
-        _check_holds_no_study(store)
+        check_holds_no_other_validation(store, cohort)
         check_folder(store, report=report)
-        store.add({key: replace(result, chosen=saved.provenance.chosen)})
-        store.save_run(_run(saved, cohort, frozen, keys))
+        fits = {key: replace(result, chosen=saved.provenance.chosen)}
+        store.save_run(_run(saved, cohort, frozen, keys), fits)
         results = publish(analyse(store), store, report=report)
     if updated is not None and recalibrate is not None:
         save_model(updated, Path(recalibrate))
@@ -109,7 +125,7 @@ def _labels_file(saved: SavedModel, labels: PathLike | Mapping[str, Any] | None)
     if labels is None:
         return None
     keys: dict[str, Any] = dict(labels) if isinstance(labels, Mapping) else {"path": labels}
-    keys["id"] = keys.get("id") or saved.study.labels_id
+    keys["id"] = keys.get("id") or saved.development.labels_id
     if (source := keys.pop("path", None)) is None or not set(keys) <= set(options_of(File)):
         raise MedbenchError("`labels` is a path, or a `path` with keys such as `id` and `sheet`.")
     if hasattr(source, "iloc"):
@@ -149,7 +165,7 @@ def _frozen(saved: SavedModel, path: Path) -> FrozenModel:
 
 def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
     about, dataset = saved.provenance, new.dataset
-    params = saved.study.params
+    params = saved.development.params
     cell = Cell(reducer=about.reducer, model=about.model, labelled=1.0, params=params, keys=[key])
     empty = Cohort(
         name=dataset.name,
@@ -163,24 +179,25 @@ def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
     if not saved.training.is_blank:
         split = replace(split, majority=int(saved.training.class_counts.argmax()))
     assert cohort.participants is not None
-    people = _with_training(cohort.participants, saved, dataset)
-    return replace(cohort, splits=[split], participants=people)
+    described = _with_training(cohort.participants, saved, dataset)
+    return replace(cohort, splits=[split], participants=described)
 
 
-def _with_training(people: Participants, saved: SavedModel, dataset: Dataset) -> Participants:
-    data, later, training = dataset.samples, {x.name: x for x in people.variables}, []
-    for before in saved.study.variables:
-        if before.name in people.predictors:
+def _with_training(described: Participants, saved: SavedModel, dataset: Dataset) -> Participants:
+    data, later, training = dataset.samples, {x.name: x for x in described.variables}, []
+    patients = people(data.groups, dataset.groups, dataset.sites)
+    for before in saved.development.variables:
+        if before.name in described.predictors:
             before, later[before.name] = side_by_side(
-                before, variable_of(data, before.name), data.y
+                before, variable_of(data, before.name, patients), data.y
             )
         if before.name in later:
             training.append(before)
-    return replace(people, variables=list(later.values()), training=training or None)
+    return replace(described, variables=list(later.values()), training=training or None)
 
 
 def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKeys) -> Run:
-    about, study = saved.provenance, saved.study
+    about, study = saved.provenance, saved.development
     return Run(
         name=f"{frozen.file} on {cohort.name}",
         metric=study.metric,
@@ -199,14 +216,3 @@ def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKey
         },
         environment=environment(),
     )
-
-
-def _check_holds_no_study(store: Store) -> None:
-    """Refuses the folder of a run, such as the one that chose the model."""
-    if store.finished_keys():
-        try:
-            validations = all(cohort.frozen for cohort in store.run().cohorts)
-        except MedbenchError:
-            validations = False
-        if not validations:
-            raise MedbenchError(f"{store.folder} holds a run's results. Choose another --out.")

@@ -30,7 +30,7 @@ def test_it_is_found_in_any_row_of_a_tall_table_and_in_a_test_file():
 
 def test_a_lesser_one_gets_a_note():
     (note,) = load(with_values([1300])).findings
-    assert note.level == "note" and "x (1300)" in note.message
+    assert note.level == "note" and "x (row 1)" in note.message
 
 
 def test_a_row_that_is_far_in_several_columns_is_not_blanked():

@@ -105,8 +105,6 @@ def test_a_rare_level_is_not_named_and_an_edited_page_is_kept(tmp_path):
     frame.loc[1, "ward"] = "Dr Adler's room"
     path = saved_model(tmp_path, frame, "auto")
     assert medbench.export(path, page) == [] and "Adler" not in page.read_text("utf-8")
-    (note,) = medbench.export(saved_model(tmp_path, frame, "logistic"), page)
-    assert "Adler" in note.message
     page.write_bytes(page.read_bytes().replace(b"Reasons", b"Why"))
     with pytest.raises(medbench.MedbenchError, match="changed"):
         medbench.export(path, page)

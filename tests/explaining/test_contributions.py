@@ -97,8 +97,12 @@ def test_curves_follow_the_truth_and_only_our_own_files_are_replaced(tmp_path):
     age = explained.curves.query("feature == 'age'")
     assert np.corrcoef(age.log_odds, (age.value - 55) ** 2)[0, 1] > 0.8
     assert {"score", "score (feature)"} <= set(explained.contributions)
-    rules = medbench.explain(saved_model(tmp_path, frame, "gfmm"), out=out).rules
+    with pytest.raises(medbench.MedbenchError, match="of another model"):
+        medbench.explain(saved_model(tmp_path, frame, "gfmm"), out=out)
+    (out / "explanation.html").unlink()
+    rules = medbench.explain(path, out=out).rules
     assert rules.train_support.max() > 0 and not (out / "curves.csv").exists()
+    (out / "explanation.html").unlink()
     (out / "tree.txt").write_text("mine")
     with pytest.raises(medbench.MedbenchError, match="will not overwrite"):
         medbench.explain(saved_model(tmp_path, frame, "c45"), out=out)

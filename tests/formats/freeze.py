@@ -79,7 +79,7 @@ def freeze(folder):
         "permutations": 1,
     }
     medbench.run(spec, folder / "results", jobs=1, report=False)
-    medbench.validate(folder / "auto.model", later, folder / "validated", report=False)
+    medbench.validate(folder / "auto.model", later, folder / "validated", force=True, report=False)
 
 
 if __name__ == "__main__":

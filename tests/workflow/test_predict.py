@@ -152,8 +152,10 @@ def test_among_many_genes_one_may_shift_but_not_all(tmp_path):
 
 def test_only_its_own_unedited_predictions_are_replaced(model, cli, tmp_path):
     NEW.to_csv("a.csv", index=False)
-    NEW[:50].to_csv("b.csv", index=False)
-    assert [cli("predict", model, x, "--out", "p.csv")[0] for x in ("a.csv", "b.csv")] == [0, 0]
+    assert cli("predict", model, "a.csv", "--out", "p.csv")[0] == 0
+    NEW[:50].to_csv("a.csv", index=False)
+    NEW[50:].to_csv("b.csv", index=False)
+    assert [cli("predict", model, x, "--out", "p.csv")[0] for x in ("a.csv", "b.csv")] == [0, 2]
     path = tmp_path / "p.csv"
     (tmp_path / "copy.csv").write_bytes(path.read_bytes())
     path.write_text(edited := path.read_text() + "checked by Dr X\n")

@@ -6,11 +6,11 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding, StopError
+from medbench.core.privacy import patient_counts
 from medbench.data.checks.identifiers import names_a_person
 from medbench.data.checks.resemblance import MIN_VALUES
 from medbench.data.columns.roles import Roles
 from medbench.data.dataset import Dataset
-from medbench.stats.description import patients_by_level
 
 SITE_NAME = re.compile(
     r"(?i)((study|trial|recruit\w*|scan|array|seq\w*|processing)[\W_]?)?"
@@ -42,7 +42,7 @@ def check_sites(
     are_hospitals = group == name or (SITE_NAME.fullmatch(group) and not names_a_person(group))
     if dataset.groups is not None and not are_hospitals:
         patients = np.unique(dataset.groups, return_inverse=True)[1]
-        sizes = patients_by_level(sites, len(sizes), patients)
+        sizes = patient_counts(sites, len(sizes), patients)
     if are_patients(name, sizes):
         message = (
             f"The `site` column '{name}' seems to identify patients: it has {len(sizes):,} values"

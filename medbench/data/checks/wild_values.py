@@ -52,8 +52,8 @@ def wild_values(profile: Profile) -> list[Finding]:
         if len(wild):
             stops.append(_stop(profile, index, wild, bulk))
         elif not long_tailed and values.any():
-            lesser.append(f"{names[index]} ({values[distances.argmax()]:.6g})")
-    note = f"Values far beyond the others were read as measured: {listing(lesser, 5)}."
+            lesser.append(f"{names[index]} ({profile.table.where(rows[index])})")
+    note = f"Values far beyond the others were read as measured, in {listing(lesser, 5)}."
     return [*stops, Finding("far_values", note)] if lesser else stops
 
 

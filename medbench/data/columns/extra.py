@@ -1,12 +1,14 @@
 """The columns that subgroups and existing scores are read from, features or not."""
 
 from dataclasses import replace
+from itertools import compress, product
 
 import numpy as np
 
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import Samples
 from medbench.data.cells.numbers import readings
+from medbench.data.cells.text_values import Coded, code_text, recode
 from medbench.data.columns.features import infer_features, match_features
 from medbench.data.columns.roles import Roles
 from medbench.data.source import Source
@@ -34,14 +36,26 @@ def extra_columns(
     banded = [x.column for x in source.subgroups if x.cuts]
     measured = {table.resolve(name, "") for name in (*banded, *source.scores)}
     numeric = {*roles.numeric, *measured}
-    own = infer_features(table, names, missing, roles.categorical - numeric, numeric, roles.keep)
-    for index, levels in own.columns.levels.items():
+    found = infer_features(table, names, missing, roles.categorical - numeric, numeric, roles.keep)
+    for index, levels in found.columns.levels.items():
         if names[index] in measured and not any(map(readings, levels)):
             raise DataError(
                 f"A `score`, or a subgroup in bands, needs numbers, but '{names[index]}' holds"
                 f" text: {listing(levels, 3)}."
             )
-    columns = own.checked(table).columns
+    columns = found.checked(table).columns
+    # No model reads these, so a level that only a test file has can keep its name.
+    for index, test in product(columns.levels, tests):
+        coded = code_text(test[test.resolve(names[index], "subgroups")], missing)
+        is_new = (
+            recode(
+                Coded(np.arange(len(coded.levels)), coded.levels, []),
+                columns.levels[index],
+                unknown=-2,
+            )
+            == -2
+        )
+        columns.levels[index] += tuple(compress(coded.levels, is_new))
     others = [match_features(x, columns, missing, roles.keep).checked(x).X for x in tests]
     named = replace(columns, names=np.array(list(keys), dtype=np.str_))
-    return Samples(np.vstack([own.X, *others]), data.y, data.n_classes, named)
+    return Samples(np.vstack([found.X, *others]), data.y, data.n_classes, named)

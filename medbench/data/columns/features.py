@@ -72,7 +72,10 @@ def infer_features(
         coded = code_text(table[name], missing)
         by_column[index] = np.where(coded.codes < 0, np.nan, coded.codes)
         features.columns.levels[index] = coded.levels
-        features.findings += [same_value(f"'{name}'", ways) for ways in coded.merged[:3]]
+        if coded.merged:
+            # The spellings are not shown, since a level may be one patient's.
+            note = f"In '{name}', spellings that differ only by case or padding are read as one."
+            features.findings.append(Finding("merged_spellings", note))
         verdict = None if declared else "numbers" if name in numeric else diagnose(coded.levels)
         if verdict and name in keep and name not in numeric:
             note = (
@@ -138,11 +141,6 @@ def _read_in_blocks(
             if values is not None:
                 by_column.update(enumerate(values.reshape(len(table), -1).T, block.start))
     return by_column
-
-
-def same_value(column: str, ways: Sequence[str]) -> Finding:
-    spellings = listing([repr(way) for way in ways], 4)
-    return Finding("merged_spellings", f"In {column}, {spellings} are read as one value.")
 
 
 def _finished(

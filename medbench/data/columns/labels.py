@@ -7,7 +7,6 @@ from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import numbers_among
 from medbench.data.cells.text_values import code_text, named_levels
-from medbench.data.columns.features import same_value
 from medbench.data.limits import MAX_CLASSES
 from medbench.data.source import Names
 from medbench.data.table import Table, objects
@@ -23,7 +22,10 @@ def read_labels(
     table: Table, name: str, missing: frozenset[str], merges: dict[str, Names] | None
 ) -> Labels:
     coded = code_text(table[name], missing)
-    notes = [same_value("the label", ways) for ways in coded.merged]
+    spellings = [listing([repr(way) for way in ways], 4) for ways in coded.merged]
+    notes = [
+        Finding("merged_spellings", f"In the label, {x} are read as one value.") for x in spellings
+    ]
     if merges:
         merged = {new: named_levels(coded.levels, olds) for new, olds in merges.items()}
         renamed = {code: new for new, codes in merged.items() for code in codes}

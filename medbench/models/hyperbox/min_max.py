@@ -74,7 +74,12 @@ class MinMaxClassifier(Classifier, ABC):
 
     @property
     def needs(self) -> Needs:
-        return Needs(scale="unit", unlabelled=self.semi_supervised, weights=self.prune == "ga")
+        return Needs(
+            scale="unit",
+            exact_range=True,
+            unlabelled=self.semi_supervised,
+            weights=self.prune == "ga",
+        )
 
     def _grow(self, data: Samples, growth: Growth) -> Network:
         """Grows the boxes in one pass over the rows, in their order."""

@@ -6,6 +6,7 @@ from math import isnan
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.core.privacy import RARE
 from medbench.records.run import Cohort
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.document import section
@@ -101,17 +102,19 @@ def _lines(variable: Description) -> list[tuple[str, int | None]]:
         return [(variable.name, None)]
     shown = np.sort(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS]).tolist()
     if len(shown) == 2:
-        shown = shown[1:]
+        shown = shown[:1] if variable.levels[1] == RARE else shown[1:]
     return [(f"{variable.name}: {variable.levels[x]}", x) for x in shown]
 
 
 def _figure(variable: Description, group: int, level: int | None) -> str:
     figures, n = variable.figures[group], variable.n_observed[group]
+    if not n or isnan(figures[0]):
+        return ABSENT
     if level is not None:
-        return f"{figures[level]:,.0f} ({100 * figures[level] / n:.1f})" if n else ABSENT
+        return f"{figures[level]:,.0f} ({100 * figures[level] / n:.1f})"
     # The whole cohort's SD sets the digits, so that a row has the same number throughout.
     (mean, sd), scale = figures[:2], variable.figures[0, 1]
-    return ABSENT if isnan(mean) else f"{significant(mean, scale)} ({significant(sd, scale)})"
+    return f"{significant(mean, scale)} ({significant(sd, scale)})"
 
 
 def sample_size(cohort: Cohort) -> str:
