@@ -133,7 +133,8 @@ class Experiment:
     ] = None
     threshold: Annotated[Rule, "The `threshold` of every model that states none."] = "auto"
     prepare: Annotated[
-        Literal["robust", "plain"], "`plain` adds no indicator for gaps, and tames no wild value."
+        Literal["robust", "plain"],
+        "`plain` marks no gap, tames no wild value and pools no rare level.",
     ] = "robust"
     permutations: Annotated[
         int, Ge(0), Le(100_000), "Reruns on shuffled labels, for a p-value against chance."

@@ -30,8 +30,10 @@ def earlier_model(path: Path, dataset: str) -> SavedModel | None:
     )
 
 
-def check_holds_no_other_copy(path: Path, copy: SavedModel) -> None:
-    _model_at(path, "--recalibrate", lambda earlier: earlier.title == copy.title)
+def check_holds_no_other_copy(path: Path, copy: SavedModel, original: Path) -> None:
+    _model_at(
+        path, "--recalibrate", lambda x: x.title == copy.title and not path.samefile(original)
+    )
 
 
 def set_aside(path: Path, earlier: SavedModel | None, new: SavedModel) -> list[Finding]:

@@ -82,9 +82,8 @@ def validate(
     new = read_cohort(saved, data, keys)
     dataset = new.dataset
     if recalibrate is not None:
-        check_holds_no_other_copy(
-            Path(recalibrate), replace(saved, recalibrated_on=cohort_title(dataset))
-        )
+        copy = replace(saved, recalibrated_on=cohort_title(dataset))
+        check_holds_no_other_copy(Path(recalibrate), copy, path)
     checksums = Checksums.of(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
     needed, doubts = needed_by(saved.pipeline, saved.columns)[0], list(new.doubts)

@@ -9,27 +9,28 @@ from medbench.stats.description import RARE, Variable, describe, with_safe_level
 from medbench.stats.sample_size import largest_r_squared, minimum_size
 
 
-def test_a_level_needs_five_patients_to_be_named_unless_there_are_only_two():
+def test_a_level_needs_five_patients_to_be_named():
     values = np.r_[np.repeat([0.0, 1, 2], [4, 9, 5]), np.nan]
     found = with_safe_levels(Variable("ward", values, ("a", "b", "c")))
     assert found.levels == ("b", "c", RARE)
     np.testing.assert_array_equal(found.values, np.r_[np.repeat([2, 0, 1], [4, 9, 5]), np.nan])
     patients = np.r_[np.arange(17), 16, 17]
-    assert with_safe_levels(Variable("ward", values, ("a", "b", "c")), patients).levels == (
+    assert with_safe_levels(Variable("ward", values, ("a", "b", "c"), patients)).levels == (
         "b",
         RARE,
     )
-    found = with_safe_levels(Variable("dose", np.array([5, 2.5, 5, np.nan])))
+    found = with_safe_levels(Variable("dose", np.array([5, 2.5, 5, np.nan] * 5)))
     assert found.levels == ("2.5", "5")
-    np.testing.assert_array_equal(found.values, [1, 0, 1, np.nan])
+    np.testing.assert_array_equal(found.values, [1, 0, 1, np.nan] * 5)
+    assert with_safe_levels(Variable("dose", np.r_[2.5, [5] * 9])).levels == ("5", RARE)
 
 
 def test_unlabelled_rows_are_left_out_and_a_class_of_four_shows_no_figures():
-    values, y = np.r_[np.arange(9.0), 1000], np.repeat([0, 1, -1], [5, 4, 1])
-    found = describe(Variable("age", values), y, 2)
-    assert found.n_rows.tolist() == [9, 5, 4]
+    values, y = np.r_[np.arange(13.0), 1000], np.repeat([0, 1, 2, -1], [5, 4, 4, 1])
+    found = describe(Variable("age", values), y, 3)
+    assert found.n_rows.tolist() == [13, 5, 4, 4]
     assert found.figures[1] == pytest.approx([2, np.sqrt(2.5), 2, 1, 3])
-    assert found.figures[0, 0] == 4 and np.isnan(found.figures[2]).all()
+    assert found.figures[0, 0] == 6 and np.isnan(found.figures[2:]).all()
 
 
 def test_a_standardised_difference_is_the_positive_class_less_the_other():

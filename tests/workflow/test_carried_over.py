@@ -129,9 +129,9 @@ def test_each_labelled_row_gets_its_own_prediction_and_its_place_in_the_file(fit
     np.testing.assert_allclose(rows.score_yes, medbench.predict(model, LATER).score_yes[kept])
 
 
-def test_a_folder_that_held_another_validation_shows_the_new_one(fit, validate):
+def test_a_folder_that_held_an_earlier_validation_shows_the_new_one(fit, validate):
     validate(fit(), LATER)
-    model = fit(spec={"model": "naive_bayes"})
+    model = fit(spec={"model": {"name": "logistic", "C": 0.01}})
     for rows in (LATER, LATER.assign(age=LATER.age + 1)):
         expected = medbench.predict(model, rows).score_yes
         np.testing.assert_allclose(validate(model, rows).predictions.score_yes, expected)

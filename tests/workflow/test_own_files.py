@@ -32,10 +32,10 @@ def test_recalibration_replaces_only_an_earlier_copy_and_never_its_own_model(mod
     recalibrate(model, copy := tmp_path / "copy.model")
     for source, target in ((model, notes), (model, other), (copy, copy)):
         before = target.read_bytes()
-        with pytest.raises(MedbenchError, match="would overwrite"):
-            recalibrate(source, target, cohort(60, 2, seed=2))
+        with pytest.raises(MedbenchError, match="another --recalibrate"):
+            recalibrate(source, target, cohort(len(LATER), 2, seed=2))
         assert target.read_bytes() == before
-    recalibrate(model, copy, cohort(60, 2, seed=2))
+    recalibrate(model, copy, cohort(len(LATER), 2, seed=2))
     assert copy.read_bytes() != before
 
 

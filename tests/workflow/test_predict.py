@@ -159,6 +159,7 @@ def test_only_its_own_unedited_predictions_are_replaced(model, cli, tmp_path):
     path = tmp_path / "p.csv"
     (tmp_path / "copy.csv").write_bytes(path.read_bytes())
     path.write_text(edited := path.read_text() + "checked by Dr X\n")
+    NEW.to_csv("a.csv", index=False)
     for out in ("p.csv", "copy.csv", "."):
         status, printed = cli("predict", model, "a.csv", "--out", out, "--force")
         assert status == 2 and "will not overwrite" in printed

@@ -16,8 +16,8 @@ _MAX_GAPS = 0.1
 # A row is on a line if each value is within this many rounding steps of it, and chance would put
 # a row on such a line this rarely.
 _STEPS, _BY_CHANCE = 1.5, 0.01
-# This share of a class must lie on lines, and under a fifth as much of some other class.
-_MIN_SHARE, _RATIO = 0.05, 0.2
+# This share and count of a class must lie on lines, and under a fifth of that share of another.
+_MIN_SHARE, _MIN_FOUND, _RATIO = 0.05, 5, 0.2
 
 
 def made_up_rows(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
@@ -36,7 +36,7 @@ def made_up_rows(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
     steps = np.where(gaps > 1e-12, gaps, 1).min(axis=0).clip(min=1e-5)
     members = {name: X[y == code] for code, name in enumerate(classes)}
     shares = {
-        name: _on_lines(x, steps).mean() for name, x in members.items() if len(x) >= _MIN_ROWS
+        name: _share(_on_lines(x, steps)) for name, x in members.items() if len(x) >= _MIN_ROWS
     }
     least = max(_MIN_SHARE, min(shares.values(), default=0) / _RATIO)
     if not (made := [f"'{name}'" for name, share in shares.items() if share > least]):
@@ -47,6 +47,11 @@ def made_up_rows(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
         ' was oversampled: rare classes need no such help here. If all are real, add `keep: ["*"]`.'
     )
     return [Finding("made_up", message, "stop")]
+
+
+def _share(on_lines: Bools) -> float:
+    """The share of the rows that lie on lines, or 0 where luck could explain so few."""
+    return float(on_lines.mean()) * (np.count_nonzero(on_lines) >= _MIN_FOUND)
 
 
 def _on_lines(X: Floats, steps: Floats) -> Bools:
