@@ -152,9 +152,12 @@ def test_subgroups_differ_on_the_measures_own_scale_and_small_ones_take_no_part(
 def test_the_verdict_names_the_classes_that_the_test_rows_lack():
     found = cohort_of(cell("m", margins(10)))
     rows = replace(found.rows, outcome=replace(found.outcome, y=np.zeros(N, int)))
-    assert "The test rows lack 'ill', so" in cohort_verdict(
+    assert "lack 'ill', so these figures cannot" in cohort_verdict(
         cohort_of(cell("m", Y - 2.0), rows=rows)
     )
+    three = replace(found.rows, outcome=replace(found.outcome, classes=("well", "ill", "frail")))
+    wider = cohort_of(cell("m", margins(10)), rows=three)
+    assert "lack 'frail', so these figures say nothing of finding it" in cohort_verdict(wider)
 
 
 def test_the_figure_within_sites_is_the_leaders_and_sites_that_are_left_out_need_none():

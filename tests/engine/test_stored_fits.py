@@ -13,7 +13,7 @@ from medbench.core.errors import SpecError
 from medbench.engine import keys
 from tests.engine import spies
 from tests.frames import cohort, entry
-from tests.helpers import blobs, samples
+from tests.helpers import blobs, outcome_of, samples
 
 TABLE = cohort(40, 4, signal=0.8).sort_values("label")[:32].sort_index().reset_index(drop=True)
 TABLE["f3"] = TABLE.f3.mask(TABLE.index % 3 == 0)
@@ -172,3 +172,8 @@ def test_each_repeat_of_one_test_set_has_its_own_fit(run):
 def test_a_task_that_is_split_among_workers_keeps_all_its_models(run):
     spec = BASE | {"model": ["logistic", "knn"]}
     pd.testing.assert_frame_equal(run(**spec, jobs=2).predictions, run(**spec).predictions)
+
+
+def test_an_outcomes_key_ignores_the_names_of_its_classes():
+    outcome = outcome_of(np.arange(4) % 2, 1)
+    assert outcome.digest() == replace(outcome, classes=("well", "ill")).digest()

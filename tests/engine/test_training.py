@@ -1,5 +1,7 @@
 """Tuning, cut-offs, existing scores and what a fit records, against plain arithmetic."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,8 +16,10 @@ from medbench.core.outcome import Outcome
 from medbench.core.truth import Truth
 from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.engine.tuning import losses
+from medbench.reducers import Anova
 from medbench.spec.building import build_model
 from medbench.spec.experiment import ModelEntry, Step
+from medbench.stats.aggregation import Merge
 from tests.engine.spies import MODEL
 from tests.engine.test_outcomes import survey  # noqa: F401
 from tests.frames import cohort, entry
@@ -349,6 +353,24 @@ def test_under_aggregate_risks_are_calibrated_and_cut_on_the_patients(run, rule)
     rules = "auto", "none", 0.7, {"sensitivity": 1}
     models = [MODEL | {"threshold": x, "as": f"m{place}"} for place, x in enumerate(rules)]
     dataset = entry(train, test={"path": test}, group="who", aggregate=rule)
-    rows = run(dataset=dataset, model=models, cv="fixed").predictions
+    results = run(dataset=dataset, model=models, cv="fixed")
+    rows, stated = results.predictions, results.folds.params[3].partition("threshold=")[2]
+    assert float(stated) == pytest.approx(cuts[3], abs=2e-3)
     np.testing.assert_allclose(rows.score_yes, np.tile(risks, 4), atol=2e-3)
     assert ((rows.predicted == "yes") == np.concatenate([risks >= x for x in cuts])).all()
+
+
+def test_under_aggregate_a_candidates_patients_are_ranked_within_their_own_inner_folds():
+    patients, model = np.arange(16) // 2, ModelEntry(label="", series="", step=Step("svm"))
+    truth, fold = Truth.unweighted(patients % 2, 2, 1), patients // 4
+    plan = DecisionPlan(model, build_model(model.step, 0), "auc", truth)
+    held_out = HeldOut(truth, np.ones(16, bool), Merge("mean", 1), patients)
+    scores = truth.indicators() + 9 * fold[:, None]
+    assert losses([plan], scores[None], held_out, fold)[0][0] == -1
+
+
+def test_the_time_to_reduce_includes_the_reducers_fit(run, monkeypatch):
+    fit = Anova.fit_samples
+    monkeypatch.setattr(Anova, "fit_samples", lambda *given: time.sleep(0.03) or fit(*given))
+    summary = run(dataset=entry(TRAIN), reducer="anova", model="logistic", cv="holdout").summary
+    assert summary.reduce_seconds[0] >= 0.03

@@ -7,7 +7,13 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from medbench.core.truth import Truth
-from medbench.stats.aggregation import Merge, majority_vote, patient_design
+from medbench.stats.aggregation import (
+    Merge,
+    majority_vote,
+    patient_design,
+    representatives,
+    with_unlabelled,
+)
 from medbench.stats.balancing import Decision, by_prevalence, nearest_to_perfect
 from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.curves import (
@@ -76,14 +82,15 @@ def test_without_a_positive_class_the_likeliest_one_is_the_forecast():
     assert risk.tolist() == [0.5, 0.7, 0.6] and came_true.is_positive.tolist() == [1, 0, 1]
 
 
-def test_the_calibration_curve_is_a_logistic_fit_to_a_natural_spline_with_its_band():
-    y, score = binormal(100, 2)
-    knots = np.quantile(score, [0.1, 0.5, 0.9])
+@pytest.mark.parametrize(("n", "shares"), [(100, [0.1, 0.5, 0.9]), (200, [0.05, 0.35, 0.65, 0.95])])
+def test_the_calibration_curve_is_a_logistic_fit_to_a_natural_spline_with_its_band(n, shares):
+    y, score = binormal(n, 2)
+    knots = np.quantile(score, shares)
 
     def basis(x):
         cubes = np.maximum(x[:, None] - knots, 0) ** 3
-        bends = (cubes[:, :2] - cubes[:, 2:]) / (knots[2] - knots[:2])
-        return np.c_[np.ones(len(x)), x, bends[:, 0] - bends[:, 1]]
+        bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+        return np.c_[np.ones(len(x)), x, bends[:, :-1] - bends[:, -1:]]
 
     curve = calibration_curve(evaluate(y, expit(score), kind="probability"))
     assert curve.risk[[0, -1]] == pytest.approx(np.quantile(expit(score), [0.01, 0.99]))
@@ -155,3 +162,9 @@ def test_a_patient_counts_once_in_each_split_and_is_positive_if_any_row_is():
     rows = evaluate(np.array([0, 0, 1, 0] * 2), np.zeros(8), "resampled", repeats=2).design
     design, first = patient_design(rows, np.arange(8) % 2)
     assert design.truth.codes.tolist() == [1, 0, 1, 0] and first.tolist() == [0, 1, 4, 5]
+
+
+def test_an_unlabelled_row_joins_its_own_patient_and_never_stands_for_them():
+    y, patients = np.array([-1, 0, -1, 1]), np.array([0, 0, 1, 1])
+    assert with_unlabelled(np.array([1]), patients, y >= 0).tolist() == [1, 0]
+    assert representatives(y, 1, patients).tolist() == [1, 3]

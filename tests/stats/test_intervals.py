@@ -309,3 +309,13 @@ def test_a_patient_with_rows_of_both_classes_counts_for_each():
 def test_patients_in_a_split_of_one_class_add_nothing_to_a_ranking():
     y = np.r_[np.arange(20) % 2, np.ones(20, int)]
     assert evaluate(y, y - 0.5, "resampled", 2).n_effective("average_precision") == 10
+
+
+def test_under_leave_one_out_only_patients_give_the_variance():
+    y, score = binormal(40, 2)
+    hits, found = (
+        right(y, score),
+        evaluate(np.tile(y, 2), np.r_[score, -score], "leave-one-out", 40, 2),
+    )
+    # Each patient is right once and wrong once, so all are alike although their splits differ.
+    assert hits.var() > 0 and found.variance("accuracy").value == pytest.approx(0, abs=1e-12)

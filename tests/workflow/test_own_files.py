@@ -44,6 +44,8 @@ def test_a_calculator_never_replaces_the_users_page(model, tmp_path):
     with pytest.raises(MedbenchError, match="will not overwrite"):
         medbench.export(model, page)
     assert page.read_text() == "mine"
+    with pytest.raises(MedbenchError, match="by its ending"):
+        medbench.export(model, tmp_path / "calculator.txt")
 
 
 def test_an_edited_explanation_is_kept(model, tmp_path):
