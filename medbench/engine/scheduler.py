@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from medbench.engine.jobs import Job, split_by_model
-from medbench.engine.task import run_task
+from medbench.engine.task import one_thread, run_task
 from medbench.engine.workers import ResultStream, default_workers, in_workers
 
 # Workers start when the jobs that are left look like taking longer than this.
@@ -16,6 +16,12 @@ _TASKS_A_WORKER = 3
 
 def execute(jobs: list[Job], workers: int | None) -> ResultStream:
     """Yields each job's results as it finishes."""
+    # A limit that the caller set on this thread would overrule one set on the jobs' own.
+    with one_thread():
+        yield from _executed(jobs, workers)
+
+
+def _executed(jobs: list[Job], workers: int | None) -> ResultStream:
     if len(jobs) < _TASKS_A_WORKER * (workers or os.cpu_count() or 1) and workers != 1:
         jobs = split_by_model(jobs)
     # Jobs run on another thread, so that this one can answer Ctrl-C and leave a slow job to it.

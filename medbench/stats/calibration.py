@@ -83,5 +83,5 @@ def choose_cut(
     elif specificity:
         objective = tpr + 1e-9 * tnr
     else:
-        objective = tpr + tnr
+        objective = (tpr + tnr).round(12)
     return float(cuts[np.where(allowed, objective, -1).argmax()])

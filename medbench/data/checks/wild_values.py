@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, extremes
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.cells.text_values import number_text
-from medbench.data.checks.profile import Profile
+from medbench.data.checks.profile import Column, Profile
 from medbench.data.checks.resemblance import MIN_VALUES
 from medbench.data.remedies import Remedy, stop
 
@@ -35,11 +35,11 @@ def wild_values(profile: Profile) -> list[Finding]:
     far: dict[int, _Far] = {}
     if not numeric:
         return []
-    lows, highs = extremes(X)
+    unexamined = _beyond_the_examined(X, numeric) if len(profile.rows) < len(X) else {}
     for index, column in ((x.feature or 0, x) for x in numeric):
-        # Only a column whose ends lie well outside its examined rows' middle can hold one.
-        low, high = column.distinct[list(_core(column.counts))]
-        if highs[index] - lows[index] > _FAR * (high - low) and (found := _far(X[:, index])):
+        # The examined rows and the extremes tell cheaply whether a whole column is worth sorting.
+        values = np.append(column.values, unexamined.get(index, []))
+        if (found := _far(values)) and (found := _far(X[:, index]) if unexamined else found):
             far[index] = found
     rows = {index: np.flatnonzero(np.isin(X[:, index], x.values)) for index, x in far.items()}
     n_odd = np.bincount(np.concatenate([[0], *rows.values()])[1:].astype(int), minlength=len(X))
@@ -57,6 +57,21 @@ def wild_values(profile: Profile) -> list[Finding]:
     return [*stops, Finding("far_values", note)] if lesser else stops
 
 
+def _beyond_the_examined(X: Floats, columns: list[Column]) -> dict[int, Floats]:
+    """Each column's values that lie outside the range of its examined rows."""
+    positions = [x.feature or 0 for x in columns]
+    low, high = np.full((2, X.shape[1]), np.nan)
+    low[positions], high[positions] = np.array([x.distinct[[0, -1]] for x in columns]).T
+    cells = np.concatenate(
+        [
+            np.flatnonzero((X[rows] < low) | (X[rows] > high)) + rows.start * X.shape[1]
+            for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS)
+        ]
+    )
+    row, column = np.divmod(cells, X.shape[1])
+    return {index: X[row[column == index], index] for index in positions}
+
+
 def _core(counts: Ints) -> tuple[int, int]:
     """The positions of the least and the greatest value that surely belong to the bulk."""
     outer = min(_MAX_FAR_VALUES + int(_MAX_FAR_SHARE * len(counts)), (len(counts) - 1) // 2)
@@ -72,6 +87,8 @@ def _far(column: Floats) -> _Far | None:
     """The values beyond the first gap, from the inside outwards, that dwarfs the range within."""
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     (low, high), steps = _core(counts), np.diff(values, prepend=-np.inf, append=np.inf)
+    if steps[1:-1].max(initial=0) <= _FAR * (values[high] - values[low]):
+        return None
     while np.isfinite(step := min(steps[low], steps[high + 1])):
         inside, reach = counts[low : high + 1], _FAR * (values[high] - values[low])
         is_bulk = len(inside) >= MIN_VALUES or inside.sum() >= (1 - _MAX_FAR_SHARE) * counts.sum()
