@@ -110,6 +110,7 @@ class _Bulk:
             yield from ahead
 
     def _by_our_rules(self, body: list[Line]) -> tuple[Ints, Block]:
+        body = self.blocks.without_remarks(body)
         cells = rectangle(self.head.header, body, self.head.line_word, self.request).T
         numeric, numbers = self._numbers(cells, self.parser.numeric)
         if numeric != self.parser.numeric:

@@ -14,10 +14,12 @@ from medbench.data.limits import check_columns
 from medbench.data.readers.header import header_index
 from medbench.data.readers.lines import Line
 from medbench.data.readers.request import Request
-from medbench.data.readers.stray_rows import without_footers
+from medbench.data.readers.stray_rows import without_footers, without_questions
 from medbench.data.table import Cells, Table, column_name, objects
 
 SAMPLE_COLUMN = "sample"
+# A column without a header is a jotting beside the table, if it fills at most this share of it.
+_JOTTED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,7 @@ def rectangle(header: list[str], body: list[Line], line_word: str, request: Requ
 
 def grid_table(grid: Grid, request: Request) -> Table:
     grid = grid.keeping(
-        x for x, name in enumerate(grid.header) if name or _holds_any(grid.columns[x])
+        x for x, name in enumerate(grid.header) if name or _n_filled(grid.columns[x])
     )
     if request.transpose:
         table = _transposed(grid, request.file.id or SAMPLE_COLUMN)
@@ -105,11 +107,24 @@ def grid_table(grid: Grid, request: Request) -> Table:
         table = Table(grid.header, grid.columns, grid.lines, grid.line_word)
     names = [name or f"column {index + 1}" for index, name in enumerate(table.names)]
     table = replace(table, names=names, decimal=_decimal(grid, request), origin=request.origin)
-    return (table if request.transpose else without_footers(table)).noting(*grid.findings)
+    if not request.transpose:
+        table = without_footers(without_questions(_without_jottings(table, grid.header)))
+    return table.noting(*grid.findings)
 
 
-def _holds_any(cells: Cells) -> bool:
-    return any(map(str.strip, cells)) if cells.dtype.hasobject else not np.isnan(cells).all()
+def _without_jottings(table: Table, header: list[str]) -> Table:
+    """The table with its nearly empty columns that have no header barred from being features."""
+    unnamed = [name for name, typed in zip(table.names, header, strict=True) if not typed]
+    if not (names := [x for x in unnamed if _n_filled(table[x]) <= _JOTTED * len(table)]):
+        return table
+    note = f"Nearly empty columns without a header are left out: {listing(names)}."
+    return replace(table, extras=frozenset(names)).noting(Finding("jottings", note))
+
+
+def _n_filled(cells: Cells) -> int:
+    if cells.dtype.hasobject:
+        return sum(bool(text.strip()) for text in cells)
+    return int(np.count_nonzero(~np.isnan(cells)))
 
 
 def _decimal(grid: Grid, request: Request) -> str:

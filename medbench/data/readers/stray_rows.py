@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 from math import isclose
 
@@ -11,6 +12,7 @@ from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import any_number, as_numbers, numbers_among, readings
 from medbench.data.cells.text_values import MISSING, as_text
+from medbench.data.readers.lines import Line
 from medbench.data.table import Cells, Table
 
 _SUMMARY = re.compile(
@@ -22,6 +24,37 @@ _MIN_VALUES = 5
 _MAX_FOOTERS, _ROWS_COMPARED, _COLUMNS_COMPARED = 10, 100, 100
 # A footer is odd in this many cells, and odd or out of range in this share of those that it fills.
 _MIN_ODD, _MIN_UNUSUAL_SHARE = 2, 1 / 3
+_MAX_SUBHEADERS = 3
+# Under its header, Qualtrics writes the questions, and then this in every cell.
+_QUALTRICS = '{"ImportId"'
+
+
+def without_questions(table: Table) -> Table:
+    """The table less the further header rows of a Qualtrics export."""
+    for end, text in enumerate(as_text(table.cells[0][:2]), 1):
+        if text.startswith(_QUALTRICS) and end < len(table):
+            where = table.where(np.arange(end))
+            note = f"In {table.origin}, the rest of Qualtrics' header ({where}) is skipped."
+            return table.take(slice(end, None)).noting(Finding("title_rows", note))
+    return table
+
+
+def count_remarks(lines: list[Line], first_cells: Collection[str]) -> int:
+    """Counts the last lines that are one cell of text, such as "(640 rows affected)".
+
+    A row that was cut short has only kinds of character that the rows' `first_cells` have too.
+    """
+    count = 0
+    for _, (text, *others) in reversed(lines[-_MAX_FOOTERS:]):
+        is_text = text.strip() not in MISSING and "a" in _kinds(text) and not readings(text)
+        if others or not is_text or _kinds(text) <= _kinds("".join(first_cells)):
+            break
+        count += 1
+    return count
+
+
+def _kinds(text: str) -> set[str]:
+    return {"a" if x.isalpha() else x for x in text.strip() if not x.isdigit()}
 
 
 def without_footers(table: Table) -> Table:
@@ -29,7 +62,7 @@ def without_footers(table: Table) -> Table:
     # The label of a wide table is at one end or the other.
     half = _COLUMNS_COMPARED // 2
     compared = table.cells[:half] + table.cells[half:][-half:]
-    _check_first_row(table, compared)
+    _check_first_rows(table, compared)
     n_above = len(table) - min(_MAX_FOOTERS, len(table) // 2)
     step = n_above // _ROWS_COMPARED + 1
     columns = [_Column(cells, cells[:n_above:step], table.decimal) for cells in compared]
@@ -108,15 +141,18 @@ def _check_caption(table: Table, columns: list[Cells], row: int) -> None:
         )
 
 
-def _check_first_row(table: Table, columns: list[Cells]) -> None:
-    """Stops at a first row that has no number, and has a word over a column of numbers."""
-    if any(readings(as_text(cells[:1])[0]) for cells in columns):
-        return
-    for word, *below in (as_text(cells[:40]) for cells in columns):
-        if word.strip() not in MISSING and not any(map(str.isdigit, word[:2])):
-            values = [text for text in below if text.strip() not in MISSING]
-            if len(values) >= _MIN_VALUES and all(map(readings, values)):
-                raise DataError(
-                    f"{table.where(np.array([0])).capitalize()} looks like a second header or a"
-                    f" row of units ('{word.strip()}'). Join it with the header, or delete it."
-                )
+def _check_first_rows(table: Table, columns: list[Cells]) -> None:
+    """Stops at first rows that have no number, and have words over a column of numbers."""
+    tops = [[text.strip() for text in as_text(cells[:40])] for cells in columns]
+    rows = list(zip(*tops, strict=True))[: _MAX_SUBHEADERS + 1]
+    count = next((index for index, row in enumerate(rows) if any(map(readings, row))), 0)
+    for texts in tops:
+        words, values = ([x for x in y if x not in MISSING] for y in (texts[:count], texts[count:]))
+        # A word that recurs, such as "unknown", is a value, and so is <5.
+        is_named = 0 < len(set(words)) == len(words) and not any(map(str.isdigit, words[0][:2]))
+        if is_named and len(values) >= _MIN_VALUES and all(map(readings, values)):
+            verb, them = ("looks", "it") if count == 1 else ("look", "them")
+            raise DataError(
+                f"{table.where(np.arange(count)).capitalize()} {verb} like a second header or a row"
+                f" of units ('{words[0]}'). Join {them} with the header, or delete {them}."
+            )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import IO
 
+from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.data.readers.bulk import with_bulk
 from medbench.data.readers.geo import sample_descriptions
@@ -67,5 +68,13 @@ def with_header(request: Request, line: int) -> Request:
 
 
 def text_grid(head: list[Line], blocks: Blocks, request: Request) -> Grid:
-    grid = find_grid(head, request, "line", dotted=blocks.dialect.separator != ";")
-    return with_bulk(grid, blocks, request)
+    dotted = blocks.dialect.separator != ";"
+    grid = find_grid(blocks.without_remarks(head), request, "line", dotted=dotted)
+    grid = with_bulk(grid, blocks, request)
+    if not (remarks := sorted(blocks.remarks)):
+        return grid
+    if remarks[0] < grid.lines[-1]:
+        raise DataError(f"Line {remarks[0]} is ragged: it has one cell, and rows follow it.")
+    where = f"line{'s' * (len(remarks) > 1)} {listing(remarks, 5)}"
+    note = f"In {request.origin}, the text at the foot ({where}) is left out as remarks."
+    return replace(grid, findings=[*grid.findings, Finding("footer_rows", note)])

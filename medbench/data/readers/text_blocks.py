@@ -5,6 +5,7 @@ from typing import IO
 
 from medbench.data.limits import Limits
 from medbench.data.readers.lines import Dialect, Line, OpenQuoteError, find_dialect, split_lines
+from medbench.data.readers.stray_rows import count_remarks
 
 # Characters. A file that ends within its first block never loads the compiled parser.
 BLOCK_SIZE = 2**20
@@ -17,6 +18,8 @@ class Blocks:
     def __init__(self, text: IO[str], limits: Limits) -> None:
         self.text, self.limits = text, limits
         self.dialect, self.next_line = Dialect(",", None), 1
+        # The numbers of the lines that were set aside, and how rows begin.
+        self.remarks, self._first_cells = set[int](), set[str]()
 
     def rest(self, size: int = 0) -> Iterator[str]:
         while block := self.text.read(size or BLOCK_SIZE) + self.text.readline():
@@ -35,6 +38,18 @@ class Blocks:
             if len(lines) >= _MIN_HEAD_LINES or len(block) < size:
                 return lines
             size *= 2
+
+    def without_remarks(self, lines: list[Line]) -> list[Line]:
+        """A block's lines, less the remarks at its end. The first block shows how rows begin."""
+        if not self._first_cells:
+            # The later half is clear of the titles and the header.
+            firsts = [cells[0].strip() for _, cells in lines if len(cells) > 1]
+            if 2 * len(firsts) <= len(lines):
+                return lines
+            self._first_cells = set(firsts[len(firsts) // 2 :])
+        end = len(lines) - count_remarks(lines, self._first_cells)
+        self.remarks.update(number for number, _ in lines[end:])
+        return lines[:end]
 
     def split(self, block: str, following: Iterator[str]) -> list[Line]:
         """The block's lines. A quoted value that runs on takes in the `following` block."""

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, time, timedelta
@@ -23,6 +24,7 @@ from medbench.data.table import Table, column_name
 
 _DURATION = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_ROWS_SEARCHED = 100
 # Clinical values repeat, and spelling a number is the costly part.
 _number_text = lru_cache(2**16)(number_text)
 
@@ -113,16 +115,35 @@ def _filled_rows(values: list[list[Any]], comment: str | None) -> dict[int, list
 
 def _sheet_with_table(sheets: dict[str, _Sheet], request: Request) -> _Sheet:
     hints = {hint.casefold() for hint in request.hints}
-
-    def hinted(sheet: _Sheet) -> bool:
-        top = (value for row in list(sheet.rows.values())[:100] for value in row)
-        return any(column_name(value).casefold() in hints for value in top)
-
     filled = [name for name, sheet in sheets.items() if sheet.rows or sheet.layout.uncomputed]
-    choices = [name for name in filled if hinted(sheets[name])] or filled
-    if len(choices) != 1:
-        raise DataError(f"Add `sheet`: one of {listing(choices)}." if choices else "It is empty.")
-    return sheets[choices[0]]
+    headers = {name: _header_over_rows(sheets[name], hints) for name in filled}
+    with_rows = [name for name in filled if headers[name]]
+    choices = [name for name in with_rows if headers[name] & hints] or with_rows or filled
+    if len(choices) == 1:
+        return sheets[choices[0]]
+    if not choices:
+        raise DataError("It is empty.")
+    counts = Counter(headers[name] for name in with_rows)
+    if alike := [name for name in choices if counts[headers[name]] > 1]:
+        raise DataError(
+            f"The sheets {listing(alike)} have the same header. If they are parts of one table,"
+            " such as cases and controls, stack them into one sheet, with a column for the class."
+            f" If not, add `sheet`: one of {listing(choices)}."
+        )
+    raise DataError(f"Add `sheet`: one of {listing(choices)}.")
+
+
+def _header_over_rows(sheet: _Sheet, hints: set[str]) -> frozenset[str]:
+    """The names in a sheet's likely header, or none if no row is under it."""
+    rows = [
+        frozenset(column_name(value).casefold() for value in row) - {""}
+        for row in list(sheet.rows.values())[:_ROWS_SEARCHED]
+    ]
+    widest = max(map(len, rows), default=0)
+    hinted = [index for index, row in enumerate(rows) if row & hints]
+    full = [index for index, row in enumerate(rows) if 2 * len(row) > widest]
+    start = (*hinted, *full, 0)[0]
+    return rows[start] if start + 1 < len(sheet.rows) else frozenset()
 
 
 def _within(indices: list[int], span: range) -> list[int]:
