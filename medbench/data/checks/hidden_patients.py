@@ -32,6 +32,7 @@ _SHARED, _SHARED_BY_NAME, _TOGETHER = 0.2, 0.7, 0.8
 _SHARED_LEVEL, _TOGETHER_LEVEL = 1e-3, 1e-2
 # The share of a score's variance in rank that its items explain, and of rows that is no one's.
 _COMPUTED, _TOO_COMMON = 0.85, 0.1
+_FIRST_ROW_ONLY = "it is typed only on the first of a patient's rows, so fill it down"
 
 
 class Suspect(NamedTuple):
@@ -80,6 +81,12 @@ def hidden_patients(profile: Profile) -> list[Finding]:
 def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterator[Suspect]:
     known = ~np.isnan(column.values)
     if known.mean() < _MIN_FILLED:
+        # An id may be typed only on a patient's first row. Filled down, it is judged as any other.
+        is_id = column.levels or names_an_id(column.name) or (np.diff(column.distinct) == 1).all()
+        if is_id and known[0] and len(column.distinct) >= _MIN_FILLED * known.sum():
+            filled = Column(column.name, known.cumsum() - 1.0, feature=column.feature)
+            if not profile.has_group and (x := next(_suspects(profile, filled, distances), None)):
+                yield Suspect(filled, "", _FIRST_ROW_ONLY, x.likeness)
         return
     rows = np.flatnonzero(known)
     if (groups := profile.data.groups) is not None:

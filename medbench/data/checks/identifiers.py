@@ -23,7 +23,7 @@ _PERSONAL_NAME = re.compile(
     "|住院号|病案号|病历号|患者编号|姓名|mãbn|mãbệnhnhân"
 )
 _RECORD_NAME = re.compile(
-    rf"(?:{_RECORD})(?:{_NUMBERING})|sample|record|exam|case|row|name|fullname|编号|序号|stt"
+    rf"(?:{_RECORD})(?:{_NUMBERING})|sample|record|exam|case|row|accession|name|fullname|编号|序号|stt"
 )
 _ENDS_IN_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|uuid|guid|identifier))$|[a-z]I[dD]$")
 _NAMES_A_CODE = re.compile("type|source|disposition|categ|status|class|kind|code", re.IGNORECASE)

@@ -36,6 +36,8 @@ _BEFOREHAND = re.compile(
     r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
     r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
 )
+# The columns that Stata's `stset` adds. R puts an X before them.
+_STSET = re.compile(r"X?_(?:t0?|d|st|origin)")
 # The association with the label, in standard errors: under a clear header, and under any other.
 _Z_IF_CLEAR, _Z = 1.5, 2.5
 # An event has few values. A time has several, and more under a vague header.
@@ -55,8 +57,13 @@ def outcomes(profile: Profile) -> list[Finding]:
     # Where the label has its own time, so may other events: TIMEMI beside MI.
     events = {label, *(headers[x.name] for x in columns if len(x.distinct) == 2)}
     events = events & timed if label in timed else set()
-    times = [x for x in columns if _is_time(x, headers[x.name], events, profile)]
-    stops = [
+    stset = [x for x in profile.columns if _STSET.fullmatch(x.name)]
+    stops = [giveaway_stop(x.name, "is from Stata's stset") for x in stset if x.feature is not None]
+    # The time that `stset` was given has the order of `_t`, whatever its name.
+    orders = {x.codes.tobytes() for x in stset if x.name.endswith("_t")}
+    times = [x for x in columns if orders and x.codes.tobytes() in orders]
+    times += [x for x in columns if _is_time(x, headers[x.name], events, profile)]
+    stops += [
         giveaway_stop(x.name, "looks like a follow-up time") for x in times if x.feature is not None
     ]
     for column in columns:
