@@ -86,6 +86,7 @@ def init(
     positive: Annotated[str | None, Option(metavar="CLASS", help="The finding.")] = None,
     out: Annotated[Path | None, Option(help="The spec. Default: DATA's stem + .yaml.")] = None,
     missing: Annotated[list[str] | None, Option(help="A spelling of a missing value.")] = None,
+    drop: Annotated[list[str] | None, Option(metavar="COLUMN", help="One to leave out.")] = None,
     colour: Annotated[bool, Option("--colour", help="Keep the images' channels.")] = False,
     exclude: Exclude = None,
     transpose: Annotated[bool, Option("--transpose", help="Samples are columns.")] = False,
@@ -104,6 +105,7 @@ def init(
         label=label,
         positive=positive,
         missing=tuple(missing or ()),
+        drop=tuple(drop or ()),
         channels="colour" if colour else "grey",
         exclude=by_column(exclude),
         id=matrix_id if labels else id_column,
@@ -113,10 +115,10 @@ def init(
     )
     out = out or Path(f"{stem_of(data)}.yaml")
     write_starter(source, out)
-    say(spec := out.read_text("utf-8"))
-    if guesses := [line.strip() for line in spec.splitlines() if CHECK in line]:
-        say("These lines are guesses. Check them:", "bold")
-        say("\n".join(f"- {line}" for line in guesses), "yellow")
+    for line in (spec := out.read_text("utf-8")).split("\n"):
+        say(line, "yellow" if CHECK in line else "")
+    if CHECK in spec:
+        say("The lines marked CHECK are guesses. Check them.", "bold")
     say(f"Wrote {out}. Next: medbench run {out}", "bold")
 
 

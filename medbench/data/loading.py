@@ -144,7 +144,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     label = roles.of["label"]
     for merged in (source.classes or {}).values():
         check_values_occur(table, label, merged, "classes")
-    labels = read_labels(table, label, MISSING, source.classes)
+    labels = read_labels(table, label, MISSING, source.classes, training=True)
     check_classes(labels, label)
     doubts = [] if label in roles.keep else label_codes(labels, label, source)
     raise_stops(table.origin, source, doubts + provenance(roles))

@@ -1,12 +1,15 @@
 """`init`: a commented spec that suits a file and runs as it is."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import options_of
+from medbench.data.checks.identifiers import names_an_id
+from medbench.data.columns.diagnosis import UNREADABLE
 from medbench.data.columns.roles import assign_roles
 from medbench.data.dataset import Dataset
 from medbench.data.guessing import guess_codes, guess_roles
@@ -57,9 +60,21 @@ class _Draft:
                 if not self.accept(guess_codes(table, assign_roles(table, self.source))):
                     return dataset
             except StopError as error:
-                if not self.accept(error.stops):
+                lost = [name for x in error.stops for name in _measurements_lost(x)]
+                if self.accept([x for x in error.stops if not _measurements_lost(x)]):
+                    continue
+                if not lost:
                     raise
+                options = escaped(" ".join(f"--drop {shlex.quote(x)}" for x in lost[:_MAX_REASONS]))
+                advice = f"`init` drops no measurements unasked. To do without, add {options}"
+                raise StopError(self.opened.table.origin, error.stops, closing=advice) from None
         return build_dataset(self.source, self.opened, title)
+
+
+def _measurements_lost(stop: Finding) -> list[str]:
+    """The columns that its fix would drop only because their numbers cannot be read."""
+    names = stop.fix.get("drop") if stop.code == UNREADABLE else None
+    return [x for x in names if not names_an_id(x)] if isinstance(names, tuple) else []
 
 
 def _still_needed(findings: list[Finding]) -> list[Finding]:

@@ -126,6 +126,5 @@ def test_init_answers_every_stop_and_prints_its_guesses(cli):
         "drop": ["diagnostics_*", table.columns[-1]],
         "missing": {"age": ["-999"]},
     }
-    guesses = printed.partition("Check them:")[2]
-    assert guesses.count("CHECK") == 5 and '"insulin": ["0"]' in guesses
+    assert printed.count("# CHECK") == 5 and '"insulin": ["0"]' in printed
     assert cli("check", "t.yaml")[0] == 0

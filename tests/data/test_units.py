@@ -37,7 +37,7 @@ def test_other_units_stop_the_run(factor, columns):
         ({"crp": LATER.crp * 2}, False),
         ({"age": LATER.age * 2.2}, True),
         ({"smoker": LATER.smoker + 1}, True),
-        ({"ward": LATER.ward.str[0]}, True),
+        ({"ward": LATER.ward.str[:2]}, True),
         ({"glucose": np.nan}, True),
     ],
 )

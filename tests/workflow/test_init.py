@@ -30,10 +30,11 @@ def test_a_common_word_among_few_whole_numbers_is_a_level(init):
     assert set(dataset.samples.columns.levels[4]) == set(levels)
 
 
-@pytest.mark.parametrize(("word", "key"), [("not done", "missing"), ("never", "drop")])
-def test_only_a_word_for_not_known_may_blank_a_large_share(init, word, key):
-    values = draw([*(f"{x / 7:.2f}" for x in range(60)), *[word] * 50])
-    assert f"  {key}: " in init(cohort(300).assign(dose=values))[1]
+def test_only_a_word_for_not_known_may_blank_a_large_share(init):
+    table = cohort(300).assign(dose=draw([*(f"{x / 7:.2f}" for x in range(60)), *["never"] * 50]))
+    with pytest.raises(DataError, match="--drop dose"):
+        init(table)
+    assert "  missing: " in init(table.replace("never", "not done"))[1]
 
 
 @pytest.mark.parametrize("width", [5, 900])

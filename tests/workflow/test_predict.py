@@ -33,8 +33,8 @@ def model(tmp_path_factory):
         ("age", NEW.age * 12),
         ("smoker", NEW.smoker + 1),
         ("smoker", 2 * NEW.smoker - 1),
-        ("ward", NEW.ward.str[0]),
-        ("ward", NEW.ward.replace("north", "N")),
+        ("ward", NEW.ward.str[:2]),
+        ("ward", NEW.ward.replace("north", "N1")),
     ],
     ids=lambda x: x if isinstance(x, str) else "",
 )

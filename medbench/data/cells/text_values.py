@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Ints
+from medbench.data.cells.initials import full_forms
 from medbench.data.table import Cells
 
 _USUAL = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
@@ -107,11 +108,29 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
     )
 
 
+def with_initials_merged(coded: Coded) -> Coded:
+    """The same cells, with each level that is short for another, as Y for Yes, read as that."""
+    folded = list(map(_caseless, coded.levels))
+    if not (full := full_forms(folded)):
+        return coded
+    kept = [x for x in folded if x not in full]
+    codes = np.array([*(kept.index(full.get(x, x)) for x in folded), -1])
+    ways = [
+        [level for level, new in zip(coded.levels, codes, strict=False) if new == code]
+        for code in range(len(kept))
+    ]
+    levels = tuple(max(x, key=len) for x in ways)
+    return Coded(codes[coded.codes], levels, coded.merged + [x for x in ways if x[1:]])
+
+
 def named_levels(levels: Sequence[str], values: Iterable[str]) -> list[int]:
     """The levels that the spec's values stand for. Case matters only between genotypes."""
     genotypes = _genotypes(levels)
     wanted = set(map(tidy, values))
     folded = set(map(_caseless, wanted))
+    full = full_forms(set(map(_caseless, levels)))
+    folded |= {full[x] for x in folded if x in full}
+    folded |= {short for short, x in full.items() if x in folded}
     return [
         code
         for code, level in enumerate(levels)
@@ -129,5 +148,10 @@ def recode(coded: Coded, levels: Iterable[str], unknown: int = -1) -> Ints:
         # Programs save the same column of TRUE and FALSE in either way.
         if set(folded) <= {"true", "false", "0", "1"} and (known := set(spellings) & set(folded)):
             folded = dict.fromkeys(spellings, folded[known.pop()]) | folded
+    # New rows may hold only some of the initials that training took for its levels.
+    forms = {*folded, *map(fold, coded.levels)}
+    full = full_forms(forms) or full_forms(forms | {x[:1] for x in folded})
+    meant = {full.get(x, x): code for x, code in folded.items()}
+    folded = {x: meant[word] for x in forms if (word := full.get(x, x)) in meant} | folded
     mapping = [exact.get(level, folded.get(fold(level), unknown)) for level in coded.levels]
     return np.array([*mapping, -1])[coded.codes]

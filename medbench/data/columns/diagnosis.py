@@ -12,6 +12,7 @@ from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import UNDECIDED, number, numbers_among, readings
 from medbench.data.cells.text_values import as_text
+from medbench.data.cells.units import folded_unit, quantity
 from medbench.data.columns.respelling import at_limit
 from medbench.data.remedies import Remedy, drop_or_keep, dropping, stop
 from medbench.data.table import Table
@@ -27,6 +28,9 @@ _DATE = re.compile(
 _MEASUREMENT = re.compile(r"[<>≤≥~=$€£¥( ]*[+-]?\d[\d.,]*\s*(?:[^\d\s.,+-].{0,11})?")
 _CENSORING = ("<", ">", "≤", "≥")
 _CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*|\d+[A-Fa-f]\d*")
+# A record's number, such as 24B100007 or 1234/21, and two readings, such as 124/69.
+_SERIAL = re.compile(r"(?=.*\d{4})\d+[A-Za-z/_]+\d[\w/-]*|\d{5,}[A-Z]")
+_PAIR = re.compile(r"\d[\d.,]*\s*[/\\x×']\s*\d[\d.,]*\D*")
 # A column of up to this many whole numbers, such as stages, reads well as a category.
 _FEW = 10
 # The most odd cells that a line of the spec is made to list, and the largest share of a column
@@ -34,11 +38,15 @@ _FEW = 10
 _MAX_SPELLINGS, _MAX_BLANKED = 60, 0.2
 # Codes have at most this many levels, and a word must be in this many rows to be one of them.
 _MAX_LEVELS, _MIN_LEVEL = 40, 3
+# More words than this after numbers are no units, but text: 12 High Street, or 174 Breast.
+_MAX_UNITS = 6
 UNKNOWN = re.compile(
     r"(?i)[\W_]+|#.*|x+|n\.?[/ ]?[adkr]\.?|unk\w*\.?|miss\w*|refused|declined|pending|invalid|error"
     r"|(?:not|no|do not|don.?t)[ _-]\w[\w ]*|unbekannt|k\.a\.|未知|未测|不详|không rõ"
 )
 BEST_CORRECT = "Best correct those cells."
+# The code of a stop at measurements that no line of a spec can save.
+UNREADABLE = "unreadable"
 
 
 def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
@@ -46,15 +54,24 @@ def diagnose(levels: Sequence[str]) -> Literal["dates", "numbers"] | None:
     if 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
         return "dates"
     plain = numbers_among(levels)
-    measured = sum(bool(_MEASUREMENT.fullmatch(level) or readings(level)) for level in levels)
+    measured = sum(bool(_MEASUREMENT.fullmatch(x) or readings(x) or quantity(x)) for x in levels)
     censored = any(level.startswith(_CENSORING) for level in levels)
     if len(plain) == len(levels):
         return "numbers"
+    are_serial = 2 * sum(bool(_SERIAL.fullmatch(level)) for level in levels) > len(levels)
+    if are_serial or (2 * len(plain) < len(levels) and len(_units(levels)) > _MAX_UNITS):
+        return None
     if 2 * measured >= len(levels) and (
         measured > _FEW or any(value % 1 for value in plain) or (censored and len(plain) > 1)
     ):
         return "numbers"
     return None
+
+
+def _units(texts: Sequence[str]) -> dict[str, str]:
+    """The first text with each unit. A unit's digits do not count, as in 5 ft 10."""
+    found = ((x.unit, text) for text in reversed(texts) if (x := quantity(text)) and x.unit)
+    return {folded_unit(re.sub(r"\d", "", unit)): text for unit, text in found}
 
 
 def date_problem(name: str, example: str) -> Finding:
@@ -94,14 +111,25 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
         cause = f"Column '{name}' has {quoted} ({where}), past a limit of detection."
         as_limits = Remedy({"detection_limits": (name,)}, "to read each as its limit")
         return stop("numbers", cause, as_limits, drop, as_codes)
+    detail = BEST_CORRECT
+    n_pairs = sum(bool(_PAIR.fullmatch(text.strip())) for text in counts)
+    if 2 * n_pairs > len(counts):
+        cause = f"Column '{name}' has two numbers in a cell: {quoted} ({where})."
+        detail = "Best split it into two columns."
+    elif 1 < len(units := _units(unread)) <= _MAX_UNITS:
+        where, quoted = _located(table, texts, list(units.values()))
+        cause = f"Column '{name}' seems to mix units, as in {quoted} ({where})."
+        detail = "Best convert them to one."
     # A word that many rows share, among few whole numbers, is one more level.
     are_levels = len(counts) <= _MAX_LEVELS and not any(x % 1 for x in numbers_among(counts))
     is_common = any(
         counts[text] >= max(_MIN_LEVEL, counts.total() / len(counts) / 4) for text in meant
     )
     if (are_levels and is_common) or all(_CODE.fullmatch(text.strip()) for text in unread):
-        return stop("codes", cause, as_codes, *remedies, detail=BEST_CORRECT)
-    return stop("numbers", cause, *remedies, as_codes, detail=BEST_CORRECT)
+        return stop("codes", cause, as_codes, *remedies, detail=detail)
+    is_measured = 2 * (n_pairs + sum(bool(quantity(text)) for text in counts)) > len(counts)
+    code = UNREADABLE if is_measured and remedies == [drop] else "numbers"
+    return stop(code, cause, *remedies, as_codes, detail=detail)
 
 
 def mark_problem(table: Table, name: str, values: Floats) -> Finding | None:

@@ -1,16 +1,23 @@
 """Turns a table's feature columns into one matrix, or says what stops that."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from medbench.core.arrays import CACHED_CELLS, Floats, Ints, extremes, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, extremes, row_blocks
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.samples import Columns
 from medbench.data.cells.numbers import as_numbers, numbers_among, padded_twins
-from medbench.data.cells.text_values import as_text, code_text, recode
+from medbench.data.cells.text_values import (
+    Coded,
+    as_text,
+    code_text,
+    recode,
+    with_initials_merged,
+)
+from medbench.data.cells.units import without_unit
 from medbench.data.columns.diagnosis import (
     BEST_CORRECT,
     date_problem,
@@ -19,12 +26,15 @@ from medbench.data.columns.diagnosis import (
     number_problem,
 )
 from medbench.data.remedies import Remedy, dropping, stop
-from medbench.data.table import Table
+from medbench.data.table import Cells, Table, objects
 
 WIDE = 500
 _BLOCK_ROWS = 2048
 # Past this, squares and their sums overflow.
 _LARGEST = 1e100
+# A column with one of these marks and otherwise empty cells is a tick box, and has this level too.
+_TICKS = frozenset({"x", "✓", "✔", "√", "☑", "✗", "×", "y", "yes", "checked"})
+_UNTICKED = "(blank)"
 
 
 @dataclass
@@ -70,13 +80,20 @@ def infer_features(
                 )
             continue
         coded = code_text(table[name], missing)
+        verdict = None if declared else "numbers" if name in numeric else diagnose(coded.levels)
+        if verdict == "numbers" and (name in numeric or name not in keep):
+            values = _measurements(features, table, name, missing)
+            if values is not None:
+                by_column[index] = values
+                continue
+        elif name not in keep:
+            coded = _with_unticked(with_initials_merged(coded), table[name])
         by_column[index] = np.where(coded.codes < 0, np.nan, coded.codes)
         features.columns.levels[index] = coded.levels
         if coded.merged:
             # The spellings are not shown, since a level may be one patient's.
-            note = f"In '{name}', spellings that differ only by case or padding are read as one."
+            note = f"In '{name}', spellings that differ by case, padding or shortening are one."
             features.findings.append(Finding("merged_spellings", note))
-        verdict = None if declared else "numbers" if name in numeric else diagnose(coded.levels)
         if verdict and name in keep and name not in numeric:
             note = (
                 f"'{name}' looks like {verdict}, but is kept as {len(coded.levels):,} categories."
@@ -84,9 +101,39 @@ def infer_features(
             features.findings.append(Finding("kept_as_category", note))
         elif verdict == "dates":
             features.problems[name] = date_problem(name, coded.levels[0])
-        elif verdict == "numbers":
-            features.problems[name] = number_problem(table, name, missing)
     return _finished(features, by_column, table, missing)
+
+
+def _measurements(
+    features: Features, table: Table, name: str, missing: frozenset[str]
+) -> Floats | None:
+    """A column's numbers without their unit and flags. Adds a note, or else what stops that."""
+    texts = as_text(table[name])
+    numbers, unit = without_unit([x for x in texts if x.strip() not in missing], name)
+    bare = replace(table, names=[name], cells=[objects([numbers.get(x, x) for x in texts])])
+    if (values := as_numbers(bare[name], table.decimal, missing)) is None:
+        features.problems[name] = number_problem(bare, name, missing)
+    elif problem := mark_problem(bare, name, values):
+        features.problems[name] = problem
+    else:
+        what = f"the unit '{unit}'" if unit else "flags such as H and L"
+        note = f"In {table.origin}, '{name}' is read as numbers, without {what}."
+        features.findings.append(Finding("units", note))
+    return values
+
+
+def _with_unticked(coded: Coded, cells: Cells) -> Coded:
+    """A tick box with its empty cells as a level. Any other column stays as it is."""
+    if len(coded.levels) != 1 or coded.levels[0].casefold() not in _TICKS:
+        return coded
+    if not (empty := _are_empty(cells)).any():
+        return coded
+    codes = np.select([empty, coded.codes == 0], [0, 1], -1)
+    return Coded(codes, (_UNTICKED, *coded.levels), coded.merged)
+
+
+def _are_empty(cells: Cells) -> Bools:
+    return np.array([not text.strip() for text in as_text(cells)])
 
 
 def match_features(
@@ -101,6 +148,8 @@ def match_features(
     for index, name in enumerate(names):
         if index in columns.levels:
             codes = recode(code_text(table[name], missing), columns.levels[index], unknown=-2)
+            if _UNTICKED in columns.levels[index]:
+                codes[_are_empty(table[name])] = columns.levels[index].index(_UNTICKED)
             by_column[index] = np.where(codes < 0, np.nan, codes)
             if len(unseen := np.flatnonzero(codes == -2)):
                 features.unseen[index] = unseen
@@ -119,8 +168,8 @@ def match_features(
             # Another program saved 0 and 1 as FALSE and TRUE.
             by_column[index] = np.where(codes < 0, np.nan, codes)
         else:
-            by_column[index] = np.full(len(table), np.nan)
-            features.problems[name] = number_problem(table, name, missing)
+            values = _measurements(features, table, name, missing)
+            by_column[index] = np.full(len(table), np.nan) if values is None else values
     return _finished(features, by_column, table, missing)
 
 

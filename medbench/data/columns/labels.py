@@ -6,7 +6,7 @@ from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import numbers_among
-from medbench.data.cells.text_values import code_text, named_levels
+from medbench.data.cells.text_values import code_text, named_levels, with_initials_merged
 from medbench.data.limits import MAX_CLASSES
 from medbench.data.source import Names
 from medbench.data.table import Table, objects
@@ -19,20 +19,28 @@ class Labels(NamedTuple):
 
 
 def read_labels(
-    table: Table, name: str, missing: frozenset[str], merges: dict[str, Names] | None
+    table: Table,
+    name: str,
+    missing: frozenset[str],
+    merges: dict[str, Names] | None,
+    *,
+    training: bool = False,
 ) -> Labels:
+    """The label's classes. Only `training` merges initials: new rows follow its classes."""
     coded = code_text(table[name], missing)
-    spellings = [listing([repr(way) for way in ways], 4) for ways in coded.merged]
-    notes = [
-        Finding("merged_spellings", f"In the label, {x} are read as one value.") for x in spellings
-    ]
     if merges:
         merged = {new: named_levels(coded.levels, olds) for new, olds in merges.items()}
         renamed = {code: new for new, codes in merged.items() for code in codes}
         if len(renamed) < sum(map(len, merged.values())):
             raise DataError("`classes` puts one label into two classes.")
         levels = [renamed.get(code, level) for code, level in enumerate(coded.levels)]
-        coded = code_text(objects([*levels, ""])[coded.codes], frozenset({""}))
+        cells = objects([*levels, ""])[coded.codes]
+        coded = code_text(cells, frozenset({""}))._replace(merged=coded.merged)
+    coded = with_initials_merged(coded) if training else coded
+    spellings = [listing([repr(way) for way in ways], 4) for ways in coded.merged]
+    notes = [
+        Finding("merged_spellings", f"In the label, {x} are read as one value.") for x in spellings
+    ]
     return Labels(coded.codes, coded.levels, notes)
 
 

@@ -59,8 +59,8 @@ def unstated_positive(labels: Labels) -> list[Finding]:
         return [Finding("positive", message, "stop")]
     code = int(lead > 0) if lead else int(np.bincount(labels.y + 1)[1:].argmin())
     likelier, other = labels.classes[code], labels.classes[1 - code]
-    why = "by the classes' names" if lead else "as the rarer class"
-    cause = f"The finding may be '{likelier}', {why}, or else '{other}'."
+    why = "going by their names" if lead else "since it is rarer"
+    cause = f"The positive class is probably '{likelier}' and not '{other}', {why}."
     message = (
         f"{cause} Sensitivity needs to know which. Add `{spec_line('positive', likelier)}` or"
         f" `{spec_line('positive', other)}` to the dataset."
