@@ -21,10 +21,10 @@ from benchmarks import tables
 from benchmarks.harness import ask_peer, peer_python
 from benchmarks.tables import Table
 from medbench.core.arrays import Floats
-from medbench.models import MODELS, Logistic
+from medbench.models import CLASSIFIERS, Logistic
 from medbench.reducers.chain import fit_chain, preparation
 
-OURS = MODELS | {"logistic_auto": partial(Logistic, C="auto")}
+OURS = CLASSIFIERS | {"logistic_auto": partial(Logistic, C="auto")}
 PEERS = ("catboost", "forest", "ridge_cv")
 
 

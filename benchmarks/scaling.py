@@ -20,7 +20,7 @@ from benchmarks.run import duration
 from benchmarks.scaling_commands import COMMANDS, measure_commands
 from medbench.core.errors import FitError
 from medbench.core.samples import Samples
-from medbench.models import MODELS
+from medbench.models import CLASSIFIERS
 from medbench.reducers import REDUCERS
 from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import samples
@@ -75,10 +75,10 @@ def measure(name: str, shape: tuple[int, int, int, int]) -> str:
         import_module(module)
 
     def work() -> float:
-        start, method = process_time(), (MODELS | REDUCERS)[name]()
+        start, method = process_time(), (CLASSIFIERS | REDUCERS)[name]()
         chain, prepared = fit_chain(preparation(method.needs, train.columns), train)
         method.fit_samples(prepared)
-        (method.outputs if name in MODELS else method.apply)(chain.apply(test.X))
+        (method.outputs if name in CLASSIFIERS else method.apply)(chain.apply(test.X))
         return process_time() - start
 
     try:
@@ -108,7 +108,7 @@ def print_table(header: list[str], names: Iterable[str], rows: Iterable[Iterable
 
 
 def main() -> None:
-    asked = sys.argv[1:] or [*MODELS, *REDUCERS, "commands"]
+    asked = sys.argv[1:] or [*CLASSIFIERS, *REDUCERS, "commands"]
     with parallel_config("loky", n_jobs=2, inner_max_num_threads=1):
         if methods := [name for name in asked if name != "commands"]:
             rows = Parallel(return_as="generator")(map(delayed(method_cells), methods))

@@ -13,18 +13,18 @@ from sklearn.preprocessing import MinMaxScaler
 from medbench.core.errors import FitError
 from medbench.core.options import options_of
 from medbench.core.samples import Columns
-from medbench.models import MODELS
+from medbench.models import CLASSIFIERS
 from medbench.reducers import REDUCERS
 from medbench.reducers.chain import fit_chain, preparation
 from medbench.storage.codec import decode, encode
 from tests.helpers import blobs, samples
 
-METHODS = {**MODELS, **REDUCERS}
+METHODS = {**CLASSIFIERS, **REDUCERS}
 IMAGE_REDUCERS = {"hog", "area"}
 # Slow defaults are cut down, for whichever methods have these options.
 SMALL = {"hidden": 30, "updates": 300, "iterations": 8, "generations": 10}
 
-models = pytest.mark.parametrize("name", MODELS)
+models = pytest.mark.parametrize("name", CLASSIFIERS)
 methods = pytest.mark.parametrize("name", METHODS)
 table_methods = pytest.mark.parametrize("name", [x for x in METHODS if x not in IMAGE_REDUCERS])
 
@@ -101,7 +101,7 @@ def test_categories_missing_values_and_groups_after_preparation(name):
     chain, prepared = fit_chain(preparation(method.needs, columns), data)
     method.fit_samples(prepared)
     new = chain.apply(np.vstack([X, [2, 0.5, np.nan, 0.5, 0.5]]))
-    if name in MODELS:
+    if name in CLASSIFIERS:
         assert np.mean(method.outputs(new)[:80].argmax(axis=1) == y) > 0.85
     else:
         assert method.apply(new).shape == (81, len(method.columns_))
@@ -159,7 +159,7 @@ def test_weights_shift_the_decision(name):
 @methods
 def test_it_works_inside_scikit_learn(name):
     X, y = data_for(name)
-    steps = [make(name)] if name in MODELS else [make(name), LogisticRegression(C=100)]
+    steps = [make(name)] if name in CLASSIFIERS else [make(name), LogisticRegression(C=100)]
     scores = cross_val_score(
         clone(make_pipeline(MinMaxScaler(clip=True), *steps)), X, y, cv=2, scoring="roc_auc"
     )

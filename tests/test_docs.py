@@ -71,6 +71,17 @@ def test_the_study_runs_as_written(cli, tmp_path):
     assert "Riley" in check[1] and "reference" in run[1]
 
 
+def test_the_follow_up_page_runs_as_written(cli, tmp_path):
+    (tmp_path / "datasets").mkdir()
+    shutil.copy(ROOT / "datasets/pbc.csv.gz", tmp_path / "datasets")
+    for line in blocks("follow-up.md", "sh")[0].splitlines():
+        status, printed = cli(*shlex.split(line)[1:])
+        assert status == 0, printed
+    spec = (tmp_path / "pbc.yaml").read_text("utf-8")
+    assert all(f"{x}  # CHECK" in spec for x in blocks("follow-up.md", "yaml")[0].splitlines())
+    assert "by time 1,826" in (tmp_path / "five-year-risk.html").read_text("utf-8")
+
+
 def test_the_example_method_works():
     exec(*blocks("extending.md", "python"), names := {"__name__": "__main__"})
     assert names["Centroid"]().fit(*blobs()).score(*blobs()) == 1

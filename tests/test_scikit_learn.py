@@ -20,7 +20,7 @@ from sklearn.utils import estimator_checks as checks
 
 from medbench.core.draws import resampled_rows
 from medbench.core.errors import FitError
-from medbench.models import ELM, KNN, MODELS, Logistic
+from medbench.models import CLASSIFIERS, ELM, KNN, Logistic
 from medbench.reducers import PCA, REDUCERS, Anova
 from tests.helpers import blobs
 from tests.test_contract import IMAGE_REDUCERS, METHODS, make
@@ -100,7 +100,7 @@ def test_image_reducers_pass_the_checks_that_need_no_table(name):
     np.testing.assert_array_equal(frame.to_numpy(), make(name).fit_transform(images))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_bagging_and_boosting(name):
     X, y = blobs(n=150, classes=3, spread=0.25)
     for ensemble in (BaggingClassifier, AdaBoostClassifier):

@@ -38,11 +38,14 @@ class Study:
             for key in ("visits", "gaps", "unlabelled", "exclude", "site", "subgroups", "score")
         }
         self.has["score"] &= len(self.classes) == 2
+        self.has["time"] = len(self.classes) == 2 and rng.random() < 0.3
         self.keys = self._dataset_keys()
         self.training, self.later = self._table("a", 90), self._table("b", 60)
-        model = self.pick(MODELS)
+        model = self.pick(MODELS + ["cox"] * 3 * self.has["time"])
         model = ({"name": model} if isinstance(model, str) else model) | {"as": "m"}
-        weighted = {} if model["name"] == "fmnn" else {"class_weight": "balanced"}
+        weighted = (
+            {} if model["name"] == "fmnn" or self.has["time"] else {"class_weight": "balanced"}
+        )
         model |= self.pick([{}, {}, {"calibrate": True}, weighted])
         if "positive" in self.keys:
             model["threshold"] = self.pick(["auto", "auto", "youden", 0.3, {"specificity": 0.8}])
@@ -66,6 +69,7 @@ class Study:
             keys["group"] = "who"
             if rule := self.pick([None, "mean", "max", "vote"]):
                 keys["aggregate"] = rule
+        keys |= {"time": "months", "horizon": 6} if has["time"] else {}
         keys |= {"exclude": {"qc": ["failed"]}} if has["exclude"] else {}
         keys |= {"subgroups": ["ward", {"x0": [10]}]} if has["subgroups"] else {}
         return keys | ({"site": "centre"} if has["site"] else {"drop": [*keys["drop"], "centre"]})
@@ -86,6 +90,8 @@ class Study:
         frame["sample"] = [f"{prefix}{x}" for x in rng.permutation(size)]
         frame["dx"] = np.array(self.classes)[y[who]]
         frame["dx"] = frame.dx.mask((rng.random(size) < 0.1) & has["unlabelled"])
+        if has["time"]:
+            frame["months"] = (rng.exponential(np.where(y, 6, 20)) + 0.1).round(1)[who]
         if has["visits"]:
             frame["who"] = [f"{prefix}-{x}" for x in who]
         return frame.sample(frac=1, random_state=0, ignore_index=True)
@@ -103,16 +109,22 @@ def assert_the_summary_follows_from_the_predictions(folder, has_positive):
         rows = predictions[
             (predictions.dataset == cell.dataset) & (predictions.model == cell.model)
         ]
-        right = rows.predicted == rows.truth
-        assert cell.accuracy == pytest.approx(right.mean())
-        assert cell.balanced_accuracy == pytest.approx(right.groupby(rows.truth).mean().mean())
+        weights = rows.get("weight", pd.Series(1.0, rows.index))
+        rows = rows.assign(weight=weights, right=rows.predicted == rows.truth)[weights > 0]
+
+        def share(part, values="right"):
+            return np.average(part[values], weights=part.weight)
+
+        assert cell.accuracy == pytest.approx(share(rows))
+        by_class = [share(part) for _, part in rows.groupby("truth")]
+        assert cell.balanced_accuracy == pytest.approx(np.mean(by_class))
         if has_positive:
-            ill = rows.truth == "ill"
-            assert cell.sensitivity == pytest.approx(right[ill].mean())
-            assert cell.specificity == pytest.approx((rows.predicted[~ill] != "ill").mean())
+            rows = rows.assign(ill=rows.truth == "ill", cleared=rows.predicted != "ill")
+            assert cell.sensitivity == pytest.approx(share(rows[rows.ill]))
+            assert cell.specificity == pytest.approx(share(rows[~rows.ill], "cleared"))
             if rows.score_ill.notna().all():
-                folds = [x for _, x in rows.groupby("fold") if 0 < (x.truth == "ill").mean() < 1]
-                aucs = [roc_auc_score(x.truth == "ill", x.score_ill) for x in folds]
+                folds = [x for _, x in rows.groupby("fold") if x.ill.nunique() == 2]
+                aucs = [roc_auc_score(x.ill, x.score_ill, sample_weight=x.weight) for x in folds]
                 assert cell.auc == pytest.approx(np.mean(aucs))
 
 

@@ -15,7 +15,7 @@ from scipy.io.arff import loadarff
 import medbench
 from medbench.core.samples import Columns, Samples
 from medbench.core.splitting import kfold
-from medbench.models import C45, MODELS
+from medbench.models import C45, CLASSIFIERS
 from tests.helpers import catalogue, family
 
 WEKA = Path("/usr/share/java/weka.jar")
@@ -39,7 +39,7 @@ def accuracies(datasets: list[Any], repeats: int) -> pd.DataFrame:
     spec = {
         "dataset": datasets,
         "metric": "accuracy",
-        "model": [*family(MODELS, "baselines"), *TUNED],
+        "model": [*family(CLASSIFIERS, "baselines"), *TUNED],
         "cv": {"folds": 5},
         "repeats": repeats,
     }

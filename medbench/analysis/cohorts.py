@@ -1,6 +1,7 @@
 """A cohort's cells side by side: their ranking, and their comparisons."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from medbench.analysis.contests import Contest, Contrast
 from medbench.analysis.importance import Importance, importance
 from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
+from medbench.core.follow_up import FollowUp
 from medbench.core.outcome import Outcome
 from medbench.data.columns.patients import patient_codes
 from medbench.records.fits import Explanation, Failure, FitResult, ShuffledFit, TaskResult
@@ -100,6 +102,11 @@ class CohortResult:
         return self.rows.outcome
 
     @property
+    def by_when(self) -> str:
+        """Words to put after a risk, such as " by 365 days". Without follow-up there are none."""
+        return f" {self.outcome.by_when}" if isinstance(self.outcome, FollowUp) else ""
+
+    @property
     def data(self) -> DataSummary:
         assert self.record.data is not None
         return self.record.data
@@ -116,8 +123,13 @@ class CohortResult:
             scheme = "test set"
         elif self.cv.scheme == "loo" and self.cv.by:
             scheme = "sites"
+        truth = self.outcome.truth(tested)
+        if scheme == "sites" and truth.is_weighted:
+            # Each site has its own pattern of censoring.
+            weights = [self.outcome.truth(test).weights for test in tests]
+            truth = replace(truth, weights=np.concatenate(weights))
         return Design(
-            truth=self.outcome.truth(tested),
+            truth=truth,
             split=np.repeat(np.arange(len(splits)), list(map(len, tests))),
             patient=self.rows.patients(tested),
             repeat=np.array([split.repeat for split in splits]),

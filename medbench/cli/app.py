@@ -17,8 +17,10 @@ from medbench.cli.flags import (
     Keys,
     NoReport,
     Spec,
+    Time,
     by_column,
     file_options,
+    time_key,
     with_options,
 )
 from medbench.cli.model_commands import explain, export, fit, predict, validate
@@ -84,6 +86,8 @@ def init(
     data: Annotated[Path, Argument(help="A table, a stack of images or a folder of them.")],
     label: Annotated[str | None, Option(metavar="COLUMN", help="The class column.")] = None,
     positive: Annotated[str | None, Option(metavar="CLASS", help="The finding.")] = None,
+    time: Time = None,
+    horizon: Annotated[float | None, Option(help="With --time: the time of the risk.")] = None,
     out: Annotated[Path | None, Option(help="The spec. Default: DATA's stem + .yaml.")] = None,
     missing: Annotated[list[str] | None, Option(help="A spelling of a missing value.")] = None,
     drop: Annotated[list[str] | None, Option(metavar="COLUMN", help="One to leave out.")] = None,
@@ -104,6 +108,8 @@ def init(
         path=data,
         label=label,
         positive=positive,
+        time=time_key(time),
+        horizon=horizon if horizon is None or horizon % 1 else int(horizon),
         missing=tuple(missing or ()),
         drop=tuple(drop or ()),
         channels="colour" if colour else "grey",

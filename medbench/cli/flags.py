@@ -19,11 +19,20 @@ Jobs = Annotated[int | None, Option(min=1, help="Most workers to use. Default: o
 Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
 NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
 Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
+Time = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The follow-up. Twice, for two dates.")
+]
 
 # For the commands that apply a saved model.
 AS_TRAINED = "Default: as in training."
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
 Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {AS_TRAINED}")]
+
+
+def time_key(columns: list[str] | None) -> str | dict[str, str] | None:
+    if not columns or len(columns) == 1:
+        return columns[0] if columns else None
+    return {"from": columns[0], "to": columns[-1]}
 
 
 def by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[str, ...]]:

@@ -15,8 +15,10 @@ from medbench.cli.flags import (
     ModelFile,
     NoReport,
     Spec,
+    Time,
     by_column,
     new_rows_options,
+    time_key,
     with_options,
 )
 
@@ -78,6 +80,8 @@ def validate(
     ] = None,
     positive: Annotated[str | None, Option(metavar="CLASS", help=AS_TRAINED)] = None,
     site: Annotated[str | None, Option(metavar="COLUMN", help=AS_TRAINED)] = None,
+    time: Time = None,
+    horizon: Annotated[float | None, Option(help="The model's horizon, in DATA's unit.")] = None,
     group: Group = None,
     exclude: Exclude = None,
     labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
@@ -102,6 +106,8 @@ def validate(
         classes=classes,
         group=group,
         site=site,
+        time=time_key(time),
+        horizon=horizon,
         exclude=by_column(exclude),
         labels={"path": labels, "id": labels_id} if labels else None,
         report=not no_report,

@@ -26,6 +26,10 @@ class Classifier(Method, ABC):
     fits_least_squares: ClassVar[bool] = False
     # What a saved model holds of the training rows, if enough to work some of them out.
     rows_kept: ClassVar[str] = ""
+    # It has nothing to fit without follow-up times.
+    requires_times: ClassVar[bool] = False
+    # How its partial likelihood departs from the usual one, for the methods paragraph.
+    adaptation: ClassVar[str] = ""
 
     n_classes_: int = fitted()
     present_: Annotated[Ints, "classes"] = fitted()
@@ -50,6 +54,11 @@ class Classifier(Method, ABC):
     def gives_scores(self) -> bool:
         """Whether the outputs can rank the rows, and do not merely mark the predicted class."""
         return True
+
+    @property
+    def models_hazard(self) -> bool:
+        """Whether the fit's sum s is a log cumulative hazard, so that risk = 1 − exp(−exp(s))."""
+        return False
 
     @property
     def picks_its_penalty(self) -> bool:

@@ -40,6 +40,8 @@ class Needs:
     reference: bool = False
     # Its options are shares of each column's own range, which must then not be rounded.
     exact_range: bool = False
+    # Given follow-up, it fits the times themselves, and so takes the censored patients too.
+    times: bool = False
 
 
 @dataclass(kw_only=True, eq=False)

@@ -15,6 +15,7 @@ from medbench.core.digests import digest
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import by_first_appearance, hide_labels
 from medbench.core.state import Saved
+from medbench.core.times import Times
 from medbench.core.truth import Truth
 
 
@@ -49,6 +50,11 @@ class Outcome(Saved, tag="outcome"):
     # A position in `classes`, or UNLABELLED.
     y: Ints
 
+    @property
+    def times(self) -> Times | None:
+        """The rows' follow-up, if the outcome is an event in time."""
+        return None
+
     def weights(self) -> Floats | None:
         """Each row's weight, estimated from these rows alone. None counts all alike."""
         return None
@@ -76,6 +82,10 @@ class Outcome(Saved, tag="outcome"):
 
     def class_counts(self, rows: Ints | Bools | slice = slice(None)) -> Ints:
         return np.bincount(self.y[rows] - UNLABELLED, minlength=len(self.classes) + 1)[1:]
+
+    def class_totals(self, rows: Bools) -> Floats:
+        """Each class's total weight among these rows."""
+        return self.truth(np.flatnonzero(rows & self.known)).totals
 
     def truth(self, rows: Ints) -> Truth:
         """The classes of these labelled rows, which may repeat, with weights from them alone."""

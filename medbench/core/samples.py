@@ -9,6 +9,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, Texts
 from medbench.core.state import Saved
+from medbench.core.times import UNKNOWN, Times
 from medbench.core.truth import Truth
 
 UNLABELLED = -1
@@ -76,6 +77,8 @@ class Samples:
     columns: Columns
     groups: Ints | None = None
     weights: Floats | None = None
+    # With follow-up. Class 1 is then the event by the horizon.
+    times: Times | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -87,7 +90,15 @@ class Samples:
             y=self.y[rows],
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
+            times=None if self.times is None else self.times.take(rows),
         )
+
+    def with_the_censored(self) -> Self:
+        """For a model of the hazard: every patient who was followed counts, and counts once."""
+        if self.times is None:
+            return self
+        y = np.where(self.times.status == UNKNOWN, UNLABELLED, self.times.has_event)
+        return replace(self, y=y, weights=None)
 
     @property
     def known(self) -> Bools:
@@ -114,7 +125,7 @@ class Samples:
     def truth(self, positive: int | None = None) -> Truth:
         """The rows' classes and weights. Only the labelled ones may be measured."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
-        return Truth(self.y, weights, self.n_classes, positive)
+        return Truth(self.y, weights, self.n_classes, positive, self.times)
 
     def with_classes_balanced(self) -> Self:
         """Weights the rows so that each class has the same total."""

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
+from medbench.core.times import Times
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,7 @@ class Truth:
     weights: Floats
     n_classes: int
     positive: int | None = None
+    times: Times | None = None
 
     @classmethod
     def unweighted(cls, codes: Ints, n_classes: int, positive: int | None = None) -> "Truth":
@@ -25,10 +27,11 @@ class Truth:
         return len(self.codes)
 
     def take(self, rows: Ints | Bools | slice) -> "Truth":
-        return replace(self, codes=self.codes[rows], weights=self.weights[rows])
+        times = None if self.times is None else self.times.take(rows)
+        return replace(self, codes=self.codes[rows], weights=self.weights[rows], times=times)
 
-    def tiled(self, times: int) -> "Truth":
-        return replace(self, codes=np.tile(self.codes, times), weights=np.tile(self.weights, times))
+    def tiled(self, count: int) -> "Truth":
+        return self.take(np.tile(np.arange(len(self)), count))
 
     @cached_property
     def is_weighted(self) -> bool:

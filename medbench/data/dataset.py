@@ -12,6 +12,7 @@ from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
 from medbench.data.columns.patients import patient_codes
+from medbench.data.time.keys import FollowUpKeys
 from medbench.stats.aggregation import Aggregate, representatives
 
 
@@ -51,6 +52,7 @@ class Dataset:
     # Tells that two datasets are the same rows, whichever features and classes each one uses.
     source_checksum: str = ""
     aggregate: Aggregate | None = None
+    follow_up: FollowUpKeys | None = None
 
     @cached_property
     def merged_patients(self) -> Ints | None:
@@ -109,6 +111,12 @@ class Dataset:
         counts = [f"{x} {n:,}" for x, n in zip(self.classes, data.class_counts(), strict=True)]
         if self.positive is not None:
             counts[self.positive] += " (positive)"
+        if self.follow_up is not None and (times := self.outcome.times) is not None:
+            return (
+                f"{len(data):,} {what}{groups}. The event is '{self.classes[self.positive or 0]}':"
+                f" {times.has_event.sum():,} had it {self.follow_up.by_when}, and"
+                f" {times.is_lost.sum():,} were censored earlier."
+            )
         return f"{len(data):,} {what}{groups}. Classes: {listing(counts, 10)}."
 
     def noting(self, *findings: Finding) -> "Dataset":

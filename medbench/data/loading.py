@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Ints
+from medbench.core.arrays import Bools, Ints
+from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.core.neighbourhoods import NO_LINKS, Links, joined
 from medbench.core.outcome import Outcome
@@ -51,6 +52,10 @@ from medbench.data.remedies import raise_stops
 from medbench.data.schema import FileLayout, Schema
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
+from medbench.data.time.censoring import foretold_censoring, ignored_censoring
+from medbench.data.time.follow_up import check_horizon, with_follow_up
+from medbench.data.time.keys import FollowUpKeys
+from medbench.data.time.moments import later_rows
 
 
 class Opened(NamedTuple):
@@ -94,6 +99,7 @@ def build_dataset(
     raise_stops(
         table.origin, source, not_patients(profile) or made_up_rows(profile, dataset.classes)
     )
+    raise_stops(table.origin, source, ignored_censoring(profile, dataset.classes, dataset.positive))
     strays = stray_id_links(profile)
     findings = guards(profile, dataset.ids, strays)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
@@ -123,12 +129,37 @@ def build_dataset(
             shifts += unlike_training(extra, dataset.held_out, {*extra.columns.names} - judged, {})
         raise_stops(tables[-1].origin, source, [x for x in shifts if x.level == "stop"])
         dataset = dataset.noting(*shifts)
+    if source.has_follow_up:
+        dataset = with_follow_up(dataset, _follow_up_keys(source, dataset), tables)
     dataset = with_groups_apart(dataset, tables[-1].origin)
     dataset = with_ids_apart(dataset, profile, tables, copies)
     dataset = with_related_rows(dataset, np.hstack(links), independent=source.group == NO_GROUP)
     check_held_out(dataset)
     dataset = dataset.sample(source.sample, seed) if source.sample else dataset
+    check_horizon(dataset)
+    raise_stops(table.origin, source, foretold_censoring(dataset, roles.keep))
     return by_patient(dataset, source.aggregate)
+
+
+def _follow_up_keys(source: Source, dataset: Dataset) -> FollowUpKeys:
+    if source.time is None or source.horizon is None:
+        raise DataError("Add `horizon`: the time of the risk, in the unit of `time`.")
+    if dataset.positive is None:
+        raise DataError(f"Add `positive`, the event: one of {listing(dataset.classes)}.")
+    return FollowUpKeys(
+        time=source.time,
+        horizon=source.horizon,
+        competing=source.competing,
+        statuses=dataset.classes,
+        event=dataset.positive,
+    )
+
+
+def _split(table: Table, source: Source, roles: Roles) -> tuple[Bools | None, list[Finding]]:
+    if isinstance(source.split, dict):
+        later, periods = later_rows(table, roles.of["split"], source.split["from"])
+        return later, [periods]
+    return held_out_rows(table, roles.of["split"]) if "split" in roles.of else None, []
 
 
 def _of_test_rows(links: Links, n_training: int) -> Links:
@@ -154,6 +185,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     raise_stops(table.origin, source, [*unstated, *features.problems.values()])
     columns = replace(features.columns, complete=not np.isnan(features.X.sum()))
     notes = CATALOGUE[source.name].notes if source.name else ()
+    held_out, periods = _split(table, source, roles)
     return Dataset(
         name=title,
         samples=Samples(features.X, labels.y, len(labels.classes), columns),
@@ -163,13 +195,14 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
         rows=rows,
         file_width=table.width,
         file_encoding=table.encoding,
-        held_out=held_out_rows(table, roles.of["split"]) if "split" in roles.of else None,
+        held_out=held_out,
         from_catalogue=source.name is not None and not (source.test or source.split),
         findings=(
             *(Finding("catalogue", x) for x in notes),
             *table.findings,
             *labels.findings,
             *features.findings,
+            *periods,
         ),
     )
 

@@ -90,7 +90,7 @@ def _read(
 def _role_columns(file: Matrix) -> list[str]:
     names = [file.label, file.id, file.labels.id if file.labels else None]
     if isinstance(file, Source):
-        names += [file.group_column, file.site, file.split, file.image]
+        names += [file.site, *file.columns_by_role().values(), file.image]
     return [name for name in names if name]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import DataError
+from medbench.core.outcome import Outcome
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.state import Saved
 from medbench.data.dataset import Dataset
@@ -58,9 +59,9 @@ def _predictor_names(data: Samples) -> tuple[str, ...]:
     return tuple(data.columns.names.tolist()) if narrow else ()
 
 
-def _described(variables: list[Variable], data: Samples, rows: Bools) -> list[Description]:
-    y = np.where(rows, data.y, UNLABELLED)
-    return [describe(variable, y, data.n_classes) for variable in variables]
+def _described(variables: list[Variable], outcome: Outcome, rows: Bools) -> list[Description]:
+    y = np.where(rows, outcome.strata, UNLABELLED)
+    return [describe(variable, y, len(outcome.classes)) for variable in variables]
 
 
 def participants(
@@ -88,13 +89,14 @@ def participants(
             Variable(name, codes * 1.0, (*sites.tolist(),), patients)
         )
     class_counts = dataset.patient_counts(trained)
-    _check_r_squared(source.expected_r2, class_counts)
+    if dataset.outcome.times is None:
+        _check_r_squared(source.expected_r2, class_counts)
     listed, apart = list(variables.values()), not (tested & trained).any()
     return Participants(
         n_read=dataset.flow.read,
         left_out=dataset.flow.left_out,
-        variables=_described(listed, data, tested),
-        training=_described(listed, data, trained) if apart else None,
+        variables=_described(listed, dataset.outcome, tested),
+        training=_described(listed, dataset.outcome, trained) if apart else None,
         predictors=predictors,
         n_parameters=_n_parameters(data, trained) if predictors else 0,
         class_counts=tuple(class_counts.tolist()),

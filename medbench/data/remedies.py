@@ -81,7 +81,7 @@ def with_fix(source: Source, fix: Options) -> Source:
         old = getattr(source, key)
         if isinstance(new, tuple):
             changes[key] = tuple(dict.fromkeys((*old, *new)))
-        elif isinstance(new, dict):
+        elif isinstance(new, dict) and key in ("missing", "exclude"):
             merged = dict(by_column(old or ()))
             for name, values in new.items():
                 kept = () if name == ALL_FEATURES else merged.get(name, ())

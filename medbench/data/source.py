@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from medbench.core.options import Count, InnerShare
+from medbench.core.options import Count, InnerShare, Positive
 
 Names = tuple[str, ...]
 # Codes for all features, or for each column, where "*" stands for all features.
@@ -14,7 +14,7 @@ Missing = Names | dict[str, Names]
 Codes = Sequence[object] | Mapping[str, Sequence[object]]
 
 ALL_FEATURES = "*"
-NO_GROUP = "none"
+NO_GROUP = NO_TIME = "none"
 # The values of a `split` column, and the names of a folder's parts.
 TRAINING = {"train", "training", "val", "valid", "validation"}
 TESTING = {"test", "testing"}
@@ -84,6 +84,15 @@ class Matrix(File):
 class Source(Matrix):
     name: Annotated[str | None, "A dataset of the catalogue, in place of `path`."] = None
     positive: Annotated[str | None, "The class that sensitivity is about."] = None
+    time: Annotated[
+        str | dict[str, str] | None,
+        "The follow-up: a column, `{from, to}` of two dates, or `none` if every outcome is known.",
+    ] = None
+    horizon: Annotated[Positive | None, "With `time`: the time of the risk, in its unit."] = None
+    competing: Annotated[
+        Names | dict[str, str],
+        "Labels that end the chance of the event, or `{column}` of a yes/no column that does.",
+    ] = ()
     group: Annotated[
         str | GroupPattern | None,
         "The patient, whose rows never straddle a split: a column, `{column, pattern}` or `none`.",
@@ -106,7 +115,10 @@ class Source(Matrix):
     exclude: Annotated[dict[str, Names] | None, "Leave out rows: `{column: [values]}`."] = None
     sample: Annotated[Count | None, "Take this many rows, seeded and stratified."] = None
     test: Annotated[Matrix | None, "An external test set: a path, or its own file keys."] = None
-    split: Annotated[str | None, "A column that holds `train` and `test`."] = None
+    split: Annotated[
+        str | dict[str, str] | None,
+        "A column of `train` and `test`, or `{column, from}`: the test set's first date or number.",
+    ] = None
     subgroups: Annotated[
         tuple[Subgroup, ...], "Results by level, or by band: `[sex, {age: [65, 80]}]`."
     ] = ()
@@ -125,3 +137,19 @@ class Source(Matrix):
         if isinstance(self.group, GroupPattern):
             return self.group.column
         return None if self.group == NO_GROUP else self.group
+
+    @property
+    def has_follow_up(self) -> bool:
+        return self.time not in (None, NO_TIME)
+
+    def columns_by_role(self) -> dict[str, str | None]:
+        """The columns that the keys with several forms name."""
+        split = self.split.get("column") if isinstance(self.split, dict) else self.split
+        roles = {"group": self.group_column, "split": split}
+        if isinstance(self.time, dict):
+            roles |= {"start": self.time["from"], "time": self.time["to"]}
+        elif self.has_follow_up:
+            roles["time"] = self.time
+        if isinstance(self.competing, dict):
+            roles["competing"] = self.competing["column"]
+        return roles

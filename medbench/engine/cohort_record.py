@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from medbench.core.arrays import Ints
+from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.data.checks.audit import audit
@@ -23,6 +23,7 @@ from medbench.spec.experiment import CV, DatasetEntry, ReducerEntry
 from medbench.spec.record import with_defaults
 
 _NO_REDUCER = ReducerEntry(label="none", series="none")
+_MANY_UNKNOWN = 0.1
 
 
 def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
@@ -81,7 +82,10 @@ def describe_cohort(
         splits=[_split_record(split, dataset, totals, cv.inner) for split in splits],
         rebalanced=splits[0].withheld is not None and not cv.by,
         overview=_overview(dataset, cohort, splits[0]),
-        findings=audit(dataset) + _small_classes(dataset, cv, splits) + _varying(people),
+        findings=audit(dataset)
+        + _small_classes(dataset, cv, splits)
+        + _varying(people)
+        + _without_outcome(dataset, tested),
     )
 
 
@@ -101,12 +105,15 @@ def _split_record(split: Split, dataset: Dataset, totals: Ints, inner: int | Non
         raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
     # The rows that are left out are the fewer to count.
     counts = totals - dataset.outcome.class_counts(~train)
+    sizes: Ints | Floats = dataset.patient_counts(train) if dataset.aggregate else counts
+    if dataset.outcome.times is not None:
+        sizes = dataset.outcome.class_totals(train)
     return SplitRecord(
         repeat=split.repeat,
         fold=split.fold,
         test=split.test,
         n_train=int(counts.sum()),
-        majority=int((dataset.patient_counts(train) if dataset.aggregate else counts).argmax()),
+        majority=int(sizes.argmax()),
     )
 
 
@@ -129,3 +136,17 @@ def _varying(people: Participants) -> list[Finding]:
     names = [x.variable for x in people.subgroups if x.levels[x.codes.max()] == SEVERAL]
     note = f"Patients whose rows differ in {listing(names)} are the subgroup '{SEVERAL}'."
     return [Finding("several_levels", note)] if names else []
+
+
+def _without_outcome(dataset: Dataset, rows: Bools) -> list[Finding]:
+    known, groups = dataset.outcome.known, dataset.samples.groups
+    n_patients = np.count_nonzero(rows) if groups is None else len(np.unique(groups[rows]))
+    if known.all() or (share := 1 - dataset.count_patients(rows) / n_patients) <= _MANY_UNKNOWN:
+        return []
+    caveat = (
+        f"{share:.0%} of the patients have no outcome, and are left out. If those were followed too"
+        " briefly to tell, the others have too many events, so risks learned from them are too high"
+        " and right ones look too low."
+    )
+    advice = " Give their `time` instead." if dataset.outcome.times is None else ""
+    return [Finding("no_outcome", caveat + advice, "caveat")] if len(dataset.classes) == 2 else []

@@ -12,7 +12,7 @@ from medbench.core.truth import Truth
 from medbench.spec.experiment import ModelEntry, Threshold
 from medbench.stats.aggregation import Merge, majority_vote, patient_truth
 from medbench.stats.balancing import Balance, Decision, by_prevalence, nearest_to_perfect
-from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator
+from medbench.stats.calibration import Calibrator, choose_cut, fit_calibrator, fit_hazard_calibrator
 
 # Classes whose sizes are within this ratio get similar sensitivities without inner folds.
 _EVEN = 1.2
@@ -30,9 +30,18 @@ class DecisionPlan:
     training: Truth
 
     @property
+    def ignores_weights(self) -> bool:
+        """Whether the model's risks follow the rows as they came, and so only rank them."""
+        return self.training.is_weighted and not self.model.needs.weights
+
+    @property
+    def gives_risks(self) -> bool:
+        return self.model.gives_probabilities and not self.ignores_weights
+
+    @property
     def calibrates(self) -> bool:
         on_a_risk = isinstance(self.entry.threshold, float)
-        return self.entry.calibrate or (on_a_risk and not self.model.gives_probabilities)
+        return self.entry.calibrate or (on_a_risk and not self.gives_risks)
 
     @property
     def searches_balance(self) -> bool:
@@ -54,18 +63,24 @@ class DecisionPlan:
         rule = self.entry.threshold
         return self.calibrates or rule == "youden" or isinstance(rule, Threshold)
 
+    def _calibrator(self, scores: Floats, truth: Truth) -> Calibrator:
+        # A model that is yet to be fitted does not know that it will be of the hazard.
+        will_be = self.model.needs.times and not self.model.__sklearn_is_fitted__()
+        if self.training.times is not None and (will_be or self.model.models_hazard):
+            return fit_hazard_calibrator(scores, truth)
+        return fit_calibrator(scores, truth, self.model.gives_probabilities)
+
     def fit(self, scores: Floats | None, truth: Truth | None) -> Decision:
         """The decision, from held-out scores. Those are None where nothing asked for them."""
         rule, scale, calibrator = self.entry.rule(self.metric), self.model.score_scale, None
         totals, positive = self.training.totals, self.training.positive
         if self.calibrates and scores is not None and truth is not None:
-            calibrator = fit_calibrator(scores, truth, self.model.gives_probabilities)
+            calibrator = self._calibrator(scores, truth)
         elif self.entry.class_weight and scale == "probability":
             # A weighted fit takes the classes for equally common. This undoes that.
             calibrator = Calibrator(1.0, np.log(np.maximum(totals, 1e-9)), True)
             rule = "auto" if rule == "none" else rule
-        elif self.training.is_weighted and not self.model.needs.weights:
-            # Its risks follow the rows as they came, and not their weights.
+        elif self.ignores_weights:
             totals = self.training.row_counts
         if isinstance(rule, float) and positive is not None:
             return Decision(calibrator, (positive, rule))
@@ -91,7 +106,7 @@ class PatientPlan(DecisionPlan):
 
     @property
     def _merges_risks(self) -> bool:
-        return self.merge.rule != "vote" and (super().calibrates or self.model.gives_probabilities)
+        return self.merge.rule != "vote" and (super().calibrates or self.gives_risks)
 
     @property
     def calibrates(self) -> bool:

@@ -30,10 +30,14 @@ class Pipeline(Saved, tag="pipeline"):
     balance: Balance | None = None
     # Under `aggregate`, what follows for a patient from their rows' predictions.
     merge: Merge | None = None
+    # The model could not take the rows' weights, so its own scores are no risks.
+    ranks_only: bool = False
 
     @property
     def gives_probabilities(self) -> bool:
-        return self.calibrator is not None or self.model.gives_probabilities
+        return self.calibrator is not None or (
+            self.model.gives_probabilities and not self.ranks_only
+        )
 
     @property
     def reports_risks(self) -> bool:

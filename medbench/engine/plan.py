@@ -64,6 +64,12 @@ def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     for step in (model.step for model in entry.models):
         for choice in step.choices():
             build_model(step, 0, choice).check_columns(dataset.samples.columns)
+    for model in (x for x in entry.models if not x.step.is_plugin):
+        method, has_times = build_model(model.step, 0), dataset.outcome.times is not None
+        if method.requires_times and not has_times:
+            raise DataError(f"`{model.step.name}` needs follow-up. Add `time` and `horizon`.")
+        if model.class_weight and has_times and method.needs.times:
+            raise DataError(f"With `time`, `{model.step.name}` has no classes for `class_weight`.")
 
 
 def _check_reference(reference: str | None, cohort: Cohort) -> None:

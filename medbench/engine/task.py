@@ -168,7 +168,10 @@ def _train_accuracy(fitted: Fitted) -> float:
             rng = np.random.default_rng(0)
             rows = rows.take(rng.choice(len(rows), _MAX_ROWS_FOR_TRAIN_ACCURACY, replace=False))
         scores = pipeline.model.outputs(rows.X)
-    return Truth.unweighted(rows.y, rows.n_classes).accuracy(pipeline.decision(scores)[0])
+    weights: Floats = np.ones(len(rows))
+    if rows.times is not None:
+        weights = rows.times.weights() if rows.weights is None else rows.weights
+    return Truth(rows.y, weights, rows.n_classes).accuracy(pipeline.decision(scores)[0])
 
 
 def _with_iterations(result: FitResult, pipeline: Pipeline, X: Floats) -> FitResult:

@@ -118,7 +118,9 @@ class Trainer:
         if (cut := (merge or decision).cut) is not None:
             chosen |= {"threshold": cut[1]}
         reducer = Chain((*self._first.steps, *reduced.chain.steps))
-        pipeline = Pipeline(reducer, prepared.chain, model, self.numbering, *decision, merge)
+        pipeline = Pipeline(
+            reducer, prepared.chain, model, self.numbering, *decision, merge, plan.ignores_weights
+        )
         return Fitted(pipeline, rows, chosen, *seconds)
 
     def _plan(self, entry: ModelEntry, model: Classifier) -> DecisionPlan:
@@ -142,7 +144,8 @@ class Trainer:
         reduced = self._reduced[variant]
         if (variant, needs) not in self._prepared:
             start = perf_counter()
-            rows = reduced.output if needs.unlabelled else reduced.output.labelled()
+            rows = reduced.output.with_the_censored() if needs.times else reduced.output
+            rows = rows if needs.unlabelled else rows.labelled()
             chain, output = fit_chain(self._preparation(needs, rows), rows)
             self._prepared[variant, needs] = Stage(chain, output, perf_counter() - start)
         return reduced, self._prepared[variant, needs]
@@ -201,9 +204,10 @@ class Trainer:
         self, models: list[Classifier], needs: Needs, variant: int, entry: ModelEntry
     ) -> Floats:
         """Each model's held-out scores. Every step is refitted inside each inner fold."""
-        usable = self.data.known | needs.unlabelled
+        data = self.data.with_the_censored() if needs.times else self.data
+        usable = data.known | needs.unlabelled
         folds = [Fold(fold.train[usable[fold.train]], fold.test) for fold in self._folds]
-        data = _weighted(self.data, models[0], entry)
+        data = _weighted(data, models[0], entry)
         if not self.steps and not self._preparation(needs, data):
             return np.concatenate(grid_scores(models, data, folds), axis=1)
         scores = []

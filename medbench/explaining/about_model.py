@@ -14,12 +14,35 @@ def origin_text(saved: SavedModel) -> str:
     about = saved.provenance
     updated = f", and recalibrated on {saved.recalibrated_on}" if saved.recalibrated_on else ""
     text = f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
+    if (follow_up := saved.development.follow_up) is not None:
+        text += f" It predicts '{saved.classes[1]}' {follow_up.by_when}."
+        if follow_up.competing and saved.pipeline.model.models_hazard:
+            text += " With competing events, it is a model in the form of Fine and Gray."
     if rule := saved.aggregate:
         text += (
             f" Figures here are for one row. `predict` takes the {rule} of a patient's rows, and"
             " has a calibration and cut-off of its own for that."
         )
     return text
+
+
+def by_when(saved: SavedModel) -> str:
+    """Words to put after a risk, such as " by 365 days". Without follow-up there are none."""
+    follow_up = saved.development.follow_up
+    return "" if follow_up is None else f" {follow_up.by_when}"
+
+
+def sum_name(saved: SavedModel) -> str:
+    """What an additive model's sum is."""
+    return "log hazard" if saved.pipeline.model.models_hazard else "log odds"
+
+
+def ratio_name(saved: SavedModel) -> str:
+    """What the exponential of a coefficient is."""
+    follow_up = saved.development.follow_up
+    if follow_up is None or not saved.pipeline.model.models_hazard:
+        return "Odds ratio"
+    return "Subdistribution hazard ratio" if follow_up.competing else "Hazard ratio"
 
 
 def class_names(saved: SavedModel) -> list[str]:
@@ -54,7 +77,8 @@ def cut_off(saved: SavedModel) -> float | None:
 def decision_text(saved: SavedModel) -> str:
     pipeline, name = saved.pipeline, class_names(saved)[positive_code(saved)]
     if (cut := cut_off(saved)) is not None:
-        return f"A patient is called '{name}' from a risk of {100 * np.clip(cut, 0, 1):.3g}%."
+        risk = f"{100 * np.clip(cut, 0, 1):.3g}%{by_when(saved)}"
+        return f"A patient is called '{name}' from a risk of {risk}."
     if pipeline.cut is not None:
         return f"A patient is called '{name}' from a score of {pipeline.cut[1]:.4g}."
     if pipeline.balance is None:

@@ -69,6 +69,12 @@ class Additive(ABC):
         other = self.contrast[0].argmin()
         return f"'{self.classes[other]}'" if self.contrast[0, other] < 0 else "the other classes"
 
+    def quantity(self) -> str:
+        """What the parts add up to, in words."""
+        if self.saved.pipeline.model.models_hazard:
+            return f"log hazard of '{self.target_names[0]}'"
+        return f"log odds against {self.against()}"
+
     @cached_property
     def _background(self) -> Parts:
         return self.parts(background(self.saved, _BACKGROUND_ROWS))

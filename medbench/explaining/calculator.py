@@ -11,7 +11,14 @@ from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.privacy import MIN_PATIENTS
 from medbench.core.protocols import IsAdditive, IsLinear
-from medbench.explaining.about_model import cut_off, decision_text, origin_text, positive_code
+from medbench.explaining.about_model import (
+    by_when,
+    cut_off,
+    decision_text,
+    origin_text,
+    positive_code,
+    sum_name,
+)
 from medbench.explaining.additive import Additive, Curved, Linear, additive_form
 from medbench.explaining.background import background_text
 from medbench.report.renderers.html import templates
@@ -63,6 +70,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
         origin=origin_text(saved),
         decision=decision_text(saved),
         background=background_text(saved),
+        sum_name=sum_name(saved),
         fields=fields,
         model=json.loads(model),
     )
@@ -72,7 +80,7 @@ def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
 def _title(additive: Additive) -> str:
     saved = additive.saved
     what = f"'{additive.target_names[0]}'" if len(saved.classes) == 2 else "each class"
-    return f"{saved.development.label or saved.provenance.dataset}: risk of {what}"
+    return f"{saved.development.label or saved.provenance.dataset}: risk of {what}{by_when(saved)}"
 
 
 def _exportable(saved: SavedModel) -> Additive:
@@ -81,8 +89,8 @@ def _exportable(saved: SavedModel) -> Additive:
         kept = saved.pipeline.model.rows_kept
         why = f"keeps patients' rows ({kept}), so it gets" if kept else "has"
         raise MedbenchError(
-            f"`{about.model.step.name}` {why} no calculator. Fit `logistic`, `lasso` or `auto`,"
-            " which hold no patient's row, or run `medbench predict` where the data are."
+            f"`{about.model.step.name}` {why} no calculator. Fit `logistic`, `cox`, `lasso` or"
+            " `auto`, which hold no patient's row, or run `medbench predict` where the data are."
         )
     if saved.columns.image_shape is not None:
         raise MedbenchError(f"A form cannot take an image. Fit a model on a table, {instead}.")
@@ -163,6 +171,8 @@ def _payload(additive: Additive, fields: list[Field]) -> Options:
         "contrast": additive.contrast,
         "targets": additive.targets,
         "against": additive.against(),
+        "hazard": pipeline.model.models_hazard,
+        "byWhen": by_when(saved),
         "centre": additive.centre._asdict(),
     }
 

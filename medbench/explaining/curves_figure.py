@@ -24,13 +24,13 @@ _WIDTH, _HEIGHT, _ACROSS, _DOWN, _LEFT, _LEGEND = 1.7, 1.15, 1.95, 1.95, 0.65, 0
 _TICK = 0.04
 
 
-def curves_figure(curves: Sequence[Curve], classes: Sequence[str], against: str) -> Figure:
+def curves_figure(curves: Sequence[Curve], classes: Sequence[str], quantity: str) -> Figure:
     shown = curves[:_MAX_CURVES]
-    grid = _Grid(shown, classes[:MAX_SERIES])
+    grid = _Grid(shown, classes[:MAX_SERIES], " ".join(quantity.split()[:2]).capitalize())
     for index, curve in enumerate(shown):
         grid.add(index, curve)
     caption = (
-        f"What each feature adds to the log odds against {against}, on one scale, the largest"
+        f"What each feature adds to the {quantity}, on one scale, the largest"
         " first. A curve covers the central 98% of training, and a dotted line is a gap."
     )
     if len(shown) < len(curves) or len(classes) > MAX_SERIES:
@@ -44,7 +44,8 @@ def _round_values(low: float, high: float, count: int) -> Floats:
 
 
 class _Grid:
-    def __init__(self, curves: Sequence[Curve], classes: Sequence[str]) -> None:
+    def __init__(self, curves: Sequence[Curve], classes: Sequence[str], title: str) -> None:
+        self.title = title
         self.classes, self.n_rows = classes, -(-len(curves) // _COLUMNS)
         width = _LEFT + max(min(len(curves), _COLUMNS), 2) * _ACROSS
         height = self.n_rows * _DOWN + (_LEGEND if len(classes) > 1 else 0)
@@ -72,7 +73,7 @@ class _Grid:
         if column == 0:
             for value, y in zip(self.y_ticks, up(self.y_ticks), strict=True):
                 self.axes.text(left - _TICK, y, f"{value:zg}", ha="right", va="center", size=7.5)
-            self.axes.text(0.1, (bottom + top) / 2, "Log odds", rotation=90, va="center")
+            self.axes.text(0.1, (bottom + top) / 2, self.title, rotation=90, va="center")
         x, heights = self._x_axis(curve, left, bottom)
         for at in range(len(self.classes)):
             look = series_style(at)

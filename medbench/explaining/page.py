@@ -9,7 +9,15 @@ import numpy as np
 from medbench.core.protocols import Describes
 from medbench.core.reducer import Selector
 from medbench.explaining import effect_figures
-from medbench.explaining.about_model import class_names, decision_text, model_name, origin_text
+from medbench.explaining.about_model import (
+    by_when,
+    class_names,
+    decision_text,
+    model_name,
+    origin_text,
+    ratio_name,
+    sum_name,
+)
 from medbench.explaining.additive import Additive, Curved, Linear
 from medbench.explaining.background import background_text
 from medbench.explaining.contributions import Contributions
@@ -113,10 +121,10 @@ class Page:
             yield Heading("Curves", 2)
             if isinstance(self.additive, Curved):
                 yield Paragraph(
-                    "The log odds are a constant, plus a curve for each feature, plus the"
-                    f" features' interactions, which no curve shows. {_NOT_CAUSES}"
+                    f"A constant, a curve for each feature and the features' interactions, which no"
+                    f" curve shows, add up to the {sum_name(self.saved)}. {_NOT_CAUSES}"
                 )
-            yield curves_figure(self.curves, self.additive.target_names, self.additive.against())
+            yield curves_figure(self.curves, self.additive.target_names, self.additive.quantity())
         yield from self._rules()
         if self.contributions:
             yield from self._contributions(self.contributions)
@@ -135,10 +143,16 @@ class Page:
             why_no_intervals(linear),
         )
         yield Heading("The equation", 2)
-        if len(linear.classes) == 2:
+        if self.saved.pipeline.model.models_hazard:
+            yield Paragraph(
+                "Multiply each term by its coefficient and add them up. The sum s is the log"
+                f" cumulative hazard of '{names[0]}'{by_when(self.saved)}, and the risk by then is"
+                " 1 − exp(−exp(s)). The intercept is the log of the baseline hazard."
+            )
+        elif len(linear.classes) == 2:
             yield Paragraph(
                 f"Multiply each term by its coefficient and add them up. The sum s is the log odds"
-                f" of '{names[0]}', and the risk is 1/(1 + exp(−s))."
+                f" of '{names[0]}'{by_when(self.saved)}, and the risk is 1/(1 + exp(−s))."
             )
         else:
             yield Paragraph(
@@ -152,7 +166,7 @@ class Page:
             "quiet",
         )
         errors = (
-            ", from sandwich errors for weighted rows or repeated patients"
+            ", from sandwich errors for weights or repeated patients"
             if linear.form.is_robust
             else ""
         )
@@ -162,7 +176,7 @@ class Page:
         for at, name in enumerate(names):
             if len(names) > 1:
                 yield Heading(f"'{name}' against {linear.against()}")
-            ratio = "Odds ratio" if reason else "Odds ratio (95% CI)"
+            ratio = ratio_name(self.saved) + ("" if reason else " (95% CI)")
             header = ("Term", "Coefficient", ratio, "Term at a gap")
             yield Table(header, [_term_row(x, at, self._is_bent(x)) for x in terms], caption)
         if derived := [x for x in terms if x.formula not in ("", "1", "x")]:
@@ -170,7 +184,9 @@ class Page:
             yield Table(("Term", "Formula"), rows, "x is the column's value.", text_columns=2)
         straight = [x for x in terms[1:] if not self._is_bent(x)]
         if len(names) == 1 and 0 < len(straight) <= 2 * effect_figures.MAX_LINES:
-            yield effect_figures.odds_ratio_figure(straight, names[0], self._spreads(linear))
+            yield effect_figures.odds_ratio_figure(
+                straight, names[0], self._spreads(linear), ratio_name(self.saved)
+            )
 
     def _spreads(self, linear: Linear) -> dict[str, float]:
         """Each measurement's interquartile range, to one significant digit."""
@@ -226,7 +242,7 @@ class Page:
 
     def _contributions(self, contributions: Contributions) -> Iterator[Block | Figure]:
         yield Heading("Contributions", 2)
-        total, how = "log odds", "They are exact."
+        total, how = sum_name(self.saved), "They are exact."
         if not contributions.is_exact:
             total, how = "score", "They are sampled Shapley values, so small ones are uncertain."
         yield Paragraph(
@@ -235,7 +251,7 @@ class Page:
             f" for {background_text(self.saved)}. {_NOT_CAUSES}"
         )
         if contributions.features:
-            yield effect_figures.contributions_figure(contributions)
+            yield effect_figures.contributions_figure(contributions, total)
 
 
 def _term_row(term: Term, at: int, is_bent: bool) -> tuple[str | Interval, ...]:

@@ -1,4 +1,4 @@
-"""The equation of `logistic` or `lasso`: log odds = Σ coefficient·term, on raw values."""
+"""The equation of `logistic`, `cox` or `lasso`: s = Σ coefficient·term, on raw values."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -39,8 +39,9 @@ def why_no_intervals(linear: Linear) -> str | None:
     pipeline = linear.saved.pipeline
     if linear.form.covariance is None:
         return (
-            "A penalty shrinks these coefficients, so no interval would be valid. `logistic` with"
-            " `penalty: none` gives Wald intervals."
+            "A penalty shrinks these coefficients, so no interval would be valid."
+            f" `{'cox' if pipeline.model.models_hazard else 'logistic'}` with `penalty: none` gives"
+            " Wald intervals."
         )
     if linear.has_components:
         return "The coefficients are carried back from principal components, and have no intervals."
@@ -73,7 +74,7 @@ def equation_terms(linear: Linear) -> list[Term]:
         if derivation.kind == "missing":
             return Term(f"{feature}=missing", "missing", *figures, if_missing=1.0)
         # Scaling and undoing it leave an error in the last digits.
-        name, fill = value_name(linear.saved, derivation), float(f"{at_gap[index]:.12g}")
+        name, fill = value_name(linear.saved, derivation), float(f"{at_gap[index].round(14):z.12g}")
         if index < len(linear.derivations):
             return Term(name, "number", *figures, formula=formula, if_missing=fill)
         spline, j = splines[index - len(linear.derivations)]
@@ -145,6 +146,8 @@ def odds_ratios(log_odds: Floats) -> Floats:
 
 
 def terms_sheet(linear: Linear, terms: list[Term]) -> Sheet:
+    ratio = "hazard_ratio" if linear.saved.pipeline.model.models_hazard else "odds_ratio"
+
     def blocks() -> Iterator[dict[str, object]]:
         for at, target in enumerate(linear.target_names):
             coefficients = np.array([x.coefficients[at] for x in terms])
@@ -152,7 +155,7 @@ def terms_sheet(linear: Linear, terms: list[Term]) -> Sheet:
             yield {
                 "term": [x.name for x in terms],
                 "coefficient": coefficients,
-                "odds_ratio": odds_ratios(coefficients),
+                ratio: odds_ratios(coefficients),
                 "lo": odds_ratios(low),
                 "hi": odds_ratios(high),
                 "coefficient_lo": low,

@@ -3,6 +3,7 @@
 from medbench.core.classifier import Classifier
 from medbench.models.auto.auto import Auto
 from medbench.models.baselines.c45.c45 import C45
+from medbench.models.baselines.cox import Cox
 from medbench.models.baselines.knn import KNN
 from medbench.models.baselines.logistic import Logistic
 from medbench.models.baselines.naive_bayes import NaiveBayes
@@ -44,6 +45,9 @@ MODELS: dict[str, type[Classifier]] = {
     "svm": SVM,
     "knn": KNN,
     "logistic": Logistic,
+    "cox": Cox,
     "naive_bayes": NaiveBayes,
     "c45": C45,
 }
+# Those that can be fitted to classes alone.
+CLASSIFIERS = {name: model for name, model in MODELS.items() if not model.requires_times}

@@ -16,7 +16,7 @@ from medbench.spec.entries import options_text
 from medbench.stats.comparison import Comparison
 from medbench.stats.counts import Confusion, defined_mean
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.measures import MEASURES, CountMeasure
+from medbench.stats.measures import MEASURES, CountMeasure, measures_for
 
 _TIMES = ("train_seconds", *TIMES)
 _KEYS = ["dataset", "reducer", "model", "labelled"]
@@ -89,7 +89,7 @@ def _summary(cohort: CohortResult, cell: CellResult) -> SheetRows:
         "baseline_accuracy": cohort.baseline_accuracy if cell.ok else np.nan,
         "train_accuracy": cell.mean("train_accuracy"),
     }
-    for name in MEASURES:
+    for name in measures_for(cohort.design.truth if cell.ok else None):
         ends = (name, f"{name}_sd", f"{name}_lo", f"{name}_hi")
         row |= dict(zip(ends, cell.estimate(name), strict=True))
     row |= {figure: cell.mean(figure) for figure in (*_TIMES, "n_features", "model_size")}
@@ -118,15 +118,21 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> SheetRows:
     # A class that a training set lacked has no score.
     scored = np.isfinite(predictions.scores) & (predictions.kind != "vote")
     scores = np.where(scored, predictions.scores, np.nan)
+    truth, follow_up = design.truth, dict[str, object]()
+    if truth.times is not None:
+        follow_up = {"time": truth.times.time, "weight": truth.weights}
     return {
         "repeat": design.repeat[design.split],
         "fold": np.array([split.fold for split in cohort.record.splits])[design.split],
         "row": rows.numbers[cohort.tested],
         "id": "" if ids is None else ids.astype(object)[cohort.tested],
         "group": "" if rows.groups is None else rows.groups.astype(object)[cohort.tested],
-        "truth": classes[design.truth.codes],
+        "truth": classes[truth.codes]
+        if truth.times is None
+        else np.where(truth.times.is_lost, "", classes[truth.codes]),
         "predicted": classes[predictions.y_pred],
         **{f"score_{name}": scores[:, code] for code, name in enumerate(cohort.outcome.classes)},
+        **follow_up,
     }
 
 
@@ -160,7 +166,10 @@ def level_columns(evaluations: Iterable[Evaluation]) -> SheetRows:
             counts["events"] = (confusion.tp + confusion.fn)[:, positive]
             counts |= {name: values[:, positive] for name, values in confusion.counts().items()}
         rows.append(row := _over_repeats(counts))
-        for name in MEASURES:
+        if (design := evaluation.design).truth.is_weighted:
+            # The other counts are estimates, and these are the patients behind them.
+            row |= {"n": design.n_patients, "events": design.n_events}
+        for name in measures_for(evaluation.design.truth):
             estimate = evaluation.estimate(name)
             row |= {name: estimate.value, f"{name}_lo": estimate.lo, f"{name}_hi": estimate.hi}
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}

@@ -11,7 +11,7 @@ from medbench.report.result_tables import cell_keys, level_columns
 from medbench.report.sheet import Sheet, SheetRows
 from medbench.stats.curves import THRESHOLDS, net_benefit_estimate, treat_all
 from medbench.stats.description import MOMENTS, Description
-from medbench.stats.measures import MEASURES
+from medbench.stats.measures import measures_for
 
 _COHORT = ("dataset", "cohort", "variable", "level", "class", "n", "missing", "count", "share")
 
@@ -71,7 +71,9 @@ def _subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[SheetRows]:
         variable, levels = part
         columns = level_columns(level.evaluation for level in levels)
         large = [level.is_large_enough for level in levels]
-        for name in (f"{measure}{end}" for measure in MEASURES for end in ("", "_lo", "_hi")):
+        for name in (
+            f"{x}{end}" for x in measures_for(cohort.design.truth) for end in ("", "_lo", "_hi")
+        ):
             columns[name] = np.where(large, np.asarray(columns[name]), np.nan)
         p = {"p_difference": part.p_difference(cohort.metric)}
         yield {"variable": variable, "level": [level.name for level in levels], **columns, **p}

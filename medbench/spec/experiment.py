@@ -17,7 +17,13 @@ LabelShare = Annotated[float, Gt(0), Le(1)]
 if TYPE_CHECKING:
     Metric = str
 else:
-    Metric = Literal[*(name for name, measure in MEASURES.items() if measure.is_share)]
+    Metric = Literal[
+        *(
+            name
+            for name, measure in MEASURES.items()
+            if measure.is_share and measure.reads != "times"
+        )
+    ]
 
 DEFAULT_FOLDS = 10
 DEFAULT_INNER_FOLDS = 5

@@ -9,12 +9,13 @@ from typing import Any
 from medbench.core.errors import suggestion
 from medbench.core.options import options_of
 from medbench.data.catalogue import CATALOGUE
-from medbench.data.source import NO_GROUP, File, GroupPattern, Matrix, Source, Subgroup
+from medbench.data.source import NO_GROUP, NO_TIME, File, GroupPattern, Matrix, Source, Subgroup
 from medbench.spec.nodes import Node
 from medbench.spec.values import fields_from, typed
 
 # A test file is laid out like the training file unless it says otherwise.
 _INHERITED = ("transpose", "duplicates", "comment", "labels", "id")
+_PARTS = {"time": ("from", "to"), "competing": ("column",), "split": ("column", "from")}
 
 
 def read_source(node: Node, folder: Path) -> tuple[str, Source]:
@@ -33,6 +34,7 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
         _check_pattern(source.group, keys["group"])
     elif source.group is not None and source.group.casefold() == NO_GROUP:
         source = replace(source, group=NO_GROUP)
+    source = _with_time_checked(source, node)
     if source.name is not None:
         if (name := source.name.strip().lower()) not in CATALOGUE:
             raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
@@ -52,6 +54,20 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if "as" in keys:
         return typed(keys["as"], str), source
     return source.name or (stem_of(source.path) if source.path else "data"), source
+
+
+def _with_time_checked(source: Source, node: Node) -> Source:
+    keys = node.mapping()
+    for key, wanted in _PARTS.items():
+        if isinstance(parts := getattr(source, key), dict) and set(parts) != set(wanted):
+            raise keys[key].error(f"As a mapping, `{key}` takes `{'` and `'.join(wanted)}`.")
+    if isinstance(source.time, str) and source.time.casefold() == NO_TIME:
+        source = replace(source, time=NO_TIME)
+    if source.has_follow_up and source.horizon is None:
+        raise keys["time"].error("Add `horizon`: the time of the risk, in the unit of `time`.")
+    if not source.has_follow_up and (stray := [x for x in ("horizon", "competing") if x in keys]):
+        raise keys[stray[0]].error(f"`{stray[0]}` needs `time`, the column of follow-up.")
+    return source
 
 
 def _subgroups(node: Node) -> tuple[Subgroup, ...]:

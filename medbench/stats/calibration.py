@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from medbench.core.arrays import Floats, softmax
+from medbench.core.hazards import log_hazards_of, risks_from
 from medbench.core.state import Saved
 from medbench.core.truth import Truth
 
@@ -17,8 +18,12 @@ class Calibrator(Saved, tag="calibrator"):
     slope: float
     offsets: Annotated[Floats, "classes"]
     from_probabilities: bool
+    # Instead, the line is on the log cumulative hazard, so that a hazard's equation still holds.
+    on_hazard: bool = False
 
     def __call__(self, scores: Floats) -> Floats:
+        if self.on_hazard:
+            return risks_from(self.slope * log_hazards_of(scores) + self.offsets[1])
         return softmax(self.slope * _evidence(scores, self.from_probabilities) + self.offsets)
 
 
@@ -52,6 +57,27 @@ def fit_calibrator(scores: Floats, truth: Truth, probabilities: bool) -> Calibra
     start = np.concatenate([[1.0], np.zeros(n_classes)])
     theta = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibrator(float(theta[0]) / spread, theta[1:], probabilities)
+
+
+def fit_hazard_calibrator(risks: Floats, truth: Truth) -> Calibrator:
+    """The line on the log cumulative hazard under which the weighted classes are likeliest."""
+    from scipy.optimize import minimize
+
+    sums, shares = log_hazards_of(risks), truth.weights / truth.weights.sum()
+    # Softened as Platt's are.
+    doubt = 1 / (truth.totals[truth.codes] + 2)
+    targets = np.where(truth.codes == 1, 1 - doubt, doubt)
+
+    def loss(theta: Floats) -> tuple[float, Floats]:
+        hazards = np.exp((theta[0] * sums + theta[1]).clip(-30, 6))
+        risk = -np.expm1(-hazards)
+        slopes = shares * hazards * (1 - targets / risk)
+        value = shares @ ((1 - targets) * hazards - targets * np.log(risk))
+        return float(value), np.array([slopes @ sums, slopes.sum()])
+
+    bounds = [(1e-3, None), (None, None)]
+    slope, offset = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Calibrator(float(slope), np.array([0, offset]), True, on_hazard=True)
 
 
 def operating_points(scores: Floats, truth: Truth) -> tuple[Floats, Floats, Floats]:

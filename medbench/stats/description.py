@@ -82,7 +82,10 @@ def with_safe_levels(variable: Variable) -> Variable:
 
 
 def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
-    """Summarises a variable overall and by class. Rows whose `y` is negative are left out."""
+    """Summarises a variable overall and by class. Rows whose `y` is negative are left out.
+
+    A `y` past the classes, as the censored have, counts only overall.
+    """
     groups = [variable.values[rows] for rows in (y >= 0, *(y == x for x in range(n_classes)))]
     observed = [values[~np.isnan(values)] for values in groups]
 
@@ -96,7 +99,7 @@ def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
         )
 
     n_observed = np.array([len(values) for values in observed])
-    hidden = withheld_groups(_n_patients(variable, y, n_classes))
+    hidden = withheld_groups(_n_patients(variable, y, n_classes))[: 1 + n_classes]
     # Levels that nobody holds have counts of 0, which hide nothing.
     hidden &= n_observed > 0
     return Description(
@@ -109,8 +112,8 @@ def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
 
 
 def _n_patients(variable: Variable, y: Ints, n_classes: int) -> Ints:
-    """The number of patients with a value: in all, and in each class."""
+    """The number of patients with a value: in all, in each class, and in none."""
     rows = (y >= 0) & ~np.isnan(variable.values)
     patients = None if variable.patients is None else variable.patients[rows]
     in_all = patient_counts(np.zeros_like(y[rows]), 1, patients)
-    return np.append(in_all, patient_counts(y[rows], n_classes, patients))
+    return np.append(in_all, patient_counts(y[rows], n_classes + 1, patients))

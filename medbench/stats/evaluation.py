@@ -39,8 +39,8 @@ class Evaluation:
         self.variance, self.estimate = cache(self._variance), cache(self._estimate)
 
     def _value(self, name: str) -> float:
-        # A measure of risks has no cheaper way to its value, which may take a regression.
-        if MEASURES[name].reads == "risks":
+        # These have no cheaper way to their values, which may take a regression.
+        if MEASURES[name].reads in ("risks", "times"):
             return self.linearised(name).value
         return MEASURES[name].value(self.predictions)
 
@@ -68,6 +68,8 @@ class Evaluation:
         return float(np.nan_to_num(lead * np.sqrt(size)))
 
     def inflation(self, name: str) -> float:
+        if MEASURES[name].is_fixed:
+            return 1.0
         factors = ONE_CLASS if MEASURES[name].one_class else OVERALL
         return inflation(self.design, factors, self.signal, self.predictions.n_terms)
 
@@ -80,7 +82,9 @@ class Evaluation:
         if design.is_one_sample and estimate.variance is not None:
             return Variance(estimate.variance, np.inf)
         factor, size = self.inflation(name), measure.n_effective(self.sizes)
-        return variance_of(estimate.influence, design, factor, size, fixed=self.is_fixed)
+        return variance_of(
+            estimate.influence, design, factor, size, fixed=self.is_fixed or measure.is_fixed
+        )
 
     def limits(self, name: str, level: float = LEVEL) -> tuple[float, float]:
         measure, value = MEASURES[name], self.value(name)

@@ -8,14 +8,16 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from medbench.core.arrays import Floats
+from medbench.core.times import Times
 from medbench.core.truth import Truth
 from medbench.stats import ranking, risks
+from medbench.stats.concordance import harrells_c
 from medbench.stats.counts import Confusion, RocSteps, defined_mean, ratio
 from medbench.stats.intervals import SampleSizes
 from medbench.stats.predictions import PredictionSet
 from medbench.stats.risks import UNDEFINED, Linearised
 
-TableName = Literal["summary", "decisions", "calibration"]
+TableName = Literal["summary", "decisions", "calibration", "follow-up"]
 Scale = Literal["proportion", "probit", "log", "linear"]
 
 
@@ -23,7 +25,7 @@ Scale = Literal["proportion", "probit", "log", "linear"]
 class Measure(ABC):
     """A figure of merit, which computes its own value and each prediction's influence on it."""
 
-    reads: ClassVar[Literal["decisions", "ranks", "risks"]]
+    reads: ClassVar[Literal["decisions", "ranks", "risks", "times"]]
 
     name: str
     # Its name in a sentence, and a shorter one for the terminal's table.
@@ -38,6 +40,8 @@ class Measure(ABC):
     one_class: bool = False
     # The number of patients in a plain proportion that would be as precise.
     n_effective: Callable[[SampleSizes], float] = lambda n: n.patients
+    # It is the cohort's own, and no fit moves it.
+    is_fixed: bool = False
     # For a note, where it has no value. With no text there is no note.
     undefined_when: str = ""
 
@@ -158,6 +162,32 @@ class RiskMeasure(Measure):
         if predictions.kind != "probability":
             return UNDEFINED
         return self.formula(predictions.scores, predictions.design.truth)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeMeasure(Measure):
+    """A measure that exists only with follow-up."""
+
+    reads = "times"
+
+    formula: Callable[[PredictionSet, Times], Linearised]
+    table: TableName | None = "follow-up"
+
+    def linearised(self, predictions: PredictionSet) -> Linearised:
+        times = predictions.design.truth.times
+        return UNDEFINED if times is None else self.formula(predictions, times)
+
+
+def _c_index(predictions: PredictionSet, times: Times) -> Linearised:
+    if predictions.kind == "vote":
+        return UNDEFINED
+    design = predictions.design
+    return harrells_c(predictions.scores[:, design.truth.positive], times, design.part)
+
+
+def _observed_risk(predictions: PredictionSet, times: Times) -> Linearised:
+    truth = predictions.design.truth
+    return risks.mean_of(truth.is_positive * 1.0, truth) if truth.weights.any() else UNDEFINED
 
 
 def _balanced_accuracy(c: Confusion) -> Floats:
@@ -290,5 +320,13 @@ _ENTRIES = (
         scale="log",
         one_class=True,
     ),
+    TimeMeasure(name="c_index", title="Harrell's C", formula=_c_index),
+    TimeMeasure(name="observed_risk", title="observed risk", formula=_observed_risk, is_fixed=True),
 )
 MEASURES: dict[str, Measure] = {measure.name: measure for measure in _ENTRIES}
+
+
+def measures_for(truth: Truth | None) -> list[str]:
+    """The names of the measures that this kind of outcome has."""
+    has_times = truth is not None and truth.times is not None
+    return [name for name, measure in MEASURES.items() if has_times or measure.reads != "times"]

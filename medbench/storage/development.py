@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from medbench.core.state import Saved
 from medbench.data.source import Names
+from medbench.data.time.keys import FollowUpKeys
 from medbench.stats.description import Description
 
 
@@ -21,6 +22,7 @@ class Development(Saved, tag="development"):
     subgroups: list[dict[str, tuple[float, ...]]] = field(default_factory=list)
     # The columns that `exclude` named. Its values may name patients, and are not kept.
     excluded_by: Names = ()
+    follow_up: FollowUpKeys | None = None
     # What the spec itself set, as text.
     params: str = ""
     metric: str = "auc"

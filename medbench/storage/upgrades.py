@@ -37,10 +37,13 @@ Tree = dict[str, Any]
 RENAMED: dict[str, dict[str, str]] = {}
 # For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
 _GAINED: dict[str, Tree] = {
-    "development": {"excluded_by": ()},
+    "auto": {"is_hazard_": False},
+    "calibrator": {"on_hazard": False},
+    "lasso": {"is_hazard_": False},
+    "development": {"excluded_by": (), "follow_up": None},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
-    "pipeline": {"merge": None},
+    "pipeline": {"merge": None, "ranks_only": False},
     "saved_model": {"caveats": ()},
     "scale": {"rounded": False},
 }

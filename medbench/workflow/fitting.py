@@ -10,7 +10,9 @@ import numpy as np
 
 from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
+from medbench.core.outcome import Outcome
 from medbench.core.protocols import Explains
+from medbench.core.samples import Samples
 from medbench.data.checks.audit import audit
 from medbench.data.checksums import Checksums, source_checksum
 from medbench.data.dataset import Dataset
@@ -20,7 +22,7 @@ from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.schema import FileLayout
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
-from medbench.data.training_summary import summarise
+from medbench.data.training_summary import TrainingSummary, summarise
 from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
@@ -102,7 +104,7 @@ def fit(
             chosen=fitted.chosen,
             environment=environment(),
         ),
-        training=summarise(data, loaded.positive),
+        training=_summary(data, trained.outcome),
         rules=_box_rules(fitted),
         development=_development(experiment, entry.source, replace(trained, samples=read), params),
         fitted_to=(Checksums.of(read, *tables),),
@@ -110,6 +112,12 @@ def fit(
     findings = [*saved.provenance.findings, *set_aside(path, earlier, saved)]
     save_model(saved, path)
     return replace(saved, provenance=replace(saved.provenance, findings=findings))
+
+
+def _summary(data: Samples, outcome: Outcome) -> TrainingSummary:
+    """The summary of training. With follow-up, its classes' counts allow for censoring."""
+    totals = outcome.class_totals(outcome.known).round().astype(np.intp)
+    return replace(summarise(data, outcome.positive), class_counts=totals)
 
 
 def _model_to_save(entry: DatasetEntry, wanted: str | None) -> ModelEntry:
@@ -138,6 +146,7 @@ def _development(
         site=source.site,
         subgroups=[{column: cuts} for column, cuts in source.subgroups],
         params=params,
+        follow_up=trained.follow_up,
         excluded_by=tuple(
             x for x in source.exclude or () if x.casefold() not in map(str.casefold, roles)
         ),

@@ -26,8 +26,11 @@ from medbench.data.columns.positive import positive_code
 from medbench.data.columns.roles import Roles
 from medbench.data.dataset import Dataset, RowFlow
 from medbench.data.remedies import as_options
-from medbench.data.source import NO_GROUP, Codes, Names, Source, Subgroup, all_codes
+from medbench.data.source import NO_GROUP, NO_TIME, Codes, Names, Source, Subgroup, all_codes
 from medbench.data.table import Table
+from medbench.data.time.censoring import foretold_censoring
+from medbench.data.time.follow_up import check_horizon, with_follow_up
+from medbench.data.time.keys import FollowUpKeys
 from medbench.engine.needed_columns import narrowed
 from medbench.storage.saved_model import SavedModel
 from medbench.workflow.new_rows import (
@@ -37,6 +40,9 @@ from medbench.workflow.new_rows import (
     patients_of,
     stop_unless_forced,
 )
+
+# Usual times that differ by this factor are in different units.
+_UNITS_APART = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +54,8 @@ class CohortKeys:
     classes: dict[str, Names]
     group: str | None
     site: str | None
+    time: str | dict[str, str] | None
+    horizon: float | None
     exclude: dict[str, Names]
     missing: Codes
     force: bool
@@ -76,8 +84,11 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         new = replace(new, table=with_a_way_to_labels(new.table, Source(label=label)))
     table, label = new.table, _label_column(saved, new.table, label, stated=keys.label is not None)
     advice = f" Say what it means with `--recode THEIRS=OURS`, or `--missing {label}=CODE`."
+    positive = _positive(saved, keys.positive)
+    if (follow_up := _follow_up(saved, keys, positive, table)) is not None:
+        new = replace(new, schema=replace(new.schema, classes=follow_up.statuses))
     labels = new.labels(label, _merges(study.merged_classes or {}, keys.classes), advice)
-    outcome = Outcome(classes=saved.classes, positive=_positive(saved, keys.positive), y=labels.y)
+    outcome = Outcome(classes=labels.classes, positive=positive, y=labels.y)
     if (n_labelled := np.count_nonzero(outcome.known)) < 2:
         few = "Only one" if n_labelled else "No"
         raise DataError(
@@ -90,7 +101,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     groups = None if independent else patients_of(saved, table, keys.group)
     codes = None if groups is None else patient_codes(groups)
     samples = narrowed(
-        Samples(rows.X, outcome.y, len(saved.classes), saved.columns, codes), saved.pipeline
+        Samples(rows.X, outcome.y, len(outcome.classes), saved.columns, codes), saved.pipeline
     )
     samples = replace(
         samples, columns=replace(samples.columns, complete=not np.isnan(samples.X.sum()))
@@ -136,12 +147,62 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     if not keys.force:
         named = Roles.only(site=source.site, group=keys.group or saved.layout.group)
         check_sites(dataset, replace(named, keep=roles.keep), table.origin, waiver="add --force")
+    doubts = _unsaid_exclusions(table, study.excluded_by, keys.exclude)
+    if follow_up is not None:
+        check_horizon(dataset := with_follow_up(dataset, follow_up, [table], saved.classes))
+        foretold = foretold_censoring(dataset, roles.keep)
+        dataset = dataset.noting(*(Finding(x.code, x.cause, "caveat") for x in foretold))
+        doubts += [] if keys.horizon else _other_unit(follow_up, dataset)
     links = record_links(samples)
     if not independent and samples.groups is None:
         links = np.hstack([links, likeness_links(samples, links, profile)])
     dataset = with_related_rows(dataset, links, independent=independent)
-    doubts = _unsaid_exclusions(table, study.excluded_by, keys.exclude)
     return NewCohort(by_patient(dataset, saved.aggregate), rows.X, source, doubts)
+
+
+def _follow_up(
+    saved: SavedModel, keys: CohortKeys, positive: int | None, table: Table
+) -> FollowUpKeys | None:
+    """The cohort's follow-up: as training's was, unless the user says otherwise."""
+    trained = saved.development.follow_up
+    if keys.time == NO_TIME:
+        raise DataError("To say that every outcome is known, leave out --time.")
+    if trained is None and (keys.time or keys.horizon):
+        if not (keys.time and keys.horizon and positive is not None and len(saved.classes) == 2):
+            raise DataError(
+                "This model was fitted without follow-up. To judge it as a risk by some time, which"
+                " takes two classes, give both --time and --horizon."
+            )
+        return FollowUpKeys(
+            time=keys.time,
+            horizon=keys.horizon,
+            competing=(),
+            statuses=saved.classes,
+            event=positive,
+        )
+    if trained is None:
+        return None
+    time = keys.time or trained.time
+    for name in time.values() if isinstance(time, dict) else [time]:
+        if table.index(name) is None:
+            raise DataError(
+                f"{table.origin} has no column '{name}'. Add `--time COLUMN`, its follow-up."
+            )
+    return replace(trained, time=time, horizon=keys.horizon or trained.horizon)
+
+
+def _other_unit(trained: FollowUpKeys, dataset: Dataset) -> list[Finding]:
+    assert dataset.follow_up is not None
+    ratio = dataset.follow_up.usual_time / trained.usual_time if trained.usual_time else 1
+    message = (
+        f"Its times are about {ratio:.2g} times training's. If they are in another unit, give the"
+        " same horizon in that unit with --horizon."
+    )
+    return (
+        [Finding("time_unit", message, "stop")]
+        if not 1 / _UNITS_APART < ratio < _UNITS_APART
+        else []
+    )
 
 
 def _unsaid_exclusions(table: Table, names: Names, exclude: dict[str, Names]) -> list[Finding]:

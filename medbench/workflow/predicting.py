@@ -60,6 +60,8 @@ def apply_model(
         **{f"score_{name}": scores[:, code] for code, name in enumerate(saved.classes)},
         "warning": warnings,
     }
+    if (follow_up := saved.development.follow_up) is not None:
+        findings.append(Finding("horizon", f"Each prediction is of the event {follow_up.by_when}."))
     if not are_risks:
         note = "The scores rank rows; they are not probabilities (see `calibrate`)."
         findings.append(Finding("not_probabilities", note))

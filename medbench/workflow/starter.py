@@ -23,6 +23,11 @@ CHECK = "# CHECK:"
 _MAX_ROUNDS, _MAX_REASONS = 30, 8
 # Keys that change how the file is read.
 _READING = {*options_of(Matrix), "exclude", "categorical", "group", "site"}
+_WITH_TIME = {
+    "horizon": "the time of the risk; choose the one that matters to your patients",
+    "competing": "taken to end the chance of the event; delete the line if it only censors",
+    "positive": "taken for the event",
+}
 
 
 class _Draft:
@@ -106,6 +111,8 @@ def write_starter(source: Source, out: Path) -> Dataset:
     """`source` holds what the user said; the rest is guessed."""
     if out.exists():
         raise MedbenchError(f"{out} exists already. Choose another --out.")
+    if source.has_follow_up != (source.horizon is not None and source.horizon > 0):
+        raise MedbenchError("--time and a --horizon above 0 go together.")
     draft = _Draft(source)
     try:
         dataset = draft.load(out.stem)
@@ -154,6 +161,8 @@ def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
     why = {key: [_reason(x) for x in draft.accepted if key in x.fix] for key in values}
     for key in sorted(values, key=lambda key: bool(why[key])):
         line, reasons = spec_line(key, values[key]), why[key]
+        if reasons and "time" in values and key in _WITH_TIME:
+            reasons = [_WITH_TIME[key]]
         if len(reasons) > _MAX_REASONS:
             reasons = [*reasons[:_MAX_REASONS], f"and {len(reasons) - _MAX_REASONS:,} more"]
         lines.append(f"{line}  {CHECK} {'; '.join(reasons)}" if reasons else line)

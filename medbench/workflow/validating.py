@@ -54,6 +54,8 @@ def validate(
     classes: Mapping[str, Sequence[object]] | None = None,
     group: str | None = None,
     site: str | None = None,
+    time: str | Mapping[str, str] | None = None,
+    horizon: float | None = None,
     exclude: Mapping[str, Sequence[object]] | None = None,
     missing: Codes = (),
     labels: PathLike | Mapping[str, Any] | None = None,
@@ -74,6 +76,8 @@ def validate(
         classes={str(x): y for x, y in all_codes(classes or {}).items()},
         group=group,
         site=site,
+        time=dict(time) if isinstance(time, Mapping) else time,
+        horizon=horizon,
         exclude=all_codes(exclude or {}),
         missing=missing,
         force=force,
@@ -87,7 +91,8 @@ def validate(
     checksums = Checksums.of(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
     needed, doubts = needed_by(saved.pipeline, saved.columns)[0], list(new.doubts)
-    if is_nearly_training(dataset.samples, saved.development.variables, saved.training, needed):
+    strata = replace(dataset.samples, y=dataset.outcome.strata)
+    if is_nearly_training(strata, saved.development.variables, saved.training, needed):
         doubts.append(Finding("overlap", _NEARLY, "stop"))
     findings += stop_unless_forced(dataset.name, doubts, force=force, closing=_WHICH_ROWS)
     tested, patients = one_test_set(dataset).test, dataset.merged_patients
@@ -188,7 +193,7 @@ def _with_training(described: Participants, saved: SavedModel, dataset: Dataset)
     for before in saved.development.variables:
         if before.name in described.predictors:
             before, later[before.name] = side_by_side(
-                before, variable_of(data, before.name, patients), data.y
+                before, variable_of(data, before.name, patients), dataset.outcome.strata
             )
         if before.name in later:
             training.append(before)
@@ -209,6 +214,8 @@ def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKey
             "label": keys.label or study.label,
             "classes": keys.classes,
             "group": keys.group or saved.layout.group,
+            "time": keys.time,
+            "horizon": keys.horizon,
             "missing": all_codes(keys.missing),
             "exclude": redacted(keys.exclude),
             "force": keys.force,

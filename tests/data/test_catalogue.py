@@ -20,7 +20,8 @@ def test_each_entry_has_its_stated_size_or_an_address(name):
     entry = CATALOGUE[name]
     assert entry.bundled != bool(remotes(name))
     if entry.bundled:
-        data = load_dataset(Source(name=name), name).samples
+        timed = {"time": "time", "horizon": 1826} if name == "pbc" else {}
+        data = load_dataset(Source(name=name, **timed), name).samples
         shape = (len(data), *(data.columns.image_shape or [len(data.columns)]))
         assert "×".join(f"{size:,}" for size in shape) == entry.size
 

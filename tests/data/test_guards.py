@@ -134,7 +134,7 @@ FOLLOW_UP = RNG.exponential(np.where(ILL, 300, 900)).round()
 )
 def test_a_column_that_is_no_predictor_stops_the_run_until_dropped_or_kept(name, values):
     table = TABLE.assign(**{name: values})
-    assert stop_of(table).fix == {"drop": (name,)}
+    assert stop_of(table, time="none").fix == {"drop": (name,)}
     assert len(load(table, keep=name).samples.columns) == 5
 
 

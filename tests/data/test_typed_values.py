@@ -192,6 +192,6 @@ def test_an_id_with_gaps_is_no_run_of_rows():
 def test_what_stset_adds_is_no_predictor():
     stset = {"_st": 1, "_t": VALUES / 12, "_t0": 0, "_origin": 0}
     table = TABLE.assign(t=AGES, d_t=VALUES[::-1], stay=VALUES, **stset)
-    assert settled(table).samples.columns.names[4:].tolist() == ["t", "d_t"]
+    assert settled(table, time="none").samples.columns.names[4:].tolist() == ["t", "d_t"]
     with pytest.raises(DataError, match="'_t' is from Stata's stset"):
-        load(table)
+        load(table, time="none")

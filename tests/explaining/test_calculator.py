@@ -62,6 +62,7 @@ CASES = [
     ("auto", None, TWO),
     ({"name": "auto", "calibrate": True, "scale": "standard"}, "log2", THREE),
 ]
+HAZARD_MODELS = [{"name": "cox", "splines": ["age"]}, "lasso", {"name": "auto", "calibrate": True}]
 
 
 def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
@@ -72,6 +73,14 @@ def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
         path = saved_model(tmp_path, frame, model, reducer, keep=["crp"])
         medbench.export(path, page := tmp_path / f"calculator{number}.html")
         assert MARKUP not in page.read_text("utf-8")
+        cases.append((page, new))
+        expected.append((medbench.predict(path, new), table_of(path, new)))
+    for number, model in enumerate(HAZARD_MODELS):
+        frame = patients().assign(days=np.random.default_rng(0).exponential(400, 400).round())
+        (folder := tmp_path / f"timed{number}").mkdir()
+        path = saved_model(folder, frame, model, time="days", horizon=365)
+        medbench.export(path, page := folder / "calculator.html")
+        assert "by 365 days" in page.read_text("utf-8")
         cases.append((page, new))
         expected.append((medbench.predict(path, new), table_of(path, new)))
     typed = new[:4].astype(object).assign(age=["6000", "6o", "1,234", "61,5"])

@@ -13,7 +13,7 @@ import numpy as np
 
 import medbench
 from medbench.core.options import options_of
-from medbench.models import MODELS
+from medbench.models import CLASSIFIERS
 from medbench.reducers import REDUCERS
 from tests.frames import cohort, entry
 
@@ -42,7 +42,7 @@ def freeze(folder):
     np.savez(folder / "images.npz", images=pixels, label=np.arange(12) % 2)
     rows = entry(table, group="who", site="at")
     decided = {"name": "logistic", "calibrate": True, "threshold": "youden"}
-    specs = {name: {"dataset": rows, "model": small(name, x)} for name, x in MODELS.items()}
+    specs = {name: {"dataset": rows, "model": small(name, x)} for name, x in CLASSIFIERS.items()}
     specs["landmarks"] = {"dataset": rows, "model": {"name": "kelm", "landmarks": 9}}
     specs["splines"] = {
         "dataset": rows | {"aggregate": "mean"},
@@ -54,8 +54,12 @@ def freeze(folder):
     }
     specs["swarm_layer"] = {
         "dataset": rows,
-        "model": small("pso_kelm", MODELS["pso_kelm"]) | {"search": "input_weights"},
+        "model": small("pso_kelm", CLASSIFIERS["pso_kelm"]) | {"search": "input_weights"},
     }
+    followed = table.assign(days=np.arange(40) * 7 % 40 + 1)
+    timed = entry(followed, group="none", drop=["who", "at"], time="days", horizon=20)
+    for name in ("cox", "auto", "lasso"):
+        specs[f"timed_{name}"] = {"dataset": timed, "model": {"name": name, "calibrate": True}}
     for name, reducer in REDUCERS.items():
         dataset = {"path": folder / "images.npz"} if name in ("hog", "area") else rows
         specs[name] = {"dataset": dataset, "reducer": small(name, reducer), "model": decided}
@@ -79,6 +83,8 @@ def freeze(folder):
         "permutations": 1,
     }
     medbench.run(spec, folder / "results", jobs=1, report=False)
+    spec = {"dataset": timed, "model": "cox", "cv": {"folds": 2}}
+    medbench.run(spec, folder / "timed", jobs=1, report=False)
     medbench.validate(folder / "auto.model", later, folder / "validated", force=True, report=False)
 
 

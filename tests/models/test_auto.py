@@ -12,6 +12,7 @@ from medbench.core.samples import Columns
 from medbench.models import Auto
 from medbench.models.auto import regression
 from medbench.models.auto.knots import FINE, place_knots
+from medbench.models.auto.likelihoods import OneClass
 from medbench.models.effective_weights import effective_weights
 from tests.helpers import samples
 
@@ -149,7 +150,7 @@ def test_at_fixed_priors_it_is_scikit_learns_ridge(shape, sample, monkeypatch):
     rng = np.random.default_rng(0)
     X, weights = rng.normal(1, 1, shape), rng.uniform(0.5, 2, shape[0])
     y = X[:, 0] + rng.logistic(size=len(X)) > 1
-    fit = regression.Regression(1.0 * y, weights, np.ones(len(X)), rng.random(len(X)))
+    fit = regression.Regression(OneClass(1.0 * y, weights), np.ones(len(X)), rng.random(len(X)))
     fit.set_blocks([X[:, :2], X[:, 2:]], np.zeros(shape[1]))
     variances = np.full(shape[1], 0.3)
     for _ in range(20):

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
-from medbench.stats.measures import MEASURES
+from medbench.stats.measures import measures_for
 from medbench.stats.sampling_variance import DIFFERENCE, ONE_CLASS, OVERALL, inflation
 from tests.stats.designs import alike_folds, binormal, counted, evaluate, right
 
@@ -38,7 +38,7 @@ def on_probit_scale(auc, variance):
     return stats.norm.cdf(stats.norm.interval(0.95, centre, error))
 
 
-@pytest.mark.parametrize("name", MEASURES)
+@pytest.mark.parametrize("name", measures_for(None))
 def test_each_measure_has_its_factor_in_cross_validation_alone(name):
     found = [alike_folds(*x).inflation(name) for x in (NOISE, CLEAR)]
     assert found == ([1.5, 1.2] if name in OF_ONE_CLASS else [2.0, 1.4])
@@ -155,7 +155,7 @@ def test_repeats_with_the_same_predictions_change_no_interval():
         evaluate(np.tile(y, x), np.tile(score, x), "resampled", 3, x, kind="probability")
         for x in (1, 4)
     )
-    for name in MEASURES:
+    for name in measures_for(None):
         assert often.limits(name) == pytest.approx(once.limits(name), rel=0.01, abs=0.01), name
 
 

@@ -14,7 +14,7 @@ from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.comparison import compare
 from medbench.stats.curves import forecasts, net_benefit, ranking_curves
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.measures import MEASURES
+from medbench.stats.measures import MEASURES, measures_for
 from medbench.stats.predictions import Design, PredictionSet
 
 N = 90
@@ -70,7 +70,7 @@ def test_curves_cut_offs_and_calibration_equal_those_of_the_repeated_rows(rng, k
         np.testing.assert_allclose(weighted, plain, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", MEASURES)
+@pytest.mark.parametrize("name", measures_for(None))
 def test_influence_is_the_weight_times_the_slope_in_that_weight(name):
     rng, measure = np.random.default_rng(1), MEASURES[name]
     weights = rng.uniform(0.2, 3, N)

@@ -6,7 +6,7 @@ import pytest
 
 import medbench
 from medbench.core.options import options_of
-from medbench.models import MODELS
+from medbench.models import CLASSIFIERS
 from medbench.storage.saved_model import load_model
 from tests.frames import clinic, cohort, entry
 from tests.test_contract import SMALL
@@ -39,9 +39,9 @@ def holds_rows(pipeline, X):
     return False
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_model_keeps_rows_if_and_only_if_it_says_so(tmp_path, name):
-    options = {x: SMALL[x] for x in options_of(MODELS[name]) if x in SMALL}
+    options = {x: SMALL[x] for x in options_of(CLASSIFIERS[name]) if x in SMALL}
     held = []
     for width in (19, 101):
         table = cohort(N_ROWS, width)
@@ -49,9 +49,9 @@ def test_a_model_keeps_rows_if_and_only_if_it_says_so(tmp_path, name):
         saved = load_model(tmp_path / "m")
         held.append(holds_rows(saved.pipeline, table.iloc[:, :width].to_numpy()))
         said = any(finding.code == "holds_rows" for finding in saved.provenance.findings)
-        assert said == bool(MODELS[name].rows_kept) >= held[-1]
+        assert said == bool(CLASSIFIERS[name].rows_kept) >= held[-1]
     # Pruning happens to leave this model no box of one patient.
-    assert any(held) == bool(MODELS[name].rows_kept) or name == "fmm_cf"
+    assert any(held) == bool(CLASSIFIERS[name].rows_kept) or name == "fmm_cf"
 
 
 def leaks(folder):

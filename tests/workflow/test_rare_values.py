@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import medbench
 from medbench.core.privacy import withheld_groups
-from medbench.models import MODELS
+from medbench.models import CLASSIFIERS
 from medbench.storage.codec import Tagged, unpack
 from tests.formats.freeze import small
 from tests.frames import clinic, cohort, entry
@@ -85,9 +85,11 @@ def held_values(tmp_path, model, **keys):
     return [x for x in ends if np.isclose([stored, 2 * stored], x, rtol=1e-9).any()]
 
 
-@pytest.mark.parametrize("name", [x for x in MODELS if x != "score" and not MODELS[x].rows_kept])
+@pytest.mark.parametrize(
+    "name", [x for x in CLASSIFIERS if x != "score" and not CLASSIFIERS[x].rows_kept]
+)
 def test_a_model_holds_no_least_greatest_or_lone_value(tmp_path, name):
-    assert not held_values(tmp_path, small(name, MODELS[name]))
+    assert not held_values(tmp_path, small(name, CLASSIFIERS[name]))
 
 
 def test_nor_does_a_transform_or_a_range_but_a_plain_preparation_does(tmp_path):

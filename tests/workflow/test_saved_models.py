@@ -12,7 +12,7 @@ from medbench.core.shipped import shipped
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
 from medbench.engine.task import one_thread
-from medbench.models import MODELS
+from medbench.models import CLASSIFIERS
 from medbench.reducers import REDUCERS
 from tests.frames import bundled, cohort, entry
 from tests.test_contract import IMAGE_REDUCERS, SMALL
@@ -34,7 +34,7 @@ def test_every_method_predicts_identically_in_a_new_process(tmp_path):
     with np.load(shipped("datasets") / "lidc_outlines.npz") as stack:
         np.savez(tmp_path / "images.npz", images=stack["images"][:30], label=stack["label"][:30])
     specs = {name: {"reducer": name, "model": ELM | {"calibrate": True}} for name in REDUCERS}
-    for name, model in MODELS.items():
+    for name, model in CLASSIFIERS.items():
         specs[name] = {
             "model": {"name": name} | {x: SMALL[x] for x in options_of(model) if x in SMALL}
         }

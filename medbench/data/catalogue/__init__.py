@@ -27,7 +27,7 @@ def catalogue_table(name: str) -> Table:
         return replace(_downloaded(name), origin=name)
     path = next(shipped("datasets").glob(f"{name}.*"))
     table = read_table(File(path=path, encoding="utf-8", decimal="."))
-    return replace(table, origin=name, roles={**table.roles, "label": "label"})
+    return replace(table, origin=name, roles={**table.roles, "label": CATALOGUE[name].label})
 
 
 def _downloaded(name: str) -> Table:

@@ -9,6 +9,7 @@ class Entry:
     size: str
     positive: str | None = None
     bundled: bool = True
+    label: str = "label"
     # Said wherever the dataset's results are shown.
     notes: tuple[str, ...] = ()
     # Columns that a guard would doubt, and that are known to be real predictors.
@@ -38,6 +39,9 @@ CATALOGUE = {
     "colon": Entry("Colon microarray (Alon et al. 1999)", "62×2,000", "tumour"),
     "brain": Entry("Brain tumour microarray, 5 classes (Pomeroy et al. 2002)", "42×5,597"),
     "liver": Entry("Cirrhosis in the Mayo PBC trial (Dickson et al. 1989)", "412×15", "cirrhosis"),
+    "pbc": Entry(
+        "Survival in the same trial, with `time` in days", "418×16", "died", label="status"
+    ),
     "stroke_carotid": Entry("Carotid plaque imaging (Kuhn and Johnson 2019)", "126×28", "stroke"),
     "lidc_outlines": Entry(
         "Lung nodule outlines from LIDC-IDRI (Armato et al. 2011)",

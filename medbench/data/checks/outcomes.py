@@ -1,6 +1,6 @@
 """Follow-up times and other events, which are known only once the outcome is.
 
-The data cannot tell these from strong predictors, so a name must say so, and the data must agree.
+The data cannot tell these from strong predictors, so a name must say so.
 """
 
 import re
@@ -30,48 +30,59 @@ _TIME = re.compile(
 _MAYBE_TIME = re.compile(r"^(?:(?!pro|pt|op|or|bed|run|day)[a-z]{2,3}time|(?:[a-z] ?)?time)$")
 _BARE_UNIT = re.compile(r"^(?:days|weeks|months|tte|ttp|ttr)$")
 _TIME_TO = re.compile(r"^(?:time|days|months|tt) ?(?:to )?(.+)$|^(.+?) ?time$")
-_DEATH_EVENT = re.compile(rf"\b(?:{_DEATH})\b|\b(?:{_ENDPOINT}) (?:status|event)\b")
+DEATH_EVENT = re.compile(rf"\b(?:{_DEATH})\b|\b(?:{_ENDPOINT}) (?:status|event)\b")
 _OTHER_EVENT = re.compile(rf"\b(?:{_EVENT})\b|^(?:{_ENDPOINT}|(?:f|fu)?stat(?:us)?|delta)$")
 _BEFOREHAND = re.compile(
     r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
     r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
 )
 # The columns that Stata's `stset` adds. R puts an X before them.
+_GENE = re.compile(r"[A-Z]+\d\w*")
 _STSET = re.compile(r"X?_(?:t0?|d|st|origin)")
-# The association with the label, in standard errors: under a clear header, and under any other.
-_Z_IF_CLEAR, _Z = 1.5, 2.5
+# The association with the label, in standard errors.
+_Z = 2.5
 # An event has few values. A time has several, and more under a vague header.
 _MAX_EVENT_VALUES, _MIN_TIMES, _MIN_TIMES_IF_VAGUE = 5, 8, 15
 
 
-def outcomes(profile: Profile) -> list[Finding]:
-    if profile.wide:
-        # Genes have names such as OS9 and FUS.
-        columns = [x for x in profile.columns if not re.fullmatch(r"[A-Z]+\d\w*", x.name)]
-    else:
-        columns = profile.columns
-    headers = {x.name: " ".join(words(x.name)) for x in columns}
-    columns = [x for x in columns if not _BEFOREHAND.search(headers[x.name])]
+def _candidates(profile: Profile) -> tuple[dict[Column, str], set[str]]:
+    """The columns that may come later, with their headers; and the events that have a time."""
+    # Genes have names such as OS9 and FUS.
+    columns = [x for x in profile.columns if not (profile.wide and _GENE.fullmatch(x.name))]
+    headers = {x: y for x in columns if not _BEFOREHAND.search(y := " ".join(words(x.name)))}
     label = " ".join(words(profile.roles.of["label"]))
-    timed = {_timed_event(header) for header in headers.values()}
+    timed = set(map(_timed_event, headers.values()))
     # Where the label has its own time, so may other events: TIMEMI beside MI.
-    events = {label, *(headers[x.name] for x in columns if len(x.distinct) == 2)}
-    events = events & timed if label in timed else set()
-    stset = [x for x in profile.columns if _STSET.fullmatch(x.name)]
-    stops = [giveaway_stop(x.name, "is from Stata's stset") for x in stset if x.feature is not None]
+    events = {label, *(header for x, header in headers.items() if len(x.distinct) == 2)}
+    return headers, events & timed if label in timed else set()
+
+
+def follow_up_times(profile: Profile) -> list[Column]:
+    headers, events = _candidates(profile)
     # The time that `stset` was given has the order of `_t`, whatever its name.
-    orders = {x.codes.tobytes() for x in stset if x.name.endswith("_t")}
-    times = [x for x in columns if orders and x.codes.tobytes() in orders]
-    times += [x for x in columns if _is_time(x, headers[x.name], events, profile)]
+    orders = {x.codes.tobytes() for x in profile.columns if x.name in ("_t", "X_t")}
+    times = [x for x in headers if orders and x.codes.tobytes() in orders]
+    return times + [x for x, header in headers.items() if _is_time(x, header, events, profile)]
+
+
+def is_time_of(name: str, label: str) -> bool:
+    """Whether the two headers share a stem, as `ptime` and `pstat` do, or `dtime` and `death`."""
+    stem = _timed_event(" ".join(words(name)))
+    return bool(stem and " ".join(words(label)).startswith(stem))
+
+
+def outcomes(profile: Profile) -> list[Finding]:
+    (headers, events), times = _candidates(profile), follow_up_times(profile)
+    stset = [x for x in profile.features if _STSET.fullmatch(x.name)]
+    stops = [giveaway_stop(x.name, "is from Stata's stset") for x in stset]
     stops += [
         giveaway_stop(x.name, "looks like a follow-up time") for x in times if x.feature is not None
     ]
-    for column in columns:
-        header = headers[column.name]
+    for column, header in headers.items():
         named = (
-            _DEATH_EVENT.search(header)
+            DEATH_EVENT.search(header)
             or header in events
-            or (times and _OTHER_EVENT.search(header))
+            or ((times or "time" in profile.roles.of) and _OTHER_EVENT.search(header))
         )
         is_event = (
             named and column.feature is not None and len(column.distinct) <= _MAX_EVENT_VALUES
@@ -87,18 +98,17 @@ def _timed_event(header: str) -> str | None:
 
 
 def _is_time(column: Column, header: str, events: set[str], profile: Profile) -> bool:
+    """A clear header is enough. Under a vague one, the label's name or its values must agree."""
     if column.levels is not None or len(column.distinct) < _MIN_TIMES:
         return False
-    label = " ".join(words(profile.roles.of["label"]))
-    is_event = _DEATH_EVENT.search(label) or _OTHER_EVENT.search(label)
-    vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
     if _TIME.search(header) or _timed_event(header) in events:
-        needed = _Z_IF_CLEAR
-    elif vague and len(column.distinct) >= _MIN_TIMES_IF_VAGUE and column.distinct[0] >= 0:
-        needed = _Z
-    else:
+        return True
+    label = " ".join(words(profile.roles.of["label"]))
+    is_event = DEATH_EVENT.search(label) or _OTHER_EVENT.search(label)
+    vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
+    if not vague or len(column.distinct) < _MIN_TIMES_IF_VAGUE or column.distinct[0] < 0:
         return False
+    if is_time_of(column.name, label) or (header == "time" and is_event and label != "outcome"):
+        return True
     quartiles = np.searchsorted(np.nanquantile(column.values, [0.25, 0.5, 0.75]), column.values)
-    return (
-        association(crosstab(np.where(np.isnan(column.values), 4, quartiles), profile.y)) > needed
-    )
+    return association(crosstab(np.where(np.isnan(column.values), 4, quartiles), profile.y)) > _Z

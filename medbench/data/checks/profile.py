@@ -136,7 +136,10 @@ def make_profile(
         columns.append(
             Column(names[index], data.X[rows, index], data.columns.levels.get(index), index)
         )
-    skipped = {*names, *(roles.of.get(role) for role in ("label", "site", "split"))}
+    skipped = {
+        *names,
+        *(roles.of.get(role) for role in ("label", "site", "split", "time", "start", "competing")),
+    }
     others = [name for name in table.names if name not in skipped]
     for name in others if len(others) <= WIDE else others[:_EDGE] + others[-_EDGE:]:
         if not isinstance(table[name][0], np.ndarray):

@@ -44,6 +44,16 @@ def positive_code(classes: tuple[str, ...], positive: str | None) -> int | None:
     return code
 
 
+def likelier_positive(classes: tuple[str, ...]) -> int | None:
+    """The class whose name says yes, or sounds most like illness, if just one does."""
+    if (obvious := obvious_positive(classes)) is not None:
+        return obvious
+    illness = [_illness(name, "") + (fold(name) == "1" and len(classes) == 1) for name in classes]
+    best = max(illness, default=0)
+    is_clear = illness.count(best) == 1 and (best > 0 or (len(classes) == 2 and min(illness) < 0))
+    return illness.index(best) if is_clear else None
+
+
 def unstated_positive(labels: Labels) -> list[Finding]:
     """Stops for `positive`, and proposes the name that sounds more like illness, or the rarer."""
     if len(labels.classes) != 2 or obvious_positive(labels.classes) is not None:

@@ -11,7 +11,7 @@ from medbench.data.cells.text_values import as_text, code_text, named_levels
 from medbench.data.source import NO_GROUP, TESTING, TRAINING, Names, Source
 from medbench.data.table import Cells, Table
 
-ROLES = ("label", "group", "site", "id", "split", "image")
+ROLES = ("label", "site", "id", "image")
 # What `group` may call the column of an image's path.
 IMAGE_PATH = "path"
 
@@ -48,7 +48,7 @@ def assign_roles(table: Table, source: Source) -> Roles:
     def resolved(key: str) -> list[str]:
         return columns_named(table, getattr(source, key), key)
 
-    given = {role: getattr(source, role) for role in ROLES} | {"group": source.group_column}
+    given = {role: getattr(source, role) for role in ROLES} | source.columns_by_role()
     wanted = table.roles | {role: name for role, name in given.items() if name}
     if source.group == NO_GROUP:
         wanted.pop("group", None)

@@ -48,7 +48,7 @@ function showRisks({ risks, called }) {
   }));
   byId("called").textContent = MODEL.classes[called];
   const main = isBinary ? MODEL.positive : called;
-  byId("brief").textContent = `${percent(risks[main])} risk of '${MODEL.classes[main]}'`;
+  byId("brief").textContent = `${percent(risks[main])} risk of '${MODEL.classes[main]}'${MODEL.byWhen}`;
 }
 
 function showReasons({ reasons, interactions, target }, values) {
@@ -66,7 +66,7 @@ function showReasons({ reasons, interactions, target }, values) {
     row.append(element("span", "name", name), bar, element("span", "size", `${size < 0 ? "−" : "+"}${Math.abs(size).toFixed(2)}`));
     return row;
   }));
-  byId("target").textContent = `'${MODEL.classes[target]}' against ${MODEL.against}`;
+  byId("target").textContent = `'${MODEL.classes[target]}'${MODEL.hazard ? "" : ` against ${MODEL.against}`}`;
 }
 
 function update() {

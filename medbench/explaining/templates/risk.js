@@ -71,6 +71,17 @@ function posterior(logJoint) {
 
 const logSigmoid = (x) => Math.min(x, 0) - Math.log1p(Math.exp(-Math.abs(x)));
 
+function risksFromHazard(logHazard) {
+  const hazard = Math.exp(Math.min(Math.max(logHazard, -600), 600));
+  return posterior([-hazard, Math.log(-Math.expm1(-hazard))]);
+}
+
+function calibrated(risks, { slope, offsets, on_hazard }) {
+  const [survival, risk] = risks.map((p) => Math.max(p, 1e-12));
+  if (!on_hazard) return softmax(risks.map((p, k) => slope * Math.log(Math.max(p, 1e-12)) + offsets[k]));
+  return risksFromHazard(slope * Math.log(risk < 0.5 ? -Math.log1p(-risk) : -Math.log(survival)) + offsets[1]);
+}
+
 function decide({ cut, positive, balance }, risks) {
   if (cut !== null) {
     return risks[positive] >= cut ? positive : lastLargest(risks.map((x, k) => (k === positive ? -1 : x)));
@@ -84,10 +95,8 @@ function assess(model, values) {
   const x = model.columns.map((column) => prepare(column, values[column.field]));
   const each = model.classes.map((_, k) => (model.auto ? autoClass(model.auto, x, k) : linearClass(model.linear, x, k)));
   let risks = posterior(each.map(({ logOdds }) => (model.auto ? logSigmoid(logOdds) : logOdds)));
-  if (model.calibrator) {
-    const { slope, offsets } = model.calibrator;
-    risks = softmax(risks.map((p, k) => slope * Math.log(Math.max(p, 1e-12)) + offsets[k]));
-  }
+  if (model.hazard) risks = risksFromHazard(each[1].logOdds);
+  if (model.calibrator) risks = calibrated(risks, model.calibrator);
   const called = decide(model, risks);
   const row = Math.max(model.targets.indexOf(called), 0);
   const contrast = model.contrast[row];

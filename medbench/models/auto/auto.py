@@ -19,6 +19,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints, posterior, row_blocks
 from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.hazards import risks_from
 from medbench.core.method import Needs
 from medbench.core.options import Options
 from medbench.core.samples import Samples
@@ -31,13 +32,15 @@ from medbench.models.auto.two_stages import train
 
 @dataclass(kw_only=True, eq=False)
 class Auto(ProbabilisticClassifier, tag="auto"):
-    """Additive logistic regression with a kernel term: the recommended model, with no options.
+    """Additive regression with a kernel term: the recommended model, with no options.
 
     Each feature gets a smooth curve, and a kernel takes up interactions. The marginal likelihood
-    of the training rows sets every penalty, so nothing is tuned on inner folds.
+    of the training rows sets every penalty, so nothing is tuned on inner folds. With follow-up,
+    it fits the partial likelihood, in which an event past the horizon counts half.
     """
 
-    needs = Needs(missing=True, categories=True, weights=True)
+    needs = Needs(missing=True, categories=True, weights=True, times=True)
+    adaptation = "an event past the horizon counted half"
 
     intercept_: Annotated[Floats, "classes"] = fitted()
     numbers_: Annotated[Ints, "numbers"] = fitted()
@@ -54,8 +57,14 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     # For explanation alone: the part of the bumps that is additive.
     bump_curves_: Annotated[Floats, "classes × numbers × knots"] = fitted()
     bump_effects_: Annotated[Floats, "classes × flags"] = fitted()
+    is_hazard_: bool = fitted(default=False)
+
+    @property
+    def models_hazard(self) -> bool:
+        return self.is_hazard_
 
     def _fit(self, data: Samples) -> None:
+        self.is_hazard_ = data.times is not None
         basis, bumps, fits = train(data, np.random.default_rng(self.seed))
 
         def by_class(values: Sequence[Floats]) -> Floats:
@@ -119,7 +128,8 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     def _scores(self, X: Floats) -> Floats:
         blocks = row_blocks(len(X), sum(self.centres_.shape), 500_000)
         log_odds = [self._log_odds(*self._locate(X[rows])) for rows in blocks]
-        return posterior(-np.logaddexp(0, -np.vstack([self.intercept_, *log_odds])[1:]))
+        sums = np.vstack([self.intercept_, *log_odds])[1:]
+        return risks_from(sums[:, 1]) if self.is_hazard_ else posterior(-np.logaddexp(0, -sums))
 
     def _locate(self, X: Floats) -> tuple[Interpolator, Floats]:
         at = Interpolator(X.take(self.numbers_, axis=1), self.knots_)

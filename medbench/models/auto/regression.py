@@ -1,4 +1,4 @@
-"""Logistic regression with a normal prior on each weight, by Laplace's approximation."""
+"""Regression with a normal prior on each weight, by Laplace's approximation."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import scipy
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import FitError
 from medbench.core.linalg import add_to_diagonal, invert_triangle
+from medbench.models.auto.likelihoods import Likelihood
 
 # On tall data, the Hessian is taken from about this many rows.
 _SAMPLE, _SAMPLE_PER_COLUMN = 8_000, 20
@@ -24,19 +25,20 @@ class Posterior(NamedTuple):
 
 
 class Regression:
-    """Bayesian logistic regression of one class against the rest. The intercept has no prior.
+    """Bayesian regression under one likelihood. The intercept has no prior.
 
     The design is a list of blocks of columns, which are never joined for all rows of tall data.
     """
 
-    def __init__(self, y: Floats, weights: Floats, rarity: Floats, draws: Floats) -> None:
+    def __init__(self, likelihood: Likelihood, rarity: Floats, draws: Floats) -> None:
         """Starts a fit. `rarity` says how unusual each row is, and `draws` are uniform."""
-        self.y, self.weights, self.rarity, self.draws = y, weights, rarity, draws
+        self.likelihood, self.rarity, self.draws = likelihood, rarity, draws
+        self.n_rows = len(rarity)
         self.blocks: list[Floats] = []
         self.beta: Floats = np.zeros(0)
         # As of the last step, up to a constant.
         self.log_evidence = -np.inf
-        self.intercept = float(np.log(weights @ y) - np.log(weights @ (1 - y)))
+        self.intercept = likelihood.start
 
     def set_blocks(self, blocks: list[Floats], start: Floats) -> None:
         self.blocks, self.beta = blocks, start
@@ -48,9 +50,7 @@ class Regression:
 
     def linearise(self) -> None:
         """Replace the likelihood by the normal one that matches it at the present fit."""
-        risk = scipy.special.expit(self.logits)
-        curvature = self.weights * np.maximum(risk * (1 - risk), 1e-6)
-        residuals = self.weights * (self.y - risk)
+        residuals, curvature = self.likelihood.slopes(self.logits)
         # Centring by the curvature takes the intercept out of the problem.
         shift = float(residuals.sum() / curvature.sum())
         residuals -= curvature * shift
@@ -89,8 +89,7 @@ class Regression:
         """Move toward this mean as far as the exact posterior gains, and return the gain."""
 
         def loss(beta: Floats, logits: Floats) -> float:
-            misfit = self.weights @ np.logaddexp(0, (1 - 2 * self.y) * logits)
-            return float(misfit + beta @ (beta / variances) / 2)
+            return self.likelihood.loss(logits) + float(beta @ (beta / variances)) / 2
 
         intercept = self._level - float(self._centre @ mean)
         logits, before = self._predict(mean) + intercept, loss(self.beta, self.logits)
@@ -114,19 +113,8 @@ class Regression:
         return np.asarray(inverse @ (self._gram[:edge, edge:] @ self.beta[edge:]) @ inverse)
 
     def intercept_for_new_rows(self, determined: float) -> float:
-        """The intercept, once the doubt about a new row's logit is averaged over.
-
-        With more columns than rows, the fit is surer of its own rows than it
-        can be of others, and would give those too low a risk of the rarer class. MacKay's
-        moderation, applied to the mean logit, puts their mean risk back at the prevalence.
-        """
-        if not self._is_wide:
-            return self.intercept
-        risk = scipy.special.expit(self.logits)
-        leverage = min(determined / len(risk), 0.99)
-        variance = determined / (1 - leverage) / (self.weights @ (risk * (1 - risk)) + 1e-9)
-        mean = self.weights @ self.logits / self.weights.sum()
-        return float(self.intercept - mean + mean / np.sqrt(1 + np.pi * variance / 8))
+        doubt = determined if self._is_wide else None
+        return self.intercept + self.likelihood.offset(self.logits, doubt)
 
     def _sample(self, curvature: Floats) -> tuple[Ints, Floats]:
         """Samples rows, with weights under which they stand for all rows in the Hessian.
@@ -146,7 +134,7 @@ class Regression:
         return rows, curvature[rows] / chances[rows]
 
     def _weighted(self, rows: slice | Ints, roots: Floats) -> Floats:
-        sides = sorted((len(self.y), len(self.beta)))
+        sides = sorted((self.n_rows, len(self.beta)))
         dtype: type[np.floating] = (
             np.float32 if sides[0] ** 2 * sides[1] > _MANY_TERMS else np.float64
         )
@@ -160,14 +148,14 @@ class Regression:
     def _sums(self, weights: Floats) -> Floats:
         """Computes weights·design, reading each part of the design from memory once."""
         sums = np.zeros((len(weights), len(self.beta)))
-        for rows in row_blocks(len(self.y), min(len(self.beta), 1_000), 2 * CACHED_CELLS):
+        for rows in row_blocks(self.n_rows, min(len(self.beta), 1_000), 2 * CACHED_CELLS):
             for total, each in zip(sums, weights[:, rows], strict=True):
                 total += np.concatenate([each @ block[rows] for block in self.blocks])
         return sums
 
     @property
     def _is_wide(self) -> bool:
-        return len(self.beta) > len(self.y)
+        return len(self.beta) > self.n_rows
 
     def _predict(self, beta: Floats) -> Floats:
         parts = [x @ part for x, part in zip(self.blocks, self.split(beta), strict=True)]

@@ -9,6 +9,7 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Samples
 from medbench.models.auto.basis import Basis
 from medbench.models.auto.bumps import Bumps
+from medbench.models.auto.likelihoods import EventTimes, OneClass
 from medbench.models.auto.prior import Belief, Prior
 from medbench.models.auto.regression import Posterior, Regression
 from medbench.models.effective_weights import effective_weights
@@ -29,8 +30,8 @@ class ClassFit:
     def __init__(self, basis: Basis, regression: Regression) -> None:
         self.basis, self.regression = basis, regression
         self.priors = [
-            Prior(basis.linear, _LINEAR, basis.linear_features),
-            Prior(basis.waves, _WAVES, basis.wave_features),
+            Prior(basis.linear, self._scaled(_LINEAR), basis.linear_features),
+            Prior(basis.waves, self._scaled(_WAVES), basis.wave_features),
         ]
         self.regression.set_blocks([basis.linear, basis.waves], np.zeros(len(self._variances())))
         # Factors are judged against the block's variance, so that is found first.
@@ -42,7 +43,7 @@ class ClassFit:
         """A new fit, with these in place of any earlier bumps."""
         fit = copy(self)
         fit.regression = copy(self.regression)
-        fit.priors = [*map(copy, self.priors[:2]), Prior(bumps.design, _BUMPS)]
+        fit.priors = [*map(copy, self.priors[:2]), Prior(bumps.design, self._scaled(_BUMPS))]
         start = np.concatenate([*self.coefficients()[:2], np.zeros(bumps.design.shape[1])])
         fit.regression.set_blocks([self.basis.linear, self.basis.waves, bumps.design], start)
         fit._converge(0.1, _MAX_STEPS)
@@ -59,12 +60,15 @@ class ClassFit:
         """The weights with which the linear columns and the waves best imitate the bumps."""
         return np.split(self.regression.additive_share(), [self.basis.linear.shape[1]])
 
+    def _scaled(self, belief: Belief) -> Belief:
+        return belief._replace(variance=belief.variance * self.regression.likelihood.scale)
+
     def _variances(self) -> Floats:
         return np.concatenate([prior.variances for prior in self.priors])
 
     def _converge(self, tolerance: float, most_steps: int) -> None:
         """Steps until the log posterior gains less than this, or a little more on many rows."""
-        tolerance *= 1 + len(self.regression.y) / 1_000
+        tolerance *= 1 + self.regression.n_rows / 1_000
         for count in range(1, most_steps + 1):
             if self._step(by_feature=True) < tolerance and count >= _MIN_STEPS:
                 break
@@ -73,7 +77,7 @@ class ClassFit:
         """Takes one Newton step. Tall data make it dear, and an update of the priors cheap."""
         regression = self.regression
         regression.linearise()
-        if len(regression.y) > len(regression.beta):
+        if regression.n_rows > len(regression.beta):
             for _ in range(2):
                 self._update(regression.posterior(self._variances()), by_feature)
         variances = self._variances()
@@ -99,8 +103,12 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
     weights = effective_weights(data, basis.linear)
     codes = [1] if data.n_classes == 2 else range(data.n_classes)
     patients = _one_row_each(len(data), data.groups, rng)
-    rows = weights, basis.rarity(), rng.random(len(data))
-    fits = [ClassFit(basis, Regression((data.y == x).astype(np.float64), *rows)) for x in codes]
+    rows, times = (basis.rarity(), rng.random(len(data))), data.times
+    likelihoods = [
+        OneClass((data.y == x) * 1.0, weights) if times is None else EventTimes(times, weights)
+        for x in codes
+    ]
+    fits = [ClassFit(basis, Regression(x, *rows)) for x in likelihoods]
 
     def with_bumps(fits: list[ClassFit], relevance: Floats, length: float) -> Trained:
         scales = relevance[basis.linear_features]

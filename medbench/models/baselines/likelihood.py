@@ -1,5 +1,6 @@
 """Logistic regression by maximum likelihood, with the covariance of its coefficients."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,13 +32,9 @@ class Estimate(NamedTuple):
 
 
 def maximum_likelihood(X: Floats, names: list[str], data: Samples) -> Estimate:
-    n_rows, width = X.shape
-    remedy = "Use fewer predictors, or leave out `penalty: none`."
-    if width >= n_rows:
-        raise FitError(f"{n_rows:,} rows cannot determine {width:,} coefficients. {remedy}")
-    unknowns = (width + 1) * (data.n_classes - 1)
-    check_memory(3 * unknowns * (unknowns + n_rows), "Maximum likelihood", remedy)
-    kept, notes = _independent_columns(X, names)
+    check_determined(X, data.n_classes)
+    width = X.shape[1]
+    kept, notes = independent_columns(X, names)
     loss = LogLoss(X[:, kept], data, C=np.inf, Q=np.eye(data.n_classes)[:, 1:])
     theta, P, last_step = _newton(loss)
     # At an optimum the steps vanish. Under separation each still adds about 1 to some log odds.
@@ -66,7 +63,16 @@ def maximum_likelihood(X: Floats, names: list[str], data: Samples) -> Estimate:
     return Estimate(theta @ back.T, covariance, is_robust, notes)
 
 
-def _independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
+def check_determined(X: Floats, n_classes: int) -> None:
+    n_rows, width = X.shape
+    remedy = "Use fewer predictors, or leave out `penalty: none`."
+    if width >= n_rows:
+        raise FitError(f"{n_rows:,} rows cannot determine {width:,} coefficients. {remedy}")
+    unknowns = (width + 1) * (n_classes - 1)
+    check_memory(3 * unknowns * (unknowns + n_rows), "Maximum likelihood", remedy)
+
+
+def independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
     """Finds the independent columns by Cholesky's method in their order, as R does."""
     centred = X - X[0]
     centred -= centred.mean(axis=0)
@@ -112,21 +118,29 @@ def _newton(loss: LogLoss) -> tuple[Floats, Floats, Floats]:
 
 
 def _covariance(loss: LogLoss, P: Floats, data: Samples) -> tuple[Floats, bool]:
-    """The covariance: the inverse information, or the sandwich for weights or repeated patients."""
-    hessian = loss.hessian(P)
+    def scores() -> Floats:
+        residuals = (loss.truth - P * loss.weights)[1:].T
+        return np.reshape(residuals[:, :, None] * loss.Z[:, None], (len(data), -1))
+
+    return covariance_from(loss.hessian(P), scores, data, is_weighted=data.weights is not None)
+
+
+def covariance_from(
+    hessian: Floats, scores: Callable[[], Floats], data: Samples, *, is_weighted: bool
+) -> tuple[Floats, bool]:
+    """The inverse information or, for weights or repeated patients, the sandwich of row scores."""
     # The floor keeps a separating direction, whose curvature is 0, from spoiling the others.
     hessian[np.diag_indices_from(hessian)] *= 1 + 1e-14
     inverse = cholesky_solve(hessian, np.eye(len(hessian)))
     units = np.arange(len(data)) if data.groups is None else data.groups
     units = np.unique(units, return_inverse=True)[1]
     n_units = int(units.max()) + 1
-    is_robust = data.weights is not None or n_units < (1 - _FEW_REPEATS) * len(data)
+    is_robust = is_weighted or n_units < (1 - _FEW_REPEATS) * len(data)
     if inverse is None or (is_robust and n_units <= len(hessian)):
         return np.full(hessian.shape, np.nan), is_robust
     if not is_robust:
         return inverse, False
-    residuals = (loss.truth - P * loss.weights)[1:].T
-    scores = np.zeros((n_units, len(hessian)))
-    np.add.at(scores, units, (residuals[:, :, None] * loss.Z[:, None]).reshape(len(data), -1))
-    influence = scores @ inverse
+    by_patient = np.zeros((n_units, len(hessian)))
+    np.add.at(by_patient, units, scores())
+    influence = by_patient @ inverse
     return influence.T @ influence * n_units / (n_units - 1), True

@@ -13,7 +13,7 @@ from medbench.core.equation import Equation, LinearForm, term_names
 from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
-from medbench.core.options import OnlyIf, Options, Positive, Unless
+from medbench.core.options import OnlyIf, Options, Positive
 from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.splines import Spline, harrell_knots, spline_columns
 from medbench.core.state import fitted
@@ -35,7 +35,7 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
 
     C: Annotated[
         Positive | Literal["auto"],
-        Unless("penalty", "none"),
+        OnlyIf("penalty", "l2"),
         "Weight of the loss against the penalty; smaller is smoother. `auto` picks it by the"
         " training rows' marginal likelihood.",
     ] = 1.0
@@ -96,7 +96,7 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         self.spline_weights_ = W[:, self.n_features_in_ :].copy() if self.splines_ else None
 
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
-        coordinates, lift = _axes(X, data.n_classes)
+        coordinates, lift = cheap_axes(X, data.n_classes)
         self.C_, start = 1.0 if self.C == "auto" else self.C, None
         loss = LogLoss(coordinates, data, self.C_)
         if self.C == "auto":
@@ -132,14 +132,17 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     def _spline_terms(self, X: Floats) -> Floats:
         return np.hstack([spline.terms(X) for spline in self.splines_])
 
-    def _scores(self, X: Floats) -> Floats:
-        logits = X @ self.weights_.T + self.intercept_
+    def _sums(self, X: Floats) -> Floats:
+        logits: Floats = X @ self.weights_.T + self.intercept_
         if self.spline_weights_ is not None:
             logits += self._spline_terms(X) @ self.spline_weights_.T
-        return posterior(logits)
+        return logits
+
+    def _scores(self, X: Floats) -> Floats:
+        return posterior(self._sums(X))
 
 
-def _axes(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
+def cheap_axes(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
     """The rows on axes that make the problem cheap, and the way back for rows of weights.
 
     A rotation leaves the penalty as it is. Wide data needs only the span of its rows, and on

@@ -23,7 +23,7 @@ class Score(Classifier, tag="score"):
     It is never fitted, and has one cell whatever the reducers. It may read a dropped column.
     """
 
-    needs = Needs()
+    needs = Needs(weights=True)
 
     column: Annotated[str | None, "The column that holds the score."] = None
     risk: Annotated[

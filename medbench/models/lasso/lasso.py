@@ -9,11 +9,13 @@ from annotated_types import Gt, Le
 from medbench.core.arrays import Floats, Texts, posterior
 from medbench.core.classifier import ProbabilisticClassifier
 from medbench.core.equation import LinearForm
+from medbench.core.hazards import RiskSets, risks_from
 from medbench.core.method import Needs
 from medbench.core.options import Count, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.state import fitted
+from medbench.models.lasso.hazard_path import HazardPath
 from medbench.models.lasso.path import Path, solve
 
 _FOLDS = 5
@@ -21,21 +23,20 @@ _FOLDS = 5
 RATIO, N_PENALTIES = 10 ** (-1 / 13), 40
 # The path ends after this many penalties that do no better on the held-out rows.
 PATIENCE = 5
-# Of a held-out row, so that one wild value cannot choose the penalty.
-_MAX_LOSS = -np.log(1e-5)
 _ROUGH, _EXACT = 1e-2, 1e-6
 _BISECTIONS = 8
 
 
 @dataclass(kw_only=True, eq=False)
 class Lasso(ProbabilisticClassifier, tag="lasso"):
-    """Lasso logistic regression: a penalty that leaves most features out.
+    """Lasso regression: a penalty that leaves most features out.
 
     It minimises r·‖W‖₁ + ½(1 − r)·‖W‖² + C·Σ −log P(class | row), where r is `l1_ratio`. The
-    intercept is not penalised, and two classes share one weight vector.
+    intercept is not penalised, and two classes share one weight vector. With follow-up, the loss
+    is the partial likelihood.
     """
 
-    needs = Needs(scale="standard", weights=True, extremes=True)
+    needs = Needs(scale="standard", weights=True, extremes=True, times=True)
 
     C: Annotated[
         Positive | None, "Weight of the loss; by default, the best log loss on five inner folds."
@@ -51,6 +52,11 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
     intercept_: Annotated[Floats, "classes"] = fitted()
     C_: float = fitted()
     selected_: Annotated[Texts, "selected"] = fitted()
+    is_hazard_: bool = fitted(default=False)
+
+    @property
+    def models_hazard(self) -> bool:
+        return self.is_hazard_
 
     def selection(self) -> Texts:
         return np.array([], dtype=np.str_) if self.is_constant else self.selected_
@@ -74,7 +80,10 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
             columns[:-1] /= factors[:, None]
         codes = np.arange(data.n_classes)[1 if data.n_classes == 2 else 0 :]
         truth = (data.y == codes[:, None]).astype(np.float64)
-        path = Path(columns, truth, np.ones(len(data)) if data.weights is None else data.weights)
+        weights, times = np.ones(len(data)) if data.weights is None else data.weights, data.times
+        path = (
+            Path(columns, truth, weights) if times is None else HazardPath(columns, times, weights)
+        )
         # Above its entry a column's weight is 0, and above the ceiling every weight is.
         entries = np.abs(path.gradient[:, :-1]).max(axis=0) / self.l1_ratio
         ceiling = max(float(entries.max()), 1e-6)
@@ -87,6 +96,9 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
             penalties = np.append(penalties, 1 / self.C)
         W, penalty = self._follow(path, penalties, ceiling)
         self.C_ = self.C if self.C and penalty == 1 / self.C else 1 / penalty
+        self.is_hazard_ = times is not None
+        if times is not None:
+            W[0, -1] += RiskSets(times).at(W[0] @ columns).log_baseline()
         if data.n_classes == 2:
             W = np.vstack([-W, W]) / 2
         self.weights_ = W[:, :-1] / factors
@@ -95,7 +107,8 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         self.selected_ = data.columns.names[self.weights_.any(axis=0)]
 
     def _scores(self, X: Floats) -> Floats:
-        return posterior(X @ self.weights_.T + self.intercept_)
+        sums = X @ self.weights_.T + self.intercept_
+        return risks_from(sums[:, 1] - sums[:, 0]) if self.is_hazard_ else posterior(sums)
 
     def _solve(self, paths: list[Path], penalty: float, tolerance: float) -> bool:
         return solve(paths, self.l1_ratio * penalty, (1 - self.l1_ratio) * penalty, tolerance)
@@ -108,20 +121,11 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         if count_units(data.y, data.groups) < 2:
             self.note("one patient is too few to choose the lasso's penalty; set C")
             return 0
-        folds = inner_folds(data, self.seed)
-        paths = []
-        for fold in folds:
-            weights = path.weights.copy()
-            weights[fold.test] = 0
-            # The same total keeps a penalty as strong in a fold as on all rows.
-            weights *= path.weights.sum() / weights.sum()
-            paths.append(Path(path.columns, path.truth, weights))
+        paths = [path.without(fold.test) for fold in inner_folds(data, self.seed)]
         best, least = 0, np.inf
         for index, penalty in enumerate(penalties):
-            loss = 0.0
             self._solve(paths, penalty, _ROUGH)
-            for fold, inner in zip(folds, paths, strict=True):
-                loss += float(path.weights[fold.test] @ inner.losses[fold.test].clip(max=_MAX_LOSS))
+            loss = sum(inner.held_out_loss(path) for inner in paths)
             if loss < least * (1 - 1e-5):
                 best, least = index, loss
             if index - max(best, head) >= PATIENCE or all(map(self._is_too_large, paths)):

@@ -4,6 +4,8 @@ Few weights are in use at once. With their signs fixed the objective is smooth, 
 Newton's on those weights and on a few that want to join. A weight that reaches 0 leaves.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy
 
@@ -15,6 +17,8 @@ _MAX_STEPS = 200
 _MIN_NEWCOMERS = 10
 # At a tolerance above this, a rough Hessian serves.
 _LOOSE = 1e-4
+# Of a held-out row, so that one wild value cannot choose the penalty.
+_MAX_LOSS = -np.log(1e-5)
 
 
 class Path:
@@ -30,11 +34,31 @@ class Path:
         shares = (truth @ weights / weights.sum()).clip(1e-9, 1 - 1e-9)
         self.W[:, -1] = np.log(shares / (1 - shares) if len(truth) == 1 else shares)
         self.logits = np.repeat(self.W[:, -1:], len(weights), axis=1)
-        self.losses, self.P = self._evaluate(self.logits)
-        self.gradient = _gradients(self.residuals(), columns)
+        self._start()
+
+    def _start(self) -> None:
+        self.loss, self._state = self._evaluate(self.logits)
+        self.gradient = _gradients(self.residuals(), self.columns)
+
+    def without(self, rows: Ints) -> "Path":
+        """A new path, with these rows held out. The same total keeps a penalty as strong."""
+        weights = self.weights.copy()
+        weights[rows] = 0
+        return self._with_weights(weights * (self.weights.sum() / weights.sum()))
+
+    def _with_weights(self, weights: Floats) -> "Path":
+        return Path(self.columns, self.truth, weights)
+
+    def held_out_loss(self, whole: "Path") -> float:
+        """The loss of the rows that this path holds out, and the `whole` one does not."""
+        rows = self.weights == 0
+        return float(whole.weights[rows] @ self._state[0][rows].clip(max=_MAX_LOSS))
+
+    def _hessian(self, columns: Floats, classes: Ints, places: Ints, *, rough: bool) -> Floats:
+        return hessian(columns, self._state[1], self.weights, classes, places, rough=rough)
 
     def residuals(self) -> Floats:
-        return (self.P - self.truth) * self.weights
+        return np.asarray((self._state[1] - self.truth) * self.weights)
 
     def n_features(self) -> int:
         return int(np.count_nonzero(self.W[:, :-1].any(axis=0)))
@@ -71,9 +95,7 @@ class Path:
             active = np.flatnonzero(used)
             classes, places = np.divmod(active, len(working))
             start = w[active]
-            matrix = hessian(
-                columns, self.P, self.weights, classes, places, rough=tolerance > _LOOSE
-            )
+            matrix = self._hessian(columns, classes, places, rough=tolerance > _LOOSE)
             np.einsum("ii->i", matrix)[:] += ridge[active] + 1e-12
             bounds = np.where(lasso[active] > 0, signs[active], 0)
             step, moves = _bounded_newton(matrix, slope[active], start, bounds), np.zeros(W.shape)
@@ -89,18 +111,21 @@ class Path:
 
     def _advance(self, change: Floats, linear: float, quadratic: float) -> float:
         """Move the logits by a length t of `change`, for a penalty of linear·t + quadratic·t²."""
-        before = self.weights @ self.losses
         for halvings in range(30):
             length = 0.5**halvings
             logits = self.logits + length * change
-            losses, P = self._evaluate(logits)
-            after = self.weights @ losses + length * (linear + length * quadratic)
-            if after <= before * (1 + 1e-13):
-                self.logits, self.losses, self.P = logits, losses, P
+            loss, state = self._evaluate(logits)
+            if loss + length * (linear + length * quadratic) <= self.loss * (1 + 1e-13):
+                self.logits, self.loss, self._state = logits, loss, state
                 return length
         return 0.0
 
-    def _evaluate(self, logits: Floats) -> tuple[Floats, Floats]:
+    def _evaluate(self, logits: Floats) -> tuple[float, Any]:
+        """The loss, and whatever its derivatives need."""
+        state = self._by_row(logits)
+        return float(self.weights @ state[0]), state
+
+    def _by_row(self, logits: Floats) -> tuple[Floats, Floats]:
         """Each row's log loss, and the probabilities."""
         if len(logits) == 1:
             return np.logaddexp(0, (1 - 2 * self.truth[0]) * logits[0]), scipy.special.expit(logits)

@@ -80,4 +80,5 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
             )
     axes.set(xlim=(-margin, width - margin), ylim=(height - 0.35, -0.35))
     means = ": mean counts a repeat" if cohort.design.n_repeats > 1 else ""
+    means += f", weighted for censoring, for the event{cohort.by_when}" if cohort.by_when else ""
     yield Figure("confusion", f"Confusion matrices of the best cells{means}.", figure)

@@ -31,7 +31,7 @@ def calibration_and_decision(cohort: CohortResult) -> Iterator[Figure]:
         },
     )
     _calibration(axes[0], cells)
-    what = "risks" if one_class else "probabilities of the likeliest class"
+    what = f"risks{cohort.by_when}" if one_class else "probabilities of the likeliest class"
     caption = (
         f"Smooth calibration curves of the {what}, with 95% bands for the best cells. The bars are"
         f" the spread of those of {cells[0].label}."

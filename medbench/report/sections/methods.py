@@ -8,6 +8,7 @@ from medbench.core.options import idle_options
 from medbench.records.run import Cell, FrozenModel
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
+from medbench.report.sections.follow_up import follow_up_methods
 from medbench.report.wording import counted, in_words, metric_name
 from medbench.spec.building import METHODS, build_model, column_read_by
 from medbench.spec.entries import options_text, value_text
@@ -48,6 +49,8 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
         by_scheme.setdefault(_scheme(cohort), []).append(_dataset(cohort))
     for scheme, names in by_scheme.items():
         yield f"On {in_words(names, 12)} we used {scheme}."
+    yield from (x.message for x in cohorts[0].record.findings if x.code == "periods")
+    yield from follow_up_methods(cohorts)
     yield from _predictors(cohorts)
     if frozen is None and not all(column_read_by(cell.model) for cell in cells):
         yield from _preparation(cohorts, cells, analysis.run.robust)

@@ -18,7 +18,7 @@ _MAX_CELLS, _MAX_COMPARISONS = 8, 20
 _USUAL_THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 
 
-def _measures_table(cells: list[CellResult], table: str, caption: str) -> Iterator[Table]:
+def measures_table(cells: list[CellResult], table: str, caption: str) -> Iterator[Table]:
     names = [x for x, measure in MEASURES.items() if measure.table == table]
     cells = cells[:_MAX_CELLS]
     columns = {name: [shown(name, cell.estimate(name)) for cell in cells] for name in names}
@@ -32,7 +32,7 @@ def _measures_table(cells: list[CellResult], table: str, caption: str) -> Iterat
 def predictive_values(cohort: CohortResult) -> Iterator[Block]:
     if not cohort.record.error and cohort.outcome.positive is not None:
         caption = "Predictive values (%), which hold at this prevalence, and likelihood ratios."
-        yield from _measures_table(cohort.ranked, "decisions", caption)
+        yield from measures_table(cohort.ranked, "decisions", caption)
 
 
 @section(44, only="files")
@@ -41,8 +41,10 @@ def calibration(cohort: CohortResult) -> Iterator[Block]:
         caption = "With 95% intervals. Lower scores and losses are better."
         if cohort.outcome.positive is not None:
             caption += " Calibrated risks have a slope of 1, an intercept of 0 and an O:E of 1."
+        if by_when := cohort.by_when:
+            caption += f" The risks are of the event{by_when}."
         yield Heading("Calibration")
-        yield from _measures_table(cells, "calibration", caption)
+        yield from measures_table(cells, "calibration", caption)
 
 
 @section(45, only="report")
@@ -66,7 +68,8 @@ def decision_curve(cohort: CohortResult) -> Iterator[Block]:
     ]
     everyone = treat_all(cohort.prevalence, np.array(thresholds))
     rows.append(["Treat all", *(f"{100 * benefit:z.1f}" for benefit in everyone)])
-    caption = "Net benefit: true positives per 100 patients, less the weighted false ones."
+    caption = "Net benefit: true positives per 100 patients, less the weighted false ones"
+    caption += f", for the event{cohort.by_when}." if cohort.by_when else "."
     yield Table(["Treating from a risk of", *(f"{x:.0%}" for x in thresholds)], rows, caption)
 
 
@@ -96,7 +99,7 @@ def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[Block]:
     caption = "Each cell less the reference, with 95% intervals."
     caption += f" The p-value is for {metric_name(contest.measure)}."
     if any(x.net_benefit for x in values):
-        caption += f" Net benefit is at a risk of {clinical_threshold(cohort):.1%}."
+        caption += f" Net benefit is at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}."
     elif not reference.has_probabilities:
         caption += " The reference gives no risks; `calibrate: true` would give it some."
     yield Heading(f"Added value over {reference.label}")

@@ -45,7 +45,9 @@ def summary_table(cohort: CohortResult) -> Iterator[Block]:
     ]
     about = "Sensitivity, specificity and AUC are means over the classes."
     if cohort.outcome.positive is not None:
-        about = f"Positive class: {cohort.outcome.classes[cohort.outcome.positive]}."
+        about = (
+            f"Positive class: {cohort.outcome.classes[cohort.outcome.positive]}{cohort.by_when}."
+        )
     if cohort.record.aggregate:
         about += f" Each patient counts once, by the {cohort.record.aggregate} of their rows."
     frozen = cohort.record.frozen

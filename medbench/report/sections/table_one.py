@@ -6,10 +6,13 @@ from math import isnan
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.core.follow_up import FollowUp
 from medbench.core.privacy import RARE
+from medbench.core.times import EVENT
 from medbench.records.run import Cohort
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.document import section
+from medbench.report.sections.follow_up import follow_up_text
 from medbench.report.wording import ABSENT, counted, in_words, significant
 from medbench.stats import sample_size as riley
 from medbench.stats.description import Description
@@ -47,7 +50,9 @@ def flow(cohort: CohortResult) -> str:
     if rows.groups is not None:
         size += f" from {counted(len(np.unique(rows.groups[tested])), 'patient')}"
     text += f" {'This test set has' if cohort.is_external else 'The splits test'} {size}"
-    if rows.outcome.positive is None:
+    if isinstance(outcome := rows.outcome, FollowUp):
+        text += follow_up_text(outcome.take(tested))
+    elif rows.outcome.positive is None:
         text += "."
     else:
         events = int(rows.outcome.class_counts(tested)[rows.outcome.positive])
@@ -65,6 +70,8 @@ def _table_one(
     sizes = variables[0].n_rows
     header = ["Variable", *(f"{('All', *classes)[x]} (n = {sizes[x]:,})" for x in groups)]
     caption = "Table 1. Mean (SD), or rows (% of those with a value)."
+    if isinstance(outcome := cohort.outcome, FollowUp):
+        caption += f" The classes are {outcome.by_when}; those censored earlier count only in All."
     before = {x.name: x for x in training or ()}
     if before:
         n_trained = next(x.n_rows[0] for x in before.values())
@@ -127,6 +134,18 @@ def sample_size(cohort: Cohort) -> str:
         return ""
     prevalence = counts[rows.outcome.positive or 0] / counts.sum()
     size = riley.minimum_size(people.n_parameters, prevalence, people.expected_r2)
+    assumed = f"a prevalence of {prevalence:.1%}"
+    if (times := rows.outcome.times) is not None:
+        times = times.take(np.unique(np.concatenate([x.test for x in cohort.splits])))
+        n_events, total = np.count_nonzero(times.status == EVENT), times.time.sum()
+        size = riley.minimum_size_with_follow_up(
+            people.n_parameters,
+            max(n_events, 1) / total,
+            total / len(times.time),
+            times.horizon,
+            people.expected_r2,
+        )
+        assumed = f"that {n_events / len(times.time):.1%} have the event during follow-up,"
     n_patients = cohort.data.n_patients if cohort.data else counts.sum()
     basis = (
         "as stated"
@@ -137,7 +156,7 @@ def sample_size(cohort: Cohort) -> str:
         f"Sample size: a regression with {counted(people.n_parameters, 'parameter')} needs at least"
         f" {size.needed:,} patients by the criteria of Riley et al. (2019, 2020), and"
         f" {'there are' if n_patients >= size.needed else 'there are only'} {n_patients:,}. That"
-        f" assumes a prevalence of {prevalence:.1%} and a Cox-Snell R² of {size.r_squared:.3f}"
+        f" assumes {assumed} and a Cox-Snell R² of {size.r_squared:.3f}"
         f" ({basis}), and asks for shrinkage of {riley.SHRINKAGE} ({size.for_shrinkage:,}),"
         f" optimism in R² of {riley.OPTIMISM} ({size.for_optimism:,}) and the overall risk within"
         f" {riley.MARGIN} ({size.for_overall_risk:,}). A more flexible model needs more."

@@ -17,7 +17,7 @@ def case_mix(cohort: CohortResult) -> Iterator[Block]:
     if cohort.record.frozen is None or people is None or not people.training:
         return
     by_name, sentences = {variable.name: variable for variable in people.variables}, []
-    if (positive := cohort.outcome.positive) is not None:
+    if (positive := cohort.outcome.positive) is not None and cohort.outcome.times is None:
         sizes = people.training[0].n_rows, people.variables[0].n_rows
         before, after = (n_rows[1 + positive] / n_rows[0] for n_rows in sizes)
         name = cohort.outcome.classes[positive]

@@ -63,18 +63,20 @@ def _names(cells: Iterable[CellResult]) -> str:
 def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
     leader = contest.leader.label
     figure = in_a_sentence(contest.measure, contest.leader.estimate(contest.measure))
+    event = f" for the event{cohort.by_when}" if cohort.by_when else ""
     if (frozen := cohort.record.frozen) is not None:
         updated = f" and recalibrated on {frozen.recalibrated_on}" if frozen.recalibrated_on else ""
-        yield f"The frozen {leader}, trained on {frozen.dataset}{updated}, has {figure} here."
-        yield from _miscalibration(contest.leader)
+        model = f"The frozen {leader}, trained on {frozen.dataset}{updated}"
+        yield f"{model}, has {figure} here{event}."
+        yield from _miscalibration(contest.leader, cohort.by_when)
         return
     if len(contest.cells) == 1:
-        yield f"{leader} has {figure}."
+        yield f"{leader} has {figure}{event}."
         return
     corrected = (
         f"{percent(contest.corrected)}% after allowing for picking the best of {len(contest.cells)}"
     )
-    yield f"{leader} leads, with {figure}, or {corrected}."
+    yield f"{leader} leads, with {figure}{event}, or {corrected}."
     if contest.reference is not None:
         yield from _against_reference(contest, contest.reference)
         yield from _added_value(cohort, contest)
@@ -86,7 +88,7 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
         yield f"It beats {_names(beaten if len(beaten) <= 5 else beaten[::-1])}."
 
 
-def _miscalibration(cell: CellResult) -> Iterator[str]:
+def _miscalibration(cell: CellResult, by_when: str) -> Iterator[str]:
     for name, below, above in (
         ("oe_ratio", "too high", "too low"),
         ("calibration_slope", "too extreme", "too moderate"),
@@ -95,7 +97,7 @@ def _miscalibration(cell: CellResult) -> Iterator[str]:
         if cell.has_probabilities and (estimate.hi < 1 or estimate.lo > 1):
             how = below if estimate.hi < 1 else above
             limits = f"{estimate.value:.2f}, {estimate.lo:.2f} to {estimate.hi:.2f}"
-            yield f"Its risks are {how} ({metric_name(name)} {limits})."
+            yield f"Its risks{by_when} are {how} ({metric_name(name)} {limits})."
 
 
 def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:
@@ -112,7 +114,7 @@ def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
     """The sentence on the added value of the best cell other than the reference."""
     best = added_value(cohort, contest)[0]
     parts = [("AUC", best.auc, percent, " points"), ("the Brier score", best.brier, decimals, "")]
-    at = f" per 100 patients at a risk of {clinical_threshold(cohort):.1%}"
+    at = f" per 100 patients at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}"
     changes = [
         f"{name} by {'' if text(x.difference).startswith('-') else '+'}{text(x.difference)}{unit}"
         f" ({text(x.lo)} to {text(x.hi)})"

@@ -1,0 +1,1 @@
+"""Follow-up, censoring and dates."""

@@ -1,0 +1,149 @@
+"""Censoring that a study would ignore, and predictors that foretell it."""
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Floats, Ints, row_blocks
+from medbench.core.findings import Finding
+from medbench.core.options import Options
+from medbench.core.samples import UNLABELLED, Samples
+from medbench.core.times import CENSORED, EVENT, UNKNOWN, Times
+from medbench.data.checks.outcomes import DEATH_EVENT, follow_up_times, is_time_of
+from medbench.data.checks.profile import Profile, examined_rows, words
+from medbench.data.checks.resemblance import ranked
+from medbench.data.columns.positive import likelier_positive
+from medbench.data.dataset import Dataset
+from medbench.data.remedies import Remedy, dropping, spec_line, stop
+from medbench.data.source import NO_TIME
+from medbench.data.time.follow_up import MIN_AT_HORIZON, unit_of
+
+# Censoring matters once this share of those without the event end before this share of the events.
+_EARLY, _MOST_EVENTS = 0.1, 0.75
+# Usual horizons, up to five years, and the longest follow-up that suggests each unit.
+_HORIZONS = {
+    "years": (30, (1, 2, 3, 5)),
+    "months": (600, (1, 3, 6, 12, 24, 36, 60)),
+    "weeks": (0, (4, 12, 26, 52, 104, 260)),
+    "days": (np.inf, (7, 30, 90, 180, 365, 730, 1096, 1826)),
+}
+# At a proposed horizon, this share must be uncensored, and this share of the events have occurred.
+_UNCENSORED, _OF_EVENTS = 0.4, 0.15
+# A predictor stops if censoring alone moves its AUC this far, by this many standard errors.
+_SPURIOUS_AUC, _CLEAR, _MAX_LEVELS = 0.05, 4.5, 10
+
+
+def ignored_censoring(
+    profile: Profile, classes: tuple[str, ...], positive: int | None
+) -> list[Finding]:
+    """Stops at a follow-up time that many patients without the event did not see out."""
+    if profile.source.time is not None or not (candidates := follow_up_times(profile)):
+        return []
+    label = profile.roles.of["label"]
+    column = max(candidates, key=lambda x: is_time_of(x.name, label))
+    known = (profile.y != UNLABELLED) & (column.values >= 0)
+    time, y = column.values[known], profile.y[known]
+    medians = {code: np.median(time[y == code]) for code in np.unique(y).tolist()}
+    if (event := positive if positive is not None else likelier_positive(classes)) is None:
+        event = min(medians, key=medians.__getitem__)
+    if (
+        not (others := sorted(medians.keys() - {event}, key=medians.__getitem__))
+        or event not in medians
+    ):
+        return []
+    if (early := np.mean(time[y != event] < np.quantile(time[y == event], _MOST_EVENTS))) <= _EARLY:
+        return []
+    keys: Options = {"time": column.name, "horizon": _usual_horizon(column.name, time, y == event)}
+    keys |= {} if positive is not None else {"positive": classes[event]}
+    # Of several other endings, the latest is taken for the censoring.
+    if competing := tuple(classes[x] for x in others[:-1]) or _death(profile, label, event):
+        keys["competing"] = competing
+    cause = (
+        f"By '{column.name}', {early:.0%} of the patients without the event were censored while a"
+        " quarter of the events were still to come, so their outcome is not known."
+    )
+    message = [
+        f"{cause} Add these lines to the dataset, for the risk by a time of your choice:",
+        *(f"  {spec_line(key, value)}" for key, value in keys.items()),
+        f"or, if every outcome is known, `time: {NO_TIME}`.",
+    ]
+    return [Finding("censoring", "\n".join(message), "stop", keys, cause)]
+
+
+def _death(profile: Profile, label: str, event: int) -> dict[str, str]:
+    """A yes/no column of deaths, if some patients died without the event."""
+    for column in () if DEATH_EVENT.search(" ".join(words(label))) else profile.columns:
+        if len(column.distinct) == 2 and DEATH_EVENT.search(" ".join(words(column.name))):
+            yes = likelier_positive(tuple(column.texts))
+            if yes is not None and ((column.codes == yes) & (profile.y != event)).any():
+                return {"column": column.name}
+    return {}
+
+
+def _usual_horizon(name: str, time: Floats, is_event: Bools) -> float:
+    """The longest usual horizon that the follow-up supports, or else the median event time."""
+    unit = unit_of(name) or next(x for x, (most, _) in _HORIZONS.items() if time.max() <= most)
+    times = Times(time, np.where(is_event, EVENT, CENSORED), 0)
+    for horizon in reversed(_HORIZONS[unit][1]):
+        is_followed = np.count_nonzero(time >= horizon) >= 2 * MIN_AT_HORIZON
+        is_followed &= times.uncensored_until(np.array([horizon]))[0] >= _UNCENSORED
+        if is_followed and np.mean(time[is_event] <= horizon) >= _OF_EVENTS:
+            return horizon
+    median = float(f"{np.median(time[is_event]):.2g}")
+    return int(median) if median.is_integer() else median
+
+
+def foretold_censoring(dataset: Dataset, keep: frozenset[str]) -> list[Finding]:
+    """Stops at each predictor that tells who is censored, in the training or in the test rows."""
+    if (times := dataset.outcome.times) is None or dataset.samples.columns.image_shape:
+        return []
+    known, held = times.status != UNKNOWN, dataset.held_out
+    spurious: dict[str, float] = {}
+    for side in (known,) if held is None else (known & held, known & ~held):
+        rows = np.flatnonzero(side)[examined_rows(int(side.sum()))]
+        spurious |= _spurious_aucs(dataset.samples.take(rows), times.take(rows))
+    return [
+        stop(
+            "foretold_censoring",
+            f"Column '{name}' foretells who is censored before the horizon, as a year of entry"
+            f" does. That alone moves its AUC by about {100 * shift:.0f} points.",
+            dropping(name),
+            Remedy({"keep": (name,)}, "to accept that bias"),
+            detail="A shorter `horizon`, which nearly everyone reaches, would serve too.",
+        )
+        for name, shift in spurious.items()
+        if name not in keep
+    ]
+
+
+def _spurious_aucs(data: Samples, times: Times) -> dict[str, float]:
+    """How far censoring moves each column's AUC, for those where it clearly does.
+
+    Each patient who is lost shifts the mean rank of those who remain. The controls feel every
+    such shift, and a case only those before its event.
+    """
+    order = np.argsort(times.time, kind="stable")
+    lost = np.flatnonzero(times.is_lost[order])
+    if not len(lost) or not times.has_event.any():
+        return {}
+    risks = times.incidence(np.append(times.time[order][lost], times.horizon))
+    n_left = len(order) - lost
+    shares, found = risks[:-1] / risks[-1] / n_left, {}
+    X, owners = _with_levels_apart(data)
+    for block in row_blocks(X.shape[1], len(X)):
+        ranks = ranked(X[order, block])[0]
+        means = ranks[::-1].cumsum(axis=0)[::-1][lost] / n_left[:, None]
+        shifts = np.abs(shares @ (ranks[lost] - means))
+        errors = ranks.std(axis=0) * np.sqrt(shares @ shares)
+        for at in np.flatnonzero((shifts > _SPURIOUS_AUC) & (shifts > _CLEAR * errors)):
+            found[str(data.columns.names[owners[block][at]])] = float(shifts[at])
+    return found
+
+
+def _with_levels_apart(data: Samples) -> tuple[Floats, Ints]:
+    """The numbers, and a column for each common level; and the feature that each comes from."""
+    owners = np.flatnonzero(~data.columns.categorical).tolist()
+    parts = [data.X[:, owners]]
+    for index in data.columns.levels:
+        codes, counts = np.unique(data.X[:, index], return_counts=True)
+        parts.append(data.X[:, index, None] == codes[np.argsort(-counts)[:_MAX_LEVELS]])
+        owners += [index] * parts[-1].shape[1]
+    return np.hstack(parts), np.array(owners)

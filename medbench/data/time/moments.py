@@ -1,0 +1,55 @@
+"""Columns of dates or numbers as points in time: for follow-up, and for a split by date."""
+
+import numpy as np
+
+from medbench.core.arrays import Bools, Floats
+from medbench.core.errors import DataError
+from medbench.core.findings import Finding
+from medbench.data.cells.dates import day_numbers, month_text
+from medbench.data.cells.numbers import any_number, as_numbers
+from medbench.data.cells.text_values import MISSING, as_text
+from medbench.data.table import Table
+
+# Whole numbers in this range are dates such as 20190131.
+_PACKED = (19000101, 21001231)
+
+
+def moments(table: Table, *names: str) -> tuple[list[Floats], bool]:
+    """The columns as numbers, and whether they are dates, which then count in days."""
+    numbers = [as_numbers(table[name], table.decimal, MISSING) for name in names]
+    known = [x for x in numbers if x is not None]
+    if len(known) == len(names) and not all(map(_is_packed, known)):
+        return known, False
+    texts = [text for name in names for text in as_text(table[name])]
+    return np.split(day_numbers(texts, f"'{' and '.join(names)}'"), len(names)), True
+
+
+def _is_packed(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values) >= _PACKED[0] and np.fmax.reduce(values) <= _PACKED[1])
+
+
+def later_rows(table: Table, name: str, start: str) -> tuple[Bools, Finding]:
+    """The rows from `start` on, and a note of the two periods."""
+    (values,), are_dates = moments(table, name)
+    if len(odd := np.flatnonzero(np.isnan(values))):
+        raise DataError(
+            f"The `split` column '{name}' has no date or number in {table.where(odd)}. Fill those"
+            " in, or `exclude` them."
+        )
+    first = day_numbers([start], "`from`")[0] if are_dates else any_number(start)
+    if first is None or np.isnan(first):
+        kind = "a date, such as 2019-01-31" if are_dates else "a number"
+        raise DataError(f"`from` is '{start}', but must be {kind}, as '{name}' holds.")
+
+    def period(rows: Floats) -> str:
+        return " to ".join(
+            month_text(x) if are_dates else f"{x:g}" for x in (rows.min(), rows.max())
+        )
+
+    if (later := values >= first).all() or not later.any():
+        raise DataError(f"`from` is {start}, but '{name}' runs from {period(values)}.")
+    note = (
+        f"By {name}, the training period is {period(values[~later])}, and the test period"
+        f" {period(values[later])}."
+    )
+    return later, Finding("periods", note)
