@@ -13,7 +13,7 @@ AFTERWARDS = "If that is known only with the outcome, `drop` it; if not, `keep` 
 _ROWS_A_VALUE, _ERRORS_LEFT = 5, 0.05
 # One slip is allowed where the cases are at least this many, and at most this share of the rows.
 _FEW_CASES, _FEW_CASES_SHARE = 5, 0.1
-# The association, in standard errors, of a copy and of merged classes.
+# The association, in standard errors, of a copy, and of merged classes or a telling gap.
 _Z_COPY, _Z_MERGED = 4, 6
 _SMALL_TABLE, _MAX_PART_VALUES, _MAX_MERGED = 50, 3, 5
 # A severe form marks this share of the cases and hardly anyone else. A broader form marks up to
@@ -41,7 +41,16 @@ def association(counts: Ints) -> float:
 
 
 def label_copies(profile: Profile) -> list[Finding]:
-    return [x for column in profile.features if (x := _judged(column, profile))]
+    return [x for c in profile.features if (x := _judged(c, profile) or _telling_gap(c, profile))]
+
+
+def _telling_gap(column: Column, profile: Profile) -> Finding | None:
+    """Finds a value that is missing in a good share of one class, and in hardly anyone else."""
+    counts = crosstab(np.isnan(column.values).astype(np.intp), profile.independent_y)
+    is_sure, gaps = not profile.wide and association(counts) > _Z_MERGED, counts[-1]
+    marks = (gaps.sum() - gaps <= _OTHERS_IF_SEVERE * gaps) & (gaps >= _OF_CASES * counts.sum(0))
+    message = f"A missing value of '{column.name}' gives the outcome away. {AFTERWARDS}"
+    return Finding("giveaway", message, "caveat") if is_sure and marks.any() else None
 
 
 def _judged(column: Column, profile: Profile) -> Finding | None:
@@ -60,7 +69,7 @@ def _judged(column: Column, profile: Profile) -> Finding | None:
         return None
     counts = tables[0]
     if counts.shape[1] == 2:
-        return _part_of_label(name, counts)
+        return _part_of_label(name, counts, len(column.distinct))
     # Among many classes, some real sign is shown by whole classes and by no other.
     is_merged = (np.count_nonzero(counts, axis=0) == 1).all() and counts.shape[1] <= _MAX_MERGED
     if is_merged and association(counts) > _Z_MERGED:
@@ -68,14 +77,15 @@ def _judged(column: Column, profile: Profile) -> Finding | None:
     return None
 
 
-def _part_of_label(name: str, counts: Ints) -> Finding | None:
+def _part_of_label(name: str, counts: Ints, n_values: int) -> Finding | None:
     """Finds a severe form of the outcome, in cases alone, or a broader one, in every case."""
     rarer = int(counts.sum(axis=0).argmin())
     cases, others = counts[:, rarer].astype(float), counts[:, 1 - rarer]
     share = cases.sum() / counts.sum()
     severe = (others <= _OTHERS_IF_SEVERE * cases) & (cases >= _OF_CASES * cases.sum())
     severe &= share**cases < _LEVEL
-    if severe.any() and share < _RARE:
+    # The top level of a graded column is as likely to be an honest risk group.
+    if severe.any() and share < _RARE and n_values <= 2:
         return giveaway_stop(name, "has a value that only the rarer class has")
     common = counts.sum(axis=1) / counts.sum()
     broader = (cases == cases.sum()) & (others <= _OTHERS_IF_BROADER * cases)
