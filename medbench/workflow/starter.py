@@ -17,6 +17,7 @@ from medbench.data.loading import Opened, build_dataset, open_source
 from medbench.data.remedies import escaped, spec_line, with_fix
 from medbench.data.source import GroupPattern, Matrix, Source
 from medbench.workflow.starter_methods import method_lines
+from medbench.workflow.starter_predictors import predictor_lines
 
 CHECK = "# CHECK:"
 
@@ -126,6 +127,7 @@ def write_starter(source: Source, out: Path) -> Dataset:
         "# `medbench check` shows the audit and the plan, and `medbench run` runs it.",
         "dataset:",
         *(f"  {line}" for line in _dataset_lines(draft, dataset, out.parent)),
+        *(f"  {line}" for line in ([] if source.features else predictor_lines(dataset))),
         *method_lines(dataset),
     ]
     out.parent.mkdir(parents=True, exist_ok=True)

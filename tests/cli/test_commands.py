@@ -118,7 +118,9 @@ def test_init_answers_every_stop_and_prints_its_guesses(cli):
     status, printed = cli("init", "t.csv", "--label", "label")
     text = Path("t.yaml").read_text("utf-8")
     assert status == 0 and all(line.isprintable() for line in (text + printed).split("\n"))
-    assert yaml.safe_load(text)["dataset"] == {
+    dataset = yaml.safe_load(text)["dataset"]
+    assert sorted(dataset.pop("features")) == ["age", "f0", "f1", "f2", "f3", "glcm_Id", "insulin"]
+    assert dataset == {
         "path": "t.csv",
         "label": "label",
         "positive": "ckd",
