@@ -55,7 +55,7 @@ class CohortResult:
 
     def fetch_all(self) -> None:
         """Reads the refits and permutations, which a mere ranking of the cells can do without."""
-        _ = self.refits, [cell.permuted for cell in self.cells]
+        _ = self.refits, self.refits_without, [cell.permuted for cell in self.cells]
 
     def _cell_result(self, cell: Cell, fetch: Fetch) -> CellResult:
         stored = fetch(cell.keys)
@@ -204,6 +204,11 @@ class CohortResult:
     def refits(self) -> list[TaskResult]:
         """The leader's fits for importance."""
         return self._fetch(self.ranked[0].cell.importance_keys) if self.ranked else []
+
+    @cached_property
+    def refits_without(self) -> list[TaskResult]:
+        """The leader's fits without its strongest predictors."""
+        return self._fetch([*self.ranked[0].cell.without_keys]) if self.ranked else []
 
     @cached_property
     def importance(self) -> Importance | None:

@@ -27,23 +27,12 @@ def importance(
     fits: list[ShuffledFit], rows: CohortRows, metric: str, scheme: Scheme
 ) -> Importance:
     """Permutation importance. Each shuffle is a repeat, paired with the rows as they are."""
-    shuffles, test = fits[0].y_pred.shape[1], np.concatenate([fit.test for fit in fits])
-    sizes = [len(fit.test) for fit in fits] * shuffles
-    design = Design(
-        truth=rows.outcome.truth(test).tiled(shuffles),
-        split=np.repeat(np.arange(len(sizes)), sizes),
-        patient=np.tile(rows.patients(test), shuffles),
-        repeat=np.repeat(np.arange(shuffles), len(fits)),
-        scheme="test set" if len(fits) == 1 else "sites" if scheme == "sites" else "resampled",
-    )
+    design = _design(fits, rows, scheme)
     # Where each fit keeps its predictions with a feature shuffled. The intact ones are at 0.
     versions = [{x: at for at, x in enumerate(fit.features.tolist(), start=1)} for fit in fits]
 
     def evaluation(feature: str | None) -> Evaluation:
-        chosen = [(fit, places.get(feature, 0)) for fit, places in zip(fits, versions, strict=True)]
-        y_pred = np.concatenate([fit.y_pred[at] for fit, at in chosen], axis=1).ravel()
-        scores = np.concatenate([fit.scores[at] for fit, at in chosen], axis=1)
-        return Evaluation(PredictionSet(design, y_pred, scores.reshape(len(y_pred), -1), "score"))
+        return _evaluation(design, fits, [places.get(feature, 0) for places in versions])
 
     intact, names = evaluation(None), dict.fromkeys(name for places in versions for name in places)
     falls = {name: compare(intact, evaluation(name), metric) for name in names}
@@ -51,8 +40,32 @@ def importance(
     return Importance(
         falls=dict(sorted(defined, key=lambda item: -round(item[1].difference, 12))),
         n_fits=len(fits),
-        n_rows=len(np.unique(test)),
-        shuffles=shuffles,
+        n_rows=len(np.unique(np.concatenate([fit.test for fit in fits]))),
+        shuffles=design.n_repeats,
         n_used=max(fit.n_used for fit in fits),
         n_shuffled=max(len(fit.features) for fit in fits),
     )
+
+
+def unshuffled(fits: list[ShuffledFit], rows: CohortRows, scheme: Scheme) -> Evaluation:
+    """The refits' figures on their test rows as they are."""
+    return _evaluation(_design(fits, rows, scheme), fits, [0] * len(fits))
+
+
+def _design(fits: list[ShuffledFit], rows: CohortRows, scheme: Scheme) -> Design:
+    shuffles, test = fits[0].y_pred.shape[1], np.concatenate([fit.test for fit in fits])
+    sizes = [len(fit.test) for fit in fits] * shuffles
+    return Design(
+        truth=rows.outcome.truth(test).tiled(shuffles),
+        split=np.repeat(np.arange(len(sizes)), sizes),
+        patient=np.tile(rows.patients(test), shuffles),
+        repeat=np.repeat(np.arange(shuffles), len(fits)),
+        scheme="test set" if len(fits) == 1 else "sites" if scheme == "sites" else "resampled",
+    )
+
+
+def _evaluation(design: Design, fits: list[ShuffledFit], versions: list[int]) -> Evaluation:
+    chosen = list(zip(fits, versions, strict=True))
+    y_pred = np.concatenate([fit.y_pred[at] for fit, at in chosen], axis=1).ravel()
+    scores = np.concatenate([fit.scores[at] for fit, at in chosen], axis=1)
+    return Evaluation(PredictionSet(design, y_pred, scores.reshape(len(y_pred), -1), "score"))

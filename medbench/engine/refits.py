@@ -1,4 +1,4 @@
-"""Plans the few refits from which a cell's importances come.
+"""Plans a cell's few refits: for its importances, and without its strongest predictors.
 
 Their cost is bounded by counts and never by the clock, so every run gives the same figures.
 """
@@ -27,12 +27,13 @@ _WIDE, _FITS_A_REFIT = 500, 10
 _ENOUGH_ROWS = 1_000
 # Shuffles are repeated while all the predictions stay within this number of rows.
 _PREDICTIONS, _MAX_SHUFFLES = 30_000, 5
+# A cell is refitted on all of its own splits if they are this few, and test this few rows in all.
+_MAX_OWN_SPLITS, _MAX_OWN_ROWS = 15, 5_000
 
 
 def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
     """The refits of one cell. Images and an existing score have none."""
-    keys = set(cell.keys)
-    by_key = {key: job for job in plan.jobs for key, _ in job.task.models if key in keys}
+    by_key = _own_jobs(plan, cell)
     data, task = by_key[cell.keys[0]]
     if data.columns.image_shape is not None or column_read_by(cell.model) is not None:
         return []
@@ -59,6 +60,28 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
         models = ((digest(cell.keys[0], purpose, split.test, split.withheld), entry),)
         jobs.append(Job(data, replace(task, split=split, models=models, shuffles=shuffles)))
     return jobs
+
+
+def jobs_without(plan: Plan, cell: Cell, cv: CV, names: tuple[str, ...]) -> list[Job]:
+    """The refits without these predictors: on the cell's own splits, or else on importance's."""
+    own = _own_jobs(plan, cell)
+    keyed = [(key, own[key].task) for key in cell.keys]
+    if len(keyed) > _MAX_OWN_SPLITS or sum(len(x.split.test) for _, x in keyed) > _MAX_OWN_ROWS:
+        tasks = (replace(job.task, intact_only=True) for job in importance_jobs(plan, cell, cv))
+        keyed = [(task.models[0][0], task) for task in tasks]
+    data, first = own[cell.keys[0]]
+    # A constant tells a model nothing, and is still there for an option that names its column.
+    data = replace(data, X=np.where(np.isin(data.columns.names, names), 0.0, data.X))
+    entry = dict(first.models)[cell.keys[0]]
+    return [
+        Job(data, replace(task, models=((digest(key, "without", *sorted(names)), entry),)))
+        for key, task in keyed
+    ]
+
+
+def _own_jobs(plan: Plan, cell: Cell) -> dict[str, Job]:
+    keys = set(cell.keys)
+    return {key: job for job in plan.jobs for key, _ in job.task.models if key in keys}
 
 
 def _folds(data: Samples, task: Task, count: int, seed: int) -> list[Split]:

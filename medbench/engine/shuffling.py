@@ -65,6 +65,19 @@ def shuffled_fit(
     )
 
 
+def intact_fit(pipeline: Pipeline, held_out: ShuffledRows) -> ShuffledFit:
+    """Predicts the held-out rows only as they are."""
+    X, test, kept, patients = held_out
+    y_pred, scores = pipeline.predict(pipeline.prepare(X), patients)
+    return ShuffledFit(
+        test=test,
+        features=np.empty(0, dtype=np.str_),
+        n_used=0,
+        y_pred=y_pred[None, None, kept],
+        scores=scores[None, None, kept],
+    )
+
+
 def _screened(train: Samples, features: Ints) -> Ints:
     """Picks features by the training rows alone: held-out labels would pick what fits them."""
     X = train.X if len(features) == len(train.columns) else train.X[:, features]

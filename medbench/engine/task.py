@@ -21,7 +21,7 @@ from medbench.core.truth import Truth
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
-from medbench.engine.shuffling import ShuffledRows, shuffled_fit
+from medbench.engine.shuffling import ShuffledRows, intact_fit, shuffled_fit
 from medbench.engine.training import Fitted, Settings, Trainer
 from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
 from medbench.reducers.chain import Chain, fit_chain
@@ -49,6 +49,8 @@ class Task:
     rowwise_seconds: float = 0.0
     # For importance: how many times each feature is shuffled among the test rows.
     shuffles: int = 0
+    # Gives importance's record of the test rows, but with no feature shuffled.
+    intact_only: bool = False
 
 
 @cache
@@ -138,6 +140,8 @@ class _SplitRunner:
                     outcome.y[test], outcome.positive, self.patients[: len(test)]
                 )
                 held_out = held_out._replace(test=test[kept], kept=kept)
+            if self.task.intact_only:
+                return intact_fit(pipeline, held_out)
             return shuffled_fit(pipeline, trainer.data, held_out, shuffles, trainer.seed)
         start, n_tested = perf_counter(), len(self.task.split.test)
         X = pipeline.prepare(self.test.X)

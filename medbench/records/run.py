@@ -41,6 +41,9 @@ class Cell(Saved, tag="cell"):
     explanation_keys: list[str] = field(default_factory=list)
     # Of the refits for importance, if it leads.
     importance_keys: list[str] = field(default_factory=list)
+    # Its strongest predictors, if it leads, and the keys of its refits without them.
+    strongest: tuple[str, ...] = ()
+    without_keys: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

@@ -41,6 +41,7 @@ _GAINED: dict[str, Tree] = {
     "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
     "development": {"excluded_by": (), "follow_up": None},
+    "cell": {"strongest": (), "without_keys": ()},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
     "pipeline": {"merge": None, "ranks_only": False},

@@ -5,19 +5,22 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.reliance import has_others, strongest
 from medbench.engine.cluster import execute_on_cluster
 from medbench.engine.jobs import Job, pending_jobs
 from medbench.engine.plan import Plan
-from medbench.engine.refits import importance_jobs
+from medbench.engine.refits import importance_jobs, jobs_without
 from medbench.engine.scheduler import execute
 from medbench.engine.software import environment
-from medbench.records.run import Run
+from medbench.records.run import Cell, Run
 from medbench.spec.experiment import Experiment
 from medbench.spec.record import experiment_record
 from medbench.storage.store import Store
 
 # Called with the fits that are done and the fits in all: once at the start, then as they finish.
 Progress = Callable[[int, int], None]
+# Plans refits of a cohort's leader, and gives them with a record of that cell that names them.
+_Refits = Callable[[CohortResult, Plan], tuple[Cell, list[Job]]]
 
 
 @dataclass(frozen=True)
@@ -49,17 +52,24 @@ class Computer:
         return run
 
     def add_importance(self, run: Run, plan: Plan) -> None:
-        """Refits each cohort's leader, and saves a record of the run that names those fits."""
+        """Refits each cohort's leader, and saves a record of the run that names those fits.
+
+        The first refits give its importances. The second lack its strongest predictors.
+        """
+        for refits in (_for_importance, _without_strongest):
+            run = self._refitted(run, plan, refits)
+        self.store.save_run(run)
+
+    def _refitted(self, run: Run, plan: Plan, refits: _Refits) -> Run:
         cohorts, jobs = [], []
         for cohort in (CohortResult(x, run, self.store.preview) for x in run.cohorts):
             cells = list(cohort.record.cells)
             for leader in cohort.ranked[:1]:
-                jobs += (refits := importance_jobs(plan, leader.cell, cohort.cv))
-                keys = [key for job in refits for key, _ in job.task.models]
-                cells[cells.index(leader.cell)] = replace(leader.cell, importance_keys=keys)
+                cells[cells.index(leader.cell)], of_leader = refits(cohort, plan)
+                jobs += of_leader
             cohorts.append(replace(cohort.record, cells=cells))
         self._fill(jobs, lambda done, total: None)
-        self.store.save_run(replace(run, cohorts=cohorts))
+        return replace(run, cohorts=cohorts)
 
     def _fill(self, jobs: list[Job], progress: Progress) -> None:
         pending = pending_jobs(jobs, set() if self.fresh else self.store.finished_keys())
@@ -76,3 +86,19 @@ class Computer:
                 self.store.add(results)
                 done += len(results)
                 progress(done, total)
+
+
+def _for_importance(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
+    cell = cohort.ranked[0].cell
+    jobs = importance_jobs(plan, cell, cohort.cv)
+    return replace(cell, importance_keys=_keys(jobs)), jobs
+
+
+def _without_strongest(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
+    cell, names = cohort.ranked[0].cell, strongest(cohort)
+    jobs = jobs_without(plan, cell, cohort.cv, names) if names and has_others(cohort) else []
+    return replace(cell, strongest=names, without_keys=tuple(_keys(jobs))), jobs
+
+
+def _keys(jobs: list[Job]) -> list[str]:
+    return [key for job in jobs for key, _ in job.task.models]

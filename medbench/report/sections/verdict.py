@@ -9,6 +9,7 @@ from medbench.analysis.added_value import added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
+from medbench.analysis.reliance import without_strongest
 from medbench.analysis.runs import Analysis
 from medbench.analysis.sites import transfer
 from medbench.analysis.verdicts import (
@@ -23,6 +24,8 @@ from medbench.report.wording import decimals, in_a_sentence, in_words, metric_na
 
 # With up to this many sites, the verdict says how little they show about another.
 _FEW_SITES = 5
+# An AUC that is printed as this or more is too good to pass without a word.
+_NEARLY_PERFECT = 0.995
 
 
 @section(10, "opening", only="files")
@@ -51,6 +54,8 @@ def cohort_verdict(cohort: CohortResult) -> str:
         *_permutations(cohort),
         *_sites(cohort),
         *_external(cohort),
+        *_rests_on(cohort),
+        *_nearly_perfect(cohort),
         *_unranked(cohort),
     ]
     return " ".join(sentences + caveats)
@@ -203,6 +208,37 @@ def _external(cohort: CohortResult) -> Iterator[str]:
             f"{drop.cell.label}, which led in cross-validation, {outcome}: its"
             f" {metric_name(cohort.metric)} falls from {percent(drop.internal.value)}% to"
             f" {percent(drop.external.value)}%."
+        )
+
+
+def _rests_on(cohort: CohortResult) -> Iterator[str]:
+    leader = cohort.ranked[0]
+    if not (names := leader.cell.strongest):
+        return
+    them = "it" if len(names) == 1 else "them"
+    rests = f"{leader.label} rests most on {in_words(names)}"
+    if not leader.cell.without_keys:
+        yield f"{leader.label} rests on {in_words(names)} alone."
+    elif (result := without_strongest(cohort)) is None:
+        yield f"{rests}, and could not be tested without {them}."
+    else:
+        name, without = metric_name(result.measure), f"{percent(result.without)}%"
+        if result.on_own_splits:
+            yield f"{rests}. Refitted without {them}, the model has {name} {without}."
+        else:
+            yield (
+                f"{rests}. In a separate check, the model has {name} {percent(result.intact)}%"
+                f" with {them} and {without} when refitted without {them}."
+            )
+    which = f"Was {names[0]}" if len(names) == 1 else "Were they"
+    yield f"{which} known at the time of prediction?"
+
+
+def _nearly_perfect(cohort: CohortResult) -> Iterator[str]:
+    if any(round(cell.evaluation.value("auc"), 3) >= _NEARLY_PERFECT for cell in cohort.ranked):
+        yield (
+            f"An AUC of {percent(_NEARLY_PERFECT)}% or more is unusual: check whether the outcome"
+            " was worked out from the predictors, or a predictor from the outcome."
         )
 
 
