@@ -14,6 +14,7 @@ from medbench.report.sections.verdict import cohort_verdict
 from tests.engine.test_outcomes import survey  # noqa: F401
 from tests.explaining.test_importance import fits  # noqa: F401
 from tests.frames import clinic, cohort, entry, load, stop_of
+from tests.timed import followed, timed
 
 STRONG = ["f0", "f1", "f2"]
 
@@ -82,6 +83,15 @@ def test_weights(survey):  # noqa: F811
     table, weights = cohort(200, 6, signal=1), np.linspace(0.1, 9, 200)
     results = survey(table, weights)
     expected = survey(table.drop(columns=named(results)), weights).summary.auc[0]
+    assert without_strongest(results.analysis.cohorts[0]).without == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("model", ["cox", "auto", "lasso"])
+def test_follow_up(run, model):
+    table = followed(competing=0.05)
+    results = run(dataset=timed(table), model=model)
+    expected = run(dataset=timed(table, drop=named(results)), model=model).summary.auc[0]
+    assert named(results)[0] == "a"
     assert without_strongest(results.analysis.cohorts[0]).without == pytest.approx(expected)
 
 
