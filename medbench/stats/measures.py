@@ -187,7 +187,7 @@ def _c_index(predictions: PredictionSet, times: Times) -> Linearised:
 
 def _observed_risk(predictions: PredictionSet, times: Times) -> Linearised:
     truth = predictions.design.truth
-    return risks.mean_of(truth.is_positive * 1.0, truth) if truth.weights.any() else UNDEFINED
+    return risks.mean_of(truth.is_positive * 1.0, truth)
 
 
 def _balanced_accuracy(c: Confusion) -> Floats:

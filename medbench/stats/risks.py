@@ -25,6 +25,8 @@ UNDEFINED = Linearised(np.nan, np.empty(0))
 
 
 def mean_of(values: Floats, truth: Truth) -> Linearised:
+    if not truth.weights.any():
+        return UNDEFINED
     mean = truth.mean(values)
     return Linearised(mean, truth.weights * (values - mean) / truth.weights.sum())
 

@@ -114,3 +114,11 @@ def test_table_one_gives_no_patient_away(run):
         set(shown["class"]) == {"all", "no"}
         and pd.Series(["age", "ward"]).isin(shown.variable).all()
     )
+
+
+def test_a_site_is_named_by_its_patients_and_not_its_rows(run):
+    frame = clinic().assign(
+        who=np.arange(300) // 6, centre=np.where(np.arange(300) < 12, "Kilda", "N")
+    )
+    results = run(dataset=entry(frame, group="who", site="centre"), model="knn", cv={"folds": 2})
+    assert set(results.per_site.site) == {"(rarer levels)", "N"}

@@ -60,9 +60,9 @@ def assign_roles(table: Table, source: Source) -> Roles:
         last = f" The last is {table.names[-1]}." if len(table.names) > 8 else ""
         raise DataError(f"Add `label`, the class column: one of {listing(table.names)}.{last}")
     taken = {*of.values(), *table.extras}
-    exact = [table.resolve(x, "features") for x in source.features if table.index(x) is not None]
-    if clash := [name for name in exact if name in taken]:
-        raise DataError(f"`features` names '{clash[0]}', which has another role.")
+    # Any other role simply wins, so that one can be given to a column that `init` listed.
+    if table.index(of["label"]) in map(table.index, source.features):
+        raise DataError(f"`features` names '{of['label']}', which is the label.")
     if of["label"] in (of.get("group"), of.get("id")):
         raise DataError(f"'{of['label']}' is the label, so it cannot be the `group` or `id` too.")
     claimed = {*of.values(), *resolved("drop")}
