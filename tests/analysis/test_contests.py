@@ -197,3 +197,21 @@ def test_standings_across_datasets_equal_scipys(reference, rival):
         assert (row.wins, row.ties, row.losses) == (sum(gaps > 0), sum(gaps == 0), sum(gaps < 0))
         p = np.nan if place == rival else stats.wilcoxon(gaps).pvalue
         assert (row.mean_rank, row.p) == pytest.approx((ranks[place], p), nan_ok=True)
+
+
+def test_the_leader_pays_for_having_been_picked():
+    # Of two cells, either could have led, and the two-sided p-value already allows for that.
+    # Of five equal ones, the gap to the last is the range of five, which Holm's four understate.
+    cells = [cell(f"m{x}", margins(20 + 3 * x, x)) for x in range(5)]
+    widest = min(one_test_set(*cells).contrasts, key=lambda x: x.comparison.p)
+    z = stats.norm.isf(widest.comparison.p / 2)
+    expected = stats.studentized_range.sf(z * np.sqrt(2), 5, 1e6)
+    assert widest.p_adjusted == pytest.approx(expected, rel=0.25)
+    assert widest.p_adjusted > 1.3 * 4 * widest.comparison.p
+
+
+def test_a_dataset_with_a_fixed_test_set_counts_across_datasets():
+    cells = [cell("a", margins(10)), cell("b", margins(30))]
+    cohorts = [{"cells": cells, "name": x, "dataset": x} for x in "xy"]
+    cohorts.append({"cells": cells, "name": "z", "dataset": "z", "cv": FIXED, "kind": "external"})
+    assert analysis_of(*cohorts).across.datasets == ["x", "y", "z"]

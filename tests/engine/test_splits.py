@@ -56,7 +56,7 @@ def test_importance_leaves_whole_sites_out_if_the_run_does(run, calls):
     table = table_of().drop(columns="who")
     cv = {"scheme": "loo", "by": "site"}
     results = run(dataset=entry(table, site="centre"), model=MODEL, cv=cv, importance=True)
-    assert [x.rows for x in calls[3:]] == [x.rows for x in calls[:3]]
+    assert [x.rows for x in calls[3:]] == [x.rows for x in calls[:3]] * 2
     assert {x.test for x in results.analysis.cohorts[0].importance.falls.values()} == {
         "between-site t"
     }
@@ -69,7 +69,7 @@ def test_the_users_test_rows_reach_no_fit_and_only_the_external_test(run, calls,
     results = run(dataset=dataset, model=MODEL, cv=cv, permutations=2, importance=True)
     assert all(call.rows <= set(train.f0) for call in calls)
     external = [call for call in calls if call.tests[0] & set(test.f0)]
-    assert [(x.rows, x.tests) for x in external] == [(set(train.f0), [set(test.f0)])] * 4
+    assert [(x.rows, x.tests) for x in external] == [(set(train.f0), [set(test.f0)])] * 5
     inside, outside = results.analysis.cohorts
     assert inside.record.overview.startswith("12 rows")
     assert inside.data.n_rows == outside.data.n_rows == 12
@@ -93,8 +93,8 @@ def test_a_leaky_reducer_and_the_rules_of_all_rows_still_never_see_a_test_file(r
 def test_rows_that_importance_has_no_time_to_test_are_still_not_trained_on(run, calls):
     table, cv = plain(2300), {"scheme": "holdout", "test_size": 2100}
     run(dataset=entry(table), model=MODEL, cv=cv, repeats=2, importance=True)
-    first, _, refit = calls
-    assert refit.rows == first.rows
+    first, _, refit, without = calls[:4]
+    assert refit.rows == without.rows == first.rows
     assert len(tested := set().union(*refit.tests)) == 2000 and tested < first.tests[0]
 
 
