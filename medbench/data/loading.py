@@ -122,13 +122,14 @@ def build_dataset(
         named = make_profile(source, table, roles, extra.take(np.arange(len(table))), missing)
         raise_stops(table.origin, source, feature_codes(named))
         dataset = replace(dataset, extra=extra)
-    if to_test and dataset.held_out is not None and dataset.has_own_test_set:
+    if to_test and dataset.held_out is not None:
         shifts = unlike_training(dataset.samples, dataset.held_out, roles.keep, unseen)
         if extra is not None:
             judged = {*source.scores} - {*training.columns.names, *roles.keep}
             shifts += unlike_training(extra, dataset.held_out, {*extra.columns.names} - judged, {})
-        raise_stops(tables[-1].origin, source, [x for x in shifts if x.level == "stop"])
-        dataset = dataset.noting(*shifts)
+        stops = [x for x in shifts if x.level == "stop"]
+        raise_stops(tables[-1].origin, source, stops if dataset.has_own_test_set else [])
+        dataset = dataset.noting(*(x for x in shifts if x not in stops))
     if source.has_follow_up:
         dataset = with_follow_up(dataset, _follow_up_keys(source, dataset), tables)
     dataset = with_groups_apart(dataset, tables[-1].origin)

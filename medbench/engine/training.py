@@ -37,6 +37,8 @@ class Settings:
     inner: int | None
     robust: bool = False
     aggregate: Aggregate | None = None
+    # The fit is the one that `fit` would save, so it must hold no exact range.
+    is_final: bool = False
 
 
 class Stage(NamedTuple):
@@ -57,7 +59,9 @@ class Fitted(NamedTuple):
 
 def training_settings(experiment: Experiment, cv: CV, aggregate: Aggregate | None) -> Settings:
     robust = experiment.prepare == "robust"
-    return Settings(experiment.seed, experiment.metric, cv.inner, robust, aggregate)
+    return Settings(
+        experiment.seed, experiment.metric, cv.inner, robust, aggregate, cv.scheme == "fixed"
+    )
 
 
 def is_tuned(steps: tuple[Step, ...], entry: ModelEntry) -> bool:
@@ -136,7 +140,10 @@ class Trainer:
         return Stage(chain, output, perf_counter() - start)
 
     def _preparation(self, needs: Needs, data: Samples) -> list[Reducer]:
-        return preparation(needs, data.columns, robust=self.settings.robust)
+        robust = self.settings.robust
+        return preparation(
+            needs, data.columns, robust=robust, rounded=robust and self.settings.is_final
+        )
 
     def _stages(self, variant: int, needs: Needs) -> tuple[Stage, Stage]:
         if variant not in self._reduced:

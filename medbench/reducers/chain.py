@@ -44,10 +44,13 @@ class Chain(Saved, tag="chain"):
         return [note for step in self.steps for note in step.notes_]
 
 
-def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list[Reducer]:
+def preparation(
+    needs: Needs, columns: Columns, *, robust: bool = False, rounded: bool = False
+) -> list[Reducer]:
     """The steps that bring these columns to the form that a method needs.
 
-    `robust` adds indicators for gaps, keeps wild values from setting a scale, and rounds ranges.
+    `robust` adds indicators for gaps, and keeps wild values from setting a column's scale.
+    `rounded` widens each range that scaling keeps.
     """
     coded = bool(columns.levels) and not needs.categories
     steps: list[Reducer] = []
@@ -57,7 +60,7 @@ def preparation(needs: Needs, columns: Columns, *, robust: bool = False) -> list
         steps.append(OneHot(reference=needs.reference))
     if needs.scale != "none":
         wild: Literal["ignore", "clip"] = "ignore" if needs.extremes else "clip"
-        rounded = robust and not needs.exact_range
+        rounded &= not needs.exact_range
         steps.append(Scale(to=needs.scale, wild=wild if robust else "use", rounded=rounded))
     return steps
 

@@ -76,7 +76,7 @@ def fit(
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
-    settings = training_settings(experiment, entry.cv, trained.aggregate)
+    settings = training_settings(experiment, replace(entry.cv, scheme="fixed"), trained.aggregate)
     with one_thread():
         seed = fit_seed(experiment.seed, 0, 0)
         fitted = Trainer(

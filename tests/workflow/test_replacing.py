@@ -94,3 +94,11 @@ def test_a_validation_that_dies_as_it_saves_can_be_finished(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             validate("m", "b.csv")
     assert len(validate("m", "b.csv").predictions) == 300
+
+
+def test_a_copy_that_is_recalibrated_again_remembers_both_cohorts():
+    validate("m", "b.csv", recalibrate="once")
+    validate("once", "c.csv", "w", recalibrate="twice")
+    for path in ("b.csv", "c.csv"):
+        with pytest.raises(MedbenchError, match="recalibrated on the rows"):
+            validate("twice", path, "x")
