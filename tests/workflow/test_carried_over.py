@@ -265,3 +265,9 @@ def test_a_miscalibration_is_given_with_its_interval(fit, validate):
     value, _, low, high = results.analysis.cohorts[0].cells[0].estimate("oe_ratio")
     sentence = f"too high (O:E {value:.2f}, {low:.2f} to {high:.2f})"
     assert sentence in cohort_verdict(results.analysis.cohorts[0])
+
+
+def test_a_patient_gets_the_warning_of_any_of_their_rows(fit):
+    model = fit(paired(TRAINING), group="who", aggregate="mean")
+    rows = LATER[:2].assign(who="p", ward=["east", "annexe"])
+    assert medbench.predict(model, rows).warning.item() == "not seen in training: ward"

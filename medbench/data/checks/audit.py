@@ -13,7 +13,7 @@ def audit(dataset: Dataset) -> list[Finding]:
     data = dataset.samples
     notes = {"missing_values": _missingness(data)}
     if unlabelled := int((data.y == UNLABELLED).sum()):
-        notes["unlabelled"] = f"{unlabelled:,} rows have no label; they are never tested."
+        notes["unlabelled"] = f"Rows without a label, which are never tested: {unlabelled:,}."
     return [*dataset.findings, *(Finding(x, note) for x, note in notes.items() if note)]
 
 
