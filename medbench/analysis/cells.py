@@ -18,6 +18,7 @@ from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import Design, PredictionSet
+from medbench.stats.risks import is_certain
 
 T = TypeVar("T")
 
@@ -94,6 +95,15 @@ class CellResult:
     def has_probabilities(self) -> bool:
         return self.ok and self.predictions.kind == "probability"
 
+    @property
+    def has_forced_mean(self) -> bool:
+        """Whether its risks were fitted to rows like these, which always puts O:E near 1."""
+        predictions = self.predictions
+        return predictions.n_terms != 0 and predictions.design.scheme in (
+            "resampled",
+            "leave-one-out",
+        )
+
     @cached_property
     def permuted(self) -> Floats:
         """The metric under each permutation of the labels."""
@@ -133,6 +143,15 @@ class CellResult:
         ):
             if 0 < (used := np.isfinite(values).sum()) < (total := len(values)):
                 notes.append(Finding("partly_defined", f"{name} is from {used} of {total} {unit}"))
+        positive = self.predictions.design.truth.positive
+        if self.has_probabilities and positive is not None:
+            certain = is_certain(self.predictions.scores[:, positive])
+            if certain.any():
+                note = (
+                    f"{certain.mean():.1%} of the risks are exactly 0 or 1, and are left out of"
+                    " the slope and intercept"
+                )
+                notes.append(Finding("certain_risks", note))
         notes += self.remarks
         if failed := int(np.isnan(self.permuted).sum()):
             note = f"{failed} permutations gave no figure, and count against it"

@@ -50,7 +50,9 @@ def subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Breakdown]:
         yield Breakdown(
             grouping.variable,
             [
-                Level(grouping.levels[code], Evaluation(cell.predictions.subset(codes == code)))
+                Level(
+                    grouping.levels[code], Evaluation(cell.predictions.pooled.subset(codes == code))
+                )
                 for code in np.unique(codes)
             ],
         )

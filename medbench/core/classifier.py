@@ -72,6 +72,10 @@ class Classifier(Method, ABC):
             return "probability"
         return "least squares" if self.fits_least_squares else "other"
 
+    def added_terms(self, columns: Columns) -> int:
+        """The number of terms that it fits besides one for each column, as splines add."""
+        return 0
+
     def size(self) -> int | None:
         """The number of hidden nodes, hyperboxes, leaves or support vectors."""
         return None

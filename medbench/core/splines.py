@@ -21,6 +21,8 @@ from medbench.core.state import Saved
 
 # By the number of knots, the quantile of the first. The others are evenly spaced quantiles.
 _OUTER_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
+# One value of this share is a pile. In a small sample, the outer knots are this far from the ends.
+_PILE, _SMALL, _FROM_THE_END = 0.05, 100, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,20 @@ def spline_columns(patterns: Sequence[str], columns: Columns, *, strict: bool) -
 
 
 def harrell_knots(values: Floats, count: int) -> Floats:
-    """Places knots at Harrell's quantiles. Those that fall on one value count once."""
-    outer = _OUTER_QUANTILE[count]
-    return np.unique(np.quantile(values, np.linspace(outer, 1 - outer, count)))
+    """Places knots as Hmisc's `rcspline.eval` does. Those that fall on one value count once."""
+    distinct, sizes = np.unique(values, return_counts=True)
+    if len(distinct) <= count + 2:
+        return distinct[1:-1]
+    # A pile at either end, such as the zeros of pack-years, gets one knot beside it.
+    piles = sizes >= _PILE * len(values)
+    low, high = piles[[0, -1]] & ~piles[1:-1].any()
+    rest = np.sort(values[(~low | (values > distinct[1])) & (~high | (values < distinct[-2]))])
+    outer, n_free = _OUTER_QUANTILE[count], count - int(low) - int(high)
+    shares = np.linspace(outer if n_free > 2 else 0.5, 1 - outer, n_free)
+    knots = np.quantile(rest, shares)
+    if len(np.unique(knots)) < min(n_free, 3):
+        knots = np.quantile(rest, np.linspace(outer, 1 - outer, 2 * n_free))
+    if n_free > 1 and _FROM_THE_END <= len(rest) < _SMALL:
+        knots[0] = knots[0] if low else rest[_FROM_THE_END - 1]
+        knots[n_free - 1] = knots[n_free - 1] if high else rest[-_FROM_THE_END]
+    return np.unique(np.r_[knots, distinct[[1, -2]][[low, high]]])

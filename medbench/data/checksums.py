@@ -9,7 +9,7 @@ from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.digests import digest
 from medbench.core.samples import Samples
 from medbench.core.state import Saved
-from medbench.data.cells.numbers import readings
+from medbench.data.cells.numbers import as_numbers, readings
 from medbench.data.cells.text_values import MISSING, as_text, number_text
 from medbench.data.table import Table
 
@@ -50,6 +50,11 @@ def source_checksum(table: Table) -> str:
     state = hashlib.sha256(repr((len(table), table.width)).encode())
     for column in table.cells[: table.width : table.width // _COLUMNS + 1]:
         cells = column[:: len(table) // _ROWS + 1]
+        if (
+            isinstance(cells[0], str)
+            and (found := as_numbers(cells, table.decimal, MISSING)) is not None
+        ):
+            cells = found
         if isinstance(cells[0], np.ndarray):
             state.update(b"".join(image.tobytes() for image in cells[:50]))
         elif cells.dtype.kind == "O":

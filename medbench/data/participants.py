@@ -41,7 +41,7 @@ class Participants(Saved, tag="participants"):
     training: list[Description] | None = None
     # Empty for wide data and images.
     predictors: tuple[str, ...] = ()
-    # Of a regression on all the predictors. It is 0 where no model is fitted, or they are many.
+    # Of the largest regression among the cells. It is 0 where the predictors are many.
     n_parameters: int = 0
     # Of the rows that may be trained on.
     class_counts: tuple[int, ...] = ()
@@ -98,7 +98,6 @@ def participants(
         variables=_described(listed, dataset.outcome, tested),
         training=_described(listed, dataset.outcome, trained) if apart else None,
         predictors=predictors,
-        n_parameters=_n_parameters(data, trained) if predictors else 0,
         class_counts=tuple(class_counts.tolist()),
         expected_r2=source.expected_r2,
         subgroups=[_grouping(variable, dataset.merged_patients) for variable in subgroups],
@@ -110,18 +109,18 @@ def people(codes: Ints | None, groups: Texts | None, sites: Texts | None) -> Int
     return None if sites is not None and np.array_equal(sites, np.asarray(groups)) else codes
 
 
-def _n_parameters(data: Samples, trained: Bools) -> int:
-    """A category has one for each level but the first, and a constant column has none."""
+def parameter_counts(data: Samples, trained: Bools) -> Ints:
+    """Each column's parameters: one for each level but the first, and none for a constant."""
     # Most columns vary within their first rows, which spares a tall table a pass.
     head = data.X[np.flatnonzero(trained)[:1000]]
-    counts = (np.fmax.reduce(head) > np.fmin.reduce(head)).astype(int)
+    counts: Ints = (np.fmax.reduce(head) > np.fmin.reduce(head)).astype(int)
     for index in np.flatnonzero(counts == 0).tolist():
         values = data.X[trained, index]
         counts[index] = np.fmax.reduce(values) > np.fmin.reduce(values)
     for index in data.columns.levels:
         codes = data.X[trained, index]
         counts[index] = np.clip(len(np.unique(codes[~np.isnan(codes)])) - 1, 0, MAX_LEVELS)
-    return int(counts.sum())
+    return counts
 
 
 def _check_r_squared(expected: float | None, counts: Ints) -> None:

@@ -9,15 +9,17 @@ import numpy as np
 from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
+from medbench.core.reducer import Selector
+from medbench.core.samples import Samples
 from medbench.data.checks.audit import audit
 from medbench.data.checksums import fingerprints
 from medbench.data.dataset import Dataset
-from medbench.data.participants import SEVERAL, Participants, participants
+from medbench.data.participants import SEVERAL, Participants, parameter_counts, participants
 from medbench.data.source import Source
 from medbench.engine.keys import data_checksum
 from medbench.engine.schemes import Split
 from medbench.records.run import Cell, Cohort, CohortRows, DataSummary, SplitRecord
-from medbench.spec.building import column_read_by
+from medbench.spec.building import build_model, build_reducer, column_read_by
 from medbench.spec.entries import options_text, settings_of
 from medbench.spec.experiment import CV, DatasetEntry, ReducerEntry
 from medbench.spec.record import with_defaults
@@ -71,6 +73,9 @@ def describe_cohort(
         fingerprints=() if outline else fingerprints(data),
     )
     people = participants(dataset, source, tested, pool, outline=outline)
+    if people.predictors and not splits[0].tests_own_rows:
+        counts = parameter_counts(data, pool)
+        people = replace(people, n_parameters=max(_n_terms(x, data, counts) for x in cohort.cells))
     return replace(
         cohort,
         cv=replace(cv, folds=splits[-1].fold + 1) if cv.scheme == "kfold" else cv,
@@ -87,6 +92,22 @@ def describe_cohort(
         + _varying(people)
         + _without_outcome(dataset, tested),
     )
+
+
+def _n_terms(cell: Cell, data: Samples, counts: Ints) -> int:
+    """The terms that a cell fits. Predictors that the data choose among all count (Riley)."""
+    if column_read_by(cell.model) is not None:
+        return 0
+    kept = np.arange(len(counts))
+    for step in cell.reducer.steps[:1]:
+        reducers = [] if step.is_plugin else [build_reducer(step, 0, x) for x in step.choices()]
+        if named := [
+            x.fit_samples(data).selected_ for x in reducers if isinstance(x, Selector) and x.rowwise
+        ]:
+            kept = np.unique(np.concatenate(named))
+    step, columns = cell.model.step, data.columns.take(kept)
+    models = [] if step.is_plugin else [build_model(step, 0, x) for x in step.choices()]
+    return int(counts[kept].sum()) + max((x.added_terms(columns) for x in models), default=0)
 
 
 def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:

@@ -17,8 +17,8 @@ from medbench.stats.sampling_variance import DIFFERENCE, Variance, inflation, va
 _MAX_OUTCOMES = 200_000
 _TESTS = {
     "test set": "paired t",
-    "resampled": "corrected paired t",
-    "leave-one-out": "corrected paired t",
+    "resampled": "variance-inflated paired t",
+    "leave-one-out": "variance-inflated paired t",
     "sites": "between-site t",
 }
 

@@ -45,9 +45,10 @@ class Description(Saved, tag="description"):
         covariance = (np.diag(a + b) - np.outer(a, a) - np.outer(b, b)) / 2
         if not covariance.any():
             return np.nan
-        return float(
-            np.sqrt(max((b - a) @ np.linalg.pinv(covariance, hermitian=True) @ (b - a), 0))
-        )
+        size = np.sqrt(max((b - a) @ np.linalg.pinv(covariance, hermitian=True) @ (b - a), 0))
+        # Of two levels, it has the sign of the one that Table 1 shows.
+        is_less = len(a) == 1 and (b[0] < a[0]) != (self.levels[1] == RARE)
+        return float(-size if is_less else size)
 
     def class_difference(self, positive: int | None) -> float:
         """The standardised difference of two classes: positive (or else first) less the other."""

@@ -63,7 +63,6 @@ class SampleSizes:
             self.predicted_positive = share * self.patients
             self.predicted_negative = (1 - share) * self.patients
         by_part, distinct = design.ranked_patients
-        self.ranked_positives = distinct[0]
         # A perfect AUC is taken to have half a pair in the wrong order.
         n_pairs = self.overall(
             np.minimum(by_part.prod(axis=0).sum(axis=0), distinct.prod(axis=0)), False

@@ -125,6 +125,8 @@ class RankMeasure(Measure):
     formula: Callable[[RocSteps], Floats]
     influence: Callable[[RocSteps], Floats]
     undefined_when: str = "no split's test rows hold both classes"
+    # It runs high on a fold with few positives, so a repeat's folds are ranked together.
+    pools: bool = False
 
     def _by_part(self, predictions: PredictionSet) -> Floats:
         values = defined_mean(np.stack([self.formula(x) for x in predictions.curves]), axis=0)
@@ -137,13 +139,17 @@ class RankMeasure(Measure):
         return self._by_part(predictions)
 
     def by_repeat(self, predictions: PredictionSet) -> Floats:
-        return defined_mean(self.by_split(predictions).reshape(predictions.design.n_repeats, -1))
+        n_repeats = predictions.design.n_repeats
+        if self.pools and predictions.pooled is not predictions:
+            return self._by_part(predictions.pooled)[:n_repeats]
+        return defined_mean(self.by_split(predictions).reshape(n_repeats, -1))
 
     def value(self, predictions: PredictionSet) -> float:
-        return float(defined_mean(self._by_part(predictions)))
+        return float(defined_mean(self._by_part(predictions.pooled if self.pools else predictions)))
 
     def linearised(self, predictions: PredictionSet) -> Linearised:
-        curves = [roc for roc in predictions.curves if np.isfinite(self.formula(roc)).any()]
+        ranked = predictions.pooled if self.pools else predictions
+        curves = [roc for roc in ranked.curves if np.isfinite(self.formula(roc)).any()]
         influence = sum(map(self.influence, curves), np.zeros(len(predictions.y_pred)))
         return Linearised(self.value(predictions), influence / max(len(curves), 1))
 
@@ -299,7 +305,8 @@ _ENTRIES = (
         table=None,
         formula=ranking.average_precision,
         influence=ranking.average_precision_influence,
-        n_effective=lambda n: n.overall(n.ranked_positives),
+        pools=True,
+        n_effective=lambda n: n.overall(n.positives),
     ),
     RiskMeasure(name="brier", title="Brier score", formula=risks.brier_score),
     RiskMeasure(name="log_loss", title="log loss", formula=risks.log_loss),

@@ -30,6 +30,8 @@ class Design:
     repeat: Ints
     # For each prediction, if rows are to be ranked only against those of their own stratum.
     stratum: Ints | None = None
+    # Rank each repeat's predictions together, where a split alone has too few of them.
+    is_pooled: bool = False
 
     @property
     def n_splits(self) -> int:
@@ -64,7 +66,8 @@ class Design:
     @cached_property
     def part(self) -> Ints:
         """The part within which each score is ranked: usually its split, which has one fit."""
-        part = self.repeat[self.split] if self.scheme == "leave-one-out" else self.split
+        pools = self.scheme == "leave-one-out" or (self.is_pooled and self.scheme == "resampled")
+        part = self.repeat[self.split] if pools else self.split
         if self.stratum is None:
             return part
         return np.asarray(
@@ -150,6 +153,13 @@ class PredictionSet:
         truth, part = self.design.truth, self.design.part
         n_parts = max(self.design.n_splits, int(part.max()) + 1)
         return [RocSteps(self.scores, truth, x, part, n_parts) for x in truth.scored_classes]
+
+    @cached_property
+    def pooled(self) -> "PredictionSet":
+        """The same predictions, ranked across the folds of each repeat."""
+        if self.design.is_pooled or self.design.scheme != "resampled":
+            return self
+        return replace(self, design=replace(self.design, is_pooled=True))
 
     def for_class(self, code: int) -> "PredictionSet":
         """The same predictions, with this class as the positive one."""

@@ -1,10 +1,11 @@
 """Measures of predicted risks: overall accuracy, and calibration."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Bools, Floats
 from medbench.core.truth import Truth
 
 # A risk of exactly 0 or 1, as neighbours and trees give, counts as this near to it.
@@ -63,20 +64,31 @@ def calibration_slope(risks: Floats, truth: Truth) -> Linearised:
     """The calibration slope: the b of logit P(outcome) = a + b·logit(risk)."""
     if (risk := _positive_risk(risks, truth)) is None:
         return UNDEFINED
-    return _last_coefficient(np.c_[np.ones(len(risk)), log_odds_of(risk)], truth, 0.0)
+    return _last_coefficient(
+        np.c_[np.ones(len(risk)), log_odds_of(risk)], _uncertain(risk, truth), 0.0
+    )
 
 
 def calibration_intercept(risks: Floats, truth: Truth) -> Linearised:
     """Calibration in the large: the a of logit P(outcome) = a + logit(risk)."""
     if (risk := _positive_risk(risks, truth)) is None:
         return UNDEFINED
-    return _last_coefficient(np.ones((len(risk), 1)), truth, log_odds_of(risk))
+    return _last_coefficient(np.ones((len(risk), 1)), _uncertain(risk, truth), log_odds_of(risk))
+
+
+def is_certain(risk: Floats) -> Bools:
+    return np.asarray((risk == 0) | (risk == 1))
+
+
+def _uncertain(risk: Floats, truth: Truth) -> Truth:
+    """Leaves out risks of exactly 0 or 1. They have no log odds, and any stand-in sets the line."""
+    return replace(truth, weights=truth.weights * ~is_certain(risk))
 
 
 def _last_coefficient(X: Floats, truth: Truth, offset: Floats | float) -> Linearised:
-    if (fit := logistic_fit(X, truth, offset)) is None:
+    if truth.n_present < 2 or (fit := logistic_fit(X, truth, offset)) is None:
         return UNDEFINED
-    variance = None if truth.is_weighted else fit.covariance[-1, -1]
+    variance = None if not np.isin(truth.weights, (0, 1)).all() else fit.covariance[-1, -1]
     return Linearised(float(fit.coefficients[-1]), fit.influence[:, -1], variance)
 
 

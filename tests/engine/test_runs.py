@@ -155,7 +155,7 @@ def test_an_external_test_set_is_never_trained_on(run):
         "data": 54,
         "data (external)": 60,
     }
-    assert first.comparisons.test.tolist() == ["corrected paired t", "DeLong"]
+    assert first.comparisons.test.tolist() == ["variance-inflated paired t", "DeLong"]
     assert first.analysis.cohorts[1].record.overview.startswith("Test set: 30 rows")
     flipped = test.assign(label=test.label.map({"yes": "no", "no": "yes"}))
     both = pd.concat([train.assign(part="Train"), flipped.assign(part="TEST ")], ignore_index=True)

@@ -10,6 +10,8 @@ import medbench
 from medbench.storage import saved_model, store
 
 STORED = ("predictions", "folds", "features", "per_site", "rules", "cohort", "importance")
+# Figures whose definitions have changed, as CHANGELOG.md says. They follow from the predictions.
+REDEFINED = {"per_site.csv": ["average_precision", "calibration_slope", "calibration_intercept"]}
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
 
@@ -45,6 +47,7 @@ def test_results_are_rebuilt_whole(folder):
         for name, table in before.items():
             # An interval is no stored figure, so a later release may improve it.
             kept = table.columns[~table.columns.str.endswith(("_lo", "_hi"))]
+            kept = kept.difference(REDEFINED.get(name, []), sort=False)
             pd.testing.assert_frame_equal(pd.read_csv(results / name)[kept], table[kept])
 
 

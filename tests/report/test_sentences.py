@@ -195,12 +195,15 @@ def test_the_methods_paragraph():
         "Tuned options were chosen by accuracy in cross-validation within each training set (up"
         " to 5 folds).",
         "Decisions followed the method's own rule.",
-        "Metrics pool each repeat's test predictions; the AUC and average precision are means over"
-        " splits.",
-        "We give 95% intervals (Wilson's for proportions, and DeLong's on the probit scale for the"
-        " AUC) from the variation between patients, allowing for each patient's part in training"
-        " the other fits.",
-        "Methods were compared with the leader on accuracy by the corrected paired t"
+        "Metrics pool each repeat's test predictions, as does a subgroup's AUC; the overall AUCs"
+        " are means over splits.",
+        "We give 95% intervals (Wilson's at an effective sample size for proportions, and from"
+        " DeLong's placements on the probit scale for the AUC) from the variation between"
+        " patients, allowing for each patient's part in training the other fits.",
+        "That allowance is medbench's own: it multiplies variances by 1.2 to 2, and those of"
+        " differences by 2 to 2.5, the more the weaker the signal. The factors were set by"
+        " simulation, and are smaller for an existing score.",
+        "Methods were compared with the leader on accuracy by the variance-inflated paired t"
         " test, adjusted for their number and for its having been picked.",
         "The leader's estimate was corrected for the optimism of picking the best.",
         "Analyses used medbench 9.9 (Python 3.11, NumPy 2.0, SciPy 1.15) with seed 4.",

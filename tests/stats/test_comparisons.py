@@ -79,7 +79,7 @@ def test_a_difference_in_cross_validation_has_the_factor_of_the_stronger_cell(ta
     a, b = (alike_folds(y, x, n_terms=n) for x, n in zip((first, second), terms, strict=True))
     gains = np.tile(right(y, first) - right(y, second), 5)
     found = compare(a, b, "balanced_accuracy")
-    assert found.test == "corrected paired t"
+    assert found.test == "variance-inflated paired t"
     assert figures(found) == by_t(gains.mean(), factor * stats.sem(gains) ** 2)
     assert compare(b, a, "balanced_accuracy").p == pytest.approx(found.p)
 
@@ -229,7 +229,7 @@ def test_leave_one_out_gets_the_corrected_test_from_its_patients_alone():
     pair = [evaluate(np.tile(Y, 2), np.tile(x, 2), "leave-one-out", 60, 2) for x in (Y - 0.5, FAIR)]
     gains = 1 - right(Y, FAIR)
     found, factor = compare(*pair, "accuracy"), np.interp(pair[0].signal, (3, 8), (2.5, 2))
-    assert found.test == "corrected paired t"
+    assert found.test == "variance-inflated paired t"
     assert figures(found) == by_t(gains.mean(), factor * stats.sem(gains) ** 2)
 
 

@@ -253,11 +253,11 @@ def test_counts_pool_each_repeat_and_ranks_skip_a_split_of_one_class():
     halves = [metrics.precision_score(y[x], score[x] > 0) for x in np.split(np.arange(80), 2)]
     assert found.value("ppv") == pytest.approx(np.mean(halves))
     quarters = np.split(np.arange(80), 4)[1:]
-    for name, peer in (
-        ("auc", metrics.roc_auc_score),
-        ("average_precision", metrics.average_precision_score),
+    for name, peer, parts in (
+        ("auc", metrics.roc_auc_score, quarters),
+        ("average_precision", metrics.average_precision_score, np.split(np.arange(80), 2)),
     ):
-        expected = np.mean([peer(y[x], score[x]) for x in quarters])
+        expected = np.mean([peer(y[x], score[x]) for x in parts])
         assert found.value(name) == pytest.approx(expected)
 
 

@@ -102,3 +102,10 @@ def test_a_copy_that_is_recalibrated_again_remembers_both_cohorts():
     for path in ("b.csv", "c.csv"):
         with pytest.raises(MedbenchError, match="recalibrated on the rows"):
             validate("twice", path, "x")
+
+
+def test_an_explanation_gains_patients_but_never_swaps_them():
+    for data in (None, "b.csv", "b.csv"):
+        medbench.explain("m", data, "why")
+    with pytest.raises(MedbenchError, match="of other patients"):
+        medbench.explain("m", "c.csv", "why")

@@ -166,9 +166,9 @@ def value_shares(values: Floats) -> Floats:
 
 def record_numbers(X: Floats) -> Ints:
     """The columns of whole numbers, or of texts, that hardly repeat."""
-    head = np.sort(X[:_HEAD], axis=0)
-    distinct = np.mean(np.diff(head, axis=0) > 0, axis=0) >= _NEARLY_UNIQUE
-    return np.flatnonzero(distinct & ~(head > np.floor(head)).any(axis=0))
+    whole = np.flatnonzero(~(X[:_HEAD] > np.floor(X[:_HEAD])).any(axis=0))
+    steps = np.diff(np.sort(X.T[whole, :_HEAD], axis=1), axis=1)
+    return whole.compress(np.mean(steps > 0, axis=1) >= _NEARLY_UNIQUE)
 
 
 def fine_columns(data: Samples, most: int) -> Ints:

@@ -66,6 +66,9 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         if len(self.splines):
             spline_columns(self.splines, columns, strict=True)
 
+    def added_terms(self, columns: Columns) -> int:
+        return (self.knots - 2) * len(spline_columns(self.splines, columns, strict=False))
+
     @property
     def picks_its_penalty(self) -> bool:
         return self.C == "auto" and self.penalty == "l2"

@@ -14,6 +14,7 @@ from medbench.spec.building import METHODS, build_model, column_read_by
 from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
 from medbench.spec.reference import summary_of
+from medbench.stats.sampling_variance import DIFFERENCE, ONE_CLASS, OVERALL
 
 _MERGED = {
     "mean": "the mean over their rows",
@@ -276,13 +277,22 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
         ranks = "pooled too" if len(schemes) == 1 else f"{ranks} (pooled under leave-one-out)"
     if any(cohort.design.n_splits > 1 for cohort in cohorts):
         yield (
-            "Metrics pool each repeat's test predictions; the AUC and average precision are"
-            f" {ranks}."
+            "Metrics pool each repeat's test predictions, as does a subgroup's AUC; the overall"
+            f" AUCs are {ranks}."
         )
+    if any(cohort.outcome.positive is None for cohort in cohorts):
+        yield "With several classes, a measure is the unweighted mean of each against the rest."
     yield (
-        "We give 95% intervals (Wilson's for proportions, and DeLong's on the probit scale for the"
-        f" AUC) from {_variation(schemes)}."
+        "We give 95% intervals (Wilson's at an effective sample size for proportions, and from"
+        f" DeLong's placements on the probit scale for the AUC) from {_variation(schemes)}."
     )
+    if set(schemes) - {"test set"}:
+        yield (
+            "That allowance is medbench's own: it multiplies variances by"
+            f" {min(ONE_CLASS):g} to {max(OVERALL):g}, and those of differences by"
+            f" {min(DIFFERENCE):g} to {max(DIFFERENCE):g}, the more the weaker the signal. The"
+            " factors were set by simulation, and are smaller for an existing score."
+        )
     if tests := sorted({x.comparison.test for y in cohorts for x in y.contrasts} - {""}):
         metrics = in_words(sorted({metric_name(cohort.metric) for cohort in cohorts}))
         rival, adjusted = "the leader", "for their number and for its having been picked"
@@ -294,7 +304,9 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
         )
         yield "The leader's estimate was corrected for the optimism of picking the best."
     if any(cell.has_probabilities for cohort in cohorts for cell in cohort.ranked):
-        yield "Risks were judged by the Brier score, log loss, calibration and net benefit."
+        more = ", log loss, calibration and net benefit"
+        has_one = any(cohort.outcome.positive is not None for cohort in cohorts)
+        yield f"Risks were judged by the Brier score{more if has_one else ' and log loss'}."
     if any(
         cohort.record.participants and cohort.record.participants.subgroups for cohort in cohorts
     ):

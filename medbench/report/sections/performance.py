@@ -41,6 +41,11 @@ def calibration(cohort: CohortResult) -> Iterator[Block]:
         caption = "With 95% intervals. Lower scores and losses are better."
         if cohort.outcome.positive is not None:
             caption += " Calibrated risks have a slope of 1, an intercept of 0 and an O:E of 1."
+        if cohort.outcome.positive is not None and any(cell.has_forced_mean for cell in cells):
+            caption += (
+                " In cross-validation, fitting itself puts the last two near those values, so they"
+                " are no evidence of calibration: that takes other patients."
+            )
         if by_when := cohort.by_when:
             caption += f" The risks are of the event{by_when}."
         yield Heading("Calibration")
@@ -59,7 +64,8 @@ def decision_curve(cohort: CohortResult) -> Iterator[Block]:
     cells = [cell for cell in cohort.ranked if cell.has_probabilities][:_MAX_CELLS]
     if not cells or cohort.outcome.positive is None or not cohort.is_whole_study:
         return
-    main = round(clinical_threshold(cohort), 2)
+    main = clinical_threshold(cohort)
+    main = round(main, 2) if main == cohort.prevalence else main
     nearest = sorted(set(_USUAL_THRESHOLDS) - {main}, key=lambda x: abs(x - main) / (x + main))[:3]
     thresholds = sorted(x for x in {main, *nearest} if 0 < x < 1)
     rows: list[list[str | Interval]] = [
@@ -70,7 +76,9 @@ def decision_curve(cohort: CohortResult) -> Iterator[Block]:
     rows.append(["Treat all", *(f"{100 * benefit:z.1f}" for benefit in everyone)])
     caption = "Net benefit: true positives per 100 patients, less the weighted false ones"
     caption += f", for the event{cohort.by_when}." if cohort.by_when else "."
-    yield Table(["Treating from a risk of", *(f"{x:.0%}" for x in thresholds)], rows, caption)
+    yield Table(
+        ["Treating from a risk of", *(f"{100 * x:.4g}%" for x in thresholds)], rows, caption
+    )
 
 
 @section(48, only="files")

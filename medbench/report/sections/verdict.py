@@ -9,6 +9,7 @@ from medbench.analysis.added_value import added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
+from medbench.analysis.failures import miscalibration, only_class, runs_the_other_way
 from medbench.analysis.reliance import without_strongest
 from medbench.analysis.runs import Analysis
 from medbench.analysis.sites import transfer
@@ -49,6 +50,7 @@ def cohort_verdict(cohort: CohortResult) -> str:
         contests = [contests[0], contests[-1]]
     sentences = [
         *(sentence for contest in contests for sentence in _standing(contest, cohort)),
+        *_failures(cohort),
         *_absent_classes(cohort),
         *_baseline(cohort),
         *_permutations(cohort),
@@ -73,7 +75,6 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
         updated = f" and recalibrated on {frozen.recalibrated_on}" if frozen.recalibrated_on else ""
         model = f"The frozen {leader}, trained on {frozen.dataset}{updated}"
         yield f"{model}, has {figure} here{event}."
-        yield from _miscalibration(contest.leader, cohort.by_when)
         return
     if len(contest.cells) == 1:
         yield f"{leader} has {figure}{event}."
@@ -93,16 +94,22 @@ def _standing(contest: Contest, cohort: CohortResult) -> Iterator[str]:
         yield f"It beats {_names(beaten if len(beaten) <= 5 else beaten[::-1])}."
 
 
-def _miscalibration(cell: CellResult, by_when: str) -> Iterator[str]:
-    for name, below, above in (
-        ("oe_ratio", "too high", "too low"),
-        ("calibration_slope", "too extreme", "too moderate"),
-    ):
-        estimate = cell.estimate(name)
-        if cell.has_probabilities and (estimate.hi < 1 or estimate.lo > 1):
-            how = below if estimate.hi < 1 else above
-            limits = f"{estimate.value:.2f}, {estimate.lo:.2f} to {estimate.hi:.2f}"
-            yield f"Its risks{by_when} are {how} ({metric_name(name)} {limits})."
+def _failures(cohort: CohortResult) -> Iterator[str]:
+    leader = cohort.ranked[0]
+    whose = "Its risks" if len(cohort.ranked) == 1 else f"The risks of {leader.label}"
+    for name, how, x in miscalibration(leader) if cohort.design.scheme == "test set" else ():
+        limits = f"{x.value:.2f}, {x.lo:.2f} to {x.hi:.2f}"
+        yield f"{whose}{cohort.by_when} are {how} ({metric_name(name)} {limits})."
+    for code, name in enumerate(cohort.outcome.classes):
+        if cells := [cell for cell in cohort.ranked if only_class(cell) == code]:
+            verb = "calls" if len(cells) == 1 else "call"
+            yield f"{_names(cells)} {verb} every patient '{name}', which is of no use."
+    for cell in filter(runs_the_other_way, cohort.ranked):
+        fix = "Remove" if cell.cell.model.step.options.get("lower") else "Add"
+        yield (
+            f"{cell.label} runs the other way: reversed, its AUC is"
+            f" {percent(1 - cell.estimate('auc').value)}%. {fix} `lower: true`."
+        )
 
 
 def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:
