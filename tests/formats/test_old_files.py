@@ -48,7 +48,11 @@ def test_results_are_rebuilt_whole(folder):
             # An interval is no stored figure, so a later release may improve it.
             kept = table.columns[~table.columns.str.endswith(("_lo", "_hi"))]
             kept = kept.difference(REDEFINED.get(name, []), sort=False)
-            pd.testing.assert_frame_equal(pd.read_csv(results / name)[kept], table[kept])
+            found = pd.read_csv(results / name)
+            # A yes/no variable's difference has gained its sign.
+            for column in found.filter(like="smd_"):
+                found[column], table[column] = found[column].abs(), table[column].abs()
+            pd.testing.assert_frame_equal(found[kept], table[kept])
 
 
 @pytest.mark.parametrize("folder", ARCHIVES[:1], indirect=True)

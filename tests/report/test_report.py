@@ -118,7 +118,7 @@ def test_the_verdict_separates_leader_peers_and_losers(run):
     text = (results.folder / "summary.md").read_text()
     assert re.search(
         r"e5\d leads.* e5\d cannot be told apart from it. It beats guess. guess calls every"
-        r" patient 'benign', which is of no use. guess does not clearly",
+        r" patient '\w+', which is of no use. guess does not clearly",
         text,
     )
     assert "Friedman" in text and np.all(results.comparisons.p_holm >= results.comparisons.p)

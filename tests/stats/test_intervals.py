@@ -308,7 +308,8 @@ def test_a_patient_with_rows_of_both_classes_counts_for_each():
 
 def test_patients_in_a_split_of_one_class_add_nothing_to_a_ranking():
     y = np.r_[np.arange(20) % 2, np.ones(20, int)]
-    assert evaluate(y, y - 0.5, "resampled", 2).n_effective("average_precision") == 10
+    alone = evaluate(y[:20], y[:20] - 0.5, "resampled", 1).n_effective("auc")
+    assert evaluate(y, y - 0.5, "resampled", 2).n_effective("auc") == pytest.approx(alone)
 
 
 def test_under_leave_one_out_only_patients_give_the_variance():
