@@ -7,15 +7,18 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.core.arrays import Ints, Texts
+from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.privacy import MIN_PATIENTS, RARE, patient_counts
 from medbench.data.participants import people
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.heterogeneity import independence_p
 from medbench.stats.intervals import LEVEL
+from medbench.stats.meta_analysis import Pooled, pool
 
-# The outcome differs by site at this level, and sites explain this much of the AUC.
-_SITE_LEVEL, _MIN_GAP = 0.01, 0.02
+# The outcome differs by site at this level.
+_SITE_LEVEL = 0.01
+# With fewer patients than this outside their site's commonest class, the site is the outcome.
+_MIN_EXCEPTIONS = 5
 _MAX_SITES = 100
 
 
@@ -35,8 +38,55 @@ def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     predictions = cell.predictions
     if predictions.design.scheme == "sites":
         predictions = replace(predictions, design=replace(predictions.design, scheme="test set"))
-    members = np.split(np.argsort(site, kind="stable"), np.bincount(site).cumsum()[:-1])
-    return {str(x): Evaluation(predictions.subset(y)) for x, y in zip(names, members, strict=True)}
+    evaluations = {}
+    for name, members in zip(names, _members(site), strict=True):
+        part = predictions.subset(members)
+        if predictions.design.truth.is_weighted:
+            # Each site has its own pattern of censoring.
+            truth = cohort.outcome.truth(cohort.tested[members])
+            part = replace(part, design=replace(part.design, truth=truth))
+        evaluations[str(name)] = Evaluation(part)
+    return evaluations
+
+
+def _members(site: Ints) -> list[Ints]:
+    """Lists the positions that hold each site's code."""
+    return np.split(np.argsort(site, kind="stable"), np.bincount(site).cumsum()[:-1])
+
+
+class AcrossSites(NamedTuple):
+    """A cell's results at each named site, and the summary of each measure that has one."""
+
+    sites: dict[str, Evaluation]
+    pooled: dict[str, Pooled]
+
+    @property
+    def predicted(self) -> dict[str, Pooled]:
+        """The summaries that have an interval for a new site."""
+        return {name: x for name, x in self.pooled.items() if not np.isnan(x.new_lo)}
+
+
+def across_sites(cohort: CohortResult, cell: CellResult) -> AcrossSites:
+    """Summarises the AUC, O:E and slope over sites by random-effects meta-analysis."""
+    if cohort.rows.sites is None:
+        return AcrossSites({}, {})
+    # The pool of the smallest sites is not a site.
+    sites = {name: x for name, x in by_site(cohort, cell).items() if name != RARE}
+    measures = ("auc", "oe_ratio", "calibration_slope") if cell.has_probabilities else ("auc",)
+    pooled = {name: x for name in measures if (x := pool(list(sites.values()), name))}
+    if not sites_are_unseen(cohort):
+        pooled = {name: x._replace(new_lo=np.nan, new_hi=np.nan) for name, x in pooled.items()}
+    return AcrossSites(sites, pooled)
+
+
+def sites_are_unseen(cohort: CohortResult) -> bool:
+    """Whether each site was tested by a model that had no patient of it to train on."""
+    if cohort.design.scheme != "test set":
+        return cohort.design.scheme == "sites"
+    sites = cohort.rows.sites
+    assert sites is not None
+    trained = np.setdiff1d(np.flatnonzero(cohort.outcome.known), cohort.tested_rows)
+    return set(sites[trained]).isdisjoint(sites[cohort.tested_rows])
 
 
 def within_sites(cohort: CohortResult, cell: CellResult) -> Evaluation:
@@ -45,16 +95,34 @@ def within_sites(cohort: CohortResult, cell: CellResult) -> Evaluation:
     return Evaluation(replace(cell.predictions, design=design, n_terms=None))
 
 
-def is_confounded(cohort: CohortResult) -> bool:
-    """Whether the outcome differs by site, and the leader owes some AUC to telling sites apart."""
-    if cohort.rows.sites is None or cohort.design.scheme == "sites" or not cohort.ranked:
-        return False
-    rows, leader = np.unique(cohort.tested), cohort.ranked[0]
-    differs = independence_p(cohort.rows.sites[rows], cohort.outcome.truth(rows)) < _SITE_LEVEL
-    if not differs or np.isnan(auc := leader.estimate("auc").value):
-        return False
-    # Where each site holds one class there is no figure within sites at all.
-    return not auc - within_sites(cohort, leader).value("auc") < _MIN_GAP
+class Confounding(NamedTuple):
+    """An outcome that differs by site."""
+
+    # Too few patients differ from the rest of their site for any comparison within sites.
+    is_total: bool
+
+
+def confounding(cohort: CohortResult) -> Confounding | None:
+    """Tests whether the outcome differs by site. No split or fit, and so no seed, has a say."""
+    if cohort.rows.sites is None:
+        return None
+    rows = np.unique(cohort.tested_rows)
+    if not cohort.is_external:
+        rows = np.flatnonzero(cohort.outcome.known)
+    site = np.unique(cohort.rows.sites[rows], return_inverse=True)[1]
+    table = np.array([_class_counts(cohort, rows[members]) for members in _members(site)])
+    if not independence_p(table) < _SITE_LEVEL:
+        return None
+    return Confounding(round(table.sum() - table.max(axis=1).sum()) < _MIN_EXCEPTIONS)
+
+
+def _class_counts(cohort: CohortResult, rows: Ints) -> Floats:
+    """Counts one site's patients in each class, at Kish's effective size if some are censored."""
+    truth = cohort.outcome.truth(rows)
+    if not (weights := truth.weights).any():
+        return truth.totals
+    patients_a_row = len(np.unique(cohort.rows.patients(rows))) / len(rows)
+    return truth.totals * float(patients_a_row * weights.sum() / (weights @ weights))
 
 
 class Transfer(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
-from medbench.analysis.sites import is_confounded, within_sites
+from medbench.analysis.sites import confounding, within_sites
 from medbench.stats.comparison import compare, holm, permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.intervals import LEVEL
@@ -22,7 +22,7 @@ class Baseline(NamedTuple):
     level: float
     # The cells that do not clearly beat it.
     weak: list[CellResult]
-    # The leader's AUC within sites, if the cells were judged by that since sites flatter them.
+    # The leader's AUC within sites, by which cells are judged if the outcome differs by site.
     within_sites: Estimate | None = None
 
 
@@ -43,7 +43,9 @@ def against_baseline(cohort: CohortResult) -> Baseline | None:
     cells, within = cohort.ranked, None
     measure = cohort.metric if chance_level(cohort, cohort.metric) else "balanced_accuracy"
     evaluations = [cell.evaluation for cell in cells]
-    if is_confounded(cohort):
+    # A site that was left out whole is already ranked on its own.
+    mixes_sites = cohort.design.scheme != "sites"
+    if mixes_sites and confounding(cohort) and not np.isnan(evaluations[0].value("auc")):
         measure, evaluations = "auc", [within_sites(cohort, cell) for cell in cells]
         within = evaluations[0].estimate(measure)
     if (level := chance_level(cohort, measure)) is None:

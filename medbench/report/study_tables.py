@@ -1,4 +1,4 @@
-"""The exported tables of a diagnostic study: its patients, subgroups and net benefit."""
+"""The exported tables of a diagnostic study: its patients, subgroups, sites and net benefit."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.sites import across_sites
 from medbench.analysis.subgroups import subgroups
 from medbench.report.result_tables import cell_keys, level_columns
 from medbench.report.sheet import Sheet, SheetRows
@@ -14,6 +15,7 @@ from medbench.stats.description import MOMENTS, Description
 from medbench.stats.measures import measures_for
 
 _COHORT = ("dataset", "cohort", "variable", "level", "class", "n", "missing", "count", "share")
+_POOLED = ("estimate", "lo", "hi", "new_lo", "new_hi", "i2")
 
 
 def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
@@ -22,6 +24,11 @@ def study_tables(cohorts: list[CohortResult]) -> dict[str, Sheet]:
     tables = {
         "cohort": Sheet((row for x in cohorts for row in _table_one(x)), (*_COHORT, *MOMENTS)),
         "subgroups": Sheet(keys | rows for x, y, keys in cells for rows in _subgroups(x, y)),
+        "across_sites": Sheet(
+            keys | {"measure": name} | {column: getattr(pooled, column) for column in _POOLED}
+            for x, y, keys in cells
+            for name, pooled in across_sites(x, y).pooled.items()
+        ),
         "net_benefit": Sheet(
             keys | _net_benefit(x, y)
             for x, y, keys in cells

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, Texts
-from medbench.core.truth import Truth
 from medbench.stats.evaluation import Estimate
 from medbench.stats.intervals import Z
 
@@ -23,12 +22,12 @@ def heterogeneity_p(estimates: Sequence[Estimate], lowest: float = 0.0) -> float
     return float(chdtrc(len(limits) - 1, q))
 
 
-def independence_p(stratum: Texts, truth: Truth) -> float:
-    """Pearson's χ² test that the classes are equally common in every stratum."""
+def independence_p(table: Floats) -> float:
+    """Pearson's χ² test that a table's rows share their columns alike. Empty ones are ignored."""
     from scipy.special import chdtrc
 
-    statistic, freedom = chi_squared(stratum, truth.codes)
-    return float(chdtrc(freedom, statistic))
+    statistic, freedom = _pearson(table[table.any(axis=1)][:, table.any(axis=0)])
+    return float(chdtrc(freedom, statistic)) if freedom else np.nan
 
 
 def chi_squared(first: Texts | Floats, second: Ints) -> tuple[float, int]:
@@ -36,5 +35,10 @@ def chi_squared(first: Texts | Floats, second: Ints) -> tuple[float, int]:
     row, column = (np.unique(x, return_inverse=True)[1] for x in (first, second))
     table = np.zeros((row.max() + 1, column.max() + 1))
     np.add.at(table, (row, column), 1)
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(row)
-    return float((np.square(table - expected) / expected).sum()), int(row.max() * column.max())
+    return _pearson(table)
+
+
+def _pearson(table: Floats) -> tuple[float, int]:
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    return float((np.square(table - expected) / expected).sum()), freedom

@@ -26,7 +26,7 @@ class Results(Tables):
     """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
     The others are folds, predictions, per_class, features and comparisons and, where they apply,
-    cohort, subgroups, per_site, net_benefit, importance and across_datasets.
+    cohort, subgroups, per_site, across_sites, net_benefit, importance and across_datasets.
     """
 
     def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:

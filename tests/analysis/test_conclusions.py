@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from medbench.analysis.sites import by_site, is_confounded, transfer, within_sites
+from medbench.analysis.sites import by_site, confounding, transfer, within_sites
 from medbench.analysis.subgroups import Breakdown, Level, breakdowns
 from medbench.analysis.verdicts import against_baseline, chance_level, external_drop
 from medbench.report.sections.verdict import cohort_verdict
@@ -68,22 +68,21 @@ def sites_with(n_matching):
 
 @pytest.mark.parametrize(
     ("n_matching", "lift", "confounded"),
-    [(60, 9, True), (58, 9, False), (70, 0.4, True), (70, 0.1, False), (100, 9, True)],
+    [(60, 9, True), (58, 9, False), (70, 0, True), (97, 9, True), (98, 9, True), (100, 9, True)],
 )
-def test_sites_confound_if_the_outcome_differs_and_two_points_of_auc_rest_on_them(
-    n_matching, lift, confounded
-):
+def test_sites_confound_if_the_outcome_differs_whatever_the_scores(n_matching, lift, confounded):
     site = sites_with(n_matching)
     score = np.random.default_rng(0).normal(size=N) + 0.3 * Y + lift * site
     found = cohort_of(cell("m", score), sites=site.astype(str), cv=FIXED)
-    assert is_confounded(found) == confounded
-    if n_matching == 100:
-        assert "No site holds both classes" in cohort_verdict(found)
+    assert bool(confounding(found)) == confounded
+    assert ("The outcome follows the site" in cohort_verdict(found)) == (n_matching >= 98)
+    if n_matching >= 98:
+        assert "beat" not in cohort_verdict(found)
         return
     within = np.mean([roc_auc_score(Y[site == x], score[site == x]) for x in (0, 1)])
     assert within_sites(found, found.cells[0]).value("auc") == pytest.approx(within)
     p = stats.chi2_contingency(stats.contingency.crosstab(site, Y).count, correction=False).pvalue
-    assert (p < 0.01 and roc_auc_score(Y, score) - within >= 0.02) == confounded
+    assert (p < 0.01) == confounded
 
 
 def test_repeats_do_not_make_the_outcome_differ_by_site(run):
@@ -91,7 +90,7 @@ def test_repeats_do_not_make_the_outcome_differ_by_site(run):
     table = cohort(N, 1, signal=0).assign(label=Y, centre=site)
     table["f0"] += 5 * site
     spec = {"model": "logistic", "cv": {"folds": 2}, "repeats": 3}
-    assert not is_confounded(run(dataset=entry(table, site="centre"), **spec).analysis.cohorts[0])
+    assert not confounding(run(dataset=entry(table, site="centre"), **spec).analysis.cohorts[0])
 
 
 def left_out(*n_wrong):
@@ -120,9 +119,7 @@ def test_a_site_that_is_left_out_is_a_test_set_of_its_own():
     found = left_out(0, 4, 8, 12, 16)
     expected = stats.binomtest(32, 40).proportion_ci(method="wilson")
     assert by_site(found, found.cells[0])["C"].limits("accuracy") == pytest.approx(tuple(expected))
-    assert "5 sites say little; at these, the AUC of m ran from 60.0% to 100.0%" in cohort_verdict(
-        found
-    )
+    assert "about another; at these, the AUC of m ran from 60.0% to 100.0%" in cohort_verdict(found)
     (sites,) = breakdowns(found, found.cells[0])
     assert [(x.name, x.n_patients, x.n_events) for x in sites.levels] == [
         (x, 40, 20) for x in "ABCDE"
@@ -168,7 +165,9 @@ def test_the_figure_within_sites_is_the_leaders_and_sites_that_are_left_out_need
         "auc"
     )
     cv = CV(scheme="loo", by="site", folds=2)
-    assert not is_confounded(cohort_of(*cells, sites=site.astype(str), cv=cv))
+    found = cohort_of(*cells, sites=site.astype(str), cv=cv)
+    assert against_baseline(found).within_sites is None
+    assert "The outcome differs by site" in cohort_verdict(found)
 
 
 def test_cells_without_a_figure_are_named_and_never_said_to_beat_chance():

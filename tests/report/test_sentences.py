@@ -125,8 +125,9 @@ def test_a_marker_that_fails_at_a_site_is_reported_as_that():
     assert verdict(cell("m", margin), **BY_SITE)[2:] == [
         "m fails to transfer: it is worse than chance at site A (AUC 0.0%).",
         "m fails to transfer to site B (AUC 50.0%), though it works elsewhere.",
-        "The intervals are for a new site, of which 4 sites say little; at these, the AUC of m ran"
+        "Only 4 sites were tested, which says little about another; at these, the AUC of m ran"
         " from 0.0% to 100.0%.",
+        "At a new site, expect m to have AUC 0.0% to 100.0% (95% prediction interval).",
     ]
     assert "transfer" not in " ".join(verdict(GOOD, **BY_SITE))
 
@@ -135,14 +136,11 @@ def test_a_model_that_only_knows_the_site_is_judged_within_sites():
     rng = np.random.default_rng(0)
     site = np.where(rng.random(N) < 0.85, Y, 1 - Y)
     known = cell("m", 2 * site - 1 + rng.normal(0, 0.1, N))
-    _, within, bar = verdict(known, sites=site.astype(str), run={"metric": "auc"})
-    assert re.fullmatch(
-        r"The outcome differs by site and the predictors reveal the site, which inflates these"
-        r" figures: within sites, m has AUC [345]\d.\d% \(95% CI\).",
-        within,
-    )
+    _, cause, within, bar = verdict(known, sites=site.astype(str), run={"metric": "auc"})
+    assert cause == "The outcome differs by site, so a model can score by telling sites apart."
+    assert re.fullmatch(r"Within sites, m has AUC [345]\d.\d% \(95% CI\).", within)
     assert bar == "m does not clearly beat chance (AUC 50.0%) within sites."
-    assert "site" not in " ".join(verdict(cell("m", margins(0)), sites=site.astype(str)))
+    assert cause in verdict(cell("m", margins(0)), sites=site.astype(str))
 
 
 @pytest.mark.parametrize(("n_wrong", "words"), [(50, "fails to transfer"), (30, "does worse here")])

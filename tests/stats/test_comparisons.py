@@ -9,7 +9,6 @@ from scipy.special import expit
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.meta_analysis import combine_effects
 
-from medbench.core.truth import Truth
 from medbench.stats.comparison import compare, compare_by, holm, permutation_p
 from medbench.stats.curves import forecasts, net_benefit
 from medbench.stats.evaluation import Estimate, Evaluation
@@ -158,7 +157,7 @@ def test_the_outcome_by_site_gets_pearsons_test():
     rng = np.random.default_rng(0)
     site, y = rng.choice(list("ABCD"), 90), rng.integers(3, size=90)
     expected = stats.chi2_contingency(stats.contingency.crosstab(site, y).count).pvalue
-    assert independence_p(site, Truth.unweighted(y, 3)) == pytest.approx(expected)
+    assert independence_p(stats.contingency.crosstab(site, y).count) == pytest.approx(expected)
 
 
 def test_friedmans_test_of_many_datasets_with_ties_equals_scipy():

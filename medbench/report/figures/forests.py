@@ -1,4 +1,4 @@
-"""Forest plots: of the cells, their ranks across datasets, subgroups and importances."""
+"""Forest plots: of the cells, their ranks across datasets, subgroups, sites and importances."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ import numpy as np
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.importance import Importance
 from medbench.analysis.runs import Across
+from medbench.analysis.sites import AcrossSites
 from medbench.analysis.subgroups import Breakdown
 from medbench.analysis.verdicts import chance_level
 from medbench.report.blocks import Figure
@@ -70,6 +71,33 @@ def subgroup_forest(label: str, metric: str, overall: Estimate, parts: list[Brea
     name = metric_name(metric, capital=True)
     axes.set_xlabel(f"{name} (%)")
     return Figure("subgroups", f"{name} of {label} in each subgroup, with 95% intervals.", figure)
+
+
+def site_forest(label: str, summary: AcrossSites, measure: str) -> Figure:
+    """Draws one measure at each site, at the average site, and as predicted for a new one."""
+    pooled, name = summary.pooled[measure], metric_name(measure, capital=True)
+    lines = [(site, x.estimate(measure)) for site, x in summary.sites.items()]
+    lines = [(site, x) for site, x in lines if x.lo < x.hi]
+    if all(site.isdigit() for site, _ in lines):
+        lines.sort(key=lambda line: (len(line[0]), line[0]))
+    caption = f"{name} of {label} by site, with 95% intervals. I² is {pooled.i2:.0%}."
+    if len(lines) > _MAX_LINES:
+        caption += f" The first {_MAX_LINES} sites are shown; per_site.csv has the rest."
+    lines = lines[:_MAX_LINES]
+    n_sites = len(lines)
+    lines.append(("Average site", Estimate(pooled.estimate, lo=pooled.lo, hi=pooled.hi)))
+    if measure in summary.predicted:
+        lines.append(("A new site", Estimate(lo=pooled.new_lo, hi=pooled.new_hi)))
+        caption += " The last line is the 95% prediction interval."
+    unit, level = (100, 0.5) if measure == "auc" else (1, 1)
+    value, _, low, high = unit * np.array([x for _, x in lines]).T
+    colours = [COLOURS[line >= n_sites] for line in range(len(lines))]
+    figure, axes = forest_panel([site for site, _ in lines], value, low, high, colours)
+    axes.axhline(n_sites - 0.5, color=GREY, linewidth=0.5)
+    mark(axes, unit * level)
+    axes.set_xlabel(f"{name} (%)" if measure == "auc" else name)
+    caption += f" The dashed line is {'chance' if measure == 'auc' else 'the ideal'}."
+    return Figure(f"sites_{measure}", caption, figure)
 
 
 def importance_figure(importance: Importance, metric: str) -> Figure:

@@ -9,6 +9,7 @@ from medbench.records.run import Cell, FrozenModel
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
 from medbench.report.sections.follow_up import follow_up_methods
+from medbench.report.sections.sites import site_methods
 from medbench.report.wording import counted, in_words, metric_name
 from medbench.spec.building import METHODS, build_model, column_read_by
 from medbench.spec.entries import options_text, value_text
@@ -311,6 +312,7 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
         cohort.record.participants and cohort.record.participants.subgroups for cohort in cohorts
     ):
         yield "Subgroups with enough events and non-events were compared by Cochran's Q."
+    yield from site_methods(cohorts)
     if analysis.across and analysis.across.friedman:
         yield "Across datasets we used Friedman's test and Nemenyi's critical difference."
     if analysis.across:

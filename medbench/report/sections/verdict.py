@@ -12,7 +12,7 @@ from medbench.analysis.contests import Contest
 from medbench.analysis.failures import miscalibration, only_class, runs_the_other_way
 from medbench.analysis.reliance import without_strongest
 from medbench.analysis.runs import Analysis
-from medbench.analysis.sites import transfer
+from medbench.analysis.sites import across_sites, confounding, transfer
 from medbench.analysis.verdicts import (
     against_baseline,
     against_permutations,
@@ -21,6 +21,7 @@ from medbench.analysis.verdicts import (
 )
 from medbench.report.blocks import Block, Paragraph
 from medbench.report.document import section
+from medbench.report.sections.sites import new_site_range
 from medbench.report.wording import decimals, in_a_sentence, in_words, metric_name, p_value, percent
 
 # With up to this many sites, the verdict says how little they show about another.
@@ -55,6 +56,7 @@ def cohort_verdict(cohort: CohortResult) -> str:
         *_baseline(cohort),
         *_permutations(cohort),
         *_sites(cohort),
+        *_new_site(cohort),
         *_external(cohort),
         *_rests_on(cohort),
         *_nearly_perfect(cohort),
@@ -150,19 +152,25 @@ def _absent_classes(cohort: CohortResult) -> Iterator[str]:
 
 
 def _baseline(cohort: CohortResult) -> Iterator[str]:
+    if (confounded := confounding(cohort)) and confounded.is_total:
+        yield (
+            "The outcome follows the site: all or nearly all of a site's patients are of one class."
+            " So these figures cannot show whether a model recognises the outcome or only the site."
+        )
+        return
+    if confounded:
+        risk = ", so a model can score by telling sites apart"
+        yield f"The outcome differs by site{'' if cohort.design.scheme == 'sites' else risk}."
     if (result := against_baseline(cohort)) is None:
         return
     weak, n_cells = result.weak, len(cohort.ranked)
     bar = "chance" if result.measure == "auc" else "the majority baseline"
     baseline = f"{bar} ({metric_name(result.measure)} {percent(result.level)}%)"
     if (within := result.within_sites) is not None:
-        cause = "The outcome differs by site and the predictors reveal the site"
         if isnan(within.value):
-            yield f"{cause}. No site holds both classes, so this says nothing about patients."
+            yield "No split tests both classes at one site, so there is no AUC within sites."
             return
-        figure = in_a_sentence("auc", within)
-        leader = cohort.ranked[0].label
-        yield f"{cause}, which inflates these figures: within sites, {leader} has {figure}."
+        yield f"Within sites, {cohort.ranked[0].label} has {in_a_sentence('auc', within)}."
         baseline += " within sites"
     if (count := against_row_count(cohort)) is not None:
         yield (
@@ -187,6 +195,14 @@ def _permutations(cohort: CohortResult) -> Iterator[str]:
         yield f"Against {rival}, {leader.label} has {p_value(against_permutations(cohort))}."
 
 
+def _new_site(cohort: CohortResult) -> Iterator[str]:
+    leader = cohort.ranked[0]
+    if predicted := across_sites(cohort, leader).predicted:
+        ranges = [f"{metric_name(x)} {new_site_range(x, y, '%')}" for x, y in predicted.items()]
+        kind = "95% prediction interval" + ("s" if len(ranges) > 1 else "")
+        yield f"At a new site, expect {leader.label} to have {in_words(ranges)} ({kind})."
+
+
 def _sites(cohort: CohortResult) -> Iterator[str]:
     if (result := transfer(cohort)) is None:
         return
@@ -200,10 +216,10 @@ def _sites(cohort: CohortResult) -> Iterator[str]:
         yield f"{leader} fails to transfer: it is worse than chance at {at(result.reversed)}."
     if result.failed:
         yield f"{leader} fails to transfer to {at(result.failed)}, though it works elsewhere."
-    if (count := cohort.design.n_folds) <= _FEW_SITES:
+    if (count := cohort.design.n_folds) <= _FEW_SITES and len(result.estimates) > 1:
         values = sorted(estimate.value for estimate in result.estimates.values())
         yield (
-            f"The intervals are for a new site, of which {count} sites say little; at these,"
+            f"Only {count} sites were tested, which says little about another; at these,"
             f" the {name} of {leader} ran from {percent(values[0])}% to {percent(values[-1])}%."
         )
 

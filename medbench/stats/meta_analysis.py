@@ -1,0 +1,78 @@
+"""Random-effects meta-analysis of a measure over sites, with an interval for a new site."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.stats.evaluation import Evaluation
+from medbench.stats.intervals import Z, critical_value
+
+# The prediction interval has two degrees of freedom fewer than there are sites.
+MIN_TO_PREDICT = 3
+
+
+class Pooled(NamedTuple):
+    """The average site's value with its 95% interval, a new site's 95% interval, and I²."""
+
+    estimate: float
+    lo: float
+    hi: float
+    new_lo: float
+    new_hi: float
+    i2: float
+    n_sites: int
+
+
+def random_effects(values: Floats, variances: Floats) -> Pooled:
+    """Pools two or more estimates, with Paule and Mandel's variance τ² between them.
+
+    The mean's interval is Hartung and Knapp's, with their scale held at 1 or more; under this τ²
+    that makes it exactly 1. The prediction interval is that of Higgins, Thompson and
+    Spiegelhalter (2009): mean ± t(k − 2)·√(τ² + the mean's variance).
+    """
+    from scipy.optimize import brentq
+
+    def excess(between: float) -> float:
+        """Cochran's Q at this τ², less the k − 1 that chance would give."""
+        weights = 1 / (variances + between)
+        return float(weights @ np.square(values - np.average(values, weights=weights))) - (k - 1)
+
+    k = len(values)
+    surplus = max(excess(0), 0)
+    between = brentq(excess, 0, 2 * values.var(ddof=1)) if surplus else 0.0
+    weights = 1 / (variances + between)
+    mean, variance = float(np.average(values, weights=weights)), 1 / weights.sum()
+    half = critical_value(k - 1) * np.sqrt(variance)
+    new = critical_value(k - 2) * np.sqrt(between + variance) if k >= MIN_TO_PREDICT else np.nan
+    i2 = surplus / (surplus + k - 1)
+    return Pooled(mean, mean - half, mean + half, mean - new, mean + new, i2, k)
+
+
+def pool(sites: Sequence[Evaluation], measure: str) -> Pooled | None:
+    """Pools the AUC on the probit scale, O:E on the log scale, or the slope as it is.
+
+    Sites that have no interval are left out, and two must remain.
+    """
+    from scipy.special import ndtr, ndtri
+
+    scales: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+        "auc": (ndtri, ndtr),
+        "oe_ratio": (np.log, np.exp),
+        "calibration_slope": (np.asarray, np.asarray),
+    }
+    forward, back = scales[measure]
+    rows = [
+        (site.sizes.inner_auc if measure == "auc" else x.value, x.lo, x.hi)
+        for site in sites
+        if (x := site.estimate(measure)).lo < x.hi
+    ]
+    if len(rows) < 2:
+        return None
+    values, low, high = forward(np.array(rows).T)
+    # The halves are equal, except that a perfect AUC's interval has one without an end.
+    errors = np.minimum(values - low, high - values) / Z
+    result = random_effects(values, errors**2)
+    estimate, lo, hi, new_lo, new_hi = back(np.array(result[:5])).tolist()
+    return Pooled(estimate, lo, hi, new_lo, new_hi, result.i2, result.n_sites)

@@ -1,0 +1,32 @@
+"""The random-effects summary, against statsmodels."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.stats.meta_analysis import combine_effects
+
+from medbench.stats.meta_analysis import random_effects
+
+
+@pytest.mark.parametrize("k", [3, 5, 20])
+def test_the_summary_equals_statsmodels(k):
+    rng = np.random.default_rng(k)
+    values, variances = rng.normal(size=k), rng.uniform(0.01, 0.1, k)
+    peer = combine_effects(values, variances, method_re="pm", use_t=True, atol=1e-10)
+    found = random_effects(values, variances)
+    assert (found.estimate, found.i2) == pytest.approx((peer.mean_effect_re, peer.i2))
+    # The last of its intervals is Hartung and Knapp's.
+    assert (found.lo, found.hi) == pytest.approx(tuple(peer.conf_int(use_t=True)[3]))
+    spread = np.sqrt(peer.tau2 + peer.sd_eff_w_re**2)
+    expected = stats.t.interval(0.95, k - 2, peer.mean_effect_re, spread)
+    assert (found.new_lo, found.new_hi) == pytest.approx(expected)
+
+
+def test_sites_that_agree_keep_their_sampling_error():
+    found = random_effects(np.ones(4), np.full(4, 0.04))
+    assert (found.i2, found.hi) == pytest.approx((0, 1 + 0.1 * stats.t.ppf(0.975, 3)))
+
+
+def test_two_sites_give_no_interval_for_a_third():
+    found = random_effects(np.array([0.0, 1.0]), np.array([0.1, 0.1]))
+    assert found.lo < 0.5 < found.hi and np.isnan([found.new_lo, found.new_hi]).all()
