@@ -69,6 +69,7 @@ def test_the_study_runs_as_written(cli, tmp_path):
     check, run = (cli(*shlex.split(x)[1:]) for x in blocks("study.md", "sh")[0].splitlines())
     assert (check[0], run[0]) == (0, 0)
     assert "Riley" in check[1] and "reference" in run[1]
+    assert "together add information" in " ".join(run[1].split())
 
 
 def test_the_follow_up_page_runs_as_written(cli, tmp_path):

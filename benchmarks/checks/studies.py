@@ -104,7 +104,7 @@ def run_trial(setting: Setting, rng: np.random.Generator) -> dict[str, bool]:
     def gain(evaluation: Evaluation):
         return net_benefit(*forecasts(evaluation.predictions), setting.risk)
 
-    def adds_value(with_marker: Evaluation, without: Evaluation) -> bool:
+    def raises_auc(with_marker: Evaluation, without: Evaluation) -> bool:
         comparison = compare(with_marker, without, "auc")
         return comparison.p < LEVEL and comparison.difference > 0
 
@@ -131,9 +131,9 @@ def run_trial(setting: Setting, rng: np.random.Generator) -> dict[str, bool]:
 
     uneven = Study(setting, signal * 2 * (np.arange(len(X)) % 2), rng)
     return {f"Covers: {name}": x.lo <= true <= x.hi for name, (x, true) in intervals.items()} | {
-        "A useless marker adds value": adds_value(plain.tested(X), base),
+        "A useless marker raises the AUC": raises_auc(plain.tested(X), base),
         "Equal subgroups differ": differ(levels),
-        "A true marker adds value": adds_value(*pair),
+        "A true marker raises the AUC": raises_auc(*pair),
         "Unequal subgroups differ": differ(uneven.by_subgroup(uneven.tested(routine))),
     }
 

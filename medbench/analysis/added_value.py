@@ -1,11 +1,16 @@
-"""A cell's added value over the reference: in discrimination, in the risks, and in net benefit."""
+"""What cells gain over the reference, and whether their further predictors add information."""
 
 from typing import NamedTuple
 
+import numpy as np
+
+from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest, Contrast
-from medbench.stats.comparison import Comparison, compare, compare_by
+from medbench.records.run import AddedTest
+from medbench.stats.comparison import Comparison, compare, compare_by, holm
 from medbench.stats.curves import forecasts, net_benefit
+from medbench.stats.intervals import LEVEL
 
 
 class AddedValue(NamedTuple):
@@ -15,6 +20,19 @@ class AddedValue(NamedTuple):
     auc: Comparison
     brier: Comparison | None = None
     net_benefit: Comparison | None = None
+
+
+class AddedSet(NamedTuple):
+    """A set of predictors: its score test, and the change in performance that goes beside it."""
+
+    test: AddedTest
+    # By Holm's method, over the sets that were tested.
+    p_adjusted: float
+    change: AddedValue
+
+    @property
+    def adds(self) -> bool:
+        return bool(self.p_adjusted < LEVEL)
 
 
 def clinical_threshold(cohort: CohortResult) -> float:
@@ -35,3 +53,30 @@ def added_value(cohort: CohortResult, contest: Contest) -> list[AddedValue]:
             result = result._replace(net_benefit=gain)
         results.append(result)
     return results
+
+
+def added_sets(cohort: CohortResult, contest: Contest) -> list[AddedSet]:
+    """Pairs each stored test with the reference's model on that set, or else the set's best."""
+    changes, sets = added_value(cohort, contest), []
+    for test, p in zip(cohort.record.added_tests, _adjusted(cohort), strict=True):
+        if of_set := [x for x in changes if x.contrast.a.cell.name in test.cells]:
+            model = of_set[0].contrast.b.cell.model.label
+            alike = (x for x in of_set if x.contrast.a.cell.model.label == model)
+            sets.append(AddedSet(test, p, next(alike, of_set[0])))
+    return sets
+
+
+def p_added(cohort: CohortResult, a: CellResult, b: CellResult) -> float:
+    """Returns the score test's adjusted p for two cells in either order, or NaN if none applies."""
+    for test, p in zip(cohort.record.added_tests, _adjusted(cohort), strict=True):
+        for larger, smaller in ((a, b), (b, a)):
+            if larger.cell.name in test.cells and any(
+                x.reference is smaller and larger in x.cells for x in cohort.contests
+            ):
+                return p
+    return np.nan
+
+
+def _adjusted(cohort: CohortResult) -> list[float]:
+    raw = [np.nan if x.p is None else x.p for x in cohort.record.added_tests]
+    return list(map(float, holm(np.array(raw))))

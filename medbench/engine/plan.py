@@ -8,6 +8,7 @@ from medbench.core.digests import digest
 from medbench.core.errors import DataError, FitError, UnavailableError, suggestion
 from medbench.core.protocols import Explains
 from medbench.data.dataset import Dataset
+from medbench.engine.added_predictors import added_tests
 from medbench.engine.cohort_record import describe_cohort, empty_cohort
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version, data_checksum, entry_digest
@@ -43,6 +44,10 @@ def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
                 _check_reference(experiment.reference, cohort := empty_cohort(entry, name, cv))
                 splits = _splits(experiment, entry, dataset, cohort)
                 cohort = describe_cohort(cohort, dataset, entry.source, splits[0], outline=outline)
+                if not outline:
+                    pool = splits[0][0].pool
+                    tests = added_tests(dataset, cohort.cells, experiment.reference, pool)
+                    cohort = replace(cohort, added_tests=tests)
                 plan.jobs.extend(_jobs(experiment, dataset, cohort, splits))
                 plan.cohorts.append(cohort)
         except UnavailableError as error:

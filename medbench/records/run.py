@@ -110,6 +110,32 @@ class FrozenModel(Saved, tag="frozen_model"):
     knows_classes: bool
 
 
+Obstacle = Literal[
+    "not_nested",
+    "not_fixed",
+    "classes",
+    "many_added",
+    "many_in_reference",
+    "collinear",
+    "separated",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddedTest(Saved, tag="added_test"):
+    """The score test of what a set of predictors adds to the reference's, or why it has none."""
+
+    # The names of the cells that have this set.
+    cells: tuple[str, ...]
+    obstacle: Obstacle | None = None
+    # The training patients of the rarer class.
+    n_rarer: int = 0
+    added: tuple[str, ...] = ()
+    statistic: float = 0.0
+    df: int = 0
+    p: float | None = None
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Cohort(Saved, tag="cohort"):
     """One dataset under one scheme. With `error`, its data could not be had."""
@@ -134,6 +160,7 @@ class Cohort(Saved, tag="cohort"):
     participants: Participants | None = None
     overview: str = ""
     findings: list[Finding] = field(default_factory=list)
+    added_tests: tuple[AddedTest, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from medbench.analysis.added_value import p_added
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult, Pair
 from medbench.analysis.runs import Across, Analysis
@@ -21,7 +22,16 @@ from medbench.stats.measures import MEASURES, CountMeasure, measures_for
 _TIMES = ("train_seconds", *TIMES)
 _KEYS = ["dataset", "reducer", "model", "labelled"]
 _FEATURES = ["dataset", "reducer", "feature", "selected", "labelled", "leaky", "model"]
-_COMPARISON = ["dataset", "metric", "a", "b", *Comparison._fields, "p_holm", "p_adjusted"]
+_COMPARISON = [
+    "dataset",
+    "metric",
+    "a",
+    "b",
+    *Comparison._fields,
+    "p_holm",
+    "p_adjusted",
+    "p_added",
+]
 
 
 def build_tables(analysis: Analysis) -> dict[str, Sheet]:
@@ -76,7 +86,7 @@ def _stacked(
 def _pair(cohort: CohortResult, pair: Pair) -> SheetRows:
     a, b, comparison, p_holm, p_adjusted = pair
     values = (cohort.name, cohort.metric, a.label, b.label, *comparison, p_holm, p_adjusted)
-    return dict(zip(_COMPARISON, values, strict=True))
+    return dict(zip(_COMPARISON, (*values, p_added(cohort, a, b)), strict=True))
 
 
 def _summary(cohort: CohortResult, cell: CellResult) -> SheetRows:

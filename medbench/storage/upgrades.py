@@ -42,6 +42,7 @@ _GAINED: dict[str, Tree] = {
     "lasso": {"is_hazard_": False},
     "development": {"excluded_by": (), "follow_up": None},
     "cell": {"strongest": (), "without_keys": ()},
+    "cohort": {"added_tests": ()},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
     "pipeline": {"merge": None, "ranks_only": False},

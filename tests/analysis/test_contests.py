@@ -111,11 +111,12 @@ def test_added_value_is_the_cell_less_the_reference_at_the_clinical_threshold(ru
     assert gains["marker"].brier is gains["marker"].net_benefit is None
 
 
-def test_the_best_other_cell_adds_value_only_if_it_is_clearly_better():
+def test_a_better_model_of_the_same_predictors_is_never_said_to_add_value():
     cells = [cell(f"m{x}", margins(x)) for x in (5, 25, 45)]
-    assert "m5 adds value to the reference" in cohort_verdict(one_test_set(*cells, reference="m25"))
+    verdict = cohort_verdict(one_test_set(*cells, reference="m25"))
+    assert "m5 is better than the reference" in verdict and " add" not in verdict
     verdict = cohort_verdict(one_test_set(*cells, reference="m5"))
-    assert "m25 is not shown to add value to the reference: it changes AUC by -" in verdict
+    assert "Against the reference, m25 changes AUC by -" in verdict
 
 
 def test_past_200_cells_the_pairs_are_the_verdicts_with_the_better_cell_first():

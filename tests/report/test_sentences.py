@@ -100,9 +100,9 @@ def test_a_reference_takes_the_leaders_place_in_the_comparisons():
     assert verdict(GOOD, POOR, similar, cell("awful", margins(80)), run={"reference": "poor"})[
         1:4
     ] == [
-        "good beats the reference, poor.",
-        "similar cannot be told apart from the reference, poor.",
-        "The reference, poor, beats awful.",
+        "good is better than the reference, poor.",
+        "similar is not clearly different from the reference, poor.",
+        "awful is worse than the reference, poor.",
     ]
 
 

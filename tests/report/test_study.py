@@ -94,12 +94,12 @@ def test_subgroups_count_their_own_rows_and_a_small_one_has_no_estimate(study):
 
 
 def test_the_verdict_says_whether_the_marker_adds_value(study, run, tmp_path):
-    assert "logistic adds value to the reference: it changes AUC by +" in cohort_verdict(
-        study.analysis.cohorts[0]
-    )
+    verdict = cohort_verdict(study.analysis.cohorts[0])
+    assert "ward, marker and urea together add information to the reference" in verdict
+    assert "Against the reference, logistic changes AUC by +" in verdict
     useless = source(patients(), tmp_path, drop=["old_score", "marker"])
     results = run(dataset=useless, reducer=SETS, model="logistic", reference="routine + logistic")
-    assert "is not shown to add value" in cohort_verdict(results.analysis.cohorts[0])
+    assert "are not shown to add information" in cohort_verdict(results.analysis.cohorts[0])
 
 
 def test_word_has_real_tables_and_every_figure_and_no_report_names_a_rare_level(study):
@@ -176,5 +176,5 @@ def test_rileys_worked_example():
 def test_simulated_studies_cover_and_find_only_true_effects():
     shares = simulate(Setting("", 500), trials=25)
     assert np.mean([x for name, x in shares.items() if name.startswith("Covers")]) > 0.92
-    assert shares["A useless marker adds value"] + shares["Equal subgroups differ"] <= 0.16
-    assert min(shares["A true marker adds value"], shares["Unequal subgroups differ"]) >= 0.8
+    assert shares["A useless marker raises the AUC"] + shares["Equal subgroups differ"] <= 0.16
+    assert min(shares["A true marker raises the AUC"], shares["Unequal subgroups differ"]) >= 0.8

@@ -147,7 +147,7 @@ def test_a_test_file_of_one_class_shows_no_added_value(tmp_path):
     medbench.run(spec, out=tmp_path / "out", jobs=1, report=False)
     text = (tmp_path / "out" / "summary.md").read_text()
     assert "so these figures cannot show that the classes are told apart" in text
-    assert "value to the reference" not in text
+    assert "Against the reference" not in text
 
 
 def test_a_wide_table_without_a_label_names_its_last_column():

@@ -8,6 +8,7 @@ from medbench.core.options import idle_options
 from medbench.records.run import Cell, FrozenModel
 from medbench.report.blocks import Block, Heading, Paragraph
 from medbench.report.document import section
+from medbench.report.sections.added_value import added_value_methods
 from medbench.report.sections.follow_up import follow_up_methods
 from medbench.report.sections.sites import site_methods
 from medbench.report.wording import counted, in_words, metric_name
@@ -59,6 +60,7 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     if frozen is None or frozen.recalibrated_on is None:
         yield from _inner_folds(cohorts, cells, analysis.run.metric)
     yield from _statistics(analysis, cohorts)
+    yield from added_value_methods(cohorts)
     versions = analysis.run.environment.versions
     yield (
         f"Analyses used medbench {versions['medbench']} (Python {versions['python']}, NumPy"

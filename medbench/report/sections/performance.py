@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from medbench.analysis.added_value import added_value, clinical_threshold
+from medbench.analysis.added_value import added_sets, added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
-from medbench.report.blocks import Block, Figure, Heading, Interval, Table
+from medbench.report.blocks import Block, Figure, Heading, Interval, Paragraph, Table
 from medbench.report.document import section
+from medbench.report.sections.added_value import added_value_finding
 from medbench.report.wording import ABSENT, metric_name, p_text, shown, with_interval
 from medbench.stats.curves import net_benefit_estimate, treat_all
 from medbench.stats.measures import MEASURES
@@ -110,8 +111,12 @@ def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[Block]:
         caption += f" Net benefit is at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}."
     elif not reference.has_probabilities:
         caption += " The reference gives no risks; `calibrate: true` would give it some."
-    yield Heading(f"Added value over {reference.label}")
+    sets = added_sets(cohort, contest)[:_MAX_COMPARISONS]
+    title = "Added value over" if any(x.test.p is not None for x in sets) else "Comparison with"
+    yield Heading(f"{title} {reference.label}")
     yield Table(header, rows, caption)
+    if sets:
+        yield Paragraph(" ".join(added_value_finding(cohort, x) for x in sets))
 
 
 def _rivals(contest: Contest) -> Iterator[Block]:

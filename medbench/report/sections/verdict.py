@@ -5,7 +5,7 @@ from math import isnan
 
 import numpy as np
 
-from medbench.analysis.added_value import added_value, clinical_threshold
+from medbench.analysis.added_value import AddedValue, added_sets, added_value, clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
@@ -21,11 +21,14 @@ from medbench.analysis.verdicts import (
 )
 from medbench.report.blocks import Block, Paragraph
 from medbench.report.document import section
+from medbench.report.sections.added_value import added_value_finding
 from medbench.report.sections.sites import new_site_range
 from medbench.report.wording import decimals, in_a_sentence, in_words, metric_name, p_value, percent
 
 # With up to this many sites, the verdict says how little they show about another.
 _FEW_SITES = 5
+# The verdict speaks of this many sets of added predictors. The table has the rest.
+_MAX_SETS = 3
 # An AUC that is printed as this or more is too good to pass without a word.
 _NEARLY_PERFECT = 0.995
 
@@ -116,17 +119,28 @@ def _failures(cohort: CohortResult) -> Iterator[str]:
 
 def _against_reference(contest: Contest, reference: CellResult) -> Iterator[str]:
     contrasts, name = contest.with_reference, f"the reference, {reference.label}"
-    if better := [x.a for x in contrasts if x.differs and x.comparison.difference > 0]:
-        yield f"{_names(better)} {'beats' if len(better) == 1 else 'beat'} {name}."
-    if tied := _names(x.a for x in contrasts if not x.differs):
-        yield f"{tied} cannot be told apart from {name}."
-    if worse := _names(x.a for x in contrasts if x.differs and x.comparison.difference < 0):
-        yield f"The reference, {reference.label}, beats {worse}."
+    for how, cells in (
+        ("better than", [x.a for x in contrasts if x.differs and x.comparison.difference > 0]),
+        ("not clearly different from", [x.a for x in contrasts if not x.differs]),
+        ("worse than", [x.a for x in contrasts if x.differs and x.comparison.difference < 0]),
+    ):
+        if cells:
+            yield f"{_names(cells)} {'is' if len(cells) == 1 else 'are'} {how} {name}."
 
 
 def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
-    """The sentence on the added value of the best cell other than the reference."""
-    best = added_value(cohort, contest)[0]
+    """Gives each larger set's score test and change in performance, or else the best cell's."""
+    sets = sorted(added_sets(cohort, contest), key=lambda x: (x.test.p is None, x.test.p))
+    larger = [x for x in sets if x.test.obstacle != "not_nested"]
+    for added in larger[:_MAX_SETS]:
+        yield added_value_finding(cohort, added)
+        yield from _changes(cohort, added.change)
+    if not larger:
+        yield from _changes(cohort, added_value(cohort, contest)[0])
+        yield from (added_value_finding(cohort, x) for x in sets[:1])
+
+
+def _changes(cohort: CohortResult, best: AddedValue) -> Iterator[str]:
     parts = [("AUC", best.auc, percent, " points"), ("the Brier score", best.brier, decimals, "")]
     at = f" per 100 patients at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}"
     changes = [
@@ -135,11 +149,9 @@ def _added_value(cohort: CohortResult, contest: Contest) -> Iterator[str]:
         for name, x, text, unit in (*parts, ("net benefit", best.net_benefit, percent, at))
         if x is not None and not isnan(x.difference)
     ]
-    adds = best.contrast.differs and best.contrast.comparison.difference > 0
-    answer = "adds value to" if adds else "is not shown to add value to"
     # Where all the test rows are of one class, always naming it would seem to add the most.
     if changes and not isnan(best.auc.difference):
-        yield f"{best.contrast.a.label} {answer} the reference: it changes {in_words(changes)}."
+        yield f"Against the reference, {best.contrast.a.label} changes {in_words(changes)}."
 
 
 def _absent_classes(cohort: CohortResult) -> Iterator[str]:

@@ -1,0 +1,65 @@
+"""Sentences on the score test of added value, for the verdict, the table and the methods."""
+
+from collections.abc import Iterator
+
+from medbench.analysis.added_value import AddedSet
+from medbench.analysis.cohorts import CohortResult
+from medbench.records.run import Obstacle
+from medbench.report.wording import in_words, p_value
+
+_REASONS: dict[Obstacle, str] = {
+    "not_nested": "it lacks predictors that the reference has",
+    "not_fixed": "that needs both sets of predictors to be named first, and not tuned",
+    "classes": "the test is for two classes",
+    "many_added": "each added term needs five patients of the rarer class, and there are {n:,}",
+    "many_in_reference": "the reference has too many terms for {n:,} patients of the rarer class",
+    "collinear": "its further predictors are constant, or follow from the reference's",
+    "separated": "the reference's predictors already predict every training row",
+}
+
+
+def added_value_finding(cohort: CohortResult, added: AddedSet) -> str:
+    """Says what the test found for one set of predictors, or why there is no test."""
+    test = added.test
+    if test.obstacle is not None:
+        reason = _REASONS[test.obstacle].format(n=test.n_rarer)
+        return f"{added.change.contrast.a.label} has no test of added value: {reason}."
+    verb = "adds" if added.adds else "is not shown to add"
+    if len(test.added) > 1:
+        verb = "together add" if added.adds else "together are not shown to add"
+    is_adjusted = sum(x.p is not None for x in cohort.record.added_tests) > 1
+    return (
+        f"{'In the training rows, the' if cohort.is_external else 'The'}"
+        f" predictor{'s' if len(test.added) > 1 else ''} {in_words(test.added)} {verb} information"
+        f" to the reference (robust score test, χ² = {test.statistic:.1f} on {test.df} df,"
+        f" {'adjusted ' if is_adjusted else ''}{p_value(added.p_adjusted)})."
+    )
+
+
+def added_value_methods(cohorts: list[CohortResult]) -> Iterator[str]:
+    counts = {x: sum(test.p is not None for test in x.record.added_tests) for x in cohorts}
+    if not (tested := [cohort for cohort in cohorts if counts[cohort]]):
+        return
+    models = {
+        "logistic regression"
+        if x.outcome.times is None
+        else "the partial likelihood of all the follow-up (Lin and Wei 1989)"
+        for x in tested
+    }
+    yield (
+        "Added value was tested in the training rows by Rao's score test, with a variance that is"
+        f" robust to a patient's repeated rows (Boos 1992), in {' or '.join(sorted(models))}."
+        " The reference's numeric predictors had three-knot restricted cubic splines, and the added"
+        " ones were linear."
+    )
+    if any(x.outcome.times is not None for x in tested):
+        yield "As an adaptation for follow-up, we took the ordinary score statistic if smaller."
+    references = (x.reference for cohort in tested for x in cohort.contests)
+    if any(x and x.cell.model.step.options.get("risk") in (True, "percent") for x in references):
+        yield "The reference's risk entered as its log odds."
+    if any(x.data.missing for x in tested):
+        yield "For that test, gaps took the median or mode, and their indicators were adjusted for."
+    if any(x.record.aggregate for x in tested):
+        yield "Its terms were averaged over each patient's rows."
+    if max(counts.values()) > 1:
+        yield "Its p-values were adjusted over the sets of predictors by Holm's method."

@@ -1,0 +1,126 @@
+"""Rao's score test of added terms, with the robust variance of Boos (1992).
+
+Only the smaller model is fitted. The added terms are replaced by their residuals on its terms,
+weighted by its information. Each patient's part in their score is a row of U, and with u the
+total of those rows, uᵀ(UᵀU)⁻¹u is χ². With follow-up, the parts are those of Lin and Wei (1989).
+Alone they find too much in small studies, so the ordinary score statistic is used if it is smaller.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, expit
+
+from medbench.core.arrays import Floats, Ints
+from medbench.core.hazards import Hazards, RiskSets
+from medbench.core.splines import Spline
+from medbench.core.times import Times
+
+_KNOT_QUANTILES = (0.1, 0.5, 0.9)
+# A term is collinear if the others leave less than this share of its spread.
+_COLLINEAR = 1e-6
+# Too small to move an estimate, but it keeps one finite where a level holds only one class.
+_RIDGE = 1e-8
+_MAX_STEPS, _HALVINGS, _TOLERANCE = 60, 30, 1e-12
+# A fit with a smaller loss than this predicts every row.
+_PERFECT_LOSS = 0.01
+
+
+class ScoreTest(NamedTuple):
+    statistic: float
+    df: int
+
+    @property
+    def p(self) -> float:
+        return float(chdtrc(self.df, self.statistic)) if self.df else np.nan
+
+
+class _Logistic:
+    """The logistic likelihood at each row's log odds, with the methods of `Hazards`."""
+
+    def __init__(self, y: Ints, sums: Floats) -> None:
+        risks = expit(sums)
+        self.loss = float(np.logaddexp(0, np.where(y, -sums, sums)).sum())
+        self.residuals, self._weights = y - risks, risks * (1 - risks)
+
+    def information(self, columns: Floats) -> Floats:
+        return np.asarray((columns * self._weights) @ columns.T)
+
+    def score_residuals(self, columns: Floats) -> Floats:
+        return np.asarray(columns * self.residuals)
+
+
+_Likelihood = _Logistic | Hazards
+
+
+def with_spline(values: Floats) -> Floats:
+    """Returns a column and, unless it has only two values, its three-knot spline term."""
+    column = values[:, None]
+    if len(distinct := np.unique(values)) < len(_KNOT_QUANTILES):
+        return column
+    # Where many values tie, as in a grade, so may the knots.
+    if not np.diff(knots := np.quantile(values, _KNOT_QUANTILES)).all():
+        knots = np.quantile(distinct, _KNOT_QUANTILES)
+    return np.hstack([column, Spline(0, knots).terms(column)])
+
+
+def independent_terms(terms: Floats, given: Floats | None = None) -> Floats:
+    """Returns an orthonormal basis for what the terms add to a constant and the `given` terms."""
+    terms = terms[:, np.ptp(terms, axis=0) > 0]
+    terms = terms - terms.mean(axis=0)
+    terms = terms / np.linalg.norm(terms, axis=0)
+    if given is not None:
+        known = independent_terms(given)
+        terms = terms - known @ (known.T @ terms)
+    basis, sizes, _ = np.linalg.svd(terms, full_matrices=False)
+    return np.asarray(basis[:, sizes > _COLLINEAR])
+
+
+def score_test(
+    base: Floats, added: Floats, outcome: Ints | Times, patients: Ints | None = None
+) -> ScoreTest:
+    """Tests the `added` terms, given the `base` ones, for an outcome of 0 and 1 or follow-up.
+
+    The statistic is NaN where the base terms already predict every row.
+    """
+    old, new = independent_terms(base).T, independent_terms(added, base).T
+    if isinstance(outcome, Times):
+        fit = _maximised(RiskSets(outcome).at, old)
+    else:
+        old = np.vstack([old, np.full(len(base), len(base) ** -0.5)])
+        fit = _maximised(lambda sums: _Logistic(outcome, sums), old)
+    if fit.loss < _PERFECT_LOSS or not len(new):
+        return ScoreTest(np.nan, len(new))
+    information, n_old = fit.information(np.vstack([old, new])), len(old)
+    slopes = np.linalg.lstsq(information[:n_old, :n_old], information[:n_old, n_old:])[0]
+    new = new - slopes.T @ old
+    parts = fit.score_residuals(new)
+    if patients is not None:
+        parts = np.array([np.bincount(patients, part) for part in parts])
+    # uᵀ(UᵀU)⁻¹u is the squared length of a column of ones, projected on U.
+    basis, sizes, _ = np.linalg.svd(parts.T, full_matrices=False)
+    basis = basis[:, sizes > _COLLINEAR * sizes[0]]
+    statistic = float((basis.sum(axis=0) ** 2).sum())
+    if isinstance(outcome, Times):
+        total = parts.sum(axis=1)
+        statistic = min(statistic, float(total @ np.linalg.lstsq(fit.information(new), total)[0]))
+    return ScoreTest(statistic, basis.shape[1])
+
+
+def _maximised(at: Callable[[Floats], _Likelihood], columns: Floats) -> _Likelihood:
+    """Maximises a likelihood by Newton's method. The columns are given as terms × rows."""
+    weights, ridge = np.zeros(len(columns)), _RIDGE / columns.shape[1]
+    fit = at(weights @ columns)
+    for _ in range(_MAX_STEPS):
+        gradient = columns @ fit.residuals - ridge * weights
+        step = np.linalg.solve(fit.information(columns) + ridge * np.eye(len(columns)), gradient)
+        if gradient @ step < _TOLERANCE:
+            break
+        for length in 0.5 ** np.arange(_HALVINGS):
+            if (trial := at((weights + length * step) @ columns)).loss <= fit.loss:
+                weights, fit = weights + length * step, trial
+                break
+        else:
+            break
+    return fit
