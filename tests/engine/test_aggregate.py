@@ -8,8 +8,9 @@ from sklearn.metrics import roc_auc_score
 import medbench
 from medbench.core.errors import DataError
 from medbench.core.splitting import shuffled_patients
+from medbench.engine.shuffling import ShuffledRows, shuffled_fit
 from medbench.report.sections.verdict import cohort_verdict
-from tests.frames import entry
+from tests.frames import entry, load
 
 RULES = ["mean", "max", "vote"]
 
@@ -166,3 +167,13 @@ def test_fit_trains_on_the_rows_that_run_did(tmp_path, run):
     spec = {"dataset": dataset, "model": ["logistic", {"name": "score", "column": "old"}]}
     n_train = run(cv={"scheme": "fixed"}, **spec).folds.n_train[0]
     assert medbench.fit(spec, tmp_path / "model").provenance.n_rows == n_train == 149
+
+
+def test_importance_merges_each_shuffle_of_a_patient_by_itself(tmp_path):
+    frame, patients = visits(rows=2, n=60), np.arange(60).repeat(2)
+    saved = medbench.fit({"dataset": merged(frame, "mean"), "model": "logistic"}, tmp_path / "m")
+    train, first = load(frame, group="who").samples, np.arange(0, 120, 2)
+    found = shuffled_fit(saved.pipeline, train, ShuffledRows(train.X, first, first, patients), 3, 0)
+    expected = medbench.predict(tmp_path / "m", frame).set_index("id").loc[frame.who[first]]
+    for intact in found.scores[0]:
+        assert intact[:, 1] == pytest.approx(expected.filter(like="yes").iloc[:, 0].to_numpy())

@@ -170,3 +170,9 @@ def test_a_top_grade_of_cases_alone_is_kept_but_such_a_flag_stops():
         "caveat"
     ]
     assert stop_of(table.assign(x=grade // 2)).fix == {"drop": ("x",)}
+
+
+def test_a_predictor_that_the_model_never_reads_is_not_named(run):
+    table = cohort(200, 6, signal=0).assign(f0=lambda x: x.f0 + 4 * (x.label == "yes"))
+    model = {"name": "lasso", "max_features": 1}
+    assert named(run(dataset=entry(table), model=model)) == ["f0"]

@@ -91,6 +91,8 @@ def test_the_training_rows_are_refused_however_they_are_saved(model, validate, t
     ):
         with pytest.raises(MedbenchError, match="trained on the rows"):
             validate(model, data)
+    with pytest.raises(MedbenchError, match="trained on the rows"):
+        validate(model, TRAINING, force=True)
     assert not (tmp_path / "v").exists()
 
 
