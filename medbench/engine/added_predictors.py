@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
 
 from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.names import matching
@@ -123,7 +122,8 @@ def _score(dataset: Dataset, reference: Cell) -> Floats:
     if (risk := reference.model.step.options.get("risk")) not in (True, "percent"):
         return values
     risks = values / 100 if risk == "percent" else values
-    return np.asarray(logit(risks.clip(_LEAST_RISK, 1 - _LEAST_RISK)))
+    risks = risks.clip(_LEAST_RISK, 1 - _LEAST_RISK)
+    return np.asarray(np.log(risks / (1 - risks)))
 
 
 def _terms(data: Samples, column: int, *, curved: bool) -> Floats:

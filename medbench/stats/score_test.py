@@ -10,7 +10,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, expit
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.hazards import Hazards, RiskSets
@@ -33,6 +32,8 @@ class ScoreTest(NamedTuple):
 
     @property
     def p(self) -> float:
+        from scipy.special import chdtrc
+
         return float(chdtrc(self.df, self.statistic)) if self.df else np.nan
 
 
@@ -40,6 +41,8 @@ class _Logistic:
     """The logistic likelihood at each row's log odds, with the methods of `Hazards`."""
 
     def __init__(self, y: Ints, sums: Floats) -> None:
+        from scipy.special import expit
+
         risks = expit(sums)
         self.loss = float(np.logaddexp(0, np.where(y, -sums, sums)).sum())
         self.residuals, self._weights = y - risks, risks * (1 - risks)
