@@ -52,6 +52,17 @@ SETTINGS = (
     Setting("Weak signal: 100 rows, 10 folds", 100, 0.5),
     Setting("No signal: 100 rows, 10 folds", 100, 0),
     Setting("No signal: 100 rows, 5 folds × 3", 100, 0, folds=5, repeats=3),
+    *(
+        Setting(
+            f"Selection on noise: 60×300, 10 folds × {x}",
+            60,
+            0,
+            300,
+            repeats=x,
+            learner="selecting",
+        )
+        for x in (1, 3, 10)
+    ),
     Setting("Logistic: 60 rows, 10 folds", 60, learner="logistic"),
     Setting("Logistic: 300 rows, 20 predictors", 300, 1.0, 20, learner="logistic"),
     Setting("Logistic: 300 rows, 1 predictor", 300, 0.5, 1, learner="logistic"),

@@ -27,6 +27,12 @@ def logistic(X: Floats, y: Ints, new: Floats) -> Floats:
     return ridge_logistic(X, y, new) - y.mean()
 
 
+def selecting(X: Floats, y: Ints, new: Floats) -> Floats:
+    """Logistic regression on the ten features that differ most between the classes."""
+    kept = np.argsort(-np.abs(X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)) / X.std(axis=0))[:10]
+    return logistic(X[:, kept], y, new[:, kept])
+
+
 def nearest(X: Floats, y: Ints, new: Floats) -> Floats:
     return y[squared_distances(new, X).argmin(axis=1)] - 0.5
 
@@ -44,4 +50,11 @@ def c45(X: Floats, y: Ints, new: Floats) -> Floats:
     return C45().fit(X, y).predict_proba(new)[:, 1] - y.mean()
 
 
-LEARNERS = {"logistic": logistic, "centroid": centroid, "1-NN": nearest, "stump": stump, "c45": c45}
+LEARNERS = {
+    "logistic": logistic,
+    "centroid": centroid,
+    "1-NN": nearest,
+    "stump": stump,
+    "c45": c45,
+    "selecting": selecting,
+}

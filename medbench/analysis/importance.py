@@ -61,6 +61,7 @@ def _design(fits: list[ShuffledFit], rows: CohortRows, scheme: Scheme) -> Design
         patient=np.tile(rows.patients(test), shuffles),
         repeat=np.repeat(np.arange(shuffles), len(fits)),
         scheme="test set" if len(fits) == 1 else "sites" if scheme == "sites" else "resampled",
+        is_shuffled=True,
     )
 
 

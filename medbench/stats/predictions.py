@@ -32,6 +32,8 @@ class Design:
     stratum: Ints | None = None
     # Rank each repeat's predictions together, where a split alone has too few of them.
     is_pooled: bool = False
+    # The repeats are shuffles of a feature under the same fits, whose luck does average out.
+    is_shuffled: bool = False
 
     @property
     def n_splits(self) -> int:
@@ -57,6 +59,19 @@ class Design:
     @cached_property
     def n_patients(self) -> int:
         return int(self.patient_index.max()) + 1
+
+    @cached_property
+    def patient_in_repeat(self) -> Ints:
+        """Each prediction's pair of patient and repeat, counted from 0 without gaps."""
+        pairs = self.repeat[self.split].astype(np.int64) * self.n_patients + self.patient_index
+        return np.unique(pairs, return_inverse=True)[1]
+
+    @cached_property
+    def repeats_of_patient(self) -> Ints:
+        """For each such pair, the count of repeats that test its patient."""
+        patient = np.empty(self.patient_in_repeat.max() + 1, dtype=np.intp)
+        patient[self.patient_in_repeat] = self.patient_index
+        return np.bincount(patient)[patient]
 
     @property
     def is_one_sample(self) -> bool:

@@ -2,7 +2,8 @@
 
 Influences are summed for each patient, so a patient's rows and repeats count once. Their squares
 give the variance on a test set. In cross-validation each patient also helps to train the fits
-that test the others, which adds to the variance: most where the fits follow noise.
+that test the others, which adds to the variance: most where the fits follow noise. Repeats reuse
+the patients and their luck, so the variance stays that of one repeat.
 """
 
 from typing import NamedTuple
@@ -45,6 +46,13 @@ def _between(influence: Floats, cluster: Ints) -> Variance:
     return Variance(squares * count / max(count - 1, 1), max(count - 1, 1))
 
 
+def _of_one_repeat(influence: Floats, design: Design) -> float:
+    """The variance between patients, as if each repeat that tests a patient erred alike."""
+    by_test = np.bincount(design.patient_in_repeat, influence)
+    squares = float(np.square(by_test) @ design.repeats_of_patient)
+    return squares * design.n_patients / max(design.n_patients - 1, 1)
+
+
 def variance_of(
     influence: Floats,
     design: Design,
@@ -72,6 +80,9 @@ def variance_of(
     freedom = max(n_patients - 1, 1) if grouped else np.inf
     if design.scheme == "test set":
         return Variance(by_patient + by_split, freedom)
+    if design.n_repeats > 1 and not design.is_shuffled:
+        by_patient = _of_one_repeat(influence, design)
+        by_split *= len(design.repeats_of_patient) / design.n_patients
     # With few splits, their spread passes the patients' by this much through chance alone.
     excess = max(by_split - by_patient * (1 + (2 / (design.n_splits - 1)) ** 0.5), 0)
     return Variance(factor * (max(by_patient, by_split) + unstable * excess), freedom)

@@ -314,9 +314,17 @@ def test_patients_in_a_split_of_one_class_add_nothing_to_a_ranking():
 
 def test_under_leave_one_out_only_patients_give_the_variance():
     y, score = binormal(40, 2)
-    hits, found = (
-        right(y, score),
-        evaluate(np.tile(y, 2), np.r_[score, -score], "leave-one-out", 40, 2),
-    )
-    # Each patient is right once and wrong once, so all are alike although their splits differ.
-    assert hits.var() > 0 and found.variance("accuracy").value == pytest.approx(0, abs=1e-12)
+    found = evaluate(y, score, "leave-one-out", 40)
+    expected = found.inflation("accuracy") * right(y, score).var(ddof=1) / 40
+    assert found.variance("accuracy").value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("repeats", [1, 3, 10])
+def test_repeats_keep_the_variance_of_one_however_their_errors_move(repeats):
+    y, rng = np.arange(60) % 2, np.random.default_rng(0)
+    # Each fold of each repeat has 9 of its 12 patients right, and other ones each time.
+    hits = np.concatenate([rng.permutation(12) < 9 for _ in range(5 * repeats)])
+    score = np.where(hits, 1.0, -1.0) * np.tile(2 * y - 1, repeats)
+    found = evaluate(np.tile(y, repeats), score, "resampled", 5, repeats)
+    expected = found.inflation("accuracy") * 0.75 * 0.25 / 59
+    assert found.variance("accuracy").value == pytest.approx(expected)

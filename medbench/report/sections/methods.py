@@ -296,6 +296,11 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
             f" {min(DIFFERENCE):g} to {max(DIFFERENCE):g}, the more the weaker the signal. The"
             " factors were set by simulation, and are smaller for an existing score."
         )
+    if any(
+        x.design.scheme in {"resampled", "leave-one-out"} and x.design.n_repeats > 1
+        for x in cohorts
+    ):
+        yield "Variances are those of a single repeat, since repeats reuse the same patients."
     if tests := sorted({x.comparison.test for y in cohorts for x in y.contrasts} - {""}):
         metrics = in_words(sorted({metric_name(cohort.metric) for cohort in cohorts}))
         rival, adjusted = "the leader", "for their number and for its having been picked"
