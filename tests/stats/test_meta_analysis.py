@@ -12,7 +12,8 @@ from medbench.stats.meta_analysis import random_effects
 def test_the_summary_equals_statsmodels(k):
     rng = np.random.default_rng(k)
     values, variances = rng.normal(size=k), rng.uniform(0.01, 0.1, k)
-    peer = combine_effects(values, variances, method_re="pm", use_t=True, atol=1e-10)
+    # Any tighter, and rounding can carry its last step past the root, where it resets τ² to 0.
+    peer = combine_effects(values, variances, method_re="pm", use_t=True, atol=1e-6)
     found = random_effects(values, variances)
     assert (found.estimate, found.i2) == pytest.approx((peer.mean_effect_re, peer.i2))
     # The last of its intervals is Hartung and Knapp's.
