@@ -44,7 +44,8 @@ def probit_interval(value: float, variance: float, inside: float, z: float) -> t
     """
     from scipy.special import ndtr, ndtri
 
-    centre = ndtri(inside)
+    # Under weights, rounding can carry a perfect AUC past 1.
+    centre, value = ndtri(inside), min(max(value, 0.0), 1.0)
     half_width = z * np.sqrt(2 * np.pi * variance) * np.exp(centre**2 / 2)
     return min(value, ndtr(centre - half_width)), max(value, ndtr(centre + half_width))
 

@@ -64,15 +64,15 @@ def pool(sites: Sequence[Evaluation], measure: str) -> Pooled | None:
     }
     forward, back = scales[measure]
     rows = [
-        (site.sizes.inner_auc if measure == "auc" else x.value, x.lo, x.hi)
-        for site in sites
-        if (x := site.estimate(measure)).lo < x.hi
+        (x.sizes.inner_auc if measure == "auc" else x.value(measure), *x.limits(measure))
+        for x in sites
     ]
-    if len(rows) < 2:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values, low, high = forward(np.reshape(rows, (-1, 3)).T)
+        # The halves are equal, except that a perfect AUC's interval has one without an end.
+        errors = np.minimum(values - low, high - values) / Z
+    if (kept := (errors > 0) & (errors < np.inf)).sum() < 2:
         return None
-    values, low, high = forward(np.array(rows).T)
-    # The halves are equal, except that a perfect AUC's interval has one without an end.
-    errors = np.minimum(values - low, high - values) / Z
-    result = random_effects(values, errors**2)
+    result = random_effects(values[kept], errors[kept] ** 2)
     estimate, lo, hi, new_lo, new_hi = back(np.array(result[:5])).tolist()
     return Pooled(estimate, lo, hi, new_lo, new_hi, result.i2, result.n_sites)

@@ -5,7 +5,9 @@ import pytest
 from scipy import stats
 from statsmodels.stats.meta_analysis import combine_effects
 
-from medbench.stats.meta_analysis import random_effects
+from medbench.stats.intervals import probit_interval
+from medbench.stats.meta_analysis import pool, random_effects
+from tests.stats.designs import binormal, evaluate
 
 
 @pytest.mark.parametrize("k", [3, 5, 20])
@@ -31,3 +33,14 @@ def test_sites_that_agree_keep_their_sampling_error():
 def test_two_sites_give_no_interval_for_a_third():
     found = random_effects(np.array([0.0, 1.0]), np.array([0.1, 0.1]))
     assert found.lo < 0.5 < found.hi and np.isnan([found.new_lo, found.new_hi]).all()
+
+
+def test_a_perfect_auc_that_rounding_carries_past_1_has_limits_within_0_and_1():
+    assert probit_interval(np.nextafter(1, 2), 0.01, 0.95, 1.96)[1] == 1
+
+
+def test_a_perfect_site_is_pooled_and_one_without_events_is_left_out():
+    y, score = binormal(40, 1)
+    sites = [evaluate(y, score), evaluate(y, y - 0.5), evaluate(0 * y, score)]
+    found = pool(sites, "auc")
+    assert found.n_sites == 2 and sites[0].value("auc") < found.estimate < 1
