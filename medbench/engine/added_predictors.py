@@ -14,6 +14,7 @@ from medbench.records.run import AddedTest, Cell
 from medbench.reducers.columns import NamedColumns
 from medbench.spec.building import build_reducer, column_read_by
 from medbench.stats.aggregation import representatives
+from medbench.stats.risks import log_odds_of
 from medbench.stats.score_test import independent_terms, score_test, with_spline
 
 # The patients of the rarer class that each added term needs, and each of the reference's.
@@ -122,8 +123,7 @@ def _score(dataset: Dataset, reference: Cell) -> Floats:
     if (risk := reference.model.step.options.get("risk")) not in (True, "percent"):
         return values
     risks = values / 100 if risk == "percent" else values
-    risks = risks.clip(_LEAST_RISK, 1 - _LEAST_RISK)
-    return np.asarray(np.log(risks / (1 - risks)))
+    return log_odds_of(risks.clip(_LEAST_RISK, 1 - _LEAST_RISK))
 
 
 def _terms(data: Samples, column: int, *, curved: bool) -> Floats:

@@ -93,9 +93,17 @@ class DecisionPlan:
         if rule == "auto" or positive is None:
             balance = nearest_to_perfect(scores, truth) if self.searches_balance else None
             return Decision(balance=balance)
+        return self._with_chosen_cut(calibrator, scores, truth)
+
+    def _with_chosen_cut(
+        self, calibrator: Calibrator | None, scores: Floats, truth: Truth
+    ) -> Decision:
+        """Chooses the cut-off on the calibrated scores, by the entry's floor or Youden's J."""
+        assert truth.positive is not None
+        rule = self.entry.rule(self.metric)
         floors = vars(rule) if isinstance(rule, Threshold) else {}
         cut = choose_cut(Decision(calibrator)(scores)[1], truth, **floors)
-        return Decision(calibrator, (positive, cut))
+        return Decision(calibrator, (truth.positive, cut))
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +132,7 @@ class PatientPlan(DecisionPlan):
         if isinstance(rule, float) and positive is not None:
             return Decision(calibrator, (positive, rule))
         if rule not in ("auto", "none") and positive is not None:
-            floors = vars(rule) if isinstance(rule, Threshold) else {}
-            cut = choose_cut(Decision(calibrator)(scores)[1], truth, **floors)
-            return Decision(calibrator, (positive, cut))
+            return self._with_chosen_cut(calibrator, scores, truth)
         if calibrator is not None or self._merges_risks:
             return Decision(
                 calibrator, None, by_prevalence(truth.totals) if rule == "auto" else None
@@ -152,19 +158,20 @@ class HeldOut(NamedTuple):
     merge: Merge | None = None
     patients: Ints | None = None
 
-    def for_patients(self, plan: DecisionPlan, scores: Floats) -> tuple[PatientPlan, Floats]:
-        """The plan for the patients, and their merged scores."""
+    def for_patients(
+        self, plan: DecisionPlan, scores: Floats
+    ) -> tuple[Decision, PatientPlan, Floats]:
+        """The decision for a row, the plan for the patients, and their merged scores."""
         assert self.merge is not None
         assert self.patients is not None
-        rows = plan.fit(scores[self.known], self.truth)(scores)
+        of_rows = plan.fit(scores[self.known], self.truth)
         truth = patient_truth(self.truth, self.patients[self.known])
         later = PatientPlan(plan.entry, plan.model, plan.metric, truth, self.merge)
-        return later, self.merge.scores(*rows, self.patients)
+        return of_rows, later, self.merge.scores(*of_rows(scores), self.patients)
 
     def decisions(self, plan: DecisionPlan, scores: Floats) -> tuple[Decision, Merge | None]:
         """The decision for a row and, under `aggregate`, for a patient."""
-        of_rows = plan.fit(scores[self.known], self.truth)
         if self.merge is None:
-            return of_rows, None
-        later, merged = self.for_patients(plan, scores)
+            return plan.fit(scores[self.known], self.truth), None
+        of_rows, later, merged = self.for_patients(plan, scores)
         return of_rows, self.merge.deciding(later.fit(merged, later.training))

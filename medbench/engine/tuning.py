@@ -19,7 +19,7 @@ def losses(
     """
     truth = held_out.truth
     if held_out.patients is not None:
-        plans, merged = zip(*map(held_out.for_patients, plans, scores), strict=True)
+        _, plans, merged = zip(*map(held_out.for_patients, plans, scores), strict=True)
         scores, truth = np.array(merged), plans[0].training
         fold = fold[np.unique(held_out.patients, return_index=True)[1]]
     n_candidates, n_folds = len(plans), int(fold.max()) + 1
