@@ -5,6 +5,7 @@ from typing import Protocol, Self, runtime_checkable
 
 from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.equation import LinearForm
+from medbench.core.formulas import StatedTerms
 from medbench.core.options import Options
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
@@ -65,6 +66,12 @@ class Explains(Protocol):
 class IsLinear(Protocol):
     def linear_form(self) -> LinearForm:
         """The weights of its log odds, from which come its equation and its calculator."""
+
+
+@runtime_checkable
+class HasTerms(Protocol):
+    def stated_terms(self) -> StatedTerms:
+        """The formulas and coefficients of an equation on the user's own columns."""
 
 
 @runtime_checkable
