@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import DataError
+from medbench.core.glossary import Glossary
 from medbench.core.outcome import Outcome
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.state import Saved
@@ -47,6 +48,7 @@ class Participants(Saved, tag="participants"):
     class_counts: tuple[int, ...] = ()
     expected_r2: float | None = None
     subgroups: list[Grouping] = field(default_factory=list)
+    glossary: Glossary = field(default_factory=Glossary)
 
 
 def variable_of(data: Samples, name: str, patients: Ints | None) -> Variable:
@@ -101,6 +103,7 @@ def participants(
         class_counts=tuple(class_counts.tolist()),
         expected_r2=source.expected_r2,
         subgroups=[_grouping(variable, dataset.merged_patients) for variable in subgroups],
+        glossary=dataset.glossary,
     )
 
 

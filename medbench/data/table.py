@@ -44,6 +44,8 @@ class Table:
     categories: frozenset[str] = frozenset()
     extras: frozenset[str] = frozenset()
     roles: dict[str, str] = field(default_factory=dict)
+    # The variable labels of SPSS, Stata and SAS, by column.
+    descriptions: dict[str, str] = field(default_factory=dict)
     # The format has no column names, so they were numbered.
     unnamed: bool = False
     # What the reader did that the user should know.

@@ -143,6 +143,7 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         extra=extra_columns(source, roles, [table], samples, new.absent),
         flow=RowFlow(len(table) + table.excluded).without(table.excluded, "excluded"),
         source_checksum=source_checksum(new.as_read),
+        glossary=saved.glossary,
     )
     if not keys.force:
         named = Roles.only(site=source.site, group=keys.group or saved.layout.group)

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -65,7 +66,12 @@ def read_statistical(kind: str, stream: IO[bytes], request: Request) -> Table:
         column_name(x) for x in labels if x in cells and cells[x].dtype.hasobject
     )
     table = counted_table(list(cells), [*cells.values()], categories=categories, encoding=encoding)
-    return table.noting(*notes)
+    described = {
+        column_name(name): column_name(text)
+        for name, text in about.column_names_to_labels.items()
+        if text
+    }
+    return replace(table, descriptions=described).noting(*notes)
 
 
 def _catalogue_labels(library: Any, formats: Mapping[str, str], request: Request) -> dict[str, Any]:
