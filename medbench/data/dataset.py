@@ -8,6 +8,7 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
+from medbench.core.glossary import Glossary
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
@@ -53,6 +54,7 @@ class Dataset:
     source_checksum: str = ""
     aggregate: Aggregate | None = None
     follow_up: FollowUpKeys | None = None
+    glossary: Glossary = field(default_factory=Glossary)
 
     @cached_property
     def merged_patients(self) -> Ints | None:

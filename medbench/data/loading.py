@@ -41,6 +41,7 @@ from medbench.data.columns.labels import (
     read_labels,
 )
 from medbench.data.columns.missing import blanked, general_codes, own_codes
+from medbench.data.columns.naming import glossary_of
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
 from medbench.data.columns.predictors import training_features
@@ -197,6 +198,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
         file_width=table.width,
         file_encoding=table.encoding,
         held_out=held_out,
+        glossary=glossary_of(table, source, roles),
         from_catalogue=source.name is not None and not (source.test or source.split),
         findings=(
             *(Finding("catalogue", x) for x in notes),

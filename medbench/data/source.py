@@ -129,6 +129,11 @@ class Source(Matrix):
     expected_r2: Annotated[
         InnerShare | None, "The Cox-Snell R² to expect, for the minimum sample size."
     ] = None
+    names: Annotated[
+        dict[str, str] | None,
+        "For reports and the calculator: `{sbp: Systolic pressure}`, or a level's `{sex=1: Male}`.",
+    ] = None
+    units: Annotated[dict[str, str] | None, "Shown beside the names: `{sbp: mmHg}`."] = None
     # The columns that `score` models read.
     scores: Names = ()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from medbench.core.glossary import Glossary
 from medbench.core.state import Saved
 from medbench.data.source import Names
 from medbench.data.time.keys import FollowUpKeys
@@ -29,3 +30,4 @@ class Development(Saved, tag="development"):
     seed: int = 0
     # Table 1 of the training rows.
     variables: list[Description] = field(default_factory=list)
+    glossary: Glossary = field(default_factory=Glossary)

@@ -8,6 +8,7 @@ import numpy as np
 from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
+from medbench.core.glossary import Glossary
 from medbench.core.options import Options
 from medbench.core.privacy import RARE, numbered_level
 from medbench.core.samples import Columns
@@ -64,6 +65,10 @@ class SavedModel(Saved, tag="saved_model"):
         about = self.provenance
         updated = f", and recalibrated on {self.recalibrated_on}" if self.recalibrated_on else ""
         return f"{cell_name(about.reducer, about.model)}, trained on {about.dataset}{updated}"
+
+    @property
+    def glossary(self) -> Glossary:
+        return self.development.glossary
 
     def level_names(self, column: int) -> tuple[str, ...]:
         """A category's levels as a page may show them: the rare ones without their names."""

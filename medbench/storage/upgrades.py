@@ -35,12 +35,14 @@ Tree = dict[str, Any]
 
 # For each tag, the fields that have been renamed since format 1, as old name → new name.
 RENAMED: dict[str, dict[str, str]] = {}
+_NO_NAMES = Tagged("glossary", {"names": {}, "units": {}, "outcome": ""})
 # For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
 _GAINED: dict[str, Tree] = {
     "auto": {"is_hazard_": False},
     "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
-    "development": {"excluded_by": (), "follow_up": None},
+    "development": {"excluded_by": (), "follow_up": None, "glossary": _NO_NAMES},
+    "participants": {"glossary": _NO_NAMES},
     "cell": {"strongest": (), "without_keys": ()},
     "cohort": {"added_tests": ()},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},

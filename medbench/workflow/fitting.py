@@ -153,6 +153,7 @@ def _development(
         metric=experiment.metric,
         seed=experiment.seed,
         variables=participants(replace(trained, sites=None), source, rows, rows).variables,
+        glossary=trained.glossary,
     )
 
 
