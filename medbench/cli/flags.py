@@ -97,7 +97,7 @@ def file_options(
 def new_rows_options(
     keys: Keys,
     force: Annotated[
-        bool, Option("--force", help="Go on though a column is unlike training's.")
+        bool, Option("--force", help="Go on though a column, or a value, is unlike training's.")
     ] = False,
     id_column: Annotated[str | None, Option("--id", metavar="COLUMN", help=AS_TRAINED)] = None,
     missing: Annotated[

@@ -60,9 +60,10 @@ def predict(
     write_own_file(out, table.csv(), *subjects)
     for finding in (x for x in findings if not x.is_routine):
         say(f"Note: {finding.message}", "yellow")
-    counts = Counter[str](cast(list[str], table.blocks[0]["predicted"]))
+    counts = Counter(cast(list[str | None], table.blocks[0]["predicted"]))
+    empty = f"; {n_withheld:,} withheld" if (n_withheld := counts.pop(None, 0)) else ""
     listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
-    say(f"Wrote {counts.total():,} predictions to {out}: {listed}")
+    say(f"Wrote {counts.total():,} predictions to {out}: {listed or 'none'}{empty}")
 
 
 @with_options(new_rows_options)

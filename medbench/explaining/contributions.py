@@ -1,10 +1,10 @@
 """Each patient's score, as a baseline plus a contribution from each feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from medbench.core.arrays import Floats, row_blocks
+from medbench.core.arrays import Bools, Floats, row_blocks
 from medbench.core.errors import MedbenchError
 from medbench.explaining.about_model import class_names, positive_code
 from medbench.explaining.additive import Additive, Curved
@@ -31,8 +31,23 @@ class Contributions:
     interactions: Floats | None
     scores: Floats
 
+    def without(self, rows: Bools) -> "Contributions":
+        """Empties the figures of these rows."""
+        kept = np.where(rows, np.nan, 1.0)[:, None]
+        return replace(
+            self,
+            by_feature=self.by_feature * kept[:, :, None],
+            interactions=None if self.interactions is None else self.interactions * kept,
+            scores=self.scores * kept,
+        )
+
+    @property
+    def given(self) -> Bools:
+        """Which rows have figures."""
+        return ~np.isnan(self.scores[:, 0])
+
     def mean_sizes(self) -> Floats:
-        sizes: Floats = np.abs(self.by_feature).mean(axis=(0, 1))
+        sizes: Floats = np.abs(self.by_feature[self.given]).mean(axis=(0, 1))
         return sizes
 
     def sheet(self, keys: SheetRows) -> Sheet:

@@ -48,7 +48,7 @@ def odds_ratio_figure(
 def contributions_figure(contributions: Contributions, total: str) -> Figure:
     sizes, names = contributions.mean_sizes(), contributions.features
     if contributions.interactions is not None:
-        sizes = np.append(sizes, np.abs(contributions.interactions).mean())
+        sizes = np.append(sizes, np.abs(contributions.interactions[contributions.given]).mean())
         names = [*names, "(interactions)"]
     order = np.argsort(-sizes, kind="stable")[:MAX_LINES]
     figure, axes = list_panel([names[at] for at in order])

@@ -250,7 +250,7 @@ class Page:
             f" into a baseline and a contribution from each feature. {how} The baseline is the mean"
             f" for {background_text(self.saved)}. {_NOT_CAUSES}"
         )
-        if contributions.features:
+        if contributions.features and contributions.given.any():
             yield effect_figures.contributions_figure(contributions, total)
 
 

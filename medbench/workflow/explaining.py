@@ -65,8 +65,8 @@ def explain(
         page = Page(saved, additive_form(saved))
         if data is not None:
             new = open_new(saved, data, missing, file_keys=file_keys)
-            rows = model_input(saved, new, force=force)
-            page.contributions = contributions(saved, page.additive, rows.X)
+            rows = model_input(saved, new, force=force, withhold=True)
+            page.contributions = contributions(saved, page.additive, rows.X).without(rows.withheld)
             page.keys, findings = rows.keys | {"warning": rows.warnings}, rows.findings
         document.add(page.blocks())
         sheets = page.sheets()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Texts
+from medbench.core.arrays import Bools, Floats, Texts
 from medbench.core.errors import DataError, MedbenchError, suggestion
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import Options, options_of
@@ -36,6 +36,8 @@ class ModelInput(NamedTuple):
     keys: SheetRows
     findings: list[Finding]
     warnings: list[str]
+    # The rows that are to get no result.
+    withheld: Bools
 
 
 def name_of(data: Any) -> str:
@@ -76,24 +78,34 @@ def _file(saved: SavedModel, data: Any, file_keys: Options) -> Matrix:
     return Matrix(**keys, usual_decimal=saved.layout.decimal)
 
 
-def model_input(saved: SavedModel, new: NewRows, *, force: bool) -> ModelInput:
-    """The rows' predictors. A column that is not the one that training had stops, unless forced."""
+def model_input(
+    saved: SavedModel, new: NewRows, *, force: bool, withhold: bool = False
+) -> ModelInput:
+    """The rows' predictors. A column that is not the one that training had stops, unless forced.
+
+    With `withhold`, and unless forced, rows with a value far outside training's range are marked.
+    """
     table, needed = new.table, needed_by(saved.pipeline, saved.columns)[0]
     try:
         features = new.features()
     except StopError as error:
         raise StopError(table.origin, [as_options(x) for x in error.stops]) from None
-    checked = Mismatch({}, [], [""] * len(table))
+    checked, withheld = Mismatch({}, [], [""] * len(table)), np.zeros(len(table), dtype=bool)
     if saved.columns.image_shape is None:
-        any_scale = takes_any_scale(saved.pipeline)
-        checked = mismatch(features, Expected.of(saved.training, needed, any_scale=any_scale))
+        expected = Expected.of(saved.training, needed, any_scale=takes_any_scale(saved.pipeline))
+        checked = mismatch(features, expected)
+        withheld |= expected.far_values(features.X).any(axis=1) & (withhold and not force)
     findings = [*table.findings, *features.findings, *checked.notes]
     stops = [Finding("mismatch", f"'{name}' {x}.", "stop") for name, x in checked.causes.items()]
     findings += stop_unless_forced(table.origin, stops, force=force)[:6]
-    if len(warned := np.flatnonzero([bool(x) for x in checked.warnings])) and not stops:
-        first = checked.warnings[warned[0]]
-        note = f"Rows with a warning: {len(warned):,} ({table.where(warned)}), such as '{first}'."
-        findings.append(Finding("warned_rows", note))
+    warned = np.array([bool(x) for x in checked.warnings], dtype=bool) & ~withheld & (not stops)
+    for code, marked, what, advice in (
+        ("withheld", withheld, "Rows left without a result", f" {_CORRECT_IT}"),
+        ("warned_rows", warned, "Rows with a warning", ""),
+    ):
+        if len(rows := np.flatnonzero(marked)):
+            which = f"{len(rows):,} ({table.where(rows)}), such as '{checked.warnings[rows[0]]}'"
+            findings.append(Finding(code, f"{what}: {which}.{advice}"))
     X = features.X
     if len(needed) < len(saved.columns):
         X = np.full((len(table), len(saved.columns)), np.nan)
@@ -101,7 +113,7 @@ def model_input(saved: SavedModel, new: NewRows, *, force: bool) -> ModelInput:
     named = (new.file.id, table.roles.get("id"), saved.layout.group)
     id_column = next((name for name in named if name and table.index(name) is not None), None)
     ids = row_names(table, id_column) if id_column else ""
-    return ModelInput(X, {"row": new.rows, "id": ids}, findings, checked.warnings)
+    return ModelInput(X, {"row": new.rows, "id": ids}, findings, checked.warnings, withheld)
 
 
 def stop_unless_forced(

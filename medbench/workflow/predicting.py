@@ -38,7 +38,7 @@ def apply_model(
     saved = load_model(Path(file))
     pipeline, rule = saved.pipeline, saved.aggregate
     new = open_new(saved, data, missing, verbatim=[group], file_keys=file_keys)
-    X, keys, findings, warnings = model_input(saved, new, force=force)
+    X, keys, findings, warnings, withheld = model_input(saved, new, force=force, withhold=True)
     patients = None if rule is None else patients_of(saved, new.table, group)
     codes = None if patients is None else patient_codes(patients)
     with one_thread():
@@ -49,14 +49,16 @@ def apply_model(
         first, sizes = np.unique(codes, return_index=True, return_counts=True)[1:]
         keys = {"row": new.rows[first], "id": patients[first], "n_rows": sizes}
         predicted, scores = predicted[first], scores[first]
+        withheld = np.bincount(codes, withheld) > 0
         of_patient: list[dict[str, None]] = [{} for _ in first]
         for code, warning in zip(codes.tolist(), warnings, strict=True):
             of_patient[code][warning] = None
         warnings = ["; ".join(filter(None, x)) for x in of_patient]
         note = f"Each patient has one prediction, the {rule} of their rows'."
         findings.append(Finding("aggregate", note))
+    scores = np.where(withheld[:, None], np.nan, scores)
     columns = {
-        "predicted": np.array(saved.classes, dtype=object)[predicted],
+        "predicted": np.array([*saved.classes, None])[np.where(withheld, -1, predicted)],
         **{f"score_{name}": scores[:, code] for code, name in enumerate(saved.classes)},
         "warning": warnings,
     }
@@ -73,6 +75,7 @@ def predict(
 ) -> "DataFrame":
     """Classify a file's or a DataFrame's rows. `file_keys` are a dataset's, such as `sheet`.
 
-    A column in other units, coded otherwise or mostly empty is an error, unless `force`.
+    A column in other units, coded otherwise or mostly empty is an error, and a row with a value
+    far outside training's range is left without a prediction, unless `force`.
     """
     return apply_model(file, data, force=force, **file_keys).table.frame()

@@ -173,10 +173,11 @@ def test_a_patient_gets_one_line_with_the_merged_risk_and_all_warnings(
     later.loc[0, "age"] = 450
     keys = {"spec": {"threshold": threshold}, "group": "who", "positive": "no"}
     rows = later.assign(
-        risk=medbench.predict(fit(training, **keys), later).score_no, row=later.index
+        risk=medbench.predict(fit(training, **keys), later, force=True).score_no, row=later.index
     )
     expected = rows.groupby("who", sort=False).agg({"risk": rule, "row": "first"})
-    found = medbench.predict(model := fit(training, aggregate=rule, **keys), later)
+    found = medbench.predict(model := fit(training, aggregate=rule, **keys), later, force=True)
+    assert np.flatnonzero(medbench.predict(model, later).predicted.isna()).tolist() == [0]
     assert found.row.tolist() == expected.row.tolist() and "age" in found.warning[0]
     # The merged risks are calibrated afresh, which is linear in their log-odds.
     assert np.corrcoef(logit(found.score_no), logit(expected.risk))[0, 1] == pytest.approx(1)
@@ -222,7 +223,9 @@ def test_explain_reads_and_checks_new_rows_as_predict_does(fit, tmp_path):
         found, medbench.explain(model, gaps, tmp_path / "e").contributions
     )
     wild = rows.assign(age=rows.age.mask(rows.index == 0, 450))
-    assert "warned_rows" in [x.code for x in medbench.explain(model, wild, tmp_path / "e").findings]
+    explained = medbench.explain(model, wild, tmp_path / "e")
+    assert "withheld" in [x.code for x in explained.findings]
+    assert explained.contributions.score.isna().tolist() == [True] + [False] * 11
     with pytest.raises(MedbenchError, match="other units"):
         medbench.explain(model, rows.assign(glucose=rows.glucose * 18), tmp_path / "e")
 

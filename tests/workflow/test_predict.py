@@ -8,7 +8,8 @@ from medbench.core.errors import MedbenchError
 from medbench.workflow.predicting import apply_model
 from tests.frames import clinic, cohort, entry
 
-NEW = clinic(200, seed=1)
+# Without its one patient beyond training's range.
+NEW = clinic(200, seed=1).drop(index=185)
 
 
 @pytest.fixture(scope="module")
@@ -60,12 +61,25 @@ def test_a_wild_value_marks_its_row_alone(model):
     rows = NEW.copy()
     rows.loc[3, "age"], rows.loc[7, "smoker"], rows.loc[9, "ward"] = 450, 2, "annex"
     rows.loc[11, "glucose"] = np.nan
-    warnings = medbench.predict(model, rows).warning
+    found = medbench.predict(model, rows)
+    assert found.index[found.predicted.isna()].tolist() == [3] and np.isnan(found.score_yes[3])
+    assert medbench.predict(model, rows, force=True).score_yes.notna().all()
+    warnings = found.warning
     assert warnings[warnings != ""].str.split(": ").str[1].to_dict() == {
         3: "age",
         7: "smoker",
         9: "ward",
     }
+
+
+def test_the_command_counts_withheld_rows_and_validate_scores_them(model, cli):
+    NEW.assign(age=NEW.age.mask(NEW.index == 3, 620)).to_csv("new.csv", index=False)
+    status, printed = cli("predict", model, "new.csv", "--out", "p.csv")
+    assert status == 0 and "Wrote 198 predictions" in printed and "; 1 withheld" in printed
+    assert "--force" in printed and pd.read_csv("p.csv").iloc[3, 2:5].isna().all()
+    assert "Wrote 199" in cli("predict", model, "new.csv", "--out", "p.csv", "--force")[1]
+    scored = medbench.validate(model, "new.csv", "validated", report=False).predictions
+    assert scored.score_yes.notna().sum() == 199
 
 
 def test_other_patients_of_the_same_kind_are_never_stopped(model):
