@@ -1,13 +1,23 @@
 """A linear model's equation: as it was fitted, and in the user's own units."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
+import scipy
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Columns
 from medbench.core.splines import Spline
+from medbench.core.state import Saved
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling(Saved, tag="pooling"):
+    """What Rubin's rules add to a fit that is the mean over several imputations."""
+
+    count: int
+    # The part of the covariance that comes from the imputations' differing.
+    between: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +32,30 @@ class Equation:
     standard_errors: Floats
     # Their knots are in the user's units.
     splines: tuple[Spline, ...]
+    # Rubin's, after multiple imputation. Otherwise the estimates are taken to be normal.
+    degrees_of_freedom: Floats | None = None
+
+    def margins(self, level: float = 0.95) -> Floats:
+        """Half the width of each coefficient's Wald interval."""
+        tail, freedom = (1 + level) / 2, self.degrees_of_freedom
+        factor = (
+            scipy.special.ndtri(tail) if freedom is None else scipy.special.stdtrit(freedom, tail)
+        )
+        return np.asarray(factor * self.standard_errors)
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
         """Wald's interval for each coefficient."""
-        margin = NormalDist().inv_cdf((1 + level) / 2) * self.standard_errors
-        return self.coefficients - margin, self.coefficients + margin
+        return self.coefficients - self.margins(level), self.coefficients + self.margins(level)
 
 
 def term_names(columns: Columns, splines: tuple[Spline, ...]) -> list[str]:
     return [*columns.names.tolist(), *(name for x in splines for name in x.names(columns))]
+
+
+def term_columns(columns: Columns, splines: tuple[Spline, ...]) -> Ints:
+    """The column that each term comes from."""
+    bent = [x.column for x in splines for _ in x.knots[2:]]
+    return np.array([*range(len(columns)), *bent], dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +69,7 @@ class LinearForm:
     # Of the log odds against the first class. It is the sandwich estimate if `is_robust`.
     covariance: Floats | None = None
     is_robust: bool = False
+    pooling: Pooling | None = None
 
     def in_user_units(self, columns: Columns) -> Equation:
         """Undoes the scaling of `columns`."""
@@ -51,21 +77,31 @@ class LinearForm:
         origin = np.zeros(len(columns)) if columns.origin is None else columns.origin
         unit = np.ones(len(columns)) if columns.unit is None else columns.unit
         # A spline's terms take their column's unit, and no shift moves them.
-        bent = [x.column for x in splines for _ in x.knots[2:]]
-        shifts, units = np.append(origin, np.zeros(len(bent))), np.append(unit, unit[bent])
+        units = unit[term_columns(columns, splines)]
+        shifts = np.append(origin, np.zeros(len(units) - len(origin)))
         factors = np.divide(1, units, out=np.zeros_like(units), where=units > 0)
         slopes = (weights[1:] - weights[0]) * factors
         coefficients = np.column_stack([slopes, intercept[1:] - intercept[0] - slopes @ shifts])
-        errors = np.full(coefficients.shape, np.nan)
-        if self.covariance is not None:
-            width, to_intercept = coefficients.shape[1], np.append(-shifts * factors, 1)
+        width, to_intercept = coefficients.shape[1], np.append(-shifts * factors, 1)
+
+        def variances(covariance: Floats) -> Floats:
+            by_class = []
             for index, slope in enumerate(slopes):
-                block = self.covariance[index * width :, index * width :][:width, :width]
+                block = covariance[index * width :, index * width :][:width, :width]
                 # A term that was left out is exactly 0, and adds nothing to the intercept.
                 used = np.append(slope != 0, True) & (to_intercept != 0)
                 variance = to_intercept[used] @ block[np.ix_(used, used)] @ to_intercept[used]
-                errors[index] = np.sqrt(np.append(block.diagonal()[:-1] * factors**2, variance))
+                by_class.append(np.append(block.diagonal()[:-1] * factors**2, variance))
+            return np.array(by_class)
+
+        errors, freedom = np.full(coefficients.shape, np.nan), None
+        if self.covariance is not None:
+            errors = np.sqrt(variances(self.covariance))
+            if self.pooling is not None:
+                share = variances(self.pooling.between) / np.where(errors > 0, errors**2, 1)
+                freedom = (self.pooling.count - 1) / np.maximum(share, 1e-4) ** 2
         knots = tuple(
             Spline(x.column, origin[x.column] + unit[x.column] * x.knots) for x in splines
         )
-        return Equation([*term_names(columns, splines), "intercept"], coefficients, errors, knots)
+        names = [*term_names(columns, splines), "intercept"]
+        return Equation(names, coefficients, errors, knots, freedom)

@@ -42,6 +42,8 @@ class Needs:
     exact_range: bool = False
     # Given follow-up, it fits the times themselves, and so takes the censored patients too.
     times: bool = False
+    # Missing values are filled but get no indicator, and the training rows say where they were.
+    gaps: bool = False
 
 
 @dataclass(kw_only=True, eq=False)

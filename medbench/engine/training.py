@@ -11,6 +11,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.classifier import Classifier
+from medbench.core.gaps import Gaps
 from medbench.core.grid_scores import grid_scores
 from medbench.core.method import Needs
 from medbench.core.options import Options
@@ -25,6 +26,7 @@ from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.reducers.rare_values import RareValues
+from medbench.reducers.tracing import traced_gaps
 from medbench.spec.building import build_model, build_reducer
 from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
 from medbench.stats.aggregation import Aggregate, Merge, with_unlabelled
@@ -109,6 +111,8 @@ class Trainer:
             decision, merge, tune_seconds = plan.fit(None, None), None, 0.0
         reduced, prepared = self._stages(variant, _needs(model, entry))
         rows = _weighted(prepared.output, model, entry)
+        if model.needs.gaps and rows.gaps is None and np.isnan(self.data.X).any():
+            notes.append("a reducer mixes the columns, so missing values were imputed only once")
         start = perf_counter()
         model.fit_samples(rows)
         seconds = perf_counter() - start, tune_seconds, reduced.seconds + prepared.seconds
@@ -152,10 +156,18 @@ class Trainer:
         if (variant, needs) not in self._prepared:
             start = perf_counter()
             rows = reduced.output.with_the_censored() if needs.times else reduced.output
+            usable = rows.known | needs.unlabelled
             rows = rows if needs.unlabelled else rows.labelled()
             chain, output = fit_chain(self._preparation(needs, rows), rows)
+            if gaps := self._gaps(needs, reduced.chain, chain):
+                output = replace(output, gaps=gaps.take(usable))
             self._prepared[variant, needs] = Stage(chain, output, perf_counter() - start)
         return reduced, self._prepared[variant, needs]
+
+    def _gaps(self, needs: Needs, reducer: Chain, preparing: Chain) -> Gaps | None:
+        if not needs.gaps or self.data.columns.complete:
+            return None
+        return traced_gaps(self.data.X, (*reducer.steps, *preparing.steps))
 
     @cached_property
     def _folds(self) -> list[Fold]:
@@ -219,9 +231,10 @@ class Trainer:
             return np.concatenate(grid_scores(models, data, folds), axis=1)
         scores = []
         for index, fold in enumerate(folds):
-            reduced = self._inner_reducer(variant, index).transform_samples(data)
+            reduced = (reducer := self._inner_reducer(variant, index)).transform_samples(data)
             chain = fit_chain(self._preparation(needs, reduced), reduced.take(fold.train))[0]
-            scores += grid_scores(models, chain.transform_samples(reduced), [fold])
+            rows = replace(chain.transform_samples(reduced), gaps=self._gaps(needs, reducer, chain))
+            scores += grid_scores(models, rows, [fold])
         return np.concatenate(scores, axis=1)
 
     def _inner_reducer(self, variant: int, fold: int) -> Chain:

@@ -55,7 +55,7 @@ def preparation(
     coded = bool(columns.levels) and not needs.categories
     steps: list[Reducer] = []
     if coded or not (columns.complete or needs.missing):
-        steps.append(Impute(indicate=robust))
+        steps.append(Impute(indicate=robust and not needs.gaps))
     if coded:
         steps.append(OneHot(reference=needs.reference))
     if needs.scale != "none":

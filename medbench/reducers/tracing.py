@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Ints
+from medbench.core.arrays import Floats, Ints
+from medbench.core.gaps import Gaps
 from medbench.core.reducer import Reducer, Selector
 from medbench.reducers.chain import Chain
 from medbench.reducers.cpm import CPM
@@ -73,6 +74,16 @@ def sources(steps: Sequence[Reducer], width: int) -> Ints:
     for step in steps:
         columns = columns[_inputs(step)]
     return columns
+
+
+def traced_gaps(X: Floats, steps: Sequence[Reducer]) -> Gaps | None:
+    """Where the steps' columns stand for a missing value of X. None if a step mixes them."""
+    if len(traceable(steps)) < len(steps):
+        return None
+    used, owners = np.unique(sources(steps, X.shape[1]), return_inverse=True)
+    absent = np.isnan(X[:, used])
+    incomplete = absent.any(axis=0)
+    return Gaps(absent[:, incomplete], np.where(incomplete, incomplete.cumsum() - 1, -1)[owners])
 
 
 def _inputs(step: Reducer) -> Ints:

@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 
 from medbench.core.arrays import Floats
 from medbench.core.caller_inputs import one_for_each_row
-from medbench.core.equation import term_names
 from medbench.core.errors import FitError
-from medbench.core.hazards import RiskSets, risks_from
+from medbench.core.hazards import risks_from
 from medbench.core.method import Needs
 from medbench.core.samples import Samples
 from medbench.core.times import CENSORED, COMPETING, EVENT, Times
 from medbench.models.baselines import partial_likelihood
+from medbench.models.baselines.likelihood import Estimate
 from medbench.models.baselines.logistic import Logistic, cheap_axes
+from medbench.models.baselines.partial_likelihood import log_baseline
 
 
 @dataclass(kw_only=True, eq=False)
@@ -55,18 +56,13 @@ class Cox(Logistic, tag="cox"):
         coordinates, lift = cheap_axes(X, 2)
         fit = partial_likelihood.penalised(coordinates, data, None if self.C == "auto" else self.C)
         self.C_ = fit.C
-        return self._with_baseline(lift(fit.weights[None])[0], X, data)
+        weights = lift(fit.weights[None])[0]
+        return np.array([0 * weights, weights]), np.array([0, log_baseline(X @ weights, data)])
 
-    def _plain(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
-        estimate = partial_likelihood.maximised(X, term_names(data.columns, self.splines_), data)
-        self.covariance_, self.is_robust_ = estimate.covariance, estimate.is_robust
-        self.notes_ += estimate.notes
-        return self._with_baseline(estimate.coefficients, X, data)
-
-    def _with_baseline(self, weights: Floats, X: Floats, data: Samples) -> tuple[Floats, Floats]:
-        assert data.times is not None
-        baseline = RiskSets(data.times).at(X @ weights).log_baseline()
-        return np.array([0 * weights, weights]), np.array([0, baseline])
+    def _maximised(self, X: Floats, names: list[str], data: Samples) -> Estimate:
+        estimate = partial_likelihood.maximised(X, names, data)
+        baseline = log_baseline(X @ estimate.coefficients, data)
+        return estimate._replace(coefficients=np.append(estimate.coefficients, baseline)[None])
 
     def _scores(self, X: Floats) -> Floats:
         return risks_from(self._sums(X)[:, 1])

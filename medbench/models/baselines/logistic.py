@@ -1,7 +1,7 @@
 """Multinomial logistic regression with an L2 penalty or none, by Newton's method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,16 +9,17 @@ from annotated_types import Ge, Le
 
 from medbench.core.arrays import Floats, posterior
 from medbench.core.classifier import ProbabilisticClassifier
-from medbench.core.equation import Equation, LinearForm, term_names
+from medbench.core.equation import Equation, LinearForm, Pooling, term_columns, term_names
 from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
 from medbench.core.method import Needs
-from medbench.core.options import OnlyIf, Options, Positive
+from medbench.core.options import OnlyIf, Options, Positive, Unless
 from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.splines import Spline, harrell_knots, spline_columns
 from medbench.core.state import fitted
 from medbench.models.baselines.evidence import likeliest_cost
-from medbench.models.baselines.likelihood import maximum_likelihood
+from medbench.models.baselines.imputation import completions, outcome_terms, pooled
+from medbench.models.baselines.likelihood import Estimate, check_determined, maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
@@ -48,6 +49,20 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     knots: Annotated[
         int, Ge(3), Le(7), OnlyIf("splines"), "Knots of each spline, at Harrell's quantiles."
     ] = 4
+    impute: Annotated[
+        Literal["multiple", "median"],
+        Unless("penalty", "l2"),
+        "With `penalty: none`: missing values are imputed many times and the fits pooled, or take"
+        " the median and an indicator.",
+    ] = "multiple"
+    imputations: Annotated[
+        int,
+        Ge(2),
+        Le(1_000),
+        Unless("penalty", "l2"),
+        OnlyIf("impute", "multiple"),
+        "The number of imputations.",
+    ] = 20
 
     weights_: Annotated[Floats, "classes × features"] = fitted()
     intercept_: Annotated[Floats, "classes"] = fitted()
@@ -57,10 +72,13 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     covariance_: Annotated[Floats | None, "coefficients × coefficients"] = fitted(default=None)
     # The covariance is the sandwich estimate, for weighted rows or repeated patients.
     is_robust_: bool = fitted(default=False)
+    pooling_: Pooling | None = fitted(default=None)
 
     @property
     def needs(self) -> Needs:
-        return Needs(scale="standard", weights=True, extremes=True, reference=self.penalty != "l2")
+        is_plain = self.penalty != "l2"
+        gaps = is_plain and self.impute == "multiple"
+        return Needs(scale="standard", weights=True, extremes=True, reference=is_plain, gaps=gaps)
 
     def check_columns(self, columns: Columns) -> None:
         if len(self.splines):
@@ -89,10 +107,13 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         W = self.weights_
         if self.spline_weights_ is not None:
             W = np.hstack([W, self.spline_weights_])
-        return LinearForm(W, self.intercept_, self.splines_, self.covariance_, self.is_robust_)
+        return LinearForm(
+            W, self.intercept_, self.splines_, self.covariance_, self.is_robust_, self.pooling_
+        )
 
     def _fit(self, data: Samples) -> None:
         self.splines_, self.covariance_, self.is_robust_ = self._place_splines(data), None, False
+        self.pooling_ = None
         X = np.hstack([data.X, self._spline_terms(data.X)]) if self.splines_ else data.X
         W, self.intercept_ = (self._penalised if self.penalty == "l2" else self._plain)(X, data)
         self.weights_ = np.ascontiguousarray(W[:, : self.n_features_in_])
@@ -110,11 +131,24 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         return lift(W), intercept
 
     def _plain(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
-        estimate = maximum_likelihood(X, term_names(data.columns, self.splines_), data)
+        names, gaps = term_names(data.columns, self.splines_), data.gaps
+        if gaps is None or not gaps.absent.any():
+            estimate = self._maximised(X, names, data)
+        else:
+            check_determined(X, data.n_classes)
+            gaps = replace(gaps, owners=gaps.owners[term_columns(data.columns, self.splines_)])
+            outcome = outcome_terms(data, of_hazard=self.models_hazard)
+            copies = completions(
+                X, gaps, outcome, self.imputations, np.random.default_rng(self.seed)
+            )
+            estimate, self.pooling_ = pooled([self._maximised(x, names, data) for x in copies])
         self.covariance_, self.is_robust_ = estimate.covariance, estimate.is_robust
         self.notes_ += estimate.notes
         by_class = np.vstack([np.zeros(X.shape[1] + 1), estimate.coefficients])
         return by_class[:, :-1], by_class[:, -1].copy()
+
+    def _maximised(self, X: Floats, names: list[str], data: Samples) -> Estimate:
+        return maximum_likelihood(X, names, data)
 
     def _place_splines(self, data: Samples) -> tuple[Spline, ...]:
         if not len(self.splines):
@@ -123,6 +157,8 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         # A reducer may have left a named column out, as when sets of predictors are compared.
         for column in spline_columns(self.splines, data.columns, strict=False):
             values, name = data.X[:, column], data.columns.names[column]
+            if data.gaps is not None and (observed := data.gaps.observed(column)).any():
+                values = values[observed]
             knots = harrell_knots(values, self.knots)
             if len(knots) < 3 or len(np.unique(values)) < len(knots):
                 self.note(f"{name} has too few distinct values for a spline, so it stays straight")

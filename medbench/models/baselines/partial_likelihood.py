@@ -59,6 +59,12 @@ class _Newton:
                 break
 
 
+def log_baseline(sums: Floats, data: Samples) -> float:
+    """The log cumulative hazard by the horizon of a patient whose sum is 0."""
+    assert data.times is not None
+    return RiskSets(data.times).at(sums).log_baseline()
+
+
 class Penalised(NamedTuple):
     weights: Floats
     C: float
