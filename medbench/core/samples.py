@@ -8,6 +8,7 @@ from typing import Annotated, Self
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, Texts
+from medbench.core.gaps import Gaps
 from medbench.core.state import Saved
 from medbench.core.times import UNKNOWN, Times
 from medbench.core.truth import Truth
@@ -79,6 +80,8 @@ class Samples:
     weights: Floats | None = None
     # With follow-up. Class 1 is then the event by the horizon.
     times: Times | None = None
+    # For a model that imputes on its own: which of these values were filled in.
+    gaps: Gaps | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -91,6 +94,7 @@ class Samples:
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
             times=None if self.times is None else self.times.take(rows),
+            gaps=None if self.gaps is None else self.gaps.take(rows),
         )
 
     def with_the_censored(self) -> Self:

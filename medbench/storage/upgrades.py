@@ -41,6 +41,7 @@ _GAINED: dict[str, Tree] = {
     "auto": {"is_hazard_": False},
     "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
+    "logistic": {"impute": "median", "imputations": 20, "pooling_": None},
     "development": {"excluded_by": (), "follow_up": None, "glossary": _NO_NAMES},
     "participants": {"glossary": _NO_NAMES},
     "cell": {"strongest": (), "without_keys": ()},
@@ -325,7 +326,15 @@ def _rules_from_corners(pipeline: Pipeline, columns: Columns) -> BoxRules | None
     return replace(rules, support=none, correct=none, unlabelled=none)
 
 
+def _with_impute(step: Tree) -> Tree:
+    """States how `logistic` imputed before it had the option, as the default is now another."""
+    if step["name"] == "logistic":
+        step["options"].setdefault("impute", "median")
+    return step
+
+
 _CHANGES: dict[str, Callable[[Tree], Tree]] = {
+    "step": _with_impute,
     "rows": _with_outcome,
     "pipeline": _with_numbering,
     "saved_model": lambda model: _without_rare_names(_with_merge(_with_training(model))),
