@@ -14,9 +14,9 @@ class Job(NamedTuple):
     task: Task
 
 
-def pending_jobs(jobs: list[Job], done: Container[str]) -> list[Job]:
+def pending_jobs(jobs: list[Job], done: Container[str], threads: int | None = None) -> list[Job]:
     """The unfinished jobs, with datasets interleaved so that any stretch is a fair sample."""
-    pending, queued, rowwise = [], set[str](), RowwiseSteps()
+    pending, queued, rowwise = [], set[str](), RowwiseSteps(threads)
     for data, task in sorted(jobs, key=lambda job: (job.task.split.repeat, job.task.split.fold)):
         if models := {key: x for key, x in task.models if key not in done and key not in queued}:
             queued.update(models)

@@ -10,11 +10,12 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from medbench.core.downloads import cache_folder
 from medbench.core.files import write_atomically
 from medbench.core.shipped import shipped
 from medbench.data.catalogue import parsers
 from medbench.data.catalogue.datasets import CATALOGUE
-from medbench.data.catalogue.download import cache_folder, fetch_files, remotes
+from medbench.data.catalogue.download import fetch_files, remotes
 from medbench.data.readers import read_table
 from medbench.data.source import File
 from medbench.data.table import Table, counted_table

@@ -2,11 +2,11 @@
 
 import csv
 import hashlib
-import os
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from medbench.core.downloads import cache_folder, download_folders, is_offline
 from medbench.core.errors import UnavailableError
 from medbench.core.shipped import shipped
 
@@ -27,17 +27,10 @@ def remotes(dataset: str) -> list[Remote]:
     return [Remote(row["file"], row["sha256"], row["url"]) for row in rows]
 
 
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("MEDBENCH_CACHE") or user_cache_path("medbench"))
-
-
 def fetch_files(wanted: list[Remote]) -> list[Path]:
-    folders = [Path(folder) for folder in [os.environ.get("MEDBENCH_DATA")] if folder]
     paths, damaged = [], []
     for remote in wanted:
-        copies = [path for x in [*folders, cache_folder()] if (path := x / remote.file).is_file()]
+        copies = [path for x in download_folders() if (path := x / remote.file).is_file()]
         intact = [x for x in copies if hashlib.sha256(x.read_bytes()).hexdigest() == remote.sha256]
         damaged += [f" {path} fails its checksum." for path in copies if not intact]
         try:
@@ -52,7 +45,7 @@ def fetch_files(wanted: list[Remote]) -> list[Path]:
 
 
 def _download(remote: Remote) -> Path:
-    if os.environ.get("MEDBENCH_OFFLINE", "0") not in ("", "0"):
+    if is_offline():
         raise UnavailableError("MEDBENCH_OFFLINE forbids downloads.")
     import pooch
 

@@ -8,6 +8,7 @@ import numpy as np
 from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, extremes, row_blocks
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
+from medbench.core.originals import Originals
 from medbench.core.samples import Columns
 from medbench.data.cells.numbers import as_numbers, numbers_among, padded_twins
 from medbench.data.cells.text_values import (
@@ -45,6 +46,7 @@ class Features:
     findings: list[Finding] = field(default_factory=list)
     # Of new rows: for each category, the rows whose level training never saw. They are gaps in X.
     unseen: dict[int, Ints] = field(default_factory=dict)
+    originals: Originals | None = None
 
     def checked(self, table: Table) -> "Features":
         if self.problems:
