@@ -9,6 +9,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, Texts
 from medbench.core.gaps import Gaps
+from medbench.core.originals import Originals
 from medbench.core.state import Saved
 from medbench.core.times import UNKNOWN, Times
 from medbench.core.truth import Truth
@@ -82,6 +83,8 @@ class Samples:
     times: Times | None = None
     # For a model that imputes on its own: which of these values were filled in.
     gaps: Gaps | None = None
+    # For a dataset of images, which `embed` reads at their own size. Tasks never get them.
+    originals: Originals | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -95,6 +98,7 @@ class Samples:
             weights=None if self.weights is None else self.weights[rows],
             times=None if self.times is None else self.times.take(rows),
             gaps=None if self.gaps is None else self.gaps.take(rows),
+            originals=None if self.originals is None else self.originals[rows],
         )
 
     def with_the_censored(self) -> Self:

@@ -190,7 +190,9 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     held_out, periods = _split(table, source, roles)
     return Dataset(
         name=title,
-        samples=Samples(features.X, labels.y, len(labels.classes), columns),
+        samples=Samples(
+            features.X, labels.y, len(labels.classes), columns, originals=features.originals
+        ),
         outcome=Outcome(
             classes=labels.classes, positive=positive_code(labels.classes, positive), y=labels.y
         ),
@@ -228,11 +230,14 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table,
     doubts = feature_codes(profile) or wild_values(profile)
     raise_stops(test.origin, source, [x for x in doubts if x.level == "stop"])
     X, y = np.vstack([data.X, rows.X]), np.append(data.y, rows.y)
+    originals = None
+    if data.originals is not None and features.originals is not None:
+        originals = np.append(data.originals, features.originals)
     columns = replace(data.columns, complete=data.columns.complete and not np.isnan(rows.X.sum()))
     return (
         replace(
             dataset.noting(*test.findings, *features.findings),
-            samples=Samples(X, y, data.n_classes, columns),
+            samples=Samples(X, y, data.n_classes, columns, originals=originals),
             outcome=replace(dataset.outcome, y=y),
             rows=np.append(dataset.rows, new.rows),
             held_out=np.arange(len(y)) >= len(data),

@@ -15,6 +15,7 @@ from medbench.core.errors import SpecError
 from medbench.core.plugin_loading import plugin_class
 from medbench.core.samples import Samples
 from medbench.core.shipped import PACKAGE
+from medbench.engine.embedding import weights_version
 from medbench.spec.record import E, entry_record
 
 _COMPUTING_LAYERS = ("core", "stats", "models", "reducers", "spec", "records", "engine")
@@ -32,6 +33,7 @@ def data_checksum(data: Samples) -> str:
         columns.names,
         columns.levels,
         columns.image_shape,
+        *([] if data.originals is None else [x.checksum for x in data.originals]),
     )
 
 
@@ -47,7 +49,7 @@ def entry_digest(entry: E) -> str:
         if step.is_plugin:
             with beside(step.folder):
                 plugins.append(plugin_version(step.name))
-    return digest(entry_record(entry), *plugins)
+    return digest(entry_record(entry), *plugins, *filter(None, map(weights_version, entry.steps)))
 
 
 def plugin_version(dotted: str) -> str:

@@ -10,6 +10,7 @@ from medbench.core.protocols import Explains
 from medbench.data.dataset import Dataset
 from medbench.engine.added_predictors import added_tests
 from medbench.engine.cohort_record import describe_cohort, empty_cohort
+from medbench.engine.embedding import check_embedding
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version, data_checksum, entry_digest
 from medbench.engine.schemes import Split, all_rows, make_splits, one_test_set
@@ -62,6 +63,8 @@ def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
 def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     if dataset.positive is None and any(x.rule("") not in ("auto", "none") for x in entry.models):
         raise DataError("`threshold` is about one class, so the dataset needs `positive`.")
+    for reducer in entry.reducers:
+        check_embedding(reducer.steps)
     # A wrong column name is the spec's error, and not one cell's.
     for step in (x.steps[0] for x in entry.reducers if x.steps):
         for choice in step.choices():

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -33,6 +33,14 @@ from medbench.stats.aggregation import representatives, with_unlabelled
 _MAX_ROWS_FOR_TRAIN_ACCURACY = 5_000
 
 
+class Ahead(NamedTuple):
+    """What the leading steps that ran once for the whole dataset leave for each task to report."""
+
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     split: Split
@@ -45,8 +53,7 @@ class Task:
     settings: Settings
     # Under `aggregate`, each row's patient.
     patients: Ints | None = None
-    # The time of the leading steps that ran once for the whole dataset.
-    rowwise_seconds: float = 0.0
+    ahead: Ahead = Ahead()  # noqa: RUF009
     # For importance: how many times each feature is shuffled among the test rows.
     shuffles: int = 0
     # Gives importance's record of the test rows, but with no feature shuffled.
@@ -73,6 +80,8 @@ def one_thread(*steps: Step) -> AbstractContextManager[Any]:
 
 
 def run_task(data: Samples, task: Task) -> dict[str, TaskResult]:
+    if task.ahead.error is not None:
+        return {key: Failure(task.ahead.error) for key, _ in task.models}
     # Workers get memory maps, and that subclass slows every small operation.
     data = replace(data, X=np.asarray(data.X), y=np.asarray(data.y))
     with one_thread(*task.steps, *(entry.step for _, entry in task.models)):
@@ -97,7 +106,7 @@ def _guarded(runner: Callable[[], "_SplitRunner"], entry: ModelEntry) -> TaskRes
 class _SplitRunner:
     def __init__(self, data: Samples, task: Task) -> None:
         split, seed, steps = task.split, task.settings.seed, task.steps
-        self.task, self.leaky_reducer, self.shared_seconds = task, Chain(), task.rowwise_seconds
+        self.task, self.leaky_reducer, self.shared_seconds = task, Chain(), task.ahead.seconds
         outcome = task.outcome if split.donors is None else task.outcome.take(split.donors)
         if task.leaky:
             start = perf_counter()
@@ -161,7 +170,7 @@ class _SplitRunner:
             reduce_seconds=fitted.reduce_seconds + self.shared_seconds + prepare_seconds,
             chosen=fitted.chosen,
             selected=None if selected is None else selected.tolist(),
-            notes=[*reducer.notes(), *model.notes_],
+            notes=[*self.task.ahead.notes, *reducer.notes(), *model.notes_],
         )
 
 

@@ -16,6 +16,7 @@ from medbench.core.state import Saved
 from medbench.data.checksums import Checksums
 from medbench.data.schema import FileLayout
 from medbench.data.training_summary import TrainingSummary
+from medbench.engine.embedding import without_network
 from medbench.engine.pipeline import Pipeline
 from medbench.models.hyperbox.explanation import BoxRules
 from medbench.records.run import Environment, cell_name
@@ -113,9 +114,11 @@ def load_model(path: Path) -> SavedModel:
 
 def _try_one_row(model: SavedModel) -> None:
     """Checks that the objects fit together, each having been checked alone."""
-    row = np.full((1, len(model.columns)), 0.0 if model.columns.complete else np.nan)
+    network, pipeline = without_network(model.pipeline)
+    columns = model.columns if network is None else network.columns_
+    row = np.full((1, len(columns)), 0.0 if columns.complete else np.nan)
     try:
-        scores = model.pipeline.predict(model.pipeline.prepare(row))[1]
+        scores = pipeline.predict(pipeline.prepare(row))[1]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise FormatError(f"its arrays do not fit together ({error})") from None
     if len(model.training.low) != len(model.columns):

@@ -72,7 +72,7 @@ class Computer:
         return replace(run, cohorts=cohorts)
 
     def _fill(self, jobs: list[Job], progress: Progress) -> None:
-        pending = pending_jobs(jobs, set() if self.fresh else self.store.finished_keys())
+        pending = pending_jobs(jobs, set() if self.fresh else self.store.finished_keys(), self.jobs)
         total = len({key for _, task in jobs for key, _ in task.models})
         done = total - sum(len(task.models) for _, task in pending)
         progress(done, total)

@@ -23,6 +23,7 @@ from medbench.data.schema import FileLayout
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 from medbench.data.training_summary import TrainingSummary, summarise
+from medbench.engine.embedding import embedded
 from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
@@ -77,12 +78,13 @@ def fit(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
     settings = training_settings(experiment, replace(entry.cv, scheme="fixed"), trained.aggregate)
+    ahead = embedded(data, reducer_entry.steps)
     with one_thread():
         seed = fit_seed(experiment.seed, 0, 0)
         fitted = Trainer(
-            data, trained.outcome, reducer_entry.steps, settings, seed, trained.merged_patients
+            ahead.data, trained.outcome, ahead.steps, settings, seed, trained.merged_patients
         ).fit(model_entry)
-    pipeline = fitted.pipeline
+    pipeline = ahead.ahead_of(fitted.pipeline)
     notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
     if kept := pipeline.model.rows_kept:
         note = f"The file holds training rows ({kept}), so guard it as you do the data."

@@ -61,6 +61,8 @@ def freeze(folder):
     for name in ("cox", "auto", "lasso"):
         specs[f"timed_{name}"] = {"dataset": timed, "model": {"name": name, "calibrate": True}}
     for name, reducer in REDUCERS.items():
+        if name == "embed":  # Its model names weights that are not in the archive.
+            continue
         dataset = {"path": folder / "images.npz"} if name in ("hog", "area") else rows
         specs[name] = {"dataset": dataset, "reducer": small(name, reducer), "model": decided}
     for name, spec in specs.items():
