@@ -6,23 +6,31 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TextIO
+
+_MAX_HEARD_BYTES = 100_000
 
 
 class _Muted(io.TextIOBase):
     """A stream that is silent for a time, and then works for any log handler that kept it."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self.stream, self.muted = stream, True
+    def __init__(self, stream: TextIO, sink: int) -> None:
+        self.stream, self.sink, self.muted = stream, sink, True
 
     def write(self, text: str) -> int:
-        return len(text) if self.muted else self.stream.write(text)
+        if not self.muted:
+            return self.stream.write(text)
+        os.write(self.sink, text.encode(errors="replace"))
+        return len(text)
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Drops what Python, compiled code and loggers print. Warnings can still be recorded."""
+def quiet(heard: list[str] | None = None) -> Iterator[None]:
+    """Hides what Python, compiled code and loggers print. Its first lines are added to `heard`."""
     with ExitStack() as stack:
+        sink = stack.enter_context(_sink(heard))
         for stream, redirect, descriptor in (
             (sys.stdout, redirect_stdout, 1),
             (sys.stderr, redirect_stderr, 2),
@@ -30,19 +38,27 @@ def quiet() -> Iterator[None]:
             # A program without a console has no streams to mute.
             with suppress(OSError, AttributeError, ValueError):
                 stream.flush()
-                stack.enter_context(_discarding(descriptor))
-            stack.callback(setattr, muted := _Muted(stream), "muted", False)
+                stack.enter_context(_diverted(descriptor, sink))
+            stack.callback(setattr, muted := _Muted(stream, sink), "muted", False)
             stack.enter_context(redirect(muted))
         stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable()
+        logging.disable(logging.CRITICAL if heard is None else logging.INFO)
         yield
 
 
 @contextmanager
-def _discarding(descriptor: int) -> Iterator[None]:
-    saved, null = os.dup(descriptor), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(null, descriptor)
-    os.close(null)
+def _sink(heard: list[str] | None) -> Iterator[int]:
+    with Path(os.devnull).open("wb") if heard is None else TemporaryFile() as file:
+        yield file.fileno()
+        if heard is not None:
+            file.seek(0)
+            heard += file.read(_MAX_HEARD_BYTES).decode(errors="replace").splitlines()
+
+
+@contextmanager
+def _diverted(descriptor: int, sink: int) -> Iterator[None]:
+    saved = os.dup(descriptor)
+    os.dup2(sink, descriptor)
     try:
         yield
     finally:

@@ -1,9 +1,9 @@
 """Any scikit-learn-style classifier, behind the model contract."""
 
 import inspect
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,37 +11,27 @@ from medbench.core.arrays import Floats
 from medbench.core.classifier import Classifier
 from medbench.core.errors import FitError
 from medbench.core.method import Needs
-from medbench.core.options import Options
-from medbench.core.plugin_loading import build_plugin, plugin_at_work, plugin_class
+from medbench.core.plugin_loading import Plugin, plugin_at_work
 from medbench.core.samples import Samples
 
 
 @dataclass(kw_only=True, eq=False)
-class PluginClassifier(Classifier):
-    dotted: str
-    options: Options
-    # Where its module lies, if that is beside the spec.
-    folder: str | None = None
-
+class PluginClassifier(Plugin, Classifier):
     @cached_property
     def _weighs(self) -> bool:
-        cls = plugin_class(self.dotted, folder=self.folder)
-        return "sample_weight" in inspect.signature(cls.fit).parameters
+        return "sample_weight" in inspect.signature(self._recipe.fit).parameters
 
     @cached_property
     def _scoring(self) -> str:
         """The method that its scores come from."""
-        estimator = self._build()
+        estimator = self.build()
         return next(
             (x for x in ("predict_proba", "decision_function") if hasattr(estimator, x)), ""
         )
 
-    def _build(self) -> Any:
-        return build_plugin(self.dotted, self.options, self.seed, self.folder)
-
     @property
     def needs(self) -> Needs:
-        return Needs(scale="standard", weights=self._weighs)
+        return Needs(scale="standard", weights=self._weighs, unlabelled=self.takes_unlabelled)
 
     @property
     def gives_probabilities(self) -> bool:
@@ -53,10 +43,9 @@ class PluginClassifier(Classifier):
 
     def _fit(self, data: Samples) -> None:
         weights = {} if data.weights is None else {"sample_weight": data.weights}
-        self.estimator_ = self._build()
-        # Other models share these rows, and an estimator may write to its input.
+        self.estimator_ = self.fit_estimator(data, **weights)
+        self.shares_ = data.class_counts() / np.count_nonzero(data.known)
         with plugin_at_work(self.seed, self.folder):
-            self.estimator_.fit(data.X.copy(), data.y.copy(), **weights)
             if self._scoring == "decision_function" and not self._has_a_margin_a_class(data):
                 self._scoring = ""
 
@@ -72,13 +61,22 @@ class PluginClassifier(Classifier):
         margins = margins.reshape(len(X), -1)
         return np.hstack([-margins, margins]) if margins.shape[1] == 1 else margins
 
+    def _probabilities(self, X: Floats) -> Floats:
+        """A kernel that reaches no labelled row gives 0/0. Such a row has only the prior."""
+        probabilities = np.array(self.estimator_.predict_proba(X.copy()), dtype=float)
+        if (undefined := np.isnan(probabilities).all(axis=1)).any():
+            message = "it gave some rows no probabilities, so those got the classes' shares"
+            warnings.warn(message, stacklevel=1)
+            probabilities[undefined] = self.shares_
+        return probabilities
+
     def _scores(self, X: Floats) -> Floats:
         with plugin_at_work(self.seed, self.folder):
             return self._estimator_scores(X)
 
     def _estimator_scores(self, X: Floats) -> Floats:
         if self.gives_probabilities:
-            return np.asarray(self.estimator_.predict_proba(X.copy()), dtype=float)
+            return self._probabilities(X)
         if self.gives_scores:
             return self._margins(X)
         codes = np.arange(len(self.present_))

@@ -5,23 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from medbench.core.arrays import Floats, Texts
-from medbench.core.options import Options
-from medbench.core.plugin_loading import build_plugin, plugin_at_work
+from medbench.core.method import Needs
+from medbench.core.plugin_loading import Plugin, plugin_at_work
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples, numbered_columns
 
 
 @dataclass(kw_only=True, eq=False)
-class PluginReducer(Reducer):
-    dotted: str
-    options: Options
-    # Where its module lies, if that is beside the spec.
-    folder: str | None = None
+class PluginReducer(Plugin, Reducer):
+    @property
+    def needs(self) -> Needs:
+        return Needs(unlabelled=self.takes_unlabelled)
 
     def _fit(self, data: Samples) -> Columns:
-        with plugin_at_work(self.seed, self.folder):
-            self.estimator_ = build_plugin(self.dotted, self.options, self.seed, self.folder)
-            self.estimator_.fit(data.X.copy(), data.y.copy())
+        self.estimator_ = self.fit_estimator(data)
         if hasattr(self.estimator_, "get_support"):
             return data.columns.take(np.flatnonzero(self.estimator_.get_support()))
         return numbered_columns(self._transform(data.X[:1]).shape[1], complete=True)

@@ -34,7 +34,7 @@ def settings_of(entry: ModelEntry | ReducerEntry) -> Options:
     settings: Options = {}
     for step in entry.steps:
         prefix = "" if isinstance(entry, ModelEntry) else f"{step.name}."
-        stated = step.options | dict.fromkeys(step.tune, "tuned")
+        stated = step.stated | dict.fromkeys(step.tune, "tuned")
         if step.draws is not None:
             stated["draws"] = step.draws
         settings |= {prefix + key: value for key, value in stated.items()}

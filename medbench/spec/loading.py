@@ -19,7 +19,9 @@ from medbench.spec.values import fields_from
 SpecLike = str | os.PathLike[str] | Mapping[str, Any]
 
 MAX_CELLS = 20_000
-_SCHEME_OF_KEY = {"folds": "kfold", "test_size": "holdout", "by": "loo"}
+_SCHEME_OF_KEY = {"folds": "kfold", "test_size": "holdout", "by": "loo", "column": "kfold"}
+# They work on intensities or counts, which a value that has been moved no longer is.
+_NOT_AFTER_ALIGN = ("log2", "cpm")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -63,14 +65,21 @@ def _experiment(root: Node, folder: Path, defaults: dict[str, Any]) -> Experimen
     for title, (node, source) in sources.items():
         dataset_cv = node.under("name").mapping().get("cv")
         scope = Scope(title, sources, folder)
+        cv = _cv(dataset_cv, _cv(keys.get("cv"), CV()))
         entry = DatasetEntry(
             title=title,
             where=node.where,
-            source=source,
-            cv=_cv(dataset_cv, _cv(keys.get("cv"), CV())),
+            source=replace(source, fold_column=cv.column),
+            cv=cv,
             reducers=read_reducers(reducer, scope),
             models=read_models(keys["model"], scope, settings.get("threshold", "auto")),
         )
+        steps = {step.name for chain in entry.reducers for step in chain.steps}
+        if source.align and (clash := sorted(steps.intersection(_NOT_AFTER_ALIGN))):
+            raise node.error(
+                f"`align` comes before `{clash[0]}`, and can give it negative values. Put the"
+                " files on the log scale first, and leave that reducer out."
+            )
         datasets.append(entry)
         cells += len(entry.reducers) * len(entry.models) * len(entry.cv.labelled)
         if cells > MAX_CELLS:
@@ -87,6 +96,11 @@ def _cv(node: Node | None, base: CV) -> CV:
     for key, item in node.mapping().items():
         if _SCHEME_OF_KEY.get(key, cv.scheme) != cv.scheme:
             raise item.error(f"`{key}` goes with `scheme: {_SCHEME_OF_KEY[key]}`, not {cv.scheme}.")
+    dealing = [key for key in ("folds", "stratify") if key in node.mapping()]
+    if dealing and cv.column and "column" in node.mapping():
+        raise node.error(f"`column` gives the folds, so `{dealing[0]}` has nothing to set.")
+    if dealing or cv.scheme != "kfold":
+        cv = replace(cv, column=None)
     if not cv.labelled:
         raise node.error("`labelled` needs at least one share.")
     return replace(cv, labelled=tuple(dict.fromkeys(map(float, cv.labelled))))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
-from medbench.core.plugin_loading import plugin_record
+from medbench.core.plugin_loading import Plugin
 from medbench.data.source import Names
 from medbench.spec.building import METHODS
 from medbench.spec.experiment import Experiment, ModelEntry, ReducerEntry, Step
@@ -37,8 +37,13 @@ def _step_record(step: Step) -> Options:
     if step.draws is not None:
         record["draws"] = step.draws
     if step.is_plugin:
-        options, record["version"] = plugin_record(step.name, step.options, step.folder)
+        plugin = Plugin(
+            dotted=step.name, options=step.options, folder=step.folder, given=step.given
+        )
+        options, record["version"] = plugin.record()
         record["params"] = {key: x for key, x in options.items() if key not in step.tune}
+    if step.given is not None:
+        record["checksum"] = step.given.checksum
     return record
 
 

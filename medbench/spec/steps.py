@@ -1,10 +1,13 @@
 """Reads one method's name, options, `tune`, `sweep` and `per_dataset`."""
 
+import inspect
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import product
 from math import prod
 from pathlib import Path
+from pickle import PickleError
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,12 +15,13 @@ from annotated_types import Ge
 
 from medbench.core.beside import folder_with
 from medbench.core.errors import SpecError, suggestion
+from medbench.core.estimator_objects import GivenEstimator, dotted_name, stated_parameters
 from medbench.core.options import Count, Options, alternatives, options_of
-from medbench.core.plugin_loading import accepted_options, plugin_class
+from medbench.core.plugin_loading import UNLABELLED_KEY, accepted_options, plugin_class
 from medbench.reducers import REDUCERS
 from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import Step
-from medbench.spec.nodes import Node
+from medbench.spec.nodes import Node, python_nodes
 from medbench.spec.values import typed
 
 MAX_COMBINATIONS = 10_000
@@ -25,6 +29,16 @@ STEP_KEYS = ("name", "tune", "draws", "sweep", "per_dataset", "params")
 _HOLDERS = ("params", "tune", "sweep")
 
 Kind = Literal["model", "reducer"]
+_REGISTRIES: dict[Kind, Mapping[str, Any]] = {"model": SPEC_MODELS, "reducer": REDUCERS}
+
+
+class _Method(NamedTuple):
+    name: str
+    # The spec's folder, if its module lies there.
+    folder: str | None
+    given: GivenEstimator | None
+    # Its options' types, or None if it takes any option.
+    annotations: Mapping[str, Any] | None
 
 
 class Scope(NamedTuple):
@@ -67,10 +81,13 @@ def read_step(
     """A step for each combination of its sweep. `others` are keys that the caller reads."""
     if "name" not in keys:
         raise node.error(f"This {kind} needs a `name`.")
-    name, folder, annotations = _method(keys["name"], kind, scope.folder)
+    keys = _built_in_by_name(keys, kind)
+    name, folder, estimator, annotations = _method(keys["name"], kind, scope.folder)
     draws = typed(keys["draws"], Count) if "draws" in keys else None
 
     def value(option: str, item: Node) -> Any:
+        if option == UNLABELLED_KEY and "." in name:
+            return typed(item, bool)
         if annotations is not None and option not in annotations:
             hint = suggestion(option, [*annotations, *STEP_KEYS, *others])
             raise SpecError(f"{item.key_where}: {name} has no option '{option}'. {hint}")
@@ -79,7 +96,10 @@ def read_step(
         try:
             return json.loads(json.dumps(item.plain()))
         except TypeError:
-            raise item.error(f"`{option}` must be made of numbers, text and lists.") from None
+            raise item.error(
+                f"`{option}` must be made of numbers, text and lists. To give it an object, build"
+                " the whole estimator, and put that under `name`."
+            ) from None
 
     def grid(key: str) -> dict[str, list[Any]]:
         listed = keys[key].mapping() if key in keys else {}
@@ -106,7 +126,8 @@ def read_step(
         raise node.error(f"`{twice[0]}` is set twice. Keep one of its value, `tune` and `sweep`.")
     combinations = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
     return [
-        Variant(Step(name, options | swept, tune, draws, folder), swept) for swept in combinations
+        Variant(Step(name, options | swept, tune, draws, folder, estimator), swept)
+        for swept in combinations
     ]
 
 
@@ -114,25 +135,54 @@ def _order(value: Any) -> tuple[float, str]:
     return (value, "") if isinstance(value, int | float) else (float("inf"), str(value))
 
 
-def _method(
-    node: Node, kind: Kind, beside: Path
-) -> tuple[str, str | None, Mapping[str, Any] | None]:
-    """A method's name, its folder if beside the spec, and its options' types unless any will do."""
+def _built_in_by_name(keys: dict[str, Node], kind: Kind) -> dict[str, Node]:
+    """The entry, with any object of a built-in method as its name and options."""
+    node = keys["name"]
+    for name, method in _REGISTRIES[kind].items():
+        if method in (type(node.value), node.value if inspect.isclass(node.value) else None):
+            stated = {key: getattr(node.value, key) for key in stated_parameters(node.value)}
+            taken = {option for key in _HOLDERS if key in keys for option in keys[key].mapping()}
+            own = python_nodes({key: x for key, x in stated.items() if key not in taken})
+            return own.mapping() | keys | {"name": replace(node, value=name, text=name)}
+    return keys
+
+
+def _given(node: Node, method: str) -> _Method:
+    name = dotted_name(node.value)
+    if not hasattr(node.value, method):
+        raise node.error(f"{name} has no `{method}`.")
+    try:
+        given = GivenEstimator.of(node.value)
+    except (TypeError, ValueError, RuntimeError, PickleError) as error:
+        raise node.error(f"{name} cannot be copied, as each fit needs: {error}") from None
+    return _Method(name, None, given, _untyped(given.original))
+
+
+def _untyped(recipe: Any) -> dict[str, Any] | None:
+    accepted = accepted_options(recipe)
+    return None if accepted is None else dict.fromkeys(accepted, Any)
+
+
+def _method(node: Node, kind: Kind, beside: Path) -> _Method:
+    needed, registry = "predict" if kind == "model" else "transform", _REGISTRIES[kind]
+    if hasattr(node.value, "fit"):
+        return _given(node, needed)
+    if node.is_scalar and node.value is not None and not node.text:
+        raise node.error(f"A {kind} is a name, or an estimator with `fit` and `{needed}`.")
     name: str = typed(node, str).strip()
-    registry: Mapping[str, Any] = SPEC_MODELS if kind == "model" else REDUCERS
     if (folded := name.lower()) in registry:
-        return folded, None, {key: x.annotation for key, x in options_of(registry[folded]).items()}
+        types = {key: x.annotation for key, x in options_of(registry[folded]).items()}
+        return _Method(folded, None, None, types)
     if kind == "reducer" and folded == "none":
-        return folded, None, {}
+        return _Method(folded, None, None, {})
     if "." not in name:
         raise node.error(f"Unknown {kind} '{name}'. {suggestion(name, registry)}")
     folder = folder_with(name, beside)
     try:
-        cls = plugin_class(name, "predict" if kind == "model" else "transform", folder=folder)
+        cls = plugin_class(name, needed, folder=folder)
     except SpecError as error:
         raise node.error(str(error)) from None
-    accepted = accepted_options(cls)
-    return name, folder, None if accepted is None else dict.fromkeys(accepted, Any)
+    return _Method(name, folder, None, _untyped(cls))
 
 
 def _values(node: Node, annotation: Any) -> list[Node]:

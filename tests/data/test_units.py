@@ -61,8 +61,9 @@ def test_the_column_of_a_score_is_checked_although_it_is_dropped(run):
         run(dataset=dataset, model={"name": "score", "column": "glucose"})
 
 
-def test_a_whole_array_on_another_scale_is_left_to_the_reducer():
+def test_a_whole_array_on_another_scale_qualifies_the_verdict():
     training, test = cohort(60, 40, signal=0.5), cohort(30, 40, signal=0.5, seed=1)
     training.iloc[:, :40] += 10
     test.iloc[:, :40] = 9 * (test.iloc[:, :40] + 10)
-    assert levels(training, test) == ["note"]
+    assert levels(training, test) == ["caveat"]
+    assert levels(training, test, align=True) == []

@@ -10,7 +10,7 @@ from distributed import LocalCluster
 import medbench
 from medbench.core.beside import receive_sources, sources
 from medbench.core.errors import DataError
-from medbench.core.plugin_loading import build_plugin, plugin_class, plugin_record
+from medbench.core.plugin_loading import Plugin, plugin_class
 from medbench.models.plugin import PluginClassifier
 from tests.helpers import blobs
 
@@ -77,11 +77,13 @@ def test_a_worker_without_the_folder_uses_the_sources_that_it_was_sent(tmp_path)
 
 def test_the_record_is_json_and_holds_the_defaults(tmp_path):
     folder = str(write_spec(tmp_path / "study", 0).parent)
-    options, version = plugin_record("mine.Fixed", {"n_jobs": 4}, folder)
+    plugin = Plugin(dotted="mine.Fixed", options={"n_jobs": 4}, folder=folder)
+    options, version = plugin.record()
     assert json.loads(json.dumps(options, allow_nan=False)) == options and version == "1.2"
     assert (options["n_jobs"], options["loss"], options["gap"]) == (4, "numpy.mean", "nan")
-    assert build_plugin("mine.Fixed", {"n_jobs": 4}, 0, folder).n_jobs == 4
-    assert plugin_record("sklearn.tree.DecisionTreeClassifier", {}).options["criterion"] == "gini"
+    assert plugin.build().n_jobs == 4
+    tree = Plugin(dotted="sklearn.tree.DecisionTreeClassifier", options={})
+    assert tree.record().options["criterion"] == "gini"
 
 
 @pytest.mark.parametrize(

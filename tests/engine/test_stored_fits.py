@@ -9,7 +9,9 @@ import pytest
 import scipy
 
 import medbench
+from medbench.core.content import code_checksum
 from medbench.core.errors import SpecError
+from medbench.core.plugin_loading import plugin_class
 from medbench.engine import keys
 from tests.engine import spies
 from tests.frames import cohort, entry
@@ -130,12 +132,12 @@ def test_an_installed_plug_in_that_is_upgraded_or_edited_is_noticed(tmp_path, mo
     )
     monkeypatch.syspath_prepend(tmp_path)
     try:
-        before = keys.plugin_version("installed_model.Model")
+        before = code_checksum(plugin_class("installed_model.Model"))
         sys.modules["installed_model"].__version__ = "2"
-        assert keys.plugin_version("installed_model.Model") != before
+        assert code_checksum(plugin_class("installed_model.Model")) != before
         path.write_text(path.read_text() + "\n# Edited")
         with pytest.raises(SpecError, match="Restart Python"):
-            keys.plugin_version("installed_model.Model")
+            code_checksum(plugin_class("installed_model.Model"))
     finally:
         sys.modules.pop("installed_model", None)
 

@@ -1,6 +1,7 @@
 """A test set that cannot test the training rows' model."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from medbench.data.training_summary import summarise
 # So many columns that shift together are an array's intensities, and no choice of units.
 _MIN_ARRAY = 20
 _SUMMARISED = 50_000
+_ABOUT_SCALE = ("aligned", "scale_shift")
 
 
 def check_held_out(dataset: Dataset) -> None:
@@ -29,6 +31,11 @@ def check_held_out(dataset: Dataset) -> None:
         raise DataError("No test row has a label. To classify new rows, use `medbench predict`.")
     if len(unseen := np.setdiff1d(tested, data.y[~held])):
         raise DataError(f"Only test rows have the label '{dataset.classes[unseen[0]]}'.")
+
+
+def about_training(findings: list[Finding]) -> list[Finding]:
+    """The findings for the training rows' cross-validation, which no test set's scale affects."""
+    return [replace(x, level="note") if x.code in _ABOUT_SCALE else x for x in findings]
 
 
 def unlike_training(
@@ -49,9 +56,10 @@ def unlike_training(
     if len(causes) >= _MIN_ARRAY:
         note = (
             f"The test rows are on another scale than the training rows, in {len(causes):,}"
-            " columns. For expression data, the `rank` reducer removes that."
+            " columns, so risks and cut-offs may not hold there. If they are from another"
+            " platform, add `align: true`."
         )
-        return [Finding("scale_shift", note)]
+        return [Finding("scale_shift", note, "caveat")]
     return notes + [
         stop(
             "mismatch",

@@ -17,6 +17,7 @@ from medbench.data.table import Table
 
 _RUNS, _RUN_LENGTH = 50, 200
 _EDGE = 50
+_UNGUARDED = ("label", "site", "split", "fold", "time", "start", "competing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +137,7 @@ def make_profile(
         columns.append(
             Column(names[index], data.X[rows, index], data.columns.levels.get(index), index)
         )
-    skipped = {
-        *names,
-        *(roles.of.get(role) for role in ("label", "site", "split", "time", "start", "competing")),
-    }
+    skipped = {*names, *(roles.of.get(role) for role in _UNGUARDED)}
     others = [name for name in table.names if name not in skipped]
     for name in others if len(others) <= WIDE else others[:_EDGE] + others[-_EDGE:]:
         if not isinstance(table[name][0], np.ndarray):

@@ -63,8 +63,8 @@ def assign_roles(table: Table, source: Source) -> Roles:
     # Any other role simply wins, so that one can be given to a column that `init` listed.
     if table.index(of["label"]) in map(table.index, source.features):
         raise DataError(f"`features` names '{of['label']}', which is the label.")
-    if of["label"] in (of.get("group"), of.get("id")):
-        raise DataError(f"'{of['label']}' is the label, so it cannot be the `group` or `id` too.")
+    if role := next((x for x in ("group", "id", "fold") if of.get(x) == of["label"]), None):
+        raise DataError(f"'{of['label']}' is the label, so it cannot be the `{role}` too.")
     claimed = {*of.values(), *resolved("drop")}
     taken |= claimed
     chosen = set(resolved("features") or table.names)
