@@ -41,7 +41,7 @@ class Mismatch(NamedTuple):
 
 def mismatch(features: Features, expected: Expected) -> Mismatch:
     X, names = features.X, features.columns.names.tolist()
-    wild = (expected.floor > X) | (expected.ceiling < X) | ((X > 0) & (expected.least_positive > X))
+    wild = expected.far_values(X)
     unseen = _unseen(features, expected)
     gaps = np.isnan(X) & ~unseen
     causes = {
@@ -60,11 +60,11 @@ def mismatch(features: Features, expected: Expected) -> Mismatch:
         "unlike training": np.broadcast_to(np.isin(np.arange(len(names)), list(causes)), X.shape),
         "far outside training's range": wild,
         "not seen in training": unseen & ~wild,
+        "outside training's range": expected.unusual_values(X) & ~wild & ~unseen,
         "empty": gaps & rarely_empty,
     }
     warnings = _warnings(marks, features)
-    usual_gaps = np.nan_to_num(expected.gap_shares).mean()
-    for row in np.flatnonzero(gaps.mean(axis=1) > (1 + usual_gaps) / 2):
+    for row in np.flatnonzero(gaps.mean(axis=1) > expected.most_empty):
         warnings[row] = f"most predictors are empty; {warnings[row]}".removesuffix("; ")
     return Mismatch({names[x]: causes[x] for x in sorted(causes)}, notes, warnings)
 
