@@ -22,7 +22,7 @@ from medbench.reducers import REDUCERS
 from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import Step
 from medbench.spec.nodes import Node, python_nodes
-from medbench.spec.values import typed
+from medbench.spec.values import from_folder, typed
 
 MAX_COMBINATIONS = 10_000
 STEP_KEYS = ("name", "tune", "draws", "sweep", "per_dataset", "params")
@@ -92,7 +92,8 @@ def read_step(
             hint = suggestion(option, [*annotations, *STEP_KEYS, *others])
             raise SpecError(f"{item.key_where}: {name} has no option '{option}'. {hint}")
         if annotations is not None and annotations[option] is not Any:
-            return typed(item, annotations[option])
+            checked = typed(item, annotations[option])
+            return str(from_folder(scope.folder, checked)) if isinstance(checked, Path) else checked
         try:
             return json.loads(json.dumps(item.plain()))
         except TypeError:

@@ -89,6 +89,11 @@ def _readings(node: Node, kinds: list[Any]) -> list[Any]:
     return [value]
 
 
+def from_folder(folder: Path, path: Path) -> Path:
+    """A path as the spec means it: from the spec's own folder, or from home after `~`."""
+    return folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
+
+
 def fields_from(node: Node, declaration: Any, others: Collection[str] = ()) -> dict[str, Any]:
     """The node's values for the declared options. `others` are keys that the caller reads."""
     options = options_of(declaration)

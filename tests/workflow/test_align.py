@@ -85,9 +85,7 @@ def test_a_list_leaves_the_other_columns_alone(run):
     train, test = TRAIN.assign(age=ages[0] + 8 * TRAIN.y), TEST.assign(age=ages[1])
     older = test.assign(age=test.age + 6)
     for align, same in ((True, True), (["g*"], False)):
-        young, old = (
-            run(**spec(test.assign(age=test.age + x), train, align=align)) for x in (0, 6)
-        )
+        young, old = (run(**spec(x, train, align=align)) for x in (test, older))
         assert np.allclose(scores(young), scores(old)) == same
 
 
