@@ -12,6 +12,7 @@ from medbench.core.glossary import Glossary
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
+from medbench.data.alignment import Alignment
 from medbench.data.columns.patients import patient_codes
 from medbench.data.time.keys import FollowUpKeys
 from medbench.stats.aggregation import Aggregate, representatives
@@ -54,6 +55,28 @@ class Dataset:
     source_checksum: str = ""
     aggregate: Aggregate | None = None
     follow_up: FollowUpKeys | None = None
+    # Each row's fold in the user's own column, or −1.
+    folds: Ints | None = None
+    aligned_columns: Texts | None = None
+
+    @cached_property
+    def alignment(self) -> Alignment | None:
+        if self.aligned_columns is None:
+            return None
+        held = self.held_out if self.has_own_test_set else None
+        training = self.samples if held is None else self.samples.take(~held)
+        return Alignment.of(training, self.aligned_columns)
+
+    @cached_property
+    def aligned_samples(self) -> Samples:
+        """The rows as models get them. Under `align`, a test set's are on training's scale."""
+        data, held = self.samples, self.held_out
+        if self.alignment is None or held is None or not self.has_own_test_set:
+            return data
+        X = data.X.copy()
+        X[held] = self.alignment.apply(X[held], data.columns)
+        return replace(data, X=X)
+
     glossary: Glossary = field(default_factory=Glossary)
 
     @cached_property
@@ -136,6 +159,7 @@ class Dataset:
             outcome=self.outcome.take(rows),
             extra=None if self.extra is None else self.extra.take(rows),
             rows=self.rows[rows],
+            folds=None if self.folds is None else self.folds[rows],
             ids=None if self.ids is None else self.ids[rows],
             groups=None if self.groups is None else self.groups[rows],
             sites=None if self.sites is None else self.sites[rows],

@@ -13,6 +13,12 @@ from medbench.core.neighbourhoods import NO_LINKS, Links, joined
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
 from medbench.data.aggregate import by_patient
+from medbench.data.aligned_cohorts import (
+    unshared_columns,
+    unshared_note,
+    with_alignment,
+    with_lacking_columns,
+)
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.cells.numbers import readings
 from medbench.data.cells.text_values import MISSING, missing_spellings
@@ -35,6 +41,7 @@ from medbench.data.checks.site_column import check_sites
 from medbench.data.checks.wild_values import wild_values
 from medbench.data.checksums import source_checksum
 from medbench.data.columns.extra import extra_columns
+from medbench.data.columns.folds import parted_relatives, with_own_folds
 from medbench.data.columns.labels import (
     check_classes,
     check_values_occur,
@@ -119,12 +126,18 @@ def build_dataset(
         copies = find_copies(dataset.samples)
         near = likeness_links(dataset.samples, copies) if looks_further else NO_LINKS
         links.append(_of_test_rows(np.hstack([copies, near]), len(training)))
+    if source.align and (lacking := unshared_columns(dataset)):
+        shared = replace(source, drop=(*source.drop, *lacking))
+        dataset = build_dataset(shared, opened, title, seed, to_test=to_test)
+        return dataset.noting(unshared_note(lacking, len(training.columns)))
+    if source.align:
+        dataset = with_alignment(dataset, table, source)
     if (extra := extra_columns(source, roles, tables, dataset.samples, missing)) is not None:
         named = make_profile(source, table, roles, extra.take(np.arange(len(table))), missing)
         raise_stops(table.origin, source, feature_codes(named))
         dataset = replace(dataset, extra=extra)
     if to_test and dataset.held_out is not None:
-        shifts = unlike_training(dataset.samples, dataset.held_out, roles.keep, unseen)
+        shifts = unlike_training(dataset.aligned_samples, dataset.held_out, roles.keep, unseen)
         if extra is not None:
             judged = {*source.scores} - {*training.columns.names, *roles.keep}
             shifts += unlike_training(extra, dataset.held_out, {*extra.columns.names} - judged, {})
@@ -134,10 +147,13 @@ def build_dataset(
     if source.has_follow_up:
         dataset = with_follow_up(dataset, _follow_up_keys(source, dataset), tables)
     dataset = with_groups_apart(dataset, tables[-1].origin)
+    if "fold" in roles.of:
+        dataset = with_own_folds(dataset, table, roles.of["fold"])
     dataset = with_ids_apart(dataset, profile, tables, copies)
     dataset = with_related_rows(dataset, np.hstack(links), independent=source.group == NO_GROUP)
     check_held_out(dataset)
     dataset = dataset.sample(source.sample, seed) if source.sample else dataset
+    dataset = dataset.noting(*parted_relatives(dataset))
     check_horizon(dataset)
     raise_stops(table.origin, source, foretold_censoring(dataset, roles.keep))
     return by_patient(dataset, source.aggregate)
@@ -224,6 +240,7 @@ def _with_test_file(dataset: Dataset, profile: Profile) -> tuple[Dataset, Table,
         exclude=source.exclude,
         verbatim=[*roles.of.values(), *(x.column for x in source.subgroups)],
     )
+    new = with_lacking_columns(new) if source.align else new
     test, features = new.table, new.features()
     rows = Samples(features.X, new.labels(label, source.classes).y, data.n_classes, data.columns)
     profile = make_profile(source, test, roles, rows, new.absent)

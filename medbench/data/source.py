@@ -119,6 +119,11 @@ class Source(Matrix):
         str | dict[str, str] | None,
         "A column of `train` and `test`, or `{column, from}`: the test set's first date or number.",
     ] = None
+    align: Annotated[
+        bool | Names,
+        "Moves a test set, and a saved model's new rows, to training's mean and SD: in all the"
+        " measurements that they share, or in these columns.",
+    ] = False
     subgroups: Annotated[
         tuple[Subgroup, ...], "Results by level, or by band: `[sex, {age: [65, 80]}]`."
     ] = ()
@@ -136,6 +141,8 @@ class Source(Matrix):
     units: Annotated[dict[str, str] | None, "Shown beside the names: `{sbp: mmHg}`."] = None
     # The columns that `score` models read.
     scores: Names = ()
+    # The column of the user's own folds, which `cv` names.
+    fold_column: str | None = None
 
     @property
     def group_column(self) -> str | None:
@@ -150,7 +157,7 @@ class Source(Matrix):
     def columns_by_role(self) -> dict[str, str | None]:
         """The columns that the keys with several forms name."""
         split = self.split.get("column") if isinstance(self.split, dict) else self.split
-        roles = {"group": self.group_column, "split": split}
+        roles = {"group": self.group_column, "split": split, "fold": self.fold_column}
         if isinstance(self.time, dict):
             roles |= {"start": self.time["from"], "time": self.time["to"]}
         elif self.has_follow_up:

@@ -12,6 +12,7 @@ from medbench.core.findings import Finding
 from medbench.core.reducer import Selector
 from medbench.core.samples import Samples
 from medbench.data.checks.audit import audit
+from medbench.data.checks.external_test import about_training
 from medbench.data.checksums import fingerprints
 from medbench.data.dataset import Dataset
 from medbench.data.participants import SEVERAL, Participants, parameter_counts, participants
@@ -85,9 +86,11 @@ def describe_cohort(
         aggregate=dataset.aggregate,
         participants=people,
         splits=[_split_record(split, dataset, totals, cv.inner) for split in splits],
-        rebalanced=splits[0].withheld is not None and not cv.by,
+        rebalanced=splits[0].withheld is not None
+        and not cv.by
+        and splits[-1].fold + 1 == summary.n_patients,
         overview=_overview(dataset, cohort, splits[0]),
-        findings=audit(dataset)
+        findings=(audit(dataset) if cohort.kind == "external" else about_training(audit(dataset)))
         + _small_classes(dataset, cv, splits)
         + _varying(people)
         + _without_outcome(dataset, tested),

@@ -44,7 +44,7 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
         candidates = candidates[:1]
     elif cv.scheme != "holdout":
         candidates = [split for split in candidates if split.repeat == 0]
-        if not cv.by:
+        if not (cv.by or cv.column):
             n_folds = min(max(n_refits, _FEWEST_FOLDS), len(candidates))
             candidates = _folds(data, task, n_folds, seed)
     splits, n_rows = [], 0

@@ -32,7 +32,7 @@ class Split:
     pool: Bools
     # Under a permutation of the labels: for each row, the row whose outcome it takes.
     donors: Ints | None = None
-    # Rows that are neither trained on nor tested: the unlabelled ones of a site that is left out,
+    # Rows that are neither trained on nor tested: the unlabelled ones of a site or a user's fold,
     # or those that keep the classes' counts level under leave-one-out.
     withheld: Ints | None = None
     # For a score that learns nothing from the rows but their prevalence and median.
@@ -73,7 +73,7 @@ def make_splits(
     if permutation is not None:
         rng, donors = generator(seed, Purpose.SHUFFLE, permutation), np.arange(len(y))
         # Apart, so that not even a test row's label reaches training.
-        for part in (pool, ~pool) if not pool.all() else (pool,):
+        for part in _exchangeable(dataset, pool):
             if (patients := dataset.merged_patients) is not None:
                 order = shuffled_patients(y[part], dataset.positive, patients[part], rng)
             else:
@@ -90,6 +90,8 @@ def make_splits(
         # As many folds as patients is leave-one-out by another name.
         if cv.scheme in ("loo", "kfold") and len(tests) == count_units(trainable, groups):
             return rebalancing_rows(trainable, groups, tests, rng)
+        if cv.scheme == "kfold" and (own := dataset.folds) is not None:
+            return [np.flatnonzero(~known & (own == own[x[0]])) for x in tests]
         return [None] * len(tests)
 
     splits = []
@@ -98,6 +100,14 @@ def make_splits(
         for fold, (test, rows) in enumerate(zip(tests, withheld(tests, rng), strict=True)):
             splits.append(Split(repeat, fold, test.astype(np.int32), pool, donors, rows))
     return splits
+
+
+def _exchangeable(dataset: Dataset, pool: Bools) -> list[Bools]:
+    """The parts within which labels are shuffled. The user's own folds keep their class counts."""
+    parts = np.where(pool, 0, -2)
+    if (folds := dataset.folds) is not None and folds.max() + 1 < dataset.count_patients(pool):
+        parts = np.where(pool, folds, -2)
+    return [parts == part for part in np.unique(parts)[::-1]]
 
 
 def _test_sets(
@@ -117,6 +127,10 @@ def _test_sets(
         by = _sites(dataset, rows) if cv.by else rows if groups is None else groups
         order = np.argsort(by, kind="stable")
         return np.split(rows[order], np.flatnonzero(np.diff(by[order])) + 1)
+    if cv.scheme == "kfold" and (own := dataset.folds) is not None:
+        if len(numbers := np.unique(own[rows])) < 2:
+            raise DataError(f"'{cv.column}' holds one fold, and cross-validation needs two.")
+        return [rows[own[rows] == number] for number in numbers]
     strata = y[rows] if cv.stratify else np.zeros_like(rows)
     if cv.scheme == "kfold":
         if (cv.folds or 0) > units:

@@ -61,20 +61,21 @@ class Task:
 
 
 @cache
-def _controller(plugins: frozenset[tuple[str, str | None]]) -> Any:
+def _controller(plugins: frozenset[tuple[str, str | None, bool]]) -> Any:
     # A controller knows only the libraries that were loaded before it. And no import should count
     # towards the first fit's time.
     import scipy.linalg
     import scipy.special  # noqa: F401
 
-    for dotted, folder in plugins:
-        plugin_class(dotted, folder=folder)
+    for dotted, folder, is_named in plugins:
+        if is_named:
+            plugin_class(dotted, folder=folder)
     return ThreadpoolController()
 
 
 def one_thread(*steps: Step) -> AbstractContextManager[Any]:
     """Holds BLAS to one thread, so that neither times nor results depend on the core count."""
-    plugins = frozenset((step.name, step.folder) for step in steps if step.is_plugin)
+    plugins = frozenset((x.name, x.folder, x.given is None) for x in steps if x.is_plugin)
     limiter: AbstractContextManager[Any] = _controller(plugins).limit(limits=1)
     return limiter
 

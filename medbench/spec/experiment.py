@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from annotated_types import Ge, Gt, Le
 
 from medbench.core.draws import grid_choices
+from medbench.core.estimator_objects import GivenEstimator
 from medbench.core.method import Scaling
 from medbench.core.options import Count, InnerShare, Options
 from medbench.core.state import Saved
@@ -36,6 +37,7 @@ class CV(Saved, tag="cv"):
     test_size: Annotated[Count | InnerShare, "For `holdout`: a share, or a row count."] = 0.25
     stratify: Annotated[bool, "Keep the classes' shares in each split."] = True
     by: Annotated[Literal["site"] | None, "For `loo`: leave one site out."] = None
+    column: Annotated[str | None, "For `kfold`: the column that holds your own folds."] = None
     inner: Annotated[Folds | None, "Folds for tuning: 5, or as many as the data allow."] = None
     labelled: Annotated[
         tuple[LabelShare, ...], "The share of training labels to keep; a list gives a cell each."
@@ -64,6 +66,13 @@ class Step(Saved, tag="step"):
     draws: int | None = None
     # The spec's folder, for a plug-in whose module lies there.
     folder: str | None = None
+    # From Python: the object or class that stood in place of a plug-in's name.
+    given: GivenEstimator | None = None
+
+    @property
+    def stated(self) -> Options:
+        """Its fixed options, with those that a given object came with."""
+        return (self.given.stated if self.given else {}) | self.options
 
     @property
     def is_plugin(self) -> bool:

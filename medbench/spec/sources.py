@@ -11,7 +11,7 @@ from medbench.core.options import options_of
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.source import NO_GROUP, NO_TIME, File, GroupPattern, Matrix, Source, Subgroup
 from medbench.spec.nodes import Node
-from medbench.spec.values import fields_from, typed
+from medbench.spec.values import fields_from, from_folder, typed
 
 # A test file is laid out like the training file unless it says otherwise.
 _INHERITED = ("transpose", "duplicates", "comment", "labels", "id")
@@ -103,8 +103,7 @@ def _file_fields(
     if "path" in keys and hasattr(keys["path"].value, "iloc"):
         fields["frame"] = keys["path"].value
     elif "path" in keys:
-        path: Path = typed(keys["path"], Path)
-        fields["path"] = folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
+        fields["path"] = from_folder(folder, typed(keys["path"], Path))
     elif declaration is File:
         raise node.error(f"`{node.key}` needs a `path`.")
     if "labels" in keys:

@@ -13,6 +13,7 @@ from medbench.core.options import Options
 from medbench.core.privacy import RARE, numbered_level
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
+from medbench.data.alignment import Alignment
 from medbench.data.checksums import Checksums
 from medbench.data.schema import FileLayout
 from medbench.data.training_summary import TrainingSummary
@@ -59,6 +60,8 @@ class SavedModel(Saved, tag="saved_model"):
     recalibrated_on: str | None = None
     # What each command that uses the model must say of it.
     caveats: tuple[Finding, ...] = ()
+    # Under `align`, the scale to which new rows are moved.
+    alignment: Alignment | None = None
 
     @property
     def title(self) -> str:

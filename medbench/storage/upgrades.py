@@ -44,12 +44,14 @@ _GAINED: dict[str, Tree] = {
     "logistic": {"impute": "median", "imputations": 20, "pooling_": None},
     "development": {"excluded_by": (), "follow_up": None, "glossary": _NO_NAMES},
     "participants": {"glossary": _NO_NAMES},
+    "cv": {"column": None},
     "cell": {"strongest": (), "without_keys": ()},
     "cohort": {"added_tests": ()},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "finding": {"cause": ""},
     "pipeline": {"merge": None, "ranks_only": False},
-    "saved_model": {"caveats": ()},
+    "step": {"given": None},
+    "saved_model": {"alignment": None, "caveats": ()},
     "scale": {"rounded": False},
 }
 _NO_SUMMARY = (

@@ -108,6 +108,7 @@ def fit(
         ),
         training=_summary(data, trained.outcome),
         rules=_box_rules(fitted),
+        alignment=trained.alignment,
         development=_development(experiment, entry.source, replace(trained, samples=read), params),
         fitted_to=(Checksums.of(read, *tables),),
     )

@@ -23,6 +23,11 @@ _MERGED = {
     "max": "the highest among their rows",
     "vote": "the share of their rows' votes with ties broken by the mean score",
 }
+_ALIGNED = (
+    "To bridge platforms, each measurement in the test cohort was standardised by that cohort's own"
+    " mean and SD, without its labels, and then given the training cohort's. Each test patient's"
+    " prediction therefore depends on the values of the others."
+)
 _ON_PATIENTS = (
     "Tuning and cut-offs used patients' merged scores, and merged risks were calibrated by Platt"
     " scaling, within each training set."
@@ -53,6 +58,8 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     for scheme, names in by_scheme.items():
         yield f"On {in_words(names, 12)} we used {scheme}."
     yield from (x.message for x in cohorts[0].record.findings if x.code == "periods")
+    if any(x.code == "aligned" for cohort in cohorts for x in cohort.record.findings):
+        yield _ALIGNED
     yield from follow_up_methods(cohorts)
     yield from _predictors(cohorts)
     if frozen is None and not all(column_read_by(cell.model) for cell in cells):
@@ -94,7 +101,7 @@ def _step(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
         settings = {key: [value] for key, value in step.options.items()} | step.tune
         # A plug-in's options are the user's own, so all of them are told.
         idle = idle_options(method, settings) if method else ()
-        stated = step.options | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
+        stated = step.stated | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
         for key, value in stated.items():
             if value is not None and value_text(value) and key not in idle:
@@ -145,11 +152,13 @@ def _scheme(cohort: CohortResult) -> str:
         "fixed": f"a fixed test set of {len(cohort.record.splits[0].test):,} samples",
         "loo": f"leave-one-{cv.by or ('group' if grouped else 'sample')}-out cross-validation",
     }[cv.scheme]
+    if cv.column and cv.scheme == "kfold":
+        scheme = f"{design.n_folds}-fold cross-validation on the folds in the column '{cv.column}'"
     if cohort.record.evaluation_only:
         scheme = "all the samples as one test set, since nothing was fitted"
     if cohort.record.rebalanced:
         scheme += " (one of each other class was also left out, to keep the classes level)"
-    if design.n_repeats > 1 and cv.scheme == "fixed":
+    if design.n_repeats > 1 and (cv.scheme == "fixed" or cv.column):
         scheme += f", with each model trained from {design.n_repeats} seeds"
     elif design.n_repeats > 1:
         scheme += f", repeated {design.n_repeats} times"
