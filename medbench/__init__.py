@@ -39,6 +39,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("medbench")
     if name not in _HOMES:
         raise AttributeError(f"module 'medbench' has no attribute '{name}'")
     return getattr(import_module(f"medbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
+import medbench
 from medbench.cli.flags import (
     Exclude,
     Jobs,
@@ -29,11 +30,25 @@ from medbench.core.errors import MedbenchError, RunError, UnavailableError
 app = typer.Typer(
     help="Fast, leak-free comparisons of classifiers on medical data.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"medbench {medbench.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()

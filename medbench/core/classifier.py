@@ -13,14 +13,19 @@ from medbench.core.draws import resampled_rows
 from medbench.core.errors import FitError
 from medbench.core.method import Method, Needs
 from medbench.core.options import Options
+from medbench.core.protocols import IsLinear
 from medbench.core.samples import Columns, Samples
+from medbench.core.scikit_learn import SklearnHabits
 from medbench.core.state import fitted
 
 ScoreScale = Literal["probability", "least squares", "other"]
 
+# A probability of 0, as a vote can give, has no finite log odds.
+_LEAST_PROBABILITY = 1e-15
+
 
 @dataclass(kw_only=True, eq=False)
-class Classifier(Method, ABC):
+class Classifier(SklearnHabits, Method, ABC):
     role: ClassVar[str] = "classifier"
     # Each class's score is a least-squares fit to targets of +1 and −1.
     fits_least_squares: ClassVar[bool] = False
@@ -156,9 +161,27 @@ class Classifier(Method, ABC):
         return self.outputs(self._matrix(X))
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Class scores as scikit-learn expects them: two classes have a single column."""
-        scores = self.class_scores(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+        """Class scores as scikit-learn expects them: two classes have a single column.
+
+        A model of probabilities gives log odds.
+        """
+        margins = self._margins_of(self._matrix(X))
+        return margins[:, 1] - margins[:, 0] if margins.shape[1] == 2 else margins
+
+    def _margins_of(self, X: Floats) -> Floats:
+        return self.outputs(X)
+
+    @property
+    def coef_(self) -> Floats:
+        """A linear model's weights in `decision_function`: a row a class, or one for two."""
+        if not isinstance(self, IsLinear) or self.is_constant or self.linear_form().splines:
+            raise AttributeError(f"{self!r} has no `coef_`, since it is not linear in its columns.")
+        weights = self.linear_form().weights
+        return weights[1:] - weights[0] if len(weights) == 2 else weights
+
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        """Asks for `sample_weight` to be routed to `score`: True, False or an alias."""
+        return self._requesting("score", requests)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         winners: Ints = self.class_scores(X).argmax(axis=1)
@@ -177,5 +200,18 @@ class ProbabilisticClassifier(Classifier):
 
     gives_probabilities = True
 
+    def _log_odds(self, X: Floats) -> Floats:
+        """Each class's log probability, give or take a constant for each row."""
+        return _logarithms(self._scores(X))
+
+    def _margins_of(self, X: Floats) -> Floats:
+        has_all = not self.is_constant and len(self.present_) == self.n_classes_
+        return self._log_odds(X) if has_all else _logarithms(self.outputs(X))
+
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self.class_scores(X)
+
+
+def _logarithms(probabilities: Floats) -> Floats:
+    logarithms: Floats = np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
+    return logarithms

@@ -12,12 +12,12 @@ from medbench.core.caller_inputs import Names
 from medbench.core.errors import FitError, suggestion
 from medbench.core.method import Method, Needs
 from medbench.core.samples import Columns, Samples
-from medbench.core.scikit_learn import CONTAINERS, data_frame, global_container
+from medbench.core.scikit_learn import CONTAINERS, SklearnHabits, data_frame, global_container
 from medbench.core.state import fitted
 
 
 @dataclass(kw_only=True, eq=False)
-class Reducer(Method, ABC):
+class Reducer(SklearnHabits, Method, ABC):
     role: ClassVar[str] = "transformer"
 
     columns_: Columns = fitted()
