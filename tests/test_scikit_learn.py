@@ -10,17 +10,21 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
-from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import Ridge
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
+from sklearn.feature_selection import RFE
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks as checks
 
+import medbench
 from medbench.core.draws import resampled_rows
 from medbench.core.errors import FitError
-from medbench.models import CLASSIFIERS, ELM, KNN, Logistic
+from medbench.models import CLASSIFIERS, ELM, KNN, SVM, Lasso, Logistic
 from medbench.reducers import PCA, REDUCERS, Anova
 from tests.helpers import blobs
 from tests.test_contract import IMAGE_REDUCERS, METHODS, make
@@ -173,3 +177,51 @@ def test_the_manuals_example_runs(capsys):
     page = (Path(__file__).parents[1] / "docs/methods/scikit-learn.md").read_text("utf-8")
     exec(page.split("```python\n")[1].split("```")[0], {})
     assert float(capsys.readouterr().out) > 0.9
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_coefficients_and_log_odds_are_logistic_regression_s(n_classes):
+    X, y = blobs(classes=n_classes, spread=0.4)
+    ours, peer = Logistic().fit(X, y), LogisticRegression(tol=1e-10).fit(X, y)
+    np.testing.assert_allclose(ours.coef_, peer.coef_, atol=1e-3)
+    far = np.vstack([X, 100 * X])
+    margins = [x.decision_function(far).reshape(len(far), -1) for x in (ours, peer)]
+    if n_classes > 2:
+        margins = [x - x[:, :1] for x in margins]
+    np.testing.assert_allclose(*margins, rtol=1e-2, atol=0.05)
+
+
+@pytest.mark.parametrize("name", ["auto", "knn", "lasso", "naive_bayes"])
+def test_any_model_of_probabilities_gives_finite_log_odds(name):
+    X, y = blobs(spread=0.3)
+    model = make(name).fit(X, y)
+    margins = model.decision_function(X)
+    assert np.isfinite(margins).all()
+    np.testing.assert_allclose(expit(margins), model.predict_proba(X)[:, 1], atol=1e-8)
+
+
+@pytest.mark.parametrize("model", [Logistic(), Lasso(), SVM(kernel="linear")], ids=repr)
+def test_recursive_elimination_finds_the_columns_that_count(model):
+    X = np.random.default_rng(0).normal(size=(120, 6))
+    y = X[:, 1] > X[:, 4]
+    assert RFE(model, n_features_to_select=2).fit(X, y).get_support(indices=True).tolist() == [1, 4]
+    assert model.fit(X, y).coef_[0, 1] > 0
+    assert not any(hasattr(x, "coef_") for x in (clone(model), KNN().fit(X, y), SVM().fit(X, y)))
+
+
+def test_metadata_is_routed_through_clones_and_pipelines():
+    X, y = blobs(spread=0.5)
+    weights = np.where(y, 9.0, 1.0)
+    with config_context(enable_metadata_routing=True):
+        assert make_pipeline(Anova(k=2), Logistic()).fit(X, y).score(X, y) > 0.5
+        with pytest.raises(UnsetMetadataPassedError):
+            make_pipeline(Logistic()).fit(X, y, sample_weight=weights)
+        model = Logistic().set_fit_request(sample_weight="w").set_score_request(sample_weight=False)
+        steps = make_pipeline(Anova(k=4).set_fit_request(groups=False), model)
+        routed = clone(steps).fit(X, y, w=weights, groups=np.arange(60) // 2)
+    np.testing.assert_allclose(routed[-1].coef_, Logistic().fit(X, y, weights).coef_)
+
+
+def test_the_package_and_its_methods_print_briefly():
+    assert (repr(KNN()), repr(KNN(k=1)), repr(Anova(k=3))) == ("KNN()", "KNN(k=1)", "Anova(k=3)")
+    assert {"run", "fit", "predict", "__version__"} <= set(dir(medbench))

@@ -200,13 +200,13 @@ class ProbabilisticClassifier(Classifier):
 
     gives_probabilities = True
 
-    def _log_odds(self, X: Floats) -> Floats:
+    def _log_scores(self, X: Floats) -> Floats:
         """Each class's log probability, give or take a constant for each row."""
         return _logarithms(self._scores(X))
 
     def _margins_of(self, X: Floats) -> Floats:
         has_all = not self.is_constant and len(self.present_) == self.n_classes_
-        return self._log_odds(X) if has_all else _logarithms(self.outputs(X))
+        return self._log_scores(X) if has_all else _logarithms(self.outputs(X))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self.class_scores(X)

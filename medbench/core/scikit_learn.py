@@ -44,8 +44,10 @@ class SklearnHabits:
         request = routing.MetadataRequest(owner=type(self).__name__)
         for method in ("fit", "score"):
             taken = inspect.signature(getattr(self, method, lambda: None)).parameters
-            for name in taken.keys() & {"sample_weight", "groups"}:
-                getattr(request, method).add_request(param=name, alias=None)
+            # Like scikit-learn's group splitters, a method takes `groups` without being asked.
+            for name, alias in (("sample_weight", None), ("groups", True)):
+                if name in taken:
+                    getattr(request, method).add_request(param=name, alias=alias)
         return request
 
     def set_fit_request(self, **requests: bool | str | None) -> Self:
