@@ -1,53 +1,74 @@
-"""Small, fast learners for simulations: each gives margins, whose sign is its decision."""
+"""Small learners for simulations, each of which makes all of a study's fits at once.
+
+`train` marks each fit's training rows, as fits × rows. The result is each fit's margin for each
+`new` row, whose sign is its decision.
+"""
 
 import numpy as np
 from scipy.special import expit
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.kernels import squared_distances
-from medbench.models import C45
 
 
-def centroid(X: Floats, y: Ints, new: Floats) -> Floats:
-    low, high = X[y == 0].mean(axis=0), X[y == 1].mean(axis=0)
-    return (new - (low + high) / 2) @ (high - low)
+def _class_weights(y: Ints, train: Bools) -> tuple[Floats, Floats]:
+    low, high = train & (y == 0), train & (y == 1)
+    return low / low.sum(axis=1, keepdims=True), high / high.sum(axis=1, keepdims=True)
+
+
+def centroid(X: Floats, y: Ints, train: Bools, new: Floats) -> Floats:
+    low, high = (weights @ X for weights in _class_weights(y, train))
+    return (high - low) @ new.T - ((high**2 - low**2).sum(axis=1) / 2)[:, None]
+
+
+def _risks(X: Floats, y: Ints, train: Bools, new: Floats) -> Floats:
+    """Ridge logistic regression. `X` and `new` may differ by fit, on a first axis."""
+    X, new = (np.insert(x, 0, 1, axis=-1) for x in (X, new))
+    penalty = np.diag(np.arange(X.shape[-1]) > 0) * 1.0
+    weights, across = np.zeros((len(train), X.shape[-1], 1)), X.swapaxes(-1, -2)
+    for _ in range(6):
+        risk = expit(X @ weights)
+        hessian = across @ (X * (risk * (1 - risk) * train[..., None])) + penalty
+        gradient = across @ ((y[:, None] - risk) * train[..., None]) - penalty @ weights
+        weights += np.linalg.solve(hessian, gradient)
+    return np.asarray(expit(new @ weights)[..., 0])
 
 
 def ridge_logistic(X: Floats, y: Ints, new: Floats) -> Floats:
-    X, new = np.c_[np.ones(len(X)), X], np.c_[np.ones(len(new)), new]
-    weights, penalty = np.zeros(X.shape[1]), np.diag(np.arange(X.shape[1]) > 0) * 1.0
-    for _ in range(6):
-        risk = expit(X @ weights)
-        hessian = X.T @ (X * (risk * (1 - risk))[:, None]) + penalty
-        weights += np.linalg.solve(hessian, X.T @ (y - risk) - penalty @ weights)
-    return np.asarray(expit(new @ weights))
+    """One fit's risks."""
+    return _risks(X, y, np.ones((1, len(y)), dtype=bool), new)[0]
 
 
-def logistic(X: Floats, y: Ints, new: Floats) -> Floats:
-    return ridge_logistic(X, y, new) - y.mean()
+def logistic(X: Floats, y: Ints, train: Bools, new: Floats) -> Floats:
+    return _risks(X, y, train, new) - (train @ y / train.sum(axis=1))[:, None]
 
 
-def selecting(X: Floats, y: Ints, new: Floats) -> Floats:
+def selecting(X: Floats, y: Ints, train: Bools, new: Floats) -> Floats:
     """Logistic regression on the ten features that differ most between the classes."""
-    kept = np.argsort(-np.abs(X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)) / X.std(axis=0))[:10]
-    return logistic(X[:, kept], y, new[:, kept])
+    low, high = _class_weights(y, train)
+    share = train / train.sum(axis=1, keepdims=True)
+    gap = np.abs((high - low) @ X) / np.sqrt(share @ X**2 - (share @ X) ** 2)
+    kept = np.argpartition(-gap, 10, axis=1)[:, :10]
+    return logistic(X[:, kept].swapaxes(0, 1), y, train, new[:, kept].swapaxes(0, 1))
 
 
-def nearest(X: Floats, y: Ints, new: Floats) -> Floats:
-    return y[squared_distances(new, X).argmin(axis=1)] - 0.5
+def nearest(X: Floats, y: Ints, train: Bools, new: Floats) -> Floats:
+    distances = squared_distances(new, X)
+    if len(train) == 1:
+        return y[train[0]][distances[:, train[0]].argmin(axis=1)][None] - 0.5
+    # No fit leaves out half of the rows, so one of the nearest 30 is all but sure to be there.
+    order = np.argsort(distances, axis=1)[:, :30]
+    return y[order[np.arange(len(new)), train[:, order].argmax(axis=2)]] - 0.5
 
 
-def stump(X: Floats, y: Ints, new: Floats) -> Floats:
+def stump(X: Floats, y: Ints, train: Bools, new: Floats) -> Floats:
     """A tree of one split, at the best balanced accuracy."""
-    order = np.argsort(X, axis=0)
-    gains = np.where(y, 1 / y.sum(), -1 / (1 - y).sum())[order].cumsum(axis=0)[:-1]
-    row, column = np.unravel_index(np.abs(gains).argmax(), gains.shape)
-    cut = X[order[row : row + 2, column], column].mean()
-    return ((new[:, column] < cut) == (gains[row, column] > 0)) - 0.5
-
-
-def c45(X: Floats, y: Ints, new: Floats) -> Floats:
-    return C45().fit(X, y).predict_proba(new)[:, 1] - y.mean()
+    (low, high), order, fits = _class_weights(y, train), np.argsort(X, axis=0), range(len(train))
+    gains = (high - low)[:, order].cumsum(axis=1)
+    best = np.abs(gains).round(12).reshape(len(train), -1).argmax(axis=1)
+    row, column = np.unravel_index(best, X.shape)
+    below = X[order[row, column], column][:, None] >= new[:, column].T
+    return (below == (gains[fits, row, column] > 0)[:, None]) - 0.5
 
 
 LEARNERS = {
@@ -55,6 +76,5 @@ LEARNERS = {
     "centroid": centroid,
     "1-NN": nearest,
     "stump": stump,
-    "c45": c45,
     "selecting": selecting,
 }

@@ -43,7 +43,7 @@ def table(setting: Setting, rows: int, rng: np.random.Generator) -> pd.DataFrame
 
 
 def study(setting: Setting, rng: np.random.Generator) -> list[float]:
-    """Whether something beat chance, whether one cell beat another, and three AUCs."""
+    """Whether something beat chance, whether one cell beat another, three AUCs, and coverage."""
 
     def run(dataset: dict[str, object], **spec: object) -> medbench.Results:
         with tempfile.TemporaryDirectory() as folder:
@@ -76,12 +76,20 @@ def study(setting: Setting, rng: np.random.Generator) -> list[float]:
         )
     beats_chance = len(against_baseline(cohort).weak) < len(cohort.ranked)
     beats_another = any(contrast.differs for contrast in contest.with_leader)
-    return [beats_chance, beats_another, cohort.value(contest.leader), contest.corrected, truth]
+    own, _, low, high = contest.corrected_estimate
+    return [
+        beats_chance,
+        beats_another,
+        cohort.value(contest.leader),
+        own,
+        truth,
+        low <= truth <= high,
+    ]
 
 
 def main(studies: int = 300, seed: int = 2) -> None:
-    print("| Setting | Something beats chance | One beats another | Leader | Corrected | Truth |")
-    print("| --- " * 6 + "|")
+    print("| Setting | Beats chance | Beats another | Leader | Corrected | Truth | Covered |")
+    print("| --- " * 7 + "|")
     for setting in SETTINGS:
         rng = np.random.default_rng(seed)
         means = np.mean([study(setting, rng) for _ in range(studies)], axis=0)

@@ -17,7 +17,7 @@ from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.measures import MEASURES
-from medbench.stats.predictions import Design, PredictionSet
+from medbench.stats.predictions import Design, PredictionSet, Refits
 from medbench.stats.risks import is_certain
 
 T = TypeVar("T")
@@ -45,6 +45,7 @@ class CellResult:
     explanation: Explanation | None = None
     # Measures the fits with these keys, which were made on one permutation of the labels.
     measure_permuted: Callable[[list[str]], float] | None = None
+    nested: Refits | None = None
     # What its cohort has to say about it.
     remarks: list[Finding] = field(default_factory=list)
 
@@ -55,7 +56,7 @@ class CellResult:
     @cached_property
     def predictions(self) -> PredictionSet:
         assert self.join is not None
-        return replace(self.join(self.fits), n_terms=self._n_terms())
+        return replace(self.join(self.fits), n_terms=self._n_terms(), nested=self.nested)
 
     def _n_terms(self) -> int | None:
         """The count of numbers that each split estimates for an existing score; else None."""

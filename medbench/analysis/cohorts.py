@@ -18,6 +18,7 @@ from medbench.core.outcome import Outcome
 from medbench.data.columns.patients import patient_codes
 from medbench.records.fits import Explanation, Failure, FitResult, ShuffledFit, TaskResult
 from medbench.records.run import Cell, Cohort, CohortRows, DataSummary, Run
+from medbench.stats import nested
 from medbench.stats.aggregation import patient_design
 from medbench.stats.comparison import Comparison, compare, holm
 from medbench.stats.measures import MEASURES
@@ -55,6 +56,9 @@ class CohortResult:
 
     def fetch_all(self) -> None:
         """Reads the refits and permutations, which a mere ranking of the cells can do without."""
+        for cell in self.cells:
+            if cell.ok and cell.cell.nested_keys:
+                self._add_nested(cell)
         _ = self.refits, self.refits_without, [cell.permuted for cell in self.cells]
 
     def _cell_result(self, cell: Cell, fetch: Fetch) -> CellResult:
@@ -74,12 +78,34 @@ class CohortResult:
                 result.remarks.append(Finding("fit", f"the fit on all rows failed: {final.error}"))
         return result
 
+    def _add_nested(self, cell: CellResult) -> None:
+        stored = self._fetch(cell.cell.nested_keys)
+        if error := next((x.error for x in stored if isinstance(x, Failure)), None):
+            note = f"its intervals are not nested, since a fit on fewer rows failed: {error}"
+            cell.remarks.append(Finding("fit", note))
+        else:
+            fits = [x for x in stored if isinstance(x, FitResult)]
+            cell.nested = nested.NestedFits(prediction_set(*self._nested_units, fits))
+
+    @cached_property
+    def _nested_units(self) -> tuple[Design, Ints | slice]:
+        assert self.record.nested_folds is not None
+        tests, split, repeat = nested.layout(self.record.nested_folds)
+        tested = np.concatenate(tests)
+        truth, patient = self.outcome.truth(tested), self.rows.patients(tested)
+        design = Design(
+            scheme="resampled", truth=truth, split=split, patient=patient, repeat=repeat
+        )
+        return self._units(design, tested)
+
     def _measure_permuted(self, keys: list[str]) -> float:
         fits = [x for x in self._fetch(keys) if isinstance(x, FitResult)]
         if len(fits) < len(keys):
             return np.nan
         design = self._design([fit.donors for fit in fits if fit.donors is not None])
-        return MEASURES[self.metric].value(prediction_set(*self._units(design), fits))
+        return MEASURES[self.metric].value(
+            prediction_set(*self._units(design, self.tested_rows), fits)
+        )
 
     def label(self, name: str, cell: Cell) -> str:
         """The name of a cell, or of its reducer, with its share of labels and any leak."""
@@ -136,11 +162,11 @@ class CohortResult:
             scheme=scheme,
         )
 
-    def _units(self, rows: Design) -> tuple[Design, Ints | slice]:
+    def _units(self, rows: Design, tested: Ints) -> tuple[Design, Ints | slice]:
         """The design of the units of analysis, and which of the rows' predictions are theirs."""
         if self.record.aggregate is None:
             return rows, slice(None)
-        return patient_design(rows, self.merged_patients[self.tested_rows])
+        return patient_design(rows, self.merged_patients[tested])
 
     @cached_property
     def merged_patients(self) -> Ints:
@@ -149,7 +175,8 @@ class CohortResult:
 
     @cached_property
     def _tested_units(self) -> tuple[Design, Ints | slice]:
-        return self._units(self._design([split.test for split in self.record.splits]))
+        design = self._design([split.test for split in self.record.splits])
+        return self._units(design, self.tested_rows)
 
     @property
     def design(self) -> Design:

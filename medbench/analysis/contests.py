@@ -6,9 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.analysis.cells import CellResult
+from medbench.stats.bootstrap import corrected_best
 from medbench.stats.comparison import Comparison, compare, holm
+from medbench.stats.evaluation import Estimate
 from medbench.stats.intervals import LEVEL
+from medbench.stats.measures import MEASURES
 from medbench.stats.multiplicity import JointErrors
+
+# A rival that trails the leader at this p would lead in none of the bootstrap's draws.
+_NEVER_PICKED = 1e-5
 
 
 class Contrast(NamedTuple):
@@ -57,11 +63,19 @@ class Contest:
         ]
 
     @cached_property
+    def corrected_estimate(self) -> Estimate:
+        """The leader's estimate, less the optimism of having picked it, and never above its own."""
+        own = self.leader.estimate(self.measure)
+        rivals = [x.b.predictions for x in self.with_leader if not x.comparison.p < _NEVER_PICKED]
+        if not rivals:
+            return own
+        found = corrected_best([self.leader.predictions, *rivals], MEASURES[self.measure])
+        value = min(found.value, own.value)
+        return found._replace(value=value, lo=min(found.lo, value))
+
+    @property
     def corrected(self) -> float:
-        """The leader's estimate, less the optimism of having picked it."""
-        if len(self.cells) == 1:
-            return self.leader.estimate(self.measure).value
-        return float(np.clip(self._errors.corrected_best(), -1, 1))
+        return self.corrected_estimate.value
 
     @cached_property
     def level_for_each(self) -> float:

@@ -13,7 +13,14 @@ from medbench.engine.cohort_record import describe_cohort, empty_cohort
 from medbench.engine.embedding import check_embedding
 from medbench.engine.jobs import Job
 from medbench.engine.keys import code_version, data_checksum, entry_digest
-from medbench.engine.schemes import Split, all_rows, make_splits, one_test_set
+from medbench.engine.schemes import (
+    Split,
+    all_rows,
+    make_splits,
+    nested_folds,
+    nested_splits,
+    one_test_set,
+)
 from medbench.engine.scores import is_evaluation_only, load_entry, samples_for
 from medbench.engine.task import Task
 from medbench.engine.training import is_tuned, training_settings
@@ -45,8 +52,11 @@ def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
                 _check_reference(experiment.reference, cohort := empty_cohort(entry, name, cv))
                 splits = _splits(experiment, entry, dataset, cohort)
                 cohort = describe_cohort(cohort, dataset, entry.source, splits[0], outline=outline)
+                pool, is_resampled = splits[0][0].pool, cohort.kind != "external" and not cv.by
+                if experiment.intervals == "nested" and is_resampled and len(splits[0]) > 1:
+                    folds = nested_folds(dataset, pool, experiment.seed)
+                    cohort = replace(cohort, nested_folds=folds)
                 if not outline:
-                    pool = splits[0][0].pool
                     tests = added_tests(dataset, cohort.cells, experiment.reference, pool)
                     cohort = replace(cohort, added_tests=tests)
                 plan.jobs.extend(_jobs(experiment, dataset, cohort, splits))
@@ -112,14 +122,18 @@ def _jobs(
     patients = dataset.merged_patients
     outcome = digest(dataset.outcome.digest(), patients)
 
+    for_variance = []
+    if cohort.nested_folds is not None:
+        for_variance = nested_splits(cohort.nested_folds, splits[0].pool)
+
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
         """Queues a job a split for cells that share a reducer, and returns each cell's keys."""
-        if not cells:
+        if not cells or not splits:
             return []
         reducer, labelled, first = cells[0].reducer, cells[0].labelled, splits[0]
         data = samples_for(dataset, cells[0].model)
         rows = cohort.data if data is dataset.samples else data_checksum(data)
-        scheme = first.tests_own_rows, first.pool, first.donors, outcome
+        scheme = first.tests_own_rows, first.is_nested, first.pool, first.donors, outcome
         common = digest(code_version(), rows, *scheme, entry_digest(reducer), labelled)
         # The metric matters only to a cell that is tuned, and to the default decision.
         untuned = replace(settings, metric="")
@@ -148,6 +162,8 @@ def _jobs(
     for cells in sharing.values():
         for cell, keys in queue(cells, splits):
             cell.keys.extend(keys)
+        for cell, keys in queue(cells, for_variance):
+            cell.nested_keys.extend(keys)
         explaining = [x for x in cells if isinstance(build_model(x.model.step, 0), Explains)]
         for cell, keys in queue(explaining, [all_rows(dataset, cv)]):
             cell.explanation_keys.extend(keys)

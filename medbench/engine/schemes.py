@@ -19,6 +19,7 @@ from medbench.core.splitting import (
 from medbench.data.dataset import Dataset
 from medbench.engine.seeds import Purpose, generator
 from medbench.spec.experiment import CV, DEFAULT_FOLDS
+from medbench.stats import nested
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,8 @@ class Split:
     withheld: Ints | None = None
     # For a score that learns nothing from the rows but their prevalence and median.
     tests_own_rows: bool = False
+    # Its fit serves only a variance, so nothing but the predictions is kept.
+    is_nested: bool = False
 
     def train(self, data: Samples) -> Bools:
         train = self.pool.copy()
@@ -108,6 +111,25 @@ def _exchangeable(dataset: Dataset, pool: Bools) -> list[Bools]:
     if (folds := dataset.folds) is not None and folds.max() + 1 < dataset.count_patients(pool):
         parts = np.where(pool, folds, -2)
     return [parts == part for part in np.unique(parts)[::-1]]
+
+
+def nested_folds(dataset: Dataset, pool: Bools, seed: int) -> Ints:
+    """Each row's fold in each repeat of nested cross-validation, or −1 if it is not tested."""
+    rows, all_groups = np.flatnonzero(pool & dataset.outcome.known), dataset.samples.groups
+    y, groups = dataset.outcome.strata[rows], None if all_groups is None else all_groups[rows]
+    if count_units(y, groups) < (fewest := 2 * nested.FOLDS):
+        raise DataError(f"`intervals: nested` needs at least {fewest} patients.")
+    folds = np.full((nested.REPEATS, len(pool)), -1, dtype=np.int8)
+    for repeat, fold in enumerate(folds):
+        fold[rows] = fold_numbers(y, groups, nested.FOLDS, generator(seed, Purpose.NESTED, repeat))
+    return folds
+
+
+def nested_splits(folds: Ints, pool: Bools) -> list[Split]:
+    return [
+        Split(*divmod(at, len(nested.LEFT_OUT)), test.astype(np.int32), pool, is_nested=True)
+        for at, test in enumerate(nested.layout(folds).tests)
+    ]
 
 
 def _test_sets(

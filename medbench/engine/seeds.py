@@ -12,6 +12,7 @@ class Purpose(IntEnum):
     INNER = 3
     SHUFFLE = 4
     IMPORTANCE = 5
+    NESTED = 6
 
 
 def generator(seed: int, purpose: Purpose, first: int = 0, second: int = 0) -> np.random.Generator:

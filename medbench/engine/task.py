@@ -157,6 +157,8 @@ class _SplitRunner:
         X = pipeline.prepare(self.test.X)
         prepare_seconds = perf_counter() - start
         result = pipeline.test(X, self.test.columns, self.patients, n_tested)
+        if self.task.split.is_nested:
+            return result
         if (donors := self.task.split.donors) is not None:
             return replace(result, donors=donors[self.task.split.test])
         reducer = self.leaky_reducer if self.task.leaky else pipeline.reducer

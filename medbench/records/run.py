@@ -44,6 +44,7 @@ class Cell(Saved, tag="cell"):
     # Its strongest predictors, if it leads, and the keys of its refits without them.
     strongest: tuple[str, ...] = ()
     without_keys: tuple[str, ...] = ()
+    nested_keys: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -161,6 +162,8 @@ class Cohort(Saved, tag="cohort"):
     overview: str = ""
     findings: list[Finding] = field(default_factory=list)
     added_tests: tuple[AddedTest, ...] = ()
+    # For nested intervals: each row's fold in each repeat, or −1 if it is never tested.
+    nested_folds: Ints | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ from medbench.report.sheet import Sheet, SheetRows
 from medbench.spec.entries import options_text
 from medbench.stats.comparison import Comparison
 from medbench.stats.counts import Confusion, defined_mean
-from medbench.stats.evaluation import Evaluation
+from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.measures import MEASURES, CountMeasure, measures_for
 
 _TIMES = ("train_seconds", *TIMES)
@@ -103,8 +103,11 @@ def _summary(cohort: CohortResult, cell: CellResult) -> SheetRows:
         ends = (name, f"{name}_sd", f"{name}_lo", f"{name}_hi")
         row |= dict(zip(ends, cell.estimate(name), strict=True))
     row |= {figure: cell.mean(figure) for figure in (*_TIMES, "n_features", "model_size")}
-    corrected = next((x.corrected for x in cohort.contests if x.leader is cell), np.nan)
-    return row | {"p_chance": cell.p_chance(cohort.metric), "corrected": corrected}
+    corrected = next(
+        (x.corrected_estimate for x in cohort.contests if x.leader is cell), Estimate()
+    )
+    row |= {"p_chance": cell.p_chance(cohort.metric), "corrected": corrected.value}
+    return row | {"corrected_lo": corrected.lo, "corrected_hi": corrected.hi}
 
 
 def _folds(cohort: CohortResult, cell: CellResult) -> SheetRows:

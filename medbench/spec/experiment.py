@@ -151,6 +151,10 @@ class Experiment:
         Literal["robust", "plain"],
         "`plain` marks no gap, tames no wild value and pools no rare level.",
     ] = "robust"
+    intervals: Annotated[
+        Literal["influence", "nested"],
+        "`nested` measures the variance by 150 more fits a cell: narrower, and for a paper.",
+    ] = "influence"
     permutations: Annotated[
         int, Ge(0), Le(100_000), "Reruns on shuffled labels, for a p-value against chance."
     ] = 0

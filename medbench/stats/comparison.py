@@ -12,7 +12,7 @@ from medbench.stats.evaluation import Evaluation
 from medbench.stats.intervals import Z, critical_value
 from medbench.stats.measures import MEASURES
 from medbench.stats.risks import Linearised
-from medbench.stats.sampling_variance import DIFFERENCE, Variance, inflation, variance_of
+from medbench.stats.sampling_variance import Variance, variance_of
 
 _MAX_OUTCOMES = 200_000
 _TESTS = {
@@ -47,19 +47,18 @@ def compare(a: Evaluation, b: Evaluation, metric: str) -> Comparison:
 def _by_influence(a: Evaluation, b: Evaluation, metric: str, difference: float) -> Comparison:
     design, measure = a.design, MEASURES[metric]
     size, counted = max(a.n_effective(metric), 1), measure.reads == "decisions"
+    is_delongs = metric == "auc" and design.is_one_sample and not design.truth.is_weighted
     floor = 0.0
     if measure.is_share and (counted or abs(difference) >= 0.5):
         # Even if every disagreement favoured one cell, a gap on so few would vary this much.
         gap = min(abs(difference), 0.5)
         floor = gap * (1 - gap) / size
+    if measure.is_share and not (is_delongs or design.is_shuffled):
+        # Two cells that agree on every patient may yet differ on the next.
+        floor = max(floor, (1 / size if counted else 0.5 / size) ** 2)
     influence = a.linearised(metric).influence - b.linearised(metric).influence
-    # A cut-off that moves from fold to fold moves far more from study to study.
-    variance, freedom = _variance(a, b, influence, size, unstable=3 if counted else 0)
-    if metric in ("accuracy", "specificity") and design.scheme != "test set":
-        # These rest on the common class, while the cut-off's own error comes from the rare one.
-        variance *= np.sqrt(design.n_patients / max(a.n_effective("balanced_accuracy"), 1))
-    is_delongs = metric == "auc" and design.is_one_sample and not design.truth.is_weighted
-    test = "DeLong" if is_delongs else _TESTS[design.scheme]
+    variance, freedom = _variance(a, b, metric, influence, size)
+    test = "DeLong" if is_delongs else _test_name(a, b)
     return _by_t(difference, max(variance, floor), freedom, test)
 
 
@@ -68,18 +67,18 @@ def compare_by(
 ) -> Comparison:
     """Compares by a figure that is no registered measure, such as a net benefit."""
     first, second = estimate(a), estimate(b)
-    variance = _variance(a, b, first.influence - second.influence, a.design.n_patients, unstable=0)
-    return _by_t(first.value - second.value, *variance, _TESTS[a.design.scheme])
+    influence = first.influence - second.influence
+    variance = _variance(a, b, "accuracy", influence, a.design.n_patients)
+    return _by_t(first.value - second.value, *variance, _test_name(a, b))
 
 
-def _variance(
-    a: Evaluation, b: Evaluation, influence: Floats, size: float, unstable: int
-) -> Variance:
-    factor = inflation(a.design, DIFFERENCE, max(a.signal, b.signal))
-    if fixed := a.is_fixed and b.is_fixed:
-        each = (inflation(x.design, DIFFERENCE, x.signal, x.predictions.n_terms) for x in (a, b))
-        factor = min(factor, max(each))
-    return variance_of(influence, a.design, factor, size, unstable, fixed)
+def _test_name(a: Evaluation, b: Evaluation) -> str:
+    return "nested cross-validation" if a.nested and b.nested else _TESTS[a.design.scheme]
+
+
+def _variance(a: Evaluation, b: Evaluation, name: str, influence: Floats, size: float) -> Variance:
+    by_splits = a.varies_by_split or b.varies_by_split
+    return variance_of(influence, a.design, a.inflation(name, b), size, by_splits=by_splits)
 
 
 def _by_t(difference: float, variance: float, freedom: float, test: str) -> Comparison:

@@ -69,10 +69,32 @@ class RocSteps:
         self._is_first = np.r_[True, (score[1:] != score[:-1]) | (part[1:] != part[:-1])]
         self._starts = starts = np.flatnonzero(self._is_first)
         self.part, self._n_parts = part[starts], n_parts
-        self.positives = np.add.reduceat(self._weights * self._is_positive, starts)
-        self.negatives = np.add.reduceat(self._weights * ~self._is_positive, starts)
-        self.n_positives, self.n_negatives = self.total(self.positives), self.total(self.negatives)
-        self.tp, self.fp = self.running(self.positives), self.running(self.negatives)
+        self.positives, self.negatives = self.step_weights()
+
+    def step_weights(self, counts: Floats | None = None) -> list[Floats]:
+        """Each step's weight of positives and of negatives, or those in each column of `counts`."""
+        weights = [self._weights * x for x in (self._is_positive, ~self._is_positive)]
+        if counts is not None:
+            counts = counts[self._order]
+            weights = [counts * x[:, None] for x in weights]
+        has_ties = len(self._starts) < len(self._order)
+        return [np.add.reduceat(x, self._starts) for x in weights] if has_ties else weights
+
+    @cached_property
+    def n_positives(self) -> Floats:
+        return self.total(self.positives)
+
+    @cached_property
+    def n_negatives(self) -> Floats:
+        return self.total(self.negatives)
+
+    @cached_property
+    def tp(self) -> Floats:
+        return self.running(self.positives)
+
+    @cached_property
+    def fp(self) -> Floats:
+        return self.running(self.negatives)
 
     def row_counts(self) -> list[Floats]:
         """The numbers of each part's positive and negative rows, however much they weigh."""
@@ -86,7 +108,7 @@ class RocSteps:
     def running(self, values: Floats) -> Floats:
         """The running sum over a part's steps, down to and including each one."""
         totals = self.total(values)
-        return np.asarray(values.cumsum() - (totals.cumsum() - totals)[self.part])
+        return np.asarray(values.cumsum(axis=0) - (totals.cumsum(axis=0) - totals)[self.part])
 
     def by_row(self, for_positives: Floats, for_negatives: Floats) -> Floats:
         """Each row's weight times its step's value for its class, in the rows' own order."""

@@ -9,8 +9,15 @@ from medbench.core.arrays import Floats
 from medbench.stats import intervals
 from medbench.stats.intervals import LEVEL, SampleSizes, critical_value
 from medbench.stats.measures import MEASURES
-from medbench.stats.predictions import PredictionSet
-from medbench.stats.sampling_variance import ONE_CLASS, OVERALL, Variance, inflation, variance_of
+from medbench.stats.predictions import PredictionSet, Refits
+from medbench.stats.sampling_variance import (
+    CLEAR_FACTOR,
+    WEAK_FACTOR,
+    WEAK_NESTED_FLOOR,
+    Variance,
+    by_signal,
+    variance_of,
+)
 
 # A sample may hold none of the rare misranked patients, so an AUC's variance is never taken
 # below this share of what normal scores would give.
@@ -67,24 +74,40 @@ class Evaluation:
         lead = self.value("balanced_accuracy") - 1 / n_tested
         return float(np.nan_to_num(lead * np.sqrt(size)))
 
-    def inflation(self, name: str) -> float:
-        if MEASURES[name].is_fixed:
+    def inflation(self, name: str, rival: "Evaluation | None" = None) -> float:
+        """The factor on a measure's variance, or its difference's, for shared training rows."""
+        cells = [self] if rival is None else [self, rival]
+        default = max(x._default_inflation(name) for x in cells)
+        if default == 1 or self.nested is None or (rival is not None and rival.nested is None):
+            return default
+        found = self.nested.inflation(name, rival and rival.nested)
+        floor = by_signal(min(x.signal for x in cells), WEAK_NESTED_FLOOR, 1)
+        return default if np.isnan(found) else max(found, floor)
+
+    def _default_inflation(self, name: str) -> float:
+        if MEASURES[name].is_fixed or self.design.scheme == "test set":
             return 1.0
-        factors = ONE_CLASS if MEASURES[name].one_class else OVERALL
-        return inflation(self.design, factors, self.signal, self.predictions.n_terms)
+        if (n_terms := self.predictions.n_terms) is None:
+            return by_signal(self.signal, WEAK_FACTOR, CLEAR_FACTOR)
+        # An existing score can follow noise only by what each split estimates for it.
+        return by_signal(self.signal, WEAK_FACTOR, 1) if n_terms else 1.0
 
     @property
-    def is_fixed(self) -> bool:
-        return self.predictions.n_terms is not None
+    def nested(self) -> Refits | None:
+        return self.predictions.nested
+
+    @property
+    def varies_by_split(self) -> bool:
+        """Whether the splits' fits differ in a way that no nested fits have measured."""
+        return self.predictions.n_terms is None and self.nested is None
 
     def _variance(self, name: str) -> Variance:
         measure, estimate, design = MEASURES[name], self.linearised(name), self.design
         if design.is_one_sample and estimate.variance is not None:
             return Variance(estimate.variance, np.inf)
         factor, size = self.inflation(name), measure.n_effective(self.sizes)
-        return variance_of(
-            estimate.influence, design, factor, size, fixed=self.is_fixed or measure.is_fixed
-        )
+        by_splits = self.varies_by_split and not measure.is_fixed
+        return variance_of(estimate.influence, design, factor, size, by_splits=by_splits)
 
     def limits(self, name: str, level: float = LEVEL) -> tuple[float, float]:
         measure, value = MEASURES[name], self.value(name)

@@ -36,8 +36,6 @@ class Measure(ABC):
     # Where its interval is symmetric. A proportion's is Wilson's, from `lowest` to 1.
     scale: Scale = "proportion"
     lowest: float = 0.0
-    # It counts the rows of one class, or those predicted as one.
-    one_class: bool = False
     # The number of patients in a plain proportion that would be as precise.
     n_effective: Callable[[SampleSizes], float] = lambda n: n.patients
     # It is the cohort's own, and no fit moves it.
@@ -227,7 +225,6 @@ _ENTRIES = (
         title="sensitivity",
         short="Sens",
         formula=lambda c: ratio(c.tp, c.tp + c.fn),
-        one_class=True,
         n_effective=lambda n: n.overall(n.positives),
         undefined_when="no test row is positive",
     ),
@@ -236,7 +233,6 @@ _ENTRIES = (
         title="specificity",
         short="Spec",
         formula=lambda c: ratio(c.tn, c.tn + c.fp),
-        one_class=True,
         n_effective=lambda n: n.overall(n.negatives),
         undefined_when="no test row is negative",
     ),
@@ -245,7 +241,6 @@ _ENTRIES = (
         title="PPV",
         table="decisions",
         formula=lambda c: ratio(c.tp, c.tp + c.fp),
-        one_class=True,
         n_effective=lambda n: n.overall(n.predicted_positive),
         undefined_when="a class was never predicted",
     ),
@@ -254,7 +249,6 @@ _ENTRIES = (
         title="NPV",
         table="decisions",
         formula=lambda c: ratio(c.tn, c.tn + c.fn),
-        one_class=True,
         n_effective=lambda n: n.overall(n.predicted_negative),
         undefined_when="nothing was predicted negative",
     ),
@@ -318,14 +312,12 @@ _ENTRIES = (
         title="intercept",
         formula=risks.calibration_intercept,
         lowest=-np.inf,
-        one_class=True,
     ),
     RiskMeasure(
         name="oe_ratio",
         title="O:E",
         formula=risks.observed_over_expected,
         scale="log",
-        one_class=True,
     ),
     TimeMeasure(name="c_index", title="Harrell's C", formula=_c_index),
     TimeMeasure(name="observed_risk", title="observed risk", formula=_observed_risk, is_fixed=True),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -139,6 +139,12 @@ class Design:
         )
 
 
+class Refits(Protocol):
+    """A cell's further fits, from which nested cross-validation takes a variance."""
+
+    def inflation(self, name: str, less: Any = None) -> float: ...
+
+
 @dataclass(frozen=True, eq=False)
 class PredictionSet:
     """One cell's predictions, with the counts that its measures share."""
@@ -150,6 +156,7 @@ class PredictionSet:
     kind: ScoreKind = "score"
     # For an existing score, which no training set moves: how many numbers each split estimates.
     n_terms: int | None = None
+    nested: Refits | None = None
 
     @cached_property
     def confusion(self) -> Floats:

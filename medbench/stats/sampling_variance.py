@@ -13,13 +13,13 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.stats.predictions import Design
 
-# What cross-validation multiplies a variance by, with no signal and with a clear one.
-# docs/statistics.md has the evidence.
-ONE_CLASS, OVERALL, DIFFERENCE = (1.5, 1.2), (2.0, 1.4), (2.5, 2.0)
-# The factor falls from one to the other between these many standard errors above chance.
-_WEAK, _CLEAR = 3, 8
-# An existing score's factor once it has settled, and the signal that luck alone may give it.
-_SETTLED, _LUCK = 1.1, 1.5
+# What cross-validation multiplies a variance by, with a clear signal and with none.
+# benchmarks/checks/README.md has the evidence.
+CLEAR_FACTOR, WEAK_FACTOR = 1.5, 2.5
+# It moves from one to the other between these many standard errors above chance.
+WEAK_SIGNAL, CLEAR_SIGNAL = 3, 8
+# With no signal, nested cross-validation's own factor is held at this or more, and not at 1.
+WEAK_NESTED_FLOOR = 1.5
 
 
 class Variance(NamedTuple):
@@ -27,17 +27,8 @@ class Variance(NamedTuple):
     freedom: float
 
 
-def inflation(
-    design: Design, factors: tuple[float, float], signal: float, n_terms: int | None = None
-) -> float:
-    """The factor on a variance. An existing score's settles once its signal outweighs `n_terms`."""
-    if design.scheme == "test set":
-        return 1.0
-    factor = float(np.interp(signal, (_WEAK, _CLEAR), factors))
-    if n_terms is None or design.scheme == "sites":
-        return factor
-    noise = n_terms / (n_terms + max(signal - _LUCK, 0) ** 2) if n_terms else 0
-    return min(factor, _SETTLED + (factors[0] - _SETTLED) * noise)
+def by_signal(signal: float, weak: float, clear: float) -> float:
+    return float(np.interp(signal, (WEAK_SIGNAL, CLEAR_SIGNAL), (weak, clear)))
 
 
 def _between(influence: Floats, cluster: Ints) -> Variance:
@@ -54,17 +45,11 @@ def _of_one_repeat(influence: Floats, design: Design) -> float:
 
 
 def variance_of(
-    influence: Floats,
-    design: Design,
-    factor: float,
-    n_patients: float,
-    unstable: float = 0.0,
-    fixed: bool = False,
+    influence: Floats, design: Design, factor: float, n_patients: float, *, by_splits: bool = True
 ) -> Variance:
     """The variance of an estimate that rests on `n_patients`, such as the positive ones.
 
-    `unstable` weighs whatever spread between the splits their patients do not account for.
-    A `fixed` model is the same in every split, so that spread is not counted.
+    With `by_splits`, the spread between the splits counts where it passes that between patients.
     """
     if design.is_one_sample:
         return Variance(float(influence @ influence), np.inf)
@@ -74,7 +59,7 @@ def variance_of(
         # Nadeau and Bengio's allowance for shared training rows, with sites for rows.
         return Variance(max(factor * by_patient, by_site * (2 + 1 / freedom)), freedom)
     # A fit's own luck, such as its random start, moves all its predictions together.
-    no_luck = fixed or design.scheme == "leave-one-out"
+    no_luck = not by_splits or design.scheme == "leave-one-out"
     by_split = 0.0 if no_luck else _between(influence, design.split).value
     grouped = len(influence) > design.n_patients * design.n_repeats
     freedom = max(n_patients - 1, 1) if grouped else np.inf
@@ -83,6 +68,4 @@ def variance_of(
     if design.n_repeats > 1 and not design.is_shuffled:
         by_patient = _of_one_repeat(influence, design)
         by_split *= len(design.repeats_of_patient) / design.n_patients
-    # With few splits, their spread passes the patients' by this much through chance alone.
-    excess = max(by_split - by_patient * (1 + (2 / (design.n_splits - 1)) ** 0.5), 0)
-    return Variance(factor * (max(by_patient, by_split) + unstable * excess), freedom)
+    return Variance(factor * max(by_patient, by_split), freedom)

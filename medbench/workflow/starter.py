@@ -129,6 +129,7 @@ def write_starter(source: Source, out: Path) -> Dataset:
         *(f"  {line}" for line in _dataset_lines(draft, dataset, out.parent)),
         *(f"  {line}" for line in ([] if source.features else predictor_lines(dataset))),
         *method_lines(dataset),
+        "# intervals: nested  # the choice for a paper: narrower, from 150 more fits a model",
     ]
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("x", encoding="utf-8") as stream:

@@ -66,13 +66,14 @@ def test_rows_of_one_patient_are_compared_by_a_t_test_of_the_patients():
     ("table", "terms", "factor"),
     [
         ((11, 9, 9, 11), (None, None), 2.5),
-        ((19, 1, 1, 19), (None, None), 2.0),
+        ((19, 1, 1, 19), (None, None), 2.5),
         ((11, 9, 9, 11), (0, None), 2.5),
-        ((11, 9, 9, 11), (0, 0), 1.1),
+        ((11, 9, 9, 11), (0, 0), 1),
+        ((19, 1, 1, 19), (None, 0), 1.5),
         ((11, 9, 9, 11), (0, 1), 2.5),
     ],
 )
-def test_a_difference_in_cross_validation_has_the_factor_of_the_stronger_cell(table, terms, factor):
+def test_a_difference_in_cross_validation_has_the_larger_of_the_cells_factors(table, terms, factor):
     y, first = counted(*table)
     second = np.tile([1.0, -1], 20)
     a, b = (alike_folds(y, x, n_terms=n) for x, n in zip((first, second), terms, strict=True))
@@ -81,15 +82,6 @@ def test_a_difference_in_cross_validation_has_the_factor_of_the_stronger_cell(ta
     assert found.test == "variance-inflated paired t"
     assert figures(found) == by_t(gains.mean(), factor * stats.sem(gains) ** 2)
     assert compare(b, a, "balanced_accuracy").p == pytest.approx(found.p)
-
-
-def test_a_difference_in_accuracy_allows_for_the_rare_class_that_sets_the_cut_off():
-    y, first = counted(9, 1, 4, 86)
-    second = np.roll(first, 5)
-    gains = np.tile(right(y, first) - right(y, second), 5)
-    allowance = np.sqrt(100 / (2 * stats.hmean([10, 90])))
-    found = compare(alike_folds(y, first), alike_folds(y, second), "accuracy")
-    assert figures(found) == by_t(gains.mean(), 2 * allowance * stats.sem(gains) ** 2)
 
 
 def uneven_pair(scheme):
@@ -105,14 +97,15 @@ def test_sites_are_compared_by_a_t_test_between_them():
     assert figures(found) == by_t(gains.mean(), gains.var(ddof=1) * (1 / 4 + 1 / 3), 3)
 
 
-def test_decisions_that_swing_from_fold_to_fold_widen_a_difference_more_than_ranks_do():
-    decided, ranked = (compare(*uneven_pair("resampled"), x) for x in ("accuracy", "auc"))
-    gains = np.array([0, 0.05, 0.1, 0.4])
-    assert decided.difference == pytest.approx(ranked.difference)
-    assert figures(ranked) == pytest.approx(
-        by_t(gains.mean(), 2 * stats.sem(gains) ** 2).expected, rel=0.03
-    )
-    assert decided.hi - decided.lo > 1.5 * (ranked.hi - ranked.lo)
+def test_a_difference_that_swings_from_fold_to_fold_rests_on_that_spread():
+    found, gains = compare(*uneven_pair("resampled"), "accuracy"), np.array([0, 0.05, 0.1, 0.4])
+    assert figures(found) == by_t(gains.mean(), 1.5 * stats.sem(gains) ** 2)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "auc"])
+def test_two_perfect_cells_may_still_differ_on_new_patients(metric):
+    found = compare(*(alike_folds(Y, x * (Y - 0.5)) for x in (1, 2)), metric)
+    assert found.p == 1 and -0.02 < found.lo < 0 < found.hi < 0.02
 
 
 def test_a_cell_that_is_always_right_beats_one_that_is_always_wrong():
@@ -185,29 +178,6 @@ def test_the_leaders_p_among_independent_cells_is_tukeys():
     assert two == pytest.approx([0.03])
 
 
-def test_a_doubtful_leader_gets_the_mean_of_its_peers_and_a_clear_one_its_own_figure():
-    y = binormal(200, 0)[0]
-    cells = [evaluate(y, binormal(200, 0.05, seed)[1]) for seed in range(5)]
-    assert 0.5 < max(x.signal for x in cells) < 2
-    errors = JointErrors(cells, "auc")
-    assert errors.corrected_best() == pytest.approx(errors.values.mean())
-    errors = JointErrors([*cells, evaluate(y, binormal(200, 3)[1])], "auc")
-    assert errors.corrected_best() == pytest.approx(errors.values[-1])
-
-
-def test_the_correction_for_a_tie_is_the_expected_largest_error_with_patients_counted_once():
-    """Of two equal cells, the one picked by e/2 is scored at −2e: 2·SD/√π too low, on average."""
-    y, first = (np.tile(x, 5) for x in counted(16, 4, 4, 16))
-    second = np.tile(np.r_[np.roll(first[:20], 10), np.roll(first[20:40], 10)], 5)
-    gap = 2 * np.sqrt(1.4 * np.var(right(y, first) - right(y, second)) / 2 / 200 / np.pi)
-    for repeats in (1, 3):
-        cells = [
-            evaluate(np.tile(y, repeats), np.tile(x, repeats), "resampled", 5, repeats)
-            for x in (first, second)
-        ]
-        assert 0.8 - JointErrors(cells, "accuracy").corrected_best() == pytest.approx(gap, rel=0.06)
-
-
 def test_the_spread_between_splits_is_left_out_only_if_both_cells_are_existing_scores():
     def p_with(*terms):
         pair = zip(uneven_pair("resampled"), terms, strict=True)
@@ -227,7 +197,7 @@ def test_with_several_classes_only_sums_of_right_answers_get_mcnemars_test():
 def test_leave_one_out_gets_the_corrected_test_from_its_patients_alone():
     pair = [evaluate(np.tile(Y, 2), np.tile(x, 2), "leave-one-out", 60, 2) for x in (Y - 0.5, FAIR)]
     gains = 1 - right(Y, FAIR)
-    found, factor = compare(*pair, "accuracy"), np.interp(pair[0].signal, (3, 8), (2.5, 2))
+    found, factor = compare(*pair, "accuracy"), np.interp(pair[1].signal, (3, 8), (2.5, 1.5))
     assert found.test == "variance-inflated paired t"
     assert figures(found) == by_t(gains.mean(), factor * stats.sem(gains) ** 2)
 
@@ -239,12 +209,3 @@ def test_a_difference_of_mccs_may_pass_1():
 
 def test_values_that_differ_only_by_rounding_share_their_rank():
     assert friedman(np.array([[0.1 + 0.2, 0.3, 0]] * 2)).mean_ranks.tolist() == [1.5, 1.5, 3]
-
-
-def test_a_leader_over_four_standard_errors_above_chance_gets_the_full_estimate():
-    """Its rival is under 4 standard errors behind: a peer, but one that is hardly ever picked."""
-    y, first = counted(67, 33, 33, 67)
-    second = np.where((right(y, first) == 1) & (np.cumsum(right(y, first)) % 9 == 0), -first, first)
-    cells = [evaluate(y, x) for x in (first, second)]
-    assert 4 < cells[0].signal < 5
-    assert JointErrors(cells, "accuracy").corrected_best() == pytest.approx(0.67, abs=0.002)

@@ -9,10 +9,9 @@ from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
 from medbench.stats.measures import measures_for
-from medbench.stats.sampling_variance import DIFFERENCE, ONE_CLASS, OVERALL, inflation
+from medbench.stats.sampling_variance import by_signal
 from tests.stats.designs import alike_folds, binormal, counted, evaluate, right
 
-OF_ONE_CLASS = {"sensitivity", "specificity", "ppv", "npv", "calibration_intercept", "oe_ratio"}
 NOISE, CLEAR = counted(10, 10, 10, 10), counted(18, 2, 2, 18)
 
 
@@ -41,16 +40,12 @@ def on_probit_scale(auc, variance):
 @pytest.mark.parametrize("name", measures_for(None))
 def test_each_measure_has_its_factor_in_cross_validation_alone(name):
     found = [alike_folds(*x).inflation(name) for x in (NOISE, CLEAR)]
-    assert found == ([1.5, 1.2] if name in OF_ONE_CLASS else [2.0, 1.4])
+    assert found == [2.5, 1.5]
     assert evaluate(*NOISE).inflation(name) == 1
 
 
-@pytest.mark.parametrize(
-    ("factors", "weak", "clear"), [(ONE_CLASS, 1.5, 1.2), (OVERALL, 2, 1.4), (DIFFERENCE, 2.5, 2)]
-)
-def test_the_factor_falls_between_three_and_eight_standard_errors(factors, weak, clear):
-    found = [inflation(alike_folds(*NOISE).design, factors, x) for x in (-9, 3, 5.5, 8, 20)]
-    assert found == pytest.approx([weak, weak, (weak + clear) / 2, clear, clear])
+def test_the_factor_falls_between_three_and_eight_standard_errors():
+    assert [by_signal(x, 2.5, 1.5) for x in (-9, 3, 5.5, 8, 20)] == [2.5, 2.5, 2, 1.5, 1.5]
 
 
 def test_the_signal_is_the_lead_over_chance_in_standard_errors():
@@ -63,12 +58,10 @@ def test_the_signal_is_the_lead_over_chance_in_standard_errors():
     assert evaluate(y, votes, positive=None, kind="vote").signal == pytest.approx(z)
 
 
-def test_an_existing_scores_factor_falls_to_1_1_except_between_sites():
-    assert alike_folds(*NOISE, n_terms=0).inflation("auc") == pytest.approx(1.1)
-    assert alike_folds(*NOISE, n_terms=1).inflation("auc") == pytest.approx(2)
-    assert alike_folds(*CLEAR, n_terms=1).inflation("auc") == pytest.approx(1.1, abs=0.01)
-    y, score = (np.tile(x, 5) for x in NOISE)
-    assert evaluate(y, score, "sites", 5, n_terms=0).inflation("auc") == 2
+def test_an_existing_score_has_a_factor_only_for_what_it_estimates_from_noise():
+    assert alike_folds(*NOISE, n_terms=0).inflation("auc") == 1
+    assert alike_folds(*NOISE, n_terms=1).inflation("auc") == 2.5
+    assert alike_folds(*CLEAR, n_terms=1).inflation("auc") == 1
 
 
 @pytest.mark.parametrize("table", [(14, 6, 9, 51), (20, 0, 0, 60), (20, 0, 9, 51), (14, 6, 0, 60)])
@@ -111,9 +104,9 @@ def test_the_negative_likelihood_ratio_has_the_textbook_interval():
 
 def test_cross_validation_shrinks_the_effective_sample_by_its_factor():
     found = alike_folds(*CLEAR)
-    assert found.limits("accuracy") == wilson(0.9, 199 / 1.4)
-    assert found.limits("sensitivity") == wilson(0.9, 100 * 199 / 200 / 1.2)
-    assert alike_folds(*counted(20, 0, 0, 20)).limits("accuracy") == wilson(1, 200 / 1.4)
+    assert found.limits("accuracy") == wilson(0.9, 199 / 1.5)
+    assert found.limits("sensitivity") == wilson(0.9, 100 * 199 / 200 / 1.5)
+    assert alike_folds(*counted(20, 0, 0, 20)).limits("accuracy") == wilson(1, 200 / 1.5)
 
 
 def uneven_folds():
@@ -125,10 +118,10 @@ def test_the_spread_between_splits_counts_where_it_is_larger_and_the_model_is_fi
     y, score, accuracies = uneven_folds()
     by_split, by_patient = stats.sem(accuracies) ** 2, stats.sem(right(y, score)) ** 2
     fitted = evaluate(y, score, "resampled", 4)
-    assert fitted.variance("accuracy") == (pytest.approx(1.4 * by_split), np.inf)
+    assert fitted.variance("accuracy") == (pytest.approx(1.5 * by_split), np.inf)
     assert fitted.estimate("accuracy").sd == pytest.approx(accuracies.std(ddof=1))
     fixed = evaluate(y, score, "resampled", 4, n_terms=0)
-    assert fixed.variance("accuracy").value == pytest.approx(1.1 * by_patient)
+    assert fixed.variance("accuracy").value == pytest.approx(by_patient)
 
 
 @pytest.mark.parametrize("repeats", [1, 2])

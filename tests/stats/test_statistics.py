@@ -213,7 +213,7 @@ def test_friedman_is_exact_for_few_datasets():
     assert friedman(values).p == pytest.approx(exact.pvalue) == pytest.approx(0.194, abs=5e-4)
 
 
-def test_among_equal_cells_the_leaders_tests_hold_their_level_and_its_optimism_goes():
+def test_among_equal_cells_the_leaders_tests_hold_their_level():
     rng, truth, outcomes = np.random.default_rng(0), np.arange(100) % 2, []
     for _ in range(400):
         scores = rng.normal(size=(8, 100)) + rng.normal(size=100)
@@ -221,9 +221,9 @@ def test_among_equal_cells_the_leaders_tests_hold_their_level_and_its_optimism_g
         errors = JointErrors(cells, "auc")
         p = errors.adjusted_for_leader(np.array([compare(cells[0], x, "auc").p for x in cells[1:]]))
         lucky = cells[0].limits("auc", errors.level_for_each())[0] > 0.5
-        outcomes.append([p.min() < 0.05, lucky, cells[0].value("auc"), errors.corrected_best()])
-    beats, lucky, own, corrected = np.mean(outcomes, axis=0)
-    assert 0.01 < beats < 0.09 and lucky < 0.06 and own > 0.54 and abs(corrected - 0.5) < 0.012
+        outcomes.append([p.min() < 0.05, lucky])
+    beats, lucky = np.mean(outcomes, axis=0)
+    assert 0.01 < beats < 0.09 and lucky < 0.06
 
 
 @given(rngs)
@@ -278,11 +278,16 @@ def test_curves_agree_with_their_summaries():
 
 @pytest.mark.parametrize(
     "setting",
-    [Setting("", 60, folds=5, rows_each=3), Setting("", 100, 0, folds=5, learner="1-NN")],
+    [
+        Setting("", 60, rows_each=3, folds=5, repeats=(1,)),
+        Setting("", 100, 0, learner="1-NN", folds=5, repeats=(1,)),
+    ],
 )
 def test_intervals_cover_and_tests_hold_their_level(setting):
-    found = simulate(setting, 150)
-    assert found.coverage.min() >= 0.92 and found.rejections.max() <= 0.07 and found.width[0] < 1.7
+    found = simulate(setting, 100)
+    (default, nested), widths = found.coverage, found.widths
+    assert default.min() >= 0.92 and found.false_findings[0].max() <= 0.07
+    assert nested.min() >= 0.89 and widths[1, 0] < widths[0, 0] < 0.4
 
 
 @given(rngs, st.sampled_from([3, 8, 20, 60]), st.sampled_from([0, 9]))

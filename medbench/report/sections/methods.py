@@ -16,7 +16,7 @@ from medbench.spec.building import METHODS, build_model, column_read_by
 from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
 from medbench.spec.reference import summary_of
-from medbench.stats.sampling_variance import DIFFERENCE, ONE_CLASS, OVERALL
+from medbench.stats.sampling_variance import CLEAR_FACTOR, WEAK_FACTOR
 
 _MERGED = {
     "mean": "the mean over their rows",
@@ -301,8 +301,7 @@ def _statistics(analysis: Analysis, cohorts: list[CohortResult]) -> Iterator[str
     if set(schemes) - {"test set"}:
         yield (
             "That allowance is medbench's own: it multiplies variances by"
-            f" {min(ONE_CLASS):g} to {max(OVERALL):g}, and those of differences by"
-            f" {min(DIFFERENCE):g} to {max(DIFFERENCE):g}, the more the weaker the signal. The"
+            f" {CLEAR_FACTOR:g} to {WEAK_FACTOR:g}, the more the weaker the signal. The"
             " factors were set by simulation, and are smaller for an existing score."
         )
     if any(
