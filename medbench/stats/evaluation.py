@@ -89,8 +89,9 @@ class Evaluation:
             return 1.0
         if (n_terms := self.predictions.n_terms) is None:
             return by_signal(self.signal, WEAK_FACTOR, CLEAR_FACTOR)
-        # An existing score can follow noise only by what each split estimates for it.
-        return by_signal(self.signal, WEAK_FACTOR, 1) if n_terms else 1.0
+        # An existing score follows noise only by what each split estimates, which moves no rank.
+        learns = n_terms and MEASURES[name].reads not in ("ranks", "times")
+        return by_signal(self.signal, WEAK_FACTOR, 1) if learns else 1.0
 
     @property
     def nested(self) -> Refits | None:

@@ -62,11 +62,12 @@ def test_a_gap_that_passes_only_without_adjustment_is_no_finding(reference):
     assert not any(x.differs for x in found.contrasts)
 
 
-def test_the_verdict_gives_a_lucky_leader_the_mean_of_its_peers():
+def test_the_verdict_takes_the_luck_out_of_the_leaders_figure():
     found = one_test_set(*(cell(f"m{x}", margins(x, x)) for x in (47, 50, 53)))
-    assert found.contests[0].corrected == pytest.approx(0.5)
+    value, _, low, high = found.contests[0].corrected_estimate
+    assert low < 0.47 < value < 0.51 < 0.53 < high
     assert "accuracy 53.0%" in (verdict := cohort_verdict(found))
-    assert "or 50.0% after allowing for picking the best of 3" in verdict
+    assert f"or {100 * value:.1f}% after allowing for picking the best of 3" in verdict
 
 
 def test_a_long_list_of_beaten_cells_starts_with_the_largest_gap():

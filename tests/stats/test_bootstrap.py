@@ -1,4 +1,4 @@
-"""The bootstrap correction of the best cell, against its algorithm written out with scikit-learn."""
+"""The bootstrap correction of the best cell, against its algorithm written out."""
 
 from dataclasses import replace
 

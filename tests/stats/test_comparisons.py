@@ -116,7 +116,7 @@ def test_a_cell_that_is_always_right_beats_one_that_is_always_wrong():
 
 
 def test_a_cell_does_not_differ_from_itself():
-    assert figures(compare(alike_folds(Y, GOOD), alike_folds(Y, GOOD), "auc")) == (0, 0, 0, 1)
+    assert figures(compare(evaluate(Y, GOOD), evaluate(Y, GOOD), "auc")) == (0, 0, 0, 1)
     found = compare(evaluate(Y, GOOD), evaluate(Y, GOOD), "accuracy")
     assert found.p == 1 and found.lo < 0 < found.hi
 

@@ -107,7 +107,7 @@ def test_cross_validation_widens_the_calibration_curves_band():
         for x in (("resampled", 5), ("test set", 1))
     ]
     wide, plain = (logit(x.hi) - logit(x.lo) for x in curves)
-    np.testing.assert_allclose(wide / plain, np.sqrt(1.2 * 500 / 499))
+    np.testing.assert_allclose(wide / plain, np.sqrt(1.5 * 500 / 499))
 
 
 def test_net_benefit_treats_from_the_threshold_and_has_the_interval_of_a_mean():
@@ -116,7 +116,7 @@ def test_net_benefit_treats_from_the_threshold_and_has_the_interval_of_a_mean():
     y, score = binormal(100, 2)
     gains = np.tile((expit(score) >= 0.2) * np.where(y, 1, -0.25), 5)
     found = net_benefit_estimate(alike_folds(y, expit(score), kind="probability"), 0.2)
-    expected = stats.norm.interval(0.95, gains.mean(), np.sqrt(1.4) * stats.sem(gains))
+    expected = stats.norm.interval(0.95, gains.mean(), np.sqrt(1.5) * stats.sem(gains))
     assert (found.lo, found.hi) == pytest.approx(expected, abs=3e-4)
     nobody = net_benefit_estimate(evaluate(y, np.full(100, 0.1), kind="probability"), 0.5)
     assert nobody.lo < nobody.value == 0 < nobody.hi

@@ -60,8 +60,9 @@ def test_the_signal_is_the_lead_over_chance_in_standard_errors():
 
 def test_an_existing_score_has_a_factor_only_for_what_it_estimates_from_noise():
     assert alike_folds(*NOISE, n_terms=0).inflation("auc") == 1
-    assert alike_folds(*NOISE, n_terms=1).inflation("auc") == 2.5
-    assert alike_folds(*CLEAR, n_terms=1).inflation("auc") == 1
+    assert alike_folds(*NOISE, n_terms=1).inflation("auc") == 1
+    assert alike_folds(*NOISE, n_terms=1).inflation("accuracy") == 2.5
+    assert alike_folds(*CLEAR, n_terms=1).inflation("accuracy") == 1
 
 
 @pytest.mark.parametrize("table", [(14, 6, 9, 51), (20, 0, 0, 60), (20, 0, 9, 51), (14, 6, 0, 60)])
@@ -137,12 +138,13 @@ def test_between_sites_the_interval_is_for_a_new_site(repeats):
 
 def test_sites_that_agree_still_have_their_patients_variance():
     y, score = (np.tile(x, 5) for x in CLEAR)
-    expected = 1.4 * stats.sem(right(y, score)) ** 2
+    expected = 1.5 * stats.sem(right(y, score)) ** 2
     assert evaluate(y, score, "sites", 5).variance("accuracy") == (pytest.approx(expected), 4)
 
 
 def test_repeats_with_the_same_predictions_change_no_interval():
-    y, score = binormal(40, 2, every=4)
+    # The signal is clear with any number of repeats, so all have one factor.
+    y, score = binormal(80, 2, every=4)
     y, score = np.tile(y, 3), expit(np.tile(score, 3))
     once, often = (
         evaluate(np.tile(y, x), np.tile(score, x), "resampled", 3, x, kind="probability")
@@ -211,7 +213,7 @@ def test_a_perfect_auc_is_taken_to_have_half_a_pair_in_the_wrong_order():
 @pytest.mark.parametrize("name", ["auc", "average_precision"])
 def test_a_mean_over_five_folds_has_a_fifth_of_one_folds_variance(name):
     y, score = binormal(200, 3)
-    expected = 1.4 * evaluate(y, score).variance(name).value / 5
+    expected = 1.5 * evaluate(y, score).variance(name).value / 5
     assert alike_folds(y, score).variance(name).value == pytest.approx(expected, rel=0.01)
 
 
@@ -278,7 +280,7 @@ def test_in_cross_validation_the_slope_has_a_robust_variance_and_its_factor():
     y, score = binormal(100, 2)
     fit = sm.Logit(np.tile(y, 5), sm.add_constant(np.tile(score, 5))).fit(disp=0, cov_type="HC0")
     found = alike_folds(y, expit(score), kind="probability").variance("calibration_slope")
-    assert found.value == pytest.approx(1.4 * fit.bse[1] ** 2 * 500 / 499)
+    assert found.value == pytest.approx(1.5 * fit.bse[1] ** 2 * 500 / 499)
 
 
 def test_a_slope_below_zero_has_both_its_limits():

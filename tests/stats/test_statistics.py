@@ -126,7 +126,10 @@ def test_one_test_set_gets_wilsons_interval():
 def test_twenty_right_out_of_twenty_has_width(folds):
     truth = np.arange(20) % 2
     estimates = {x: evaluation(truth, truth - 0.5, folds).estimate(x) for x in MEASURES}
-    assert 0.7 < estimates["accuracy"].lo <= proportion_confint(20, 20, method="wilson")[0] + 1e-9
+    size = 20 / evaluation(truth, truth - 0.5, folds).inflation("accuracy")
+    assert estimates["accuracy"].lo == pytest.approx(
+        proportion_confint(size, size, 0.05, "wilson")[0]
+    )
     assert all(x.hi - x.lo > 0.1 for x in estimates.values() if x.value == 1)
 
 
@@ -175,7 +178,7 @@ def test_cross_validation_widens_the_paired_test():
     truth, *scores = two_models(np.random.default_rng(0), n=600)
     plain = stats.ttest_rel(*(((x > 0) == truth) * 1.0 for x in scores))
     found = compare(*(evaluation(truth, x, 5) for x in scores), "accuracy")
-    assert 2 * stats.norm.sf(abs(plain.statistic) / np.sqrt(2)) <= found.p * 1.001 < 0.05
+    assert 2 * stats.norm.sf(abs(plain.statistic) / np.sqrt(1.5)) <= found.p * 1.001 < 0.05
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=9).map(np.array))
