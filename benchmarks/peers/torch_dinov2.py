@@ -33,8 +33,8 @@ def describer(folder: str, size: int):
     return describe
 
 
-def descriptions(folder: str, files: list[str], size: int, batches: list[int]) -> Timed:
+def descriptions(folder: str, files: list[str], batches: list[int]) -> Timed:
     """With whichever size of batch is the fastest."""
-    describe = describer(folder, size)
+    describe = describer(folder, 224)
     ways = (timed(lambda batch=batch: describe(files, batch)) for batch in batches)
     return min(ways, key=lambda way: way.seconds)

@@ -25,8 +25,13 @@ class Original:
     """An image that is known by its content, and is read again only when it is needed."""
 
     checksum: str
+    size: tuple[int, ...]
     units: str | None
     read: Callable[[], Picture]
+
+    @classmethod
+    def of(cls, picture: Picture, read: Callable[[], Picture]) -> "Original":
+        return cls(picture.checksum(), picture.pixels.shape[:2], picture.units, read)
 
 
 # One `Original` for each row.

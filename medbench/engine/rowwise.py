@@ -29,12 +29,13 @@ class RowwiseSteps:
         return output, replace(task, steps=task.steps[count:], ahead=ahead)
 
     def _transformed(self, data: Samples, steps: tuple[Step, ...]) -> tuple[Samples, int, Ahead]:
-        start = perf_counter()
         try:
             network, data, left = embedded(data, steps, self._threads)
         except MedbenchError as error:
             # Tasks cannot meet this error for themselves, since they have no original images.
             return replace(data, originals=None), 0, Ahead(error=str(error))
+        # The network is not trained here, and its time would only tell what was in the cache.
+        start = perf_counter()
         # After any other error each task meets it again, and its cells report it.
         with suppress(FitError), one_thread():
             chain, output = fit_chain([build_reducer(step, 0) for step in left], data)

@@ -39,7 +39,7 @@ def image_features(
     for row, cell in enumerate(table[name]):
         read = partial(_open, table, cell, row, unscaled)
         pixels, units = picture = read()
-        originals.append(Original(picture.checksum(), units, read))
+        originals.append(Original.of(picture, read))
         scales.setdefault(units, cell)
         sizes[pixels.shape[:2]] += 1
         patch, area = _patch(pixels, colour, (shape or _COMMON_SIZE)[:2], most)

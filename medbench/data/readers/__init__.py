@@ -20,7 +20,7 @@ from medbench.data.readers.frames import frame_table, read_parquet
 from medbench.data.readers.gct import read_cls, read_gct
 from medbench.data.readers.h5ad import read_h5ad
 from medbench.data.readers.image_folder import IMAGE_SUFFIXES, read_image_folder
-from medbench.data.readers.image_zip import holds_images, unpacked_folder
+from medbench.data.readers.image_zip import holds_images, unpacked, unpacked_folder
 from medbench.data.readers.lines import UNKNOWN_CODE_PAGE
 from medbench.data.readers.named_arrays import read_mat, read_npz
 from medbench.data.readers.r import read_r
@@ -94,16 +94,19 @@ def _read(request: Request) -> Table:
     # Stacks of masks are mostly black, and pack more tightly than any table.
     limits = Limits(path.stat().st_size, 3 if path.suffix.lower() in (".npz", ".mat") else 1)
     limits.check_bytes(limits.size)
-    if path.suffix.lower() == ".zip" and request.file.member is None:
+    folder, member = path.parent, request.file.member
+    if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
-            is_of_images = holds_images(archive) and not zip_members(archive)
-        if is_of_images:
-            return replace(
-                read_image_folder(folder := unpacked_folder(path, limits)), folder=folder
-            )
+            if holds_images(archive):
+                if member is None and not zip_members(archive):
+                    folder = unpacked_folder(path, limits)
+                    return replace(read_image_folder(folder), folder=folder)
+                # The table's paths lead to the images that were packed with it.
+                inner = PurePosixPath(_member(archive, member).filename.lstrip("/")).parent
+                folder = unpacked(path, limits) / inner
     with path.open("rb") as packed:
-        suffix, stream = _unpack(path, packed, request.file.member, limits)
-        return replace(READERS[suffix](stream, request._replace(limits=limits)), folder=path.parent)
+        suffix, stream = _unpack(path, packed, member, limits)
+        return replace(READERS[suffix](stream, request._replace(limits=limits)), folder=folder)
 
 
 def _unpack(

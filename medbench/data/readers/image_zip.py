@@ -1,4 +1,4 @@
-"""A zip of image folders, which is unpacked for as long as the program runs."""
+"""A zip of images, which is unpacked for as long as the program runs."""
 
 import zipfile
 from functools import cache
@@ -13,9 +13,13 @@ def holds_images(archive: zipfile.ZipFile) -> bool:
     return any(PurePosixPath(x.lower()).suffix in IMAGE_SUFFIXES for x in archive.namelist())
 
 
+def unpacked(path: Path, limits: Limits) -> Path:
+    return Path(_unpacked(path.resolve(), path.stat().st_mtime_ns, limits).name)
+
+
 def unpacked_folder(path: Path, limits: Limits) -> Path:
     """The folder that holds the classes' folders, below any that merely wrap it."""
-    folder = Path(_unpacked(path.resolve(), path.stat().st_mtime_ns, limits).name)
+    folder = unpacked(path, limits)
     while len(inside := [x for x in folder.iterdir() if x.name[0] != "."]) == 1:
         if not (inside[0].is_dir() and any(x.is_dir() for x in inside[0].iterdir())):
             break

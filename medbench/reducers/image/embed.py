@@ -79,7 +79,7 @@ class Embed(ImageReducer, tag="embed"):
         if X.shape[1] != np.prod(self.shape_):
             raise FitError("`embed` needs the original images, and was given their small copies.")
         reads = (partial(Picture, row.reshape(self.shape_)) for row in X)
-        return [Original(read().checksum(), None, read) for read in reads]
+        return [Original.of(read(), read) for read in reads]
 
     def _transform(self, X: Floats) -> Floats:
         return self.describe(self.originals_in(X))

@@ -144,8 +144,10 @@ def _download(folder: Path) -> str | None:
 
     for name in (x for x in PUBLISHED if not _is_intact(folder / x)):
         try:
-            (folder / name).unlink(missing_ok=True)
-            hf_hub_download(NAME, name, revision=REVISION, local_dir=folder, token=False)
+            # Forced, or the client would take a damaged copy, here or in its own cache, as done.
+            hf_hub_download(
+                NAME, name, revision=REVISION, local_dir=folder, token=False, force_download=True
+            )
         except Exception as error:
             # The errors are those of whichever HTTP library this version of the client uses.
             return f"the download failed ({type(error).__name__})"
