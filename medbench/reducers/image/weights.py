@@ -150,7 +150,7 @@ def _download(folder: Path) -> str | None:
             )
         except Exception as error:
             # The errors are those of whichever HTTP library this version of the client uses.
-            return f"the download failed ({type(error).__name__})"
+            return f"the download failed ({type(error.__cause__ or error).__name__})"
         if not _is_intact(folder / name):
             (folder / name).unlink()
             return "the download failed its checksum, and was discarded"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from medbench.core.arrays import row_blocks
 from medbench.core.originals import Picture
 from medbench.reducers.image.dinov2 import Singles
-from medbench.reducers.image.resize import interpolation
+from medbench.reducers.image.resize import as_bytes, resized_bytes
 
 CT_UNITS = "CT units"
 _PERCENTILES = (0.5, 99.5)
@@ -29,23 +29,14 @@ CT_WINDOW = Window(-1000, 400)
 def on_screen(picture: Picture, size: int, window: Window | None) -> Singles:
     """The whole image as 3 channels × size × size whole numbers, from 0 to 255."""
     pixels = np.atleast_3d(picture.pixels)
-    height, width, channels = pixels.shape
-    planes = np.moveaxis(pixels[..., : 3 if channels >= 3 else 1], 2, 0)
-    low, high = window or _own_window(planes, picture.units)
-    # The longer side is resized first, as in Pillow.
-    axes = (0, 2, 1) if height > width else (0, 1, 2)
-    planes, (height, width) = planes.transpose(axes), sorted((height, width))
-    across, down = (interpolation(x, size, cubic=True).astype("f4") for x in (width, height))
-    narrow = np.empty((len(planes), height, size), np.float32)
-    for rows in row_blocks(height, width, 2**20):
-        values = (planes[:, rows] - np.float64(low)) * (255 / (high - low))
-        narrow[:, rows] = _shades(_shades(values) @ across.T)
-    return np.broadcast_to(_shades(down @ narrow).transpose(axes), (3, size, size))
-
-
-def _shades(values: NDArray[Any]) -> Singles:
-    # Rounded after each pass, as Pillow does for the network's own training and testing.
-    return np.asarray(np.floor(values.clip(0, 255) + 0.5), dtype=np.float32)
+    pixels = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
+    low, high = window or _own_window(pixels, picture.units)
+    if pixels.dtype != np.uint8 or (low, high) != (0, 255):
+        values, pixels = pixels, np.empty(pixels.shape, np.uint8)
+        for rows in row_blocks(len(values), values[0].size, 2**18):
+            pixels[rows] = as_bytes((values[rows] - np.float64(low)) * (255 / (high - low)))
+    planes = np.moveaxis(resized_bytes(pixels, size), 2, 0)
+    return np.broadcast_to(planes, (3, size, size)).astype(np.float32)
 
 
 def _own_window(pixels: NDArray[Any], units: str | None) -> Window:
