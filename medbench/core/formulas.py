@@ -39,12 +39,12 @@ def quoted(name: str) -> str:
     return name if re.fullmatch(r"[^\W\d]\w*", name) else f"`{name.replace('`', '``')}`"
 
 
-def columns_in(formula: Formula) -> set[Any]:
-    """The columns that a formula reads."""
+def columns_in(formula: Formula, *, values_only: bool = False) -> set[Any]:
+    """The columns that a formula reads. `values_only` passes over asking whether one is missing."""
     kind, *parts = formula
     if kind in _OPERATIONS:
-        return set().union(*map(columns_in, parts))
-    return set() if kind == "number" else {parts[0]}
+        return set().union(*(columns_in(x, values_only=values_only) for x in parts))
+    return set() if kind == "number" or (values_only and kind == "missing") else {parts[0]}
 
 
 @dataclass(frozen=True, eq=False)

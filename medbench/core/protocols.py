@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol, Self, runtime_checkable
 
-from medbench.core.arrays import Floats, Ints, Texts
+from medbench.core.arrays import Bools, Floats, Ints, Texts
 from medbench.core.equation import LinearForm
 from medbench.core.formulas import StatedTerms
 from medbench.core.options import Options
@@ -38,9 +38,38 @@ class Staged(Protocol):
 
 
 @runtime_checkable
-class ReadsColumn(Protocol):
-    def input_column(self) -> str:
-        """The one column of the user's file that it takes, in place of the features."""
+class ReadsColumns(Protocol):
+    """A model that exists already. It takes the columns that it names, in place of the features."""
+
+    @property
+    def n_estimated(self) -> int:
+        """The number of coefficients that it takes from the training rows."""
+
+    def locate(self, names: Sequence[str]) -> Options:
+        """The options that follow from the names of the file's columns."""
+
+    def input_columns(self) -> tuple[str, ...]:
+        """The columns that it reads, once it has the options from `locate`."""
+
+    def scorable(self, data: Samples) -> Bools:
+        """The rows that have all that it needs."""
+
+    def settle(self, data: Samples) -> Options:
+        """The options that follow from its columns' values. It refuses those that make no sense."""
+
+    def predictor(self, data: Samples) -> Floats:
+        """Its values as a term of a regression: for a risk, the log odds or the log hazard."""
+
+
+@runtime_checkable
+class IsScore(ReadsColumns, Protocol):
+    """An existing model whose one column is itself the prediction."""
+
+    def without_training(self) -> Options:
+        """The options that change where every row is tested."""
+
+    def reversal(self) -> str:
+        """Tells the user how to make it run the other way."""
 
     def cut_for(self, scores: Floats, truth: Truth) -> float:
         """Its cut-off for these scores of the positive class, such as patients' merged ones."""

@@ -12,15 +12,12 @@ from medbench.data.dataset import Dataset
 from medbench.engine.scores import samples_for
 from medbench.records.run import AddedTest, Cell
 from medbench.reducers.columns import NamedColumns
-from medbench.spec.building import build_reducer, column_read_by
+from medbench.spec.building import build_reducer, columns_read_by, existing_model
 from medbench.stats.aggregation import representatives
-from medbench.stats.risks import log_odds_of
 from medbench.stats.score_test import independent_terms, score_test, with_spline
 
 # The patients of the rarer class that each added term needs, and each of the reference's.
 _FOR_AN_ADDED_TERM, _FOR_A_REFERENCE_TERM = 5, 2
-# A risk of 0 or 1 has no log odds.
-_LEAST_RISK = 1e-4
 
 
 def added_tests(
@@ -39,7 +36,7 @@ def added_tests(
         test = AddedTest(cells=tuple(members))
         if old is None or names is None:
             test = replace(test, obstacle="not_fixed")
-        elif not names > old:
+        elif not (names > old and names - old <= set(dataset.samples.columns.names.tolist())):
             test = replace(test, obstacle="not_nested")
         elif len(dataset.classes) != 2:
             test = replace(test, obstacle="classes")
@@ -53,9 +50,9 @@ def added_tests(
 def _predictors(dataset: Dataset, cell: Cell) -> frozenset[str] | None:
     """Names the columns that a cell is given, or None if tuning or an earlier step decides."""
     data = dataset.samples
-    if (column := column_read_by(cell.model)) is not None:
+    if (read := columns_read_by(cell.model)) is not None:
         names = data.columns.names.tolist()
-        return frozenset([names[x] for x in matching(column, names)][:1] or [column])
+        return frozenset(next((names[at] for at in matching(x, names)), x) for x in read)
     columns, is_leading = data.columns, True
     for step in cell.reducer.steps:
         if step.is_plugin or not isinstance(reducer := build_reducer(step, 0), NamedColumns):
@@ -88,7 +85,7 @@ def _tested(
     # Spares a gene matrix the algebra.
     if len(new) > n_rarer:
         return replace(test, obstacle="many_added")
-    if len(old) > n_rarer:
+    if len(old) > n_rarer and existing_model(reference.model) is None:
         return replace(test, obstacle="many_in_reference")
 
     def stacked(terms: list[Floats]) -> Floats:
@@ -96,10 +93,10 @@ def _tested(
         return matrix if merged is None else _patient_means(matrix, merged)[merged[rows]]
 
     given, extra = (np.flatnonzero(np.isin(data.columns.names, [*x])).tolist() for x in (old, new))
-    if column_read_by(reference.model) is None:
+    if (existing := existing_model(reference.model)) is None:
         terms = [_terms(data, x, curved=True) for x in given]
     else:
-        terms = [with_spline(_score(dataset, reference))]
+        terms = [with_spline(existing.predictor(samples_for(dataset, reference.model)))]
     # The added columns' gaps are adjusted for, so a marker gains nothing by having been ordered.
     base = stacked([*terms, *(_gaps(data, x) for x in (*given, *extra))])
     added = independent_terms(stacked([_terms(data, x, curved=False) for x in extra]), base)
@@ -115,15 +112,6 @@ def _tested(
         return replace(test, obstacle="separated")
     names = tuple(data.columns.names[extra].tolist())
     return replace(test, added=names, statistic=result.statistic, df=result.df, p=result.p)
-
-
-def _score(dataset: Dataset, reference: Cell) -> Floats:
-    """Returns an existing score's values or, for a risk, its log odds."""
-    values = samples_for(dataset, reference.model).X[:, 0]
-    if (risk := reference.model.step.options.get("risk")) not in (True, "percent"):
-        return values
-    risks = values / 100 if risk == "percent" else values
-    return log_odds_of(risks.clip(_LEAST_RISK, 1 - _LEAST_RISK))
 
 
 def _terms(data: Samples, column: int, *, curved: bool) -> Floats:

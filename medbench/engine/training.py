@@ -1,6 +1,7 @@
 """Fits pipelines to one training set, sharing a reducer's work among its models."""
 
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -27,7 +28,7 @@ from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.reducers.rare_values import RareValues
 from medbench.reducers.tracing import traced_gaps
-from medbench.spec.building import build_model, build_reducer
+from medbench.spec.building import build_model, build_reducer, existing_model
 from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
 from medbench.stats.aggregation import Aggregate, Merge, with_unlabelled
 
@@ -88,7 +89,7 @@ class Trainer:
         data = self.outcome.for_fitting(data)
         rare = RareValues(pools=settings.robust).fit_samples(data)
         self._first = Chain(() if rare.is_idle else (rare,))
-        self.data = self._first.transform_samples(data)
+        self._unpooled, self.data = data, self._first.transform_samples(data)
         self.steps, self.settings, self.seed = steps, settings, seed
         self.variants = list(product(*(step.choices(settings.seed) for step in steps)))
         self._reduced: dict[int, Stage] = {}
@@ -96,6 +97,12 @@ class Trainer:
         self._inner_reducers: dict[tuple[int, int], Chain] = {}
 
     def fit(self, entry: ModelEntry) -> Fitted:
+        if self._first.steps and existing_model(entry) is not None:
+            # An equation's term for a level holds however few of these patients have it.
+            trainer = copy(self)
+            trainer.data, trainer._first = self._unpooled, Chain()
+            trainer._reduced, trainer._prepared = {}, {}
+            return trainer.fit(entry)
         start = perf_counter()
         notes: list[str] = []
         variant, choice = 0, entry.step.choices(self.settings.seed)[0]

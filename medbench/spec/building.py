@@ -4,17 +4,19 @@ from typing import Any, cast
 
 from medbench.core.classifier import Classifier
 from medbench.core.options import Options
-from medbench.core.protocols import ReadsColumn
+from medbench.core.protocols import ReadsColumns
 from medbench.core.reducer import Reducer
 from medbench.models import MODELS
-from medbench.models.baselines.score import Score
 from medbench.models.plugin import PluginClassifier
+from medbench.models.published.equation import PublishedEquation
+from medbench.models.published.score import Score
 from medbench.reducers import REDUCERS
 from medbench.reducers.plugin import PluginReducer
 from medbench.spec.experiment import ModelEntry, Step
 
-# `score` reads a column of the user's file, so it has a meaning only in a spec.
-SPEC_MODELS: dict[str, type[Classifier]] = {**MODELS, "score": Score}
+# These read columns of the user's file, so they have a meaning only in a spec.
+_EXISTING: dict[str, type[Classifier]] = {"score": Score, "equation": PublishedEquation}
+SPEC_MODELS = MODELS | _EXISTING
 METHODS: dict[str, Any] = {**SPEC_MODELS, **REDUCERS}
 
 
@@ -32,8 +34,13 @@ def build_reducer(step: Step, seed: int, choice: Options | None = None) -> Reduc
     return PluginReducer(dotted=step.name, options=options, folder=step.folder, seed=seed)
 
 
-def column_read_by(entry: ModelEntry) -> str | None:
-    """The column of the user's file that the model takes in place of the features, if any."""
-    if not issubclass(SPEC_MODELS.get(entry.step.name, PluginClassifier), ReadsColumn):
+def existing_model(entry: ModelEntry) -> ReadsColumns | None:
+    """The entry's model, if it is one that reads the columns that it names."""
+    if entry.step.name not in _EXISTING:
         return None
-    return cast(ReadsColumn, build_model(entry.step, 0)).input_column()
+    return cast(ReadsColumns, build_model(entry.step, 0))
+
+
+def columns_read_by(entry: ModelEntry) -> tuple[str, ...] | None:
+    """The columns of the user's file that the model takes in place of the features, if any."""
+    return None if (model := existing_model(entry)) is None else model.input_columns()

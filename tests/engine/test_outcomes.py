@@ -36,10 +36,10 @@ def survey(run, monkeypatch):
             return replace(dataset, outcome=Surveyed(**plain, stands_for=np.asarray(weights)))
 
         with monkeypatch.context() as patch:
-            patch.setattr(scores, "load_dataset", load)
+            patch.setattr(scores, "build_dataset", load)
             return run(dataset=entry(table), **{"cv": {"scheme": "holdout"}} | spec)
 
-    real = scores.load_dataset
+    real = scores.build_dataset
     return run_survey
 
 

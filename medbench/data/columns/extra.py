@@ -1,4 +1,4 @@
-"""The columns that subgroups and existing scores are read from, features or not."""
+"""The columns that subgroups, existing scores and equations are read from, features or not."""
 
 from dataclasses import replace
 from itertools import compress, product
@@ -20,7 +20,8 @@ def extra_columns(
 ) -> Samples | None:
     """Read as features are, for the rows of the training file and then of the test file."""
     table, *tests = tables
-    keys = {x.column: "subgroups" for x in source.subgroups} | dict.fromkeys(source.scores, "score")
+    keys = {x.column: "subgroups" for x in source.subgroups} | dict.fromkeys(source.inputs, "terms")
+    keys |= dict.fromkeys(source.scores, "score")
     if not keys:
         return None
     names = [table.resolve(name, key) for name, key in keys.items()]
@@ -44,7 +45,7 @@ def extra_columns(
                 f" text: {listing(levels, 3)}."
             )
     columns = found.checked(table).columns
-    # No model reads these, so a level that only a test file has can keep its name.
+    # Nothing is learned of these levels, so one that only a test file has can keep its name.
     for index, test in product(columns.levels, tests):
         coded = code_text(test[test.resolve(names[index], "subgroups")], missing)
         is_new = (

@@ -1,19 +1,24 @@
 """An existing score, or a single marker, evaluated as it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Bools, Floats
 from medbench.core.classifier import Classifier
-from medbench.core.errors import FitError
+from medbench.core.errors import DataError, FitError
 from medbench.core.method import Needs
 from medbench.core.options import Options, Unless
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
 from medbench.core.truth import Truth
 from medbench.stats.balancing import nearest_to_perfect
+from medbench.stats.risks import log_odds_of
+
+# A risk of 0 or 1 has no log odds.
+_LEAST_RISK = 1e-4
 
 
 @dataclass(kw_only=True, eq=False)
@@ -24,6 +29,7 @@ class Score(Classifier, tag="score"):
     """
 
     needs = Needs(weights=True)
+    n_estimated = 0
 
     column: Annotated[str | None, "The column that holds the score."] = None
     risk: Annotated[
@@ -45,10 +51,36 @@ class Score(Classifier, tag="score"):
     def gives_probabilities(self) -> bool:
         return self.risk in (True, "percent")
 
-    def input_column(self) -> str:
+    def locate(self, names: Sequence[str]) -> Options:
+        return {}
+
+    def input_columns(self) -> tuple[str, ...]:
         if self.column is None:
             raise FitError("`score` needs a `column`.")
-        return self.column
+        return (self.column,)
+
+    def scorable(self, data: Samples) -> Bools:
+        return ~np.isnan(data.X[:, 0])
+
+    def settle(self, data: Samples) -> Options:
+        top = 100 if self.risk == "percent" else 1
+        within = bool(0 <= data.X.min() <= data.X.max() <= top)
+        if self.gives_probabilities and not within:
+            hint = " If it is in percent, say `risk: percent`." * (top == 1)
+            raise DataError(f"'{self.column}' is no risk: it has values outside 0 to {top}.{hint}")
+        return {"risk": within} if self.risk == "auto" else {}
+
+    def without_training(self) -> Options:
+        return {"cut": "median"} if self.cut == "auto" else {}
+
+    def reversal(self) -> str:
+        return f"{'Remove' if self.lower else 'Add'} `lower: true`."
+
+    def predictor(self, data: Samples) -> Floats:
+        values = self._values(data.X)
+        if not self.gives_probabilities:
+            return values
+        return log_odds_of(values.clip(_LEAST_RISK, 1 - _LEAST_RISK))
 
     def _values(self, X: Floats) -> Floats:
         values = X[:, 0] / 100 if self.risk == "percent" else X[:, 0]

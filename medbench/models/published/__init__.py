@@ -1,0 +1,1 @@
+"""Models that exist already, and read the columns that they name."""
