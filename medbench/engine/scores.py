@@ -68,7 +68,7 @@ def is_evaluation_only(entry: DatasetEntry, dataset: Dataset) -> bool:
 
 def samples_for(dataset: Dataset, entry: ModelEntry) -> Samples:
     if (names := columns_read_by(entry)) is None:
-        return dataset.samples
+        return dataset.aligned_samples
     assert dataset.extra is not None
     index = np.array(list(map(dataset.extra.columns.names.tolist().index, names)))
     X, columns = dataset.extra.X[:, index], dataset.extra.columns.take(index)
