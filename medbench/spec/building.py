@@ -24,14 +24,18 @@ def build_model(step: Step, seed: int, choice: Options | None = None) -> Classif
     options = step.options | (choice or {})
     if step.name in SPEC_MODELS:
         return cast(Classifier, METHODS[step.name](seed=seed, **options))
-    return PluginClassifier(dotted=step.name, options=options, folder=step.folder, seed=seed)
+    return PluginClassifier(
+        dotted=step.name, options=options, folder=step.folder, given=step.given, seed=seed
+    )
 
 
 def build_reducer(step: Step, seed: int, choice: Options | None = None) -> Reducer:
     options = step.options | (choice or {})
     if step.name in REDUCERS:
         return cast(Reducer, METHODS[step.name](seed=seed, **options))
-    return PluginReducer(dotted=step.name, options=options, folder=step.folder, seed=seed)
+    return PluginReducer(
+        dotted=step.name, options=options, folder=step.folder, given=step.given, seed=seed
+    )
 
 
 def existing_model(entry: ModelEntry) -> ReadsColumns | None:

@@ -180,6 +180,9 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
     def _scores(self, X: Floats) -> Floats:
         return posterior(self._sums(X))
 
+    def _log_scores(self, X: Floats) -> Floats:
+        return super()._log_scores(X) if self.models_hazard else self._sums(X)
+
 
 def cheap_axes(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
     """The rows on axes that make the problem cheap, and the way back for rows of weights.

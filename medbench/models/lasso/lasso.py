@@ -110,6 +110,9 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         sums = X @ self.weights_.T + self.intercept_
         return risks_from(sums[:, 1] - sums[:, 0]) if self.is_hazard_ else posterior(sums)
 
+    def _log_scores(self, X: Floats) -> Floats:
+        return super()._log_scores(X) if self.is_hazard_ else X @ self.weights_.T + self.intercept_
+
     def _solve(self, paths: list[Path], penalty: float, tolerance: float) -> bool:
         return solve(paths, self.l1_ratio * penalty, (1 - self.l1_ratio) * penalty, tolerance)
 

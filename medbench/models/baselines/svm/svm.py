@@ -73,6 +73,11 @@ class SVM(Classifier, tag="svm"):
                 )
         return np.concatenate(scores)
 
+    @property
+    def coef_(self) -> Floats:
+        """With the linear kernel, each pair of classes' weights, in favour of its second."""
+        return self.vectors_.T if self.kernel == "linear" else super().coef_
+
     def size(self) -> int:
         return len(self.contests_.beta)
 
