@@ -12,7 +12,7 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.findings import Finding
 from medbench.records.fits import Explanation, FitResult
 from medbench.records.run import Cell
-from medbench.spec.building import build_model, column_read_by
+from medbench.spec.building import build_model, existing_model
 from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
@@ -62,9 +62,11 @@ class CellResult:
         """The count of numbers that each split estimates for an existing score; else None."""
         model = self.cell.model
         searches = model.step.tune or isinstance(model.threshold, Threshold)
-        if column_read_by(model) is None or searches or model.threshold == "youden":
+        if (existing := existing_model(model)) is None or searches or model.threshold == "youden":
             return None
-        return int(model.calibrate or not build_model(model.step, 0).gives_probabilities)
+        return existing.n_estimated + int(
+            model.calibrate or not build_model(model.step, 0).gives_probabilities
+        )
 
     @cached_property
     def evaluation(self) -> Evaluation:

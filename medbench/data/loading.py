@@ -139,7 +139,7 @@ def build_dataset(
     if to_test and dataset.held_out is not None:
         shifts = unlike_training(dataset.aligned_samples, dataset.held_out, roles.keep, unseen)
         if extra is not None:
-            judged = {*source.scores} - {*training.columns.names, *roles.keep}
+            judged = {*source.scores, *source.inputs} - {*training.columns.names, *roles.keep}
             shifts += unlike_training(extra, dataset.held_out, {*extra.columns.names} - judged, {})
         stops = [x for x in shifts if x.level == "stop"]
         raise_stops(tables[-1].origin, source, stops if dataset.has_own_test_set else [])

@@ -139,8 +139,9 @@ class Source(Matrix):
         "For reports and the calculator: `{sbp: Systolic pressure}`, or a level's `{sex=1: Male}`.",
     ] = None
     units: Annotated[dict[str, str] | None, "Shown beside the names: `{sbp: mmHg}`."] = None
-    # The columns that `score` models read.
+    # The columns that `score` models read, and those that the terms of an `equation` name.
     scores: Names = ()
+    inputs: Names = ()
     # The column of the user's own folds, which `cv` names.
     fold_column: str | None = None
 

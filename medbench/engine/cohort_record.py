@@ -20,19 +20,19 @@ from medbench.data.source import Source
 from medbench.engine.keys import data_checksum
 from medbench.engine.schemes import Split
 from medbench.records.run import Cell, Cohort, CohortRows, DataSummary, SplitRecord
-from medbench.spec.building import build_model, build_reducer, column_read_by
+from medbench.spec.building import build_model, build_reducer, columns_read_by
 from medbench.spec.entries import options_text, settings_of
 from medbench.spec.experiment import CV, DatasetEntry, ReducerEntry
 from medbench.spec.record import with_defaults
 
-_NO_REDUCER = ReducerEntry(label="none", series="none")
+NO_REDUCER = ReducerEntry(label="none", series="none")
 _MANY_UNKNOWN = 0.1
 
 
 def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
     """The record of a cohort, as far as it is known without its data."""
     # A model that reads one column has one cell, whatever the reducers.
-    reducers = (*entry.reducers, _NO_REDUCER)
+    reducers = (*entry.reducers, NO_REDUCER)
     cells = [
         Cell(
             reducer=with_defaults(reducer),
@@ -41,7 +41,7 @@ def empty_cohort(entry: DatasetEntry, name: str, cv: CV) -> Cohort:
             params=options_text(settings_of(reducer) | settings_of(model)),
         )
         for reducer, model, labelled in product(reducers, entry.models, cv.labelled)
-        if (reducer is _NO_REDUCER) == (column_read_by(model) is not None)
+        if (reducer is NO_REDUCER) == (columns_read_by(model) is not None)
     ]
     kind: Final = "external" if cv.scheme == "fixed" else "cross-validated"
     return Cohort(name=name, dataset=entry.title, kind=kind, cv=cv, cells=cells)
@@ -99,7 +99,7 @@ def describe_cohort(
 
 def _n_terms(cell: Cell, data: Samples, counts: Ints) -> int:
     """The terms that a cell fits. Predictors that the data choose among all count (Riley)."""
-    if column_read_by(cell.model) is not None:
+    if columns_read_by(cell.model) is not None:
         return 0
     kept = np.arange(len(counts))
     for step in cell.reducer.steps[:1]:

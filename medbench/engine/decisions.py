@@ -7,7 +7,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.classifier import Classifier
-from medbench.core.protocols import ReadsColumn
+from medbench.core.protocols import IsScore, ReadsColumns
 from medbench.core.truth import Truth
 from medbench.spec.experiment import ModelEntry, Threshold
 from medbench.stats.aggregation import Merge, majority_vote, patient_truth
@@ -52,7 +52,7 @@ class DecisionPlan:
             self.entry.rule(self.metric) == "auto"
             and self.model.score_scale == "other"
             and self.model.gives_scores
-            and not isinstance(self.model, ReadsColumn)
+            and not isinstance(self.model, IsScore)
             and not (self.calibrates or self.entry.class_weight)
             and self.training.row_counts[totals > 0].min(initial=_MIN_ROWS) >= _MIN_ROWS
             and totals.max() > _EVEN * present.min(initial=totals.max())
@@ -120,7 +120,7 @@ class PatientPlan(DecisionPlan):
     def calibrates(self) -> bool:
         """Whether risks are promised. An existing score's are left as they are, unless asked."""
         on_a_risk = isinstance(self.entry.threshold, float)
-        if self._merges_risks and isinstance(self.model, ReadsColumn):
+        if self._merges_risks and isinstance(self.model, ReadsColumns):
             return self.entry.calibrate
         return self._merges_risks or self.entry.calibrate or on_a_risk
 
@@ -139,7 +139,7 @@ class PatientPlan(DecisionPlan):
             )
         if self.merge.rule == "vote":
             return majority_vote(truth.n_classes, positive)
-        if isinstance(self.model, ReadsColumn):
+        if isinstance(self.model, IsScore):
             return Decision(cut=(1, self.model.cut_for(scores[:, 1], truth)))
         if rule == "auto":
             return Decision(balance=nearest_to_perfect(scores, truth))

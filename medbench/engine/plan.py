@@ -25,7 +25,7 @@ from medbench.engine.scores import is_evaluation_only, load_entry, samples_for
 from medbench.engine.task import Task
 from medbench.engine.training import is_tuned, training_settings
 from medbench.records.run import Cell, Cohort
-from medbench.spec.building import build_model, build_reducer, column_read_by
+from medbench.spec.building import build_model, build_reducer, columns_read_by
 from medbench.spec.experiment import DatasetEntry, Experiment
 
 MAX_FITS = 5_000_000
@@ -156,9 +156,9 @@ def _jobs(
             jobs.append(Job(data, replace(task, patients=patients)))
         return list(zip(cells, map(list, zip(*by_split, strict=True)), strict=True))
 
-    sharing: dict[tuple[str, float, str | None], list[Cell]] = defaultdict(list)
+    sharing: dict[tuple[str, float, tuple[str, ...] | None], list[Cell]] = defaultdict(list)
     for cell in cohort.cells:
-        sharing[cell.reducer.label, cell.labelled, column_read_by(cell.model)].append(cell)
+        sharing[cell.reducer.label, cell.labelled, columns_read_by(cell.model)].append(cell)
     for cells in sharing.values():
         for cell, keys in queue(cells, splits):
             cell.keys.extend(keys)

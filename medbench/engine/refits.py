@@ -17,7 +17,7 @@ from medbench.engine.seeds import Purpose, generator
 from medbench.engine.shuffling import MAX_FEATURES
 from medbench.engine.task import Task
 from medbench.records.run import Cell
-from medbench.spec.building import column_read_by
+from medbench.spec.building import columns_read_by
 from medbench.spec.experiment import CV
 
 _MAX_REFITS, _FEWEST_FOLDS = 5, 3
@@ -35,7 +35,7 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
     """The refits of one cell. Images and an existing score have none."""
     by_key = _own_jobs(plan, cell)
     data, task = by_key[cell.keys[0]]
-    if data.columns.image_shape is not None or column_read_by(cell.model) is not None:
+    if data.columns.image_shape is not None or columns_read_by(cell.model) is not None:
         return []
     is_wide, seed = len(data.columns) > _WIDE, task.settings.seed
     n_refits = min(len(by_key) // _FITS_A_REFIT or 1, _MAX_REFITS) if is_wide else _MAX_REFITS

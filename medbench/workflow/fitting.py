@@ -11,7 +11,7 @@ import numpy as np
 from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.core.outcome import Outcome
-from medbench.core.protocols import Explains
+from medbench.core.protocols import Explains, IsScore
 from medbench.core.samples import Samples
 from medbench.data.checks.audit import audit
 from medbench.data.checksums import Checksums, source_checksum
@@ -23,17 +23,18 @@ from medbench.data.schema import FileLayout
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 from medbench.data.training_summary import TrainingSummary, summarise
+from medbench.engine.cohort_record import NO_REDUCER
 from medbench.engine.embedding import embedded
 from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
-from medbench.engine.scores import with_a_score, with_score_columns
+from medbench.engine.scores import samples_for, settled, with_named_columns
 from medbench.engine.seeds import fit_seed
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
 from medbench.engine.training import Fitted, Trainer, training_settings
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.spec.building import column_read_by
+from medbench.spec.building import existing_model
 from medbench.spec.entries import options_text, settings_of
 from medbench.spec.experiment import CV, DatasetEntry, Experiment, ModelEntry
 from medbench.spec.loading import SpecLike, load_experiment
@@ -61,7 +62,9 @@ def fit(
     experiment, path = load_experiment(spec), Path(out)
     entry = _one({x.title: x for x in experiment.datasets}, dataset, "dataset")
     model_entry = _model_to_save(entry, model)
-    reducer_entry = _one({x.label: x for x in entry.reducers}, reducer, "reducer")
+    reducer_entry = NO_REDUCER
+    if existing_model(model_entry) is None:
+        reducer_entry = _one({x.label: x for x in entry.reducers}, reducer, "reducer")
     steps = (*reducer_entry.steps, model_entry.step)
     if plugins := [step.name for step in steps if step.is_plugin]:
         raise MedbenchError(
@@ -69,10 +72,11 @@ def fit(
             " code when it is opened. It works in `run`; to save a model, choose a built-in one."
         )
     earlier = earlier_model(path, entry.title)
-    loaded, tables = _load(entry, experiment.seed)
+    entry, loaded, tables = _load(entry, experiment.seed)
+    model_entry = _model_to_save(entry, model)
     check_entries(entry, loaded)
     trained = loaded.take(training_pool(loaded, CV()).nonzero()[0])
-    data = trained.samples
+    data = samples_for(trained, model_entry)
     # New rows may have empty cells where training had none; images never do.
     data = replace(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
@@ -108,7 +112,7 @@ def fit(
         ),
         training=_summary(data, trained.outcome),
         rules=_box_rules(fitted),
-        alignment=trained.alignment,
+        alignment=None if existing_model(model_entry) else trained.alignment,
         development=_development(experiment, entry.source, replace(trained, samples=read), params),
         fitted_to=(Checksums.of(read, *tables),),
     )
@@ -124,7 +128,7 @@ def _summary(data: Samples, outcome: Outcome) -> TrainingSummary:
 
 
 def _model_to_save(entry: DatasetEntry, wanted: str | None) -> ModelEntry:
-    scores = [x.label for x in entry.models if column_read_by(x) is not None]
+    scores = [x.label for x in entry.models if isinstance(existing_model(x), IsScore)]
     models = {x.label: x for x in entry.models if x.label not in scores}
     if wanted in scores or not models:
         raise MedbenchError(
@@ -160,18 +164,18 @@ def _development(
     )
 
 
-def _load(entry: DatasetEntry, seed: int) -> tuple[Dataset, list[str]]:
-    """The dataset, and its table's checksums before and after `exclude`."""
+def _load(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset, list[str]]:
+    """The settled entry, the dataset, and its table's checksums before and after `exclude`."""
     tables: list[str] = []
 
     def remember(table: Table) -> None:
         tables.append(source_checksum(table))
 
-    source = with_score_columns(entry).source
-    opened = open_source(source, on_read=remember)
+    opened = open_source(entry.source, on_read=remember)
     remember(opened.table)
-    dataset = build_dataset(source, opened, entry.title, seed, to_test=False)
-    return with_a_score(dataset, source.scores), tables
+    entry = with_named_columns(entry, opened.table.names)
+    dataset = build_dataset(entry.source, opened, entry.title, seed, to_test=False)
+    return *settled(entry, dataset), tables
 
 
 def _box_rules(fitted: Fitted) -> BoxRules | None:

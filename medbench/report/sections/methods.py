@@ -12,7 +12,7 @@ from medbench.report.sections.added_value import added_value_methods
 from medbench.report.sections.follow_up import follow_up_methods
 from medbench.report.sections.sites import site_methods
 from medbench.report.wording import counted, in_words, metric_name
-from medbench.spec.building import METHODS, build_model, column_read_by
+from medbench.spec.building import METHODS, build_model, columns_read_by
 from medbench.spec.entries import options_text, value_text
 from medbench.spec.experiment import DEFAULT_INNER_FOLDS, ModelEntry, ReducerEntry, Threshold
 from medbench.spec.reference import summary_of
@@ -50,7 +50,7 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     if frozen is not None:
         yield from _development(frozen)
     if reducers := _entries(cell.reducer for cell in cells):
-        whole = any(not x.reducer.steps and not column_read_by(x.model) for x in cells)
+        whole = any(not x.reducer.steps and not columns_read_by(x.model) for x in cells)
         yield f"Features were {'used whole, or ' if whole else ''}reduced by {reducers}."
     by_scheme: dict[str, list[str]] = {}
     for cohort in cohorts:
@@ -62,7 +62,7 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
         yield _ALIGNED
     yield from follow_up_methods(cohorts)
     yield from _predictors(cohorts)
-    if frozen is None and not all(column_read_by(cell.model) for cell in cells):
+    if frozen is None and not all(columns_read_by(cell.model) for cell in cells):
         yield from _preparation(cohorts, cells, analysis.run.robust)
     if frozen is None or frozen.recalibrated_on is None:
         yield from _inner_folds(cohorts, cells, analysis.run.metric)
@@ -188,7 +188,7 @@ def _predictors(cohorts: list[CohortResult]) -> Iterator[str]:
             "Samples that repeated or closely resembled each other were taken for one patient,"
             " and kept on one side of every split."
         )
-    if any(column_read_by(cell.cell.model) for cohort in cohorts for cell in cohort.cells):
+    if any(columns_read_by(cell.cell.model) for cohort in cohorts for cell in cohort.cells):
         yield "Any row without an existing score was left out of every comparison."
 
 
@@ -248,7 +248,7 @@ def _cut_offs(
         match rule := model.rule(metric):
             case "auto" if model.series in risks:
                 how = f"set each risk against the {'' if untrained else 'training '}prevalence"
-            case "auto" | "none" if column_read_by(model) and model.series not in risks:
+            case "auto" | "none" if columns_read_by(model) and model.series not in risks:
                 cut = model.step.options.get("cut", "auto")
                 named = {"auto": "the best value in the training rows", "median": "the median"}
                 how = f"used {named.get(str(cut), value_text(cut))} as the cut-off"
