@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from medbench.report.blocks import Paragraph, Table
+from medbench.report.blocks import Bullets, Paragraph, Table
 from medbench.report.renderers.terminal import say, show
 from medbench.workflow.explaining import PAGE, Explained
 
@@ -10,7 +10,7 @@ _MAX_ROWS = 40
 
 
 def show_explained(explained: Explained) -> None:
-    """Prints the page's first table if it is short, and its warnings."""
+    """Prints the page's opening, its first table if it is short, and its warnings."""
     first = next((x for x in explained.blocks if isinstance(x, Table)), None)
     for block in explained.blocks:
         if isinstance(block, Table) and block is first and len(block.rows) <= _MAX_ROWS:
@@ -19,6 +19,8 @@ def show_explained(explained: Explained) -> None:
             show([replace(block, rows=rows), Paragraph(block.caption, "quiet")])
         elif isinstance(block, Paragraph) and block.tone in ("verdict", "warning"):
             show([block])
+        elif isinstance(block, Bullets):
+            show([Paragraph(f"  {x.text}") for x in block.items])
     for finding in explained.findings:
         say(f"Note: {finding.message}", "yellow")
     tables = "".join(f", {name}" for name in explained.files if "/" not in name and name != PAGE)

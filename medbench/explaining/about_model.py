@@ -15,7 +15,7 @@ def origin_text(saved: SavedModel) -> str:
     updated = f", and recalibrated on {saved.recalibrated_on}" if saved.recalibrated_on else ""
     text = f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
     if (follow_up := saved.development.follow_up) is not None:
-        text += f" It predicts '{saved.classes[1]}' {follow_up.by_when}."
+        text += f" It predicts '{saved.glossary.classes(saved.classes)[1]}' {follow_up.by_when}."
         if follow_up.competing and saved.pipeline.model.models_hazard:
             text += " With competing events, it is a model in the form of Fine and Gray."
     if rule := saved.aggregate:
@@ -50,6 +50,20 @@ def class_names(saved: SavedModel) -> list[str]:
     return [saved.classes[code] for code in saved.pipeline.numbering.dataset_codes]
 
 
+def shown_classes(saved: SavedModel) -> list[str]:
+    """The classes as a reader knows them, in the model's order."""
+    names = saved.glossary.classes(saved.classes)
+    return [names[code] for code in saved.pipeline.numbering.dataset_codes]
+
+
+def outcome_title(saved: SavedModel) -> str:
+    """Such as "Risk of 'Cirrhosis' by 365 days"."""
+    if len(saved.classes) == 2:
+        return f"Risk of '{shown_classes(saved)[positive_code(saved)]}'{by_when(saved)}"
+    name = saved.glossary.name(saved.development.label or saved.provenance.dataset)
+    return f"{name}: the risk of each class"
+
+
 def positive_code(saved: SavedModel) -> int:
     """The model's code for the positive class or, without one, for the dataset's last."""
     if saved.pipeline.cut is not None:
@@ -75,7 +89,7 @@ def cut_off(saved: SavedModel) -> float | None:
 
 
 def decision_text(saved: SavedModel) -> str:
-    pipeline, name = saved.pipeline, class_names(saved)[positive_code(saved)]
+    pipeline, name = saved.pipeline, shown_classes(saved)[positive_code(saved)]
     if (cut := cut_off(saved)) is not None:
         risk = f"{100 * np.clip(cut, 0, 1):.3g}%{by_when(saved)}"
         return f"A patient is called '{name}' from a risk of {risk}."

@@ -1,4 +1,4 @@
-"""Saved models whose log odds are a sum over the user's columns: logistic, lasso and auto."""
+"""Saved models whose log odds are a sum over the user's columns, such as logistic and auto."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,10 +10,11 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.equation import LinearForm
-from medbench.core.protocols import IsAdditive, IsLinear
+from medbench.core.formulas import Formula, StatedTerms, columns_in
+from medbench.core.protocols import HasTerms, IsAdditive, IsLinear
 from medbench.core.reducer import Reducer, Selector
 from medbench.core.samples import Columns
-from medbench.explaining.about_model import class_names, positive_code
+from medbench.explaining.about_model import class_names, positive_code, shown_classes, sum_name
 from medbench.explaining.background import background
 from medbench.reducers.chain import Chain
 from medbench.reducers.pca import PCA
@@ -55,6 +56,26 @@ class Additive(ABC):
     def levels_with_effects(self, source: int) -> set[int]:
         """The codes of a category's levels that have a term of their own."""
 
+    @abstractmethod
+    def has_gap_term(self, source: int) -> bool:
+        """Whether it has an effect of its own for this column's being missing."""
+
+    def fill(self, source: int) -> float:
+        """The value, or the level's code, that stands in for a missing one. NaN if none does."""
+        for derivation, value in zip(self.derivations, self._at_gap.tolist(), strict=True):
+            if derivation.source == source and derivation.kind != "missing":
+                return derivation.fill if derivation.seen else _undone(derivation, value)
+        return np.nan
+
+    @cached_property
+    def _at_gap(self) -> Floats:
+        return np.asarray(self.values(np.full((1, len(self.saved.columns)), np.nan))[0])
+
+    def sums(self, X: Floats) -> Floats:
+        """The log odds, or the log cumulative hazard, as rows × targets."""
+        by_feature, interactions = self.parts(X)
+        return np.asarray(self.intercept + by_feature.sum(axis=2) + interactions)
+
     @property
     def targets(self) -> list[int]:
         """The codes of the target classes, in the model's order."""
@@ -65,14 +86,19 @@ class Additive(ABC):
     def target_names(self) -> list[str]:
         return [self.classes[code] for code in self.targets]
 
+    @property
+    def shown_targets(self) -> list[str]:
+        return [shown_classes(self.saved)[code] for code in self.targets]
+
     def against(self) -> str:
         other = self.contrast[0].argmin()
-        return f"'{self.classes[other]}'" if self.contrast[0, other] < 0 else "the other classes"
+        name = shown_classes(self.saved)[other]
+        return f"'{name}'" if self.contrast[0, other] < 0 else "the other classes"
 
     def quantity(self) -> str:
         """What the parts add up to, in words."""
-        if self.saved.pipeline.model.models_hazard:
-            return f"log hazard of '{self.target_names[0]}'"
+        if len(self.classes) == 2:
+            return f"{sum_name(self.saved)} of '{self.shown_targets[0]}'"
         return f"log odds against {self.against()}"
 
     @cached_property
@@ -86,9 +112,14 @@ class Additive(ABC):
 
     @property
     def sizes(self) -> Floats:
-        """The mean size of each feature's contribution, over the background."""
-        sizes: Floats = np.abs(self._background[0] - self.centre[0]).mean(axis=(0, 1))
+        """The standard deviation of each feature's contribution, over the background."""
+        sizes: Floats = np.sqrt(self._background[0].var(axis=0).mean(axis=0))
         return sizes
+
+    @property
+    def interacts(self) -> bool:
+        """Whether some of its sum belongs to no one column."""
+        return False
 
     @property
     def reads_whole_row(self) -> bool:
@@ -151,6 +182,18 @@ class Linear(Additive):
         used = self.coefficients.any(axis=0) & (self._sources == source)
         return {self.derivations[column].code for column in self.term_columns[used]}
 
+    def has_gap_term(self, source: int) -> bool:
+        used = self.term_columns[self.coefficients.any(axis=0) & (self._sources == source)]
+        return any(self.derivations[column].kind == "missing" for column in used)
+
+    def errors_of(self, changes: Floats) -> Floats:
+        """For each target, the standard error of Σ change·coefficient over the terms."""
+        covariance, used = self.form.covariance, np.flatnonzero(changes)
+        assert covariance is not None and self._columns.unit is not None
+        scaled = changes[used] / self._columns.unit[self.term_columns[used]]
+        blocks = (used + at * (len(changes) + 1) for at in range(len(self.contrast)))
+        return np.sqrt([scaled @ covariance[np.ix_(x, x)] @ scaled for x in blocks])
+
     def terms(self, values: Floats) -> Floats:
         return np.hstack([values, *(spline.terms(values) for spline in self.equation.splines)])
 
@@ -174,6 +217,10 @@ class Curved(Additive):
             shift, self.contrast = np.zeros(len(self.classes)), np.eye(len(self.classes))
         self.intercept = self.contrast @ model.intercept_ + shift
 
+    @property
+    def interacts(self) -> bool:
+        return True
+
     def values(self, X: Floats) -> Floats:
         return self.chain.apply(X)
 
@@ -182,10 +229,60 @@ class Curved(Additive):
         coded = {self.derivations[column].code for column in columns}
         return coded.union(*map(self.model.levels_with_effects, columns))
 
+    def has_gap_term(self, source: int) -> bool:
+        tables = self.model.calculator_tables()
+        flagged = np.asarray(tables["flagColumns"])[np.asarray(tables["flagCodes"]) < 0]
+        marked = any(x.source == source and x.kind == "missing" for x in self.derivations)
+        return marked or source in self._sources[flagged]
+
     def parts(self, X: Floats) -> Parts:
         additive, remainder = self.model.contributions(self.values(X))
         by_feature = self._by_feature(self.contrast @ additive, self._sources)
         return Parts(by_feature, remainder @ self.contrast.T)
+
+
+class Stated(Additive):
+    """A published equation. Its terms of two or more columns are its interactions."""
+
+    def __init__(self, saved: SavedModel, terms: StatedTerms) -> None:
+        super().__init__(saved, ())
+        self.terms, self.columns_read = terms, [sorted(columns_in(x)) for x in terms.trees]
+        self.features = np.unique([x for read in self.columns_read for x in read])
+        shift = self._calibrate(self._against_first())
+        slope = self.contrast[0].max()
+        self.coefficients, self.intercept = (
+            slope * terms.coefficients,
+            slope * terms.intercept + shift,
+        )
+
+    @property
+    def interacts(self) -> bool:
+        return any(len(read) != 1 for read in self.columns_read)
+
+    def values(self, X: Floats) -> Floats:
+        return np.where(np.isnan(X), self.terms.fill, X)
+
+    def levels_with_effects(self, source: int) -> set[int]:
+        return {x[2] for x in self.nodes() if x[:2] == ("level", source)}
+
+    def has_gap_term(self, source: int) -> bool:
+        return ("missing", source) in self.nodes()
+
+    def nodes(self) -> list[Formula]:
+        """Every part of every term."""
+        found = list(self.terms.trees)
+        for node in found:
+            found += [x for x in node[1:] if isinstance(x, tuple)]
+        return found
+
+    def parts(self, X: Floats) -> Parts:
+        products = self.terms.values(X) * self.coefficients
+        by_feature = [
+            products[:, [read == [source] for read in self.columns_read]].sum(axis=1)
+            for source in self.features.tolist()
+        ]
+        others = products[:, [len(read) != 1 for read in self.columns_read]].sum(axis=1)
+        return Parts(np.column_stack(by_feature)[:, None], others[:, None])
 
 
 def additive_form(saved: SavedModel) -> Additive | None:
@@ -194,6 +291,8 @@ def additive_form(saved: SavedModel) -> Additive | None:
     head = traceable(steps, whole_row=True)
     if len(model.present_) < max(len(saved.classes), 2) or saved.columns.image_shape:
         return None
+    if isinstance(model, HasTerms):
+        return Stated(saved, model.stated_terms())
     if isinstance(model, IsAdditive):
         return Curved(saved, head, model) if len(head) == len(steps) else None
     if not isinstance(model, IsLinear):
@@ -218,6 +317,16 @@ def additive_form(saved: SavedModel) -> Additive | None:
 
 def _with_its_scaling(step: Reducer) -> list[Reducer]:
     return [step.scale_, step] if isinstance(step, PCA) else [step]
+
+
+def _undone(derivation: Derivation, value: float) -> float:
+    """A prepared value in its column's own unit."""
+    for kind, a, b in reversed(derivation.operations):
+        if kind == "scale":
+            value = a + (value / b if b else 0)
+        elif kind == "log2":
+            value = 2**value
+    return value
 
 
 def value_name(saved: SavedModel, derivation: Derivation) -> str:

@@ -1,15 +1,18 @@
 """Each patient's score, as a baseline plus a contribution from each feature."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, row_blocks
+from medbench.core.arrays import Bools, Floats, Ints, row_blocks
 from medbench.core.errors import MedbenchError
 from medbench.explaining.about_model import class_names, positive_code
-from medbench.explaining.additive import Additive, Curved
+from medbench.explaining.additive import Additive
 from medbench.explaining.background import background
 from medbench.explaining.shapley import background_size, shapley_values
+from medbench.reducers.chain import Chain
 from medbench.reducers.tracing import sources, split_chain
 from medbench.report.sheet import Sheet, SheetRows
 from medbench.storage.saved_model import SavedModel
@@ -86,16 +89,38 @@ def _exact(additive: Additive, X: Floats) -> Contributions:
         is_exact=True,
         baseline=additive.intercept + centre.by_feature.sum(axis=1) + centre.interactions,
         by_feature=by_feature - centre.by_feature,
-        interactions=interactions - centre.interactions if isinstance(additive, Curved) else None,
+        interactions=interactions - centre.interactions if additive.interacts else None,
         scores=scores[:, additive.targets],
     )
 
 
+class Scorer(NamedTuple):
+    """Any model, split so that steps which keep the columns apart need run only once."""
+
+    head: Chain
+    # From the columns that `head` gives to the scores of the target classes.
+    score: Callable[[Floats], Floats]
+    # The user's columns that it reads, and the place among them of each that `head` gives.
+    features: Ints
+    owners: Ints
+    targets: list[int]
+
+
+def scorer(saved: SavedModel) -> Scorer:
+    pipeline, (head, tail) = saved.pipeline, split_chain(saved.pipeline.steps)
+    features, owners = np.unique(sources(head.steps, len(saved.columns)), return_inverse=True)
+    targets = pipeline.model.present_.tolist()
+    if len(saved.classes) == len(targets) == 2:
+        targets = [positive_code(saved)]
+
+    def score(rows: Floats) -> Floats:
+        return pipeline.decision(pipeline.model.outputs(tail.apply(rows)))[1][:, targets]
+
+    return Scorer(head, score, features, owners, targets)
+
+
 def _sampled(saved: SavedModel, X: Floats) -> Contributions:
-    pipeline, names = saved.pipeline, class_names(saved)
-    # Steps that keep the columns apart run once, and not for every mixture of two rows.
-    head, tail = split_chain(pipeline.steps)
-    features, owners = np.unique(sources(head.steps, X.shape[1]), return_inverse=True)
+    names, (head, score, features, owners, targets) = class_names(saved), scorer(saved)
     if len(features) > MAX_SAMPLED_FEATURES:
         raise MedbenchError(
             f"This model reads {len(features):,} columns, and contributions are sampled for at"
@@ -107,13 +132,6 @@ def _sampled(saved: SavedModel, X: Floats) -> Contributions:
             "This model was saved without a summary of its training images, so there is nothing"
             " to compare an image with. Run `medbench fit` again."
         )
-    targets = pipeline.model.present_.tolist()
-    if len(names) == len(targets) == 2:
-        targets = [positive_code(saved)]
-
-    def score(rows: Floats) -> Floats:
-        return pipeline.decision(pipeline.model.outputs(tail.apply(rows)))[1][:, targets]
-
     X, others = head.apply(X), head.apply(background(saved, background_size(len(features))))
     by_feature, baseline = shapley_values(score, X, others, owners)
     return Contributions(

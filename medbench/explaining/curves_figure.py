@@ -18,7 +18,7 @@ from medbench.explaining.feature_curves import Curve
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import DPI, GREY, MAX_SERIES, series_style, short
 
-_MAX_CURVES, _MAX_LEVELS, _COLUMNS = 60, 10, 5
+_MAX_CURVES, _MAX_LEVELS, _COLUMNS = 30, 10, 3
 # In inches: a panel, its distance from the next, the margin for the y axis, and the legend's.
 _WIDTH, _HEIGHT, _ACROSS, _DOWN, _LEFT, _LEGEND = 1.7, 1.15, 1.95, 1.95, 0.65, 0.3
 _TICK = 0.04
@@ -30,15 +30,15 @@ def curves_figure(curves: Sequence[Curve], classes: Sequence[str], quantity: str
     for index, curve in enumerate(shown):
         grid.add(index, curve)
     caption = (
-        f"What each feature adds to the {quantity}, on one scale, the largest"
-        " first. A curve covers the central 98% of training, and a dotted line is a gap."
+        f"What each predictor adds to the {quantity}, on one scale, the largest"
+        " first. A curve covers the central 98% of training, and a dotted line is a missing value."
     )
     if len(shown) < len(curves) or len(classes) > MAX_SERIES:
-        caption += f" curves.csv has all {len(curves):,} features, for every class."
+        caption += f" curves.csv has all {len(curves):,} predictors, for every class."
     return Figure("curves", caption, grid.finished())
 
 
-def _round_values(low: float, high: float, count: int) -> Floats:
+def round_values(low: float, high: float, count: int) -> Floats:
     ticks = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high))
     return np.asarray(ticks[(ticks >= low) & (ticks <= high)])
 
@@ -55,7 +55,7 @@ class _Grid:
         heights = [part for x in curves for part in (x.log_odds, x.at_gap) if part is not None]
         low, high = min(x.min(initial=0) for x in heights), max(x.max(initial=0) for x in heights)
         self.low, self.high = low - 0.08 * (high - low) - 0.01, high + 0.08 * (high - low) + 0.01
-        self.y_ticks = _round_values(float(self.low), float(self.high), 5)
+        self.y_ticks = round_values(float(self.low), float(self.high), 5)
         self.frames: list[Any] = []
         self.guides: list[Any] = []
 
@@ -97,7 +97,7 @@ class _Grid:
                 note, corner = f"{len(kept)} of {len(curve.levels)} levels", bottom + _HEIGHT
                 self.axes.text(left + _WIDTH, corner, note, ha="right", va="top", c=GREY, size=7)
         else:
-            ticks = x if len(x) <= 4 else _round_values(x[0], x[-1], 4)
+            ticks = x if len(x) <= 4 else round_values(x[0], x[-1], 4)
             labels = [f"{value:z.6g}" for value in ticks]
         span = float(np.ptp(x)) or 1.0
         margin = 0.5 if curve.levels else 0.05 * span

@@ -1,60 +1,67 @@
 """Figures of odds ratios, and of the sizes of contributions."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
+from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from medbench.core.arrays import Floats
+from medbench.core.glossary import Glossary
+from medbench.explaining.about_model import ratio_name
+from medbench.explaining.additive import Linear
 from medbench.explaining.contributions import Contributions
-from medbench.explaining.terms import Term, odds_ratios
+from medbench.explaining.ratios import ratios, subject
+from medbench.explaining.terms import odds_ratios
 from medbench.report.blocks import Figure
-from medbench.report.figures.style import COLOURS, GREY, list_panel, short
+from medbench.report.figures.style import COLOURS, GREY, list_panel
 
 MAX_LINES = 30
 # Past this, as under separation, an odds ratio is off the axis.
 _WIDEST = 1e3
 
 
-def odds_ratio_figure(
-    terms: Sequence[Term], outcome: str, steps: Mapping[str, float], ratio: str
-) -> Figure:
-    """A forest plot of odds or hazard ratios. `steps` gives the units that some of them are for."""
-    units = [steps.get(x.feature, 1.0) if x.formula == "x" else 1.0 for x in terms]
-    names = [
-        x.name if n == 1 else f"{x.name}, per {n:g}" for x, n in zip(terms, units, strict=True)
-    ]
-    figure, axes = list_panel(names)
-    log_odds = np.array([[x.coefficients[0], *x.limits[:, 0]] for x in terms])
-    ratios = odds_ratios(log_odds * np.array(units)[:, None])
-    fills = ["white" if term.kind == "reference" else COLOURS[0] for term in terms]
-    ends = np.append(ratios[~np.isnan(ratios)], [0.8, 1.25]).clip(1 / _WIDEST, _WIDEST)
-    axes.hlines(range(len(terms)), ratios[:, 1], ratios[:, 2], colors=COLOURS[0])
-    axes.scatter(ratios[:, 0], range(len(terms)), c=fills, edgecolors=COLOURS[0], s=22, zorder=3)
+def ratio_figure(linear: Linear) -> Figure | None:
+    """A forest plot, from the largest ratio to the smallest. Several classes have none."""
+    if len(linear.targets) > 1 or not (found := ratios(linear)):
+        return None
+    largest = sorted(found, key=lambda x: -abs(x.logs[0, 0]))[:MAX_LINES]
+    largest.sort(key=lambda x: -x.logs[0, 0])
+    caption = f"{subject(linear, 0)}, from the largest to the smallest."
+    if any(not np.isnan(x.logs[1, 0]) for x in largest):
+        caption += " Lines are 95% intervals."
+    if len(largest) < len(found):
+        caption += f" These are the {len(largest)} furthest from 1."
+    names = [f"{x.name}, {x.comparison}" for x in largest]
+    values = odds_ratios(np.array([x.logs[:, 0] for x in largest]))
+    return Figure("odds_ratios", caption, _forest(names, values, ratio_name(linear.saved)))
+
+
+def _forest(names: list[str], values: Floats, title: str) -> Canvas:
+    """A forest plot on a log scale. Each line has a ratio, its low end and its high end."""
+    figure, axes = list_panel(names, 2.8)
+    ends = np.append(values[~np.isnan(values)], [0.8, 1.25]).clip(1 / _WIDEST, _WIDEST)
+    axes.hlines(range(len(names)), values[:, 1], values[:, 2], colors=COLOURS[0])
+    axes.scatter(values[:, 0], range(len(names)), color=COLOURS[0], s=22, zorder=3)
     axes.axvline(1, color=GREY, linestyle="--", linewidth=1)
     axes.set(xscale="log", xlim=(ends.min() / 1.1, ends.max() * 1.1))
-    axes.set_xlabel(f"{ratio} for '{short(outcome, 30)}'")
+    axes.set_xlabel(title)
     spread = ends.max() / ends.min()
-    subs = (1,) if spread > 200 else (1, 2, 5) if spread > 6 else (1, 1.25, 1.5, 2, 3, 4, 6, 8)
+    subs = (1,) if spread > 200 else (1, 2, 5) if spread > 6 else (1, 1.5, 2, 3, 4, 6, 8)
     axes.xaxis.set_major_locator(LogLocator(subs=subs))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
-    caption = (
-        f"{ratio}s. A number's is for one unit or, after “per”, for about its interquartile range"
-        " in training. An open mark is a reference level."
-    )
-    return Figure("odds_ratios", caption, figure)
+    return figure
 
 
-def contributions_figure(contributions: Contributions, total: str) -> Figure:
-    sizes, names = contributions.mean_sizes(), contributions.features
+def contributions_figure(contributions: Contributions, total: str, glossary: Glossary) -> Figure:
+    sizes, names = contributions.mean_sizes(), [glossary.name(x) for x in contributions.features]
     if contributions.interactions is not None:
         sizes = np.append(sizes, np.abs(contributions.interactions[contributions.given]).mean())
-        names = [*names, "(interactions)"]
+        names = [*names, "Predictors in combination"]
     order = np.argsort(-sizes, kind="stable")[:MAX_LINES]
     figure, axes = list_panel([names[at] for at in order])
     axes.barh(range(len(order)), sizes[order], height=0.6, color=COLOURS[0])
     axes.set_xlabel(f"Mean size of contribution ({total})")
-    caption = "How far each feature moves these patients' scores, up or down, on average."
+    caption = "How far each predictor moves these patients' scores, up or down, on average."
     if len(order) < len(names):
         caption += f" These are the largest {len(order)} of {len(names):,}."
     return Figure("contributions", caption, figure)

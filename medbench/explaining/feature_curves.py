@@ -1,6 +1,6 @@
 """Each feature's curve: its part in the log odds, over the values that training saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from medbench.core.arrays import Floats
 from medbench.data.training_summary import TrainingSummary
 from medbench.explaining.additive import Additive, value_name
 from medbench.explaining.background import background
+from medbench.explaining.predictors import Predictor
 from medbench.report.sheet import Sheet
 
 _POINTS = 41
@@ -15,6 +16,7 @@ _POINTS = 41
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    source: int
     name: str
     # A number's values, or a category's levels.
     values: Floats
@@ -22,8 +24,12 @@ class Curve:
     # Values × targets, and for each target what a gap adds, if training had gaps.
     log_odds: Floats
     at_gap: Floats | None
-    # The mean size of its contribution over the background.
+    # The standard deviation of its contribution over the background.
     size: float
+
+    @property
+    def is_discrete(self) -> bool:
+        return bool(self.levels) or len(self.values) == 2
 
 
 def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
@@ -55,8 +61,20 @@ def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
         levels = [names[int(code)] for code in x] if names else []
         at_gap = parts[-1, :, at] if summary.gap_shares[source] > 0 else None
         if len(x):
-            curves.append(Curve(name, x, levels, parts[rows[first], :, at], at_gap, sizes[at]))
+            heights = parts[rows[first], :, at]
+            curves.append(Curve(source, name, x, levels, heights, at_gap, sizes[at]))
     return sorted(curves, key=lambda curve: -curve.size)
+
+
+def named(curve: Curve, predictor: Predictor) -> Curve:
+    """The curve as a reader sees it: with its names, and with its levels from low to high."""
+    if not curve.is_discrete:
+        return replace(
+            curve, name=predictor.label if curve.name == predictor.column else curve.name
+        )
+    order = np.argsort(curve.log_odds[:, 0], kind="stable")
+    levels = [predictor.text(curve.values[at]) for at in order]
+    return replace(curve, name=predictor.name, levels=levels, log_odds=curve.log_odds[order])
 
 
 def curves_sheet(curves: list[Curve], classes: list[str]) -> Sheet:

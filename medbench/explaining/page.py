@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from medbench.core.protocols import Describes
 from medbench.core.reducer import Selector
 from medbench.explaining import effect_figures
 from medbench.explaining.about_model import (
-    by_when,
     class_names,
     decision_text,
     model_name,
@@ -18,29 +15,41 @@ from medbench.explaining.about_model import (
     ratio_name,
     sum_name,
 )
-from medbench.explaining.additive import Additive, Curved, Linear
+from medbench.explaining.additive import Additive, Curved, Linear, Stated
 from medbench.explaining.background import background_text
-from medbench.explaining.contributions import Contributions
+from medbench.explaining.contributions import Contributions, scorer
 from medbench.explaining.curves_figure import curves_figure
-from medbench.explaining.feature_curves import Curve, curves_sheet, feature_curves
+from medbench.explaining.equation_text import equation_blocks
+from medbench.explaining.feature_curves import (
+    Curve,
+    curves_sheet,
+    feature_curves,
+    named,
+)
+from medbench.explaining.influences import influences
+from medbench.explaining.nomogram import MAX_RULERS, nomogram
+from medbench.explaining.partial_dependence import partial_dependence
+from medbench.explaining.points import NoPoints, Score
+from medbench.explaining.points_page import accuracy_text, method_text, points_page
+from medbench.explaining.predictors import Predictor
+from medbench.explaining.ratios import MAX_ROWS, ratio_tables
 from medbench.explaining.terms import (
     Term,
     equation_terms,
-    odds_ratios,
     terms_sheet,
     why_no_intervals,
 )
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
-from medbench.report.blocks import Block, Figure, Heading, Interval, Paragraph, Table
+from medbench.report.blocks import Block, Figure, Heading, Paragraph, Picture, Table
 from medbench.report.rules import Rule, box_rules, main_rules
 from medbench.report.sheet import Sheet, SheetRows
-from medbench.report.wording import ABSENT, counted, percent, printable
+from medbench.report.wording import counted, percent, printable
 from medbench.spec.entries import options_text
 from medbench.storage.saved_model import SavedModel
 
-_MAX_ROWS, _MAX_RULES_A_CLASS = 200, 10
-_NOT_CAUSES = "These describe the model, and not what a change would do to a patient."
+_MAX_RULES_A_CLASS = 10
+_NOT_CAUSES = "This page describes the model, and not what a change would do to a patient."
 _SINGLE_PATIENTS = "describes single patients: share this only as you would share the data."
 
 
@@ -54,17 +63,26 @@ class Page:
 
     @cached_property
     def terms(self) -> list[Term]:
-        return equation_terms(self.additive) if isinstance(self.additive, Linear) else []
+        return equation_terms(self.additive) if isinstance(self.additive, Linear | Stated) else []
 
     @cached_property
-    def curves(self) -> list[Curve]:
+    def _all_curves(self) -> list[Curve]:
         additive, summary = self.additive, self.saved.training
-        is_bent = isinstance(additive, Curved) or any(x.kind == "spline" for x in self.terms)
-        return (
-            feature_curves(additive, summary)
-            if additive and is_bent and not summary.is_blank
-            else []
-        )
+        return feature_curves(additive, summary) if additive and not summary.is_blank else []
+
+    @property
+    def curves(self) -> list[Curve]:
+        """The curves, unless every one is straight."""
+        is_bent = any(x.kind in ("spline", "stated") for x in self.terms)
+        return self._all_curves if is_bent or isinstance(self.additive, Curved) else []
+
+    @cached_property
+    def score(self) -> Score | NoPoints | None:
+        """The equation's score of points, or why it has none."""
+        try:
+            return Score(self.additive) if isinstance(self.additive, Linear | Stated) else None
+        except NoPoints as reason:
+            return reason
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -86,10 +104,12 @@ class Page:
 
     def sheets(self) -> dict[str, Sheet]:
         sheets, additive = {}, self.additive
-        if isinstance(additive, Linear):
+        if isinstance(additive, Linear | Stated):
             sheets["terms"] = terms_sheet(additive, self.terms)
         if additive and self.curves:
             sheets["curves"] = curves_sheet(self.curves, additive.target_names)
+        if isinstance(self.score, Score):
+            sheets |= self.score.sheets()
         if self.rules:
             counts = (
                 ()
@@ -104,27 +124,43 @@ class Page:
             sheets["contributions"] = self.contributions.sheet(self.keys)
         return sheets
 
-    def texts(self) -> dict[str, bytes]:
-        return {} if self.tree is None else {"tree.txt": printable(self.tree + "\n").encode()}
+    def texts(self, drawn: list[Block]) -> dict[str, bytes]:
+        """Its other files, given its blocks once their figures are drawn."""
+        texts = {} if self.tree is None else {"tree.txt": printable(self.tree + "\n")}
+        if isinstance(self.score, Score):
+            pictures = (x for x in drawn if isinstance(x, Picture) and x.path.endswith("nomogram"))
+            texts["points.html"] = points_page(self.score, next(pictures, None))
+        return {name: text.encode() for name, text in texts.items()}
 
     def blocks(self) -> Iterator[Block | Figure]:
         about = self.saved.provenance
         chosen = f" The fit chose {options_text(about.chosen)}." if about.chosen else ""
         yield Heading(f"{about.dataset}: {model_name(self.saved)}", 1)
-        yield Paragraph(origin_text(self.saved) + chosen)
+        yield from self._opening()
         yield Paragraph(decision_text(self.saved), "verdict")
+        yield Paragraph(f"Model: {origin_text(self.saved)}{chosen} {_NOT_CAUSES}", "quiet")
         for note in (*(x for x in about.findings if x.code == "fit"), *self.saved.caveats):
             yield Paragraph(f"Note: {note.message}", "warning")
-        if isinstance(self.additive, Linear):
-            yield from self._equation(self.additive)
+        if isinstance(self.additive, Linear) and (tables := ratio_tables(self.additive)):
+            yield Heading(f"{ratio_name(self.saved)}s", 2)
+            yield from tables
+            if (no_intervals := why_no_intervals(self.additive)) and no_intervals.advice:
+                yield Paragraph(no_intervals.advice, "quiet")
+            yield from filter(None, [effect_figures.ratio_figure(self.additive)])
         if self.additive and self.curves:
             yield Heading("Curves", 2)
             if isinstance(self.additive, Curved):
                 yield Paragraph(
-                    f"A constant, a curve for each feature and the features' interactions, which no"
-                    f" curve shows, add up to the {sum_name(self.saved)}. {_NOT_CAUSES}"
+                    f"A constant, a curve for each predictor and their interactions, which no"
+                    f" curve shows, add up to the {sum_name(self.saved)}."
                 )
-            yield curves_figure(self.curves, self.additive.target_names, self.additive.quantity())
+            curves = [named(x, Predictor(self.saved, x.source)) for x in self.curves]
+            yield curves_figure(curves, self.additive.shown_targets, self.additive.quantity())
+        if isinstance(self.additive, Linear | Stated):
+            yield Heading("The equation", 2)
+            yield from equation_blocks(self.additive)
+            yield Paragraph("terms.csv has every term, with all its digits.", "quiet")
+        yield from self._points()
         yield from self._rules()
         if self.contributions:
             yield from self._contributions(self.contributions)
@@ -136,79 +172,24 @@ class Page:
                 "warning",
             )
 
-    def _equation(self, linear: Linear) -> Iterator[Block | Figure]:
-        terms, names, reason = (
-            self._main_terms(linear),
-            linear.target_names,
-            why_no_intervals(linear),
-        )
-        yield Heading("The equation", 2)
-        if self.saved.pipeline.model.models_hazard:
-            yield Paragraph(
-                "Multiply each term by its coefficient and add them up. The sum s is the log"
-                f" cumulative hazard of '{names[0]}'{by_when(self.saved)}, and the risk by then is"
-                " 1 − exp(−exp(s)). The intercept is the log of the baseline hazard."
-            )
-        elif len(linear.classes) == 2:
-            yield Paragraph(
-                f"Multiply each term by its coefficient and add them up. The sum s is the log odds"
-                f" of '{names[0]}'{by_when(self.saved)}, and the risk is 1/(1 + exp(−s))."
-            )
+    def _opening(self) -> Iterator[Block]:
+        if self.additive is None:
+            split = scorer(self.saved)
+            yield from influences(self.saved, partial_dependence(self.saved, split), split.targets)
         else:
+            yield from influences(self.saved, self._all_curves, self.additive.targets)
+
+    def _points(self) -> Iterator[Block | Figure]:
+        if isinstance(self.score, NoPoints):
+            yield Paragraph(f"This equation has no score of points: {self.score}.", "quiet")
+        elif self.score is not None:
+            yield Heading("Points and a nomogram", 2)
             yield Paragraph(
-                "Multiply each term by its coefficient and add them up. A class's sum s is its log"
-                f" odds against {linear.against()}, whose own s is 0. Its risk is exp(s) over the"
-                " total of exp(s) for all the classes."
+                "points.html has a score of whole points and the risk for each total, to print on"
+                f" one page. {accuracy_text(self.score)} {method_text(self.score)}"
             )
-        yield Paragraph(
-            "Numbers are in the file's own units. A term with “=” is 1 if it holds, and otherwise"
-            f" 0. A level that is not listed counts as a gap. {_NOT_CAUSES}",
-            "quiet",
-        )
-        errors = (
-            ", from sandwich errors for weights or repeated patients"
-            if linear.form.is_robust
-            else ""
-        )
-        caption = reason or f"95% Wald intervals{errors}."
-        if len(terms) < len(self.terms):
-            caption += f" These are the main terms; terms.csv has all {len(self.terms):,}."
-        for at, name in enumerate(names):
-            if len(names) > 1:
-                yield Heading(f"'{name}' against {linear.against()}")
-            ratio = ratio_name(self.saved) + ("" if reason else " (95% CI)")
-            header = ("Term", "Coefficient", ratio, "Term at a gap")
-            yield Table(header, [_term_row(x, at, self._is_bent(x)) for x in terms], caption)
-        if derived := [x for x in terms if x.formula not in ("", "1", "x")]:
-            rows = [(x.name, x.formula) for x in derived]
-            yield Table(("Term", "Formula"), rows, "x is the column's value.", text_columns=2)
-        straight = [x for x in terms[1:] if not self._is_bent(x)]
-        if len(names) == 1 and 0 < len(straight) <= 2 * effect_figures.MAX_LINES:
-            yield effect_figures.odds_ratio_figure(
-                straight, names[0], self._spreads(linear), ratio_name(self.saved)
-            )
-
-    def _spreads(self, linear: Linear) -> dict[str, float]:
-        """Each measurement's interquartile range, to one significant digit."""
-        summary = self.saved.training
-        names, spreads = self.saved.columns.names, summary.quantile(0.75) - summary.quantile(0.25)
-        measured = (x for x in linear.features if x not in summary.levels and spreads[x] > 0)
-        return {str(names[x]): float(f"{spreads[x]:.1g}") for x in measured}
-
-    def _is_bent(self, term: Term) -> bool:
-        return term.kind in ("number", "spline") and term.feature in self._bent_features
-
-    @cached_property
-    def _bent_features(self) -> set[str]:
-        return {term.feature for term in self.terms if term.kind == "spline"}
-
-    def _main_terms(self, linear: Linear) -> list[Term]:
-        """All the terms or, if very many, those of the features that move the log odds most."""
-        if len(self.terms) <= _MAX_ROWS:
-            return self.terms
-        order = np.argsort(-linear.sizes, kind="stable")[: effect_figures.MAX_LINES]
-        kept = {"", *self.saved.columns.names[linear.features[order]].tolist()}
-        return [term for term in self.terms if term.feature in kept]
+            too_many = f"A nomogram would need over {MAX_RULERS} rulers, so there is none."
+            yield nomogram(self.score) or Paragraph(too_many, "quiet")
 
     def _rules(self) -> Iterator[Block]:
         if not self.rules and self.tree is None:
@@ -224,7 +205,7 @@ class Page:
                 "A leaf shows its class, then (training rows/those that it gets wrong). tree.txt"
                 f" has all {counted(len(lines), 'line')}. A small leaf {_SINGLE_PATIENTS}"
             )
-            rows = [(x.replace("|   ", "│\u2003"),) for x in lines[:_MAX_ROWS]]
+            rows = [(x.replace("|   ", "│\u2003"),) for x in lines[:MAX_ROWS]]
             yield Table(("The tree",), rows, caption)
             return
         width = 5 if self._has_support else 3
@@ -247,24 +228,8 @@ class Page:
             total, how = "score", "They are sampled Shapley values, so small ones are uncertain."
         yield Paragraph(
             f"contributions.csv splits the {total} of {counted(len(contributions.scores), 'row')}"
-            f" into a baseline and a contribution from each feature. {how} The baseline is the mean"
-            f" for {background_text(self.saved)}. {_NOT_CAUSES}"
+            f" into a baseline and a contribution from each predictor. {how} The baseline is the"
+            f" mean for {background_text(self.saved)}."
         )
         if contributions.features and contributions.given.any():
-            yield effect_figures.contributions_figure(contributions, total)
-
-
-def _term_row(term: Term, at: int, is_bent: bool) -> tuple[str | Interval, ...]:
-    value, low, high = odds_ratios(np.append(term.coefficients[at], term.limits[:, at]))
-    # An odds ratio for one small unit lies very near 1.
-    digits = int(np.clip(2.7 - np.log10(abs(value - 1) + 1e-12), 3, 7))
-    limits = "" if np.isnan(low) else f"{low:.{digits}g}–{high:.{digits}g}"
-    ratio: str | Interval = Interval(f"{value:.{digits}g}", limits)
-    if term.kind == "reference":
-        ratio = "reference"
-    elif is_bent:
-        ratio = "see its curve"
-    elif term.kind == "intercept":
-        ratio = ABSENT
-    fill = "" if np.isnan(term.if_missing) else f"{term.if_missing:.6g}"
-    return term.name, f"{term.coefficients[at]:z.6g}", ratio, fill
+            yield effect_figures.contributions_figure(contributions, total, self.saved.glossary)

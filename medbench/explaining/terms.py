@@ -3,25 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.reducer import Selector
-from medbench.explaining.additive import Linear, value_name
+from medbench.explaining.additive import Linear, Stated, value_name
 from medbench.reducers.tracing import Derivation
 from medbench.report.sheet import Sheet
-from medbench.stats.intervals import Z
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
     name: str
-    kind: Literal["intercept", "number", "spline", "reference", "level", "missing"]
+    kind: Literal["intercept", "number", "spline", "reference", "level", "missing", "stated"]
     # For each target. A standard error is NaN where none would be valid.
     coefficients: Floats
     errors: Floats
+    # Half the width of the 95% interval.
+    margins: Floats
     feature: str = ""
     level: str = ""
     # A number's or a spline's term, from the feature's value x, as a spreadsheet writes it.
@@ -32,33 +33,54 @@ class Term:
     @property
     def limits(self) -> Floats:
         """The coefficients' 95% Wald intervals: the low ends, then the high ends."""
-        return np.array([self.coefficients - Z * self.errors, self.coefficients + Z * self.errors])
+        return np.array([self.coefficients - self.margins, self.coefficients + self.margins])
 
 
-def why_no_intervals(linear: Linear) -> str | None:
+class NoIntervals(NamedTuple):
+    reason: str
+    advice: str = ""
+
+
+def why_no_intervals(linear: Linear) -> NoIntervals | None:
     pipeline = linear.saved.pipeline
     if linear.form.covariance is None:
-        return (
-            "A penalty shrinks these coefficients, so no interval would be valid."
-            f" `{'cox' if pipeline.model.models_hazard else 'logistic'}` with `penalty: none` gives"
-            " Wald intervals."
+        name = "cox" if pipeline.model.models_hazard else "logistic"
+        return NoIntervals(
+            "A penalty shrinks these coefficients, so no interval would be valid.",
+            f"`{name}` with `penalty: none` gives Wald intervals.",
         )
     if linear.has_components:
-        return "The coefficients are carried back from principal components, and have no intervals."
+        return NoIntervals(
+            "The coefficients are carried back from principal components, and have no intervals."
+        )
     if any(isinstance(x, Selector) and not x.needs.unlabelled for x in pipeline.reducer.steps):
-        return (
-            "The predictors were selected by these same labels, so Wald intervals would be too"
-            " narrow. Name the predictors in `features` instead."
+        return NoIntervals(
+            "The predictors were selected by these same outcomes, so Wald intervals would be too"
+            " narrow.",
+            "For intervals, name the predictors in `features` instead of selecting them.",
         )
     calibrator = pipeline.calibrator
     if linear.saved.recalibrated_on or (calibrator is not None and calibrator.slope != 1):
-        return "Calibration changed the coefficients, so Wald intervals no longer hold for them."
+        return NoIntervals("Calibration changed the coefficients, so Wald intervals do not hold.")
     return None
 
 
-def equation_terms(linear: Linear) -> list[Term]:
+def interval_text(linear: Linear) -> str:
+    """What the intervals are, or why there are none."""
+    robust = ", from sandwich errors for weights or repeated patients" * linear.form.is_robust
+    why, pooling = why_no_intervals(linear), linear.form.pooling
+    text = why.reason if why else f"CI, confidence interval, by Wald's method{robust}."
+    if pooling is not None:
+        text += f" Missing values were imputed {pooling.count} times, and pooled by Rubin's rules."
+    return text
+
+
+def equation_terms(linear: Linear | Stated) -> list[Term]:
     """The intercept, then each feature's terms. Without intervals, those of 0 are left out."""
-    errors, values = linear.equation.standard_errors, linear.values_at_levels()
+    if isinstance(linear, Stated):
+        return _stated_terms(linear)
+    errors = np.array([linear.equation.standard_errors, linear.equation.margins()])
+    values = linear.values_at_levels()
     if is_brief := why_no_intervals(linear) is not None:
         errors = np.full(errors.shape, np.nan)
     at_gap, columns = linear.terms(values[-1:])[0], linear.saved.columns
@@ -70,7 +92,7 @@ def equation_terms(linear: Linear) -> list[Term]:
     def term(index: int) -> Term:
         derivation = linear.derivations[linear.term_columns[index]]
         feature, formula = str(columns.names[derivation.source]), _formula(derivation)
-        figures = linear.coefficients[:, index], errors[:, index], feature
+        figures = linear.coefficients[:, index], errors[0, :, index], errors[1, :, index], feature
         if derivation.kind == "missing":
             return Term(f"{feature}=missing", "missing", *figures, if_missing=1.0)
         # Scaling and undoing it leave an error in the last digits.
@@ -93,7 +115,21 @@ def equation_terms(linear: Linear) -> list[Term]:
             key=lambda x: x.kind == "missing",
         )
         terms += [x for x in others if x.coefficients.any() or not is_brief]
-    return [Term("intercept", "intercept", intercept, errors[:, -1], formula="1"), *terms]
+    error, margin = errors[:, :, -1]
+    return [Term("intercept", "intercept", intercept, error, margin, formula="1"), *terms]
+
+
+def _stated_terms(stated: Stated) -> list[Term]:
+    names, unknown = stated.saved.columns.names, np.array([np.nan])
+    terms = [Term("intercept", "intercept", stated.intercept, unknown, unknown, formula="1")]
+    at_gap = stated.terms.values(np.full((1, len(names)), np.nan))[0]
+    for at, (text, read) in enumerate(zip(stated.terms.texts, stated.columns_read, strict=True)):
+        term = Term(text, "stated", stated.coefficients[[at]], unknown, unknown)
+        alone = len(read) == 1
+        terms.append(
+            replace(term, feature=str(names[read[0]]), if_missing=at_gap[at]) if alone else term
+        )
+    return terms
 
 
 def _is_level(linear: Linear, index: int) -> bool:
@@ -109,11 +145,13 @@ def _levels(
     effects = values[np.ix_(first.seen, coded)].round(12) @ linear.coefficients[:, coded].T
     # A level that the fit left at 0 keeps a sparse model sparse.
     shift = effects[effects.any(axis=1).argmin()]
-    error_of = {linear.derivations[x].code: errors[:, x] for x in coded}
+    error_of = {linear.derivations[x].code: errors[:, :, x] for x in coded}
     terms = []
     for code, effect in zip(first.seen, effects - shift, strict=True):
-        error = error_of.get(code, np.full(len(effect), np.nan))
-        term = Term(f"{feature}={names[code]}", "level", effect, error, feature, names[code])
+        error, margin = error_of.get(code, np.full((2, len(effect)), np.nan))
+        term = Term(
+            f"{feature}={names[code]}", "level", effect, error, margin, feature, names[code]
+        )
         term = replace(term, if_missing=float(code == first.fill))
         terms.append(term if effect.any() else replace(term, kind="reference"))
     return sorted(terms, key=lambda term: term.kind != "reference"), shift
@@ -145,7 +183,7 @@ def odds_ratios(log_odds: Floats) -> Floats:
         return np.exp(log_odds)
 
 
-def terms_sheet(linear: Linear, terms: list[Term]) -> Sheet:
+def terms_sheet(linear: Linear | Stated, terms: list[Term]) -> Sheet:
     ratio = "hazard_ratio" if linear.saved.pipeline.model.models_hazard else "odds_ratio"
 
     def blocks() -> Iterator[dict[str, object]]:

@@ -30,7 +30,7 @@ PAGE = "explanation.html"
 
 
 class Explained(Tables):
-    """The tables of `explain` as DataFrames: any terms, curves, rules and contributions."""
+    """The tables of `explain` as DataFrames: any terms, curves, points, rules, contributions."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ def explain(
         sheets = page.sheets()
     files = {PAGE: render_html(document.blocks, model_name(saved)).encode()}
     files |= {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}
-    files |= page.texts() | document.files
+    files |= page.texts(document.blocks) | document.files
     export(_Ledger(folder), files, saved.title, *(() if data is None else (name_of(data),)))
     return Explained(folder, list(files), sheets, document.blocks, findings)
 

@@ -15,6 +15,11 @@ def export(file: str | os.PathLike[str], out: str | os.PathLike[str]) -> list[Fi
     path = Path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise MedbenchError(f"A browser opens a calculator by its ending. Try {path.stem}.html.")
-    page, findings = calculator(saved := load_model(Path(file)))
+    if (saved := load_model(Path(file))).alignment is not None:
+        raise MedbenchError(
+            "This model was fitted with `align`, which needs a whole cohort's values, and a"
+            " calculator takes one patient's. Use `medbench predict`, or fit without `align`."
+        )
+    page, findings = calculator(saved)
     write_own_file(path, page.encode(), saved.title)
     return findings

@@ -11,6 +11,7 @@ from medbench.core.arrays import Bools, Floats, Texts
 from medbench.core.errors import DataError, MedbenchError, suggestion
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import Options, options_of
+from medbench.data.aligned_cohorts import new_features
 from medbench.data.cells.text_values import MISSING
 from medbench.data.checks.expected import Expected
 from medbench.data.checks.mismatch import Mismatch, mismatch
@@ -38,6 +39,8 @@ class ModelInput(NamedTuple):
     warnings: list[str]
     # The rows that are to get no result.
     withheld: Bools
+    # The columns that the model reads, before any `align`.
+    as_read: Floats
 
 
 def name_of(data: Any) -> str:
@@ -87,7 +90,7 @@ def model_input(
     """
     table, needed = new.table, needed_by(saved.pipeline, saved.columns)[0]
     try:
-        features = new.features()
+        features, as_read = new_features(new, saved.alignment, force=force)
     except StopError as error:
         raise StopError(table.origin, [as_options(x) for x in error.stops]) from None
     checked, withheld = Mismatch({}, [], [""] * len(table)), np.zeros(len(table), dtype=bool)
@@ -113,7 +116,8 @@ def model_input(
     named = (new.file.id, table.roles.get("id"), saved.layout.group)
     id_column = next((name for name in named if name and table.index(name) is not None), None)
     ids = row_names(table, id_column) if id_column else ""
-    return ModelInput(X, {"row": new.rows, "id": ids}, findings, checked.warnings, withheld)
+    keys: SheetRows = {"row": new.rows, "id": ids}
+    return ModelInput(X, keys, findings, checked.warnings, withheld, as_read)
 
 
 def stop_unless_forced(

@@ -38,7 +38,7 @@ def apply_model(
     saved = load_model(Path(file))
     pipeline, rule = saved.pipeline, saved.aggregate
     new = open_new(saved, data, missing, verbatim=[group], file_keys=file_keys)
-    X, keys, findings, warnings, withheld = model_input(saved, new, force=force, withhold=True)
+    X, keys, findings, warnings, withheld, _ = model_input(saved, new, force=force, withhold=True)
     patients = None if rule is None else patients_of(saved, new.table, group)
     codes = None if patients is None else patient_codes(patients)
     with one_thread():

@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import medbench
@@ -23,8 +24,9 @@ const answers = ROWS.map((row) => {
   const all = (query) => [...document.querySelectorAll(query)];
   return {
     risks: Object.fromEntries(all(".risk").map((x) => [x.dataset.class, +x.dataset.risk])),
-    reasons: Object.fromEntries(all("#reasons li").map((x) => [x.firstChild.textContent, +x.dataset.size])),
-    called: byId("called").textContent, text: byId("warnings").textContent,
+    reasons: Object.fromEntries(all("#reasons li").map((x) => [x.dataset.name, +x.dataset.size])),
+    called: byId("called").textContent, text: byId("result").innerText,
+    notes: all("[id^=note]").map((x) => x.textContent).join(" "),
     injected: all("#injected, label b").length,
   };
 });
@@ -83,8 +85,7 @@ def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
         assert "by 365 days" in page.read_text("utf-8")
         cases.append((page, new))
         expected.append((medbench.predict(path, new), table_of(path, new)))
-    typed = new[:4].astype(object).assign(age=["6000", "6o", "1,234", "61,5"])
-    *shown, odd = in_chromium(tmp_path, [*cases, (cases[0][0], typed)])
+    shown = in_chromium(tmp_path, cases)
     for answers, (predicted, reasons) in zip(shown, expected, strict=True):
         assert [x["called"] for x in answers] == list(predicted.predicted)
         assert not any(x["injected"] for x in answers)
@@ -93,10 +94,46 @@ def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
             assert np.allclose(risks, predicted[f"score_{name}"], rtol=0, atol=1e-9)
         for row, answer in enumerate(answers if len(reasons) == len(new) else ()):
             for name, size in answer["reasons"].items():
-                column = name.removesuffix(" (not known)").strip("()")
+                column = name.replace("Predictors in combination", "interactions")
                 assert size == pytest.approx(reasons[column][row], abs=1e-8)
-    assert "Unlike any training patient in age" in odd[0]["text"]
-    assert [bool(x["risks"]) for x in odd] == [True, False, False, True]
+
+
+def test_the_form_withholds_and_warns_just_as_predict_does(tmp_path):
+    keys = {"names": {"age": "Age"}, "units": {"age": "years"}}
+    frame, plain = patients(), new_patients()[1:2].assign(age=61.5, crp=7.0, ward="north")
+    path = saved_model(tmp_path, frame, "logistic", **keys)
+    medbench.export(path, page := tmp_path / "form.html")
+    values = [0, *np.outer([-1, 1], np.geomspace(1e-3, 1e4, 30)).ravel(), 12, 15, 18, 110, 130]
+    numbers = frame.select_dtypes("number").columns
+    probes = [plain.assign(**{name: value}) for name in numbers for value in values]
+    # Among ordinary rows, so that no whole column is taken to be in other units.
+    rows = pd.concat([*probes, *[new_patients()] * 30], ignore_index=True)
+    predicted = medbench.predict(path, rows)[: len(probes)]
+    typed = pd.concat([plain] * 6).astype(object)
+    typed["age"] = ["6o", "1,234", "61,5", "620", None, None]
+    typed.iloc[-1, :4] = None
+    several = saved_model(tmp_path, patients(classes=THREE), "logistic")
+    medbench.export(several, other := tmp_path / "several.html")
+    labelled = [x.rename(columns={"age": "Age (years)"}) for x in (rows[: len(probes)], typed)]
+    cases = [*((page, x) for x in labelled), (other, new_patients())]
+    shown, odd, classes = in_chromium(tmp_path, cases)
+
+    withheld = predicted.predicted.isna()
+    assert [not (x["risks"] or x["called"]) for x in shown] == withheld.tolist()
+    warned = (predicted.warning != "") & ~withheld
+    assert ["Unlike any" in x["text"] for x in shown] == warned.tolist()
+    assert min(withheld.sum(), warned.sum(), (~withheld & ~warned).sum()) > 20
+
+    assert [bool(x["risks"]) for x in odd] == [False, False, True, False, True, False]
+    assert "Age: 61.5 years" in odd[2]["text"] and "correct Age" in odd[3]["text"]
+    assert re.search(r"ward: north\s+raises", odd[2]["text"])
+    assert f"Assumed: {frame.age.median():.4g} years" in odd[4]["notes"]
+    assert "at least 3 of the 6" in odd[5]["text"]
+
+    likeliest = [max(x["risks"], key=x["risks"].get) for x in classes]
+    assert all(f"Likeliest: {y}" in x["text"] for x, y in zip(classes, likeliest, strict=True))
+    differs = [x["called"] != y for x, y in zip(classes, likeliest, strict=True)]
+    assert any(differs) and ["÷" in x["text"] for x in classes] == differs
 
 
 @pytest.mark.parametrize(

@@ -52,10 +52,10 @@ def test_the_written_terms_match_statsmodels_and_give_the_risk(cli, tmp_path):
     frame = patients().dropna()
     path = saved_model(tmp_path, frame, PLAIN)
     status, printed = cli("explain", path, "--out", "why")
-    assert status == 0 and "reference" in printed, printed
+    assert status == 0 and "north v. " in printed, printed
     terms = pd.read_csv("why/terms.csv")
     assert list(terms.columns[:5]) == ["term", "coefficient", "odds_ratio", "lo", "hi"]
-    assert f"–{terms.hi[terms.term == 'ward=north'].item():.3g})" in printed
+    assert f"–{terms.hi[terms.term == 'ward=north'].item():.2f})" in printed
     assert_gives_the_risk(terms, path, new_patients())
     design = frame.select_dtypes("number").assign(intercept=1.0)
     for name in terms.term[terms.kind == "level"]:

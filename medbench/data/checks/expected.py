@@ -90,11 +90,6 @@ class Expected:
             far |= outer & (outer.mean(axis=1, keepdims=True) > _WHOLE_ROW)
         return far
 
-    # Until `mismatch` asks for `far_values`.
-    floor = property(lambda self: self.far.floor)
-    ceiling = property(lambda self: self.far.ceiling)
-    least_positive = property(lambda self: self.far.least_positive)
-
 
 def _limits(training: TrainingSummary, n_read: int) -> tuple[Limits, Limits]:
     """The usual and the far limits of all columns, for a model that reads `n_read` of them."""

@@ -25,13 +25,38 @@ function splineTerms(x, knots) {
   });
 }
 
-// Each of the two gives, for one class, its log odds and what each column adds to them.
+// Each kind of model gives, for one class, its log odds and what each column adds to them.
 function linearClass({ intercept, weights, splines }, x, k) {
   const parts = x.map((value, at) => value * weights[k][at]);
   for (const spline of splines) {
     parts[spline.column] += dot(spline.weights[k], splineTerms(x[spline.column], spline.knots));
   }
   return { logOdds: intercept[k] + sum(parts), parts, interactions: 0 };
+}
+
+const OPERATIONS = {
+  "+": (a, b) => a + b, "-": (a, b) => a - b, "*": (a, b) => a * b, "/": (a, b) => a / b, "^": Math.pow,
+  "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
+  "=": (a, b) => a === b, "!=": (a, b) => a !== b,
+  min: Math.min, max: Math.max, log: Math.log, exp: Math.exp, sqrt: Math.sqrt, abs: Math.abs,
+};
+
+function statedClass({ intercept, terms, fields }, x, values, isPositive) {
+  const evaluate = ([kind, ...parts]) => {
+    if (kind === "number") return parts[0];
+    if (kind === "column") return x[fields[parts[0]]] ?? NaN;
+    if (kind === "level") return Number(x[fields[parts[0]]] === parts[1]);
+    if (kind === "missing") return Number(values[fields[parts[0]]] === null);
+    const operands = parts.map(evaluate);
+    return operands.some(Number.isNaN) ? NaN : Number(OPERATIONS[kind](...operands));
+  };
+  const parts = x.map(() => 0);
+  let interactions = 0;
+  for (const [coefficient, tree, field] of isPositive ? terms : []) {
+    if (field === null) interactions += coefficient * evaluate(tree);
+    else parts[field] += coefficient * evaluate(tree);
+  }
+  return { logOdds: (isPositive ? intercept : 0) + sum(parts) + interactions, parts, interactions };
 }
 
 function interpolate(x, knots, heights) {
@@ -90,18 +115,41 @@ function decide({ cut, positive, balance }, risks) {
   return lastLargest(risks.map((x, k) => Number((x * balance.weights[k] + balance.offsets[k]).toFixed(12))));
 }
 
+// A class's log odds against all the others, from each one's own.
+function againstRest(logOdds, k) {
+  const others = logOdds.filter((_, at) => at !== k);
+  const top = Math.max(...others);
+  return logOdds[k] - top - Math.log(sum(others.map((x) => Math.exp(x - top))));
+}
+
+// What each field adds to a target's log odds, beyond what it does for the background.
+function reasonsFor(model, each, row) {
+  const reasons = model.centre.by_feature[row].map((mean) => -mean);
+  model.columns.forEach(({ field }, at) => (reasons[field] += dot(model.contrast[row], each.map(({ parts }) => parts[at]))));
+  return reasons;
+}
+
+// Several equations share a reference class, so a field's effect on one class comes from all of them.
+function reasonsAmong(model, each, risks, k) {
+  const byClass = risks.map((_, code) => (model.targets.includes(code) ? reasonsFor(model, each, model.targets.indexOf(code)) : null));
+  const own = risks.map((risk) => Math.log(Math.max(risk, 1e-300)));
+  return model.fields.map((_, at) => againstRest(own, k) - againstRest(own.map((x, code) => x - (byClass[code]?.[at] ?? 0)), k));
+}
+
 // `values` has a number, a level's code or null for each field.
 function assess(model, values) {
   const x = model.columns.map((column) => prepare(column, values[column.field]));
-  const each = model.classes.map((_, k) => (model.auto ? autoClass(model.auto, x, k) : linearClass(model.linear, x, k)));
+  const each = model.classes.map((_, k) => {
+    if (model.stated) return statedClass(model.stated, x, values, k === model.positive);
+    return model.auto ? autoClass(model.auto, x, k) : linearClass(model.linear, x, k);
+  });
   let risks = posterior(each.map(({ logOdds }) => (model.auto ? logSigmoid(logOdds) : logOdds)));
   if (model.hazard) risks = risksFromHazard(each[1].logOdds);
   if (model.calibrator) risks = calibrated(risks, model.calibrator);
-  const called = decide(model, risks);
-  const row = Math.max(model.targets.indexOf(called), 0);
-  const contrast = model.contrast[row];
-  const reasons = model.centre.by_feature[row].map((mean) => -mean);
-  model.columns.forEach(({ field }, at) => (reasons[field] += dot(contrast, each.map(({ parts }) => parts[at]))));
-  const interactions = dot(contrast, each.map((own) => own.interactions)) - model.centre.interactions[row];
-  return { risks, called, target: model.targets[row], reasons, interactions };
+  const target = risks.length === 2 ? model.positive : risks.indexOf(Math.max(...risks));
+  const row = Math.max(model.targets.indexOf(target), 0);
+  const reasons = model.linear && risks.length > 2 ? reasonsAmong(model, each, risks, target) : reasonsFor(model, each, row);
+  const interactions = dot(model.contrast[row], each.map((own) => own.interactions)) - model.centre.interactions[row];
+  const isDefined = each.every(({ logOdds }) => Number.isFinite(logOdds));
+  return { risks, called: decide(model, risks), target, reasons, interactions, isDefined };
 }

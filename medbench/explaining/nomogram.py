@@ -1,0 +1,156 @@
+"""A nomogram: a ruler for each predictor, on the scale of the score's points but never rounded."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure as Canvas
+
+from medbench.core.arrays import Floats
+from medbench.explaining.about_model import outcome_title
+from medbench.explaining.bands import Bands
+from medbench.explaining.curves_figure import round_values
+from medbench.explaining.points import Item, Score
+from medbench.explaining.predictors import number
+from medbench.report.blocks import Figure
+from medbench.report.figures.style import DPI, short, text_inches
+
+MAX_RULERS = 30
+_RISKS = (0.5, 0.1, 0.9, 0.01, 0.001, 0.99, 0.05, 0.2, 0.8, 0.3, 0.7, 0.02, 0.005, 0.95, 0.4, 0.6)
+# In inches: the figure, its right margin, a ruler's height and a tick.
+_WIDTH, _RIGHT, _DOWN, _TICK = 7.0, 0.45, 0.36, 0.04
+
+
+class Ruler(NamedTuple):
+    name: str
+    # Its ends, and its labelled points. Where labels collide, the earlier one is kept.
+    ends: tuple[float, float]
+    ticks: list[tuple[float, str]]
+    is_levels: bool = False
+
+
+def nomogram(score: Score) -> Figure | None:
+    """The figure, unless it would have too many rulers to read."""
+    groups = [list(_rulers(score, item)) for item in score.items]
+    groups.sort(key=lambda group: -np.ptp([x.ends for x in group]))
+    if len(rulers := [ruler for group in groups for ruler in group]) > MAX_RULERS:
+        return None
+    ends = np.array([[np.min([x.ends for x in y]), np.max([x.ends for x in y])] for y in groups])
+    points = _scale("Points", np.floor(ends.min() + 1e-9), np.ceil(ends.max() - 1e-9))
+    total = _scale("Total points", np.floor(ends[:, 0].sum()), np.ceil(ends[:, 1].sum()))
+    totals = np.linspace(*total.ends, 4001)
+    risks = score.risk(score.origin + score.unit * totals)
+    marked = [
+        x for x in (*_RISKS, *round_values(risks[0], risks[-1], 8)) if risks[0] < x < risks[-1]
+    ]
+    ticks = [(float(np.interp(x, risks, totals)), f"{100 * x:.3g}%") for x in marked]
+    risk = Ruler("Risk", (min(ticks)[0], max(ticks)[0]) if ticks else total.ends, ticks)
+    caption = (
+        f"Nomogram. {outcome_title(score.equation.saved)}: read the points above each of a"
+        " patient's values, add them up, and read the risk below the total. A ruler covers the"
+        " central 98% of training."
+    )
+    return Figure("nomogram", caption, _drawn([[points, *rulers], [total, risk]]))
+
+
+def _scale(name: str, low: float, high: float) -> Ruler:
+    return Ruler(name, (low, high), [(x, number(x)) for x in round_values(low, high, 14)])
+
+
+def _rulers(score: Score, item: Item) -> Iterator[Ruler]:
+    """An item's rulers: one for each value of its other predictors, and each way a curve runs."""
+    (bands, *others), predictor = item.bands, item.bands[0].predictor
+    quantiles = predictor.saved.training.quantiles[predictor.source]
+    for cell in product(*(range(len(x.values)) for x in others)):
+        fixed = [x.values[at] for x, at in zip(others, cell, strict=True)]
+        when = [_held_at(x, at) for x, at in zip(others, cell, strict=True)]
+        name = "\n".join(short(x, 30) for x in (predictor.label, ", ".join(when)) if x)
+
+        def points(values: Floats, fixed: list[float] = fixed) -> Floats:
+            rows = np.column_stack([values, np.tile(fixed, (len(values), 1))])
+            return np.asarray((score.effect(item.sources, rows) - item.least) / score.unit)
+
+        marks = [(x, bands.label(at, at)) for at, x in enumerate(points(bands.values).tolist())]
+        x = np.linspace(quantiles[0], quantiles[-1], 201)
+        # Levels, a few values, and steps such as age > 65 have marks, and no scale between them.
+        if bands.edges is None or len(np.unique(points(x).round(9))) <= len(marks):
+            yield Ruler(name, (min(marks)[0], max(marks)[0]), _joined(marks), is_levels=True)
+            continue
+        for run in _monotone_runs(x, points(x)):
+            values = [y for n in (2, 5, 10) for y in round_values(run[0], run[-1], n)]
+            values += [float(number(run[at], 2)) for at in (0, -1)]
+            at = points(np.array([*values, run[0], run[-1]]))
+            ticks = [
+                (y, number(z)) for y, z in zip(at.tolist(), values, strict=False) if np.isfinite(y)
+            ]
+            ticks = [mark for mark in marks if mark[1] == "missing" and run[0] == x[0]] + ticks
+            reach = [*at[-2:], *(y for y, _ in ticks)]
+            yield Ruler(name, (min(reach), max(reach)), ticks)
+
+
+def _held_at(bands: Bands, at: int) -> str:
+    is_band = bands.edges is not None and not np.isnan(bands.values[at])
+    return (
+        f"{bands.predictor.name}: {number(bands.values[at], 3) if is_band else bands.label(at, at)}"
+    )
+
+
+def _joined(marks: list[tuple[float, str]]) -> list[tuple[float, str]]:
+    """One label for the marks at one place."""
+    labels: dict[float, list[str]] = {}
+    for place, label in marks:
+        labels.setdefault(round(place, 6), []).append(label)
+    return sorted((place, short(", ".join(x), 24)) for place, x in labels.items())
+
+
+def _monotone_runs(x: Floats, heights: Floats) -> list[Floats]:
+    x, heights = x[np.isfinite(heights)], heights[np.isfinite(heights)]
+    moving = np.flatnonzero(np.abs(np.diff(heights)) > 1e-9)
+    turns = moving[1:][np.diff(np.sign(np.diff(heights)[moving])) != 0]
+    return [x[start : end + 1] for start, end in pairwise([0, *turns, len(x) - 1])]
+
+
+def _drawn(parts: list[list[Ruler]]) -> Canvas:
+    """Draws groups of rulers, each on the scale of its first."""
+    names = [line for part in parts for ruler in part for line in ruler.name.split("\n")]
+    left, height = text_inches(names) + 0.5, _DOWN * (sum(map(len, parts)) + 1)
+    figure = Canvas(figsize=(_WIDTH, height), dpi=DPI)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(0, height))
+    axes.set_axis_off()
+    lines, guides, y = list[Any](), list[Any](), height + 0.3 * _DOWN
+    for part in parts:
+
+        def across(value: float, ends: tuple[float, float] = part[0].ends) -> float:
+            return float(np.interp(value, ends, (left, _WIDTH - _RIGHT)))
+
+        top, y = y - _DOWN, y
+        for at, ruler in enumerate(part):
+            y -= _DOWN
+            is_scale = not at or part is parts[-1]
+            axes.text(0.03, y, ruler.name, va="center", weight="bold" if is_scale else "normal")
+            lines.append([(across(end), y) for end in ruler.ends])
+            taken: dict[int, list[tuple[float, float]]] = {1: [], -1: []}
+            for value, label in ruler.ticks:
+                x, half = across(value), 0.45 * text_inches([label]) + 0.03
+                sides = (
+                    (1, -1)
+                    if ruler.is_levels
+                    else (-1,)
+                    if label == "missing" or (at and is_scale)
+                    else (1,)
+                )
+                for side in (s for s in sides if all(abs(x - a) > half + b for a, b in taken[s])):
+                    taken[side].append((x, half))
+                    lines.append([(x, y), (x, y + side * _TICK)])
+                    place = "bottom" if side > 0 else "top"
+                    axes.text(x, y + 1.2 * side * _TICK, label, ha="center", va=place, size=7.5)
+                    break
+        guides += [[(across(value), top), (across(value), y)] for value, _ in part[0].ticks]
+        y -= 0.4 * _DOWN
+    for segments, colour in ((guides, "#e6e8eb"), (lines, "black")):
+        axes.add_collection(
+            LineCollection(segments, colors=colour, linewidths=0.7, zorder=1), autolim=False
+        )
+    return figure

@@ -1,0 +1,61 @@
+"""Curves for a model that has none of its own: its partial dependence (Friedman 2001)."""
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.explaining.background import background
+from medbench.explaining.contributions import Scorer
+from medbench.explaining.feature_curves import Curve
+from medbench.storage.saved_model import SavedModel
+
+_MAX_PREDICTORS = 200
+# Made-up patients: for all the predictors together, and the fewest and most for each.
+_BUDGET, _FEWEST, _MOST = 4_000, 50, 400
+_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
+# The standard errors by which a curve must differ from a simpler one.
+_CLEAR = 3
+
+
+def partial_dependence(saved: SavedModel, scorer: Scorer) -> list[Curve]:
+    """The mean score of made-up patients who all hold each of a predictor's values in turn."""
+    n_features = len(scorer.features)
+    if (
+        saved.training.is_blank
+        or saved.columns.image_shape
+        or not 0 < n_features <= _MAX_PREDICTORS
+    ):
+        return []
+    rows, curves = background(saved, int(np.clip(_BUDGET // n_features, _FEWEST, _MOST))), []
+    others = scorer.head.apply(rows)
+    for at, source in enumerate(scorer.features.tolist()):
+        known = np.argsort(rows[:, source])[: np.count_nonzero(~np.isnan(rows[:, source]))]
+        if source not in saved.training.levels and len(known):
+            known = known[(len(known) * np.array(_QUANTILES)).astype(int)]
+        values, first, counts = np.unique(
+            rows[known, source], return_index=True, return_counts=True
+        )
+        if len(values) < 2:
+            continue
+        names = saved.columns.levels.get(source)
+        mixed = (np.where(scorer.owners == at, others[row], others) for row in known[first])
+        heights = _simplest(np.array([scorer.score(x) for x in mixed]), is_ordered=not names)
+        heights -= np.average(heights, axis=0, weights=counts)
+        size = float(np.sqrt(np.average(heights**2, axis=0, weights=counts).mean()))
+        levels = [names[int(code)] for code in values] if names else []
+        curves.append(
+            Curve(source, str(saved.columns.names[source]), values, levels, heights, None, size)
+        )
+    return curves
+
+
+def _simplest(scores: Floats, *, is_ordered: bool) -> Floats:
+    """The mean of values × patients × targets, flat or straight if chance explains the rest."""
+    scores = scores - scores.mean(axis=0)
+    place = np.linspace(-1, 1, len(scores))[:, None, None]
+    straight = place * (place * scores).sum(axis=0) / np.square(place).sum()
+    for simpler in (0 * scores, straight) if is_ordered else (0 * scores,):
+        rest = scores - simpler
+        errors = rest.std(axis=1) / np.sqrt(scores.shape[1])
+        if (np.abs(rest.mean(axis=1)) <= _CLEAR * errors + 1e-12).all():
+            return np.asarray(simpler.mean(axis=1))
+    return np.asarray(scores.mean(axis=1))

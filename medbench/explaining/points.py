@@ -1,0 +1,227 @@
+"""A whole-number score from an equation, after Sullivan, Massaro and D'Agostino (2004).
+
+Each band of a predictor gets round((its effect − the least effect) / B) points, and a total t has
+the risk of the sum constant + B·t. Unlike theirs, a band stands at its median and not its
+mid-point, and B and the constant are chosen on made-up patients.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats, Ints, row_blocks, softmax
+from medbench.core.hazards import risks_from
+from medbench.explaining.additive import Linear, Stated
+from medbench.explaining.background import background
+from medbench.explaining.bands import Bands, bands_of
+from medbench.report.sheet import Sheet
+
+_MAX_PREDICTORS, _MAX_CELLS, _PATIENTS = 100, 200, 2000
+# B is the largest at which rounding adds no more than this share to the sum's variance.
+_ROUNDING = 0.01
+# The points that the predictor with the widest effect may get.
+_TOPS = np.arange(1, 100.1, 0.25)
+
+
+class NoPoints(Exception):
+    """Says why an equation has no score."""
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A predictor of the score, or several that share a product. Its cells are their bands'."""
+
+    bands: list[Bands]
+    # Each cell's effect on the sum, above the least of them, which is `least`.
+    effects: Floats
+    least: float
+
+    @property
+    def sources(self) -> list[int]:
+        return [x.predictor.source for x in self.bands]
+
+    def cells(self, values: Floats) -> Ints:
+        """The cell of each row, from its values of these predictors."""
+        each = [bands.index(x) for bands, x in zip(self.bands, values.T, strict=True)]
+        return np.ravel_multi_index(each, [len(x.values) for x in self.bands])
+
+
+class Line(NamedTuple):
+    """A line of the score: the bands `first` to `last` of a predictor, `when` others hold."""
+
+    bands: Bands
+    first: int
+    last: int
+    when: str
+    points: int
+
+    @property
+    def label(self) -> str:
+        return self.bands.label(self.first, self.last)
+
+
+class Score:
+    def __init__(self, equation: Linear | Stated) -> None:
+        saved = equation.saved
+        if reason := _obstacle(equation):
+            raise NoPoints(reason)
+        self.equation, sources = equation, equation.features.tolist()
+        self._typical = background(saved, 1)
+        self._base = float(equation.sums(self._typical)[0, 0])
+        patients = background(saved, _PATIENTS, sources)
+        sample = dict(zip(sources, patients.T, strict=True))
+        self.items = [self._item(group, sample) for group in _groups(equation)]
+        own = [np.column_stack([sample[x] for x in item.sources]) for item in self.items]
+        sums = self._base + self.effect(sources, patients)
+        banded = np.array([x.effects[x.cells(y)] for x, y in zip(self.items, own, strict=True)])
+        sums, banded = sums[np.isfinite(sums)], banded[:, np.isfinite(sums)]
+        if not (widest := max(x.effects.max() for x in self.items)) > 1e-9:
+            raise NoPoints("its predictors hardly move the risk")
+        for self.unit in widest / _TOPS:
+            points = np.rint(banded / self.unit)
+            if (self.unit * points - banded).var(axis=1).sum() <= _ROUNDING * sums.var():
+                break
+        scored = self.unit * points.sum(axis=0)
+        self.constant = float(np.mean(sums - scored))
+        # How far the score moves the risk of each made-up patient.
+        self.changes = np.abs(self.risk(self.constant + scored) - self.risk(sums))
+
+    def effect(self, sources: list[int], values: Floats) -> Floats:
+        """What these columns' values add to a typical patient's sum."""
+        sums = []
+        for rows in row_blocks(len(values), self._typical.size):
+            X = self._typical.repeat(len(values[rows]), axis=0)
+            X[:, sources] = values[rows]
+            with np.errstate(invalid="ignore"):
+                sums.append(self.equation.sums(X)[:, 0] - self._base)
+        return np.concatenate([[], *sums])
+
+    def _item(self, sources: list[int], sample: dict[int, Floats]) -> Item:
+        def banded(source: int) -> Bands:
+            return bands_of(
+                self.equation, source, sample[source], lambda x: self.effect([source], x[:, None])
+            )
+
+        # The predictor with most bands comes first, and the others are its conditions.
+        bands = sorted(map(banded, sources), key=lambda x: (x.edges is None, -len(x.values)))
+        if len(bands) > 1 and prod(len(x.values) for x in bands) > _MAX_CELLS:
+            raise NoPoints("its products join too many predictors to be set out in a table")
+        effects = self.effect([x.predictor.source for x in bands], _grid([x.values for x in bands]))
+        if not np.isfinite(effects).all():
+            raise NoPoints("one of its terms is undefined in some band")
+        return Item(bands, effects - effects.min(), float(effects.min()))
+
+    def risk(self, sums: Floats) -> Floats:
+        if self.equation.saved.pipeline.model.models_hazard:
+            return risks_from(sums)[:, 1]
+        return softmax(np.column_stack([0 * sums, sums]))[:, 1]
+
+    def points(self, item: Item) -> Ints:
+        return np.asarray(np.rint(item.effects / self.unit), dtype=np.intp)
+
+    @property
+    def origin(self) -> float:
+        """The sum at 0 points, where they are not rounded, as on a nomogram."""
+        return self._base + sum(item.least for item in self.items)
+
+    def table(self, *, central: bool) -> tuple[Ints, Floats, Floats, Floats]:
+        """Each total that can occur, its risk, and the equation's lowest and highest risk there.
+
+        Those are over training's whole range, or its `central` 98%.
+        """
+        summary = self.equation.saved.training
+        ends = (
+            (summary.quantile(0), summary.quantile(1)) if central else (summary.low, summary.high)
+        )
+        # For each total so far: the least sum, and the greatest with its sign changed.
+        bounds = np.array([[self._base], [-self._base]])
+        for item in self.items:
+            probes = [x.probes(*(end[x.predictor.source] for end in ends)) for x in item.bands]
+            effects = self.effect(item.sources, grid := _grid(probes))
+            points, defined = self.points(item)[item.cells(grid)], np.isfinite(effects)
+            grown = np.full((2, bounds.shape[1] + points.max()), np.inf)
+            for added in np.unique(points[defined]):
+                own = effects[defined & (points == added)]
+                shifted = grown[:, added : added + bounds.shape[1]]
+                np.minimum(shifted, bounds + np.array([[own.min()], [-own.max()]]), out=shifted)
+            bounds = grown
+        totals = np.flatnonzero(np.isfinite(bounds[0]))
+        sums = self.constant + self.unit * totals
+        return totals, self.risk(sums), self.risk(bounds[0, totals]), self.risk(-bounds[1, totals])
+
+    def greatest_change(self, *, central: bool) -> float:
+        """The most that banding and rounding change a risk."""
+        _, risks, lowest, highest = self.table(central=central)
+        return float(np.maximum(risks - lowest, highest - risks).max())
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [line for item in self.items for line in self._lines(item)]
+
+    def _lines(self, item: Item) -> Iterator[Line]:
+        """Neighbouring bands with the same points are joined."""
+        bands, points = item.bands[0], self.points(item).reshape(len(item.bands[0].values), -1)
+        apart = np.arange(len(points)) if bands.names is not None else np.isnan(bands.values)
+        for when, own in zip(conditions(item), points.T, strict=True):
+            first = 0
+            for (value, _), run in groupby(zip(own.tolist(), apart.tolist(), strict=True)):
+                yield Line(bands, first, (first := first + len(list(run))) - 1, when, value)
+
+    def sheets(self) -> dict[str, Sheet]:
+        totals, risks, lowest, highest = self.table(central=True)
+        by_total = {"points": totals, "risk": risks, "lowest_risk": lowest, "highest_risk": highest}
+        return {"points": Sheet(map(_row, self.lines)), "points_risk": Sheet([by_total])}
+
+
+def _obstacle(equation: Linear | Stated) -> str:
+    if len(equation.classes) > 2:
+        return "points are for two classes"
+    if equation.saved.training.is_blank:
+        return "it was saved without a summary of training"
+    if equation.reads_whole_row:
+        return "each of its terms depends on the whole row"
+    if not 0 < len(equation.features) <= _MAX_PREDICTORS:
+        return f"points are for 1 to {_MAX_PREDICTORS} predictors"
+    return ""
+
+
+def _groups(equation: Linear | Stated) -> list[list[int]]:
+    """The predictors, with those that share a term together."""
+    groups = [{source} for source in equation.features.tolist()]
+    for read in filter(None, equation.columns_read if isinstance(equation, Stated) else ()):
+        joined = set(read).union(*(x for x in groups if not x.isdisjoint(read)))
+        groups = [joined, *(x for x in groups if x.isdisjoint(read))]
+    return sorted(map(sorted, groups))
+
+
+def _grid(values: list[Floats]) -> Floats:
+    """Every combination of these values, with the last changing fastest."""
+    return np.stack(np.meshgrid(*values, indexing="ij"), axis=-1).reshape(-1, len(values))
+
+
+def conditions(item: Item) -> list[str]:
+    """Each combination of the bands of an item's later predictors, in words."""
+    each = [
+        [f"{x.predictor.name}: {x.label(at, at)}" for at in range(len(x.values))]
+        for x in item.bands[1:]
+    ]
+    return [", ".join(texts) for texts in product(*each)]
+
+
+def _row(line: Line) -> dict[str, object]:
+    bands, value = line.bands, line.bands.values[line.first]
+    saved, source = bands.predictor.saved, bands.predictor.source
+    level, low, high = "", np.nan, np.nan
+    if bands.names is not None and not np.isnan(value):
+        level = saved.level_names(source)[int(value)]
+    elif not np.isnan(value):
+        known = bands.values[~np.isnan(bands.values)]
+        edges = np.r_[-np.inf, known[1:], np.inf] if bands.edges is None else bands.edges
+        low, high = edges[[line.first, line.last + 1]].tolist()
+    names = {"feature": bands.predictor.column, "band": line.label, "points": line.points}
+    return names | {"level": level, "low": low, "high": high, "when": line.when}

@@ -1,0 +1,137 @@
+"""Odds or hazard ratios as a paper prints them: named, for round steps, and against references."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.core.arrays import Floats
+from medbench.explaining.about_model import by_when, ratio_name
+from medbench.explaining.additive import Linear
+from medbench.explaining.background import background
+from medbench.explaining.predictors import Predictor, number
+from medbench.explaining.terms import Term, equation_terms, interval_text, odds_ratios
+from medbench.report.blocks import Interval, Table
+
+# Of more terms than this, those of so many predictors are shown.
+MAX_ROWS, _MAIN_PREDICTORS = 200, 30
+
+
+class Ratio(NamedTuple):
+    name: str
+    # Such as "per 10 years" or "male v. female".
+    comparison: str
+    # The log of the ratio, its low end and its high end, for each target.
+    logs: Floats
+
+
+def ratios(linear: Linear) -> list[Ratio]:
+    """Each predictor's ratios or, of very many, those of the ones that move the risk most."""
+    by_feature: dict[str, list[Term]] = defaultdict(list)
+    for term in main_terms(linear, equation_terms(linear)):
+        by_feature[term.feature].append(term)
+    predictors = (Predictor(linear.saved, source) for source in linear.features.tolist())
+    return [ratio for x in predictors for ratio in _ratios_of(linear, x, by_feature[x.column])]
+
+
+def main_terms(linear: Linear, terms: list[Term]) -> list[Term]:
+    if len(terms) <= MAX_ROWS:
+        return terms
+    order = np.argsort(-linear.sizes, kind="stable")[:_MAIN_PREDICTORS]
+    kept = {"", *linear.saved.columns.names[linear.features[order]].tolist()}
+    return [term for term in terms if term.feature in kept]
+
+
+def _ratios_of(linear: Linear, predictor: Predictor, terms: list[Term]) -> Iterator[Ratio]:
+    def level(term: Term) -> str:
+        return linear.saved.glossary.level(term.feature, term.level)
+
+    is_bent = any(term.kind == "spline" for term in terms)
+    if is_bent and not (linear.reads_whole_row or linear.saved.training.is_blank):
+        yield from _along_a_curve(linear, predictor, terms)
+    for term in terms:
+        logs = np.vstack([term.coefficients, term.limits])
+        if term.kind == "level":
+            yield Ratio(predictor.name, f"{level(term)} v. {level(terms[0])}", logs)
+        elif term.kind == "missing":
+            fill = linear.fill(predictor.source)
+            known = "known" if linear.reads_whole_row else predictor.text(fill, 3)
+            yield Ratio(predictor.name, f"missing v. {known}", logs)
+        elif term.kind == "number" and not is_bent:
+            step, comparison = _step(predictor, term)
+            yield Ratio(predictor.name, comparison, step * logs)
+
+
+def _step(predictor: Predictor, term: Term) -> tuple[float, str]:
+    """A round change in a term, of up to its interquartile range, and its description."""
+    if term.name != term.feature:
+        is_doubling = term.name == f"log2({term.feature})"
+        return 1, "per doubling" if is_doubling else f"per unit of {term.name}"
+    if len(values := predictor.few_values) == 2:
+        return values[1] - values[0], f"{predictor.text(values[1])} v. {predictor.text(values[0])}"
+    first, q1, q3, last = (
+        predictor.saved.training.quantile(x)[predictor.source] for x in (0.01, 0.25, 0.75, 0.99)
+    )
+    spread, step = (q3 - q1) or (last - first) / 4, 1.0
+    if spread > 0 and not values:
+        power = 10 ** np.floor(np.log10(spread) + 1e-9)
+        step = 5 * power if spread >= 5 * power else power
+    return step, f"per {number(step)} {predictor.unit}".strip()
+
+
+def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> Iterator[Ratio]:
+    """A spline's two quartiles against its median, so that a U shows."""
+    summary = linear.saved.training
+    for shares in ((0.5, 0.25, 0.75), (0.5, 0.01, 0.99)):
+        values = [float(f"{summary.quantile(x)[predictor.source]:.3g}") for x in shares]
+        if len(set(values)) > 1:
+            break
+    X = background(linear.saved, 1).repeat(3, axis=0)
+    X[:, predictor.source] = values
+    middle, *others = linear.terms(linear.values(X))
+    # The terms' own multiples of a standard error: Wald's, or Rubin's after imputation.
+    multiple = np.fmax.reduce([x.margins / x.errors for x in terms if x.kind != "missing"])
+    for value, changes in zip(values[1:], others - middle, strict=True):
+        if value != values[0]:
+            effect = linear.coefficients @ changes
+            margin = multiple if np.isnan(multiple).all() else multiple * linear.errors_of(changes)
+            comparison = f"{predictor.text(value, unit=False)} v. {predictor.text(values[0])}"
+            yield Ratio(predictor.name, comparison, effect + np.outer([0, -1, 1], margin))
+
+
+def ratio_cell(logs: Floats) -> Interval:
+    """A ratio and its interval, to two decimals unless it is very near 0 or 1."""
+    value, low, high = odds_ratios(logs)
+    spread = np.fmin(np.fmin(low, value), np.fmax(high - low, abs(value - 1)))
+    places = int(np.clip(np.ceil(0.3 - np.log10(spread + 1e-12)), 2, 5))
+
+    def text(x: float) -> str:
+        return f"{x:.{places}f}" if 1e-5 <= x < 1e4 else f"{x:.2g}"
+
+    return Interval(text(value), "" if np.isnan(low) else f"{text(low)}–{text(high)}")
+
+
+def ratio_tables(linear: Linear) -> list[Table]:
+    """A table for each class that has an equation."""
+    found, name, tables = ratios(linear), ratio_name(linear.saved), []
+    has_intervals = any(not np.isnan(x.logs[1]).all() for x in found)
+    notes = " A spline is shown by values on each side of its median." * bool(
+        linear.equation.splines
+    )
+    if len(equation_terms(linear)) > MAX_ROWS and len(linear.features) > _MAIN_PREDICTORS:
+        notes += f" These are the main {_MAIN_PREDICTORS} of {len(linear.features):,} predictors."
+    for at in range(len(linear.targets) if found else 0):
+        header = ("Predictor", "Comparison", name + " (95% CI)" * has_intervals)
+        rows = [(x.name, x.comparison, ratio_cell(x.logs[:, at])) for x in found]
+        caption = f"{subject(linear, at)}. {interval_text(linear)}{notes}"
+        tables.append(Table(header, rows, caption, text_columns=2))
+    return tables
+
+
+def subject(linear: Linear, at: int) -> str:
+    saved = linear.saved
+    against = f" against {linear.against()}" if len(linear.targets) > 1 else ""
+    when = "" if saved.pipeline.model.models_hazard else by_when(saved)
+    adjusted = ", each adjusted for the other predictors" if len(linear.features) > 1 else ""
+    return f"{ratio_name(saved)}s for '{linear.shown_targets[at]}'{against}{when}{adjusted}"
