@@ -31,3 +31,33 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: make ${{ matrix.target }}
+
+  systems:
+    runs-on: ${{ matrix.system }}
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    env:
+      MEDBENCH_OFFLINE: "1"
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install --prefer-binary --editable '.[test]'
+      - name: A first study, in the system's own code page
+        working-directory: docs/tutorial
+        run: |
+          medbench init clinic.csv --label Diagnosis
+          medbench run clinic.yaml --jobs 2
+          medbench fit clinic.yaml --model logistic --out clinic.model
+          medbench predict clinic.model new_patients.csv --out predictions.csv
+          git clean -fdxq .
+      - run: pytest -n 2 -rfEs
+        env:
+          # The tests write their own files in Python's default encoding.
+          PYTHONUTF8: "1"

@@ -13,6 +13,7 @@ import numpy as np
 
 from medbench.core.digests import digest
 from medbench.core.errors import SpecError
+from medbench.core.files import in_order
 
 # Each file's checksum when it was first used, since Python never imports it again.
 _as_imported: dict[tuple[object, Path], str] = {}
@@ -45,7 +46,7 @@ def _source_files(module: Any, package: Any) -> list[Path]:
         return []
     if top is None or any(map(Path(own).is_relative_to, (sys.prefix, sys.base_prefix))):
         return [Path(own)]
-    return sorted(Path(top).parent.glob("**/*.py" if hasattr(package, "__path__") else "*.py"))
+    return in_order(Path(top).parent.glob("**/*.py" if hasattr(package, "__path__") else "*.py"))
 
 
 def object_checksum(root: object) -> str:

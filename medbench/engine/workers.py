@@ -6,7 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from medbench.core.errors import RunError
@@ -85,12 +85,17 @@ def _interrupts_held() -> Iterator[None]:
 def _prepare(parent: int) -> None:
     """Sets a worker up to end when the run does, even if the run is killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name != "posix":
-        return
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        if os.name == "posix":
+            while os.getppid() == parent:
+                time.sleep(0.5)
+        else:
+            import psutil
+
+            # Windows gives an orphan no new parent.
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(parent).wait()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import medbench
 from medbench.core.errors import MedbenchError
 from medbench.data.alignment import Alignment
+from medbench.workflow.predicting import apply_model
 from tests.helpers import samples
 
 GENES = [f"g{index}" for index in range(24)]
@@ -122,3 +123,16 @@ def test_a_saved_model_aligns_whole_cohorts_only(run, tmp_path):
         medbench.validate(model, TRAIN, tmp_path / "itself", report=False)
     with pytest.raises(MedbenchError, match="`align`"):
         medbench.export(model, tmp_path / "calculator.html")
+
+
+@pytest.mark.parametrize("spreads", [(3, 0), (0, 3), (3, 3), (0, 0)])
+def test_a_model_of_ranks_notices_another_platform(tmp_path, spreads):
+    ours, theirs = np.random.default_rng(0).normal(size=(2, 24)) * np.array(spreads)[:, None]
+
+    def on(levels, seed):
+        return (table := platform(seed)).assign(**(table[GENES] - 8 + levels)).drop(columns="grade")
+
+    medbench.fit(spec(None, on(ours, 0), align=False) | {"reducer": "rank"}, tmp_path / "m")
+    for levels, is_other in ((ours, False), (theirs, any(spreads))):
+        findings = apply_model(tmp_path / "m", on(levels, 1)).findings
+        assert ("other_platform" in [x.code for x in findings]) == is_other
