@@ -8,6 +8,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, row_blocks
 from medbench.core.errors import MedbenchError
+from medbench.engine.embedding import without_network
 from medbench.explaining.about_model import class_names, positive_code
 from medbench.explaining.additive import Additive
 from medbench.explaining.background import background
@@ -120,6 +121,11 @@ def scorer(saved: SavedModel) -> Scorer:
 
 
 def _sampled(saved: SavedModel, X: Floats) -> Contributions:
+    if without_network(saved.pipeline)[0] is not None:
+        raise MedbenchError(
+            "This model reads a network's description of each image, whose numbers have no meaning"
+            " of their own, so it has no contributions. `medbench predict` scores each image."
+        )
     names, (head, score, features, owners, targets) = class_names(saved), scorer(saved)
     if len(features) > MAX_SAMPLED_FEATURES:
         raise MedbenchError(

@@ -18,7 +18,7 @@ def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
     if isinstance(equation, Linear):
         terms = main_terms(equation, terms)
     yield Paragraph(f"Multiply each term by its coefficient and add them up. {_link(equation)}")
-    units = "the file's own units" if saved.alignment is None else "standard deviations of a cohort"
+    units = "the file's own units" if saved.alignment is None else "training's units, once aligned"
     note = f"Numbers are in {units}. A term with “=” is 1 if it holds, and otherwise 0."
     if not is_stated:
         note += " A level that is not listed counts as missing."

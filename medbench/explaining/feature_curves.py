@@ -69,9 +69,7 @@ def feature_curves(additive: Additive, summary: TrainingSummary) -> list[Curve]:
 def named(curve: Curve, predictor: Predictor) -> Curve:
     """The curve as a reader sees it: with its names, and with its levels from low to high."""
     if not curve.is_discrete:
-        return replace(
-            curve, name=predictor.label if curve.name == predictor.column else curve.name
-        )
+        return replace(curve, name=predictor.saved.glossary.with_unit(curve.name))
     order = np.argsort(curve.log_odds[:, 0], kind="stable")
     levels = [predictor.text(curve.values[at]) for at in order]
     return replace(curve, name=predictor.name, levels=levels, log_odds=curve.log_odds[order])

@@ -34,17 +34,11 @@ class Predictor:
 
     @property
     def unit(self) -> str:
-        if self.saved.alignment is not None and not self.is_category:
-            return "SD"
         return self.saved.glossary.unit(self.column)
 
     @property
     def label(self) -> str:
-        return (
-            self.saved.glossary.with_unit(self.column)
-            if self.saved.alignment is None
-            else self.name
-        )
+        return self.saved.glossary.with_unit(self.column)
 
     @property
     def is_category(self) -> bool:

@@ -11,6 +11,7 @@ from medbench.core.arrays import Bools, Floats, Texts
 from medbench.core.errors import DataError, MedbenchError, suggestion
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import Options, options_of
+from medbench.core.originals import Originals
 from medbench.data.aligned_cohorts import new_features
 from medbench.data.cells.text_values import MISSING
 from medbench.data.checks.expected import Expected
@@ -41,6 +42,7 @@ class ModelInput(NamedTuple):
     withheld: Bools
     # The columns that the model reads, before any `align`.
     as_read: Floats
+    originals: Originals | None
 
 
 def name_of(data: Any) -> str:
@@ -117,7 +119,7 @@ def model_input(
     id_column = next((name for name in named if name and table.index(name) is not None), None)
     ids = row_names(table, id_column) if id_column else ""
     keys: SheetRows = {"row": new.rows, "id": ids}
-    return ModelInput(X, keys, findings, checked.warnings, withheld, as_read)
+    return ModelInput(X, keys, findings, checked.warnings, withheld, as_read, features.originals)
 
 
 def stop_unless_forced(

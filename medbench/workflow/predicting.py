@@ -10,6 +10,7 @@ from medbench.core.findings import Finding
 from medbench.core.splitting import by_first_appearance
 from medbench.data.columns.patients import patient_codes
 from medbench.data.source import Codes
+from medbench.engine.embedding import prepare_rows
 from medbench.engine.task import one_thread
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
@@ -38,11 +39,12 @@ def apply_model(
     saved = load_model(Path(file))
     pipeline, rule = saved.pipeline, saved.aggregate
     new = open_new(saved, data, missing, verbatim=[group], file_keys=file_keys)
-    X, keys, findings, warnings, withheld, _ = model_input(saved, new, force=force, withhold=True)
+    rows = model_input(saved, new, force=force, withhold=True)
+    keys, findings, warnings, withheld = rows.keys, rows.findings, rows.warnings, rows.withheld
     patients = None if rule is None else patients_of(saved, new.table, group)
     codes = None if patients is None else patient_codes(patients)
     with one_thread():
-        predicted, scores = pipeline.predict(pipeline.prepare(X), codes)
+        predicted, scores = pipeline.predict(prepare_rows(pipeline, rows.X, rows.originals), codes)
     are_risks = pipeline.gives_probabilities if codes is None else pipeline.reports_risks
     if patients is not None and codes is not None:
         codes = by_first_appearance(codes, int(codes.max()) + 1)[0]
