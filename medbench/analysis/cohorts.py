@@ -150,7 +150,7 @@ class CohortResult:
         elif self.cv.scheme == "loo" and self.cv.by:
             scheme = "sites"
         truth = self.outcome.truth(tested)
-        if scheme == "sites" and truth.is_weighted:
+        if scheme == "sites" and truth.times is not None:
             # Each site has its own pattern of censoring.
             weights = [self.outcome.truth(test).weights for test in tests]
             truth = replace(truth, weights=np.concatenate(weights))

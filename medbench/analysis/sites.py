@@ -41,7 +41,7 @@ def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     evaluations = {}
     for name, members in zip(names, _members(site), strict=True):
         part = predictions.subset(members)
-        if predictions.design.truth.is_weighted:
+        if predictions.design.truth.times is not None:
             # Each site has its own pattern of censoring.
             truth = cohort.outcome.truth(cohort.tested[members])
             part = replace(part, design=replace(part.design, truth=truth))
@@ -118,7 +118,7 @@ def confounding(cohort: CohortResult) -> Confounding | None:
 
 def _class_counts(cohort: CohortResult, rows: Ints) -> Floats:
     """Counts one site's patients in each class, at Kish's effective size if some are censored."""
-    truth = cohort.outcome.truth(rows)
+    truth = cohort.outcome.truth(rows).as_sampled
     if not (weights := truth.weights).any():
         return truth.totals
     patients_a_row = len(np.unique(cohort.rows.patients(rows))) / len(rows)

@@ -103,6 +103,10 @@ class Outcome(Saved, tag="outcome"):
         y, weights = np.where(counts, self.y, UNLABELLED), np.where(counts, weights, 1.0)
         return replace(data, y=y, weights=weights)
 
+    def for_deciding(self, data: Samples) -> Truth:
+        """The truth by which these rows, from `for_fitting`, judge options and cut-offs."""
+        return data.truth(self.positive)
+
     def with_labels_hidden(self, share_kept: float, rng: np.random.Generator) -> Self:
         return replace(self, y=hide_labels(self.y, share_kept, rng))
 

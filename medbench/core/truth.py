@@ -18,6 +18,8 @@ class Truth:
     n_classes: int
     positive: int | None = None
     times: Times | None = None
+    # The classes' sizes were chosen, and the weights give them the population's known shares.
+    is_case_control: bool = False
 
     @classmethod
     def unweighted(cls, codes: Ints, n_classes: int, positive: int | None = None) -> "Truth":
@@ -46,6 +48,13 @@ class Truth:
     def row_counts(self) -> Floats:
         """The number of each class's rows, other than those of weight 0."""
         return np.asarray(np.bincount(self.codes, self.weights > 0, self.n_classes))
+
+    @property
+    def as_sampled(self) -> "Truth":
+        """The rows as a fit sees them: without the weights of a case-control sample."""
+        if not self.is_case_control:
+            return self
+        return replace(self, weights=np.ones(len(self)), is_case_control=False)
 
     @property
     def n_present(self) -> int:

@@ -19,6 +19,7 @@ from medbench.data.aligned_cohorts import (
     with_alignment,
     with_lacking_columns,
 )
+from medbench.data.case_control import with_prevalence
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.cells.numbers import readings
 from medbench.data.cells.text_values import MISSING, missing_spellings
@@ -156,7 +157,7 @@ def build_dataset(
     dataset = dataset.noting(*parted_relatives(dataset))
     check_horizon(dataset)
     raise_stops(table.origin, source, foretold_censoring(dataset, roles.keep))
-    return by_patient(dataset, source.aggregate)
+    return with_prevalence(by_patient(dataset, source.aggregate), source, to_test=to_test)
 
 
 def _follow_up_keys(source: Source, dataset: Dataset) -> FollowUpKeys:

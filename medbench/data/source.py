@@ -77,6 +77,9 @@ class Matrix(File):
     labels: Annotated[
         File | None, "`{path, id}` of a second file with the label and other roles."
     ] = None
+    prevalence: Annotated[
+        InnerShare | None, "For a case-control sample: the population's share of positives."
+    ] = None
     duplicates: Annotated[Literal["mean"] | None, "Merges features that share a name."] = None
 
 

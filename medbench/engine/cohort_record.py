@@ -130,7 +130,7 @@ def _split_record(split: Split, dataset: Dataset, totals: Ints, inner: int | Non
     # The rows that are left out are the fewer to count.
     counts = totals - dataset.outcome.class_counts(~train)
     sizes: Ints | Floats = dataset.patient_counts(train) if dataset.aggregate else counts
-    if dataset.outcome.times is not None:
+    if dataset.outcome.weights() is not None:
         sizes = dataset.outcome.class_totals(train)
     return SplitRecord(
         repeat=split.repeat,

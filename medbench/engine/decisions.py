@@ -1,6 +1,6 @@
 """Turns a model's own scores into the scores that are reported, and into a class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ class DecisionPlan:
     @property
     def ignores_weights(self) -> bool:
         """Whether the model's risks follow the rows as they came, and so only rank them."""
-        return self.training.is_weighted and not self.model.needs.weights
+        return self.training.as_sampled.is_weighted and not self.model.needs.weights
 
     @property
     def gives_risks(self) -> bool:
@@ -46,7 +46,7 @@ class DecisionPlan:
     @property
     def searches_balance(self) -> bool:
         """Whether a cut-off that suits every class needs held-out rows, as for raw scores."""
-        totals = self.training.totals
+        totals = self.training.as_sampled.totals
         present = totals[totals > 0]
         return bool(
             self.entry.rule(self.metric) == "auto"
@@ -70,17 +70,30 @@ class DecisionPlan:
             return fit_hazard_calibrator(scores, truth)
         return fit_calibrator(scores, truth, self.model.gives_probabilities)
 
+    def _to_population(self, calibrator: Calibrator) -> Calibrator:
+        """Takes a case-control sample's sampling fractions out of the log odds."""
+        if not self.training.is_case_control:
+            return calibrator
+        totals, counts = (
+            np.maximum(x.totals, 1e-9) for x in (self.training, self.training.as_sampled)
+        )
+        return replace(calibrator, offsets=calibrator.offsets + np.log(totals / counts))
+
     def fit(self, scores: Floats | None, truth: Truth | None) -> Decision:
         """The decision, from held-out scores. Those are None where nothing asked for them."""
         rule, scale, calibrator = self.entry.rule(self.metric), self.model.score_scale, None
         totals, positive = self.training.totals, self.training.positive
         if self.calibrates and scores is not None and truth is not None:
-            calibrator = self._calibrator(scores, truth)
+            calibrator = self._to_population(self._calibrator(scores, truth.as_sampled))
         elif self.entry.class_weight and scale == "probability":
             # A weighted fit takes the classes for equally common. This undoes that.
             calibrator = Calibrator(1.0, np.log(np.maximum(totals, 1e-9)), True)
             rule = "auto" if rule == "none" else rule
-        elif self.ignores_weights:
+        elif self.training.is_case_control and scale == "probability":
+            # A published model's or a score's risks never saw the sample's share of cases.
+            if not isinstance(self.model, ReadsColumns) or self.model.n_estimated:
+                calibrator = self._to_population(Calibrator(1.0, 0 * totals, True))
+        elif self.ignores_weights or self.training.is_case_control:
             totals = self.training.row_counts
         if isinstance(rule, float) and positive is not None:
             return Decision(calibrator, (positive, rule))

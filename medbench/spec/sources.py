@@ -15,6 +15,8 @@ from medbench.spec.values import fields_from, from_folder, typed
 
 # A test file is laid out like the training file unless it says otherwise.
 _INHERITED = ("transpose", "duplicates", "comment", "labels", "id")
+# The keys of a file that also apply to a dataset of the catalogue.
+_OF_ROWS = ("id", "label", "prevalence")
 _PARTS = {"time": ("from", "to"), "competing": ("column",), "split": ("column", "from")}
 
 
@@ -38,7 +40,7 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if source.name is not None:
         if (name := source.name.strip().lower()) not in CATALOGUE:
             raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
-        if stray := [x for x in keys if x in options_of(Matrix) and x not in ("id", "label")]:
+        if stray := [x for x in keys if x in options_of(Matrix) and x not in _OF_ROWS]:
             raise node.error(f"`{stray[0]}` describes a file, so it does not go with `name`.")
         source = replace(source, name=name)
     if "test" in keys:

@@ -132,7 +132,8 @@ class Design:
     def subset(self, kept: Bools | Ints) -> "Design":
         return replace(
             self,
-            truth=self.truth.take(kept),
+            # A part of a case-control sample has no known share of positives.
+            truth=replace(self.truth.take(kept), is_case_control=False),
             split=self.split[kept],
             patient=self.patient[kept],
             stratum=None if self.stratum is None else self.stratum[kept],

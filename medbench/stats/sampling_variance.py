@@ -51,6 +51,10 @@ def variance_of(
 
     With `by_splits`, the spread between the splits counts where it passes that between patients.
     """
+    if (truth := design.truth).is_case_control:
+        # The population's share of each class is known, so only the spread within it counts.
+        sums = np.bincount(truth.codes, influence, truth.n_classes)
+        influence = influence - (sums / np.maximum(truth.row_counts, 1))[truth.codes]
     if design.is_one_sample:
         return Variance(float(influence @ influence), np.inf)
     by_patient = _between(influence, design.patient_index).value

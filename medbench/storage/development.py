@@ -30,4 +30,6 @@ class Development(Saved, tag="development"):
     seed: int = 0
     # Table 1 of the training rows.
     variables: list[Description] = field(default_factory=list)
+    # Of a case-control sample: the population's share of positives, and then its own.
+    case_control: tuple[float, ...] = ()
     glossary: Glossary = field(default_factory=Glossary)

@@ -42,7 +42,12 @@ _GAINED: dict[str, Tree] = {
     "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
     "logistic": {"impute": "median", "imputations": 20, "pooling_": None},
-    "development": {"excluded_by": (), "follow_up": None, "glossary": _NO_NAMES},
+    "development": {
+        "excluded_by": (),
+        "follow_up": None,
+        "case_control": (),
+        "glossary": _NO_NAMES,
+    },
     "participants": {"glossary": _NO_NAMES},
     "cv": {"column": None},
     "cell": {"strongest": (), "without_keys": (), "nested_keys": []},

@@ -13,6 +13,7 @@ from medbench.core.findings import Finding
 from medbench.core.outcome import Outcome
 from medbench.core.protocols import Explains, IsScore
 from medbench.core.samples import Samples
+from medbench.data.case_control import share_of_cases
 from medbench.data.checks.audit import audit
 from medbench.data.checksums import Checksums, source_checksum
 from medbench.data.dataset import Dataset
@@ -122,7 +123,7 @@ def fit(
 
 
 def _summary(data: Samples, outcome: Outcome) -> TrainingSummary:
-    """The summary of training. With follow-up, its classes' counts allow for censoring."""
+    """The summary of training. Its classes' counts are weighted, as for censoring."""
     totals = outcome.class_totals(outcome.known).round().astype(np.intp)
     return replace(summarise(data, outcome.positive), class_counts=totals)
 
@@ -160,6 +161,9 @@ def _development(
         metric=experiment.metric,
         seed=experiment.seed,
         variables=participants(replace(trained, sites=None), source, rows, rows).variables,
+        case_control=()
+        if source.prevalence is None
+        else (source.prevalence, share_of_cases(trained.outcome, rows)),
         glossary=trained.glossary,
     )
 
