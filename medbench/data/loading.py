@@ -218,7 +218,8 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
         file_encoding=table.encoding,
         held_out=held_out,
         glossary=glossary_of(table, source, roles),
-        from_catalogue=source.name is not None and not (source.test or source.split),
+        from_catalogue=source.name is not None
+        and not (source.test or source.split or source.align),
         findings=(
             *(Finding("catalogue", x) for x in notes),
             *table.findings,

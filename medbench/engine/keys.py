@@ -8,6 +8,7 @@ import scipy
 from medbench.core.beside import beside
 from medbench.core.content import code_checksum
 from medbench.core.digests import digest
+from medbench.core.files import in_order
 from medbench.core.plugin_loading import plugin_class
 from medbench.core.samples import Samples
 from medbench.core.shipped import PACKAGE
@@ -33,7 +34,9 @@ def data_checksum(data: Samples) -> str:
 
 @cache
 def code_version() -> str:
-    files = sorted(path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py"))
+    files = in_order(
+        path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py")
+    )
     return digest(np.__version__, scipy.__version__, *(x.read_text("utf-8") for x in files))
 
 

@@ -74,6 +74,9 @@ class SavedModel(Saved, tag="saved_model"):
     def glossary(self) -> Glossary:
         return self.development.glossary
 
+    def __repr__(self) -> str:
+        return f"<SavedModel: {self.title}>"
+
     def level_names(self, column: int) -> tuple[str, ...]:
         """A category's levels as a page may show them: the rare ones without their names."""
         names, common = self.columns.levels[column], self.training.levels.get(column)

@@ -1,11 +1,11 @@
 """`init`: a commented spec that suits a file and runs as it is."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from medbench.core.errors import DataError, MedbenchError
+from medbench.core.files import path_from
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import options_of
 from medbench.data.checks.identifiers import names_an_id
@@ -144,8 +144,7 @@ def _reason(finding: Finding) -> str:
 def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
     def from_spec(path: Path | None) -> str:
         assert path is not None
-        relative = os.path.relpath(path.resolve(), folder.resolve())
-        return (path if path.is_absolute() else Path(relative)).as_posix()
+        return path_from(folder, path)
 
     source = draft.source
     values: dict[str, object] = {
