@@ -16,6 +16,7 @@ from medbench.data.aligned_cohorts import new_features
 from medbench.data.cells.text_values import MISSING
 from medbench.data.checks.expected import Expected
 from medbench.data.checks.mismatch import Mismatch, mismatch
+from medbench.data.checks.other_platform import other_platform
 from medbench.data.columns.patients import role_values
 from medbench.data.columns.roles import IMAGE_PATH, Roles, columns_named, row_names
 from medbench.data.remedies import as_options
@@ -99,6 +100,8 @@ def model_input(
     if saved.columns.image_shape is None:
         expected = Expected.of(saved.training, needed, any_scale=takes_any_scale(saved.pipeline))
         checked = mismatch(features, expected)
+        if takes_any_scale(saved.pipeline):
+            checked.notes.extend(other_platform(features.X, saved.training, needed))
         withheld |= expected.far_values(features.X).any(axis=1) & (withhold and not force)
     findings = [*table.findings, *features.findings, *checked.notes]
     stops = [Finding("mismatch", f"'{name}' {x}.", "stop") for name, x in checked.causes.items()]
