@@ -102,8 +102,8 @@ def _read(request: Request) -> Table:
                     folder = unpacked_folder(path, limits)
                     return replace(read_image_folder(folder), folder=folder)
                 # The table's paths lead to the images that were packed with it.
-                inner = PurePosixPath(_member(archive, member).filename.lstrip("/")).parent
-                folder = unpacked(path, limits) / inner
+                inner = _member(archive, member).filename.replace("\\", "/").lstrip("/")
+                folder = (unpacked(path, limits) / inner).parent
     with path.open("rb") as packed:
         suffix, stream = _unpack(path, packed, member, limits)
         return replace(READERS[suffix](stream, request._replace(limits=limits)), folder=folder)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from medbench.core.errors import DataError, listing
+from medbench.core.files import in_order
 from medbench.core.findings import Finding
 from medbench.data.readers.dicom import DICOM_SUFFIXES, has_pixels, is_dicom
 from medbench.data.readers.pictures import PICTURE_SUFFIXES
@@ -18,7 +19,7 @@ _COMPANIONS = (".txt", ".md", ".csv", ".xlsx", ".json", ".xml", ".yaml", ".db", 
 
 def read_image_folder(folder: Path) -> Table:
     """The images and their classes, which may lie under train/ and test/."""
-    files = sorted(path.relative_to(folder) for path in _files(folder))
+    files = in_order(path.relative_to(folder) for path in _files(folder))
     paths = [path for path in files if _is_image(folder / path)]
     if not paths:
         raise DataError("The folder holds no image that medbench reads, such as PNG or DICOM.")
@@ -32,11 +33,12 @@ def read_image_folder(folder: Path) -> Table:
         columns["split"] = objects(tops)
     roles = {"id": "image", **{name: name for name in columns}}
     table = counted_table(list(columns), list(columns.values()), roles=roles, line_word="image")
-    if not (skipped := sorted(set(files) - set(paths))):
+    if not (skipped := in_order(set(files) - set(paths))):
         return table
+    named = listing([path.as_posix() for path in skipped], 3)
     note = (
         f"Of {len(files):,} files, {len(skipped):,} hold no image that medbench reads, or lie"
-        f" outside the folder's parts, and are left out: {listing(list(map(str, skipped)), 3)}."
+        f" outside the folder's parts, and are left out: {named}."
     )
     return table.noting(Finding("skipped_files", note))
 

@@ -31,6 +31,9 @@ def unpacked_folder(path: Path, limits: Limits) -> Path:
 def _unpacked(path: Path, modified: int, limits: Limits) -> "TemporaryDirectory[str]":
     folder = TemporaryDirectory(prefix="medbench-")
     with zipfile.ZipFile(path) as archive:
+        for entry in archive.infolist():
+            # Windows PowerShell writes its own separator.
+            entry.filename = entry.filename.replace("\\", "/")
         entries = [x for x in archive.infolist() if not x.filename.startswith("__MACOSX/")]
         limits.check_bytes(sum(entry.file_size for entry in entries))
         archive.extractall(folder.name, entries)
