@@ -63,7 +63,7 @@ def images(rows: int, width: int, seed: int) -> Samples:
 
 
 def measure(name: str, shape: tuple[int, int, int, int]) -> str:
-    pixels = name in ("hog", "area")
+    pixels = name in ("hog", "area", "embed")
     if pixels and shape not in GROWTH.values():
         return ""
     train, test = (images(*shape[:2], seed) if pixels else table(*shape, seed) for seed in (1, 2))
@@ -108,7 +108,8 @@ def print_table(header: list[str], names: Iterable[str], rows: Iterable[Iterable
 
 
 def main() -> None:
-    asked = sys.argv[1:] or [*CLASSIFIERS, *REDUCERS, "commands"]
+    # `embed` costs the same for each image, and has a row in the speed table.
+    asked = sys.argv[1:] or [*CLASSIFIERS, *(x for x in REDUCERS if x != "embed"), "commands"]
     with parallel_config("loky", n_jobs=2, inner_max_num_threads=1):
         if methods := [name for name in asked if name != "commands"]:
             rows = Parallel(return_as="generator")(map(delayed(method_cells), methods))

@@ -18,11 +18,14 @@ from medbench.reducers import REDUCERS
 from medbench.reducers.chain import fit_chain, preparation
 from medbench.storage.codec import decode, encode
 from tests.helpers import blobs, samples
+from tests.tiny_network import TINY
 
 METHODS = {**CLASSIFIERS, **REDUCERS}
-IMAGE_REDUCERS = {"hog", "area"}
+IMAGE_REDUCERS = {"hog", "area", "embed"}
 # Slow defaults are cut down, for whichever methods have these options.
 SMALL = {"hidden": 30, "updates": 300, "iterations": 8, "generations": 10}
+# Tests download nothing.
+OFFLINE = {"embed": {"weights": TINY, "size": 28}}
 
 models = pytest.mark.parametrize("name", CLASSIFIERS)
 methods = pytest.mark.parametrize("name", METHODS)
@@ -31,7 +34,7 @@ table_methods = pytest.mark.parametrize("name", [x for x in METHODS if x not in 
 
 def make(name, seed=0):
     options = {key: value for key, value in SMALL.items() if key in options_of(METHODS[name])}
-    return METHODS[name](seed=seed, **options)
+    return METHODS[name](seed=seed, **options, **OFFLINE.get(name, {}))
 
 
 def data_for(name, **shape):

@@ -5,6 +5,7 @@ from medbench.reducers.anova import Anova
 from medbench.reducers.columns import NamedColumns
 from medbench.reducers.cpm import CPM
 from medbench.reducers.image.area import Area
+from medbench.reducers.image.embed import Embed
 from medbench.reducers.image.hog import HOG
 from medbench.reducers.log2 import Log2
 from medbench.reducers.pca import PCA
@@ -31,4 +32,5 @@ REDUCERS: dict[str, type[Reducer]] = {
     "relieff": ReliefF,
     "hog": HOG,
     "area": Area,
+    "embed": Embed,
 }

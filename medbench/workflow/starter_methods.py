@@ -5,6 +5,7 @@ import numpy as np
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units
 from medbench.data.dataset import Dataset
+from medbench.reducers.image.weights import INSTALL, has_extra, is_obtainable
 
 _WIDE, _MIN_COUNT_COLUMNS, _KEPT_GENES = 500, 100, 2_000
 
@@ -16,7 +17,9 @@ def method_lines(dataset: Dataset) -> list[str]:
         "{name: logistic, C: auto}  # the plain baseline, with a penalty that suits the data",
     ]
     is_wide = len(data.columns) > min(_WIDE, len(data))
-    if is_wide and data.columns.image_shape is None:
+    if data.columns.image_shape is not None:
+        models.append("kelm  # a kernel model, which suits the many features of an image")
+    elif is_wide:
         models.append("lasso  # picks a short list of features; `max_features` bounds it")
     return [
         *_reducer_lines(dataset),
@@ -33,7 +36,7 @@ def _reducer_lines(dataset: Dataset) -> list[str]:
         area = "- area  # the reference that an image model must beat"
         if any(finding.code == "image_sizes" for finding in dataset.findings):
             area = "# - area  # reads each file's original size; add it if that size is real"
-        return ["reducer:", "  - hog", f"  {area}"]
+        return ["reducer:", f"  {_embed_line()}", "  - hog", f"  {area}"]
     if _holds_counts(data):
         both = f"{{steps: [cpm, {{name: variance, k: {_KEPT_GENES}}}]}}"
         return [
@@ -41,6 +44,16 @@ def _reducer_lines(dataset: Dataset) -> list[str]:
             f"  - {both if len(data.columns) > _KEPT_GENES else 'cpm'}",
         ]
     return []
+
+
+def _embed_line() -> str:
+    """Proposes `embed`, but only as a comment where it could not run."""
+    what = "a pretrained network, which usually beats hog"
+    if not has_extra():
+        return f"# - embed  # {what}; first run: {INSTALL}"
+    if not is_obtainable():
+        return f"# - embed  # {what}; MEDBENCH_OFFLINE forbids the download of its weights"
+    return f"- embed  # {what}; its first use downloads 88 MB of weights"
 
 
 def _holds_counts(data: Samples) -> bool:

@@ -11,16 +11,17 @@ from medbench.core.options import options_of
 from medbench.core.shipped import shipped
 from medbench.data.loading import load_dataset
 from medbench.data.source import Source
+from medbench.engine.embedding import prepare_rows
 from medbench.engine.task import one_thread
 from medbench.models import CLASSIFIERS
 from medbench.reducers import REDUCERS
 from tests.frames import bundled, cohort, entry
-from tests.test_contract import IMAGE_REDUCERS, SMALL
+from tests.test_contract import IMAGE_REDUCERS, OFFLINE, SMALL
 
 APPLY_ALL = """
 import pathlib, sys, medbench, numpy
 for path in pathlib.Path(sys.argv[1]).glob("*.model"):
-    data = path.with_name("images.npz" if path.stem in ("hog", "area") else "new.csv")
+    data = path.with_name("images.npz" if path.stem in ("hog", "area", "embed") else "new.csv")
     numpy.save(path.with_suffix(".npy"), medbench.predict(path, data).filter(like="score_"))
 """
 ELM = {"name": "elm", "hidden": 10}
@@ -33,7 +34,13 @@ def test_every_method_predicts_identically_in_a_new_process(tmp_path):
     shuffled.assign(other="x").to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
     with np.load(shipped("datasets") / "lidc_outlines.npz") as stack:
         np.savez(tmp_path / "images.npz", images=stack["images"][:30], label=stack["label"][:30])
-    specs = {name: {"reducer": name, "model": ELM | {"calibrate": True}} for name in REDUCERS}
+    specs = {
+        name: {
+            "reducer": {"name": name, **OFFLINE.get(name, {})},
+            "model": ELM | {"calibrate": True},
+        }
+        for name in REDUCERS
+    }
     for name, model in CLASSIFIERS.items():
         specs[name] = {
             "model": {"name": name} | {x: SMALL[x] for x in options_of(model) if x in SMALL}
@@ -46,9 +53,8 @@ def test_every_method_predicts_identically_in_a_new_process(tmp_path):
         dataset = entry(tmp_path / file, positive=positive)
         pipeline = medbench.fit({"dataset": dataset, **spec}, tmp_path / f"{name}.model").pipeline
         with one_thread():
-            expected[name] = pipeline.predict(
-                pipeline.prepare(load_dataset(Source(**dataset), "").samples.X)
-            )[1]
+            rows = load_dataset(Source(**dataset), "").samples
+            expected[name] = pipeline.predict(prepare_rows(pipeline, rows.X, rows.originals))[1]
     subprocess.run([sys.executable, "-c", APPLY_ALL, tmp_path], check=True)
     for name, scores in expected.items():
         np.testing.assert_array_equal(np.load(tmp_path / f"{name}.npy"), scores, err_msg=name)

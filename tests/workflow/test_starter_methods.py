@@ -59,3 +59,11 @@ def test_area_is_left_off_when_the_files_differ_in_size():
     images = replace(plain, samples=replace(plain.samples, columns=columns))
     assert proposal(images)["reducer"] == ["hog", "area"]
     assert proposal(replace(images, findings=(Finding("image_sizes", ""),)))["reducer"] == ["hog"]
+
+
+def test_images_get_embed_where_its_weights_can_be_had(monkeypatch):
+    monkeypatch.setenv("MEDBENCH_OFFLINE", "0")
+    plain = dataset(RNG.random((40, 1025)))
+    columns = replace(plain.samples.columns, image_shape=(32, 32))
+    found = proposal(replace(plain, samples=replace(plain.samples, columns=columns)))
+    assert found["reducer"] == ["embed", "hog", "area"] and "kelm" in found["model"]
