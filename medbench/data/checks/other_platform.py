@@ -20,11 +20,11 @@ def other_platform(X: Floats, training: TrainingSummary, columns: Ints) -> list[
     if judged.sum() < _MIN_GENES:
         return []
     before = before[:, judged]
-    now = np.asarray(np.nanquantile(X[:, judged], _QUARTILES, axis=0))
+    now: Floats = np.nanquantile(X[:, judged], np.array(_QUARTILES), axis=0)
     if not (_has_levels(before) or (len(X) >= _MIN_ROWS and _has_levels(now))):
         return []
     ranks = midranks(np.array([before[1], now[1]]))
-    if not ranks.std(axis=1).all() or np.corrcoef(ranks)[0, 1] >= _LEAST_CORRELATION:
+    if not ranks.std(axis=1).all() or np.min(np.corrcoef(ranks)) >= _LEAST_CORRELATION:
         return []
     caveat = (
         "The columns that were high in training are not those that are high here, as if these rows"
