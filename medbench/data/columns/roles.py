@@ -69,7 +69,7 @@ def assign_roles(table: Table, source: Source) -> Roles:
     taken |= claimed
     chosen = set(resolved("features") or table.names)
     features = [name for name in table.names if name in chosen and name not in taken]
-    if not features and "image" not in of and not source.scores:
+    if not features and "image" not in of and not (source.scores or source.inputs):
         raise DataError(f"{table.origin} has no feature columns left.")
     keep, categorical, numeric = (
         frozenset(resolved(key)) for key in ("keep", "categorical", "numeric")
