@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from medbench.core.protocols import ReadsColumns
 from medbench.records.run import cell_name
 from medbench.storage.saved_model import SavedModel
 
@@ -13,7 +14,13 @@ def model_name(saved: SavedModel) -> str:
 def origin_text(saved: SavedModel) -> str:
     about = saved.provenance
     updated = f", and recalibrated on {saved.recalibrated_on}" if saved.recalibrated_on else ""
-    text = f"{model_name(saved)}, trained on {about.n_rows:,} rows of {about.dataset}{updated}."
+    model, made = saved.pipeline.model, "trained on"
+    if isinstance(model, ReadsColumns):
+        made = "updated on" if model.n_estimated else "as published, with the usual values of"
+    text = f"{model_name(saved)}, {made} {about.n_rows:,} rows of {about.dataset}{updated}."
+    if saved.development.case_control and not saved.recalibrated_on:
+        share = f"{100 * saved.development.case_control[0]:.3g}%"
+        text += f" Those were cases and controls, and the risks are for a prevalence of {share}."
     if (follow_up := saved.development.follow_up) is not None:
         text += f" It predicts '{saved.glossary.classes(saved.classes)[1]}' {follow_up.by_when}."
         if follow_up.competing and saved.pipeline.model.models_hazard:

@@ -33,7 +33,7 @@ class Ruler(NamedTuple):
 
 def nomogram(score: Score) -> Figure | None:
     """The figure, unless it would have too many rulers to read."""
-    groups = [list(_rulers(score, item)) for item in score.items]
+    groups = [list(rulers_of(score, item)) for item in score.items]
     groups.sort(key=lambda group: -np.ptp([x.ends for x in group]))
     if len(rulers := [ruler for group in groups for ruler in group]) > MAX_RULERS:
         return None
@@ -59,7 +59,7 @@ def _scale(name: str, low: float, high: float) -> Ruler:
     return Ruler(name, (low, high), [(x, number(x)) for x in round_values(low, high, 14)])
 
 
-def _rulers(score: Score, item: Item) -> Iterator[Ruler]:
+def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
     """An item's rulers: one for each value of its other predictors, and each way a curve runs."""
     (bands, *others), predictor = item.bands, item.bands[0].predictor
     quantiles = predictor.saved.training.quantiles[predictor.source]

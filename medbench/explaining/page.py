@@ -19,6 +19,7 @@ from medbench.explaining.additive import Additive, Curved, Linear, Stated
 from medbench.explaining.background import background_text
 from medbench.explaining.contributions import Contributions, scorer
 from medbench.explaining.curves_figure import curves_figure
+from medbench.explaining.equation_entry import equation_entry
 from medbench.explaining.equation_text import equation_blocks
 from medbench.explaining.feature_curves import (
     Curve,
@@ -71,10 +72,19 @@ class Page:
         return feature_curves(additive, summary) if additive and not summary.is_blank else []
 
     @property
+    def _has_products(self) -> bool:
+        """Whether a predictor's own terms would give a wrong idea of its effect."""
+        return isinstance(self.additive, Stated) and self.additive.interacts
+
+    @property
     def curves(self) -> list[Curve]:
         """The curves, unless every one is straight."""
-        is_bent = any(x.kind in ("spline", "stated") for x in self.terms)
+        is_bent = any(x.kind in ("spline", "stated") for x in self.terms) and not self._has_products
         return self._all_curves if is_bent or isinstance(self.additive, Curved) else []
+
+    @cached_property
+    def entry(self) -> str | None:
+        return equation_entry(self.additive) if isinstance(self.additive, Linear | Stated) else None
 
     @cached_property
     def score(self) -> Score | NoPoints | None:
@@ -127,6 +137,8 @@ class Page:
     def texts(self, drawn: list[Block]) -> dict[str, bytes]:
         """Its other files, given its blocks once their figures are drawn."""
         texts = {} if self.tree is None else {"tree.txt": printable(self.tree + "\n")}
+        if self.entry:
+            texts["equation.yaml"] = self.entry
         if isinstance(self.score, Score):
             pictures = (x for x in drawn if isinstance(x, Picture) and x.path.endswith("nomogram"))
             texts["points.html"] = points_page(self.score, next(pictures, None))
@@ -159,7 +171,8 @@ class Page:
         if isinstance(self.additive, Linear | Stated):
             yield Heading("The equation", 2)
             yield from equation_blocks(self.additive)
-            yield Paragraph("terms.csv has every term, with all its digits.", "quiet")
+            typed = " equation.yaml has them as a model for a spec." * bool(self.entry)
+            yield Paragraph(f"terms.csv has every term, with all its digits.{typed}", "quiet")
         yield from self._points()
         yield from self._rules()
         if self.contributions:
@@ -173,7 +186,7 @@ class Page:
             )
 
     def _opening(self) -> Iterator[Block]:
-        if self.additive is None:
+        if self.additive is None or self._has_products:
             split = scorer(self.saved)
             yield from influences(self.saved, partial_dependence(self.saved, split), split.targets)
         else:

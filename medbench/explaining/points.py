@@ -82,11 +82,8 @@ class Score:
         sums, banded = sums[np.isfinite(sums)], banded[:, np.isfinite(sums)]
         if not (widest := max(x.effects.max() for x in self.items)) > 1e-9:
             raise NoPoints("its predictors hardly move the risk")
-        for self.unit in widest / _TOPS:
-            points = np.rint(banded / self.unit)
-            if (self.unit * points - banded).var(axis=1).sum() <= _ROUNDING * sums.var():
-                break
-        scored = self.unit * points.sum(axis=0)
+        self.unit = _unit(banded, widest, _ROUNDING * sums.var())
+        scored = self.unit * np.rint(banded / self.unit).sum(axis=0)
         self.constant = float(np.mean(sums - scored))
         # How far the score moves the risk of each made-up patient.
         self.changes = np.abs(self.risk(self.constant + scored) - self.risk(sums))
@@ -176,6 +173,17 @@ class Score:
         totals, risks, lowest, highest = self.table(central=True)
         by_total = {"points": totals, "risk": risks, "lowest_risk": lowest, "highest_risk": highest}
         return {"points": Sheet(map(_row, self.lines)), "points_risk": Sheet([by_total])}
+
+
+def _unit(banded: Floats, widest: float, allowed: float) -> float:
+    """B, from predictors × patients: the best of those that give the fewest points allowed."""
+
+    def error(unit: float) -> float:
+        return float((unit * np.rint(banded / unit) - banded).var(axis=1).sum())
+
+    units = widest / _TOPS
+    points = np.rint(banded / next((x for x in units if error(x) <= allowed), units[-1]))
+    return float(min((x for x in units if np.array_equal(np.rint(banded / x), points)), key=error))
 
 
 def _obstacle(equation: Linear | Stated) -> str:

@@ -97,7 +97,9 @@ def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> I
             effect = linear.coefficients @ changes
             margin = multiple if np.isnan(multiple).all() else multiple * linear.errors_of(changes)
             comparison = f"{predictor.text(value, unit=False)} v. {predictor.text(values[0])}"
-            yield Ratio(predictor.name, comparison, effect + np.outer([0, -1, 1], margin))
+            yield Ratio(
+                predictor.name, comparison, np.array([effect, effect - margin, effect + margin])
+            )
 
 
 def ratio_cell(logs: Floats) -> Interval:

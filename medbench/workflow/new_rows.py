@@ -118,6 +118,9 @@ def model_input(
     if len(needed) < len(saved.columns):
         X = np.full((len(table), len(saved.columns)), np.nan)
         X[:, needed] = features.X
+    if withheld.any():
+        # A model need not be able to score such values at all, as for the log of a negative one.
+        X = np.where(withheld[:, None], np.nan, X)
     named = (new.file.id, table.roles.get("id"), saved.layout.group)
     id_column = next((name for name in named if name and table.index(name) is not None), None)
     ids = row_names(table, id_column) if id_column else ""

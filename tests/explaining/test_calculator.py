@@ -8,7 +8,15 @@ import pandas as pd
 import pytest
 
 import medbench
-from tests.explaining.cohort import MARKUP, new_patients, patients, saved_model
+from tests.explaining.cohort import (
+    FOLLOW_UP,
+    MARKUP,
+    PUBLISHED,
+    followed,
+    new_patients,
+    patients,
+    saved_model,
+)
 from tests.explaining.test_contributions import table_of
 from tests.programs import chromium
 
@@ -62,6 +70,7 @@ CASES = [
     ({"name": "lasso", "calibrate": True, "threshold": 0.2}, {"name": "relieff", "k": 5}, TWO),
     ("lasso", {"name": "pca", "k": 4}, TWO),
     ("auto", None, TWO),
+    (PUBLISHED, None, TWO),
     ({"name": "auto", "calibrate": True, "scale": "standard"}, "log2", THREE),
 ]
 HAZARD_MODELS = [{"name": "cox", "splines": ["age"]}, "lasso", {"name": "auto", "calibrate": True}]
@@ -72,26 +81,28 @@ def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
     for number, (model, reducer, classes) in enumerate(CASES):
         frame = patients(classes=classes)
         frame.loc[0, "crp"] = 1e9
-        path = saved_model(tmp_path, frame, model, reducer, keep=["crp"])
+        shares = {"prevalence": 0.05} if number in (0, 5) else {}
+        path = saved_model(tmp_path, frame, model, reducer, keep=["crp"], **shares)
         medbench.export(path, page := tmp_path / f"calculator{number}.html")
         assert MARKUP not in page.read_text("utf-8")
         cases.append((page, new))
         expected.append((medbench.predict(path, new), table_of(path, new)))
     for number, model in enumerate(HAZARD_MODELS):
-        frame = patients().assign(days=np.random.default_rng(0).exponential(400, 400).round())
+        frame = followed(patients())
         (folder := tmp_path / f"timed{number}").mkdir()
-        path = saved_model(folder, frame, model, time="days", horizon=365)
+        path = saved_model(folder, frame, model, **FOLLOW_UP)
         medbench.export(path, page := folder / "calculator.html")
         assert "by 365 days" in page.read_text("utf-8")
         cases.append((page, new))
         expected.append((medbench.predict(path, new), table_of(path, new)))
     shown = in_chromium(tmp_path, cases)
     for answers, (predicted, reasons) in zip(shown, expected, strict=True):
-        assert [x["called"] for x in answers] == list(predicted.predicted)
+        predicted.loc[predicted.warning.str.startswith("most predictors are empty")] = None
+        assert [x["called"] for x in answers] == list(predicted.predicted.fillna(""))
         assert not any(x["injected"] for x in answers)
-        for name in answers[0]["risks"]:
-            risks = [x["risks"][name] for x in answers]
-            assert np.allclose(risks, predicted[f"score_{name}"], rtol=0, atol=1e-9)
+        for name in answers[1]["risks"]:
+            risks = [x["risks"].get(name, np.nan) for x in answers]
+            assert np.allclose(risks, predicted[f"score_{name}"], rtol=0, atol=1e-9, equal_nan=True)
         for row, answer in enumerate(answers if len(reasons) == len(new) else ()):
             for name, size in answer["reasons"].items():
                 column = name.replace("Predictors in combination", "interactions")
