@@ -1,10 +1,12 @@
 """Tests whether the predictors that a cell adds to the reference's carry information."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
+from medbench.core.errors import FitError
 from medbench.core.names import matching
 from medbench.core.privacy import MIN_PATIENTS, patient_counts
 from medbench.core.samples import Samples
@@ -60,10 +62,9 @@ def _predictors(dataset: Dataset, cell: Cell) -> frozenset[str] | None:
         elif step.tune or not is_leading:
             return None
         else:
-            names = columns.names.tolist()
-            patterns = [reducer.use] if isinstance(reducer.use, str) else reducer.use
-            kept = {x for pattern in patterns for x in matching(pattern, names)}
-            columns = columns.take(np.array(sorted(kept), dtype=np.intp))
+            # A later step that names a column which an earlier one left out fails in its own cell.
+            with suppress(FitError):
+                columns = columns.take(reducer.named(columns))
     return frozenset(columns.names.tolist())
 
 

@@ -27,7 +27,7 @@ from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
 from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.reducers.rare_values import RareValues
-from medbench.reducers.tracing import traced_gaps
+from medbench.reducers.tracing import mixes_gaps, traced_gaps
 from medbench.spec.building import build_model, build_reducer, existing_model
 from medbench.spec.experiment import CV, DEFAULT_INNER_FOLDS, Experiment, ModelEntry, Step
 from medbench.stats.aggregation import Aggregate, Merge, with_unlabelled
@@ -118,7 +118,7 @@ class Trainer:
             decision, merge, tune_seconds = plan.fit(None, None), None, 0.0
         reduced, prepared = self._stages(variant, _needs(model, entry))
         rows = _weighted(prepared.output, model, entry)
-        if model.needs.gaps and rows.gaps is None and np.isnan(self.data.X).any():
+        if model.needs.gaps and mixes_gaps(self.data, reduced.chain.steps):
             notes.append("a reducer mixes the columns, so missing values were imputed only once")
         start = perf_counter()
         model.fit_samples(rows)
@@ -165,7 +165,7 @@ class Trainer:
             rows = reduced.output.with_the_censored() if needs.times else reduced.output
             usable = rows.known | needs.unlabelled
             rows = rows if needs.unlabelled else rows.labelled()
-            chain, output = fit_chain(self._preparation(needs, rows), rows)
+            chain, output = fit_chain(self._preparation(needs, rows), rows, spares=False)
             if gaps := self._gaps(needs, reduced.chain, chain):
                 output = replace(output, gaps=gaps.take(usable))
             self._prepared[variant, needs] = Stage(chain, output, perf_counter() - start)
@@ -239,7 +239,8 @@ class Trainer:
         scores = []
         for index, fold in enumerate(folds):
             reduced = (reducer := self._inner_reducer(variant, index)).transform_samples(data)
-            chain = fit_chain(self._preparation(needs, reduced), reduced.take(fold.train))[0]
+            steps = self._preparation(needs, reduced)
+            chain = fit_chain(steps, reduced.take(fold.train), spares=False)[0]
             rows = replace(chain.transform_samples(reduced), gaps=self._gaps(needs, reducer, chain))
             scores += grid_scores(models, rows, [fold])
         return np.concatenate(scores, axis=1)

@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from medbench.core.arrays import Floats, Texts
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
+from medbench.reducers.columns import NamedColumns
 from medbench.reducers.image.area import without_area
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
 from medbench.reducers.scale import Scale
+from medbench.reducers.sparing import Sparing
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +69,22 @@ def preparation(
     return steps
 
 
-def fit_chain(steps: Iterable[Reducer], data: Samples) -> tuple[Chain, Samples]:
-    """Fit each step on what the last one gave. Returns the chain and its output."""
-    fitted = []
+def fit_chain(
+    steps: Iterable[Reducer], data: Samples, *, spares: bool = True
+) -> tuple[Chain, Samples]:
+    """Fit each step on what the last one gave. Returns the chain and its output.
+
+    It `spares` the predictors of `always`, as reducers must and a model's preparation cannot.
+    """
+    fitted: list[Reducer] = []
     for wanted in without_area(list(steps), data.columns):
-        for step in (*preparation(wanted.needs, data.columns), wanted):
-            fitted.append(step.fit_samples(data))
-            data = Chain((step,)).transform_samples(data)
+        columns, is_always = data.columns, data.columns.is_always
+        # Named columns keep them of their own accord, and may name them too.
+        if sparing := spares and is_always.any() and not isinstance(wanted, NamedColumns):
+            if is_always.all():
+                continue
+            columns = columns.take(np.flatnonzero(~is_always))
+        for step in (*preparation(wanted.needs, columns), wanted):
+            fitted.append((Sparing(step=step) if sparing else step).fit_samples(data))
+            data = Chain((fitted[-1],)).transform_samples(data)
     return Chain(tuple(fitted)), data

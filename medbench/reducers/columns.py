@@ -23,14 +23,15 @@ class NamedColumns(Selector, tag="named_columns"):
     use: Annotated[tuple[str, ...], "Names, in any letter case; `*` stands for any text."] = ("*",)
 
     def check_columns(self, columns: Columns) -> None:
-        self._named(columns)
+        self.named(columns)
 
     def _select(self, data: Samples) -> Ints:
-        return self._named(data.columns)
+        return self.named(data.columns)
 
-    def _named(self, columns: Columns) -> Ints:
+    def named(self, columns: Columns) -> Ints:
+        """The positions of the named columns, and of those of `always`."""
         names = columns.names.tolist()
-        kept: set[int] = set()
+        kept = set(np.flatnonzero(columns.is_always).tolist())
         for pattern in [self.use] if isinstance(self.use, str) else self.use:
             if not (positions := matching(pattern, names)):
                 raise FitError(
@@ -39,7 +40,7 @@ class NamedColumns(Selector, tag="named_columns"):
             kept.update(positions)
         if not kept:
             raise FitError("`use` needs at least one column.")
-        return np.array(list(kept))
+        return np.array(sorted(kept))
 
     def selection(self) -> None:
         """Reports no selection, since the user chose these and not the data."""

@@ -53,7 +53,8 @@ class Impute(Reducer, tag="impute"):
         indicators = np.arange(len(names)) >= len(columns)
         if columns.indicators is not None:
             indicators[: len(columns)] = columns.indicators
-        return Columns(names, columns.levels, complete=True, indicators=indicators)
+        always = np.append(columns.is_always, np.zeros(len(self.indicated_), dtype=bool))
+        return Columns(names, columns.levels, complete=True, indicators=indicators, always=always)
 
     def _transform(self, X: Floats) -> Floats:
         absent = np.isnan(X)

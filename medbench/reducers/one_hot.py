@@ -44,7 +44,15 @@ class OneHot(Reducer, tag="one_hot"):
         indicators = np.arange(len(names)) >= len(self.numeric_)
         if data.columns.indicators is not None:
             indicators[: len(self.numeric_)] = data.columns.indicators[self.numeric_]
-        return Columns(np.array(names, dtype=np.str_), complete=True, indicators=indicators)
+        always = data.columns.is_always[self.sources()]
+        return Columns(
+            np.array(names, dtype=np.str_), complete=True, indicators=indicators, always=always
+        )
+
+    def sources(self) -> Ints:
+        """For each column that it gives, the position of the one that it took."""
+        coded = [np.full(len(codes), column) for column, codes in self.codes_.items()]
+        return np.concatenate([self.numeric_, *coded])
 
     def _transform(self, X: Floats) -> Floats:
         coded = [X[:, column, None] == codes for column, codes in self.codes_.items()]

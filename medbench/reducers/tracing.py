@@ -10,6 +10,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.gaps import Gaps
 from medbench.core.reducer import Reducer, Selector
+from medbench.core.samples import Samples
 from medbench.reducers.chain import Chain
 from medbench.reducers.cpm import CPM
 from medbench.reducers.impute import Impute
@@ -18,6 +19,7 @@ from medbench.reducers.one_hot import OneHot
 from medbench.reducers.rank import Rank
 from medbench.reducers.rare_values import RareValues
 from medbench.reducers.scale import Scale
+from medbench.reducers.sparing import Sparing, bare
 
 # Each column that these give depends on one column that they take.
 _COLUMNWISE = (Selector, RareValues, Impute, OneHot, Scale, Log2)
@@ -59,7 +61,7 @@ class Derivation:
 def traceable(steps: Sequence[Reducer], *, whole_row: bool = False) -> tuple[Reducer, ...]:
     """The leading steps that keep columns apart. `whole_row` admits `rank` and `cpm` too."""
     kinds = (*_COLUMNWISE, *_WHOLE_ROW) if whole_row else _COLUMNWISE
-    return tuple(takewhile(lambda step: isinstance(step, kinds), steps))
+    return tuple(takewhile(lambda step: isinstance(bare(step), kinds), steps))
 
 
 def split_chain(steps: Sequence[Reducer]) -> tuple[Chain, Chain]:
@@ -76,22 +78,35 @@ def sources(steps: Sequence[Reducer], width: int) -> Ints:
     return columns
 
 
-def traced_gaps(X: Floats, steps: Sequence[Reducer]) -> Gaps | None:
-    """Where the steps' columns stand for a missing value of X. None if a step mixes them."""
-    if len(traceable(steps)) < len(steps):
-        return None
-    used, owners = np.unique(sources(steps, X.shape[1]), return_inverse=True)
-    absent = np.isnan(X[:, used])
+def traced_gaps(X: Floats, steps: Sequence[Reducer]) -> Gaps:
+    """Where the steps' columns stand for a missing value of X. A mixture of columns never does."""
+    columns: Ints = np.arange(X.shape[1])
+    for step in steps:
+        if traceable([step]):
+            columns = columns[_inputs(step)]
+        else:
+            spared = columns[step.spared_] if isinstance(step, Sparing) else columns[:0]
+            columns = np.append(spared, np.full(len(step.columns_) - len(spared), -1))
+    used, owners = np.unique(columns, return_inverse=True)
+    absent = np.isnan(X[:, used]) & (used >= 0)
     incomplete = absent.any(axis=0)
     return Gaps(absent[:, incomplete], np.where(incomplete, incomplete.cumsum() - 1, -1)[owners])
+
+
+def mixes_gaps(data: Samples, steps: Sequence[Reducer]) -> bool:
+    """Whether a step that mixes columns is given one with a missing value."""
+    head = traceable(steps)
+    given = np.setdiff1d(sources(head, len(data.columns)), np.flatnonzero(data.columns.is_always))
+    return len(head) < len(steps) and bool(np.isnan(data.X[:, given]).any())
 
 
 def _inputs(step: Reducer) -> Ints:
     if isinstance(step, Selector):
         return step.selected_
     if isinstance(step, OneHot):
-        coded = [np.full(len(codes), column) for column, codes in step.codes_.items()]
-        return np.concatenate([step.numeric_, *coded])
+        return step.sources()
+    if isinstance(step, Sparing):
+        return np.append(step.spared_, step.others_[_inputs(step.step)])
     if isinstance(step, Impute) and step.indicated_ is not None:
         return np.append(np.arange(step.n_features_in_), step.indicated_)
     return np.arange(step.n_features_in_)
@@ -99,8 +114,15 @@ def _inputs(step: Reducer) -> Ints:
 
 def derivations(steps: Sequence[Reducer], width: int) -> list[Derivation]:
     """The derivation of each column that these traceable steps give."""
-    columns = [Derivation(source) for source in range(width)]
+    return _derived([Derivation(source) for source in range(width)], steps)
+
+
+def _derived(columns: list[Derivation], steps: Sequence[Reducer]) -> list[Derivation]:
     for step in steps:
+        if isinstance(step, Sparing):
+            others = _derived([columns[x] for x in step.others_], [step.step])
+            columns = [columns[x] for x in step.spared_] + others
+            continue
         columns = [columns[index] for index in _inputs(step).tolist()]
         if isinstance(step, OneHot):
             codes = [int(code) for kept in step.codes_.values() for code in kept]

@@ -44,6 +44,15 @@ def _choose_flags(data: Samples) -> tuple[Ints, Ints]:
     return features.copy(), codes.copy()
 
 
+def _centred(at: Interpolator, heights: Floats) -> tuple[Floats, Floats]:
+    """The heights at the knots, moved so that the rows' values average 0, and those values."""
+    values = at(heights)
+    means = values.sum(axis=0) / np.maximum(len(values) - at.gaps.sum(axis=0), 1)
+    values -= means
+    values[at.gaps] = 0
+    return heights - means[:, None], values
+
+
 class Basis:
     """The additive part's columns, centred on the training rows. A number's are 0 at a gap."""
 
@@ -55,16 +64,7 @@ class Basis:
         repeats = 1 if data.groups is None else np.unique(data.groups, return_counts=True)[1].max()
         self.knots = place_knots(X, quantiles, int(repeats))
         at = Interpolator(X, self.knots)
-        counts = np.maximum(len(X) - at.gaps.sum(axis=0), 1)
-
-        def centred(heights: Floats) -> tuple[Floats, Floats]:
-            values = at(heights)
-            means = values.sum(axis=0) / counts
-            values -= means
-            values[at.gaps] = 0
-            return heights - means[:, None], values
-
-        self.scores, scores = centred(knot_scores(self.knots, quantiles))
+        self.scores, scores = _centred(at, knot_scores(self.knots, quantiles))
         self.flag_features, self.flag_codes = _choose_flags(data)
         self.flag_heights = np.where(self.flag_codes == GAP, _GAP_HEIGHT, _LEVEL_HEIGHT)
         self.linear = np.empty((len(X), len(self.numbers) + len(self.flag_codes)))
@@ -76,22 +76,29 @@ class Basis:
         flags -= self.flag_shares
         flags *= self.flag_heights
         self.linear_features = np.r_[self.numbers, self.flag_features]
+        # The linear columns that have no prior to speak of. A gap's flag always has one.
+        self.is_free = data.columns.is_always[self.linear_features]
+        self.is_free[len(self.numbers) :] &= self.flag_codes != GAP
 
         waves: list[Floats] = [np.empty((len(X), 0))]
         heights: list[Floats] = [np.empty((0, len(quantiles)))]
         owners = [np.empty(0, dtype=np.intp)]
-        if curved and len(self.numbers):
-            ranks = knot_ranks(self.knots, quantiles)
+        # Those of `always` keep their waves among any number of genes.
+        bent = np.flatnonzero(data.columns.is_always[self.numbers] | curved)
+        if len(bent):
+            if not curved:
+                at, scores = Interpolator(X[:, bent], self.knots[bent]), scores[:, bent]
+            ranks = knot_ranks(self.knots[bent], quantiles)
             squares = np.maximum(np.square(scores).sum(axis=0), 1e-12)
-            distinct = 1 + np.count_nonzero(np.diff(self.knots), axis=1)
-            for k in range(1, min(_MAX_WAVES, _ALL_WAVES // len(self.numbers)) + 1):
-                height, wave = centred(np.cos(np.pi * k * ranks) / k)
+            distinct = 1 + np.count_nonzero(np.diff(self.knots[bent]), axis=1)
+            for k in range(1, min(_MAX_WAVES, _ALL_WAVES // len(bent)) + 1):
+                height, wave = _centred(at, np.cos(np.pi * k * ranks) / k)
                 slope = (wave * scores).sum(axis=0) / squares
                 wave -= slope * scores
                 kept = np.flatnonzero((wave.var(axis=0) > 1e-8) & (k <= distinct))
                 waves.append(wave[:, kept])
-                heights.append((height - slope[:, None] * self.scores)[kept])
-                owners.append(kept)
+                heights.append((height - slope[:, None] * self.scores[bent])[kept])
+                owners.append(bent[kept])
         self.waves = np.hstack(waves)
         self._wave_heights, self._wave_numbers = np.vstack(heights), np.concatenate(owners)
         self.wave_features = self.numbers[self._wave_numbers]

@@ -13,6 +13,7 @@ from medbench.models.auto.likelihoods import EventTimes, OneClass
 from medbench.models.auto.prior import Belief, Prior
 from medbench.models.auto.regression import Posterior, Regression
 from medbench.models.effective_weights import effective_weights
+from medbench.models.linear import VAGUE
 
 _LINEAR = Belief(variance=0.7, strength=0.7, spread=1.4)
 _WAVES = Belief(variance=0.02, strength=1.0, spread=2.0)
@@ -29,8 +30,10 @@ class ClassFit:
 
     def __init__(self, basis: Basis, regression: Regression) -> None:
         self.basis, self.regression = basis, regression
+        self._shrunk = np.flatnonzero(~basis.is_free) if basis.is_free.any() else slice(None)
+        linear, features = basis.linear[:, self._shrunk], basis.linear_features[self._shrunk]
         self.priors = [
-            Prior(basis.linear, self._scaled(_LINEAR), basis.linear_features),
+            Prior(linear, self._scaled(_LINEAR), features),
             Prior(basis.waves, self._scaled(_WAVES), basis.wave_features),
         ]
         self.regression.set_blocks([basis.linear, basis.waves], np.zeros(len(self._variances())))
@@ -64,7 +67,9 @@ class ClassFit:
         return belief._replace(variance=belief.variance * self.regression.likelihood.scale)
 
     def _variances(self) -> Floats:
-        return np.concatenate([prior.variances for prior in self.priors])
+        linear = np.full(len(self.basis.is_free), VAGUE)
+        linear[self._shrunk] = self.priors[0].variances
+        return np.concatenate([linear, *(prior.variances for prior in self.priors[1:])])
 
     def _converge(self, tolerance: float, most_steps: int) -> None:
         """Steps until the log posterior gains less than this, or a little more on many rows."""
@@ -87,7 +92,9 @@ class ClassFit:
         return regression.step(posterior.mean, variances)
 
     def _update(self, posterior: Posterior, by_feature: bool) -> None:
-        for prior, *part in zip(self.priors, *map(self.regression.split, posterior), strict=True):
+        means, determined = map(self.regression.split, posterior)
+        means[0], determined[0] = means[0][self._shrunk], determined[0][self._shrunk]
+        for prior, *part in zip(self.priors, means, determined, strict=True):
             prior.update(Posterior(*part), by_feature=by_feature)
 
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from medbench.core.arrays import Floats
 from medbench.core.caller_inputs import one_for_each_row
 from medbench.core.errors import FitError
-from medbench.core.hazards import risks_from
 from medbench.core.method import Needs
 from medbench.core.samples import Samples
 from medbench.core.times import CENSORED, COMPETING, EVENT, Times
@@ -53,8 +52,9 @@ class Cox(Logistic, tag="cox"):
         super()._fit(data)
 
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
-        coordinates, lift = cheap_axes(X, 2)
-        fit = partial_likelihood.penalised(coordinates, data, None if self.C == "auto" else self.C)
+        free, C = self._free_terms(data), None if self.C == "auto" else self.C
+        coordinates, lift = cheap_axes(X, 2, free)
+        fit = partial_likelihood.penalised(coordinates, data, C, int(free.sum()))
         self.C_ = fit.C
         weights = lift(fit.weights[None])[0]
         return np.array([0 * weights, weights]), np.array([0, log_baseline(X @ weights, data)])
@@ -63,6 +63,3 @@ class Cox(Logistic, tag="cox"):
         estimate = partial_likelihood.maximised(X, names, data)
         baseline = log_baseline(X @ estimate.coefficients, data)
         return estimate._replace(coefficients=np.append(estimate.coefficients, baseline)[None])
-
-    def _scores(self, X: Floats) -> Floats:
-        return risks_from(self._sums(X)[:, 1])

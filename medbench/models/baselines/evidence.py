@@ -23,6 +23,10 @@ def likeliest_cost(loss: LogLoss, data: Samples) -> tuple[float, Point]:
     discount = float(effective_weights(data, centred).sum()) / total
     if data.weights is not None:
         centred = (centred - data.weights @ centred / total) * np.sqrt(data.weights)[:, None]
+    if n_free := loss.shrunk.start:
+        # Only what the free columns leave of the others can determine their weights.
+        free, centred = np.hsplit(centred, [n_free])
+        centred = centred - free @ np.linalg.lstsq(free, centred)[0]
     gram = centred.T @ centred if len(centred) > centred.shape[1] else centred @ centred.T
     eigenvalues = np.maximum(np.linalg.eigvalsh(gram), 0)
     # With this variance of the weights, that of the log odds is 1. It counts as one more weight.
@@ -32,7 +36,8 @@ def likeliest_cost(loss: LogLoss, data: Samples) -> tuple[float, Point]:
         point = loss.with_cost(C, point)
         point = loss.descend(point, *loss.direction(point)) or point
         ratios = np.outer(loss.curvature(point.P) / total, C * eigenvalues)
-        determined, squares = (ratios / (1 + ratios)).sum(), np.square(point.theta[:, :-1]).sum()
+        determined = (ratios / (1 + ratios)).sum()
+        squares = np.square(point.theta[:, loss.shrunk]).sum()
         variance = min(float((squares + guess) / (determined + 1)), _MAX_VARIANCE * guess)
         last, C = C, variance * discount
         if count and abs(np.log(C / last)) < _SETTLED:

@@ -12,6 +12,7 @@ import scipy
 from medbench.core.arrays import Floats
 from medbench.core.linalg import cholesky_solve
 from medbench.core.samples import Samples
+from medbench.models.linear import VAGUE
 
 _MAX_STEPS = 100
 _MAX_CONJUGATE_STEPS = 250
@@ -35,7 +36,10 @@ class Point(NamedTuple):
 class LogLoss:
     """The objective ½‖W‖²/C + Σ weight·(−log P(class | row)). Arrays are classes × rows."""
 
-    def __init__(self, X: Floats, data: Samples, C: float, Q: Floats | None = None) -> None:
+    def __init__(
+        self, X: Floats, data: Samples, C: float, Q: Floats | None = None, n_free: int = 0
+    ) -> None:
+        """The first `n_free` columns have no penalty to speak of."""
         self.mean = X.mean(axis=0)
         self.Z = np.empty((len(X), X.shape[1] + 1))
         self.Z[:, -1] = 1
@@ -50,7 +54,8 @@ class LogLoss:
         self.Q: Floats = Q
         self.weights = np.ones(len(X)) if data.weights is None else data.weights
         self.truth = (data.y == np.arange(data.n_classes)[:, None]) * self.weights
-        self.penalty = np.append(np.full(X.shape[1], 1 / C), 0)
+        self.penalty, self.shrunk = np.append(np.full(X.shape[1], 1 / VAGUE), 0), slice(n_free, -1)
+        self.penalty[self.shrunk] = 1 / C
 
     def minimise(self, start: Point | None = None) -> tuple[Floats, Floats, bool]:
         """Finds each class's weights and intercept, and says whether they are the optimum."""
@@ -73,7 +78,7 @@ class LogLoss:
 
     def with_cost(self, C: float, point: Point) -> Point:
         """Changes the cost, and gives the point as it is under the new one."""
-        self.penalty[:-1] = 1 / C
+        self.penalty[self.shrunk] = 1 / C
         return self._evaluate(point.theta, point.logits)
 
     def at(self, theta: Floats) -> Point:

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from medbench.core.arrays import Floats, posterior
-from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.arrays import Bools, Floats
 from medbench.core.equation import Equation, LinearForm, Pooling, term_columns, term_names
 from medbench.core.errors import FitError
 from medbench.core.linalg import RowSpan
@@ -21,17 +20,18 @@ from medbench.models.baselines.evidence import likeliest_cost
 from medbench.models.baselines.imputation import completions, outcome_terms, pooled
 from medbench.models.baselines.likelihood import Estimate, check_determined, maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
+from medbench.models.linear import LinearClassifier
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
 _MAX_AXES = 1_500
 
 
 @dataclass(kw_only=True, eq=False)
-class Logistic(ProbabilisticClassifier, tag="logistic"):
+class Logistic(LinearClassifier, tag="logistic"):
     """Logistic regression: multinomial for many classes, with an L2 penalty by default.
 
-    It minimises ½‖W‖² + C·Σ −log P(class | row). The intercept is not penalised, and two
-    classes share one weight vector.
+    It minimises ½‖W‖² + C·Σ −log P(class | row). The intercept and `always` are not penalised,
+    and two classes share one weight vector.
     """
 
     C: Annotated[
@@ -64,8 +64,6 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         "The number of imputations.",
     ] = 20
 
-    weights_: Annotated[Floats, "classes × features"] = fitted()
-    intercept_: Annotated[Floats, "classes"] = fitted()
     splines_: tuple[Spline, ...] = fitted(default=())
     spline_weights_: Annotated[Floats | None, "classes × spline terms"] = fitted(default=None)
     # Without a penalty: of the log odds against the first class, in the order of `equation`.
@@ -108,21 +106,25 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         if self.spline_weights_ is not None:
             W = np.hstack([W, self.spline_weights_])
         return LinearForm(
-            W, self.intercept_, self.splines_, self.covariance_, self.is_robust_, self.pooling_
+            W, self.offsets_, self.splines_, self.covariance_, self.is_robust_, self.pooling_
         )
 
     def _fit(self, data: Samples) -> None:
         self.splines_, self.covariance_, self.is_robust_ = self._place_splines(data), None, False
         self.pooling_ = None
         X = np.hstack([data.X, self._spline_terms(data.X)]) if self.splines_ else data.X
-        W, self.intercept_ = (self._penalised if self.penalty == "l2" else self._plain)(X, data)
+        W, self.offsets_ = (self._penalised if self.penalty == "l2" else self._plain)(X, data)
         self.weights_ = np.ascontiguousarray(W[:, : self.n_features_in_])
         self.spline_weights_ = W[:, self.n_features_in_ :].copy() if self.splines_ else None
 
+    def _free_terms(self, data: Samples) -> Bools:
+        return data.columns.is_always[term_columns(data.columns, self.splines_)]
+
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
-        coordinates, lift = cheap_axes(X, data.n_classes)
+        free = self._free_terms(data)
+        coordinates, lift = cheap_axes(X, data.n_classes, free)
         self.C_, start = 1.0 if self.C == "auto" else self.C, None
-        loss = LogLoss(coordinates, data, self.C_)
+        loss = LogLoss(coordinates, data, self.C_, n_free=int(free.sum()))
         if self.C == "auto":
             self.C_, start = likeliest_cost(loss, data)
         W, intercept, converged = loss.minimise(start)
@@ -172,23 +174,34 @@ class Logistic(ProbabilisticClassifier, tag="logistic"):
         return np.hstack([spline.terms(X) for spline in self.splines_])
 
     def _sums(self, X: Floats) -> Floats:
-        logits: Floats = X @ self.weights_.T + self.intercept_
+        logits = super()._sums(X)
         if self.spline_weights_ is not None:
             logits += self._spline_terms(X) @ self.spline_weights_.T
         return logits
 
-    def _scores(self, X: Floats) -> Floats:
-        return posterior(self._sums(X))
 
-    def _log_scores(self, X: Floats) -> Floats:
-        return super()._log_scores(X) if self.models_hazard else self._sums(X)
-
-
-def cheap_axes(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
+def cheap_axes(X: Floats, n_classes: int, free: Bools) -> tuple[Floats, Callable[[Floats], Floats]]:
     """The rows on axes that make the problem cheap, and the way back for rows of weights.
 
-    A rotation leaves the penalty as it is. Wide data needs only the span of its rows, and on
-    principal axes conjugate gradients need few steps.
+    The `free` columns, which have no penalty, come first and as they are.
+    """
+    if not free.any():
+        return _rotated(X, n_classes)
+    coordinates, lift = _rotated(X[:, ~free], n_classes)
+
+    def lift_all(W: Floats) -> Floats:
+        weights = np.empty((len(W), len(free)))
+        weights[:, free], weights[:, ~free] = W[:, : free.sum()], lift(W[:, free.sum() :])
+        return weights
+
+    return np.hstack([X[:, free], coordinates]), lift_all
+
+
+def _rotated(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """A rotation, which leaves the penalty as it is.
+
+    Wide data needs only the span of its rows, and on principal axes conjugate gradients need few
+    steps.
     """
     n_rows, width = X.shape
     if n_rows < width and n_rows <= _MAX_AXES:

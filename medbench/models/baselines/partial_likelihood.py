@@ -7,7 +7,7 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.hazards import Hazards, RiskSets
-from medbench.core.linalg import add_to_diagonal, cholesky_solve
+from medbench.core.linalg import cholesky_solve
 from medbench.core.samples import Samples
 from medbench.core.times import COMPETING
 from medbench.models.baselines.likelihood import (
@@ -17,6 +17,7 @@ from medbench.models.baselines.likelihood import (
     independent_columns,
 )
 from medbench.models.effective_weights import effective_weights
+from medbench.models.linear import VAGUE
 
 _MAX_STEPS, _HALVINGS = 60, 30
 # Newton's method ends when a step promises less than this, and `C: auto` when it moves less.
@@ -36,13 +37,11 @@ class _Newton:
         self.last_step: Floats = self.weights
         self.hazards: Hazards = self._sets.at(np.zeros(len(X)))
 
-    def step(self, ridge: float) -> float:
+    def step(self, ridge: Floats) -> float:
         """Takes one step, and returns what it promised. The information is that at its start."""
         gradient = self.columns @ self.hazards.residuals - ridge * self.weights
         self.information = self.hazards.information(self.columns)
-        if (
-            step := cholesky_solve(add_to_diagonal(self.information.copy(), ridge), gradient)
-        ) is None:
+        if (step := cholesky_solve(self.information + np.diag(ridge), gradient)) is None:
             return 0.0
         self.last_step, before = step, self.hazards.loss + ridge * self.weights @ self.weights / 2
         for length in 0.5 ** np.arange(_HALVINGS):
@@ -53,7 +52,7 @@ class _Newton:
                 return float(gradient @ step)
         return 0.0
 
-    def minimise(self, ridge: float) -> None:
+    def minimise(self, ridge: Floats) -> None:
         for _ in range(_MAX_STEPS):
             if self.step(ridge) < _TOLERANCE:
                 break
@@ -70,25 +69,34 @@ class Penalised(NamedTuple):
     C: float
 
 
-def penalised(X: Floats, data: Samples, C: float | None) -> Penalised:
-    """The ridge fit. Without a C, that of the largest marginal likelihood, by MacKay's update."""
-    newton = _Newton(X, data)
+def penalised(X: Floats, data: Samples, C: float | None, n_free: int = 0) -> Penalised:
+    """The ridge fit. Without a C, that of the largest marginal likelihood, by MacKay's update.
+
+    The first `n_free` columns have no penalty to speak of.
+    """
+    newton, free, shrunk = _Newton(X, data), slice(n_free), slice(n_free, None)
+
+    def ridge(C: float) -> Floats:
+        return np.where(np.arange(X.shape[1]) < n_free, 1 / VAGUE, 1 / C)
+
     if C is None:
         # The evidence takes rows to be independent, so a patient's many rows count for less.
         discount = float(effective_weights(data, newton.columns.T).mean())
         # With this variance of the weights, that of the log hazard is 1. It counts as one weight.
-        guess = len(X) / (float(np.vdot(newton.columns, newton.columns)) or len(X))
+        guess = len(X) / (float(np.square(newton.columns[shrunk]).sum()) or len(X))
         C = guess * discount
         for count in range(_MAX_STEPS):
-            newton.step(1 / C)
-            ratios = C * np.maximum(np.linalg.eigvalsh(newton.information), 0)
-            variance = (newton.weights @ newton.weights + guess) / (
-                (ratios / (1 + ratios)).sum() + 1
-            )
+            newton.step(ridge(C))
+            H, weights = newton.information, newton.weights[shrunk]
+            # Only what the free columns leave of the others can determine their weights.
+            taken = np.linalg.solve(H[free, free] + np.eye(n_free) / VAGUE, H[free, shrunk])
+            left = H[shrunk, shrunk] - H[shrunk, free] @ taken
+            ratios = C * np.maximum(np.linalg.eigvalsh(left), 0)
+            variance = (weights @ weights + guess) / ((ratios / (1 + ratios)).sum() + 1)
             last, C = C, float(min(variance, _MAX_VARIANCE * guess) * discount)
             if count and abs(np.log(C / last)) < _SETTLED:
                 break
-    newton.minimise(1 / C)
+    newton.minimise(ridge(C))
     return Penalised(newton.weights, C)
 
 
@@ -98,7 +106,7 @@ def maximised(X: Floats, names: list[str], data: Samples) -> Estimate:
     check_determined(X, 2)
     kept, notes = independent_columns(X, names)
     newton, width = _Newton(X[:, kept], data), X.shape[1]
-    newton.minimise(0)
+    newton.minimise(np.zeros(len(kept)))
     of_kept, is_robust = covariance_from(
         newton.information,
         lambda: newton.hazards.score_residuals(newton.columns).T,

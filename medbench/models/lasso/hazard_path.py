@@ -13,15 +13,15 @@ _DAMPING = 1e-9
 class HazardPath(Path):
     """Its logits are log hazards, and its intercept stays 0. Rows in use share one weight."""
 
-    def __init__(self, columns: Floats, times: Times, weights: Floats) -> None:
-        self.columns, self.times, self.weights = columns, times, weights
+    def __init__(self, columns: Floats, times: Times, weights: Floats, n_free: int = 1) -> None:
+        self.columns, self.times, self.weights, self.n_free = columns, times, weights, n_free
         self._rows, self._weight = np.flatnonzero(weights), float(weights.max())
         self._sets = RiskSets(times.take(self._rows))
         self.W, self.logits = np.zeros((1, len(columns))), np.zeros((1, len(weights)))
         self._start()
 
     def _with_weights(self, weights: Floats) -> Path:
-        return HazardPath(self.columns, self.times, weights)
+        return HazardPath(self.columns, self.times, weights, self.n_free)
 
     def held_out_loss(self, whole: Path) -> float:
         """What the held-out rows add to the loss (Verweij and van Houwelingen 1993)."""

@@ -6,10 +6,9 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Le
 
-from medbench.core.arrays import Floats, Texts, posterior
-from medbench.core.classifier import ProbabilisticClassifier
+from medbench.core.arrays import Floats, Texts
 from medbench.core.equation import LinearForm
-from medbench.core.hazards import RiskSets, risks_from
+from medbench.core.hazards import RiskSets
 from medbench.core.method import Needs
 from medbench.core.options import Count, Options, Positive
 from medbench.core.samples import Samples
@@ -17,6 +16,7 @@ from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.state import fitted
 from medbench.models.lasso.hazard_path import HazardPath
 from medbench.models.lasso.path import Path, solve
+from medbench.models.linear import LinearClassifier
 
 _FOLDS = 5
 # Each penalty is this share of the last, down to a thousandth of the first.
@@ -28,12 +28,12 @@ _BISECTIONS = 8
 
 
 @dataclass(kw_only=True, eq=False)
-class Lasso(ProbabilisticClassifier, tag="lasso"):
+class Lasso(LinearClassifier, tag="lasso"):
     """Lasso regression: a penalty that leaves most features out.
 
     It minimises r·‖W‖₁ + ½(1 − r)·‖W‖² + C·Σ −log P(class | row), where r is `l1_ratio`. The
-    intercept is not penalised, and two classes share one weight vector. With follow-up, the loss
-    is the partial likelihood.
+    intercept and `always` are not penalised, and two classes share one weight vector. With
+    follow-up, the loss is the partial likelihood.
     """
 
     needs = Needs(scale="standard", weights=True, extremes=True, times=True)
@@ -44,12 +44,10 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
     l1_ratio: Annotated[
         float, Gt(0), Le(1), "Below 1, an elastic net, which keeps correlated features together."
     ] = 1.0
-    max_features: Annotated[Count | None, "Lowers C until at most this many columns are used."] = (
-        None
-    )
+    max_features: Annotated[
+        Count | None, "Lowers C until at most this many columns are used, besides `always`."
+    ] = None
 
-    weights_: Annotated[Floats, "classes × features"] = fitted()
-    intercept_: Annotated[Floats, "classes"] = fitted()
     C_: float = fitted()
     selected_: Annotated[Texts, "selected"] = fitted()
     is_hazard_: bool = fitted(default=False)
@@ -62,15 +60,19 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         return np.array([], dtype=np.str_) if self.is_constant else self.selected_
 
     def linear_form(self) -> LinearForm:
-        return LinearForm(self.weights_, self.intercept_)
+        return LinearForm(self.weights_, self.offsets_)
 
     def chosen(self) -> Options:
         return {} if self.C_ == self.C else {"C": float(f"{self.C_:.3g}")}
 
     def _fit(self, data: Samples) -> None:
-        mean = data.X.mean(axis=0)
+        # The path wants the columns without a penalty last, beside the intercept.
+        order, n_free = np.argsort(data.columns.is_always, kind="stable"), 1
+        n_free += int(data.columns.is_always.sum())
+        X = data.X if n_free == 1 else data.X[:, order]
+        mean = X.mean(axis=0)
         columns = np.ones((len(mean) + 1, len(data)))
-        np.subtract(data.X.T, mean[:, None], out=columns[:-1])
+        np.subtract(X.T, mean[:, None], out=columns[:-1])
         deviations = np.sqrt(np.vecdot(columns[:-1], columns[:-1]) / len(data))
         factors = np.ones(len(mean))
         if data.columns.unit is not None and len(mean) > len(data):
@@ -81,37 +83,38 @@ class Lasso(ProbabilisticClassifier, tag="lasso"):
         codes = np.arange(data.n_classes)[1 if data.n_classes == 2 else 0 :]
         truth = (data.y == codes[:, None]).astype(np.float64)
         weights, times = np.ones(len(data)) if data.weights is None else data.weights, data.times
-        path = (
-            Path(columns, truth, weights) if times is None else HazardPath(columns, times, weights)
-        )
-        # Above its entry a column's weight is 0, and above the ceiling every weight is.
-        entries = np.abs(path.gradient[:, :-1]).max(axis=0) / self.l1_ratio
-        ceiling = max(float(entries.max()), 1e-6)
-        if self.C is None:
-            head = _steps(ceiling, _ordinary_ceiling(entries, deviations / factors))
-            penalties = ceiling * RATIO ** np.arange(head + N_PENALTIES)
-            penalties = penalties[: self._best_penalty(path, data, penalties, head) + 1]
+        if times is None:
+            path = Path(columns, truth, weights, n_free)
         else:
-            penalties = ceiling * RATIO ** np.arange(_steps(ceiling, 1 / self.C))
-            penalties = np.append(penalties, 1 / self.C)
-        W, penalty = self._follow(path, penalties, ceiling)
+            path = HazardPath(columns, times, weights, n_free)
+        W: Floats = path.W
+        penalty = 1 / (self.C or 1)
+        if n_free < len(columns):
+            W, penalty = self._solved(path, data, (deviations / factors)[: len(columns) - n_free])
         self.C_ = self.C if self.C and penalty == 1 / self.C else 1 / penalty
         self.is_hazard_ = times is not None
         if times is not None:
             W[0, -1] += RiskSets(times).at(W[0] @ columns).log_baseline()
         if data.n_classes == 2:
             W = np.vstack([-W, W]) / 2
-        self.weights_ = W[:, :-1] / factors
-        self.intercept_ = W[:, -1] - self.weights_ @ mean
-        self.intercept_ -= self.intercept_.mean()
+        self.offsets_ = W[:, -1] - W[:, :-1] / factors @ mean
+        self.offsets_ -= self.offsets_.mean()
+        self.weights_ = (W[:, :-1] / factors).take(np.argsort(order), axis=1)
         self.selected_ = data.columns.names[self.weights_.any(axis=0)]
 
-    def _scores(self, X: Floats) -> Floats:
-        sums = X @ self.weights_.T + self.intercept_
-        return risks_from(sums[:, 1] - sums[:, 0]) if self.is_hazard_ else posterior(sums)
-
-    def _log_scores(self, X: Floats) -> Floats:
-        return super()._log_scores(X) if self.is_hazard_ else X @ self.weights_.T + self.intercept_
+    def _solved(self, path: Path, data: Samples, deviations: Floats) -> tuple[Floats, float]:
+        """The weights and their penalty. `deviations` are those of the penalised columns."""
+        # Above its entry a column's weight is 0, and above the ceiling every weight is.
+        entries = np.abs(path.gradient[:, : len(deviations)]).max(axis=0) / self.l1_ratio
+        ceiling = max(float(entries.max()), 1e-6)
+        if self.C is None:
+            head = _steps(ceiling, _ordinary_ceiling(entries, deviations))
+            penalties = ceiling * RATIO ** np.arange(head + N_PENALTIES)
+            penalties = penalties[: self._best_penalty(path, data, penalties, head) + 1]
+        else:
+            penalties = ceiling * RATIO ** np.arange(_steps(ceiling, 1 / self.C))
+            penalties = np.append(penalties, 1 / self.C)
+        return self._follow(path, penalties, ceiling)
 
     def _solve(self, paths: list[Path], penalty: float, tolerance: float) -> bool:
         return solve(paths, self.l1_ratio * penalty, (1 - self.l1_ratio) * penalty, tolerance)

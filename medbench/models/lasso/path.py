@@ -12,11 +12,14 @@ import scipy
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.linalg import cholesky_solve
 from medbench.models.lasso.hessian import hessian
+from medbench.models.linear import VAGUE
 
 _MAX_STEPS = 200
 _MIN_NEWCOMERS = 10
 # At a tolerance above this, a rough Hessian serves.
 _LOOSE = 1e-4
+# Of the gradient, for the first fit, which has the free columns alone.
+_FREE_TOLERANCE = 1e-6
 # Of a held-out row, so that one wild value cannot choose the penalty.
 _MAX_LOSS = -np.log(1e-5)
 
@@ -24,12 +27,13 @@ _MAX_LOSS = -np.log(1e-5)
 class Path:
     """A warm-started lasso path. Arrays are classes × rows or classes × columns.
 
-    `columns` is columns × rows, and ends with the intercept's ones. Two classes have one row of
-    weights. A row of weight 0 is held out: it gets logits, and has no say in them.
+    `columns` is columns × rows. It ends with `n_free` that have no penalty to speak of, the last
+    being the intercept's ones. Two classes have one row of weights. A row of weight 0 is held out:
+    it gets logits, and has no say in them.
     """
 
-    def __init__(self, columns: Floats, truth: Floats, weights: Floats) -> None:
-        self.columns, self.truth, self.weights = columns, truth, weights
+    def __init__(self, columns: Floats, truth: Floats, weights: Floats, n_free: int = 1) -> None:
+        self.columns, self.truth, self.weights, self.n_free = columns, truth, weights, n_free
         self.W = np.zeros((len(truth), len(columns)))
         shares = (truth @ weights / weights.sum()).clip(1e-9, 1 - 1e-9)
         self.W[:, -1] = np.log(shares / (1 - shares) if len(truth) == 1 else shares)
@@ -38,6 +42,8 @@ class Path:
 
     def _start(self) -> None:
         self.loss, self._state = self._evaluate(self.logits)
+        if self.n_free > 1:
+            self.descend(np.arange(len(self.columns))[-self.n_free :], 1, 0, _FREE_TOLERANCE)
         self.gradient = _gradients(self.residuals(), self.columns)
 
     def without(self, rows: Ints) -> "Path":
@@ -47,7 +53,7 @@ class Path:
         return self._with_weights(weights * (self.weights.sum() / weights.sum()))
 
     def _with_weights(self, weights: Floats) -> "Path":
-        return Path(self.columns, self.truth, weights)
+        return Path(self.columns, self.truth, weights, self.n_free)
 
     def held_out_loss(self, whole: "Path") -> float:
         """The loss of the rows that this path holds out, and the `whole` one does not."""
@@ -61,13 +67,13 @@ class Path:
         return np.asarray((self._state[1] - self.truth) * self.weights)
 
     def n_features(self) -> int:
-        return int(np.count_nonzero(self.W[:, :-1].any(axis=0)))
+        return int(np.count_nonzero(self.W[:, : -self.n_free].any(axis=0)))
 
     def working_set(self, l1: float) -> Ints:
         """The columns in use, and those with the steepest gradients."""
         priority = np.abs(self.gradient).max(axis=0)
         used = np.abs(self.W).max(axis=0) > 0
-        used[-1] = True
+        used[-self.n_free :] = True
         priority[used] = np.inf
         likely = np.flatnonzero(priority > 0.8 * l1)
         size = 2 * np.count_nonzero(used) + 5 * _MIN_NEWCOMERS
@@ -77,9 +83,9 @@ class Path:
 
     def descend(self, working: Ints, l1: float, l2: float, tolerance: float) -> bool:
         columns, W = self.columns[working], self.W[:, working].copy()
-        penalised = np.ones(W.shape)
-        penalised[:, -1] = 0
-        w, lasso, ridge = W.ravel(), l1 * penalised.ravel(), l2 * penalised.ravel()
+        l1s, l2s = l1 * np.ones(W.shape), l2 * np.ones(W.shape)
+        l1s[:, -self.n_free :], l2s[:, -self.n_free :], l2s[:, -1] = 0, 1 / VAGUE, 0
+        w, lasso, ridge = W.ravel(), l1s.ravel(), l2s.ravel()
         converged = False
         for _ in range(_MAX_STEPS):
             gradient = (self.residuals() @ columns.T).ravel() + ridge * w
