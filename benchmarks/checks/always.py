@@ -28,11 +28,10 @@ def aucs(seed: int) -> pd.DataFrame:
         "reducer": [{"name": "columns", "use": clinical, "as": "alone"}, "none"],
         "model": MODELS,
         "cv": {"folds": 5},
-        "importance": False,
         "seed": seed,
     }
     with tempfile.TemporaryDirectory() as folder:
-        return medbench.run(spec, out=folder, workers=1, report=False).summary
+        return medbench.run(spec, out=folder, jobs=1, report=False, importance=False).summary
 
 
 def main(draws: int = 20) -> None:

@@ -71,7 +71,7 @@ def logistic(request, tmp_path):
         (lambda x: x.update(C="large"), "`logistic.C` has the wrong type"),
         (lambda x: x.update(weights_=x["weights_"].astype(str)), "weights_` has the wrong type"),
         (lambda x: x.update(weights_=x["weights_"][:, 1:]), "not classes × features"),
-        (lambda x: x.update(offsets_=x["offsets_"][:1]), "offsets_` has the shape"),
+        (lambda x: x.update(weights_=x["weights_"][:1]), "` has the shape"),
         (lambda x: x.update(weights_=x["weights_"][:, :2], n_features_in_=2), "fit together"),
     ],
 )
@@ -101,5 +101,5 @@ def test_renaming_a_class_and_its_attributes_takes_one_line_of_upgrade(logistic,
         def _scores(self, X):
             return posterior(X @ self.coef_.T + self.bias_)
 
-    monkeypatch.setitem(upgrades.RENAMED, "logistic", {"weights_": "coef_", "offsets_": "bias_"})
+    monkeypatch.setitem(upgrades.RENAMED, "logistic", {"weights_": "coef_", "intercept_": "bias_"})
     assert medbench.predict(*logistic).equals(expected)
