@@ -32,6 +32,8 @@ class Columns(Saved, tag="columns"):
     # After scaling, the user's value is origin + unit·x.
     origin: Annotated[Floats | None, "columns"] = None
     unit: Annotated[Floats | None, "columns"] = None
+    # Which columns no reducer touches and no penalty shrinks.
+    always: Annotated[Bools | None, "columns"] = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -41,6 +43,10 @@ class Columns(Saved, tag="columns"):
         mask = np.zeros(len(self), dtype=bool)
         mask[list(self.levels)] = True
         return mask
+
+    @property
+    def is_always(self) -> Bools:
+        return np.zeros(len(self), dtype=bool) if self.always is None else self.always
 
     @property
     def has_area(self) -> bool:
@@ -56,6 +62,7 @@ class Columns(Saved, tag="columns"):
             indicators=None if self.indicators is None else self.indicators[kept],
             origin=None if self.origin is None else self.origin[kept],
             unit=None if self.unit is None else self.unit[kept],
+            always=None if self.always is None else self.always[kept],
         )
 
     def in_user_units(self, X: Floats) -> Floats:

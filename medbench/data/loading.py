@@ -41,6 +41,7 @@ from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apa
 from medbench.data.checks.site_column import check_sites
 from medbench.data.checks.wild_values import wild_values
 from medbench.data.checksums import source_checksum
+from medbench.data.columns.always import with_always
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.folds import parted_relatives, with_own_folds
 from medbench.data.columns.labels import (
@@ -90,6 +91,8 @@ def build_dataset(
     """
     if source.name:
         source = replace(source, keep=(*source.keep, *CATALOGUE[source.name].keep))
+    if source.features:
+        source = replace(source, features=(*source.features, *source.always))
     # These only refuse a name that the table lacks.
     columns_named(opened.table, tuple(own_codes(source.missing)), "missing")
     columns_named(opened.table, source.mixed_decimals, "mixed_decimals")
@@ -203,6 +206,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     unstated = unstated_positive(labels) if positive is None else []
     raise_stops(table.origin, source, [*unstated, *features.problems.values()])
     columns = replace(features.columns, complete=not np.isnan(features.X.sum()))
+    columns, spared = with_always(columns, table, source.always)
     notes = CATALOGUE[source.name].notes if source.name else ()
     held_out, periods = _split(table, source, roles)
     return Dataset(
@@ -226,6 +230,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
             *labels.findings,
             *features.findings,
             *periods,
+            *spared,
         ),
     )
 

@@ -106,6 +106,9 @@ class Source(Matrix):
         Names, "Use only these columns. In every list of columns, `*` is a wildcard."
     ] = ()
     drop: Annotated[Names, "Leave these columns out."] = ()
+    always: Annotated[
+        Names, "No reducer touches these predictors, and no regression's penalty shrinks them."
+    ] = ()
     keep: Annotated[Names, "Waive every guard on these columns."] = ()
     categorical: Annotated[Names, "Read these columns as categories."] = ()
     numeric: Annotated[Names, "Read these columns as numbers."] = ()

@@ -28,6 +28,7 @@ def data_checksum(data: Samples) -> str:
         columns.names,
         columns.levels,
         columns.image_shape,
+        *([] if columns.always is None else [columns.always]),
         *([] if data.originals is None else [x.checksum for x in data.originals]),
     )
 

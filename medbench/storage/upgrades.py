@@ -34,7 +34,10 @@ from medbench.storage.development import Development
 Tree = dict[str, Any]
 
 # For each tag, the fields that have been renamed since format 1, as old name → new name.
-RENAMED: dict[str, dict[str, str]] = {}
+RENAMED: dict[str, dict[str, str]] = {
+    "lasso": {"intercept_": "offsets_"},
+    "logistic": {"intercept_": "offsets_"},
+}
 _NO_NAMES = Tagged("glossary", {"names": {}, "units": {}, "outcome": ""})
 # For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
 _GAINED: dict[str, Tree] = {
@@ -53,6 +56,7 @@ _GAINED: dict[str, Tree] = {
     "cell": {"strongest": (), "without_keys": (), "nested_keys": []},
     "cohort": {"added_tests": (), "nested_folds": None},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
+    "columns": {"always": None},
     "finding": {"cause": ""},
     "pipeline": {"merge": None, "ranks_only": False},
     "step": {"given": None},
