@@ -143,7 +143,7 @@ class Trainer:
 
     @cached_property
     def _truth(self) -> Truth:
-        return self.data.truth(self.outcome.positive).take(self.data.known)
+        return self.outcome.for_deciding(self.data).take(self.data.known)
 
     def _fit_reducer(self, variant: int, data: Samples) -> Stage:
         start, values = perf_counter(), zip(self.steps, self.variants[variant], strict=True)
@@ -187,7 +187,7 @@ class Trainer:
     def _held_out(self) -> HeldOut:
         tested, positive = np.concatenate([x.test for x in self._folds]), self.outcome.positive
         known = self.data.known[tested]
-        truth = self.data.truth(positive).take(tested[known])
+        truth = self.outcome.for_deciding(self.data).take(tested[known])
         if self.settings.aggregate is None or self.patients is None:
             return HeldOut(truth, known)
         return HeldOut(

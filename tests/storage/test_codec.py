@@ -92,14 +92,15 @@ def test_renaming_a_class_and_its_attributes_takes_one_line_of_upgrade(logistic,
     @dataclass(kw_only=True, eq=False)
     class LogisticRegression(ProbabilisticClassifier, tag="logistic"):
         C: float = 1.0
-        coef_: Annotated[Floats, "classes × features"] = fitted()
+        slopes_: Annotated[Floats, "classes × features"] = fitted()
         bias_: Annotated[Floats, "classes"] = fitted()
 
         def _fit(self, data):
             raise AssertionError
 
         def _scores(self, X):
-            return posterior(X @ self.coef_.T + self.bias_)
+            return posterior(X @ self.slopes_.T + self.bias_)
 
-    monkeypatch.setitem(upgrades.RENAMED, "logistic", {"weights_": "coef_", "intercept_": "bias_"})
+    monkeypatch.delitem(upgrades._GAINED, "logistic")
+    monkeypatch.setitem(upgrades.RENAMED, "logistic", {"weights_": "slopes_", "intercept_": "bias_"})
     assert medbench.predict(*logistic).equals(expected)
