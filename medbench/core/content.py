@@ -1,6 +1,7 @@
 """Checksums of other people's code and objects, which are the same in every process."""
 
 import copyreg
+import dis
 import hashlib
 import inspect
 import sys
@@ -97,7 +98,7 @@ def _contents(item: Any) -> list[Any]:
         members = {name: x for name, x in vars(item).items() if name not in _BOOKKEEPING}
         return [item.__qualname__, item.__bases__, members]
     if isinstance(item, FunctionType):
-        used = {x: item.__globals__[x] for x in _names(item.__code__) if x in item.__globals__}
+        used = {name: item.__globals__.get(name) for name in _global_names(item.__code__)}
         enclosed = [cell.cell_contents for cell in item.__closure__ or ()]
         return [item.__code__, item.__defaults__, item.__kwdefaults__, enclosed, used]
     if isinstance(item, CodeType):
@@ -117,6 +118,7 @@ def _contents(item: Any) -> list[Any]:
     return [*state[:3], *(list(items or ()) for items in state[3:5])]
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = (name for x in code.co_consts if isinstance(x, CodeType) for name in _names(x))
-    return [*code.co_names, *inner]
+def _global_names(code: CodeType) -> list[str]:
+    own = [x.argval for x in dis.get_instructions(code) if x.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    inner = (x for x in code.co_consts if isinstance(x, CodeType))
+    return [*own, *(name for x in inner for name in _global_names(x))]

@@ -70,6 +70,7 @@ SCRIPT = """
 import numpy as np
 from medbench.core.content import object_checksum
 POWER = {}
+mean_ = (x for x in 'a global that shares a name with an attribute')
 def bent(X):
     return np.abs(X) ** POWER
 class Mine:
