@@ -20,7 +20,7 @@ from medbench.report.figures.style import DPI, short, text_inches
 MAX_RULERS = 30
 _RISKS = (0.5, 0.1, 0.9, 0.01, 0.001, 0.99, 0.05, 0.2, 0.8, 0.3, 0.7, 0.02, 0.005, 0.95, 0.4, 0.6)
 # In inches: the figure, its right margin, a ruler's height and a tick.
-_WIDTH, _RIGHT, _DOWN, _TICK = 7.0, 0.45, 0.36, 0.04
+_WIDTH, _RIGHT, _DOWN, _TICK = 7.0, 0.45, 0.34, 0.04
 
 
 class Ruler(NamedTuple):
@@ -52,6 +52,8 @@ def nomogram(score: Score) -> Figure | None:
         " patient's values, add them up, and read the risk below the total. A ruler covers the"
         " central 98% of training."
     )
+    if len({x.name for x in rulers}) < len(rulers):
+        caption += " A curve that turns has a ruler for each stretch."
     return Figure("nomogram", caption, _drawn([[points, *rulers], [total, risk]]))
 
 
@@ -81,6 +83,8 @@ def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
         for run in _monotone_runs(x, points(x)):
             values = [y for n in (2, 5, 10) for y in round_values(run[0], run[-1], n)]
             values += [float(number(run[at], 2)) for at in (0, -1)]
+            if (common := predictor.saved.training.levels.get(predictor.source)) is not None:
+                values = [y for y in common.values if run[0] <= y <= run[-1]]
             at = points(np.array([*values, run[0], run[-1]]))
             ticks = [
                 (y, number(z)) for y, z in zip(at.tolist(), values, strict=False) if np.isfinite(y)

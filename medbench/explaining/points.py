@@ -24,6 +24,8 @@ from medbench.report.sheet import Sheet
 _MAX_PREDICTORS, _MAX_CELLS, _PATIENTS = 100, 200, 2000
 # B is the largest at which rounding adds no more than this share to the sum's variance.
 _ROUNDING = 0.01
+# Standard deviations of the sum. Made-up patients overstate it where predictors offset each other.
+_REAL_SPREAD, _IMPOSSIBLE_SPREAD = 2, 10
 # The points that the predictor with the widest effect may get.
 _TOPS = np.arange(1, 100.1, 0.25)
 
@@ -82,7 +84,11 @@ class Score:
         sums, banded = sums[np.isfinite(sums)], banded[:, np.isfinite(sums)]
         if not (widest := max(x.effects.max() for x in self.items)) > 1e-9:
             raise NoPoints("its predictors hardly move the risk")
-        self.unit = _unit(banded, widest, _ROUNDING * sums.var())
+        # A rare level with a vast effect, as under separation, must not make the others coarse.
+        spread = min(sums.std(), np.ptp(np.quantile(sums, [0.16, 0.84])) / 2 or np.inf)
+        if spread > _IMPOSSIBLE_SPREAD:
+            raise NoPoints("its coefficients are vast, as when predictors nearly repeat each other")
+        self.unit = _unit(banded, widest, _ROUNDING * min(spread, _REAL_SPREAD) ** 2)
         scored = self.unit * np.rint(banded / self.unit).sum(axis=0)
         self.constant = float(np.mean(sums - scored))
         # How far the score moves the risk of each made-up patient.

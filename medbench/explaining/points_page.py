@@ -11,9 +11,14 @@ from medbench.report.blocks import Picture
 from medbench.report.renderers.html import templates
 from medbench.report.wording import counted, in_words
 
-# The lines of type, in columns, that a page has room for beside its other text, and the inches
-# of nomogram that each would displace.
-_COLUMNS, _ROOM, _LINE_INCHES = 4, 40, 0.18
+# In pixels: what both A4 and Letter can print, and, at full size, the sheet's fixed text, a line
+# and a column of the points, and a cell of the risks. A line holds so many letters.
+_PAGE_WIDTH, _PAGE_HEIGHT, _TEXT, _LINE, _COLUMN, _CELL, _LETTERS = 703, 964, 290, 17.3, 152, 47, 17
+# The sheet may shrink to this size to take in the nomogram.
+_LEGIBLE = 0.72
+
+# A predictor's name, the values of any others that it depends on, and its bands' points.
+PointsTable = tuple[str, str, list[tuple[str, int]]]
 
 
 def accuracy_text(score: Score) -> str:
@@ -23,7 +28,7 @@ def accuracy_text(score: Score) -> str:
     ends = f", and {whole:.0f} out to the ends of its range" * (round(whole) > round(central))
     return (
         f"Banding and rounding change the risk by up to {usual:.1f} percentage points for half of"
-        f" made-up patients like training's, and {most:.1f} for 95% of them. The most is"
+        f" made-up patients with independent predictors, and {most:.1f} for 95%. The most is"
         f" {central:.0f} while every value is in training's central 98%{ends}."
     )
 
@@ -57,14 +62,8 @@ def points_page(score: Score, nomogram: Picture | None) -> str:
         notes.append(
             f"A patient is called '{name}' from {counted(totals[risks >= cut][0], 'point')}."
         )
-    n_lines = sum(len(rows) + 2 for *_, rows in tables) / _COLUMNS + len(by_total) / 6 + 3
-    if nomogram is not None:
-        width, height = np.frombuffer(nomogram.png[16:24], ">u4")
-        drawn = nomogram.inches * height / width / _LINE_INCHES
-        # The page may shrink by a quarter to take it in.
-        nomogram, n_lines = (
-            (nomogram, n_lines + drawn) if n_lines + drawn < _ROOM / 0.75 else (None, n_lines)
-        )
+    if nomogram is None or (zoom := _zoom(tables, len(by_total), nomogram)) < _LEGIBLE:
+        nomogram, zoom = None, _zoom(tables, len(by_total), None)
     return (
         templates("medbench.explaining")
         .get_template("points.html")
@@ -76,11 +75,27 @@ def points_page(score: Score, nomogram: Picture | None) -> str:
             nomogram=nomogram and (nomogram.caption, b64encode(nomogram.png).decode()),
             small_print=f"{accuracy_text(score)} {method_text(score)}",
             origin=origin_text(saved),
-            zoom=round(
-                min(1, max(_ROOM / n_lines, 0.75) if nomogram else (_ROOM / n_lines) ** 0.5), 2
-            ),
+            zoom=zoom,
         )
     )
+
+
+def _zoom(tables: list[PointsTable], n_totals: int, nomogram: Picture | None) -> float:
+    """The largest size at which the sheet fits one page."""
+    lines = [
+        0.5 + sum(1 + len(x) // _LETTERS for x in (name + when, *(band for band, _ in rows)))
+        for name, when, rows in tables
+    ]
+    figure = 0.0
+    if nomogram is not None:
+        width, height = np.frombuffer(nomogram.png[16:24], ">u4")
+        figure = 96 * nomogram.inches * height / width
+    zooms = np.arange(100, 29, -1) / 100
+    # No predictor is split between columns, so they end unevenly.
+    tallest = sum(lines) / (_PAGE_WIDTH // (_COLUMN * zooms)) + np.mean(lines or [0]) / 2
+    n_lines = tallest.clip(min=max(lines, default=0))
+    n_lines += 2.2 * np.ceil(n_totals / (_PAGE_WIDTH // (_CELL * zooms)))
+    return float(zooms[zooms * (_TEXT + figure + _LINE * n_lines) <= _PAGE_HEIGHT].max(initial=0.3))
 
 
 def _rows(lines: list[Line]) -> list[tuple[str, int]]:
@@ -88,7 +103,7 @@ def _rows(lines: list[Line]) -> list[tuple[str, int]]:
     if lines[0].bands.names is None:
         return [(x.label, x.points) for x in lines]
     runs = groupby(sorted(lines, key=lambda x: x.points), lambda x: x.points)
-    return [(", ".join(x.label for x in run), points) for points, run in runs]
+    return [("; ".join(x.label for x in run), points) for points, run in runs]
 
 
 def _percent(risk: float) -> str:

@@ -45,13 +45,16 @@ onmessage = ({data}) => { all[data[0]] = data[1]; out.textContent = JSON.stringi
 </script>"""
 
 
+def driven(page, rows, number):
+    data = rows.to_json(orient="records", double_precision=15).replace("<", "\\u003c")
+    return page.read_text("utf-8") + DRIVER.replace("NUMBER", str(number)).replace("ROWS", data)
+
+
 def in_chromium(folder, cases):
     """For each (page, rows), what the page shows for each row. One browser opens them all."""
     host = HOST
     for number, (page, rows) in enumerate(cases):
-        data = rows.to_json(orient="records", double_precision=15).replace("<", "\\u003c")
-        driver = DRIVER.replace("NUMBER", str(number)).replace("ROWS", data)
-        (folder / f"{number}.html").write_text(page.read_text("utf-8") + driver, "utf-8")
+        (folder / f"{number}.html").write_text(driven(page, rows, number), "utf-8")
         host += f'<iframe src="{number}.html" width="1000"></iframe>'
     (folder / "host.html").write_text(host)
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--virtual-time-budget=5000"]

@@ -87,6 +87,13 @@ def test_explain_writes_decades_of_age_and_a_page_of_plain_text(tmp_path):
     assert "age (years)" in page and "<img alt" in page and MARKUP not in page
 
 
+def test_predictors_that_cancel_out_get_no_points(tmp_path):
+    frame = patients().assign(twin=lambda x: x.age + np.random.default_rng(0).normal(0, 0.1, 400))
+    model = {"name": "equation", "intercept": 0, "terms": {"age": 9, "twin": -9}}
+    with pytest.raises(NoPoints, match="repeat each other"):
+        score_of(saved_model(tmp_path, frame, model))
+
+
 def test_several_classes_have_no_points(tmp_path):
     with pytest.raises(NoPoints, match="two classes"):
         score_of(saved_model(tmp_path, patients(classes=("a", "b", "c")), "logistic"))
