@@ -48,7 +48,7 @@ def typed(node: Node, annotation: Any) -> Any:
         return None
     is_mapping = isinstance(node.value, dict)
     takes_mapping = any(get_origin(kind) is dict for kind in kinds)
-    is_switch = bool in kinds and (isinstance(node.value, bool) or node.text.lower() in _SWITCHES)
+    is_switch = bool in kinds and node.text.strip().lower() in {*_SWITCHES, "true", "false"}
     for kind in kinds:
         if get_origin(kind) is tuple and not (is_mapping and takes_mapping) and not is_switch:
             return tuple(typed(item, get_args(kind)[0]) for item in node.entries())

@@ -1,9 +1,9 @@
 import os
-import signal
 import socket
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -36,7 +36,7 @@ def test_a_cluster_gives_the_local_predictions_even_if_a_worker_dies(tmp_path):
 
         def kill_midway(done, total):
             if victims and done > total / 4:
-                os.kill(victims.pop(), signal.SIGKILL)
+                psutil.Process(victims.pop()).kill()
 
         assert (
             predictions("broken", dask=machines.scheduler_address, progress=kill_midway) == expected
