@@ -34,4 +34,4 @@ def background(saved: SavedModel, n_rows: int, columns: Sequence[int] = ()) -> F
 def background_text(saved: SavedModel) -> str:
     if saved.training.is_blank:
         return "a patient with the training medians and commonest levels"
-    return "made-up patients whose columns are each distributed as in training"
+    return "made-up patients like those of training"

@@ -18,6 +18,8 @@ from medbench.report.blocks import Figure
 from medbench.report.figures.style import DPI, short, text_inches
 
 MAX_RULERS = 30
+# A step this many times its neighbours is a jump.
+_JUMP = 5
 _RISKS = (0.5, 0.1, 0.9, 0.01, 0.001, 0.99, 0.05, 0.2, 0.8, 0.3, 0.7, 0.02, 0.005, 0.95, 0.4, 0.6)
 # In inches: the figure, its right margin, a ruler's height and a tick.
 _WIDTH, _RIGHT, _DOWN, _TICK = 7.0, 0.45, 0.34, 0.04
@@ -53,7 +55,7 @@ def nomogram(score: Score) -> Figure | None:
         " central 98% of training."
     )
     if len({x.name for x in rulers}) < len(rulers):
-        caption += " A curve that turns has a ruler for each stretch."
+        caption += " A curve that turns or jumps has a ruler for each stretch."
     return Figure("nomogram", caption, _drawn([[points, *rulers], [total, risk]]))
 
 
@@ -82,7 +84,7 @@ def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
             continue
         for run in _monotone_runs(x, points(x)):
             values = [y for n in (2, 5, 10) for y in round_values(run[0], run[-1], n)]
-            values += [float(number(run[at], 2)) for at in (0, -1)]
+            values += [float(number(y, 2)) for y in run[[0, -1]] if y in x[[0, -1]]]
             if (common := predictor.saved.training.levels.get(predictor.source)) is not None:
                 values = [y for y in common.values if run[0] <= y <= run[-1]]
             at = points(np.array([*values, run[0], run[-1]]))
@@ -109,11 +111,16 @@ def _joined(marks: list[tuple[float, str]]) -> list[tuple[float, str]]:
     return sorted((place, short(", ".join(x), 24)) for place, x in labels.items())
 
 
-def _monotone_runs(x: Floats, heights: Floats) -> list[Floats]:
+def _monotone_runs(x: Floats, heights: Floats) -> Iterator[Floats]:
+    """The stretches of x between the curve's jumps and turns."""
     x, heights = x[np.isfinite(heights)], heights[np.isfinite(heights)]
-    moving = np.flatnonzero(np.abs(np.diff(heights)) > 1e-9)
-    turns = moving[1:][np.diff(np.sign(np.diff(heights)[moving])) != 0]
-    return [x[start : end + 1] for start, end in pairwise([0, *turns, len(x) - 1])]
+    sizes = np.abs(np.diff(heights))
+    beside = np.maximum(np.append(sizes[1:], 0), np.append(0, sizes[:-1]))
+    for part in np.split(np.arange(len(x)), 1 + np.flatnonzero(sizes > _JUMP * beside + 1e-9)):
+        steps = np.diff(heights[part])
+        moving = np.flatnonzero(np.abs(steps) > 1e-9)
+        turns = moving[1:][np.diff(np.sign(steps[moving])) != 0]
+        yield from (x[part[start : end + 1]] for start, end in pairwise([0, *turns, len(steps)]))
 
 
 def _drawn(parts: list[list[Ruler]]) -> Canvas:

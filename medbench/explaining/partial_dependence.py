@@ -11,7 +11,8 @@ from medbench.storage.saved_model import SavedModel
 _MAX_PREDICTORS = 200
 # Made-up patients: for all the predictors together, and the fewest and most for each.
 _BUDGET, _FEWEST, _MOST = 4_000, 50, 400
-_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
+# A number is tried at the middle of each of these shares of its values.
+_SHARES = np.array([1, 3, 4, 4, 4, 3, 1]) / 20
 # The standard errors by which a curve must differ from a simpler one.
 _CLEAR = 3
 
@@ -30,7 +31,8 @@ def partial_dependence(saved: SavedModel, scorer: Scorer) -> list[Curve]:
     for at, source in enumerate(scorer.features.tolist()):
         known = np.argsort(rows[:, source])[: np.count_nonzero(~np.isnan(rows[:, source]))]
         if source not in saved.training.levels and len(known):
-            known = known[(len(known) * np.array(_QUANTILES)).astype(int)]
+            middles = len(known) * (_SHARES.cumsum() - _SHARES / 2)
+            known = known[middles.astype(int)].repeat(np.rint(20 * _SHARES).astype(int))
         values, first, counts = np.unique(
             rows[known, source], return_index=True, return_counts=True
         )
