@@ -54,8 +54,6 @@ def nomogram(score: Score) -> Figure | None:
         " patient's values, add them up, and read the risk below the total. A ruler covers the"
         " central 98% of training."
     )
-    if len({x.name for x in rulers}) < len(rulers):
-        caption += " A curve that turns or jumps has a ruler for each stretch."
     return Figure("nomogram", caption, _drawn([[points, *rulers], [total, risk]]))
 
 
@@ -70,7 +68,10 @@ def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
     for cell in product(*(range(len(x.values)) for x in others)):
         fixed = [x.values[at] for x, at in zip(others, cell, strict=True)]
         when = [_held_at(x, at) for x, at in zip(others, cell, strict=True)]
-        name = "\n".join(short(x, 30) for x in (predictor.label, ", ".join(when)) if x)
+
+        def name(*stretch: str, when: list[str] = when) -> str:
+            lines = (predictor.label, ", ".join([*stretch, *when]))
+            return "\n".join(short(x, 30) for x in lines if x)
 
         def points(values: Floats, fixed: list[float] = fixed) -> Floats:
             rows = np.column_stack([values, np.tile(fixed, (len(values), 1))])
@@ -80,9 +81,9 @@ def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
         x = np.linspace(quantiles[0], quantiles[-1], 201)
         # Levels, a few values, and steps such as age > 65 have marks, and no scale between them.
         if bands.edges is None or len(np.unique(points(x).round(9))) <= len(marks):
-            yield Ruler(name, (min(marks)[0], max(marks)[0]), _joined(marks), is_levels=True)
+            yield Ruler(name(), (min(marks)[0], max(marks)[0]), _joined(marks), is_levels=True)
             continue
-        for run in _monotone_runs(x, points(x)):
+        for run in (runs := list(_monotone_runs(x, points(x)))):
             values = [y for n in (2, 5, 10) for y in round_values(run[0], run[-1], n)]
             values += [float(number(y, 2)) for y in run[[0, -1]] if y in x[[0, -1]]]
             if (common := predictor.saved.training.levels.get(predictor.source)) is not None:
@@ -93,7 +94,8 @@ def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
             ]
             ticks = [mark for mark in marks if mark[1] == "missing" and run[0] == x[0]] + ticks
             reach = [*at[-2:], *(y for y, _ in ticks)]
-            yield Ruler(name, (min(reach), max(reach)), ticks)
+            stretch = [f"{number(run[0], 3)} to {number(run[-1], 3)}"] * (len(runs) > 1)
+            yield Ruler(name(*stretch), (min(reach), max(reach)), ticks)
 
 
 def _held_at(bands: Bands, at: int) -> str:

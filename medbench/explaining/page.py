@@ -42,6 +42,7 @@ from medbench.explaining.terms import (
 )
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot
+from medbench.reducers.sparing import bare
 from medbench.report.blocks import Block, Figure, Heading, Paragraph, Picture, Table
 from medbench.report.rules import Rule, box_rules, main_rules
 from medbench.report.sheet import Sheet, SheetRows
@@ -209,7 +210,7 @@ class Page:
             return
         yield Heading("Rules", 2)
         steps = self.saved.pipeline.reducer.steps
-        if not all(isinstance(step, Selector | Impute | OneHot) for step in steps):
+        if not all(isinstance(bare(step), Selector | Impute | OneHot) for step in steps):
             label = self.saved.provenance.reducer.label
             yield Paragraph(f"The values are those after `{label}`, not the file's.", "warning")
         if self.tree is not None:

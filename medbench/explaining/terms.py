@@ -10,6 +10,7 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.core.reducer import Selector
 from medbench.explaining.additive import Linear, Stated, value_name
+from medbench.reducers.sparing import bare
 from medbench.reducers.tracing import Derivation
 from medbench.report.sheet import Sheet
 
@@ -53,7 +54,8 @@ def why_no_intervals(linear: Linear) -> NoIntervals | None:
         return NoIntervals(
             "The coefficients are carried back from principal components, and have no intervals."
         )
-    if any(isinstance(x, Selector) and not x.needs.unlabelled for x in pipeline.reducer.steps):
+    steps = map(bare, pipeline.reducer.steps)
+    if any(isinstance(x, Selector) and not x.needs.unlabelled for x in steps):
         return NoIntervals(
             "The predictors were selected by these same outcomes, so Wald intervals would be too"
             " narrow.",

@@ -103,6 +103,13 @@ def test_three_classes_have_two_equations(tmp_path, model):
     assert_gives_the_risk(terms_of(path), path, new_patients())
 
 
+def test_selection_beside_always_gets_no_intervals(tmp_path):
+    model, reducer = {"name": "logistic", "penalty": "none"}, {"name": "anova", "k": 2}
+    terms = terms_of(path := saved_model(tmp_path, patients(), model, reducer, always=["grade"]))
+    assert "grade" in set(terms.term) and terms.lo.isna().all()
+    assert_gives_the_risk(terms, path, new_patients())
+
+
 def test_separation_is_named_and_gets_no_interval(cli, tmp_path):
     frame = patients().dropna()
     frame.loc[frame.index[frame.state == "ill"][:6], "ward"] = "west"

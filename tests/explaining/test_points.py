@@ -70,7 +70,7 @@ def test_the_nomograms_rulers_give_the_models_risk(tmp_path):
     frame = patients()[["age", "crp", "sex", "state"]]
     score = score_of(path := saved_model(tmp_path, frame, BENT))
     rulers = [ruler for item in score.items for ruler in rulers_of(score, item)]
-    assert [x.name for x in rulers] == ["age", "age", "crp", "sex"]
+    assert [x.name.split()[0] for x in rulers] == ["age", "age", "crp", "sex"]
     for age in rulers[:2]:
         marks = [age.ticks[0], rulers[2].ticks[-1], rulers[3].ticks[-1]]
         patient = pd.DataFrame([[x[1] for x in marks]], columns=["age", "crp", "sex"])

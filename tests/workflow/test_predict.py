@@ -60,7 +60,7 @@ def test_a_few_rows_in_other_units_never_pass_in_silence(model, n, factor):
 def test_a_wild_value_marks_its_row_alone(model):
     rows = NEW.copy()
     rows.loc[3, "age"], rows.loc[7, "smoker"], rows.loc[9, "ward"] = 450, 2, "annex"
-    rows.loc[11, "glucose"] = np.nan
+    rows.loc[11, "glucose"], rows.loc[13, "age"] = np.nan, 112
     found = medbench.predict(model, rows)
     assert found.index[found.predicted.isna()].tolist() == [3] and np.isnan(found.score_yes[3])
     assert medbench.predict(model, rows, force=True).score_yes.notna().all()
@@ -69,6 +69,7 @@ def test_a_wild_value_marks_its_row_alone(model):
         3: "age",
         7: "smoker",
         9: "ward",
+        13: "age",
     }
 
 
