@@ -18,7 +18,7 @@ SETTINGS = (
     ((30, 20, 10), 10),
     ((20, 20, 20, 20, 20), 5),
 )
-_N_FEATURES, _SHIFT, _N_FRESH = 6, 1.3, 5
+_N_FEATURES, _SHIFT, _N_FRESH = 6, 1.3, 40
 
 
 def _sample(rng: np.random.Generator, counts: Ints) -> tuple[Floats, Ints]:
@@ -50,15 +50,15 @@ def _covered(rng: np.random.Generator, counts: Ints, n_folds: int) -> list[bool]
     tested = [np.arange(len(y)) % n_folds == fold for fold in range(n_folds)]
     centroids = [
         np.array([X[~rows & (y == code)].mean(axis=0) for code in range(len(counts))])
-        for rows in tested
+        for rows in (*tested, np.zeros(len(y), dtype=bool))
     ]
-    study = _evaluation(centroids, [(X[rows], y[rows]) for rows in tested])
-    future = _evaluation(centroids, [_sample(rng, _N_FRESH * counts) for _ in tested])
+    study = _evaluation(centroids[:-1], [(X[rows], y[rows]) for rows in tested])
+    future = _evaluation(centroids[-1:], [_sample(rng, _N_FRESH * counts)])
     return [study.estimate(x).lo <= future.value(x) <= study.estimate(x).hi for x in NAMES]
 
 
-def coverage(counts: tuple[int, ...], n_folds: int, n_studies: int) -> Floats:
-    rng = np.random.default_rng(0)
+def coverage(counts: tuple[int, ...], n_folds: int, n_studies: int, seed: int = 0) -> Floats:
+    rng = np.random.default_rng(seed)
     studies = [_covered(rng, np.array(counts), n_folds) for _ in range(n_studies)]
     return np.asarray(np.mean(studies, axis=0))
 
@@ -66,5 +66,5 @@ def coverage(counts: tuple[int, ...], n_folds: int, n_studies: int) -> Floats:
 if __name__ == "__main__":
     print(f"| Classes' sizes | Folds | {' | '.join(NAMES)} |")
     for sizes, folds in SETTINGS:
-        shares = " | ".join(f"{100 * x:.1f}" for x in coverage(sizes, folds, 1000))
+        shares = " | ".join(f"{100 * x:.1f}" for x in coverage(sizes, folds, 1000, 2027))
         print(f"| {', '.join(map(str, sizes))} | {folds} | {shares} |")

@@ -1,15 +1,14 @@
 """A diagnostic study's figures, in a simulation with known truth.
 
 The outcome follows a logistic model of five routine predictors, and the learner is ridge logistic
-regression. The truth is how a study's own fits do on fresh patients. A marker is useless, or has
-an odds ratio of 2.7 for each standard deviation. Two subgroups are alike, or the routine
-predictors mean nothing in one and twice as much in the other.
+regression. The truth is how the fit to all training rows does on new patients. A marker is
+useless, or has an odds ratio of 2.7 for each standard deviation. Two subgroups are alike, or the
+routine predictors mean nothing in one and twice as much in the other.
 
     python -m benchmarks.checks.studies [TRIALS [SEED]]
 """
 
 import sys
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -87,17 +86,16 @@ class Study:
         return evaluation_of(self.setting, self.design, risks)
 
     def on_fresh(self, X: Floats, fresh_X: Floats, fresh_y: Ints) -> Evaluation:
-        parts = np.array_split(np.arange(len(fresh_y)), len(self.folds))
-        risks = [
-            ridge_logistic(X[train], self.y[train], fresh_X[part])
-            for (train, _), part in zip(self.folds, parts, strict=True)
-        ]
-        design = replace(design_of(self.setting, fresh_y, parts), scheme="resampled")
+        train = self.folds[0].train if self.setting.scheme == "test set" else slice(None)
+        design = design_of(self.setting, fresh_y, [np.arange(len(fresh_y))])
+        risks = [ridge_logistic(X[train], self.y[train], fresh_X)]
         return evaluation_of(self.setting, design, risks)
 
     def by_subgroup(self, evaluation: Evaluation) -> list[Evaluation]:
         odd = self.design.patient % 2 == 1
-        return [Evaluation(evaluation.predictions.subset(rows)) for rows in (odd, ~odd)]
+        return [
+            evaluation.among(evaluation.predictions.pooled.subset(rows)) for rows in (odd, ~odd)
+        ]
 
 
 def run_trial(setting: Setting, rng: np.random.Generator) -> dict[str, bool]:

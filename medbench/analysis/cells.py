@@ -46,6 +46,8 @@ class CellResult:
     # Measures the fits with these keys, which were made on one permutation of the labels.
     measure_permuted: Callable[[list[str]], float] | None = None
     nested: Refits | None = None
+    # Filled when first asked for, since several sections need it.
+    by_site: dict[str, Evaluation] = field(default_factory=dict)
     # What its cohort has to say about it.
     remarks: list[Finding] = field(default_factory=list)
 

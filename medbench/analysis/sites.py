@@ -30,6 +30,8 @@ def _sites(cohort: CohortResult) -> tuple[Texts, Ints]:
 
 def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     """Evaluates each site's own predictions. A site that was left out whole is a test set."""
+    if cell.by_site:
+        return cell.by_site
     (names, site), rows = _sites(cohort), cohort.rows
     patients = people(rows.group_codes, rows.groups, rows.sites)
     holders = cohort.tested if patients is None else patients[cohort.tested]
@@ -38,15 +40,14 @@ def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     predictions = cell.predictions
     if predictions.design.scheme == "sites":
         predictions = replace(predictions, design=replace(predictions.design, scheme="test set"))
-    evaluations = {}
     for name, members in zip(names, _members(site), strict=True):
         part = predictions.subset(members)
         if predictions.design.truth.times is not None:
             # Each site has its own pattern of censoring.
             truth = cohort.outcome.truth(cohort.tested[members])
             part = replace(part, design=replace(part.design, truth=truth))
-        evaluations[str(name)] = Evaluation(part)
-    return evaluations
+        cell.by_site[str(name)] = cell.evaluation.among(part)
+    return cell.by_site
 
 
 def _members(site: Ints) -> list[Ints]:

@@ -47,15 +47,9 @@ class Breakdown(NamedTuple):
 def subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Breakdown]:
     for grouping in cohort.record.participants.subgroups if cohort.record.participants else ():
         codes = grouping.codes[cohort.tested]
-        yield Breakdown(
-            grouping.variable,
-            [
-                Level(
-                    grouping.levels[code], Evaluation(cell.predictions.pooled.subset(codes == code))
-                )
-                for code in np.unique(codes)
-            ],
-        )
+        parts = {x: cell.predictions.pooled.subset(codes == x) for x in np.unique(codes)}
+        levels = [Level(grouping.levels[x], cell.evaluation.among(y)) for x, y in parts.items()]
+        yield Breakdown(grouping.variable, levels)
 
 
 def breakdowns(cohort: CohortResult, cell: CellResult) -> list[Breakdown]:

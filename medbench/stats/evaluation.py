@@ -45,6 +45,12 @@ class Evaluation:
         self.linearised = cache(lambda name: MEASURES[name].linearised(predictions))
         self.variance, self.estimate = cache(self._variance), cache(self._estimate)
 
+    def among(self, part: PredictionSet) -> "Evaluation":
+        """Evaluates some of its predictions. Their fits had all the patients' signal to go on."""
+        evaluation = Evaluation(part)
+        evaluation.signal = self.signal
+        return evaluation
+
     def _value(self, name: str) -> float:
         # These have no cheaper way to their values, which may take a regression.
         if MEASURES[name].reads in ("risks", "times"):
