@@ -7,7 +7,7 @@ from medbench.engine.plan import Plan
 from medbench.records.run import Run
 from medbench.report.document import compose
 from medbench.report.renderers.terminal import say, show
-from medbench.report.sections.table_one import sample_size
+from medbench.report.sample_size import sample_size
 from medbench.report.wording import counted, in_words
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def show_plan(plan: Plan) -> None:
             say(f"\n{cohort.name}: {cohort.error}", "red")
             continue
         fits = sum(len(cell.keys) * (1 + len(cell.permuted_keys)) for cell in cohort.cells)
-        cells, splits = counted(len(cohort.cells), "cell"), counted(len(cohort.splits), "split")
+        cells, splits = counted(len(cohort.cells), "model"), counted(len(cohort.splits), "split")
         size = f"{cells} × {splits} ({cohort.cv.scheme}): {counted(fits, 'fit')}"
         say(f"\n{cohort.name}: {size}, not counting inner folds.", "bold")
         say(f"  Reducers: {in_words(list({x.reducer.label: 0 for x in cohort.cells}), 12)}")
@@ -48,4 +48,4 @@ def show_plan(plan: Plan) -> None:
 def show_results(results: "Results") -> None:
     show(compose(results.analysis, "terminal").blocks)
     hint = " (open report.html)" if (results.folder / "report.html").exists() else ""
-    say(f"\nResults: {results.folder}{hint}")
+    say(f"Results: {results.folder}{hint}")

@@ -9,6 +9,11 @@ from medbench.core.state import Saved
 _YES_OR_NO = (("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"))
 
 
+def is_yes_or_no(levels: tuple[str, ...]) -> bool:
+    """Whether they are two levels, of which the first is a no and the second a yes."""
+    return tuple(x.casefold() for x in levels) in _YES_OR_NO
+
+
 @dataclass(frozen=True, kw_only=True)
 class Glossary(Saved, tag="glossary"):
     """Turns a column, or a term made from one, into words. Whatever it lacks stays as it is."""
@@ -43,8 +48,7 @@ class Glossary(Saved, tag="glossary"):
 
     def classes(self, classes: tuple[str, ...]) -> tuple[str, ...]:
         """Names that stand alone: a class such as 1 or yes is given with its outcome."""
-        spelled = tuple(x.casefold() for x in classes)
-        answers = dict(zip(classes, ("no", "yes"), strict=False)) if spelled in _YES_OR_NO else {}
+        answers = dict(zip(classes, ("no", "yes"), strict=False)) if is_yes_or_no(classes) else {}
 
         def named(level: str) -> str:
             is_bare = level in answers or level.lstrip("-").replace(".", "").isdigit()

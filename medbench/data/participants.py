@@ -79,7 +79,7 @@ def participants(
     }
     subgroups = [_levels_of(dataset, subgroup, patients) for subgroup in source.subgroups]
     if (extra := dataset.extra) is not None:
-        for name in source.scores:
+        for name in (*source.scores, *source.inputs):
             variables.setdefault(name, with_safe_levels(variable_of(extra, name, patients)))
     for subgroup, variable in zip(source.subgroups, subgroups, strict=True):
         name = f"{variable.name}, in bands" if subgroup.cuts else variable.name

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, groupby, islice
@@ -63,7 +64,9 @@ class Sheet:
             lines = map(b",".join, zip(*parts, strict=True))
             while some := list(islice(lines, 1_000)):
                 stream.write(b"\n".join([*some, b""]))
-        return stream.getvalue()
+        content = stream.getvalue()
+        # Without this mark, Excel reads any other letter in the local code page.
+        return content if content.isascii() else BOM_UTF8 + content
 
 
 def _is_sequence(value: Any) -> bool:

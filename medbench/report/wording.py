@@ -23,7 +23,7 @@ def one_line(text: str) -> str:
 
 def metric_name(metric: str, *, capital: bool = False) -> str:
     name = MEASURES[metric].title
-    return name[0].upper() + name[1:] if capital else name
+    return capitalised(name) if capital else name
 
 
 def percent(value: float) -> str:
@@ -39,24 +39,65 @@ def with_interval(
 
 
 def shown(measure: str, estimate: Estimate | Comparison) -> Interval:
-    """Formats an estimate: a share in percent, anything else to about three significant digits."""
+    """Formats an estimate and its limits with one precision. A share is in percent."""
+    return with_interval(estimate, _format_of(measure, estimate))
+
+
+def _format_of(measure: str, estimate: Estimate | Comparison) -> Callable[[float], str]:
     if MEASURES[measure].is_share:
-        return with_interval(estimate)
-    return with_interval(estimate, decimals)
+        return percent
+    is_loss = MEASURES[measure].scale == "linear" and MEASURES[measure].lowest == 0
+    places = 3 if is_loss else 1 if abs(estimate[0]) >= 10 else 2
+    # A narrow interval takes one more, so that its ends differ.
+    places += bool(0 < estimate.hi - estimate.lo < 3 * 10**-places)
+
+    def text(value: float) -> str:
+        if math.isnan(value):
+            return ABSENT
+        return f"{value:.2g}" if abs(value) >= 1e5 else f"{value:z.{places}f}"
+
+    return text
 
 
-def decimals(value: float) -> str:
-    if math.isnan(value):
-        return ABSENT
-    if abs(value) >= 1e5:
-        return f"{value:.2g}"
-    places = 3 if abs(value) < 0.5 else 2 if abs(value) < 10 else 0
-    return f"{value:z.{places}f}"
+def in_prose(measure: str, estimate: Estimate) -> str:
+    """Formats an estimate as in "81.2% (75.6 to 86.0)"."""
+    text, unit = _format_of(measure, estimate), "%" * MEASURES[measure].is_share
+    limits = "" if math.isnan(estimate.lo) else f" ({text(estimate.lo)} to {text(estimate.hi)})"
+    return f"{text(estimate.value)}{unit}{limits}"
 
 
 def in_a_sentence(measure: str, estimate: Estimate) -> str:
-    limits = f"95% CI {percent(estimate.lo)} to {percent(estimate.hi)}"
-    return f"{metric_name(measure)} {percent(estimate.value)}% ({limits})"
+    return f"{metric_name(measure)} {in_prose(measure, estimate)}"
+
+
+def in_brackets(measure: str, estimate: Estimate) -> str:
+    """Formats an estimate as in "(slope 0.97, 0.70 to 1.24)"."""
+    figures = in_prose(measure, estimate).replace(" (", ", ").removesuffix(")")
+    return f"({metric_name(measure)} {figures})"
+
+
+def change(measure: str, estimate: Estimate | Comparison, unit: str = " points") -> str:
+    """Formats a difference with its sign, as in "+3.6 points (0.1 to 7.1)"."""
+    text, unit = _format_of(measure, estimate), unit * MEASURES[measure].is_share
+    value = text(estimate[0])
+    sign = "" if value.startswith("-") else "+"
+    return f"{sign}{value}{unit} ({text(estimate.lo)} to {text(estimate.hi)})"
+
+
+def typeset(text: str) -> str:
+    """Gives negative numbers a true minus sign, and keeps "p < 0.001" or "n = 83" on one line."""
+    text = re.sub(r"\b([np]) ([<=]) ", "\\1\u00a0\\2\u00a0", text)
+    return re.sub(r"(?<![^\s(])-(?=\d)", "−", text)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A key that sorts "site 2" before "site 10"."""
+    parts = re.split(r"([0-9]{1,18})", name.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
 
 def duration(seconds: float) -> str:

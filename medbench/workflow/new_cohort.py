@@ -31,7 +31,6 @@ from medbench.data.table import Table
 from medbench.data.time.censoring import foretold_censoring
 from medbench.data.time.follow_up import check_horizon, with_follow_up
 from medbench.data.time.keys import FollowUpKeys
-from medbench.engine.needed_columns import narrowed
 from medbench.storage.saved_model import SavedModel
 from medbench.workflow.new_rows import (
     model_input,
@@ -100,11 +99,11 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         raise DataError("This model merges each patient's rows, so it needs their `--group`.")
     groups = None if independent else patients_of(saved, table, keys.group)
     codes = None if groups is None else patient_codes(groups)
-    samples = narrowed(
-        Samples(rows.X, outcome.y, len(outcome.classes), saved.columns, codes), saved.pipeline
-    )
+    samples = Samples(rows.as_read, outcome.y, len(outcome.classes), new.schema.columns, codes)
     samples = replace(
-        samples, columns=replace(samples.columns, complete=not np.isnan(samples.X.sum()))
+        samples,
+        columns=replace(samples.columns, complete=not np.isnan(samples.X.sum())),
+        originals=rows.originals,
     )
     has_site = site is not None and (keys.site is not None or table.index(site) is not None)
     roles = replace(Roles.only(label=label), keep=new.keep)

@@ -17,17 +17,21 @@ from medbench.data.participants import Participants, people, variable_of
 from medbench.data.side_by_side import side_by_side
 from medbench.data.source import Codes, File, all_codes
 from medbench.engine.cohort_record import describe_cohort
+from medbench.engine.cut_off import cut_off
+from medbench.engine.embedding import prepare_rows
 from medbench.engine.needed_columns import needed_by
 from medbench.engine.schemes import one_test_set
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
-from medbench.records.run import Cell, Cohort, FrozenModel, Run
+from medbench.records.fits import Explanation, TaskResult
+from medbench.records.run import Cell, Cohort, FrozenModel, Performance, Run
 from medbench.report.ledger import checksum
 from medbench.spec.experiment import CV
 from medbench.spec.record import entry_record, redacted
 from medbench.stats.aggregation import with_unlabelled
 from medbench.storage.saved_model import SavedModel, load_model, save_model
 from medbench.storage.store import open_store
+from medbench.workflow.equations import has_equation
 from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
 from medbench.workflow.new_rows import stop_unless_forced
 from medbench.workflow.recalibrating import cohort_title, recalibrated
@@ -98,7 +102,9 @@ def validate(
     tested, patients = one_test_set(dataset).test, dataset.merged_patients
     rows = with_unlabelled(tested, patients, dataset.outcome.known)
     with one_thread():
-        prepared = saved.pipeline.prepare(new.X[rows])
+        originals = dataset.samples.originals
+        originals = None if originals is None else originals[rows]
+        prepared = prepare_rows(saved.pipeline, new.X[rows], originals)
         merged = None if patients is None else patients[rows]
         result = saved.pipeline.test(prepared, saved.columns, merged, len(tested))
         updated = None
@@ -110,14 +116,20 @@ def validate(
             " figures here are from before that; only another cohort can validate the copy."
         )
         findings.append(Finding("recalibrated", note, "caveat"))
-    frozen = _frozen(saved, path)
-    key = digest(frozen.sha256, new.X, dataset.outcome.digest(), patients)
+    frozen = _frozen(saved, path, dataset)
+    key = digest(frozen.sha256, new.X, prepared, dataset.outcome.digest(), patients)
     cohort = _cohort(saved, new, key)
     cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
     with open_store(Path(out), create=True) as store:
         check_holds_no_other_validation(store, cohort)
         check_folder(store, report=report)
-        fits = {key: replace(result, chosen=saved.provenance.chosen)}
+        called_from = cut_off(saved.pipeline, dataset.positive)
+        fits: dict[str, TaskResult] = {
+            key: replace(result, chosen=saved.provenance.chosen, cut_off=called_from)
+        }
+        if has_equation(saved.pipeline.model):
+            cohort.cells[0].explanation_keys.append(frozen.sha256)
+            fits[frozen.sha256] = Explanation(saved.pipeline.numbering.dataset_codes, [saved])
         store.save_run(_run(saved, cohort, frozen, keys), fits)
         results = publish(analyse(store), store, report=report)
     if updated is not None and recalibrate is not None:
@@ -153,7 +165,7 @@ def _overlap(saved: SavedModel, checksums: Checksums, name: str) -> Finding:
     return Finding("overlap", message, "caveat")
 
 
-def _frozen(saved: SavedModel, path: Path) -> FrozenModel:
+def _frozen(saved: SavedModel, path: Path, dataset: Dataset) -> FrozenModel:
     about = saved.provenance
     return FrozenModel(
         file=path.name,
@@ -164,7 +176,22 @@ def _frozen(saved: SavedModel, path: Path) -> FrozenModel:
         chosen=about.chosen,
         recalibrated_on=saved.recalibrated_on,
         knows_classes=not saved.training.is_blank,
+        development=_comparable(saved, dataset),
     )
+
+
+def _comparable(saved: SavedModel, dataset: Dataset) -> Performance | None:
+    """The development figures that are still of this model, and of the class that is judged."""
+    before = saved.development.performance
+    if before is None or (
+        not saved.recalibrated_on and dataset.positive == saved.training.positive
+    ):
+        return before
+    # Recalibration keeps the order of two classes, and the AUC is the same for either.
+    kept = {x: y for x, y in before.estimates.items() if x == "auc" and len(saved.classes) == 2}
+    is_other_class = dataset.positive != saved.training.positive
+    n_events = before.n_patients - before.n_events if is_other_class else before.n_events
+    return replace(before, estimates=kept, cut_off="", n_events=n_events) if kept else None
 
 
 def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
@@ -208,7 +235,7 @@ def _run(saved: SavedModel, cohort: Cohort, frozen: FrozenModel, keys: CohortKey
         seed=study.seed,
         cohorts=[cohort],
         spec={
-            "validate": vars(frozen),
+            "validate": {x: y for x, y in vars(frozen).items() if x != "development"},
             "reducer": entry_record(about.reducer),
             "model": entry_record(about.model),
             "label": keys.label or study.label,

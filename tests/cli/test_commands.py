@@ -42,7 +42,7 @@ def test_run_prints_a_table_that_fits_80_columns(cli, monkeypatch):
     [
         ("run elm_vs_pb", 2, "Did you mean 'elm_vs_bp'"),
         ("run elm_vs_bp --jobs 0", 2, "--jobs"),
-        ("check elm_vs_bp", 0, "3 cells × 25 splits"),
+        ("check elm_vs_bp", 0, "3 models × 25 splits"),
         ("check papers/elm_vs_bp/table2", 1, "MEDBENCH_DATA"),
         ("report .", 2, "not a results folder"),
         ("list", 0, "lidc_outlines"),

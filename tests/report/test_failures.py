@@ -29,14 +29,16 @@ def test_a_marker_that_runs_the_other_way_is_named_with_its_remedy(run):
 
 def test_a_model_that_calls_everyone_one_class(run):
     models = ["logistic", {"name": "logistic", "threshold": 0.999, "as": "strict"}]
-    assert "strict calls every patient 'no'" in verdict(run(dataset=entry(clinic()), model=models))
+    assert "strict calls every patient 'label: no'" in verdict(
+        run(dataset=entry(clinic()), model=models)
+    )
 
 
 @pytest.mark.parametrize(("shift", "said"), [(-2, True), (0, False)])
 def test_risks_that_are_off_in_a_test_file(run, shift, said):
     dataset = entry(clinic(2000), test={"path": clinic(seed=1, shift=shift)})
     results = run(dataset=dataset, model="logistic", cv={"folds": 2})
-    assert ("Its risks are too high" in verdict(results)) == said
+    assert ("The risks are too high" in verdict(results)) == said
     assert "no evidence of calibration" in (results.folder / "summary.md").read_text("utf-8")
 
 

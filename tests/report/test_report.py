@@ -35,7 +35,10 @@ def test_every_figure_that_applies_is_written_twice(results):
     kinds = [
         "forest",
         "time",
+        "flow",
         "roc",
+        "precision_recall",
+        "decision_curve",
         "confusion",
         "calibration",
         "sweep1",
@@ -60,7 +63,7 @@ def test_the_page_opens_offline_with_names_as_typed_and_no_rows(results, tmp_pat
     assert "<script" not in opened.stdout and "secret-" not in opened.stdout
     shown = html.unescape(re.sub(r"<[^>]*>", "", opened.stdout))
     assert all(name in shown for name in NAMES) and "3-fold cross-validation" in shown
-    assert opened.stdout.count('src="data:image/png') == 9
+    assert opened.stdout.count('src="data:image/png') == 12
 
 
 @pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
@@ -117,9 +120,10 @@ def test_the_verdict_separates_leader_peers_and_losers(run):
     results = run(dataset=["wdbc", "wine"], model=[*models, useless], cv={"folds": 5})
     text = (results.folder / "summary.md").read_text()
     assert re.search(
-        r"e5\d leads.* e5\d cannot be told apart from it. It beats guess. guess calls every"
-        r" patient '\w+', which is of no use. guess does not clearly",
+        r"Best:\*\* e5\d.* e5\d cannot be told apart from e5\d.*e5\d beats guess.*guess does not"
+        r" clearly.*guess calls every patient '\w+', which is of no use",
         text,
+        re.S,
     )
     assert "Friedman" in text and np.all(results.comparisons.p_holm >= results.comparisons.p)
 

@@ -10,7 +10,7 @@ import pytest
 import medbench
 from medbench.analysis.runs import Analysis
 from medbench.core.options import OnlyIf, idle_options, options_of
-from medbench.report.figures.discrimination import confusion_matrices, roc_and_precision
+from medbench.report.figures.discrimination import confusion_matrices, roc_curves
 from medbench.report.figures.trends import feature_stability, sweeps
 from medbench.report.sections.methods import methods_sentences
 from medbench.spec.building import METHODS
@@ -24,7 +24,7 @@ from tests.report.test_sentences import GOOD, methods
     ("name", "settings", "idle"),
     [
         ("logistic", {"penalty": ["none"], "splines": [[]]}, {"C", "knots"}),
-        ("logistic", {"penalty": ["l2"], "splines": [["age"]]}, set()),
+        ("logistic", {"penalty": ["l2"], "splines": [["age"]]}, {"impute", "imputations"}),
         ("svm", {"kernel": ["rbf"]}, {"degree", "coef0"}),
         ("pca", {"k": [5]}, {"variance"}),
         ("pso_kelm", {"search": ["hyperparameters"]}, {"hidden", "activation", "init"}),
@@ -74,7 +74,7 @@ def test_a_cut_off_on_the_risk_tells_of_the_calibration_that_it_needs():
 @pytest.mark.parametrize(("cv", "averaged"), [(CV(scheme="fixed"), False), (CV(folds=5), True)])
 def test_one_test_set_has_no_means_over_splits(cv, averaged):
     (cohort,) = analysis_of({"cells": [GOOD], "cv": cv}).cohorts
-    (roc,), (confusion,) = roc_and_precision(cohort), confusion_matrices(cohort)
+    (roc,), (confusion,) = roc_curves(cohort), confusion_matrices(cohort)
     assert ("over splits" in roc.caption) == averaged
     assert ("over splits" in " ".join(methods(cv=cv))) == averaged
     assert "a repeat" not in confusion.caption

@@ -74,7 +74,12 @@ def test_nothing_is_fitted_and_the_report_says_so(model, tmp_path, monkeypatch):
         monkeypatch.setattr(method, "fit_samples", None)
     folder = medbench.validate(model, LATER.assign(age=LATER.age + 8), tmp_path / "v").folder
     text = (folder / "summary.md").read_text("utf-8")
-    for words in ("validated a frozen model", "cannot be checked", "too high", "training on age"):
+    for words in (
+        "validated a frozen model",
+        "cannot be checked",
+        "too high",
+        "development on age",
+    ):
         assert words in text
     (folder / "summary.md").unlink()
     medbench.rebuild(folder)
@@ -259,4 +264,4 @@ def test_the_verdict_says_which_way_the_risks_are_off(model, validate, stretch, 
     risk = medbench.predict(model, rows).score_yes
     log_odds = stretch * np.log(risk / (1 - risk)) + shift
     rows["label"] = np.where(np.random.default_rng(1).logistic(size=1500) < log_odds, "yes", "no")
-    assert f"Its risks are {words}" in cohort_verdict(validate(model, rows).analysis.cohorts[0])
+    assert f"The risks are {words}" in cohort_verdict(validate(model, rows).analysis.cohorts[0])

@@ -52,7 +52,10 @@ def with_follow_up(
     status = np.where(_are_competing(dataset.outcome, keys, tables), COMPETING, CENSORED)
     status = np.select([y == UNLABELLED, y == keys.event], [UNKNOWN, EVENT], status)
     times = Times(np.concatenate([time for time, _ in parts]), status, keys.horizon)
-    by_when = f"by {keys.horizon:,g} {parts[0][1]}" if parts[0][1] else f"by time {keys.horizon:,g}"
+    unit = parts[0][1]
+    if isinstance(keys.time, str):
+        unit = dataset.glossary.unit(tables[0].resolve(keys.time, "time")) or unit
+    by_when = f"by {keys.horizon:,g} {unit}" if unit else f"by time {keys.horizon:,g}"
     outcome = FollowUp(
         classes=classes,
         positive=positive,

@@ -1,21 +1,26 @@
-"""Figures of the best cells' errors: ROC and precision-recall curves, and confusion matrices."""
+"""Figures of the best models' errors: ROC and precision-recall curves, and confusion matrices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
+from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.core.arrays import Floats
 from medbench.report.blocks import Figure
+from medbench.report.cohort_words import class_names, setting
 from medbench.report.figures.style import (
     DPI,
     GREY,
     MAX_SERIES,
-    panels,
-    series_style,
+    curve_style,
+    panel_over_legend,
     short,
     text_inches,
 )
+from medbench.report.wording import in_words, metric_name, percent
 from medbench.stats.counts import ratio
 from medbench.stats.curves import GRID, ranking_curves
 
@@ -23,31 +28,56 @@ _MAX_MATRICES = 3
 _MAX_WRITTEN_CLASSES = 12
 
 
-def roc_and_precision(cohort: CohortResult) -> Iterator[Figure]:
-    by_cell = {x.label: ranking_curves(x.predictions) for x in cohort.ranked[:MAX_SERIES]}
-    curves = {label: pair for label, pair in by_cell.items() if pair is not None}
-    if not curves:
-        return
-    figure, (roc, precision) = panels(2, width=2.4, height=2.4, legend=list(curves))
-    roc.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
-    for index, (tpr, ppv) in enumerate(curves.values()):
-        roc.plot(np.append(0, GRID), np.append(0, tpr), **series_style(index), markevery=0.3)
-        precision.plot(GRID, ppv, **series_style(index), markevery=0.3)
+def _curves(cohort: CohortResult) -> dict[CellResult, tuple[Floats, Floats]]:
+    by_cell = {x: ranking_curves(x.predictions) for x in cohort.ranked[:MAX_SERIES]}
+    return {cell: pair for cell, pair in by_cell.items() if pair is not None}
+
+
+def _square(cells: Iterable[CellResult], x_name: str, y_name: str) -> tuple[Canvas, Axes]:
+    figure, axes = panel_over_legend({x.label: curve_style(at) for at, x in enumerate(cells)})
     ticks = (0, 0.5, 1)
-    square = {"xlim": (-0.02, 1.02), "ylim": (0, 1.02), "xticks": ticks, "yticks": ticks}
-    roc.set(xlabel="1 − specificity", ylabel="Sensitivity", **square)
-    precision.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", **square)
+    axes.set(xlim=(-0.02, 1.02), ylim=(0, 1.02), xticks=ticks, yticks=ticks)
+    axes.set(xlabel=x_name, ylabel=y_name)
+    return figure, axes
+
+
+def _caption(cohort: CohortResult, kind: str) -> str:
     averaged = {"splits": cohort.design.part.any(), "classes": cohort.outcome.positive is None}
     over = " and ".join(name for name in averaged if averaged[name])
-    means = f": means over {over}" if over else ""
-    yield Figure("roc", f"ROC and precision-recall curves of the best cells{means}.", figure)
+    return f"{kind} {setting(cohort)}{f': means over {over}' * bool(over)}."
+
+
+def _alt(kind: str, measure: str, cells: Iterable[CellResult]) -> str:
+    values = in_words([f"{percent(x.evaluation.value(measure))}% for {x.label}" for x in cells], 7)
+    return f"{kind}. The {metric_name(measure)} is {values}."
+
+
+def roc_curves(cohort: CohortResult) -> Iterator[Figure]:
+    if curves := _curves(cohort):
+        figure, axes = _square(curves, "1 − specificity", "Sensitivity")
+        axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+        for index, (tpr, _) in enumerate(curves.values()):
+            axes.plot(np.append(0, GRID), np.append(0, tpr), **curve_style(index))
+        kind = "Receiver operating characteristic curves"
+        caption = f"{_caption(cohort, kind)} The diagonal is chance."
+        yield Figure("roc", caption, figure, alt=_alt(kind, "auc", curves))
+
+
+def precision_curves(cohort: CohortResult) -> Iterator[Figure]:
+    if curves := _curves(cohort):
+        figure, axes = _square(curves, "Recall (sensitivity)", "Precision (PPV)")
+        for index, (_, ppv) in enumerate(curves.values()):
+            axes.plot(GRID, ppv, **curve_style(index))
+        kind = "Precision-recall curves"
+        alt = _alt(kind, "average_precision", curves)
+        yield Figure("precision_recall", _caption(cohort, kind), figure, alt=alt)
 
 
 def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
     """Draws confusion matrices as text on one bare axis, several times faster than ticks."""
     if not (cells := cohort.ranked[:_MAX_MATRICES]):
         return
-    names = [short(name, 20) for name in cohort.outcome.classes]
+    names = [short(name, 28) for name in class_names(cohort)]
     count = len(names)
     cell_size = max(min(0.62, 1.9 / count), 0.3 if count <= _MAX_WRITTEN_CLASSES else 0.13)
     cells = cells[: max(1, int(8 // (count * cell_size)))]
@@ -80,5 +110,5 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
             )
     axes.set(xlim=(-margin, width - margin), ylim=(height - 0.35, -0.35))
     means = ": mean counts a repeat" if cohort.design.n_repeats > 1 else ""
-    means += f", weighted for censoring, for the event{cohort.by_when}" if cohort.by_when else ""
-    yield Figure("confusion", f"Confusion matrices of the best cells{means}.", figure)
+    means += ", weighted for censoring" if cohort.by_when else ""
+    yield Figure("confusion", f"Confusion matrices {setting(cohort)}{means}.", figure)

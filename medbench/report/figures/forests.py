@@ -1,30 +1,39 @@
-"""Forest plots: of the cells, their ranks across datasets, subgroups, sites and importances."""
+"""Forest plots: of the models, their ranks across datasets, subgroups, sites and importances."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 
+from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.importance import Importance
 from medbench.analysis.runs import Across
 from medbench.analysis.sites import AcrossSites
 from medbench.analysis.subgroups import Breakdown
 from medbench.analysis.verdicts import chance_level
+from medbench.core.arrays import Floats
 from medbench.report.blocks import Figure
+from medbench.report.cohort_words import glossary, setting
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
     forest_panel,
     mark,
 )
-from medbench.report.wording import metric_name
+from medbench.report.wording import in_words, metric_name, natural_order
 from medbench.stats.evaluation import Estimate
 
 _MAX_LINES, _MAX_FEATURES = 40, 20
 
 
 def _of_the_best(shown: int, total: int) -> str:
-    return f" The best {shown} of {total} cells are shown." if shown < total else ""
+    return f" The best {shown} of {total} models are shown." if shown < total else ""
+
+
+def _alt(axes: Axes, labels: list[str], values: Floats) -> str:
+    pairs = [f"{x} {y:.3g}" for x, y in zip(labels, values, strict=True) if not np.isnan(y)]
+    return f"Dot plot with intervals. {axes.get_xlabel()}: {in_words(pairs, 12)}."
 
 
 def forest(cohort: CohortResult) -> Iterator[Figure]:
@@ -35,12 +44,14 @@ def forest(cohort: CohortResult) -> Iterator[Figure]:
     value, _, low, high = 100 * np.array([cell.estimate(cohort.metric) for cell in cells]).T
     colours = [GREY if cell.cell.leaky else COLOURS[0] for cell in cells]
     figure, axes = forest_panel([cell.label for cell in cells], value, low, high, colours)
-    caption = f"{metric_name(cohort.metric, capital=True)} with 95% intervals."
+    caption = f"{metric_name(cohort.metric, capital=True)} of each model {setting(cohort)},"
+    caption += " with 95% confidence intervals."
     if (level := chance_level(cohort, cohort.metric)) is not None:
         mark(axes, 100 * level)
         caption += " The dashed line is chance."
     axes.set_xlabel(f"{metric_name(cohort.metric, capital=True)} (%)")
-    yield Figure("forest", caption + _of_the_best(_MAX_LINES, len(cohort.ranked)), figure)
+    caption += _of_the_best(_MAX_LINES, len(cohort.ranked))
+    yield Figure("forest", caption, figure, alt=_alt(axes, [x.label for x in cells], value))
 
 
 def critical_difference(across: Across) -> Iterator[Figure]:
@@ -49,38 +60,47 @@ def critical_difference(across: Across) -> Iterator[Figure]:
     order = np.argsort(test.mean_ranks, kind="stable")[:_MAX_LINES]
     ranks, critical = test.mean_ranks[order], test.critical_difference
     low, high = ranks - critical / 2, ranks + critical / 2
-    figure, axes = forest_panel([across.labels[index] for index in order], ranks, low, high)
+    figure, axes = forest_panel(labels := [across.labels[x] for x in order], ranks, low, high)
     axes.axvspan(low[0], high[0], color=COLOURS[0], alpha=0.1, lw=0)
     axes.set_xlabel(f"Mean rank over {len(across.datasets)} datasets (1 is best)")
     caption = (
         f"Critical-difference diagram. Each bar spans Nemenyi's difference ({critical:.2f}),"
-        " so two cells differ at the 5% level when their bars do not overlap."
+        " so two models differ at the 5% level when their bars do not overlap."
     )
     caption += _of_the_best(len(order), len(across.labels))
-    yield Figure("critical_difference", caption, figure)
+    yield Figure("critical_difference", caption, figure, alt=_alt(axes, labels, ranks))
 
 
-def subgroup_forest(label: str, metric: str, overall: Estimate, parts: list[Breakdown]) -> Figure:
-    levels = [(f"{x.variable}: {y.name}", y.estimate(metric)) for x in parts for y in x.levels]
-    value, _, low, high = 100 * np.array([overall, *(estimate for _, estimate in levels)]).T
-    figure, axes = forest_panel(["All", *(name for name, _ in levels)], value, low, high)
+def subgroup_forest(cohort: CohortResult, cell: CellResult, parts: list[Breakdown]) -> Figure:
+    metric, words = cohort.metric, glossary(cohort)
+    levels = [(x.variable, level) for x in parts for level in x.levels]
+    labels = ["All", *(f"{words.name(x)}: {words.level(x, y.name)}" for x, y in levels)]
+    estimates = [cell.estimate(metric), *(level.estimate(metric) for _, level in levels)]
+    value, _, low, high = 100 * np.array(estimates).T
+    figure, axes = forest_panel(labels, value, low, high)
     mark(axes, value[0])
     by_line = axes.get_yaxis_transform()
     for row in np.flatnonzero(np.isnan(value)).tolist():
         axes.text(0.01, row, "too few events", transform=by_line, va="center", color=GREY)
     name = metric_name(metric, capital=True)
     axes.set_xlabel(f"{name} (%)")
-    return Figure("subgroups", f"{name} of {label} in each subgroup, with 95% intervals.", figure)
+    caption = (
+        f"{name} of {cell.label} in each subgroup {setting(cohort)}, with 95% confidence intervals."
+        " The dashed line is that of all the patients."
+    )
+    return Figure("subgroups", caption, figure, alt=_alt(axes, labels, value))
 
 
-def site_forest(label: str, summary: AcrossSites, measure: str) -> Figure:
+def site_forest(cohort: CohortResult, summary: AcrossSites, measure: str) -> Figure:
     """Draws one measure at each site, at the average site, and as predicted for a new one."""
     pooled, name = summary.pooled[measure], metric_name(measure, capital=True)
     lines = [(site, x.estimate(measure)) for site, x in summary.sites.items()]
     lines = [(site, x) for site, x in lines if x.lo < x.hi]
-    if all(site.isdigit() for site, _ in lines):
-        lines.sort(key=lambda line: (len(line[0]), line[0]))
-    caption = f"{name} of {label} by site, with 95% intervals. I² is {pooled.i2:.0%}."
+    lines.sort(key=lambda line: natural_order(line[0]))
+    caption = (
+        f"{name} of {cohort.ranked[0].label} at each site {setting(cohort)}, with 95% confidence"
+        f" intervals. I² is {pooled.i2:.0%}."
+    )
     if len(lines) > _MAX_LINES:
         caption += f" The first {_MAX_LINES} sites are shown; per_site.csv has the rest."
     lines = lines[:_MAX_LINES]
@@ -92,21 +112,24 @@ def site_forest(label: str, summary: AcrossSites, measure: str) -> Figure:
     unit, level = (100, 0.5) if measure == "auc" else (1, 1)
     value, _, low, high = unit * np.array([x for _, x in lines]).T
     colours = [COLOURS[line >= n_sites] for line in range(len(lines))]
-    figure, axes = forest_panel([site for site, _ in lines], value, low, high, colours)
+    figure, axes = forest_panel(labels := [site for site, _ in lines], value, low, high, colours)
     axes.axhline(n_sites - 0.5, color=GREY, linewidth=0.5)
     mark(axes, unit * level)
     axes.set_xlabel(f"{name} (%)" if measure == "auc" else name)
     caption += f" The dashed line is {'chance' if measure == 'auc' else 'the ideal'}."
-    return Figure(f"sites_{measure}", caption, figure)
+    return Figure(f"sites_{measure}", caption, figure, alt=_alt(axes, labels, value))
 
 
-def importance_figure(importance: Importance, metric: str) -> Figure:
+def importance_figure(cohort: CohortResult, importance: Importance) -> Figure:
     names = list(importance.falls)[:_MAX_FEATURES]
     fall, low, high = 100 * np.array([importance.falls[name][:3] for name in names]).T
-    figure, axes = forest_panel(names, fall, low, high)
+    figure, axes = forest_panel(labels := [*map(glossary(cohort).name, names)], fall, low, high)
     mark(axes, 0)
-    axes.set_xlabel(f"Fall in {metric_name(metric)} when shuffled (points)")
-    caption = "Permutation importance on held-out rows, with 95% intervals."
+    axes.set_xlabel(f"Fall in {metric_name(cohort.metric)} when shuffled (points)")
+    caption = (
+        f"Permutation importance of the predictors of {cohort.ranked[0].label} {setting(cohort)},"
+        " with 95% confidence intervals."
+    )
     if len(names) < len(importance.falls):
         caption += f" These are the first {len(names)}; importance.csv has {len(importance.falls)}."
-    return Figure("importance", caption, figure)
+    return Figure("importance", caption, figure, alt=_alt(axes, labels, fall))

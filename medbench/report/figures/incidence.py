@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
 from medbench.core.follow_up import FollowUp
 from medbench.report.blocks import Figure
+from medbench.report.cohort_words import setting, time_unit
 from medbench.report.figures.style import COLOURS, DASHES, mark, panels
 from medbench.stats.ranks import midranks
 
@@ -16,7 +18,7 @@ _LAST_PATIENTS, _POINTS = 10, 200
 _TABLE_INCHES, _LINE_INCHES = 0.75, 0.16
 
 
-def by_risk_group(cell: CellResult, outcome: FollowUp) -> Figure:
+def by_risk_group(cohort: CohortResult, cell: CellResult, outcome: FollowUp) -> Figure:
     design = cell.predictions.design
     first = cell.predictions.subset(design.repeat[design.split] == 0)
     times, part = first.design.truth.times, first.design.part
@@ -27,12 +29,13 @@ def by_risk_group(cell: CellResult, outcome: FollowUp) -> Figure:
         ranks = midranks(first.scores[rows, outcome.positive][None])[0]
         group[rows] = len(_GROUPS) * (ranks - 0.5) // len(rows)
     end = min(max(np.sort(times.time)[-_LAST_PATIENTS:][0], times.horizon), 2 * times.horizon)
-    figure, (axes,) = panels(width=3.8, height=2.3 + _TABLE_INCHES, left=1.0)
+    figure, (axes,) = panels(width=3.2, height=2.3 + _TABLE_INCHES, left=1.0)
     left, bottom, width, height = axes.get_position().bounds
     table = _TABLE_INCHES / figure.get_figheight()
     axes.set_position((left, bottom + table, width, height - table))
     axes.xaxis.set_label_coords(0.5, -0.12)
-    axes.set(xlim=(0, end), xlabel="Time", ylabel="Risk of the event")
+    unit = time_unit(outcome).strip()
+    axes.set(xlim=(0, end), xlabel=f"Time ({unit})" if unit else "Time", ylabel="Risk of the event")
     grid, ticks = np.linspace(0, end, _POINTS), [x for x in axes.get_xticks() if 0 <= x <= end]
     below: Any = {
         "xycoords": axes.get_xaxis_transform(),
@@ -54,7 +57,13 @@ def by_risk_group(cell: CellResult, outcome: FollowUp) -> Figure:
     axes.legend(loc="upper left", reverse=True)
     kind = "Cumulative incidence" if outcome.has_competing else "One less the Kaplan-Meier estimate"
     caption = (
-        f"{kind}, in thirds of the held-out predictions of {cell.label} for the event"
-        f" {outcome.by_when} (dashed line)."
+        f"{kind}, in thirds of the predictions of {cell.label} {setting(cohort)}. The dashed line"
+        " is the horizon."
     )
-    return Figure("risk_groups", caption, figure)
+    at_horizon = np.array([times.horizon])
+    risks = [
+        f"{_GROUPS[x]} {times.take(group == x).incidence(at_horizon)[0]:.0%}"
+        for x in np.unique(group)
+    ]
+    alt = f"Curves of the risk over time. At the horizon: {', '.join(risks)}."
+    return Figure("risk_groups", caption, figure, alt=alt)

@@ -1,45 +1,60 @@
-"""The calibration plot and the decision curve, for cells that give probabilities."""
+"""The calibration plot and the decision curve, for models that give probabilities."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.report.blocks import Figure
-from medbench.report.figures.style import GREY, MAX_SERIES, panels, series_style
+from medbench.report.cohort_words import setting
+from medbench.report.figures.style import GREY, MAX_SERIES, curve_style, panel_over_legend
+from medbench.report.wording import in_words, shown
 from medbench.stats.curves import THRESHOLDS, calibration_curve, forecasts, net_benefit, treat_all
 
 _MAX_BANDS = 3
+_RULES: dict[str, dict[str, Any]] = {
+    "Treat all": {"color": GREY, "linestyle": "--", "linewidth": 0.9},
+    "Treat none": {"color": GREY, "linewidth": 0.9},
+}
 
 
-def calibration_and_decision(cohort: CohortResult) -> Iterator[Figure]:
-    cells = [cell for cell in cohort.ranked if cell.has_probabilities][:MAX_SERIES]
-    if not cells:
+def _with_risks(cohort: CohortResult) -> list[CellResult]:
+    return [cell for cell in cohort.ranked if cell.has_probabilities][:MAX_SERIES]
+
+
+def calibration_plot(cohort: CohortResult) -> Iterator[Figure]:
+    if not (cells := _with_risks(cohort)):
         return
-    one_class = cohort.outcome.positive is not None
-    rules = {"Treat all": "--", "Treat none": "-"} if one_class else {}
-    figure, axes = panels(
-        2 if one_class else 1,
-        width=2.4,
-        height=2.4,
-        legend=[cell.label for cell in cells],
-        more={
-            name: Line2D([], [], color=GREY, lw=0.9, ls=dashes) for name, dashes in rules.items()
-        },
-    )
-    _calibration(axes[0], cells)
-    what = f"risks{cohort.by_when}" if one_class else "probabilities of the likeliest class"
+    figure, axes = panel_over_legend({x.label: curve_style(at) for at, x in enumerate(cells)})
+    _calibration(axes, cells)
+    what = "" if cohort.outcome.positive is not None else " of the likeliest class's probability"
     caption = (
-        f"Smooth calibration curves of the {what}, with 95% bands for the best cells. The bars are"
-        f" the spread of those of {cells[0].label}."
+        f"Smoothed calibration curves{what} {setting(cohort)}, with 95% confidence bands. The"
+        f" diagonal is ideal, and the bars show how the predictions of {cells[0].label} are spread."
     )
-    if one_class:
-        _decision_curve(axes[1], cells)
-        caption += " On the right is the decision curve."
-    yield Figure("calibration", caption, figure)
+    slopes = [(x.label, shown("calibration_slope", x.estimate("calibration_slope"))) for x in cells]
+    listed = in_words([f"{x.value} for {label}" for label, x in slopes if x.limits], MAX_SERIES)
+    alt = "Observed against predicted risk." + f" The calibration slope is {listed}." * bool(listed)
+    yield Figure("calibration", caption, figure, alt=alt)
+
+
+def decision_curve(cohort: CohortResult) -> Iterator[Figure]:
+    if not (cells := _with_risks(cohort)) or cohort.outcome.positive is None:
+        return
+    figure, axes = panel_over_legend(
+        {x.label: curve_style(at) for at, x in enumerate(cells)} | _RULES
+    )
+    _decision_curve(axes, cells)
+    caption = (
+        f"Decision curves {setting(cohort)}. At a given threshold, the highest curve is the most"
+        " useful."
+    )
+    names = in_words([cell.label for cell in cells], MAX_SERIES)
+    alt = f"Net benefit against the threshold for {names}, beside treating all and treating none."
+    yield Figure("decision_curve", caption, figure, alt=alt)
 
 
 def _calibration(axes: Axes, cells: list[CellResult]) -> None:
@@ -50,13 +65,13 @@ def _calibration(axes: Axes, cells: list[CellResult]) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for index, cell in enumerate(cells):
         if (curve := calibration_curve(cell.evaluation)) is not None:
-            look = series_style(index)
-            axes.plot(curve.risk, curve.observed, **look, markevery=0.3)
+            look = curve_style(index)
+            axes.plot(curve.risk, curve.observed, **look)
             if index < _MAX_BANDS:
                 axes.fill_between(
                     curve.risk, curve.lo, curve.hi, color=look["color"], alpha=0.13, lw=0
                 )
-    axes.set(xlabel="Predicted probability", ylabel="Observed share", xlim=(0, top), ylim=(0, top))
+    axes.set(xlabel="Predicted risk", ylabel="Observed risk", xlim=(0, top), ylim=(0, top))
 
 
 def _decision_curve(axes: Axes, cells: list[CellResult]) -> None:
@@ -64,12 +79,12 @@ def _decision_curve(axes: Axes, cells: list[CellResult]) -> None:
     prevalence = max(truth.prevalence, 0.01)
     thresholds = THRESHOLDS[max(0.3, min(0.95, 4 * prevalence)) >= THRESHOLDS]
     everyone = treat_all(truth.prevalence, thresholds)
-    axes.plot(thresholds, everyone, color=GREY, linestyle="--", linewidth=0.9)
-    axes.axhline(0, color=GREY, linewidth=0.9)
+    axes.plot(thresholds, everyone, **_RULES["Treat all"])
+    axes.axhline(0, **_RULES["Treat none"])
     for index, cell in enumerate(cells):
         risk = forecasts(cell.predictions)[0]
         benefit = [net_benefit(risk, truth, threshold).value for threshold in thresholds]
-        axes.plot(thresholds, benefit, **series_style(index), markevery=0.3)
+        axes.plot(thresholds, benefit, **curve_style(index))
     axes.set(
         xlabel="Threshold probability",
         ylabel="Net benefit",

@@ -22,10 +22,13 @@ from medbench.report.wording import one_line
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat the difference.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vPX"
-DASHES = ("-", "--", "-.", ":")
+DASHES: tuple[Any, ...] = (
+    *("-", "--", "-.", ":"),
+    *((0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (2, 3))),
+)
 GREY = "#8a8f98"
 MAX_SERIES = len(COLOURS)
-DPI = 150
+DPI, PRINT_DPI = 150, 300
 
 _OTHER_SCRIPTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei"),
@@ -46,6 +49,8 @@ def style() -> Iterator[None]:
     settings: Any = {
         "font.family": _fonts(),
         "font.size": 8.5,
+        # TrueType, since journals refuse Type 3.
+        "pdf.fonttype": 42,
         "text.parse_math": False,
         "text.usetex": False,
         "axes.prop_cycle": cycler(color=COLOURS),
@@ -84,6 +89,30 @@ def series_style(index: int) -> dict[str, Any]:
     }
 
 
+def curve_style(index: int) -> dict[str, Any]:
+    """The look of a smooth curve, on which a marker would pass for a measurement."""
+    return series_style(index) | {"marker": ""}
+
+
+def panel_over_legend(
+    legend: Mapping[str, Mapping[str, Any]], height: float = 2.3
+) -> tuple[Figure, Axes]:
+    """One panel, as narrow as a journal's column or a phone, over a legend of these looks."""
+    labels = [short(label, 36) for label in legend]
+    columns = 2 if text_inches(labels) < 0.9 else 1
+    figure, (axes,) = panels(width=2.6, height=height)
+    below = 0.17 * -(-len(labels) // columns) + 0.05
+    total, (left, _, width, _) = height + 0.6 + below, axes.get_position().bounds
+    figure.set_figheight(total)
+    axes.set_position((left, (below + 0.5) / total, width, height / total))
+    handles = [Line2D([], [], **look) for look in legend.values()]
+    place: Any = {"loc": "upper left", "bbox_to_anchor": (left, (below + 0.02) / total)}
+    figure.legend(
+        handles, labels, ncols=columns, borderpad=0, borderaxespad=0, labelspacing=0.4, **place
+    )
+    return figure, axes
+
+
 def panels(
     count: int = 1,
     *,
@@ -93,11 +122,10 @@ def panels(
     legend: Sequence[str] = (),
     columns: int = 3,
     lines: bool = True,
-    more: Mapping[str, Line2D] | None = None,
 ) -> tuple[Figure, list[Axes]]:
     """Axes of this size in inches, and a legend of `series_style(0)`, `(1)`… on their right."""
     columns = min(count, columns)
-    rows, labels = -(-count // columns), [short(label) for label in (*legend, *(more or ()))]
+    rows, labels = -(-count // columns), [short(label) for label in legend]
     plots = columns * (left + width + 0.12)
     total_width = plots + (text_inches(labels) + 0.7 if labels else 0.1)
     total_height = rows * (height + 0.8)
@@ -114,13 +142,12 @@ def panels(
     if labels:
         plain: dict[str, Any] = {} if lines else {"linestyle": ""}
         handles = [Line2D([], [], **series_style(x) | plain) for x in range(len(legend))]
-        handles += (more or {}).values()
         corner = (plots / total_width, 1 - 0.25 / total_height)
         figure.legend(handles, labels, loc="upper left", bbox_to_anchor=corner)
     return figure, axes
 
 
-def list_panel(labels: list[str], width: float = 3.4) -> tuple[Figure, Axes]:
+def list_panel(labels: list[str], width: float = 2.8) -> tuple[Figure, Axes]:
     """An axis with a named line for each label, from the top."""
     labels = [short(label, 56) for label in labels]
     height = max(0.8, 0.21 * len(labels))
@@ -154,7 +181,7 @@ def mark(axes: Axes, value: float) -> None:
     axes.axvline(value, color=GREY, linestyle="--", linewidth=1, zorder=1.9)
 
 
-def rendered(figure: Figure, kind: str) -> bytes:
+def rendered(figure: Figure, kind: str, dpi: int = DPI) -> bytes:
     """A figure's PNG or PDF, without a date inside, so that equal figures give equal files."""
     stream = io.BytesIO()
     options: Any = (
@@ -162,5 +189,5 @@ def rendered(figure: Figure, kind: str) -> bytes:
         if kind == "pdf"
         else {"pil_kwargs": {"compress_level": 3}}
     )
-    figure.savefig(stream, format=kind, dpi=DPI, **options)
+    figure.savefig(stream, format=kind, dpi=dpi, **options)
     return stream.getvalue()

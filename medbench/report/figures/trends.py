@@ -11,12 +11,14 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
 from medbench.core.options import Options
 from medbench.report.blocks import Figure
+from medbench.report.cohort_words import glossary, setting
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
     MAX_SERIES,
+    curve_style,
     list_panel,
-    panels,
+    panel_over_legend,
     series_style,
     short,
 )
@@ -49,16 +51,18 @@ def sweeps(cohort: CohortResult) -> Iterator[Figure]:
                 lines.setdefault(name, {})[key] = 100 * cohort.value(result)
         if lines:
             name = "labels" if option == _LABELS else f"sweep{number}"
-            yield _sweep(name, option, lines, cohort.metric)
+            yield _sweep(name, option, lines, cohort)
 
 
-def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: str) -> Figure:
+def _sweep(
+    name: str, option: str, lines: dict[str, dict[Any, float]], cohort: CohortResult
+) -> Figure:
     n_lines, lines = len(lines), dict(list(lines.items())[:MAX_SERIES])
     seen = {value for line in lines.values() for value in line}
     numeric = not any(isinstance(value, str) for value in seen)
     values = sorted(seen, key=None if numeric else str)
     index_of = {value: value if numeric else index for index, value in enumerate(values)}
-    figure, (axes,) = panels(legend=list(lines))
+    figure, axes = panel_over_legend({x: series_style(at) for at, x in enumerate(lines)})
     for index, line in enumerate(lines.values()):
         xs = [value for value in values if value in line]
         axes.plot([index_of[x] for x in xs], [line[x] for x in xs], **series_style(index))
@@ -72,9 +76,9 @@ def _sweep(name: str, option: str, lines: dict[str, dict[Any, float]], metric: s
             [index_of[x] for x in ticks],
             [f"{x:g}" if numeric else short(str(x), 10) for x in ticks],
         )
-    what = metric_name(metric, capital=True)
+    what = metric_name(cohort.metric, capital=True)
     axes.set(xlabel=short(option), ylabel=f"{what} (%)")
-    caption = f"{what} by {option}."
+    caption = f"{what} by {option}, {setting(cohort)}."
     if len(lines) < n_lines:
         caption += f" The best {len(lines)} of {n_lines} lines are shown."
     if option != _LABELS:
@@ -96,23 +100,26 @@ def convergence(cohort: CohortResult) -> Iterator[Figure]:
     curves = [(x.label, curve) for x in cohort.ranked if (curve := _mean_curve(x)) is not None]
     if not (curves := curves[:MAX_SERIES]):
         return
-    figure, (axes,) = panels(height=2.0, legend=[label for label, _ in curves])
+    figure, axes = panel_over_legend({x: curve_style(at) for at, (x, _) in enumerate(curves)}, 2.0)
     for index, (_, curve) in enumerate(curves):
-        axes.plot(np.arange(1, len(curve) + 1), curve, **series_style(index), markevery=0.3)
+        axes.plot(np.arange(1, len(curve) + 1), curve, **curve_style(index))
     axes.set(xlabel="Iteration", ylabel="Error", ylim=(0, None))
     means = ": means over splits" if cohort.design.n_splits > 1 else ""
-    yield Figure("convergence", f"The error that each method minimises{means}.", figure)
+    yield Figure(
+        "convergence", f"The error that each method minimises {setting(cohort)}{means}.", figure
+    )
 
 
 def feature_stability(cohort: CohortResult) -> Iterator[Figure]:
     for number, (result, model) in enumerate(list(selections(cohort))[:_MAX_FIGURES], start=1):
         shares = dict(list(result.selected.items())[:15])
-        figure, axes = list_panel(list(shares), width=2.4)
+        figure, axes = list_panel([*map(glossary(cohort).name, shares)], width=2.4)
         axes.barh(range(len(shares)), [100 * x for x in shares.values()], 0.65, color=COLOURS[0])
         title = result.label if model else cohort.label(result.cell.reducer.label, result.cell)
         axes.set(xlabel="Splits that selected it (%)", xlim=(0, 100), title=short(title, 32))
         caption = (
-            f"The features that {title} chose most often, of {len(result.selected):,} ever chosen."
+            f"The predictors that {title} chose most often {setting(cohort)}, of"
+            f" {len(result.selected):,} ever chosen."
         )
         yield Figure(f"features{number}", caption, figure)
 
@@ -122,7 +129,10 @@ def against_time(cohort: CohortResult) -> Iterator[Figure]:
         return
     seconds = np.array([cell.mean("train_seconds") for cell in cells])
     values = 100 * np.array([cohort.value(cell) for cell in cells])
-    figure, (axes,) = panels(height=2.0, legend=[x.label for x in cells[:MAX_SERIES]], lines=False)
+    looks = {
+        x.label: series_style(at) | {"linestyle": ""} for at, x in enumerate(cells[:MAX_SERIES])
+    }
+    figure, axes = panel_over_legend(looks, 2.0)
     axes.plot(seconds[MAX_SERIES:], values[MAX_SERIES:], ".", color=GREY)
     for index in range(min(len(cells), MAX_SERIES)):
         estimate, look = cells[index].estimate(cohort.metric), series_style(index)
@@ -139,7 +149,10 @@ def against_time(cohort: CohortResult) -> Iterator[Figure]:
     axes.set(
         xlabel="Training seconds a split", ylabel=f"{metric_name(cohort.metric, capital=True)} (%)"
     )
-    caption = "Performance, with 95% intervals, against the time to reduce, tune and fit."
+    caption = (
+        f"Performance {setting(cohort)}, with 95% confidence intervals, against the time to reduce,"
+        " tune and fit."
+    )
     if len(cells) > MAX_SERIES:
-        caption += " Grey dots are the other cells."
+        caption += " Grey dots are the other models."
     yield Figure("time", caption, figure)

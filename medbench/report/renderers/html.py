@@ -6,8 +6,8 @@ from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from medbench.report.blocks import Block
-from medbench.report.wording import printable
+from medbench.report.blocks import Block, main_headings
+from medbench.report.wording import printable, typeset
 
 
 def templates(package: str) -> Environment:
@@ -25,5 +25,8 @@ def templates(package: str) -> Environment:
 def render_html(blocks: Sequence[Block], title: str) -> str:
     environment = templates("medbench.report")
     environment.filters["base64"] = lambda content: b64encode(content).decode()
-    runs = [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
-    return environment.get_template("report.html").render(title=title, runs=runs)
+    environment.filters["typeset"] = typeset
+    by_kind = groupby(enumerate(blocks), lambda item: type(item[1]).__name__)
+    runs = [(kind, list(run)) for kind, run in by_kind]
+    page = environment.get_template("report.html")
+    return page.render(title=title, runs=runs, contents=main_headings(blocks))

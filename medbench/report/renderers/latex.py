@@ -4,7 +4,18 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from medbench.report.blocks import Block, Bullets, Heading, Paragraph, Picture, Table
+from medbench.report.blocks import (
+    Block,
+    Bullets,
+    Contents,
+    Heading,
+    Interval,
+    Paragraph,
+    Picture,
+    Table,
+    Verdict,
+    numbered,
+)
 from medbench.report.wording import one_line
 
 _LATEX = {
@@ -19,8 +30,11 @@ _LATEX = {
     "*": "{*}",
     "-": "{-}",
     "–": "--",
+    "−": "$-$",
 }
 _BEYOND_LATIN = re.compile("[\u0370-\u1dff\u2100-\U0010ffff]+")
+# The first command exists only where hyperref is loaded, and is otherwise skipped.
+_TO_CONTENTS = r"\csname phantomsection\endcsname\addcontentsline{toc}{subsection}"
 _FONTS = ("Noto Serif CJK SC", "Noto Sans CJK SC", "Songti SC", "SimSun", "DejaVu Sans")
 
 
@@ -33,7 +47,18 @@ def latex_text(text: str) -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            return f"\\{'sub' * (block.level - 1)}section*{{{latex_text(block.text)}}}"
+            text = latex_text(block.text)
+            entry = f"{_TO_CONTENTS}{{{text}}}" * (block.level == 2)
+            return f"\\{'sub' * min(block.level - 1, 2)}section*{{{text}}}{entry}"
+        case Contents():
+            return r"\tableofcontents"
+        case Verdict():
+            items = [
+                f"\\item[{latex_text(label)}] " + "\n\n".join(latex_text(x.text) for x in lines)
+                for label, lines in block.groups()
+            ]
+            title = f"\\textbf{{{latex_text(block.title)}}}" if block.title else ""
+            return "\n".join([title, r"\begin{description}", *items, r"\end{description}"])
         case Paragraph():
             return latex_text(block.text)
         case Bullets():
@@ -42,21 +67,28 @@ def _block(block: Block) -> str:
         case Picture():
             # The file still compiles when it is copied away from its figures.
             file, width = f"{{{block.path}.pdf}}", f"[width={min(block.inches, 10):.1f}in]"
-            shown = f"\\includegraphics{width}{file}\\\\*{latex_text(block.caption)}"
+            caption = latex_text(numbered(block.number, block.caption))
+            shown = f"\\includegraphics{width}{file}\\\\*{caption}"
             return f"\\IfFileExists{file}{{{shown}}}{{}}"
         case Table():
             return _table(block)
 
 
 def _table(table: Table) -> str:
-    def line(cells: Sequence[object]) -> str:
-        return " & ".join(latex_text(str(cell)) for cell in cells) + r" \\"
+    def text(cell: str | Interval) -> str:
+        is_best = isinstance(cell, Interval) and cell.is_best
+        return f"\\textbf{{{latex_text(str(cell))}}}" if is_best else latex_text(str(cell))
+
+    def line(cells: Sequence[str | Interval]) -> str:
+        return " & ".join(map(text, cells)) + r" \\"
 
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     lines = [f"\\begin{{longtable}}{{{columns}}}"]
-    if table.caption:
-        lines.append(f"\\caption{{{latex_text(table.caption)}}} \\\\")
-    lines += [r"\toprule", line(table.header), r"\midrule", r"\endhead", *map(line, table.rows)]
+    if caption := f"{numbered(table.number, table.title)} {table.caption}".strip():
+        # The star keeps LaTeX from adding a number of its own.
+        lines.append(f"\\caption{'*' * bool(table.number)}{{{latex_text(caption)}}} \\\\")
+    lines += [r"\toprule", line(table.header), r"\midrule", r"\endhead"]
+    lines += [r"\quad " * (at in table.indented) + line(x) for at, x in enumerate(table.rows)]
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
 
 
@@ -84,6 +116,7 @@ def render_latex(blocks: Sequence[Block]) -> str:
         r"  \usepackage{fontspec}",
         *([f"  {fonts}{'}' * len(_FONTS)}"] if r"\otherscript" in body else []),
         r"\fi",
+        *([r"\usepackage[hidelinks,bookmarks=false]{hyperref}"] * (Contents() in blocks)),
         r"\providecommand\otherscript{}",
         r"\setlength\LTcapwidth{0.8\textwidth}",
         r"\begin{document}\small",

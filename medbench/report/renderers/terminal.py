@@ -7,7 +7,7 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table as Grid
 from rich.text import Text
 
-from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
+from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table, Verdict
 from medbench.report.wording import printable
 
 _MAX_ROWS = 30
@@ -30,8 +30,28 @@ def show(blocks: Sequence[Block]) -> None:
                 say(block.text, _STYLES.get(block.tone, ""))
             case Bullets():
                 show(block.items)
+            case Verdict():
+                _show_verdict(block)
             case Table():
                 _show_table(block)
+
+
+def _show_verdict(verdict: Verdict) -> None:
+    """Prints labelled lines. Like `say`, it wraps them only for a terminal."""
+    if verdict.title:
+        say(f"\n{verdict.title}", "bold cyan")
+    console, width = Console(), 2 + max((len(x.label) for x in verdict.lines), default=0)
+    for label, lines in verdict.groups():
+        texts = [Text(printable(x.text), "yellow" if x.warns else "") for x in lines]
+        if console.is_terminal:
+            texts = [
+                part for x in texts for part in x.wrap(console, max(console.width - width, 20))
+            ]
+        for at, text in enumerate(texts):
+            text.rstrip()
+            console.print(
+                Text.assemble((("" if at else label).ljust(width), "bold"), text), soft_wrap=True
+            )
 
 
 def _show_table(table: Table) -> None:
@@ -47,7 +67,10 @@ def _show_table(table: Table) -> None:
             x.value if isinstance(x, Interval) and index > table.text_columns else str(x)
             for index, x in enumerate(row)
         ]
-        style = "bold" if table.lead and not number else ""
+        leads = (table.lead and not number) or any(
+            isinstance(x, Interval) and x.is_best for x in row
+        )
+        style = "bold" if leads else ""
         grid.add_row(*(Text(printable(text)) for text in texts), style=style)
     Console().print(grid)
     if len(rows) < len(table.rows):

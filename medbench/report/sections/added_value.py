@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from medbench.analysis.added_value import AddedSet
 from medbench.analysis.cohorts import CohortResult
 from medbench.records.run import Obstacle
+from medbench.report.cohort_words import glossary
 from medbench.report.wording import in_words, p_value
 
 _REASONS: dict[Obstacle, str] = {
@@ -18,7 +19,7 @@ _REASONS: dict[Obstacle, str] = {
 }
 
 
-def added_value_finding(cohort: CohortResult, added: AddedSet) -> str:
+def added_value_finding(cohort: CohortResult, added: AddedSet, *, brief: bool = False) -> str:
     """Says what the test found for one set of predictors, or why there is no test."""
     test = added.test
     if test.obstacle is not None:
@@ -28,11 +29,14 @@ def added_value_finding(cohort: CohortResult, added: AddedSet) -> str:
     if len(test.added) > 1:
         verb = "together add" if added.adds else "together are not shown to add"
     is_adjusted = sum(x.p is not None for x in cohort.record.added_tests) > 1
+    names = in_words([*map(glossary(cohort).name, test.added)], 4 if brief else 12)
+    statistic = "" if brief else f"robust score test, χ² = {test.statistic:.1f} on {test.df} df, "
+    where = "In the training set, " * (cohort.is_external and cohort.internal is None)
+    answer = ("Yes. " if added.adds else "Not shown. ") * brief
     return (
-        f"{'In the training rows, the' if cohort.is_external else 'The'}"
-        f" predictor{'s' if len(test.added) > 1 else ''} {in_words(test.added)} {verb} information"
-        f" to the reference (robust score test, χ² = {test.statistic:.1f} on {test.df} df,"
-        f" {'adjusted ' if is_adjusted else ''}{p_value(added.p_adjusted)})."
+        f"{answer}{where}{names} {verb} information to the reference,"
+        f" {added.change.contrast.b.label}"
+        f" ({statistic}{'adjusted ' * is_adjusted}{p_value(added.p_adjusted)})."
     )
 
 

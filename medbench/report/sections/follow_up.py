@@ -6,10 +6,10 @@ from math import isnan
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.follow_up import FollowUp
 from medbench.core.times import COMPETING
-from medbench.report.blocks import Block, Figure, Heading
+from medbench.report.blocks import Figure
+from medbench.report.cohort_words import main_cell, time_unit
 from medbench.report.document import section
-from medbench.report.sections.performance import measures_table
-from medbench.report.wording import counted, in_words
+from medbench.report.wording import counted, in_words, significant
 from medbench.spec.building import build_model
 
 
@@ -20,10 +20,12 @@ def follow_up_text(outcome: FollowUp) -> str:
     if n_competing := int(((times.status == COMPETING) & (times.time <= times.horizon)).sum()):
         counts.append(counted(n_competing, "competing event"))
     median = times.median_follow_up()
-    length = "not reached" if isnan(median) else f"{median:,.4g}"
+    length = (
+        "not reached" if isnan(median) else f"{significant(median, median)}{time_unit(outcome)}"
+    )
     return (
         f", with {in_words(counts)} {outcome.by_when}; {times.is_lost.sum():,} were censored"
-        f" earlier. The median follow-up is {length} (reverse Kaplan-Meier)."
+        f" earlier. The median follow-up was {length} (reverse Kaplan-Meier)."
     )
 
 
@@ -57,21 +59,9 @@ def follow_up_methods(cohorts: list[CohortResult]) -> Iterator[str]:
         yield "Other models saw the two classes, with the training set's weights if they took any."
 
 
-@section(42, only="files")
-def over_time(cohort: CohortResult) -> Iterator[Block]:
-    if cohort.ranked and isinstance(outcome := cohort.outcome, FollowUp):
-        caption = (
-            f"In %, with 95% intervals. C covers all the follow-up. The observed risk"
-            f" {outcome.by_when} is the"
-            f" {'Aalen-Johansen' if outcome.has_competing else 'Kaplan-Meier'} estimate."
-        )
-        yield Heading("Follow-up")
-        yield from measures_table(cohort.ranked, "follow-up", caption)
-
-
 @section(43, only="report")
 def risk_groups(cohort: CohortResult) -> Iterator[Figure]:
     from medbench.report.figures.incidence import by_risk_group
 
     if cohort.ranked and isinstance(cohort.outcome, FollowUp):
-        yield by_risk_group(cohort.ranked[0], cohort.outcome)
+        yield by_risk_group(cohort, main_cell(cohort), cohort.outcome)

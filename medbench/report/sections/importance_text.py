@@ -1,58 +1,63 @@
-"""The section on the features that the leading cell relies on."""
+"""The section on the predictors that the leading model relies on."""
 
 from collections.abc import Iterator
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.records.fits import Failure
 from medbench.report.blocks import Block, Figure, Heading, Paragraph
+from medbench.report.cohort_words import glossary, row_noun
 from medbench.report.document import section
 from medbench.report.wording import counted, in_words, metric_name, percent
 
 _MAX_NAMED = 5
 
 
-@section(70, only="files")
+@section(54, only="files")
 def importance_text(cohort: CohortResult) -> Iterator[Block]:
     if not cohort.refits:
         return
     leader = cohort.ranked[0]
-    yield Heading("Importance")
+    yield Heading("Predictors")
     if (importance := cohort.importance) is None:
         error = next(x.error for x in cohort.refits if isinstance(x, Failure))
         yield Paragraph(f"A refit of {leader.label} failed, so there is none: {error}", "warning")
         return
     metric, falls = metric_name(cohort.metric), importance.falls
-    clear = [f"{name} ({percent(x.difference)})" for name, x in falls.items() if x.lo > 0]
-    result = f"No single feature, when shuffled, clearly lowered the {metric} of {leader.label}."
+    clear = [
+        f"{glossary(cohort).name(name)} ({percent(x.difference)})"
+        for name, x in falls.items()
+        if x.lo > 0
+    ]
+    result = f"No single predictor, when shuffled, clearly lowered the {metric} of {leader.label}."
     if clear:
         result = (
             f"The {metric} of {leader.label} fell, by these points, on shuffling"
             f" {in_words(clear, _MAX_NAMED + 1)}."
         )
-    yield Paragraph(result)
+    yield Paragraph(f"In validation: {result}" if cohort.internal else result)
     sentences = [
         f"From {counted(importance.n_fits, 'refit')} and {counted(importance.shuffles, 'shuffle')}"
-        f" of {importance.n_rows:,} held-out rows. A category is one feature."
+        f" of {importance.n_rows:,} held-out {row_noun(cohort)}s. A category is one predictor."
     ]
     if importance.n_shuffled < importance.n_used:
         sentences.append(
-            f"A refit used up to {importance.n_used:,} features, too many to shuffle. It shuffled"
+            f"A refit used up to {importance.n_used:,} predictors, too many to shuffle. It shuffled"
             f" the {importance.n_shuffled} of largest F in its own training rows, and the others"
             " count as 0 there."
         )
     if (left_out := cohort.data.n_features - len(falls)) > 0:
         why = "used" if importance.n_shuffled == importance.n_used else "shuffled"
-        sentences.append(f"Left out: {counted(left_out, 'feature')} that no refit {why}.")
+        sentences.append(f"Left out: {counted(left_out, 'predictor')} that no refit {why}.")
     sentences.append(
-        "Features that stand in for each other all look unimportant, the intervals do not allow"
+        "Predictors that stand in for each other all look unimportant, the intervals do not allow"
         " for their number, and importance is not cause."
     )
     yield Paragraph(" ".join(sentences), "quiet")
 
 
-@section(71, only="report")
+@section(55, only="report")
 def importance_picture(cohort: CohortResult) -> Iterator[Figure]:
     from medbench.report.figures.forests import importance_figure
 
     if cohort.importance is not None and cohort.importance.falls:
-        yield importance_figure(cohort.importance, cohort.metric)
+        yield importance_figure(cohort, cohort.importance)

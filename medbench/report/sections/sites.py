@@ -6,7 +6,9 @@ from math import isnan
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.sites import AcrossSites, across_sites, sites_are_unseen
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
+from medbench.report.cohort_words import setting
 from medbench.report.document import section
+from medbench.report.sections.performance import measure_title
 from medbench.report.wording import ABSENT, in_words, metric_name, percent, shown
 from medbench.stats.evaluation import Estimate
 from medbench.stats.meta_analysis import MIN_TO_PREDICT, Pooled
@@ -34,7 +36,7 @@ def site_table(cohort: CohortResult) -> Iterator[Block]:
         return
     rows: list[list[str | Interval]] = [
         [
-            metric_name(name, capital=True) + (" (%)" if name == "auc" else ""),
+            measure_title(name),
             str(x.n_sites),
             shown(name, Estimate(x.estimate, lo=x.lo, hi=x.hi)),
             new_site_range(name, x),
@@ -53,8 +55,11 @@ def site_table(cohort: CohortResult) -> Iterator[Block]:
         " of the spread between sites that is beyond chance. Sites with too few patients or events"
         " for an interval are left out."
     )
-    yield Heading(f"{cohort.ranked[0].label} across sites")
-    yield Table(["Measure", "Sites", "Average site", "A new site", "I² (%)"], rows, caption)
+    title = f"Performance of {cohort.ranked[0].label} across sites {setting(cohort)}."
+    yield Heading("Sites")
+    yield Table(
+        ["Measure", "Sites", "Average site", "A new site", "I², %"], rows, caption, title=title
+    )
 
 
 @section(63, only="report")
@@ -63,7 +68,7 @@ def site_figures(cohort: CohortResult) -> Iterator[Figure]:
 
     summary = _of_leader(cohort)
     for measure in summary.pooled:
-        yield site_forest(cohort.ranked[0].label, summary, measure)
+        yield site_forest(cohort, summary, measure)
 
 
 def site_methods(cohorts: list[CohortResult]) -> Iterator[str]:

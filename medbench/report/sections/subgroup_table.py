@@ -4,15 +4,20 @@ from collections.abc import Iterator
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.subgroups import MIN_EVENTS, Breakdown, breakdowns
+from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
+from medbench.report.cohort_words import glossary, main_cell, setting
 from medbench.report.document import section
-from medbench.report.wording import metric_name, p_text, shown
+from medbench.report.sections.performance import abbreviations, measure_title
+from medbench.report.wording import metric_name, natural_order, p_text, shown
 
 _MAX_LEVELS = 30
 
 
 def _breakdowns(cohort: CohortResult) -> list[Breakdown]:
-    parts = breakdowns(cohort, cohort.ranked[0]) if cohort.ranked else []
+    parts = breakdowns(cohort, main_cell(cohort)) if cohort.ranked else []
+    if parts and cohort.rows.sites is not None and parts[-1].variable == "Site":
+        parts[-1].levels.sort(key=lambda x: (x.name == RARE, natural_order(x.name)))
     return [part for part in parts if len(part.levels) <= _MAX_LEVELS + 2]
 
 
@@ -20,29 +25,32 @@ def _breakdowns(cohort: CohortResult) -> list[Breakdown]:
 def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
     if not (parts := _breakdowns(cohort)):
         return
+    cell, words = main_cell(cohort), glossary(cohort)
     names = list(dict.fromkeys([cohort.metric, "sensitivity", "specificity"]))
-    if cohort.ranked[0].has_probabilities and cohort.outcome.positive is not None:
+    if cell.has_probabilities and cohort.outcome.positive is not None:
         names.append("oe_ratio")
-    rows: list[list[str | Interval]] = [
-        [
-            f"{part.variable}: {level.name}",
-            f"{level.n_patients:,}",
-            f"{level.n_events:,}",
-            *(shown(name, level.estimate(name)) for name in names),
-            p_text(part.p_difference(cohort.metric)) if level is part.levels[0] else "",
-        ]
-        for part in parts
-        for level in part.levels
-    ]
+    rows: list[list[str | Interval]] = []
+    indented = set[int]()
+    for part in parts:
+        p = p_text(part.p_difference(cohort.metric))
+        rows.append([words.with_unit(part.variable), *[""] * (len(names) + 2), p])
+        for x in part.levels:
+            indented.add(len(rows))
+            counts, figures = (
+                (f"{x.n_patients:,}", f"{x.n_events:,}"),
+                (shown(y, x.estimate(y)) for y in names),
+            )
+            rows.append([words.level(part.variable, x.name), *counts, *figures, ""])
     events = "Events" if cohort.outcome.positive is not None else "Outside the commonest class"
-    header = ["Level", "Patients", events, *(metric_name(x, capital=True) for x in names), "p"]
-    caption = (
-        f"With 95% intervals. Each p tests for a difference in {metric_name(cohort.metric)} between"
-        f" one variable's levels, unadjusted. A level with under {MIN_EVENTS} events or non-events"
-        " has no estimate."
+    header = ["Subgroup", "Patients", events, *map(measure_title, names), "p"]
+    note = (
+        "Values are estimates (95% confidence interval). Each p tests for a difference in"
+        f" {metric_name(cohort.metric)} between one variable's levels, unadjusted. A level with"
+        f" under {MIN_EVENTS} events or non-events has no estimate.{abbreviations(names)}"
     )
-    yield Heading(f"{cohort.ranked[0].label} by subgroup")
-    yield Table(header, rows, caption)
+    title = f"Performance of {cell.label} in each subgroup {setting(cohort)}."
+    yield Heading("Subgroups")
+    yield Table(header, rows, note, title=title, indented=indented)
 
 
 @section(61, only="report")
@@ -51,5 +59,4 @@ def subgroup_figure(cohort: CohortResult) -> Iterator[Figure]:
 
     parts = _breakdowns(cohort)
     if any(level.is_large_enough for part in parts for level in part.levels):
-        leader = cohort.ranked[0]
-        yield subgroup_forest(leader.label, cohort.metric, leader.estimate(cohort.metric), parts)
+        yield subgroup_forest(cohort, main_cell(cohort), parts)

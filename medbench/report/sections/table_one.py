@@ -1,163 +1,172 @@
-"""The section on participants: their flow, Table 1, and whether they are enough."""
+"""Table 1: the patients' characteristics, by class, and in development beside validation."""
 
 from collections.abc import Iterator
 from math import isnan
+from typing import NamedTuple
 
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.core.follow_up import FollowUp
+from medbench.core.glossary import Glossary, is_yes_or_no
 from medbench.core.privacy import RARE
-from medbench.core.times import EVENT
-from medbench.records.run import Cohort
-from medbench.report.blocks import Block, Heading, Paragraph, Table
+from medbench.report.blocks import Block, Heading, Interval, Table
+from medbench.report.cohort_words import class_names, glossary, is_validation, row_noun
 from medbench.report.document import section
-from medbench.report.sections.follow_up import follow_up_text
-from medbench.report.wording import ABSENT, counted, in_words, significant
-from medbench.stats import sample_size as riley
+from medbench.report.sections.participants import is_described
+from medbench.report.wording import ABSENT, natural_order, significant
 from medbench.stats.description import Description
 
 _MAX_VARIABLES, _MAX_LEVELS, _MAX_CLASSES = 40, 8, 5
+# A value is skewed if its mean is this many standard deviations from its median.
+_SKEWED = 0.2
+_BANDS = ", in bands"
 
 
-@section(35, only="files")
-def participants(cohort: CohortResult) -> Iterator[Block]:
-    """The flow and Table 1. A comparison on several datasets leaves them to cohort.csv."""
-    if (people := cohort.record.participants) is None or not cohort.is_whole_study:
+class _Column(NamedTuple):
+    heading: str
+    variables: dict[str, Description]
+    # 0 for all the patients, and then each class.
+    group: int = 0
+
+
+def _by_class(cohort: CohortResult, variables: list[Description], name: str = "") -> list[_Column]:
+    classes, by_name = class_names(cohort), {x.name: x for x in variables}
+    headings = ("All", *classes) if len(classes) <= _MAX_CLASSES else ("All",)
+    return [
+        _Column(f"{name}, {x if at else 'all'}" if name else x, by_name, at)
+        for at, x in enumerate(headings)
+    ]
+
+
+@section(12, only="files", once=True)
+def table_one(cohort: CohortResult) -> Iterator[Block]:
+    if (
+        not is_described(cohort)
+        or not (people := cohort.record.participants)
+        or not people.variables
+    ):
         return
-    yield Heading("Participants")
-    yield Paragraph(flow(cohort))
-    if variables := people.variables[:_MAX_VARIABLES]:
-        yield _table_one(cohort, variables, people.training)
-    if cohort.internal is None and (text := sample_size(cohort.record)):
-        yield Paragraph(text)
-
-
-def flow(cohort: CohortResult) -> str:
-    people, rows, design = cohort.record.participants, cohort.rows, cohort.design
-    assert people is not None
-    left_out = people.left_out | {"unlabelled": int((~rows.outcome.known).sum())}
-    reasons = in_words([f"{count:,} {why}" for why, count in left_out.items() if count], 9)
-    labelled = np.flatnonzero(rows.outcome.known)
-    text = f"Of {counted(people.n_read, 'row')} read, "
-    text += (
-        f"{len(labelled):,} were analysed, leaving out {reasons}."
-        if reasons
-        else "all were analysed."
+    if not people.training:
+        yield _of_one_cohort(cohort, people.variables, "")
+        return
+    first, second = ("Development", "Validation") if is_validation(cohort) else ("Training", "Test")
+    before, after = (
+        _by_class(cohort, *x) for x in ((people.training, first), (people.variables, second))
     )
-    tested = np.unique(cohort.tested_rows)
-    size = counted(len(tested), "row")
-    if rows.groups is not None:
-        size += f" from {counted(len(np.unique(rows.groups[tested])), 'patient')}"
-    text += f" {'This test set has' if cohort.is_external else 'The splits test'} {size}"
-    if isinstance(outcome := rows.outcome, FollowUp):
-        text += follow_up_text(outcome.take(tested))
-    elif rows.outcome.positive is None:
-        text += "."
+    # The classes are those of the cohort that the report is mainly about.
+    if cohort.record.frozen:
+        columns = [before[0]._replace(heading=first), *after]
     else:
-        events = int(rows.outcome.class_counts(tested)[rows.outcome.positive])
-        text += f", with {counted(events, 'event')} ({events / len(tested):.1%})."
-    if cohort.record.aggregate and rows.outcome.positive is not None:
-        text += f" A patient is positive if any of their rows is, as {design.n_events:,} are."
-    return text
+        columns = [*before, after[0]._replace(heading=second)]
+    later = after[0].variables
+    differences = {x.name: x.difference(0, later[x.name], 0) for x in people.training}
+    yield _table(
+        cohort,
+        columns,
+        differences,
+        f"{second.lower()} less {first.lower()}",
+        f"Characteristics of the {row_noun(cohort)}s in {first.lower()} and in {second.lower()}.",
+    )
 
 
-def _table_one(
-    cohort: CohortResult, variables: list[Description], training: list[Description] | None
+@section(10, "supplement", only="files")
+def validation_by_class(cohort: CohortResult) -> Iterator[Block]:
+    people = cohort.record.participants
+    if is_described(cohort) and people and people.training and not cohort.record.frozen:
+        yield Heading("More on the participants")
+        yield _of_one_cohort(cohort, people.variables, " who were kept for testing")
+
+
+def _of_one_cohort(cohort: CohortResult, variables: list[Description], which: str) -> Table:
+    classes, positive = class_names(cohort), cohort.outcome.positive
+    differences = {x.name: x.class_difference(positive) for x in variables if len(classes) == 2}
+    title = f"Characteristics of the {row_noun(cohort)}s{which}, by outcome."
+    return _table(cohort, _by_class(cohort, variables), differences, "between the outcomes", title)
+
+
+def _table(
+    cohort: CohortResult, columns: list[_Column], differences: dict[str, float], of: str, title: str
 ) -> Table:
-    classes, positive = cohort.outcome.classes, cohort.outcome.positive
-    groups = range(len(classes) + 1 if len(classes) <= _MAX_CLASSES else 1)
-    sizes = variables[0].n_rows
-    header = ["Variable", *(f"{('All', *classes)[x]} (n = {sizes[x]:,})" for x in groups)]
-    caption = "Table 1. Mean (SD), or rows (% of those with a value)."
-    if isinstance(outcome := cohort.outcome, FollowUp):
-        caption += f" The classes are {outcome.by_when}; those censored earlier count only in All."
-    before = {x.name: x for x in training or ()}
-    if before:
-        n_trained = next(x.n_rows[0] for x in before.values())
-        header += [f"Training (n = {n_trained:,})", "SMD"]
-        caption += " SMD is the standardised difference of these rows from the training rows."
-    elif len(classes) == 2:
-        header.append("SMD")
-        caption += " SMD is the standardised difference between the classes."
-    rows, has_smd = [], bool(before) or len(classes) == 2
-    for variable in variables:
-        columns, smd = [(variable, group) for group in groups], np.nan
-        if (other := before.get(variable.name)) is not None and other.levels == variable.levels:
-            columns.append((other, 0))
-            smd = other.difference(0, variable, 0)
-        elif len(classes) == 2 and not before:
-            smd = variable.class_difference(positive)
-        last = [f"{variable.n_missing[0]:,}"]
-        if has_smd:
-            last.insert(0, ABSENT if isnan(smd) else f"{smd:z.2f}")
-        for name, level in _lines(variable):
-            figures = [_figure(x, group, level) for x, group in columns]
-            if before and len(columns) == len(groups):
-                figures.append(ABSENT)
-            rows.append([name, *figures, *last])
-            # The SMD and the gaps are the whole variable's, so only its first line has them.
-            last = [""] * len(last)
-    if len(variables) == _MAX_VARIABLES or any(len(x.levels) > _MAX_LEVELS for x in variables):
-        caption += " cohort.csv has every variable and level."
-    return Table([*header, "Missing"], rows, caption)
+    words, wholes = glossary(cohort), [x for x in columns if not x.group]
+    variables = [*max((x.variables for x in wholes), key=len).values()]
+    has_gaps = any(y.n_missing[0] for x in wholes for y in x.variables.values())
+    rows: list[list[str | Interval]] = []
+    indented = set[int]()
+    for variable in variables[:_MAX_VARIABLES]:
+        smd = differences.get(variable.name, np.nan)
+        last = [ABSENT if isnan(smd) else f"{smd:z.2f}"] * bool(differences)
+        held = [x.variables.get(variable.name) for x in wholes]
+        last += [" / ".join(f"{x.n_missing[0]:,}" if x else ABSENT for x in held)] * has_gaps
+        (name, level), *levels = _lines(variable, words)
+        rows.append(
+            [name, *("" if levels else _figure(variable, x, level) for x in columns), *last]
+        )
+        for name, level in levels:
+            indented.add(len(rows))
+            rows.append([name, *(_figure(variable, x, level) for x in columns), *[""] * len(last)])
+    header = [
+        f"{x.heading} (n = {next(iter(x.variables.values())).n_rows[x.group]:,})" for x in columns
+    ]
+    header += ["SMD"] * bool(differences) + ["Missing, n"] * has_gaps
+    note = "Percentages are of those with a value. IQR, interquartile range; SD, standard deviation"
+    note += f"; SMD, standardised mean difference ({of})." if differences else "."
+    if has_gaps and len(wholes) > 1:
+        note += " Missing values are counted in each cohort in turn."
+    if cohort.by_when:
+        note += (
+            f" The outcomes are{cohort.by_when}; those censored earlier count only in the total."
+        )
+    if len(variables) > _MAX_VARIABLES or any(len(x.levels) > _MAX_LEVELS for x in variables):
+        note += " cohort.csv has every variable and level."
+    return Table(["Characteristic", *header], rows, note, title=title, indented=indented)
 
 
-def _lines(variable: Description) -> list[tuple[str, int | None]]:
-    """A variable's lines in Table 1, each a name and a level. Of two levels, one is enough."""
-    if not variable.levels:
-        return [(variable.name, None)]
-    shown = np.sort(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS]).tolist()
-    if len(shown) == 2:
-        shown = shown[:1] if variable.levels[1] == RARE else shown[1:]
-    return [(f"{variable.name}: {variable.levels[x]}", x) for x in shown]
+def _is_skewed(variable: Description) -> bool:
+    mean, sd, median = variable.figures[0, :3]
+    return bool(abs(mean - median) > _SKEWED * sd)
 
 
-def _figure(variable: Description, group: int, level: int | None) -> str:
-    figures, n = variable.figures[group], variable.n_observed[group]
+def _lines(variable: Description, words: Glossary) -> list[tuple[str, int | None]]:
+    """A variable's lines, each a name and a level. Of two levels, one is enough."""
+    column, levels = variable.name.removesuffix(_BANDS), variable.levels
+    name = words.with_unit(column)
+    if not levels:
+        return [(f"{name}, {'median (IQR)' if _is_skewed(variable) else 'mean (SD)'}", None)]
+    if len(levels) == 2 and column == variable.name:
+        code = 0 if levels[1] == RARE else 1
+        level = words.level(column, levels[code])
+        is_plain = is_yes_or_no(levels) and level == levels[code]
+        return [(f"{name}, n (%)" if is_plain else f"{name}: {level}, n (%)", code)]
+    codes = sorted(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS].tolist())
+    if column == variable.name:
+        codes.sort(key=lambda code: (levels[code] == RARE, natural_order(levels[code])))
+    return [(f"{name}, n (%)", None), *((words.level(column, levels[x]), x) for x in codes)]
+
+
+def _figure(variable: Description, column: _Column, level: int | None) -> str | Interval:
+    """One cell. `variable` is the row's own description, which sets its form and its digits."""
+    own = column.variables.get(variable.name)
+    if own is None or own.levels != variable.levels:
+        return ABSENT
+    figures, n = own.figures[column.group], own.n_observed[column.group]
     if not n or isnan(figures[0]):
         return ABSENT
     if level is not None:
-        return f"{figures[level]:,.0f} ({100 * figures[level] / n:.1f})"
-    # The whole cohort's SD sets the digits, so that a row has the same number throughout.
-    (mean, sd), scale = figures[:2], variable.figures[0, 1]
-    return f"{significant(mean, scale)} ({significant(sd, scale)})"
-
-
-def sample_size(cohort: Cohort) -> str:
-    """The sample size by Riley's criteria, if there are two classes and few enough predictors."""
-    people, rows = cohort.participants, cohort.rows
-    if not people or not rows or cohort.evaluation_only:
-        return ""
-    counts = np.array(people.class_counts)
-    if not people.n_parameters or len(rows.outcome.classes) != 2 or not counts.all():
-        return ""
-    prevalence = counts[rows.outcome.positive or 0] / counts.sum()
-    size = riley.minimum_size(people.n_parameters, prevalence, people.expected_r2)
-    assumed = f"a prevalence of {prevalence:.1%}"
-    if (times := rows.outcome.times) is not None:
-        times = times.take(np.unique(np.concatenate([x.test for x in cohort.splits])))
-        n_events, total = np.count_nonzero(times.status == EVENT), times.time.sum()
-        size = riley.minimum_size_with_follow_up(
-            people.n_parameters,
-            max(n_events, 1) / total,
-            total / len(times.time),
-            times.horizon,
-            people.expected_r2,
-        )
-        assumed = f"that {n_events / len(times.time):.1%} have the event during follow-up,"
-    n_patients = cohort.data.n_patients if cohort.data else counts.sum()
-    basis = (
-        "as stated"
-        if people.expected_r2
-        else f"{riley.USUAL_SHARE:.0%} of its maximum, for want of `expected_r2`"
+        return Interval(f"{figures[level]:,.0f}", f"{100 * figures[level] / n:.1f}")
+    _, sd, median, low, high = variable.figures[0]
+    if not _is_skewed(variable):
+        # The mean gets three digits, unless that leaves its spread under two.
+        scale = np.clip(abs(variable.figures[0, 0]), sd, 10 * sd)
+        return Interval(significant(figures[0], scale), significant(figures[1], scale))
+    scale, quartiles = (
+        np.clip(abs(median), high - low or sd, 10 * (high - low or sd)),
+        variable.figures[:, 2:],
     )
-    return (
-        f"Sample size: a regression with {counted(people.n_parameters, 'parameter')} needs at least"
-        f" {size.needed:,} patients by the criteria of Riley et al. (2019, 2020), and"
-        f" {'there are' if n_patients >= size.needed else 'there are only'} {n_patients:,}. That"
-        f" assumes {assumed} and a Cox-Snell R² of {size.r_squared:.3f}"
-        f" ({basis}), and asks for shrinkage of {riley.SHRINKAGE} ({size.for_shrinkage:,}),"
-        f" optimism in R² of {riley.OPTIMISM} ({size.for_optimism:,}) and the overall risk within"
-        f" {riley.MARGIN} ({size.for_overall_risk:,}). A more flexible model needs more."
-    )
+    # Quartiles are mostly measured values, whose own decimals are enough.
+    for coarser in (100.0, 10.0):
+        if scale < coarser and np.allclose(
+            quartiles, quartiles.round(int(coarser < 100)), equal_nan=True
+        ):
+            scale = coarser
+    texts = [significant(x, scale) for x in figures[2:]]
+    return Interval(texts[0], (" to " if figures[3] < 0 else "–").join(texts[1:]))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.document import section
-from medbench.report.sections.table_one import sample_size
+from medbench.report.sample_size import sample_size
 
 _FOR_THE_AUTHORS = (
     "Only the authors can write the title and abstract (1, 2); the background and aims (3, 4); the"
@@ -17,7 +18,14 @@ _FOR_THE_AUTHORS = (
 )
 
 
-@section(60, "closing", only="files")
+def _is_updated(cohort: CohortResult) -> bool:
+    """Whether it judges a recalibrated model, or a published equation that was updated."""
+    frozen, options = cohort.record.frozen, [x.cell.model.step.options for x in cohort.ranked]
+    is_recalibrated = frozen is not None and frozen.recalibrated_on is not None
+    return is_recalibrated or any(x.get("update") in ("intercept", "slope") for x in options)
+
+
+@section(60, "end", only="files")
 def tripod(analysis: Analysis) -> Iterator[Block]:
     cohorts = [
         x for x in analysis.cohorts if x.ranked and x.record.participants and x.is_whole_study
@@ -26,10 +34,8 @@ def tripod(analysis: Analysis) -> Iterator[Block]:
         return
     people = [x.record.participants for x in cohorts if x.record.participants]
     has_levels = any(x.subgroups for x in people) or any(x.rows.sites is not None for x in cohorts)
-    has_risks = any(cell.has_probabilities for x in cohorts for cell in x.ranked)
-    performance = "The main table and Calibration" if has_risks else "The main table"
     covered = [
-        ("7, 11", "Preparing the data, and gaps", "Methods, Audit", True),
+        ("7, 11", "Preparing the data, and missing values", "Methods, Audit", True),
         (
             "10",
             "Whether the sample is large enough",
@@ -40,10 +46,16 @@ def tripod(analysis: Analysis) -> Iterator[Block]:
         ("13, 15", "Uneven classes, and the cut-off", "Methods", True),
         ("16, 20c", "Test against training patients", "Table 1", any(x.training for x in people)),
         ("20a, 20b, 21", "Flow, characteristics and events", "Participants", True),
-        ("23a", "Performance with intervals", performance, True),
-        ("23a, 23b", "Performance in subgroups and sites", "By subgroup", has_levels),
+        ("23a", "Performance with intervals", "Performance", True),
+        ("23a, 23b", "Performance in subgroups and sites", "Subgroups", has_levels),
+        ("24", "Updating the model", "Methods, Performance", any(map(_is_updated, cohorts))),
     ]
     rows = [(*row, where if done else "Not in this study") for *row, where, done in covered]
-    yield Heading("TRIPOD+AI", 2)
-    yield Table(["Items", "Topic", "Where"], rows, text_columns=3)
+    yield Heading("TRIPOD+AI")
+    yield Table(
+        ["Items", "Topic", "Where"],
+        rows,
+        text_columns=3,
+        title="Where this report answers the TRIPOD+AI checklist.",
+    )
     yield Paragraph(_FOR_THE_AUTHORS)

@@ -1,0 +1,69 @@
+"""A cohort in a reader's words: its names, its patients, and the model that it is about."""
+
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.core.follow_up import FollowUp
+from medbench.core.glossary import Glossary
+from medbench.report.wording import counted
+
+
+def glossary(cohort: CohortResult) -> Glossary:
+    people = cohort.record.participants
+    return people.glossary if people else Glossary()
+
+
+def class_names(cohort: CohortResult) -> tuple[str, ...]:
+    return glossary(cohort).classes(cohort.outcome.classes)
+
+
+def outcome_name(cohort: CohortResult) -> str:
+    """What is predicted: the positive class and its horizon or, with no such class, the label."""
+    words, positive = glossary(cohort), cohort.outcome.positive
+    if positive is None:
+        return words.name(words.outcome) or "the class"
+    return class_names(cohort)[positive].removesuffix(": yes") + cohort.by_when
+
+
+def time_unit(outcome: FollowUp) -> str:
+    """The unit of follow-up after a space, as in " days", or nothing where it is unknown."""
+    return outcome.by_when.partition(f"{outcome.horizon:,g}")[2]
+
+
+def row_noun(cohort: CohortResult) -> str:
+    """What one row of the data is."""
+    return (
+        "image" if cohort.data.images else "patient" if cohort.rows.group_codes is None else "row"
+    )
+
+
+def is_validation(cohort: CohortResult) -> bool:
+    """Whether it tests a model that was developed, and first tested, on other patients."""
+    return cohort.internal is not None or cohort.record.frozen is not None
+
+
+def scheme_name(cohort: CohortResult) -> str:
+    if is_validation(cohort):
+        return "the validation cohort"
+    if cohort.record.evaluation_only:
+        return "the whole cohort"
+    if cohort.is_external:
+        return "the test set"
+    if cohort.cv.scheme == "holdout":
+        return "hold-out testing"
+    return "cross-validation" + (" by site" if cohort.design.scheme == "sites" else "")
+
+
+def setting(cohort: CohortResult) -> str:
+    """Ends a caption, so that it stands alone: "for death, in cross-validation (412 patients)"."""
+    size = counted(cohort.design.n_patients, "patient")
+    where = size if cohort.is_whole_study else f"{cohort.record.dataset}, {size}"
+    return f"for {outcome_name(cohort)}, in {scheme_name(cohort)} ({where})"
+
+
+def main_cell(cohort: CohortResult) -> CellResult:
+    """The leader or, in a validation, the model that led in development: a user would take it."""
+    if (earlier := cohort.internal) is not None and earlier.ranked:
+        cell = cohort.cells[earlier.cells.index(earlier.ranked[0])]
+        if cell in cohort.ranked:
+            return cell
+    return cohort.ranked[0]

@@ -1,0 +1,68 @@
+"""The verdict's lines on whether the risks can be trusted."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.failures import miscalibration
+from medbench.report.blocks import Line
+from medbench.report.cohort_words import main_cell
+from medbench.report.wording import in_brackets, in_words
+from medbench.stats.evaluation import Estimate
+
+_ASPECTS = {"oe_ratio": "level", "calibration_slope": "spread"}
+# An interval must lie within this factor of 1 for "about right", and for a fault to be slight.
+_ABOUT_RIGHT, _SLIGHT = 5 / 3, 1.25
+
+
+def _within(estimate: Estimate, factor: float) -> bool:
+    return estimate.lo >= 1 / factor and estimate.hi <= factor
+
+
+def _tested(cell: CellResult) -> dict[str, Estimate]:
+    """The measures that are evidence. Fitting itself puts a cross-validated O:E near 1."""
+    names = [x for x in _ASPECTS if x != "oe_ratio" or not cell.has_forced_mean]
+    return {x: cell.estimate(x) for x in names if not isnan(cell.estimate(x).lo)}
+
+
+def serious_faults(cell: CellResult) -> list[str]:
+    """The ways in which its risks are off by more than a little, such as "too high"."""
+    return [
+        how
+        for name, how, x in miscalibration(cell)
+        if name in _tested(cell) and not _within(x, _SLIGHT)
+    ]
+
+
+def calibration(cohort: CohortResult) -> Iterator[Line]:
+    main = main_cell(cohort)
+    if not main.has_probabilities:
+        yield Line("Calibration", f"{main.label} gives scores, which are not risks.")
+    for cell in dict.fromkeys((main, cohort.ranked[0])):
+        if cell.has_probabilities:
+            # A second model is only named for its faults.
+            whose = "The risks" if main is cohort.ranked[0] else f"The risks of {cell.label}"
+            lines = _of_risks(cell, whose + cohort.by_when)
+            yield from (x for x in lines if x.warns or cell is main)
+
+
+def _of_risks(cell: CellResult, whose: str) -> Iterator[Line]:
+    tested, faults = _tested(cell), {name: how for name, how, _ in miscalibration(cell)}
+    wrong, right, unknown = list[str](), list[str](), list[str]()
+    for name, x in tested.items():
+        figures = in_brackets(name, x)
+        if name in faults:
+            wrong.append(f"{'slightly ' * _within(x, _SLIGHT)}{faults[name]} {figures}")
+        else:
+            (right if _within(x, _ABOUT_RIGHT) else unknown).append(f"{_ASPECTS[name]} {figures}")
+    if wrong:
+        yield Line(
+            "Calibration", f"{whose} are {in_words(wrong)}.", warns=bool(serious_faults(cell))
+        )
+    if right:
+        start = "They are" if wrong else f"{whose} are"
+        yield Line("Calibration", f"{start} about right in {in_words(right)}.")
+    if unknown:
+        which = "they" if wrong or right else whose.replace("The", "the", 1)
+        yield Line("Calibration", f"Unclear whether {which} are right in {in_words(unknown)}.")

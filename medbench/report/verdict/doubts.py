@@ -1,0 +1,107 @@
+"""The verdict's lines on what the answer rests on, what failed, and what calls for caution."""
+
+from collections.abc import Iterator
+from math import isnan
+
+import numpy as np
+
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.failures import only_class, runs_the_other_way
+from medbench.analysis.reliance import without_strongest
+from medbench.report.blocks import Line
+from medbench.report.cohort_words import class_names, glossary, is_validation, main_cell
+from medbench.report.sample_size import needed_size
+from medbench.report.verdict.standing import labels_of
+from medbench.report.wording import counted, in_words, metric_name, percent
+
+# An AUC that is printed as this or more is too good to pass without a word.
+_NEARLY_PERFECT = 0.995
+# The usual minimum for a validation, with the outcome and without it (Vergouwe et al. 2005).
+_ENOUGH_EVENTS = 100
+
+
+def rests_on(cohort: CohortResult) -> Iterator[Line]:
+    leader = cohort.ranked[0]
+    if not (names := [*map(glossary(cohort).name, leader.cell.strongest)]):
+        return
+    them, text = "it" if len(names) == 1 else "them", in_words(names)
+    text += "" if leader is main_cell(cohort) else f" (for {leader.label})"
+    if not leader.cell.without_keys:
+        text += " alone."
+    elif (result := without_strongest(cohort)) is None:
+        text += f"; it could not be tested without {them}."
+    elif result.on_own_splits:
+        text += f"; {metric_name(result.measure)} {percent(result.without)}% without {them}."
+    else:
+        text += (
+            f"; in a separate check, {metric_name(result.measure)} {percent(result.intact)}% with"
+            f" {them} and {percent(result.without)}% without."
+        )
+    which = "Was it" if len(names) == 1 else "Were they"
+    yield Line("Rests on", f"{text} {which} known at the time of prediction?")
+
+
+def failures(cohort: CohortResult) -> Iterator[Line]:
+    return (Line("Failure", text, warns=True) for text in _failures(cohort))
+
+
+def _failures(cohort: CohortResult) -> Iterator[str]:
+    if not cohort.ranked:
+        yield "No model could be ranked."
+    for code, name in enumerate(class_names(cohort) if cohort.ranked else ()):
+        if cells := [cell for cell in cohort.ranked if only_class(cell) == code]:
+            verb = "calls" if len(cells) == 1 else "call"
+            yield f"{labels_of(cells)} {verb} every patient '{name}', which is of no use."
+    for cell in filter(runs_the_other_way, cohort.ranked):
+        fix = "Remove" if cell.cell.model.step.options.get("lower") else "Add"
+        yield (
+            f"{cell.label} runs the other way: reversed, its AUC is"
+            f" {percent(1 - cell.estimate('auc').value)}%. {fix} `lower: true`."
+        )
+    if failed := [cell for cell in cohort.cells if not cell.ok]:
+        yield f"{labels_of(failed)} failed, and {'is' if len(failed) == 1 else 'are'} not ranked."
+    if blank := [x for x in cohort.cells if x.ok and not x.cell.leaky and isnan(cohort.value(x))]:
+        verb = "has" if len(blank) == 1 else "have"
+        yield f"{labels_of(blank)} {verb} no {metric_name(cohort.metric)} to be ranked by."
+
+
+def cautions(cohort: CohortResult) -> Iterator[Line]:
+    if cohort.ranked:
+        yield from (Line("Caution", x, warns=True) for x in _absent_classes(cohort))
+        yield from (Line("Caution", x, warns=True) for x in _nearly_perfect(cohort))
+        yield from (Line("Caution", x) for x in _few_patients(cohort))
+    for finding in (x for x in cohort.record.findings if x.level == "caveat"):
+        # Every validation has that one.
+        yield Line("Caution", finding.message, warns=finding.code != "overlap")
+
+
+def _absent_classes(cohort: CohortResult) -> Iterator[str]:
+    classes, tested = class_names(cohort), np.flatnonzero(cohort.design.truth.totals)
+    if absent := in_words([f"'{x}'" for code, x in enumerate(classes) if code not in tested]):
+        limit = "say nothing of finding it" if len(classes) == len(tested) + 1 else "omit them"
+        if len(tested) == 1:
+            limit = "cannot show that the classes are told apart"
+        yield f"The tested patients lack {absent}, so these figures {limit}."
+
+
+def _nearly_perfect(cohort: CohortResult) -> Iterator[str]:
+    if any(round(cell.evaluation.value("auc"), 3) >= _NEARLY_PERFECT for cell in cohort.ranked):
+        yield (
+            f"An AUC of {percent(_NEARLY_PERFECT)}% or more is unusual: check whether the outcome"
+            " was worked out from the predictors, or a predictor from the outcome."
+        )
+
+
+def _few_patients(cohort: CohortResult) -> Iterator[str]:
+    design = cohort.design
+    if is_validation(cohort):
+        if cohort.outcome.positive is not None and design.n_rarer < _ENOUGH_EVENTS:
+            kind = "event" if design.n_rarer == design.n_events else "non-event"
+            few = counted(design.n_rarer, kind)
+            yield f"With {few} this is rough: a validation calls for {_ENOUGH_EVENTS}."
+    elif (size := needed_size(cohort.record)) and size.n_patients < size.minimum.needed:
+        verb = "calls" if size.n_parameters == 1 else "call"
+        yield (
+            f"{size.n_patients:,} patients are few: {counted(size.n_parameters, 'parameter')}"
+            f" {verb} for {size.minimum.needed:,}."
+        )

@@ -1,0 +1,90 @@
+"""The verdict's lines on whether the model works in each subgroup."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.subgroups import Breakdown, Level, subgroups
+from medbench.analysis.verdicts import chance_level
+from medbench.report.blocks import Line
+from medbench.report.cohort_words import glossary, main_cell
+from medbench.report.wording import (
+    counted,
+    in_brackets,
+    in_prose,
+    in_words,
+    metric_name,
+    p_value,
+    percent,
+)
+from medbench.stats.intervals import LEVEL
+
+# The verdict gives figures for this many variables, and for this many levels of each.
+_MAX_VARIABLES, _MAX_LEVELS = 3, 3
+# A level with fewer patients is said to be small.
+_FEW_PATIENTS = 100
+
+
+def by_subgroup(cohort: CohortResult) -> Iterator[Line]:
+    cell, words = main_cell(cohort), glossary(cohort)
+    said = [(x, [*_lines(cohort, cell, x)]) for x in subgroups(cohort, cell)]
+    said.sort(key=lambda item: not any(line.warns for line in item[1]))
+    rest = []
+    for at, (part, lines) in enumerate(said):
+        if at < _MAX_VARIABLES or any(line.warns for line in lines):
+            yield from lines
+        else:
+            rest.append(words.name(part.variable))
+    if rest:
+        yield Line("Subgroups", f"The table of subgroups also has {in_words(rest)}.")
+
+
+def _lines(cohort: CohortResult, cell: CellResult, part: Breakdown) -> Iterator[Line]:
+    words, measure, variable = glossary(cohort), cohort.metric, glossary(cohort).name(part.variable)
+
+    def name(level: Level) -> str:
+        return words.level(part.variable, level.name)
+
+    def listed(levels: list[Level]) -> str:
+        return in_words([f"{name(x)} ({counted(x.n_patients, 'patient')})" for x in levels], 3)
+
+    judged = [x for x in part.levels if not isnan(x.estimate(measure).value)]
+    figures = in_words([f"{in_prose(measure, x.estimate(measure))} for {name(x)}" for x in judged])
+    if len(judged) > _MAX_LEVELS:
+        low, *_, high = sorted(judged, key=lambda x: x.estimate(measure).value)
+        ends = [f"{percent(x.estimate(measure).value)}% for {name(x)}" for x in (low, high)]
+        figures = f"from {' to '.join(ends)}"
+    p = part.p_difference(measure)
+    test = "" if isnan(p) else f"; {'a' if p < LEVEL else 'no'} clear difference ({p_value(p)})"
+    sentences = [f"{metric_name(measure)} {figures}{test}."] if judged else []
+    # A share of the commonest class differs between levels, so it is no common bar.
+    chance = None if measure == "accuracy" else chance_level(cohort, measure)
+    weak = [x for x in judged if chance is not None and not x.estimate(measure).lo > chance]
+    if weak:
+        sentences.append(f"It is not shown to beat chance for {listed(weak)}.")
+    elif p < LEVEL and chance is not None:
+        sentences.append("It beats chance in each.")
+    if unjudged := [x for x in part.levels if x not in judged]:
+        sentences.append(f"There are too few events or non-events to judge {listed(unjudged)}.")
+    small = [x for x in judged if x.n_patients < _FEW_PATIENTS]
+    if small and len(small) < len(judged) and len(sentences) == 1:
+        sentences.append(f"The figure is rough for {listed(small)}.")
+    yield Line("Subgroups", f"{variable}: {' '.join(sentences)}", bool(p < LEVEL or weak))
+    if cell.has_probabilities and len(judged) > 1:
+        off = [
+            f"too {how} for {name(x)} {in_brackets('oe_ratio', x.estimate('oe_ratio'))}"
+            for x in judged
+            if (how := _risks_unlike_the_rest(x, cell, LEVEL / len(judged)))
+        ]
+        if off:
+            yield Line("Subgroups", f"{variable}: the risks are {in_words(off, 3)}.", warns=True)
+
+
+def _risks_unlike_the_rest(level: Level, cell: CellResult, alpha: float) -> str:
+    """Whether a level's risks are "high" or "low", beyond any such fault in the whole cohort."""
+    (low, high), overall = (
+        level.evaluation.limits("oe_ratio", alpha),
+        cell.estimate("oe_ratio").value,
+    )
+    return "high" if high < min(1, overall) else "low" if low > max(1, overall) else ""

@@ -1,0 +1,61 @@
+"""A run's equations in its report and in terms.csv. They are those that `explain` gives."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from medbench.analysis.cells import CellResult
+from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.runs import Analysis
+from medbench.explaining.additive import Linear, Stated, additive_form
+from medbench.explaining.equation_text import equation_blocks
+from medbench.explaining.ratios import ratio_tables
+from medbench.explaining.terms import equation_terms, terms_sheet
+from medbench.report.blocks import Block, Heading
+from medbench.report.cohort_words import row_noun
+from medbench.report.document import section
+from medbench.report.result_tables import cell_keys
+from medbench.report.sheet import Sheet
+from medbench.report.wording import counted
+from medbench.storage.saved_model import SavedModel
+
+
+def _equations(cohort: CohortResult) -> Iterator[tuple[CellResult, Linear | Stated]]:
+    """The cells that have an equation, best first."""
+    for cell in cohort.ordered:
+        for saved in cell.explained(SavedModel):
+            if isinstance(form := additive_form(saved), Linear | Stated):
+                yield cell, form
+
+
+def terms_table(analysis: Analysis) -> dict[str, Sheet]:
+    blocks = [
+        cell_keys(cohort, cell) | dict(block)
+        for cohort in analysis.cohorts
+        for cell, form in _equations(cohort)
+        for block in terms_sheet(form, equation_terms(form)).blocks
+    ]
+    return {"terms": Sheet(blocks)} if blocks else {}
+
+
+def _best(cohort: CohortResult) -> list[tuple[CellResult, Linear | Stated]]:
+    """The one equation that the report shows. A comparison of datasets shows none."""
+    return [*islice(_equations(cohort), int(cohort.is_whole_study))]
+
+
+@section(50, only="files")
+def ratios(cohort: CohortResult) -> Iterator[Block]:
+    for cell, form in _best(cohort):
+        if isinstance(form, Linear) and (tables := ratio_tables(form)):
+            trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
+            yield Heading("Predictors")
+            for table in tables:
+                origin = f"From {cell.label}, fitted to the {trained} of development."
+                yield replace(table, caption=f"{origin} {table.caption}")
+
+
+@section(30, "supplement", only="files")
+def equation(cohort: CohortResult) -> Iterator[Block]:
+    for cell, form in _best(cohort):
+        yield Heading(f"The equation of {cell.label}")
+        yield from equation_blocks(form)
