@@ -1,4 +1,4 @@
-"""The conclusions that a cohort's figures allow: against chance, and on an external test."""
+"""The conclusions that a cohort's figures allow against chance."""
 
 from typing import NamedTuple
 
@@ -85,25 +85,3 @@ def against_permutations(cohort: CohortResult) -> float:
     """The leader's p-value against each shuffle's best cell, since it too was picked as best."""
     best = np.fmax.reduce([cell.permuted for cell in cohort.ranked])
     return permutation_p(cohort.value(cohort.ranked[0]), best)
-
-
-class Drop(NamedTuple):
-    """A cell that beat chance in cross-validation, and did clearly worse on the external test."""
-
-    cell: CellResult
-    internal: Estimate
-    external: Estimate
-    fails: bool
-
-
-def external_drop(internal: CohortResult, external: CohortResult) -> Drop | None:
-    """The fall of the cell that led in cross-validation, which is the one a user would take."""
-    metric, level = external.metric, chance_level(external, external.metric)
-    if not internal.ranked or level is None:
-        return None
-    leader = internal.ranked[0]
-    cell = external.cells[internal.cells.index(leader)]
-    before, after = leader.estimate(metric), cell.estimate(metric)
-    if before.lo > level and after.hi < before.lo:
-        return Drop(cell, before, after, fails=not after.lo > level)
-    return None

@@ -34,15 +34,18 @@ MAX_FITS = 5_000_000
 class Plan(NamedTuple):
     cohorts: list[Cohort]
     jobs: list[Job]
+    # By title.
+    datasets: dict[str, Dataset]
 
 
 def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
     """Plans the run. An `outline` is only to be shown, so it has no checksums and no Table 1."""
-    plan = Plan([], [])
+    plan = Plan([], [], {})
     for stated in experiment.datasets:
         try:
             entry, dataset = load_entry(stated, experiment.seed)
             check_entries(entry, dataset)
+            plan.datasets[entry.title] = dataset
             schemes, fixed = {entry.title: entry.cv}, replace(entry.cv, scheme="fixed")
             if is_evaluation_only(entry, dataset):
                 schemes = {entry.title: replace(fixed, labelled=(1.0,))}

@@ -18,6 +18,7 @@ from medbench.core.plugin_loading import plugin_class
 from medbench.core.protocols import Converges, Explains, Selects, Staged
 from medbench.core.samples import Samples
 from medbench.core.truth import Truth
+from medbench.engine.cut_off import cut_off
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
@@ -172,6 +173,7 @@ class _SplitRunner:
             tune_seconds=fitted.tune_seconds,
             reduce_seconds=fitted.reduce_seconds + self.shared_seconds + prepare_seconds,
             chosen=fitted.chosen,
+            cut_off=cut_off(pipeline, self.task.outcome.positive),
             selected=None if selected is None else selected.tolist(),
             notes=[*self.task.ahead.notes, *reducer.notes(), *model.notes_],
         )

@@ -27,6 +27,8 @@ class FitResult(Saved, tag="fit"):
     predict_seconds: float = nan
     n_features: float = nan
     model_size: float = nan
+    # The score from which the positive class is called, where the decision is one number.
+    cut_off: float = nan
     chosen: Options = field(default_factory=dict)
     selected: list[str] | None = None
     # The model itself made that selection, and not its reducer.

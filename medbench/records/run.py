@@ -96,6 +96,19 @@ class DataSummary(Saved, tag="data_summary"):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Performance(Saved, tag="performance"):
+    """One model's figures in one cohort, small enough for a saved model to carry."""
+
+    # By measure: the value, and its 95% limits.
+    estimates: dict[str, tuple[float, float, float]]
+    n_patients: int
+    n_events: int
+    # How it was tested, such as "cross-validation".
+    scheme: str
+    cut_off: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class FrozenModel(Saved, tag="frozen_model"):
     """The saved model that a validation tested, as its report describes it."""
 
@@ -109,6 +122,7 @@ class FrozenModel(Saved, tag="frozen_model"):
     recalibrated_on: str | None
     # The model counts its training rows' classes, so the majority baseline is training's.
     knows_classes: bool
+    development: Performance | None = None
 
 
 Obstacle = Literal[

@@ -6,6 +6,7 @@ from medbench.core.glossary import Glossary
 from medbench.core.state import Saved
 from medbench.data.source import Names
 from medbench.data.time.keys import FollowUpKeys
+from medbench.records.run import Performance
 from medbench.stats.description import Description
 
 
@@ -33,3 +34,5 @@ class Development(Saved, tag="development"):
     # Of a case-control sample: the population's share of positives, and then its own.
     case_control: tuple[float, ...] = ()
     glossary: Glossary = field(default_factory=Glossary)
+    # From the spec's results folder, if that was current.
+    performance: Performance | None = None

@@ -35,9 +35,10 @@ from medbench.engine.software import environment
 from medbench.engine.task import one_thread
 from medbench.engine.training import Fitted, Trainer, training_settings
 from medbench.models.hyperbox.explanation import BoxRules
+from medbench.records.run import cell_name
 from medbench.spec.building import existing_model
 from medbench.spec.entries import options_text, settings_of
-from medbench.spec.experiment import CV, DatasetEntry, Experiment, ModelEntry
+from medbench.spec.experiment import CV, DatasetEntry, Experiment, ModelEntry, ReducerEntry
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.spec.record import with_defaults
 from medbench.storage.development import Development
@@ -46,6 +47,7 @@ from medbench.storage.saved_model import (
     SavedModel,
     save_model,
 )
+from medbench.workflow.development_figures import development_figures
 from medbench.workflow.replacing import earlier_model, set_aside
 
 T = TypeVar("T")
@@ -58,8 +60,12 @@ def fit(
     dataset: str | None = None,
     reducer: str | None = None,
     model: str | None = None,
+    results: str | os.PathLike[str] | None = None,
 ) -> SavedModel:
-    """Train and save one pipeline. Of several entries of a kind, name one by its label."""
+    """Train and save one pipeline. Of several entries of a kind, name one by its label.
+
+    It keeps its cross-validated figures from `results`, the folder of the spec's last run.
+    """
     experiment, path = load_experiment(spec), Path(out)
     entry = _one({x.title: x for x in experiment.datasets}, dataset, "dataset")
     model_entry = _model_to_save(entry, model)
@@ -76,6 +82,25 @@ def fit(
     entry, loaded, tables = _load(entry, experiment.seed)
     model_entry = _model_to_save(entry, model)
     check_entries(entry, loaded)
+    saved = final_model(experiment, entry, loaded, reducer_entry, model_entry, *tables)
+    folder = Path("results", experiment.name) if results is None else Path(results)
+    name = cell_name(reducer_entry, model_entry)
+    figures, advice = development_figures(experiment, entry.title, name, folder)
+    saved = replace(saved, development=replace(saved.development, performance=figures))
+    findings = [*saved.provenance.findings, *advice, *set_aside(path, earlier, saved)]
+    save_model(saved, path)
+    return replace(saved, provenance=replace(saved.provenance, findings=findings))
+
+
+def final_model(
+    experiment: Experiment,
+    entry: DatasetEntry,
+    loaded: Dataset,
+    reducer_entry: ReducerEntry,
+    model_entry: ModelEntry,
+    *tables: str,
+) -> SavedModel:
+    """Trains one pipeline on all the training rows. `tables` are checksums of their file."""
     trained = loaded.take(training_pool(loaded, CV()).nonzero()[0])
     data = samples_for(trained, model_entry)
     # New rows may have empty cells where training had none; images never do.
@@ -96,7 +121,7 @@ def fit(
         notes.append(Finding("holds_rows", note))
     params = options_text(settings_of(reducer_entry) | settings_of(model_entry))
     read = narrowed(data, pipeline)
-    saved = SavedModel(
+    return SavedModel(
         pipeline=pipeline,
         columns=data.columns,
         classes=loaded.classes,
@@ -117,9 +142,6 @@ def fit(
         development=_development(experiment, entry.source, replace(trained, samples=read), params),
         fitted_to=(Checksums.of(read, *tables),),
     )
-    findings = [*saved.provenance.findings, *set_aside(path, earlier, saved)]
-    save_model(saved, path)
-    return replace(saved, provenance=replace(saved.provenance, findings=findings))
 
 
 def _summary(data: Samples, outcome: Outcome) -> TrainingSummary:

@@ -15,6 +15,8 @@ from medbench.report.study_tables import study_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Computer, Progress
+from medbench.workflow.equation_section import terms_table
+from medbench.workflow.equations import add_equations
 from medbench.workflow.outputs import Tables
 from medbench.workflow.replacing import check_holds_no_other_run
 
@@ -26,7 +28,7 @@ class Results(Tables):
     """A results folder's tables as DataFrames: `results.summary`, or `results["summary"]`.
 
     The others are folds, predictions, per_class, features and comparisons and, where they apply,
-    cohort, subgroups, per_site, across_sites, net_benefit, importance and across_datasets.
+    cohort, subgroups, per_site, across_sites, net_benefit, importance, terms and across_datasets.
     """
 
     def __init__(self, folder: Path, analysis: Analysis, sheets: dict[str, Sheet]) -> None:
@@ -56,6 +58,7 @@ def run(
     with open_store(folder, create=True) as store:
         check_holds_no_other_run(store, experiment.name, {x.dataset for x in plan.cohorts})
         check_folder(store, report=report)
+        add_equations(store, experiment, plan, fresh=fresh)
         computer = Computer(store, jobs, dask, fresh)
         record = computer.compute(experiment, plan, progress)
         if importance:
@@ -79,6 +82,6 @@ def analyse(store: Store) -> Analysis:
 
 
 def publish(analysis: Analysis, store: Store, *, report: bool) -> Results:
-    tables = build_tables(analysis) | study_tables(analysis.cohorts)
+    tables = build_tables(analysis) | study_tables(analysis.cohorts) | terms_table(analysis)
     export(store, export_files(analysis, tables, report=report))
     return Results(store.folder, analysis, tables)

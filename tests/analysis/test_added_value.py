@@ -80,7 +80,7 @@ def test_a_run_tests_each_larger_set_once_and_adjusts_by_holm(run, monkeypatch):
     adjusted = multipletests([x.p for x in tests], method="holm")[1]
     assert sorted(results.comparisons.p_added.dropna()) == pytest.approx(adjusted.repeat(2), abs=0)
     verdict = cohort_verdict(results.analysis.cohorts[0])
-    assert "The predictor glucose adds information" in verdict
+    assert "Yes. glucose adds information" in verdict
     assert "Against the reference, glucose + knn changes AUC" in verdict
     assert "(Boos 1992)" in " ".join(methods_sentences(results.analysis))
     monkeypatch.delattr("medbench.engine.added_predictors.score_test")

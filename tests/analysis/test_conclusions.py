@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from medbench.analysis.sites import by_site, confounding, transfer, within_sites
 from medbench.analysis.subgroups import Breakdown, Level, breakdowns
-from medbench.analysis.verdicts import against_baseline, chance_level, external_drop
+from medbench.analysis.verdicts import against_baseline, chance_level
 from medbench.report.sections.verdict import cohort_verdict
 from medbench.spec.experiment import CV
 from medbench.stats.evaluation import Evaluation
@@ -41,24 +41,6 @@ def test_chance_is_the_commoner_test_class_or_one_over_the_classes(run):
     assert levels == [0.75, 0.5, 0.5, None]
     (found,) = run(dataset="iris", model="knn", cv="holdout", metric="f1").analysis.cohorts
     assert against_baseline(found)[:2] == ("balanced_accuracy", pytest.approx(1 / 3))
-
-
-def drop_of(inside, outside):
-    here, there = (
-        [cell(f"m{x}", margins(n, x)) for x, n in enumerate(y)] for y in (inside, outside)
-    )
-    cohorts = analysis_of(
-        {"cells": here}, {"cells": there, "cv": FIXED, "dataset": "clinic"}
-    ).cohorts
-    return external_drop(*cohorts)
-
-
-def test_a_fall_is_that_of_the_cell_that_led_and_needs_intervals_that_part():
-    drop = drop_of([20, 10], [10, 30])
-    assert (drop.cell.label, drop.external.value, drop.fails) == ("m1", 0.7, False)
-    assert drop_of([10], [46]).fails
-    assert drop_of([10], [19]) is None
-    assert drop_of([48], [90]) is None
 
 
 def sites_with(n_matching):

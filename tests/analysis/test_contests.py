@@ -67,12 +67,14 @@ def test_the_verdict_takes_the_luck_out_of_the_leaders_figure():
     value, _, low, high = found.contests[0].corrected_estimate
     assert low < 0.47 < value < 0.51 < 0.53 < high
     assert "accuracy 53.0%" in (verdict := cohort_verdict(found))
-    assert f"or {100 * value:.1f}% after allowing for picking the best of 3" in verdict
+    assert (
+        f"or {value:.1%} ({100 * low:.1f} to {100 * high:.1f}) allowing for the choice" in verdict
+    )
 
 
 def test_a_long_list_of_beaten_cells_starts_with_the_largest_gap():
     cells = [cell(f"m{x}", first_wrong(x)) for x in (0, 20, 30, 40, 50, 60, 70)]
-    assert "It beats m70, m60" in cohort_verdict(one_test_set(*cells))
+    assert "m0 beats m70, m60" in cohort_verdict(one_test_set(*cells))
 
 
 def test_cells_compete_only_with_those_that_had_the_same_share_of_labels(run):
@@ -82,7 +84,7 @@ def test_cells_compete_only_with_those_that_had_the_same_share_of_labels(run):
     shares = [[x.cell.labelled for x in contest.cells] for contest in found.contests]
     assert shares == [[x, x] for x in cv["labelled"]]
     verdict = cohort_verdict(found)
-    assert [f"at {x}% labels leads" in verdict for x in (40, 60, 80, 100)] == [1, 0, 0, 1]
+    assert [f"at {x}% labels: AUC" in verdict for x in (40, 60, 80, 100)] == [1, 0, 0, 1]
     assert set(results.comparisons.test) == {"DeLong"}
 
 
