@@ -73,10 +73,6 @@ class Contest:
         value = min(found.value, own.value)
         return found._replace(value=value, lo=min(found.lo, value))
 
-    @property
-    def corrected(self) -> float:
-        return self.corrected_estimate.value
-
     @cached_property
     def level_for_each(self) -> float:
         return self._errors.level_for_each() if len(self.cells) > 1 else LEVEL

@@ -12,8 +12,10 @@ from medbench.stats.measures import MEASURES
 from medbench.stats.predictions import PredictionSet, Refits
 from medbench.stats.sampling_variance import (
     CLEAR_FACTOR,
+    CLEAR_SIGNAL,
     WEAK_FACTOR,
     WEAK_NESTED_FLOOR,
+    WEAK_SIGNAL,
     Variance,
     by_signal,
     variance_of,
@@ -83,21 +85,22 @@ class Evaluation:
     def inflation(self, name: str, rival: "Evaluation | None" = None) -> float:
         """The factor on a measure's variance, or its difference's, for shared training rows."""
         cells = [self] if rival is None else [self, rival]
-        default = max(x._default_inflation(name) for x in cells)
+        signal = float(np.clip([x.signal for x in cells], WEAK_SIGNAL, CLEAR_SIGNAL).mean())
+        default = max(x._default_inflation(name, signal) for x in cells)
         if default == 1 or self.nested is None or (rival is not None and rival.nested is None):
             return default
         found = self.nested.inflation(name, rival and rival.nested)
-        floor = by_signal(min(x.signal for x in cells), WEAK_NESTED_FLOOR, 1)
+        floor = by_signal(signal, WEAK_NESTED_FLOOR, 1)
         return default if np.isnan(found) else max(found, floor)
 
-    def _default_inflation(self, name: str) -> float:
+    def _default_inflation(self, name: str, signal: float) -> float:
         if MEASURES[name].is_fixed or self.design.scheme == "test set":
             return 1.0
         if (n_terms := self.predictions.n_terms) is None:
-            return by_signal(self.signal, WEAK_FACTOR, CLEAR_FACTOR)
+            return by_signal(signal, WEAK_FACTOR, CLEAR_FACTOR)
         # An existing score follows noise only by what each split estimates, which moves no rank.
         learns = n_terms and MEASURES[name].reads not in ("ranks", "times")
-        return by_signal(self.signal, WEAK_FACTOR, 1) if learns else 1.0
+        return by_signal(signal, WEAK_FACTOR, 1) if learns else 1.0
 
     @property
     def nested(self) -> Refits | None:

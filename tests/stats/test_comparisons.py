@@ -66,14 +66,16 @@ def test_rows_of_one_patient_are_compared_by_a_t_test_of_the_patients():
     ("table", "terms", "factor"),
     [
         ((11, 9, 9, 11), (None, None), 2.5),
-        ((19, 1, 1, 19), (None, None), 2.5),
+        ((19, 1, 1, 19), (None, None), 2.0),
         ((11, 9, 9, 11), (0, None), 2.5),
         ((11, 9, 9, 11), (0, 0), 1),
-        ((19, 1, 1, 19), (None, 0), 1.5),
+        ((19, 1, 1, 19), (None, 0), 2.0),
         ((11, 9, 9, 11), (0, 1), 2.5),
     ],
 )
-def test_a_difference_in_cross_validation_has_the_larger_of_the_cells_factors(table, terms, factor):
+def test_a_difference_in_cross_validation_has_the_factor_of_the_cells_mean_signal(
+    table, terms, factor
+):
     y, first = counted(*table)
     second = np.tile([1.0, -1], 20)
     a, b = (alike_folds(y, x, n_terms=n) for x, n in zip((first, second), terms, strict=True))
@@ -197,7 +199,7 @@ def test_with_several_classes_only_sums_of_right_answers_get_mcnemars_test():
 def test_leave_one_out_gets_the_corrected_test_from_its_patients_alone():
     pair = [evaluate(np.tile(Y, 2), np.tile(x, 2), "leave-one-out", 60, 2) for x in (Y - 0.5, FAIR)]
     gains = 1 - right(Y, FAIR)
-    found, factor = compare(*pair, "accuracy"), np.interp(pair[1].signal, (3, 8), (2.5, 1.5))
+    found, factor = compare(*pair, "accuracy"), np.mean([x.inflation("accuracy") for x in pair])
     assert found.test == "variance-inflated paired t"
     assert figures(found) == by_t(gains.mean(), factor * stats.sem(gains) ** 2)
 
