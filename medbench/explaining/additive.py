@@ -64,7 +64,8 @@ class Additive(ABC):
         """The value, or the level's code, that stands in for a missing one. NaN if none does."""
         for derivation, value in zip(self.derivations, self._at_gap.tolist(), strict=True):
             if derivation.source == source and derivation.kind != "missing":
-                return derivation.fill if derivation.seen else _undone(derivation, value)
+                median = self.saved.training.quantile(0.5)[source]
+                return derivation.fill if derivation.seen else _undone(derivation, value, median)
         return np.nan
 
     @cached_property
@@ -319,13 +320,14 @@ def _with_its_scaling(step: Reducer) -> list[Reducer]:
     return [step.scale_, step] if isinstance(step, PCA) else [step]
 
 
-def _undone(derivation: Derivation, value: float) -> float:
-    """A prepared value in its column's own unit."""
+def _undone(derivation: Derivation, value: float, median: float) -> float:
+    """A prepared median in its column's own unit."""
     for kind, a, b in reversed(derivation.operations):
         if kind == "scale":
             value = a + (value / b if b else 0)
         elif kind == "log2":
-            value = 2**value
+            # All values up to the floor have one logarithm.
+            value = float(np.fmin(a, median)) if np.isclose(2**value, a, atol=0) else 2**value
     return value
 
 

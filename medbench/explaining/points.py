@@ -87,7 +87,7 @@ class Score:
         # A rare level with a vast effect, as under separation, must not make the others coarse.
         spread = min(sums.std(), np.ptp(np.quantile(sums, [0.16, 0.84])) / 2 or np.inf)
         if spread > _IMPOSSIBLE_SPREAD:
-            raise NoPoints("its coefficients are vast, as when predictors nearly repeat each other")
+            raise NoPoints("its predictors separate the classes, or nearly repeat each other")
         self.unit = _unit(banded, widest, _ROUNDING * min(spread, _REAL_SPREAD) ** 2)
         scored = self.unit * np.rint(banded / self.unit).sum(axis=0)
         self.constant = float(np.mean(sums - scored))

@@ -9,7 +9,6 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.explaining.about_model import by_when, ratio_name
 from medbench.explaining.additive import Linear
-from medbench.explaining.background import background
 from medbench.explaining.predictors import Predictor, number
 from medbench.explaining.terms import Term, equation_terms, interval_text, odds_ratios
 from medbench.report.blocks import Interval, Table
@@ -59,17 +58,18 @@ def _ratios_of(linear: Linear, predictor: Predictor, terms: list[Term]) -> Itera
             known = "known" if linear.reads_whole_row else predictor.text(fill, 3)
             yield Ratio(predictor.name, f"missing v. {known}", logs)
         elif term.kind == "number" and not is_bent:
-            step, comparison = _step(predictor, term)
+            step, comparison = _step(linear, predictor, term)
             yield Ratio(predictor.name, comparison, step * logs)
 
 
-def _step(predictor: Predictor, term: Term) -> tuple[float, str]:
+def _step(linear: Linear, predictor: Predictor, term: Term) -> tuple[float, str]:
     """A round change in a term, of up to its interquartile range, and its description."""
+    if len(values := predictor.few_values) == 2 and not linear.reads_whole_row:
+        step = _changes(linear, predictor, values)[0].sum()
+        return step, f"{predictor.text(values[1])} v. {predictor.text(values[0])}"
     if term.name != term.feature:
         is_doubling = term.name == f"log2({term.feature})"
         return 1, "per doubling" if is_doubling else f"per unit of {term.name}"
-    if len(values := predictor.few_values) == 2:
-        return values[1] - values[0], f"{predictor.text(values[1])} v. {predictor.text(values[0])}"
     first, q1, q3, last = (
         predictor.saved.training.quantile(x)[predictor.source] for x in (0.01, 0.25, 0.75, 0.99)
     )
@@ -80,6 +80,14 @@ def _step(predictor: Predictor, term: Term) -> tuple[float, str]:
     return step, f"per {number(step)} {predictor.unit}".strip()
 
 
+def _changes(linear: Linear, predictor: Predictor, values: list[float]) -> Floats:
+    """How each of the equation's terms changes, from a predictor's first value to each other."""
+    X = np.full((len(values), len(linear.saved.columns)), np.nan)
+    X[:, predictor.source] = values
+    terms = linear.terms(linear.values(X))
+    return np.asarray(terms[1:] - terms[0])
+
+
 def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> Iterator[Ratio]:
     """A spline's two quartiles against its median, so that a U shows."""
     summary = linear.saved.training
@@ -87,12 +95,9 @@ def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> I
         values = [float(f"{summary.quantile(x)[predictor.source]:.3g}") for x in shares]
         if len(set(values)) > 1:
             break
-    X = background(linear.saved, 1).repeat(3, axis=0)
-    X[:, predictor.source] = values
-    middle, *others = linear.terms(linear.values(X))
     # The terms' own multiples of a standard error: Wald's, or Rubin's after imputation.
     multiple = np.fmax.reduce([x.margins / x.errors for x in terms if x.kind != "missing"])
-    for value, changes in zip(values[1:], others - middle, strict=True):
+    for value, changes in zip(values[1:], _changes(linear, predictor, values), strict=True):
         if value != values[0]:
             effect = linear.coefficients @ changes
             margin = multiple if np.isnan(multiple).all() else multiple * linear.errors_of(changes)

@@ -47,6 +47,18 @@ def test_several_classes_each_get_their_end_of_a_predictor(tmp_path):
     assert lines[1] == "up: higher values point to 'high', and lower ones to 'low'."
 
 
+def test_a_flags_ratio_is_for_yes_against_no_even_after_log2(tmp_path):
+    frame, model = (
+        known_effects(300).filter(["shock", "state"]),
+        {"name": "logistic", "penalty": "none"},
+    )
+    linear = additive_form(load_model(saved_model(tmp_path, frame, model, "log2", group="none")))
+    odds = frame.groupby("shock").state.agg(lambda x: (x == "ill").sum() / (x == "well").sum())
+    (ratio,) = ratios(linear)
+    assert ratio.comparison == "yes v. no" and linear.fill(0) == 0
+    assert np.exp(ratio.logs[0, 0]) == pytest.approx(odds[1] / odds[0])
+
+
 def test_a_splines_ratios_and_intervals_match_statsmodels(tmp_path):
     from statsmodels.api import Logit
 
