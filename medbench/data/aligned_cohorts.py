@@ -53,6 +53,8 @@ def unshared_columns(dataset: Dataset) -> list[str]:
             f"The test set has none of the predictors, such as {listing(lacking, 3)}. `align`"
             " matches columns by name, so give both files the same kind, such as gene symbols."
         )
+    if needed := sorted({*data.columns.names[data.columns.is_always].tolist()} & {*lacking}):
+        raise DataError(f"The test set has no values of {listing(needed)}, which `always` names.")
     return lacking
 
 

@@ -96,6 +96,7 @@ def test_a_list_leaves_the_other_columns_alone(run):
         (spec(TEST[:19]), "at least 20 patients"),
         (spec(TEST.add_prefix("probe_").assign(y=TEST.y)), "none of the predictors"),
         (spec(TEST.assign(grade=TEST.grade * 10)), "'grade' seems to be"),
+        (spec(TEST.drop(columns="grade"), always="grade"), "no values of grade"),
         (spec() | {"reducer": "log2"}, "log scale first"),
     ],
 )
@@ -110,6 +111,10 @@ def test_a_saved_model_aligns_whole_cohorts_only(run, tmp_path):
     np.testing.assert_allclose(medbench.predict(model, TEST).score_1, expected, atol=1e-6)
     validated = medbench.validate(model, TEST, tmp_path / "validated", report=False)
     np.testing.assert_allclose(validated.predictions.score_1, expected, atol=1e-6)
+    tailed = platform(1, 400, shifted=True)
+    tailed.loc[0, "g9"] += 16 * tailed.g9.std()
+    first = medbench.predict(model, tailed).iloc[0]
+    assert first.warning.startswith("far outside") and 0 < first.score_1 < 1
     coded = TEST.assign(g3=TEST.g3.mask(TEST.index < 4, -999))
     for rows, message in (
         (TEST[:5], "at least 20"),
