@@ -3,6 +3,7 @@
 import numpy as np
 
 from medbench.core.protocols import ReadsColumns
+from medbench.engine.cut_off import risk_cut_off
 from medbench.records.run import cell_name
 from medbench.storage.saved_model import SavedModel
 
@@ -84,15 +85,9 @@ def cut_off(saved: SavedModel) -> float | None:
     pipeline = saved.pipeline
     if not pipeline.gives_probabilities:
         return None
-    if pipeline.cut is not None:
-        return pipeline.cut[1]
-    if len(saved.classes) > 2:
+    if len(saved.classes) > 2 and pipeline.cut is None:
         return None
-    if (balance := pipeline.balance) is None:
-        return 0.5
-    code = positive_code(saved)
-    lead = balance.weights[1 - code] + balance.offsets[1 - code] - balance.offsets[code]
-    return float(lead / balance.weights.sum())
+    return risk_cut_off(pipeline.decision, positive_code(saved))
 
 
 def decision_text(saved: SavedModel) -> str:

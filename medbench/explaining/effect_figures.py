@@ -37,7 +37,7 @@ def ratio_figure(linear: Linear) -> Figure | None:
 
 def _forest(names: list[str], values: Floats, title: str) -> Canvas:
     """A forest plot on a log scale. Each line has a ratio, its low end and its high end."""
-    figure, axes = list_panel(names, 2.8)
+    figure, axes = list_panel(names, 2.2)
     ends = np.append(values[~np.isnan(values)], [0.8, 1.25]).clip(1 / _WIDEST, _WIDEST)
     axes.hlines(range(len(names)), values[:, 1], values[:, 2], colors=COLOURS[0])
     axes.scatter(values[:, 0], range(len(names)), color=COLOURS[0], s=22, zorder=3)
@@ -58,7 +58,7 @@ def contributions_figure(contributions: Contributions, total: str, glossary: Glo
         sizes = np.append(sizes, np.abs(contributions.interactions[contributions.given]).mean())
         names = [*names, "Predictors in combination"]
     order = np.argsort(-sizes, kind="stable")[:MAX_LINES]
-    figure, axes = list_panel([names[at] for at in order])
+    figure, axes = list_panel([names[at] for at in order], 2.6)
     axes.barh(range(len(order)), sizes[order], height=0.6, color=COLOURS[0])
     axes.set_xlabel(f"Mean size of contribution ({total})")
     caption = "How far each predictor moves these patients' scores, up or down, on average."

@@ -27,10 +27,10 @@ def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
     header = ("Term", "Coefficient", "Term if missing", *[ratio_name(saved)] * is_stated)
     for at, name in enumerate(equation.shown_targets):
         rows = [_row(x, at, ratio=is_stated) for x in terms]
-        yield Table(header, rows, f"The equation for '{name}'{by_when(saved)}. {note}")
+        yield Table(header, rows, note, title=f"The equation for '{name}'{by_when(saved)}")
     if derived := [(x.name, x.formula) for x in terms if x.formula not in ("", "1", "x")]:
         title = "The terms that are worked out from x, their predictor's value"
-        yield Table(("Term", "Formula"), derived, f"{title}.", text_columns=2)
+        yield Table(("Term", "Formula"), derived, text_columns=2, title=title)
 
 
 def _link(equation: Linear | Stated) -> str:

@@ -220,7 +220,7 @@ class Page:
                 f" has all {counted(len(lines), 'line')}. A small leaf {_SINGLE_PATIENTS}"
             )
             rows = [(x.replace("|   ", "│\u2003"),) for x in lines[:MAX_ROWS]]
-            yield Table(("The tree",), rows, caption)
+            yield Table(("Branch",), rows, caption, title="The tree")
             return
         width = 5 if self._has_support else 3
         header = ("Rule", "If", "Then", "Training support", "Training precision (%)")[:width]
@@ -233,7 +233,7 @@ class Page:
             " widened to whole levels of up to 30 columns, and the model goes by the nearest box."
             f" Training figures flatter a rule. A small box {_SINGLE_PATIENTS}"
         )
-        yield Table(header, shown, caption, text_columns=3)
+        yield Table(header, shown, caption, text_columns=3, title="The main rules")
 
     def _contributions(self, contributions: Contributions) -> Iterator[Block | Figure]:
         yield Heading("Contributions", 2)

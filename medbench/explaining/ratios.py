@@ -131,8 +131,8 @@ def ratio_tables(linear: Linear) -> list[Table]:
     for at in range(len(linear.targets) if found else 0):
         header = ("Predictor", "Comparison", name + " (95% CI)" * has_intervals)
         rows = [(x.name, x.comparison, ratio_cell(x.logs[:, at])) for x in found]
-        caption = f"{subject(linear, at)}. {interval_text(linear)}{notes}"
-        tables.append(Table(header, rows, caption, text_columns=2))
+        note = interval_text(linear) + notes
+        tables.append(Table(header, rows, note, text_columns=2, title=subject(linear, at)))
     return tables
 
 

@@ -46,7 +46,7 @@ def test_a_run_reads_each_stored_fit_once(run, monkeypatch):
     read, decode = [], store.decode
     monkeypatch.setattr(store, "decode", lambda x, kind: read.append(x) or decode(x, kind))
     assert len(run(dataset="iris", model=["logistic", "knn"]).importance) == 4
-    assert len(read) == len(set(read)) == 3 * 10 + 5 + 1  # With the run's own record.
+    assert len(read) == len(set(read)) == 3 * 10 + 5 + 2  # With the equation and the run's record.
 
 
 def test_it_agrees_with_scikit_learn_on_a_large_test_set(run, tmp_path, fits):
@@ -66,7 +66,7 @@ def test_it_agrees_with_scikit_learn_on_a_large_test_set(run, tmp_path, fits):
         peer, test.iloc[:, :3], test.state, scoring="roc_auc", random_state=0
     )
     falls = ours.importance.set_index("feature").importance[["v1", "v4", "v23"]]
-    assert np.allclose(falls, theirs.importances_mean, atol=0.015) and fits == [500] * 3
+    assert np.allclose(falls, theirs.importances_mean, atol=0.015) and fits == [500] * 4
 
 
 @pytest.mark.parametrize(
@@ -79,11 +79,11 @@ def test_wide_data_cost_a_tenth_and_say_what_is_left_out(run, tmp_path, fits, re
     frame["state"] = np.where(frame.g7 + rng.normal(size=60) / 2 > 0, "ill", "well")
     spec = {"dataset": dataset_of(tmp_path, frame), "model": "logistic", "reducer": reducer}
     results = run(**spec, repeats=3)
-    assert len(fits) == 33 and results.importance.feature[0] == "g7"
+    assert len(fits) == 34 and results.importance.feature[0] == "g7"
     assert said in (results.folder / "summary.md").read_text("utf-8")
 
 
 def test_leave_one_out_shuffles_within_five_folds(run, tmp_path, fits):
     dataset = dataset_of(tmp_path, three_among_thirty(50)[["v1", "v4", "state"]])
     results = run(dataset=dataset, model="logistic", cv={"scheme": "loo"})
-    assert fits[50:] == [40] * 10 and results.importance.feature[0] == "v4"
+    assert fits[51:] == [40] * 10 and results.importance.feature[0] == "v4"

@@ -53,10 +53,10 @@ def test_the_sentences(run):
     results = run(dataset=entry(table))
     (a, b, c), auc = named(results), run(dataset=entry(table, drop=STRONG)).summary.auc[0]
     assert sorted((a, b, c)) == STRONG
-    assert verdict(results).endswith(
-        f"logistic rests most on {a}, {b} and {c}. Refitted without them, the model has AUC"
-        f" {auc:.1%}. Were they known at the time of prediction?"
-    )
+    assert (
+        f"Rests on: {a}, {b} and {c}; AUC {auc:.1%} without them. Were they known at the time of"
+        " prediction?"
+    ) in verdict(results)
 
 
 def test_several_classes(run):
@@ -101,7 +101,7 @@ def test_on_other_splits_both_figures_are_given(run):
     # Importance's folds depend on the labels alone, so a run with `drop` has the same ones.
     dropped = run(dataset=entry(table, drop=named(results)), cv={"scheme": "loo"})
     full, less = (without_strongest(x.analysis.cohorts[0]).intact for x in (results, dropped))
-    assert f"AUC {full:.1%} with them and {less:.1%} when refitted without" in verdict(results)
+    assert f"AUC {full:.1%} with them and {less:.1%} without" in verdict(results)
 
 
 def test_options_that_name_columns_still_work(run):
@@ -117,12 +117,12 @@ def test_a_selector_turns_to_the_other_predictors(run):
     table = cohort(200, 6, signal=0.5)
     table["f0"] += 1.5 * (table.label == "yes")
     results = assert_as_dropped(run, table, reducer={"name": "anova", "k": 1})
-    assert "rests most on f0. Refitted without it," in verdict(results)
+    assert "Rests on: f0; AUC" in verdict(results)
 
 
 def test_one_predictor_is_named_and_not_refitted(run):
     said = verdict(run(dataset=entry(cohort(100), features=["f1"])))
-    assert said.endswith("logistic rests on f1 alone. Was f1 known at the time of prediction?")
+    assert "Rests on: f1 alone. Was it known at the time of prediction?" in said
 
 
 def test_a_failed_refit_still_names_them(run, monkeypatch):
@@ -139,10 +139,10 @@ def test_a_failed_refit_still_names_them(run, monkeypatch):
 def test_the_refits_are_stored(run, fits):  # noqa: F811
     spec = {"dataset": entry(cohort(100, 6)), "cv": {"folds": 5}, "repeats": 3}
     first = run(**spec)
-    assert len(fits) == 15 + 5 + 15
+    assert len(fits) == 1 + 15 + 5 + 15  # The first is for the equation.
     assert verdict(run(first.folder, **spec)) == verdict(first)
-    assert verdict(medbench.rebuild(first.folder)) == verdict(first) and len(fits) == 35
-    assert "rests" not in verdict(run(**spec, importance=False))
+    assert verdict(medbench.rebuild(first.folder)) == verdict(first) and len(fits) == 36
+    assert "Rests" not in verdict(run(**spec, importance=False))
 
 
 def test_a_label_made_from_the_predictors_gets_a_caveat(run):

@@ -118,7 +118,7 @@ def test_risks_that_are_off_only_by_chance_get_no_sentence(fit, validate):
     risk = medbench.predict(model, LATER).score_yes
     ill = np.random.default_rng(0).logistic(size=90) < logit(risk)
     results = validate(model, LATER.assign(label=np.where(ill, "yes", "no")))
-    assert "Its risks" not in cohort_verdict(results.analysis.cohorts[0])
+    assert "The risks are too" not in cohort_verdict(results.analysis.cohorts[0])
 
 
 def test_each_labelled_row_gets_its_own_prediction_and_its_place_in_the_file(fit, validate):
