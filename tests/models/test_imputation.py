@@ -1,6 +1,7 @@
 """Multiple imputation for `logistic` and `cox` without a penalty."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ from medbench.core.equation import LinearForm
 from medbench.core.gaps import Gaps
 from medbench.core.samples import numbered_columns
 from medbench.core.times import Times
-from medbench.models.baselines.imputation import completions, nelson_aalen, pooled
+from medbench.models.baselines.imputation import ChainedEquations, nelson_aalen, pooled
 from medbench.models.baselines.likelihood import Estimate
 from tests.frames import clinic, entry
 
@@ -50,6 +51,19 @@ def test_it_finds_the_whole_tables_coefficients_where_the_median_does_not(tmp_pa
     assert multiple.coefficients[0, :2] == pytest.approx(truth.coefficients[0, :2], abs=0.1)
     assert median.coefficients[0, 1] > truth.coefficients[0, 1] + 0.15
     assert multiple.standard_errors[0, 0] > truth.standard_errors[0, 0]
+
+
+def test_a_strong_hazard_ratio_is_not_shrunk(tmp_path):
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame(rng.normal(size=(4_000, 2)), columns=["x", "z"])
+    event, censored = rng.exponential(np.exp(-table.x - 1.5 * table.z)), rng.uniform(0, 3, 4_000)
+    table = table.assign(time=np.minimum(event, censored), label=event < censored)
+    holed = table.assign(x=table.x.mask(rng.random(4_000) < 0.4))
+    model = {"name": "cox", "penalty": "none", "imputations": 4}
+    whole, multiple = (
+        fitted(tmp_path, x, model, time="time", horizon=1)[1] for x in (table, holed)
+    )
+    assert multiple.coefficients[0, :2] == pytest.approx(whole.coefficients[0, :2], rel=0.05)
 
 
 def test_a_spline_keeps_its_bend(tmp_path):
@@ -104,7 +118,8 @@ def test_each_gap_copies_one_donor_and_nothing_else_changes(n, width, share, see
     rng = np.random.default_rng(seed)
     X = rng.integers(3, size=(n, width + 2)).astype(float)
     gaps = Gaps(rng.random((n, 2)) < share, np.array([0] * width + [1, -1]))
-    for copy in completions(X, gaps, rng.integers(2, size=(n, 1)) * 1.0, 2, rng):
+    chain = ChainedEquations(X, gaps, rng.integers(2, size=(n, 1)) * 1.0, rng)
+    for copy in (chain.completed(), chain.completed()):
         for owner in (0, 1, -1):
             columns = np.flatnonzero(gaps.owners == owner)
             known, values = gaps.observed(columns[0]), copy[:, columns]

@@ -102,5 +102,7 @@ def test_renaming_a_class_and_its_attributes_takes_one_line_of_upgrade(logistic,
             return posterior(X @ self.slopes_.T + self.bias_)
 
     monkeypatch.delitem(upgrades._GAINED, "logistic")
-    monkeypatch.setitem(upgrades.RENAMED, "logistic", {"weights_": "slopes_", "intercept_": "bias_"})
+    monkeypatch.setitem(
+        upgrades.RENAMED, "logistic", {"weights_": "slopes_", "intercept_": "bias_"}
+    )
     assert medbench.predict(*logistic).equals(expected)

@@ -4,9 +4,14 @@ Each incomplete predictor in turn is regressed on the others and on the outcome,
 have it. The weights are drawn from their posterior, and a row without a value copies that of one
 of the five rows whose fitted means are nearest to its own drawn mean (van Buuren 2018). The
 columns of a category or a spline are copied together, by Little's (1988) Mahalanobis distance.
+
+Under Cox's model, a value x has the likelihood exp(event·βx − E·exp(βx)), where E is the
+cumulative hazard that the patient's other predictors give them. White and Royston (2009) put the
+Nelson-Aalen hazard in E's place, which shrinks strong effects by a tenth or more. So E, from the
+fit to the last completion, joins their terms, and donors are matched on it too.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import scipy
@@ -14,6 +19,7 @@ import scipy
 from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.equation import Pooling
 from medbench.core.gaps import Gaps
+from medbench.core.hazards import Hazards, RiskSets
 from medbench.core.linalg import add_to_diagonal
 from medbench.core.samples import Samples
 from medbench.core.times import COMPETING, EVENT, Times
@@ -26,6 +32,11 @@ _RIDGE = 0.1
 _MAX_AXES = 4
 # Of a standardised column's residuals, so that an exact fit still gives a finite distance.
 _LEAST_VARIANCE = 1e-6
+# The place in the design of the expected hazard's terms.
+_N_EXPECTED = 2
+_EXPECTED = slice(-1 - _N_EXPECTED, -1)
+# In matching, one SD of the expected hazard counts as this many of the residuals.
+_HAZARD_WEIGHT = 0.5
 
 
 def outcome_terms(data: Samples, *, of_hazard: bool) -> Floats:
@@ -48,56 +59,115 @@ def nelson_aalen(times: Times, ended: Bools) -> Floats:
     return np.asarray(hazards[np.searchsorted(endings, times.time, "right")])
 
 
-def completions(
-    X: Floats, gaps: Gaps, outcome: Floats, count: int, rng: np.random.Generator
-) -> Iterator[Floats]:
-    """`count` copies of X, each with other values where the user's were missing."""
-    design = np.hstack([X, outcome])
-    deviations = design.std(axis=0)
-    design = (design - design.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
-    design = np.column_stack([design, np.ones(len(X))])
-    predictors = [
-        _Predictor(np.flatnonzero(gaps.owners == index), absent, design.shape[1], outcome.shape[1])
-        for index, absent in enumerate(gaps.absent.T)
-        if absent.any() and not absent.all()
-    ]
-    for predictor in predictors:
-        predictor.copy(design, rng.choice(predictor.known, len(predictor.lacking)))
-    for _ in range(count):
-        gram = design.T @ design
+def pooled_fit(
+    X: Floats,
+    gaps: Gaps,
+    data: Samples,
+    fit: Callable[[Floats], Estimate],
+    *,
+    of_hazard: bool,
+    count: int,
+    seed: int,
+) -> tuple[Estimate, Pooling]:
+    """Fits `count` completions of X, and pools them."""
+    outcome, rng = outcome_terms(data, of_hazard=of_hazard), np.random.default_rng(seed)
+    chain, estimates = ChainedEquations(X, gaps, outcome, rng), []
+    # A model of the hazard needs one more fit, which only gives the first expected hazards.
+    for _ in range(count + of_hazard):
+        estimates.append(fit(completed := chain.completed()))
+        if of_hazard and data.times is not None:
+            weights = estimates[-1].coefficients[0, :-1]
+            chain.expect(RiskSets(data.times).at(completed @ weights), weights)
+    return pooled(estimates[-count:])
+
+
+class ChainedEquations:
+    """The design holds X, the outcome's terms, any of the expected hazard, and a column of ones."""
+
+    def __init__(self, X: Floats, gaps: Gaps, outcome: Floats, rng: np.random.Generator) -> None:
+        self._X, self._rng = X, rng
+        self._design = np.column_stack([_standardised(np.hstack([X, outcome])), np.ones(len(X))])
+        self._cox: tuple[Bools, Floats, Floats] | None = None
+        self._predictors = [
+            _Predictor(np.flatnonzero(gaps.owners == index), absent, X.shape[1])
+            for index, absent in enumerate(gaps.absent.T)
+            if absent.any() and not absent.all()
+        ]
+        for predictor in self._predictors:
+            predictor.copy(self._design, rng.choice(predictor.known, len(predictor.lacking)))
+
+    def expect(self, hazards: Hazards, weights: Floats) -> None:
+        """Takes note of a Cox fit to the last completion."""
+        if self._cox is None:
+            self._design = np.insert(self._design, [-1] * _N_EXPECTED, 0, axis=1)
+        weights = weights * self._X.std(axis=0)
+        sums = self._design[:, : len(weights)] @ weights
+        baseline = np.log(np.maximum(hazards.expected, 1e-300)) - sums
+        self._cox = hazards.sets.is_event, baseline, weights
+
+    def completed(self) -> Floats:
+        """The next copy of X, with other values where the user's were missing."""
+        design, gram = self._design, self._design.T @ self._design
+
+        def changed(columns: Ints | slice) -> None:
+            gram[columns] = design[:, columns].T @ design
+            gram[:, columns] = gram[columns].T
+
         # A lone predictor has no others to settle with.
-        for predictor in predictors * (_CYCLES if len(predictors) > 1 else 1):
-            predictor.redraw(design, gram, rng)
-        completed = X.copy()
-        for predictor in predictors:
+        for predictor in self._predictors * (_CYCLES if len(self._predictors) > 1 else 1):
+            likeness = design[:, :0]
+            if self._cox is not None:
+                design[:, _EXPECTED] = self._expected_without(predictor.columns, *self._cox)
+                changed(_EXPECTED)
+                likeness = _HAZARD_WEIGHT * design[:, _EXPECTED][:, :1]
+            predictor.redraw(design, gram, likeness, self._rng)
+            changed(predictor.columns)
+        completed = self._X.copy()
+        for predictor in self._predictors:
             predictor.copy(completed, predictor.donors)
-        yield completed
+        return completed
+
+    def _expected_without(
+        self, columns: Ints, is_event: Bools, baseline: Floats, weights: Floats
+    ) -> Floats:
+        """Terms of the cumulative hazard that each patient's other predictors give them."""
+        weights = weights.copy()
+        weights[columns] = 0
+        logs = baseline + self._design[:, : len(weights)] @ weights
+        # log(1 + hazard), since a few patients' hazards are many times the others'.
+        hazards = np.logaddexp(0, logs)
+        return _standardised(np.column_stack([hazards, is_event * hazards]))
+
+
+def _standardised(X: Floats) -> Floats:
+    deviations = X.std(axis=0)
+    return np.asarray((X - X.mean(axis=0)) / np.where(deviations > 0, deviations, 1))
 
 
 class _Predictor:
-    """One incomplete predictor. The design ends with the outcome's terms and a column of ones."""
+    """One incomplete predictor, with these of X's `width` columns."""
 
-    def __init__(self, columns: Ints, absent: Bools, width: int, n_outcome_terms: int) -> None:
-        self.columns, self.others = columns, np.setdiff1d(np.arange(width), columns)
+    def __init__(self, columns: Ints, absent: Bools, width: int) -> None:
+        self.columns, self._outcome = columns, slice(width - len(columns), -1)
         self.lacking, self.known = np.flatnonzero(absent), np.flatnonzero(~absent)
-        self._outcome = slice(-1 - n_outcome_terms, -1)
 
     def copy(self, matrix: Floats, donors: Ints) -> None:
         self.donors = donors
         matrix[self.lacking[:, None], self.columns] = matrix[donors[:, None], self.columns]
 
-    def redraw(self, design: Floats, gram: Floats, rng: np.random.Generator) -> None:
-        """Gives the rows without a value new donors, and keeps `gram` that of the design."""
+    def redraw(
+        self, design: Floats, gram: Floats, likeness: Floats, rng: np.random.Generator
+    ) -> None:
+        """Gives the rows without a value new donors, near in their mean and in any `likeness`."""
         rows = design[self.lacking]
         fitted, drawn = self._weights(gram - rows.T @ rows, rng)
-        self.copy(design, self.known[_matched((design @ fitted)[self.known], rows @ drawn, rng)])
-        new = design[self.lacking]
-        gram[self.columns] += new[:, self.columns].T @ new - rows[:, self.columns].T @ rows
-        gram[:, self.columns] = gram[self.columns].T
+        donors = np.hstack([design @ fitted, likeness])[self.known]
+        targets = np.hstack([rows @ drawn, likeness[self.lacking]])
+        self.copy(design, self.known[_matched(donors, targets, rng)])
 
     def _weights(self, gram: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """The least-squares weights and a posterior draw, in units of the residuals' spread."""
-        own, others = self.columns, self.others
+        own, others = self.columns, np.delete(np.arange(len(gram)), self.columns)
         L = np.linalg.cholesky(add_to_diagonal(gram[others[:, None], others], _RIDGE))
         solve = scipy.linalg.lapack.dtrtrs
         explained = solve(L, gram[others[:, None], own], lower=True)[0]

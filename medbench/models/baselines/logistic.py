@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ from medbench.core.samples import Columns, Samples, numbered_columns
 from medbench.core.splines import Spline, harrell_knots, spline_columns
 from medbench.core.state import fitted
 from medbench.models.baselines.evidence import likeliest_cost
-from medbench.models.baselines.imputation import completions, outcome_terms, pooled
+from medbench.models.baselines.imputation import pooled_fit
 from medbench.models.baselines.likelihood import Estimate, check_determined, maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
 from medbench.models.linear import LinearClassifier
@@ -139,11 +140,16 @@ class Logistic(LinearClassifier, tag="logistic"):
         else:
             check_determined(X, data.n_classes)
             gaps = replace(gaps, owners=gaps.owners[term_columns(data.columns, self.splines_)])
-            outcome = outcome_terms(data, of_hazard=self.models_hazard)
-            copies = completions(
-                X, gaps, outcome, self.imputations, np.random.default_rng(self.seed)
+            fit = partial(self._maximised, names=names, data=data)
+            estimate, self.pooling_ = pooled_fit(
+                X,
+                gaps,
+                data,
+                fit,
+                of_hazard=self.models_hazard,
+                count=self.imputations,
+                seed=self.seed,
             )
-            estimate, self.pooling_ = pooled([self._maximised(x, names, data) for x in copies])
         self.covariance_, self.is_robust_ = estimate.covariance, estimate.is_robust
         self.notes_ += estimate.notes
         by_class = np.vstack([np.zeros(X.shape[1] + 1), estimate.coefficients])
