@@ -60,6 +60,9 @@ class ReadsColumns(Protocol):
     def predictor(self, data: Samples) -> Floats:
         """Its values as a term of a regression: for a risk, the log odds or the log hazard."""
 
+    def reversal(self) -> str:
+        """Tells the user what to change if it runs the other way."""
+
 
 @runtime_checkable
 class IsScore(ReadsColumns, Protocol):
@@ -67,9 +70,6 @@ class IsScore(ReadsColumns, Protocol):
 
     def without_training(self) -> Options:
         """The options that change where every row is tested."""
-
-    def reversal(self) -> str:
-        """Tells the user how to make it run the other way."""
 
     def cut_for(self, scores: Floats, truth: Truth) -> float:
         """Its cut-off for these scores of the positive class, such as patients' merged ones."""

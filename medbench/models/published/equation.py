@@ -111,6 +111,9 @@ class PublishedEquation(ProbabilisticClassifier, tag="equation"):
     def predictor(self, data: Samples) -> Floats:
         return _sums(self._as_published(data), data.X)
 
+    def reversal(self) -> str:
+        return "Check that it predicts the class that `positive` names."
+
     def stated_terms(self) -> StatedTerms:
         terms = self.terms or {}
         coefficients = self.slope_ * np.array(list(terms.values()), dtype=float)
