@@ -46,6 +46,11 @@ class Glossary(Saved, tag="glossary"):
     def level(self, column: str, level: str) -> str:
         return self.names.get(f"{column}={level}", level)
 
+    def in_order(self, columns: list[str]) -> list[str]:
+        """The columns in the order of `names` if that has them all, and otherwise as they are."""
+        places = {column: at for at, column in enumerate(self.names)}
+        return sorted(columns, key=places.__getitem__) if places.keys() >= {*columns} else columns
+
     def classes(self, classes: tuple[str, ...]) -> tuple[str, ...]:
         """Names that stand alone: a class such as 1 or yes is given with its outcome."""
         answers = dict(zip(classes, ("no", "yes"), strict=False)) if is_yes_or_no(classes) else {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -78,6 +78,17 @@ class Table:
     number: str = ""
     # The positions of the rows that belong under the one before, such as a category's levels.
     indented: Collection[int] = ()
+    # For each column, a heading above its own. Neighbours with the same one share it.
+    spanners: Sequence[str] = ()
+
+    def spans(self) -> list[tuple[str, int]]:
+        """Each spanner, with its number of columns."""
+        return [(name, len(list(run))) for name, run in groupby(self.spanners)]
+
+    def flat_header(self) -> list[str]:
+        """The header with its spanners written in, for a format that has no merged cells."""
+        pairs = zip_longest(self.spanners, self.header)
+        return [f"{above}: {name}" if above else name for above, name in pairs]
 
 
 @dataclass(frozen=True)

@@ -54,10 +54,15 @@ def scheme_name(cohort: CohortResult) -> str:
 
 
 def setting(cohort: CohortResult) -> str:
-    """Ends a caption, so that it stands alone: "for death, in cross-validation (412 patients)"."""
+    """Ends a caption so that it stands alone: "in cross-validation (412 patients; outcome: …)"."""
     size = counted(cohort.design.n_patients, "patient")
     where = size if cohort.is_whole_study else f"{cohort.record.dataset}, {size}"
-    return f"for {outcome_name(cohort)}, in {scheme_name(cohort)} ({where})"
+    return f"in {scheme_name(cohort)} ({where}; outcome: {outcome_name(cohort)})"
+
+
+def model_name(cohort: CohortResult, cell: CellResult) -> str:
+    """A model's label for a caption, which needs none where there is no other model."""
+    return cell.label if len(cohort.cells) > 1 else "the model"
 
 
 def main_cell(cohort: CohortResult) -> CellResult:

@@ -115,7 +115,7 @@ def significant(value: float, scale: float) -> str:
 
 
 def p_text(p: float) -> str:
-    return ABSENT if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return ABSENT if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def p_value(p: float) -> str:

@@ -12,7 +12,7 @@ from medbench.explaining.equation_text import equation_blocks
 from medbench.explaining.ratios import ratio_tables
 from medbench.explaining.terms import equation_terms, terms_sheet
 from medbench.report.blocks import Block, Heading
-from medbench.report.cohort_words import row_noun
+from medbench.report.cohort_words import model_name, row_noun
 from medbench.report.document import section
 from medbench.report.result_tables import cell_keys
 from medbench.report.sheet import Sheet
@@ -50,12 +50,15 @@ def ratios(cohort: CohortResult) -> Iterator[Block]:
             trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
             yield Heading("Predictors")
             for table in tables:
-                origin = f"From {cell.label}, fitted to the {trained} of development."
+                origin = (
+                    f"They are from one fit of {model_name(cohort, cell)} to the {trained} of"
+                    " development."
+                )
                 yield replace(table, caption=f"{origin} {table.caption}")
 
 
 @section(30, "supplement", only="files")
 def equation(cohort: CohortResult) -> Iterator[Block]:
     for cell, form in _best(cohort):
-        yield Heading(f"The equation of {cell.label}")
+        yield Heading(f"The equation of {model_name(cohort, cell)}")
         yield from equation_blocks(form)

@@ -10,7 +10,7 @@ from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
 from medbench.report.blocks import Figure
-from medbench.report.cohort_words import class_names, setting
+from medbench.report.cohort_words import class_names, glossary, setting
 from medbench.report.figures.style import (
     DPI,
     GREY,
@@ -77,7 +77,8 @@ def confusion_matrices(cohort: CohortResult) -> Iterator[Figure]:
     """Draws confusion matrices as text on one bare axis, several times faster than ticks."""
     if not (cells := cohort.ranked[:_MAX_MATRICES]):
         return
-    names = [short(name, 28) for name in class_names(cohort)]
+    shared = f"{glossary(cohort).name(glossary(cohort).outcome)}: "
+    names = [short(name.removeprefix(shared), 20) for name in class_names(cohort)]
     count = len(names)
     cell_size = max(min(0.62, 1.9 / count), 0.3 if count <= _MAX_WRITTEN_CLASSES else 0.13)
     cells = cells[: max(1, int(8 // (count * cell_size)))]

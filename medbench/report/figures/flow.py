@@ -14,7 +14,7 @@ _LINE, _PADDING, _GAP = 0.17, 0.08, 0.25
 def flow_figure(start: str, left_out: list[str], ends: list[list[str]]) -> Figure:
     """Draws the rows that were read, any that were left out, and a box for each of the `ends`."""
     aside = ["Left out", *left_out] if left_out else []
-    ends = [[short(line, 36) for line in lines] for lines in ends]
+    ends = [[short(line, 48) for line in lines] for lines in ends]
     box_width = max(map(_width, ends))
     row_width = len(ends) * (box_width + _GAP) - _GAP
     middle = max(row_width, _width([start])) / 2 + 0.03

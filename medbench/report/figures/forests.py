@@ -14,7 +14,7 @@ from medbench.analysis.subgroups import Breakdown
 from medbench.analysis.verdicts import chance_level
 from medbench.core.arrays import Floats
 from medbench.report.blocks import Figure
-from medbench.report.cohort_words import glossary, setting
+from medbench.report.cohort_words import glossary, model_name, setting
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
@@ -85,7 +85,8 @@ def subgroup_forest(cohort: CohortResult, cell: CellResult, parts: list[Breakdow
     name = metric_name(metric, capital=True)
     axes.set_xlabel(f"{name} (%)")
     caption = (
-        f"{name} of {cell.label} in each subgroup {setting(cohort)}, with 95% confidence intervals."
+        f"{name} of {model_name(cohort, cell)} in each subgroup, {setting(cohort)}, with 95%"
+        " confidence intervals."
         " The dashed line is that of all the patients."
     )
     return Figure("subgroups", caption, figure, alt=_alt(axes, labels, value))
@@ -98,7 +99,8 @@ def site_forest(cohort: CohortResult, summary: AcrossSites, measure: str) -> Fig
     lines = [(site, x) for site, x in lines if x.lo < x.hi]
     lines.sort(key=lambda line: natural_order(line[0]))
     caption = (
-        f"{name} of {cohort.ranked[0].label} at each site {setting(cohort)}, with 95% confidence"
+        f"{name} of {model_name(cohort, cohort.ranked[0])} at each site, {setting(cohort)}, with"
+        " 95% confidence"
         f" intervals. I² is {pooled.i2:.0%}."
     )
     if len(lines) > _MAX_LINES:
@@ -127,7 +129,8 @@ def importance_figure(cohort: CohortResult, importance: Importance) -> Figure:
     mark(axes, 0)
     axes.set_xlabel(f"Fall in {metric_name(cohort.metric)} when shuffled (points)")
     caption = (
-        f"Permutation importance of the predictors of {cohort.ranked[0].label} {setting(cohort)},"
+        f"Permutation importance of the predictors of {model_name(cohort, cohort.ranked[0])}"
+        f" {setting(cohort)},"
         " with 95% confidence intervals."
     )
     if len(names) < len(importance.falls):

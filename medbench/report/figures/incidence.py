@@ -8,7 +8,7 @@ from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.follow_up import FollowUp
 from medbench.report.blocks import Figure
-from medbench.report.cohort_words import setting, time_unit
+from medbench.report.cohort_words import model_name, setting, time_unit
 from medbench.report.figures.style import COLOURS, DASHES, mark, panels
 from medbench.stats.ranks import midranks
 
@@ -57,7 +57,8 @@ def by_risk_group(cohort: CohortResult, cell: CellResult, outcome: FollowUp) -> 
     axes.legend(loc="upper left", reverse=True)
     kind = "Cumulative incidence" if outcome.has_competing else "One less the Kaplan-Meier estimate"
     caption = (
-        f"{kind}, in thirds of the predictions of {cell.label} {setting(cohort)}. The dashed line"
+        f"{kind}, in thirds of the predictions of {model_name(cohort, cell)} {setting(cohort)}. The"
+        " dashed line"
         " is the horizon."
     )
     at_horizon = np.array([times.horizon])

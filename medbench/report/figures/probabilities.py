@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.report.blocks import Figure
-from medbench.report.cohort_words import setting
+from medbench.report.cohort_words import model_name, setting
 from medbench.report.figures.style import GREY, MAX_SERIES, curve_style, panel_over_legend
 from medbench.report.wording import in_words, shown
 from medbench.stats.curves import THRESHOLDS, calibration_curve, forecasts, net_benefit, treat_all
@@ -33,7 +33,7 @@ def calibration_plot(cohort: CohortResult) -> Iterator[Figure]:
     what = "" if cohort.outcome.positive is not None else " of the likeliest class's probability"
     caption = (
         f"Smoothed calibration curves{what} {setting(cohort)}, with 95% confidence bands. The"
-        f" diagonal is ideal, and the bars show how the predictions of {cells[0].label} are spread."
+        f" diagonal is ideal, and the bars show the predictions of {model_name(cohort, cells[0])}."
     )
     slopes = [(x.label, shown("calibration_slope", x.estimate("calibration_slope"))) for x in cells]
     listed = in_words([f"{x.value} for {label}" for label, x in slopes if x.limits], MAX_SERIES)

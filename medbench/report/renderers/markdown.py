@@ -69,7 +69,7 @@ def _table(table: Table) -> str:
 
     lines = [
         f"| {'&emsp;' * (at in table.indented)}{' | '.join(map(text, row))} |"
-        for at, row in enumerate([table.header, *table.rows], start=-1)
+        for at, row in enumerate([table.flat_header(), *table.rows], start=-1)
     ]
     lines.insert(1, "| --- " * len(table.header) + "|")
     title = _numbered(table.number, table.title)

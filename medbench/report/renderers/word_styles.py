@@ -13,21 +13,18 @@ from medbench.report.wording import one_line
 
 TEXT_INCHES, LABEL_INCHES = 6.7, 1.0
 
-_RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
+RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 _THREE_RULES = f"""
 <w:style {nsdecls("w")} w:type="table" w:customStyle="1" w:styleId="ThreeRules">
   <w:name w:val="Three Rules"/>
   <w:tblPr>
-    <w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>
+    <w:tblBorders><w:top {RULE}/><w:bottom {RULE}/></w:tblBorders>
     <w:tblCellMar><w:left w:w="55" w:type="dxa"/><w:right w:w="55" w:type="dxa"/></w:tblCellMar>
   </w:tblPr>
-  <w:tblStylePr w:type="firstRow">
-    <w:tcPr><w:tcBorders><w:bottom {_RULE}/></w:tcBorders></w:tcPr>
-  </w:tblStylePr>
 </w:style>"""
 # Each paragraph style's size, and its space before and after, in points.
 _SIZES = {
-    "Normal": (10, 0, 4),
+    "Normal": (9.5, 0, 4),
     "Heading 1": (16, 0, 2),
     "Heading 2": (12, 10, 2),
     "Heading 3": (10.5, 8, 2),
@@ -35,8 +32,9 @@ _SIZES = {
     "Caption": (8.5, 2, 6),
     "Table Title": (9.5, 8, 3),
     "Note": (8, 2, 6),
-    "Verdict": (10, 0, 2),
+    "Verdict": (9.5, 0, 2),
     "Words": (8.5, 0.5, 0.5),
+    "Spanner": (8.5, 0.5, 0.5),
     "Level": (8.5, 0.5, 0.5),
     "Figures": (8.5, 0.5, 0.5),
 }
@@ -57,13 +55,17 @@ def blank_document(title: str) -> Any:
     styles.element.append(parse_xml(_THREE_RULES))
     for name, (size, before, after) in _SIZES.items():
         style = styles[name] if name in styles else styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-        style.font.name, style.font.size = "Calibri", Pt(size)
+        # A theme's font would overrule the one that is named here.
+        style.element.get_or_add_rPr()._remove_rFonts()
+        style.font.name, style.font.size, style.font.italic = "Arial", Pt(size), False
         style.font.color.rgb = RGBColor(0, 0, 0)
         layout = style.paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1
     styles["Caption"].font.bold = False
     styles["Table Title"].paragraph_format.keep_with_next = True
     styles["Figures"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    styles["Spanner"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    styles["Spanner"].paragraph_format.keep_with_next = styles["Spanner"].font.bold = True
     styles["Level"].paragraph_format.left_indent = Pt(9)
     hanging = styles["Verdict"].paragraph_format
     hanging.left_indent, hanging.first_line_indent = Inches(LABEL_INCHES), Inches(-LABEL_INCHES)

@@ -96,7 +96,7 @@ def _outcomes(cohort: CohortResult, rows: Ints) -> list[str]:
         return [f"{len(names)} classes"]
     counts = np.bincount(outcome.strata[rows], minlength=len(names) + 1)
     names += (f"Censored{cohort.by_when}",) * bool(counts[-1])
-    return [f"{name} (n = {count:,})" for name, count in zip(names, counts, strict=False)]
+    return [f"{name} ({count:,})" for name, count in zip(names, counts, strict=False)]
 
 
 def _case_mix(cohort: CohortResult) -> Iterator[str]:

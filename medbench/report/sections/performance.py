@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.core.follow_up import FollowUp
 from medbench.records.run import Performance
 from medbench.report.blocks import Block, Heading, Interval, Table
 from medbench.report.cohort_words import (
     class_names,
     is_validation,
     main_cell,
+    model_name,
     outcome_name,
     setting,
 )
@@ -86,20 +88,15 @@ def every_measure(cohort: CohortResult) -> Iterator[Block]:
     if not (cells := columns_of(cohort)):
         return
     columns = [_Column(x.label, performance_of(cohort, x), x) for x in cells]
-    who = (
-        cells[0].label
-        if len(cells) == 1
-        else "the best models"
-        if len(cells) < len(cohort.ranked)
-        else "the models"
-    )
+    who = model_name(cohort, cells[0])
+    if len(cells) > 1:
+        who = "the best models" if len(cells) < len(cohort.ranked) else "the models"
     title = f"Performance of {who} {setting(cohort)}."
     if is_validation(cohort) and (earlier := development_of(cohort)) is not None:
-        first = _Column(f"Development, by {earlier.scheme}", earlier, None)
+        first = _Column(f"Development ({earlier.scheme})", earlier, None)
         columns = [first, columns[0]._replace(heading="Validation")]
-        title = (
-            f"Performance of {who} for {outcome_name(cohort)}, in development and in validation."
-        )
+        outcome = outcome_name(cohort)
+        title = f"Performance of {who} in development and in validation (outcome: {outcome})."
     yield Heading("Performance")
     yield _by_measure(cohort, columns, title)
 
@@ -136,20 +133,13 @@ def _by_measure(cohort: CohortResult, columns: list[_Column], title: str) -> Tab
     note = f"Values are estimates (95% confidence interval). {counting_note(cohort)}"
     if any("range" in x.cut_off for x in figures):
         note += "Where each fit has its own cut-off, their median is given. "
-    is_resampled = (
-        len(figures) > 1
-        and is_validation(cohort)
-        and "cross" in figures[0].scheme
-        and "site" not in figures[0].scheme
-    )
-    note += _calibration_note(
-        cohort, names, is_resampled or any(x.cell and x.cell.has_forced_mean for x in columns)
-    )
+    is_forced = any(x.figures.has_forced_mean for x in columns)
+    note += _calibration_note(cohort, names, has_forced_mean=is_forced)
     header = ["Measure", *(column.heading for column in columns)]
     return Table(header, rows, note.rstrip() + abbreviations(names), title=title, indented=indented)
 
 
-def _calibration_note(cohort: CohortResult, names: list[str], has_forced_mean: bool) -> str:
+def _calibration_note(cohort: CohortResult, names: list[str], *, has_forced_mean: bool) -> str:
     note = "A lower Brier score or log loss is better. " if "brier" in names else ""
     if "oe_ratio" in names:
         note += "Calibrated risks have a slope of 1, an intercept of 0 and an O:E of 1. "
@@ -158,10 +148,8 @@ def _calibration_note(cohort: CohortResult, names: list[str], has_forced_mean: b
             "In cross-validation, fitting itself puts the last two near those values, so they are"
             " no evidence of calibration. "
         )
-    if "observed_risk" in names:
-        kind = (
-            "Aalen-Johansen" if getattr(cohort.outcome, "has_competing", False) else "Kaplan-Meier"
-        )
+    if "observed_risk" in names and isinstance(outcome := cohort.outcome, FollowUp):
+        kind = "Aalen-Johansen" if outcome.has_competing else "Kaplan-Meier"
         note += f"The observed risk is the {kind} estimate. "
     return note
 
@@ -177,7 +165,7 @@ def each_class(cohort: CohortResult) -> Iterator[Block]:
         rows.append([name, f"{one.design.n_events:,}", *(shown(x, one.estimate(x)) for x in names)])
     note = "Each class is set against all the others, with 95% confidence intervals."
     note += " per_class.csv has every class." * (len(classes) > _MAX_CLASSES)
-    title = f"Performance of {cell.label} in each class {setting(cohort)}."
+    title = f"Performance of {model_name(cohort, cell)} in each class, {setting(cohort)}."
     header = ["Class", "Patients", *map(measure_title, names)]
     yield Table(header, rows, note + abbreviations(names), title=title)
 
@@ -207,7 +195,9 @@ def _by_model(cohort: CohortResult, cells: list[CellResult]) -> Iterator[Block]:
             header.append("Cut-off")
             rows = [[*row, cut_off_text(x) or ABSENT] for row, x in zip(rows, cells, strict=True)]
         note = "Values are estimates (95% confidence interval). "
-        note += _calibration_note(cohort, names, any(x.has_forced_mean for x in cells))
+        note += _calibration_note(
+            cohort, names, has_forced_mean=any(x.has_forced_mean for x in cells)
+        )
         title = f"{topic} of the best models {setting(cohort)}."
         yield Heading("More on performance")
         yield Table(header, rows, note.rstrip() + abbreviations(names), title=title)

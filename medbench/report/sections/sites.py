@@ -6,7 +6,7 @@ from math import isnan
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.sites import AcrossSites, across_sites, sites_are_unseen
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
-from medbench.report.cohort_words import setting
+from medbench.report.cohort_words import model_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import measure_title
 from medbench.report.wording import ABSENT, in_words, metric_name, percent, shown
@@ -55,7 +55,9 @@ def site_table(cohort: CohortResult) -> Iterator[Block]:
         " of the spread between sites that is beyond chance. Sites with too few patients or events"
         " for an interval are left out."
     )
-    title = f"Performance of {cohort.ranked[0].label} across sites {setting(cohort)}."
+    title = (
+        f"Performance of {model_name(cohort, cohort.ranked[0])} across sites, {setting(cohort)}."
+    )
     yield Heading("Sites")
     yield Table(
         ["Measure", "Sites", "Average site", "A new site", "I², %"], rows, caption, title=title

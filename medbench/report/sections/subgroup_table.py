@@ -6,7 +6,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.subgroups import MIN_EVENTS, Breakdown, breakdowns
 from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
-from medbench.report.cohort_words import glossary, main_cell, setting
+from medbench.report.cohort_words import glossary, main_cell, model_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import abbreviations, measure_title
 from medbench.report.wording import metric_name, natural_order, p_text, shown
@@ -48,7 +48,7 @@ def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
         f" {metric_name(cohort.metric)} between one variable's levels, unadjusted. A level with"
         f" under {MIN_EVENTS} events or non-events has no estimate.{abbreviations(names)}"
     )
-    title = f"Performance of {cell.label} in each subgroup {setting(cohort)}."
+    title = f"Performance of {model_name(cohort, cell)} in each subgroup, {setting(cohort)}."
     yield Heading("Subgroups")
     yield Table(header, rows, note, title=title, indented=indented)
 

@@ -7,7 +7,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
 from medbench.core.findings import Finding
 from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
-from medbench.report.cohort_words import outcome_name, setting
+from medbench.report.cohort_words import outcome_name, scheme_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import columns_of, counting_note
 from medbench.report.wording import counted, duration, in_words, metric_name, percent, shown
@@ -21,9 +21,11 @@ _MAX_LINES = 30
 def title(analysis: Analysis) -> Iterator[Block]:
     yield Heading(analysis.run.name, 1)
     if (cohort := analysis.cohorts[0]).is_whole_study and not cohort.record.error:
-        size = f"{cohort.design.n_patients:,} patients" if cohort.ranked else ""
-        size = f", in {size} of {cohort.name}" if size and len(analysis.cohorts) == 1 else ""
-        yield Paragraph(f"Predicting {outcome_name(cohort)}{size}.")
+        tested = ""
+        if cohort.ranked and len(analysis.cohorts) == 1:
+            size = counted(cohort.design.n_patients, "patient")
+            tested = f" {size} of {cohort.name}, in {scheme_name(cohort)}."
+        yield Paragraph(f"Outcome: {outcome_name(cohort)}.{tested}")
 
 
 def _measures(metric: str) -> list[str]:

@@ -20,6 +20,7 @@ _MAX_VARIABLES, _MAX_LEVELS, _MAX_CLASSES = 40, 8, 5
 # A value is skewed if its mean is this many standard deviations from its median.
 _SKEWED = 0.2
 _BANDS = ", in bands"
+_SPELLED_OUT = ("IQR, interquartile range", "SD, standard deviation")
 
 
 class _Column(NamedTuple):
@@ -27,15 +28,13 @@ class _Column(NamedTuple):
     variables: dict[str, Description]
     # 0 for all the patients, and then each class.
     group: int = 0
+    cohort: str = ""
 
 
 def _by_class(cohort: CohortResult, variables: list[Description], name: str = "") -> list[_Column]:
     classes, by_name = class_names(cohort), {x.name: x for x in variables}
     headings = ("All", *classes) if len(classes) <= _MAX_CLASSES else ("All",)
-    return [
-        _Column(f"{name}, {x if at else 'all'}" if name else x, by_name, at)
-        for at, x in enumerate(headings)
-    ]
+    return [_Column(heading, by_name, at, name) for at, heading in enumerate(headings)]
 
 
 @section(12, only="files", once=True)
@@ -54,10 +53,7 @@ def table_one(cohort: CohortResult) -> Iterator[Block]:
         _by_class(cohort, *x) for x in ((people.training, first), (people.variables, second))
     )
     # The classes are those of the cohort that the report is mainly about.
-    if cohort.record.frozen:
-        columns = [before[0]._replace(heading=first), *after]
-    else:
-        columns = [*before, after[0]._replace(heading=second)]
+    columns = [before[0], *after] if cohort.record.frozen else [*before, after[0]]
     later = after[0].variables
     differences = {x.name: x.difference(0, later[x.name], 0) for x in people.training}
     yield _table(
@@ -80,7 +76,8 @@ def validation_by_class(cohort: CohortResult) -> Iterator[Block]:
 def _of_one_cohort(cohort: CohortResult, variables: list[Description], which: str) -> Table:
     classes, positive = class_names(cohort), cohort.outcome.positive
     differences = {x.name: x.class_difference(positive) for x in variables if len(classes) == 2}
-    title = f"Characteristics of the {row_noun(cohort)}s{which}, by outcome."
+    title = f"Characteristics of the {row_noun(cohort)}s{which}"
+    title += ", by outcome." if len(classes) <= _MAX_CLASSES else "."
     return _table(cohort, _by_class(cohort, variables), differences, "between the outcomes", title)
 
 
@@ -88,7 +85,7 @@ def _table(
     cohort: CohortResult, columns: list[_Column], differences: dict[str, float], of: str, title: str
 ) -> Table:
     words, wholes = glossary(cohort), [x for x in columns if not x.group]
-    variables = [*max((x.variables for x in wholes), key=len).values()]
+    variables = _in_order([*max((x.variables for x in wholes), key=len).values()], words)
     has_gaps = any(y.n_missing[0] for x in wholes for y in x.variables.values())
     rows: list[list[str | Interval]] = []
     indented = set[int]()
@@ -108,8 +105,11 @@ def _table(
         f"{x.heading} (n = {next(iter(x.variables.values())).n_rows[x.group]:,})" for x in columns
     ]
     header += ["SMD"] * bool(differences) + ["Missing, n"] * has_gaps
-    note = "Percentages are of those with a value. IQR, interquartile range; SD, standard deviation"
-    note += f"; SMD, standardised mean difference ({of})." if differences else "."
+    shown = " ".join(str(row[0]) for row in rows)
+    spelled = [text for text in _SPELLED_OUT if f"({text.partition(',')[0]})" in shown]
+    spelled += [f"SMD, standardised mean difference ({of})"] * bool(differences)
+    note = "Percentages are of those with a value. " * ("n (%)" in shown and has_gaps)
+    note += "; ".join(spelled) + "." * bool(spelled)
     if has_gaps and len(wholes) > 1:
         note += " Missing values are counted in each cohort in turn."
     if cohort.by_when:
@@ -118,7 +118,15 @@ def _table(
         )
     if len(variables) > _MAX_VARIABLES or any(len(x.levels) > _MAX_LEVELS for x in variables):
         note += " cohort.csv has every variable and level."
-    return Table(["Characteristic", *header], rows, note, title=title, indented=indented)
+    above = ["", *(x.cohort for x in columns), *[""] * (len(header) - len(columns))]
+    header, spanners = ["Characteristic", *header], above if len(wholes) > 1 else ()
+    return Table(header, rows, note, title=title, indented=indented, spanners=spanners)
+
+
+def _in_order(variables: list[Description], words: Glossary) -> list[Description]:
+    """Puts the variables in the glossary's order, with each one's bands after it."""
+    columns = words.in_order([*dict.fromkeys(x.name.removesuffix(_BANDS) for x in variables)])
+    return sorted(variables, key=lambda x: columns.index(x.name.removesuffix(_BANDS)))
 
 
 def _is_skewed(variable: Description) -> bool:
@@ -158,15 +166,11 @@ def _figure(variable: Description, column: _Column, level: int | None) -> str | 
         # The mean gets three digits, unless that leaves its spread under two.
         scale = np.clip(abs(variable.figures[0, 0]), sd, 10 * sd)
         return Interval(significant(figures[0], scale), significant(figures[1], scale))
-    scale, quartiles = (
-        np.clip(abs(median), high - low or sd, 10 * (high - low or sd)),
-        variable.figures[:, 2:],
-    )
+    spread, quartiles = high - low or sd, variable.figures[:, 2:]
+    scale = np.clip(abs(median), spread, 10 * spread)
     # Quartiles are mostly measured values, whose own decimals are enough.
-    for coarser in (100.0, 10.0):
-        if scale < coarser and np.allclose(
-            quartiles, quartiles.round(int(coarser < 100)), equal_nan=True
-        ):
-            scale = coarser
+    for places in (1, 0):
+        if np.allclose(quartiles, quartiles.round(places), equal_nan=True):
+            scale = max(scale, 10 ** (2 - places))
     texts = [significant(x, scale) for x in figures[2:]]
     return Interval(texts[0], (" to " if figures[3] < 0 else "–").join(texts[1:]))

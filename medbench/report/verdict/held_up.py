@@ -36,6 +36,7 @@ def performance_of(cohort: CohortResult, cell: CellResult) -> Performance:
         n_events=cohort.design.n_events,
         scheme=scheme_name(cohort),
         cut_off=cut_off_text(cell),
+        has_forced_mean=cell.has_forced_mean,
     )
 
 
