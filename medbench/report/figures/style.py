@@ -7,16 +7,16 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
-from matplotlib import font_manager, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
 from medbench.core.arrays import Floats
+from medbench.report.figures.fonts import families
 from medbench.report.wording import one_line
 
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat the difference.
@@ -30,24 +30,14 @@ GREY = "#8a8f98"
 MAX_SERIES = len(COLOURS)
 DPI, PRINT_DPI = 150, 300
 
-_OTHER_SCRIPTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei"),
-    *("WenQuanYi Zen Hei", "Arial Unicode MS"),
-)
 _INCHES_A_CHARACTER = 0.068
-
-
-@cache
-def _fonts() -> list[str]:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    return ["DejaVu Sans", *[name for name in _OTHER_SCRIPTS if name in installed][:1]]
 
 
 @contextmanager
 def style() -> Iterator[None]:
     """The shared style, as a context in which figures are both made and saved."""
     settings: Any = {
-        "font.family": _fonts(),
+        "font.family": families(),
         "font.size": 8.5,
         # TrueType, since journals refuse Type 3.
         "pdf.fonttype": 42,

@@ -117,7 +117,7 @@ def _case_mix(cohort: CohortResult) -> Iterator[str]:
         [f"{glossary(cohort).name(x)} ({differences[x]:.2f})" for x in notable], 8
     ):
         yield f"By standardised difference, it differs from development on {listed}."
-    else:
+    elif people.predictors:
         yield f"No predictor's standardised difference from development is {_NOTABLE} or more."
 
 
