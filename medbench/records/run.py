@@ -106,6 +106,8 @@ class Performance(Saved, tag="performance"):
     # How it was tested, such as "cross-validation".
     scheme: str
     cut_off: str
+    # Fitting itself put its O:E near 1.
+    has_forced_mean: bool
 
 
 @dataclass(frozen=True, kw_only=True)
