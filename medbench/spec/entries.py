@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from medbench.core.options import Options, options_of
 from medbench.spec.building import build_model
-from medbench.spec.experiment import Entry, ModelEntry, ReducerEntry, Rule, Step, Threshold
+from medbench.spec.experiment import ModelEntry, ReducerEntry, Rule, Step, Threshold
 from medbench.spec.nodes import Node
 from medbench.spec.steps import MAX_COMBINATIONS, Scope, Variant, entry_keys, read_step
 from medbench.spec.values import typed
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", ModelEntry, ReducerEntry)
 
 
 def value_text(value: Any) -> str:
@@ -22,6 +22,8 @@ def value_text(value: Any) -> str:
         return f"{value:.6g}"
     if isinstance(value, tuple | list):
         return " ".join(map(value_text, value))
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {value_text(x)}" for key, x in value.items()) + "}"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -118,10 +120,21 @@ def _uniquely_labelled(parsed: list[tuple[Node, E, bool]], node: Node) -> tuple[
     if not parsed:
         raise node.error(f"`{node.key}` needs at least one entry.")
     uses = Counter(entry.label for _, entry, _ in parsed)
+    stated = [settings_of(entry) for _, entry, _ in parsed]
+    sharers = Counter(
+        (entry.label, key, repr(value))
+        for (_, entry, _), settings in zip(parsed, stated, strict=True)
+        for key, value in settings.items()
+    )
     entries: dict[str, E] = {}
-    for item, entry, named in parsed:
-        assert isinstance(entry, ModelEntry | ReducerEntry)
-        settings, labelled = settings_of(entry), entry
+    for (item, entry, named), own in zip(parsed, stated, strict=True):
+        # A mapping, such as an equation's terms, is too long to show where it tells nothing apart.
+        settings = {
+            key: x
+            for key, x in own.items()
+            if not isinstance(x, dict) or sharers[entry.label, key, repr(x)] < uses[entry.label]
+        }
+        labelled = entry
         if uses[entry.label] > 1 and not named and settings:
             fixed = {k: x for k, x in settings.items() if k.rpartition(".")[2] not in entry.swept}
             series = f"{entry.series} ({options_text(fixed)})" if fixed else entry.series
