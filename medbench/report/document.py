@@ -61,7 +61,11 @@ class Document:
             if isinstance(item, Figure):
                 self._draw(item, f"figures/{prefix}{item.name}")
             elif isinstance(item, Table) and item.title:
-                self.blocks.append(replace(item, number=self._next("Table")))
+                self.blocks.append(
+                    replace(
+                        item, title=item.title.removesuffix(".") + ".", number=self._next("Table")
+                    )
+                )
             elif item != self._heading:
                 self.blocks.append(item)
                 self._heading = item if isinstance(item, Heading) else self._heading

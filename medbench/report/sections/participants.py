@@ -59,7 +59,7 @@ def flow(cohort: CohortResult) -> Iterator[Block]:
     read = counted(people.n_read, row_noun(cohort))
     kept = f"Of {read}, {outcome.known.sum():,} were analysed, leaving out {reasons}."
     sentences = [kept if reasons else f"All {read} were analysed."]
-    for name, rows in _parts(cohort).items():
+    for name, rows in (parts := _parts(cohort)).items():
         ending = "."
         if isinstance(outcome, FollowUp):
             ending = follow_up_text(outcome.take(rows))
@@ -67,7 +67,10 @@ def flow(cohort: CohortResult) -> Iterator[Block]:
             events = int(outcome.class_counts(rows)[outcome.positive])
             ending = f", with {counted(events, 'event')} ({events / len(rows):.1%})."
         who = "cohort" if name == _ANALYSED else name.lower()
-        sentences.append(f"The {who} had {_size(cohort, rows)}{ending}")
+        if len(parts) == 1 and not reasons:
+            sentences = [f"All {_size(cohort, rows)} were analysed{ending}"]
+        else:
+            sentences.append(f"The {who} had {_size(cohort, rows)}{ending}")
     if cohort.record.aggregate and outcome.positive is not None:
         count = cohort.design.n_events
         sentences.append(
@@ -116,7 +119,7 @@ def _case_mix(cohort: CohortResult) -> Iterator[str]:
     if listed := in_words(
         [f"{glossary(cohort).name(x)} ({differences[x]:.2f})" for x in notable], 8
     ):
-        yield f"By standardised difference, it differs from development on {listed}."
+        yield f"By standardised difference, the cohorts differ on {listed}."
     elif people.predictors:
         yield f"No predictor's standardised difference from development is {_NOTABLE} or more."
 

@@ -24,7 +24,7 @@ def title(analysis: Analysis) -> Iterator[Block]:
         tested = ""
         if cohort.ranked and len(analysis.cohorts) == 1:
             size = counted(cohort.design.n_patients, "patient")
-            tested = f" {size} of {cohort.name}, in {scheme_name(cohort)}."
+            tested = f" Data: {cohort.name}, {size}, in {scheme_name(cohort)}."
         yield Paragraph(f"Outcome: {outcome_name(cohort)}.{tested}")
 
 

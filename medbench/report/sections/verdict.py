@@ -23,7 +23,9 @@ _ORDER = (
 _KEY = {
     "(": "Ranges in brackets are 95% confidence intervals.",
     "AUC": "AUC is the area under the ROC curve: 50% is chance, and 100% is perfect.",
-    "(slope": "A calibration slope of 1 is ideal.",
+    "(slope": (
+        "A calibration slope of 1 is ideal; under 1, high risks are too high and low ones too low."
+    ),
     "O:E": "O:E is observed over expected events, and 1 is ideal.",
     "Brier": "A lower Brier score is better.",
     "points (": "Points are percentage points.",

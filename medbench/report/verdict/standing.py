@@ -29,6 +29,8 @@ def best(cohort: CohortResult, contest: Contest) -> Line:
     if len(contest.cells) == 1:
         return Line("Model", f"{leader}: {figure}.")
     corrected = in_prose(contest.measure, contest.corrected_estimate)
+    if corrected in figure:
+        return Line("Best", f"{leader}: {figure}, the best of {len(contest.cells)}.")
     allowing = f"allowing for the choice among {len(contest.cells)}"
     return Line("Best", f"{leader}: {figure}, or {corrected} {allowing}.")
 
@@ -61,7 +63,10 @@ def added(cohort: CohortResult, contest: Contest) -> Iterator[Line]:
     sets = sorted(added_sets(cohort, contest), key=lambda x: (x.test.p is None, x.test.p))
     larger = [x for x in sets if x.test.obstacle != "not_nested"]
     for each in larger[:_MAX_SETS]:
-        yield Line("Added value", added_value_finding(cohort, each, brief=True))
+        finding = added_value_finding(cohort, each, brief=True)
+        if each.adds and each.change.auc.lo <= 0:
+            finding += " The size of the gain is uncertain."
+        yield Line("Added value", finding)
         yield from (Line("Added value", x) for x in _changes(cohort, each.change))
     if not larger:
         yield from (Line("Compared", x) for x in _changes(cohort, added_value(cohort, contest)[0]))
