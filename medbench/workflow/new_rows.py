@@ -98,7 +98,8 @@ def model_input(
         raise StopError(table.origin, [as_options(x) for x in error.stops]) from None
     checked, withheld = Mismatch({}, [], [""] * len(table)), np.zeros(len(table), dtype=bool)
     if saved.columns.image_shape is None:
-        expected = Expected.of(saved.training, needed, any_scale=takes_any_scale(saved.pipeline))
+        any_scale = takes_any_scale(saved.pipeline) & ~saved.columns.is_always[needed]
+        expected = Expected.of(saved.training, needed, any_scale=any_scale)
         checked = mismatch(features, expected)
         if takes_any_scale(saved.pipeline):
             checked.notes.extend(other_platform(features.X, saved.training, needed))

@@ -49,11 +49,11 @@ class Expected:
     levels: dict[int, LevelShares]
 
     @classmethod
-    def of(cls, training: TrainingSummary, columns: Ints, *, any_scale: bool) -> "Expected":
-        """Derives the limits. No number is judged for a model that takes `any_scale` of row."""
+    def of(cls, training: TrainingSummary, columns: Ints, *, any_scale: bool | Bools) -> "Expected":
+        """Derives the limits. No number is judged where the model takes `any_scale` of row."""
         n_rows, gaps = int(training.class_counts.sum()), training.gap_shares[columns]
         # A constant column plays no part in a model.
-        judged = (training.high[columns] > training.low[columns]) & (not any_scale)
+        judged = (training.high[columns] > training.low[columns]) & np.logical_not(any_scale)
         percentiles = np.array([training.quantile(x) for x in (0.01, 0.25, 0.5, 0.75, 0.99)])
         levels = {
             new: training.levels[old]
