@@ -29,13 +29,17 @@ def fit(
     dataset: Label = None,
     reducer: Label = None,
     model: Label = None,
+    results: Annotated[
+        Path | None, Option(metavar="DIR", help="The spec's results, if not in results/NAME.")
+    ] = None,
 ) -> None:
     """Train one pipeline on all rows and save it."""
     from medbench.report.renderers.terminal import say
     from medbench.spec.entries import options_text
     from medbench.workflow import fitting
 
-    about = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model).provenance
+    saved = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model, results=results)
+    about = saved.provenance
     say(f"{about.dataset}: {about.overview}")
     for finding in about.findings:
         say(f"  Note: {finding.message}", "yellow")

@@ -19,16 +19,17 @@ def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
         terms = main_terms(equation, terms)
     yield Paragraph(f"Multiply each term by its coefficient and add them up. {_link(equation)}")
     units = "the file's own units" if saved.alignment is None else "training's units, once aligned"
-    note = f"Numbers are in {units}. A term with “=” is 1 if it holds, and otherwise 0."
+    note = f"Numbers are in {units}. A level or a condition is 1 if it holds, and otherwise 0."
     if not is_stated:
         note += " A level that is not listed counts as missing."
     if len(terms) < len(all_terms):
         note += f" These are the main terms of {len(all_terms):,}."
+    named = saved.glossary.with_unit
     header = ("Term", "Coefficient", "Term if missing", *[ratio_name(saved)] * is_stated)
     for at, name in enumerate(equation.shown_targets):
-        rows = [_row(x, at, ratio=is_stated) for x in terms]
+        rows = [(named(x.name), *_figures(x, at, ratio=is_stated)) for x in terms]
         yield Table(header, rows, note, title=f"The equation for '{name}'{by_when(saved)}")
-    if derived := [(x.name, x.formula) for x in terms if x.formula not in ("", "1", "x")]:
+    if derived := [(named(x.name), x.formula) for x in terms if x.formula not in ("", "1", "x")]:
         title = "The terms that are worked out from x, their predictor's value"
         yield Table(("Term", "Formula"), derived, text_columns=2, title=title)
 
@@ -49,9 +50,9 @@ def _link(equation: Linear | Stated) -> str:
     )
 
 
-def _row(term: Term, at: int, *, ratio: bool) -> tuple[str | Interval, ...]:
+def _figures(term: Term, at: int, *, ratio: bool) -> tuple[str | Interval, ...]:
     fill = "" if np.isnan(term.if_missing) else f"{term.if_missing:.6g}"
-    row = term.name, f"{term.coefficients[at]:z.6g}", fill
+    row = f"{term.coefficients[at]:z.6g}", fill
     if not ratio:
         return row
     logs = np.append(term.coefficients[at], term.limits[:, at])

@@ -30,7 +30,9 @@ def ratios(linear: Linear) -> list[Ratio]:
     by_feature: dict[str, list[Term]] = defaultdict(list)
     for term in main_terms(linear, equation_terms(linear)):
         by_feature[term.feature].append(term)
-    predictors = (Predictor(linear.saved, source) for source in linear.features.tolist())
+    by_column = {str(linear.saved.columns.names[x]): x for x in linear.features.tolist()}
+    in_order = linear.saved.glossary.in_order([*by_column])
+    predictors = (Predictor(linear.saved, by_column[column]) for column in in_order)
     return [ratio for x in predictors for ratio in _ratios_of(linear, x, by_feature[x.column])]
 
 
