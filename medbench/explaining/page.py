@@ -6,6 +6,7 @@ from functools import cached_property
 
 from medbench.core.protocols import Describes
 from medbench.core.reducer import Selector
+from medbench.engine.embedding import without_network
 from medbench.explaining import effect_figures
 from medbench.explaining.about_model import (
     class_names,
@@ -178,6 +179,11 @@ class Page:
         yield from self._rules()
         if self.contributions:
             yield from self._contributions(self.contributions)
+        elif without_network(self.saved.pipeline)[0] is not None:
+            yield Paragraph(
+                "This model reads a pretrained network's description of each image, whose numbers"
+                " have no meaning of their own. So it has no equation and no contributions."
+            )
         elif not (self.terms or self.curves or self.rules or self.tree):
             yield Paragraph(
                 "This model has no equation, curves or rules. Give `explain` a file of patients"
