@@ -23,11 +23,12 @@ from medbench.reducers.image.window import Window, window_note
 
 @dataclass(kw_only=True, eq=False)
 class Embed(ImageReducer, tag="embed"):
-    """A frozen DINOv2-small's description of each image (Oquab et al. 2024).
+    """A frozen DINOv2-small's description of each image.
 
-    The network sees the whole original image, in colour. Its 768 numbers are the class token and
-    the mean of the patch tokens. It learns nothing from your data, so each image is embedded once
-    and then cached. It needs the `embed` extra, and downloads 88 MB of weights on first use.
+    The network (Oquab et al. 2024) sees the whole original image, in colour. Its 768 numbers are
+    the class token and the mean of the patch tokens. It learns nothing from your data, so each
+    image is embedded once and then cached. It needs the `embed` extra, and downloads 88 MB of
+    weights on first use.
     """
 
     size: Annotated[
