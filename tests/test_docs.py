@@ -34,7 +34,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_manuals_specs_are_valid(tmp_path):
     for text in (
-        blocks("spec.md", "yaml") + blocks("data.md", "yaml") + blocks("formats.md", "yaml")
+        blocks("spec.md", "yaml")
+        + blocks("data.md", "yaml")
+        + blocks("formats.md", "yaml")
+        + blocks("images.md", "yaml")
     ):
         (tmp_path / "spec.yaml").write_text(text, "utf-8")
         assert load_experiment(tmp_path / "spec.yaml").datasets

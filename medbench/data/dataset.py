@@ -124,11 +124,12 @@ class Dataset:
 
     def overview(self) -> str:
         data, shape = self.samples, self.samples.columns.image_shape
-        what = (
-            f"images of {shape[0]}×{shape[1]}"
-            if shape
-            else f"rows × {len(data.columns):,} features"
-        )
+        what = f"rows × {len(data.columns):,} features"
+        if shape:
+            # The files' own size, which `embed` sees, and not that of their copies.
+            sizes = {shape} if data.originals is None else {x.size for x in data.originals}
+            size = "{}×{}".format(*min(sizes)) if len(sizes) == 1 else "several sizes"
+            what = f"images of {size}"
         groups = ""
         if data.groups is not None:
             units = len(np.unique(data.groups))
