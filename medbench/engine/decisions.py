@@ -133,7 +133,8 @@ class PatientPlan(DecisionPlan):
     def calibrates(self) -> bool:
         """Whether risks are promised. An existing score's are left as they are, unless asked."""
         on_a_risk = isinstance(self.entry.threshold, float)
-        if self._merges_risks and isinstance(self.model, ReadsColumns):
+        is_fixed = isinstance(self.model, ReadsColumns) and not self.model.n_estimated
+        if self._merges_risks and is_fixed:
             return self.entry.calibrate
         return self._merges_risks or self.entry.calibrate or on_a_risk
 

@@ -120,3 +120,12 @@ def test_cases_and_controls_from_different_sites_are_still_noticed(run):
 def test_it_is_refused_where_it_has_no_meaning(run, table, keys, message):
     with pytest.raises(MedbenchError, match=message):
         run(dataset=dataset(table, **keys), model=PLAIN)
+
+
+def test_validate_asks_about_a_cohort_that_looks_sampled(tmp_path):
+    medbench.fit({"dataset": dataset(), "model": PLAIN}, model := tmp_path / "m.model")
+    with pytest.raises(MedbenchError, match=r"add --prevalence 0\.4\."):
+        medbench.validate(model, sampled(2), tmp_path / "a", report=False)
+    for out, table, stated in (("b", sampled(2), SHARE), ("c", EVERYONE[:8000], None)):
+        found = medbench.validate(model, table, tmp_path / out, prevalence=stated, report=False)
+        assert found.summary.oe_ratio[0] == pytest.approx(1, abs=0.15)

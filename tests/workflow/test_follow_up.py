@@ -215,7 +215,8 @@ def test_dates_give_the_follow_up_and_the_split_in_any_spelling(spelling):
     )
     assert found.held_out.tolist() == (start >= "2018-01-02").tolist()
     assert (
-        "2015-01 to 2017-12, and the test period 2018-01 to 2018-12" in found.findings[-1].message
+        "2017-12 were used for development, and those from 2018-01 to 2018-12"
+        in found.findings[-1].message
     )
 
 

@@ -49,7 +49,7 @@ def later_rows(table: Table, name: str, start: str) -> tuple[Bools, Finding]:
     if (later := values >= first).all() or not later.any():
         raise DataError(f"`from` is {start}, but '{name}' runs from {period(values)}.")
     note = (
-        f"By {name}, the training period is {period(values[~later])}, and the test period"
-        f" {period(values[later])}."
+        f"Patients with {name} from {period(values[~later])} were used for development, and those"
+        f" from {period(values[later])} for testing."
     )
     return later, Finding("periods", note)

@@ -1,0 +1,1 @@
+"""The methods of a study in prose, from what really ran, and the works that it cites."""
