@@ -7,17 +7,21 @@ from itertools import islice
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
+from medbench.explaining.about_model import ratio_name
 from medbench.explaining.additive import Linear, Stated, additive_form
 from medbench.explaining.equation_text import equation_blocks
 from medbench.explaining.ratios import ratio_tables
 from medbench.explaining.terms import equation_terms, terms_sheet
-from medbench.report.blocks import Block, Heading
+from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.cohort_words import model_name, row_noun
 from medbench.report.document import section
 from medbench.report.result_tables import cell_keys
 from medbench.report.sheet import Sheet
 from medbench.report.wording import counted
 from medbench.storage.saved_model import SavedModel
+
+# Longer tables of ratios go to the supplement.
+_MAX_ROWS = 25
 
 
 def _equations(cohort: CohortResult) -> Iterator[tuple[CellResult, Linear | Stated]]:
@@ -43,22 +47,33 @@ def _best(cohort: CohortResult) -> list[tuple[CellResult, Linear | Stated]]:
     return [*islice(_equations(cohort), int(cohort.is_whole_study))]
 
 
+def _ratios(cohort: CohortResult, cell: CellResult, form: Linear | Stated) -> list[Table]:
+    trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
+    origin = f"They are from one fit of {model_name(cohort, cell)} to the {trained} of development."
+    which = f" ({cell.label})" * (len(cohort.cells) > 1)
+    return [
+        replace(table, title=table.title + which, caption=f"{origin} {table.caption}")
+        for table in (ratio_tables(form) if isinstance(form, Linear) else ())
+    ]
+
+
+def _are_long(tables: list[Table]) -> bool:
+    return sum(len(table.rows) for table in tables) > _MAX_ROWS
+
+
 @section(50, only="files")
 def ratios(cohort: CohortResult) -> Iterator[Block]:
     for cell, form in _best(cohort):
-        if isinstance(form, Linear) and (tables := ratio_tables(form)):
-            trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
+        if tables := _ratios(cohort, cell, form):
+            elsewhere = f"The supplement has the {ratio_name(form.saved).lower()}s of {cell.label}."
             yield Heading("Predictors")
-            for table in tables:
-                origin = (
-                    f"They are from one fit of {model_name(cohort, cell)} to the {trained} of"
-                    " development."
-                )
-                yield replace(table, caption=f"{origin} {table.caption}")
+            yield from [Paragraph(elsewhere)] if _are_long(tables) else tables
 
 
-@section(30, "supplement", only="files")
+@section(50, "supplement", only="files")
 def equation(cohort: CohortResult) -> Iterator[Block]:
     for cell, form in _best(cohort):
         yield Heading(f"The equation of {model_name(cohort, cell)}")
+        if _are_long(tables := _ratios(cohort, cell, form)):
+            yield from tables
         yield from equation_blocks(form)

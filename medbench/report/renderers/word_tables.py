@@ -13,7 +13,7 @@ from medbench.report.wording import typeset
 
 _MAX_ROWS = 120
 # A table of up to this many lines stays on one page.
-_SHORT = 40
+_SHORT = 30
 _INCHES_A_CHARACTER, _MOST_CHARACTERS = 0.06, 42
 _RULE_BELOW = f"<w:tcBorders {nsdecls('w')}><w:bottom {RULE}/></w:tcBorders>"
 

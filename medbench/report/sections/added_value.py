@@ -7,6 +7,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.records.run import Obstacle
 from medbench.report.cohort_words import glossary
 from medbench.report.wording import in_words, p_value
+from medbench.spec.building import existing_model
 
 _REASONS: dict[Obstacle, str] = {
     "not_nested": "it lacks predictors that the reference has",
@@ -59,8 +60,8 @@ def added_value_methods(cohorts: list[CohortResult]) -> Iterator[str]:
     if any(x.outcome.times is not None for x in tested):
         yield "As an adaptation for follow-up, we took the ordinary score statistic if smaller."
     references = (x.reference for cohort in tested for x in cohort.contests)
-    if any(x and x.cell.model.step.options.get("risk") in (True, "percent") for x in references):
-        yield "The reference's risk entered as its log odds."
+    if any(x and existing_model(x.cell.model) for x in references):
+        yield "The reference entered as one term: its log odds or log hazard, or a marker's value."
     if any(x.data.missing for x in tested):
         yield "For that test, gaps took the median or mode, and their indicators were adjusted for."
     if any(x.record.aggregate for x in tested):

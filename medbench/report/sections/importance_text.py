@@ -12,33 +12,36 @@ from medbench.report.wording import counted, in_words, metric_name, percent
 _MAX_NAMED = 5
 
 
-def _text(cohort: CohortResult) -> Iterator[Block]:
-    if not cohort.refits:
-        return
-    leader = cohort.ranked[0]
-    yield Heading("Predictors in validation" if cohort.internal else "Predictors")
-    if (importance := cohort.importance) is None:
+def _finding(cohort: CohortResult) -> Paragraph:
+    name = model_name(cohort, cohort.ranked[0])
+    if cohort.importance is None:
         error = next(x.error for x in cohort.refits if isinstance(x, Failure))
-        yield Paragraph(
-            f"A refit of {model_name(cohort, leader)} failed, so there is none: {error}", "warning"
+        return Paragraph(f"A refit of {name} failed, so it has no importances: {error}", "warning")
+    metric, falls, words = metric_name(cohort.metric), cohort.importance.falls, glossary(cohort)
+    clear = [f"{words.name(x)} ({percent(y.difference)})" for x, y in falls.items() if y.lo > 0]
+    if not clear:
+        return Paragraph(
+            f"No single predictor, when shuffled, clearly lowered the {metric} of {name}."
         )
+    listed = in_words(clear, _MAX_NAMED + 1)
+    return Paragraph(f"The {metric} of {name} fell, by these points, on shuffling {listed}.")
+
+
+@section(54, only="files")
+def strongest_predictors(cohort: CohortResult) -> Iterator[Block]:
+    if cohort.refits and cohort.internal is None:
+        yield Heading("Predictors")
+        yield _finding(cohort)
+
+
+@section(54, "supplement", only="files")
+def importance_text(cohort: CohortResult) -> Iterator[Block]:
+    if cohort.refits and cohort.internal is not None:
+        yield Heading("Importance")
+        yield Paragraph(f"In validation: {_finding(cohort).text}")
+    if (importance := cohort.importance) is None:
         return
-    metric, falls = metric_name(cohort.metric), importance.falls
-    clear = [
-        f"{glossary(cohort).name(name)} ({percent(x.difference)})"
-        for name, x in falls.items()
-        if x.lo > 0
-    ]
-    result = (
-        f"No single predictor, when shuffled, clearly lowered the {metric} of"
-        f" {model_name(cohort, leader)}."
-    )
-    if clear:
-        result = (
-            f"The {metric} of {model_name(cohort, leader)} fell, by these points, on shuffling"
-            f" {in_words(clear, _MAX_NAMED + 1)}."
-        )
-    yield Paragraph(result)
+    yield Heading("Importance")
     sentences = [
         f"From {counted(importance.n_fits, 'refit')} and {counted(importance.shuffles, 'shuffle')}"
         f" of {importance.n_rows:,} held-out {row_noun(cohort)}s. A category is one predictor."
@@ -49,7 +52,7 @@ def _text(cohort: CohortResult) -> Iterator[Block]:
             f" the {importance.n_shuffled} of largest F in its own training rows, and the others"
             " count as 0 there."
         )
-    if (left_out := cohort.data.n_features - len(falls)) > 0:
+    if (left_out := cohort.data.n_features - len(importance.falls)) > 0:
         why = "used" if importance.n_shuffled == importance.n_used else "shuffled"
         sentences.append(f"Left out: {counted(left_out, 'predictor')} that no refit {why}.")
     sentences.append(
@@ -59,15 +62,9 @@ def _text(cohort: CohortResult) -> Iterator[Block]:
     yield Paragraph(" ".join(sentences), "quiet")
 
 
-def _picture(cohort: CohortResult) -> Iterator[Figure]:
+@section(55, "supplement", only="report")
+def importance_picture(cohort: CohortResult) -> Iterator[Figure]:
     from medbench.report.figures.forests import importance_figure
 
     if cohort.importance is not None and cohort.importance.falls:
         yield importance_figure(cohort, cohort.importance)
-
-
-# A validation's own importances repeat much of development's, so they are in the supplement.
-section(54, only="files")(lambda cohort: () if cohort.internal else _text(cohort))
-section(55, only="report")(lambda cohort: () if cohort.internal else _picture(cohort))
-section(54, "supplement", "files")(lambda cohort: _text(cohort) if cohort.internal else ())
-section(55, "supplement", "report")(lambda cohort: _picture(cohort) if cohort.internal else ())

@@ -50,11 +50,11 @@ def errors(cohort: CohortResult) -> Iterator[Block | Figure]:
 
 
 @section(75, only="report")
-def trends(cohort: CohortResult) -> Iterator[Block | Figure]:
+def sweeps(cohort: CohortResult) -> Iterator[Block | Figure]:
     from medbench.report.figures import trends
 
-    if figures := [*trends.feature_stability(cohort), *trends.sweeps(cohort)]:
-        yield Heading("Selections and options")
+    if figures := [*trends.sweeps(cohort)]:
+        yield Heading("Options")
         yield from figures
 
 
@@ -62,7 +62,8 @@ def trends(cohort: CohortResult) -> Iterator[Block | Figure]:
 def about_the_fits(cohort: CohortResult) -> Iterator[Block | Figure]:
     from medbench.report.figures import box_plane, trends
 
-    if figures := [*trends.convergence(cohort), *trends.against_time(cohort)]:
+    drawers = (trends.feature_stability, trends.convergence, trends.against_time)
+    if figures := [figure for draw in drawers for figure in draw(cohort)]:
         yield Heading("The fits")
         yield from figures
     yield from box_plane.hyperboxes(cohort)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.sites import across_sites
 from medbench.analysis.subgroups import MIN_EVENTS, Breakdown, breakdowns
 from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
@@ -11,12 +12,12 @@ from medbench.report.document import section
 from medbench.report.sections.performance import abbreviations, measure_title
 from medbench.report.wording import metric_name, natural_order, p_text, shown
 
-_MAX_LEVELS = 30
+_MAX_LEVELS, _SITE = 30, "Site"
 
 
 def _breakdowns(cohort: CohortResult) -> list[Breakdown]:
     parts = breakdowns(cohort, main_cell(cohort)) if cohort.ranked else []
-    if parts and cohort.rows.sites is not None and parts[-1].variable == "Site":
+    if parts and cohort.rows.sites is not None and parts[-1].variable == _SITE:
         parts[-1].levels.sort(key=lambda x: (x.name == RARE, natural_order(x.name)))
     return [part for part in parts if len(part.levels) <= _MAX_LEVELS + 2]
 
@@ -58,5 +59,8 @@ def subgroup_figure(cohort: CohortResult) -> Iterator[Figure]:
     from medbench.report.figures.forests import subgroup_forest
 
     parts = _breakdowns(cohort)
+    if parts and parts[-1].variable == _SITE and across_sites(cohort, main_cell(cohort)).pooled:
+        # The sites have forest plots of their own.
+        parts.pop()
     if any(level.is_large_enough for part in parts for level in part.levels):
         yield subgroup_forest(cohort, main_cell(cohort), parts)

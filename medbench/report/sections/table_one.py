@@ -94,13 +94,13 @@ def _table(
         last = [ABSENT if isnan(smd) else f"{smd:z.2f}"] * bool(differences)
         held = [x.variables.get(variable.name) for x in wholes]
         last += [" / ".join(f"{x.n_missing[0]:,}" if x else ABSENT for x in held)] * has_gaps
-        (name, level), *levels = _lines(variable, words)
+        (name, codes), *levels = _lines(variable, words)
         rows.append(
-            [name, *("" if levels else _figure(variable, x, level) for x in columns), *last]
+            [name, *("" if levels else _figure(variable, x, codes) for x in columns), *last]
         )
-        for name, level in levels:
+        for name, codes in levels:
             indented.add(len(rows))
-            rows.append([name, *(_figure(variable, x, level) for x in columns), *[""] * len(last)])
+            rows.append([name, *(_figure(variable, x, codes) for x in columns), *[""] * len(last)])
     header = [
         f"{x.heading} (n = {next(iter(x.variables.values())).n_rows[x.group]:,})" for x in columns
     ]
@@ -134,24 +134,30 @@ def _is_skewed(variable: Description) -> bool:
     return bool(abs(mean - median) > _SKEWED * sd)
 
 
-def _lines(variable: Description, words: Glossary) -> list[tuple[str, int | None]]:
-    """A variable's lines, each a name and a level. Of two levels, one is enough."""
+def _lines(variable: Description, words: Glossary) -> list[tuple[str, list[int]]]:
+    """A variable's lines, each a name and the levels that it counts. Of two, one is enough."""
     column, levels = variable.name.removesuffix(_BANDS), variable.levels
     name = words.with_unit(column)
     if not levels:
-        return [(f"{name}, {'median (IQR)' if _is_skewed(variable) else 'mean (SD)'}", None)]
+        return [(f"{name}, {'median (IQR)' if _is_skewed(variable) else 'mean (SD)'}", [])]
     if len(levels) == 2 and column == variable.name:
         code = 0 if levels[1] == RARE else 1
         level = words.level(column, levels[code])
         is_plain = is_yes_or_no(levels) and level == levels[code]
-        return [(f"{name}, n (%)" if is_plain else f"{name}: {level}, n (%)", code)]
+        return [(f"{name}, n (%)" if is_plain else f"{name}: {level}, n (%)", [code])]
     codes = sorted(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS].tolist())
     if column == variable.name:
         codes.sort(key=lambda code: (levels[code] == RARE, natural_order(levels[code])))
-    return [(f"{name}, n (%)", None), *((words.level(column, levels[x]), x) for x in codes)]
+    rest = [x for x in range(len(levels)) if x not in codes]
+    others = [("All other levels", rest)] if rest else []
+    return [
+        (f"{name}, n (%)", []),
+        *((words.level(column, levels[x]), [x]) for x in codes),
+        *others,
+    ]
 
 
-def _figure(variable: Description, column: _Column, level: int | None) -> str | Interval:
+def _figure(variable: Description, column: _Column, codes: list[int]) -> str | Interval:
     """One cell. `variable` is the row's own description, which sets its form and its digits."""
     own = column.variables.get(variable.name)
     if own is None or own.levels != variable.levels:
@@ -159,8 +165,9 @@ def _figure(variable: Description, column: _Column, level: int | None) -> str | 
     figures, n = own.figures[column.group], own.n_observed[column.group]
     if not n or isnan(figures[0]):
         return ABSENT
-    if level is not None:
-        return Interval(f"{figures[level]:,.0f}", f"{100 * figures[level] / n:.1f}")
+    if codes:
+        count = figures[codes].sum()
+        return Interval(f"{count:,.0f}", f"{100 * count / n:.1f}")
     _, sd, median, low, high = variable.figures[0]
     if not _is_skewed(variable):
         # The mean gets three digits, unless that leaves its spread under two.

@@ -65,4 +65,5 @@ def _of_risks(cell: CellResult, whose: str) -> Iterator[Line]:
         yield Line("Calibration", f"{start} about right in {in_words(right)}.")
     if unknown:
         which = "they" if wrong or right else whose.replace("The", "the", 1)
-        yield Line("Calibration", f"Unclear whether {which} are right in {in_words(unknown)}.")
+        aspects = f"in {in_words(unknown)}" if len(tested) > 1 else figures
+        yield Line("Calibration", f"Unclear whether {which} are right {aspects}.")

@@ -13,6 +13,7 @@ from medbench.report.cohort_words import class_names, glossary, is_validation, m
 from medbench.report.sample_size import needed_size
 from medbench.report.verdict.standing import labels_of
 from medbench.report.wording import counted, in_words, metric_name, percent
+from medbench.spec.building import existing_model
 
 # An AUC that is printed as this or more is too good to pass without a word.
 _NEARLY_PERFECT = 0.995
@@ -53,10 +54,10 @@ def _failures(cohort: CohortResult) -> Iterator[str]:
             verb = "calls" if len(cells) == 1 else "call"
             yield f"{labels_of(cells)} {verb} every patient '{name}', which is of no use."
     for cell in filter(runs_the_other_way, cohort.ranked):
-        fix = "Remove" if cell.cell.model.step.options.get("lower") else "Add"
+        existing = existing_model(cell.cell.model)
         yield (
             f"{cell.label} runs the other way: reversed, its AUC is"
-            f" {percent(1 - cell.estimate('auc').value)}%. {fix} `lower: true`."
+            f" {percent(1 - cell.estimate('auc').value)}%. {existing and existing.reversal()}"
         )
     if failed := [cell for cell in cohort.cells if not cell.ok]:
         yield f"{labels_of(failed)} failed, and {'is' if len(failed) == 1 else 'are'} not ranked."
