@@ -10,6 +10,7 @@ from medbench.core.digests import digest
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding
 from medbench.core.options import options_of
+from medbench.data.case_control import validation_cohort
 from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
 from medbench.data.overlap import is_nearly_training
@@ -60,6 +61,7 @@ def validate(
     site: str | None = None,
     time: str | Mapping[str, str] | None = None,
     horizon: float | None = None,
+    prevalence: float | None = None,
     exclude: Mapping[str, Sequence[object]] | None = None,
     missing: Codes = (),
     labels: PathLike | Mapping[str, Any] | None = None,
@@ -88,7 +90,8 @@ def validate(
         file_keys=file_keys | {"labels": _labels_file(saved, labels)},
     )
     new = read_cohort(saved, data, keys)
-    dataset = new.dataset
+    dataset, sampled = validation_cohort(new.dataset, prevalence, saved.development.case_control)
+    new = new._replace(dataset=dataset, doubts=new.doubts + sampled)
     if recalibrate is not None:
         copy = replace(saved, recalibrated_on=cohort_title(dataset))
         check_holds_no_other_copy(Path(recalibrate), copy, path)

@@ -31,7 +31,7 @@ def test_the_table_pools_the_named_sites_as_statsmodels_does(run):
     expected = np.exp(peer.mean_effect_re), peer.i2
     assert (found.estimate.oe_ratio, found.i2.oe_ratio) == pytest.approx(expected, rel=1e-4)
     text = (results.folder / "summary.md").read_text("utf-8")
-    assert "At a new site, expect" in text and "Higgins, Thompson and Spiegelhalter (2009)" in text
+    assert "At a new site, expect" in text and "(Higgins et al. 2009)" in text
 
 
 @pytest.mark.parametrize(

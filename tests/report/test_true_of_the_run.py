@@ -12,12 +12,13 @@ from medbench.analysis.runs import Analysis
 from medbench.core.options import OnlyIf, idle_options, options_of
 from medbench.report.figures.discrimination import confusion_matrices, roc_curves
 from medbench.report.figures.trends import feature_stability, sweeps
+from medbench.report.methods.settings import settings_rows
 from medbench.report.sections.methods import methods_sentences
 from medbench.spec.building import METHODS
 from medbench.spec.experiment import CV, Step
 from medbench.storage.store import open_store
 from tests.report.fixed import LEAKY, analysis_of, cell, margins
-from tests.report.test_sentences import GOOD, methods
+from tests.report.test_methods import GOOD, methods
 
 
 @pytest.mark.parametrize(
@@ -45,11 +46,11 @@ def test_each_switch_is_an_option_of_some_method_that_carries_its_mark():
     assert found and all(found.values())
 
 
-def test_the_paragraph_omits_idle_options():
+def test_the_table_of_settings_omits_idle_options():
     def sentence(name, options, **tune):
-        return methods(cell("m", margins(10), step=Step(name, options, tune)))[0]
+        return settings_rows([cell("m", margins(10), step=Step(name, options, tune))[0]])[0][2]
 
-    assert sentence("svm", {"kernel": "rbf", "degree": 3}).endswith("; kernel = rbf).")
+    assert sentence("svm", {"kernel": "rbf", "degree": 3}) == "kernel = rbf"
     assert "degree = 3" in sentence("svm", {"degree": 3}, kernel=["rbf", "poly"])
     assert "degree = 3" in sentence("mine.Net", {"kernel": "rbf", "degree": 3})
 
@@ -82,14 +83,14 @@ def test_one_test_set_has_no_means_over_splits(cv, averaged):
 
 def test_a_hold_out_is_told_as_it_was_set():
     cv = CV(scheme="holdout", folds=5, test_size=0.125)
-    assert "hold-out of 12.5% of the samples" in " ".join(methods(cv=cv))
+    assert "hold-out of 12.5% of the patients" in " ".join(methods(cv=cv))
 
 
 def test_a_leak_is_the_exception_to_fitting_on_training_samples():
     (cohort,) = analysis_of({"cells": [GOOD]}).cohorts
     cells, gaps = [cell("m", margins(10), LEAKY)], replace(cohort.data, missing=True)
     text = " ".join(methods_sentences(analysis_of({"cells": cells, "data": gaps}, robust=True)))
-    assert "on training samples only. The exception is anova," in text and "Gaps in" in text
+    assert "were not ranked. Otherwise, all scaling" in text and "with an indicator" in text
 
 
 def cohort_of(tmp_path, **spec):
@@ -165,5 +166,5 @@ def test_a_score_alone_speaks_of_no_training(tmp_path):
     }
     medbench.run(spec, out=tmp_path / "out", jobs=1, report=False)
     text = (tmp_path / "out" / "summary.md").read_text()
-    assert "used the median as the cut-off" in text
+    assert "with the median as the cut-off" in text
     assert "training" not in text.replace("Test against training patients", "")

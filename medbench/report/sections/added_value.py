@@ -1,13 +1,10 @@
 """Sentences on the score test of added value, for the verdict, the table and the methods."""
 
-from collections.abc import Iterator
-
 from medbench.analysis.added_value import AddedSet
 from medbench.analysis.cohorts import CohortResult
 from medbench.records.run import Obstacle
 from medbench.report.cohort_words import glossary
 from medbench.report.wording import in_words, p_value
-from medbench.spec.building import existing_model
 
 _REASONS: dict[Obstacle, str] = {
     "not_nested": "it lacks predictors that the reference has",
@@ -39,32 +36,3 @@ def added_value_finding(cohort: CohortResult, added: AddedSet, *, brief: bool = 
         f" {added.change.contrast.b.label}"
         f" ({statistic}{'adjusted ' * is_adjusted}{p_value(added.p_adjusted)})."
     )
-
-
-def added_value_methods(cohorts: list[CohortResult]) -> Iterator[str]:
-    counts = {x: sum(test.p is not None for test in x.record.added_tests) for x in cohorts}
-    if not (tested := [cohort for cohort in cohorts if counts[cohort]]):
-        return
-    models = {
-        "logistic regression"
-        if x.outcome.times is None
-        else "the partial likelihood of all the follow-up (Lin and Wei 1989)"
-        for x in tested
-    }
-    yield (
-        "Added value was tested in the training rows by Rao's score test, with a variance that is"
-        f" robust to a patient's repeated rows (Boos 1992), in {' or '.join(sorted(models))}."
-        " The reference's numeric predictors had three-knot restricted cubic splines, and the added"
-        " ones were linear."
-    )
-    if any(x.outcome.times is not None for x in tested):
-        yield "As an adaptation for follow-up, we took the ordinary score statistic if smaller."
-    references = (x.reference for cohort in tested for x in cohort.contests)
-    if any(x and existing_model(x.cell.model) for x in references):
-        yield "The reference entered as one term: its log odds or log hazard, or a marker's value."
-    if any(x.data.missing for x in tested):
-        yield "For that test, gaps took the median or mode, and their indicators were adjusted for."
-    if any(x.record.aggregate for x in tested):
-        yield "Its terms were averaged over each patient's rows."
-    if max(counts.values()) > 1:
-        yield "Its p-values were adjusted over the sets of predictors by Holm's method."

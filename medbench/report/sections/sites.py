@@ -9,11 +9,9 @@ from medbench.report.blocks import Block, Figure, Heading, Interval, Table
 from medbench.report.cohort_words import model_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import measure_title
-from medbench.report.wording import ABSENT, in_words, metric_name, percent, shown
+from medbench.report.wording import ABSENT, percent, shown
 from medbench.stats.evaluation import Estimate
 from medbench.stats.meta_analysis import MIN_TO_PREDICT, Pooled
-
-_SCALES = {"auc": " (on the probit scale)", "oe_ratio": " (on the log scale)"}
 
 
 def _of_leader(cohort: CohortResult) -> AcrossSites:
@@ -71,20 +69,3 @@ def site_figures(cohort: CohortResult) -> Iterator[Figure]:
     summary = _of_leader(cohort)
     for measure in summary.pooled:
         yield site_forest(cohort, summary, measure)
-
-
-def site_methods(cohorts: list[CohortResult]) -> Iterator[str]:
-    """Gives the methods paragraph's sentences on the summary over sites."""
-    summaries = [_of_leader(cohort) for cohort in cohorts]
-    if names := dict.fromkeys(name for x in summaries for name in x.pooled):
-        measures = in_words([metric_name(x) + _SCALES.get(x, "") for x in names])
-        yield (
-            f"We pooled the sites' {measures} by random-effects meta-analysis, with Paule and"
-            " Mandel's between-site variance, Hartung and Knapp's interval with its scale held at 1"
-            " or more, and I²."
-        )
-    if any(x.predicted for x in summaries):
-        yield (
-            "For a new site we give the 95% prediction interval of Higgins, Thompson and"
-            " Spiegelhalter (2009), using that variance in place of DerSimonian and Laird's."
-        )
