@@ -22,6 +22,7 @@ MODELS = [
     {"name": "logistic", "tune": {"C": [0.01, 1]}},
     {"name": "bp", "epochs": 10},
     {"name": "fmnn", "theta": 0.5},
+    {"name": "logistic", "penalty": "none", "imputations": 2},
 ]
 REDUCERS = ["none", "none", "log2", {"name": "anova", "k": 3}, {"name": "pca", "k": 3}]
 SCHEMES = [{"folds": 3}, {"folds": 2, "stratify": False}, {"scheme": "holdout"}]
@@ -39,6 +40,7 @@ class Study:
         }
         self.has["score"] &= len(self.classes) == 2
         self.has["time"] = len(self.classes) == 2 and rng.random() < 0.3
+        self.has["folds"] = rng.random() < 0.2
         self.keys = self._dataset_keys()
         self.training, self.later = self._table("a", 90), self._table("b", 60)
         model = self.pick(MODELS + ["cox"] * 3 * self.has["time"])
@@ -57,6 +59,15 @@ class Study:
             "cv": self.pick(SCHEMES + [{"scheme": "loo", "by": "site"}] * self.has["site"]),
             "seed": seed,
         }
+        if self.has["folds"]:
+            self.rest["cv"] = {"column": "fold"}
+        # Its 150 fits are drawn only for the quickest models.
+        if model["name"] in ("naive_bayes", "elm") and self.rng.random() < 0.5:
+            self.rest["intervals"] = "nested"
+        if rng.random() < 0.3 and len(self.classes) == 2:
+            equation = {"name": "equation", "terms": {"x0": 0.5, "x2 > 10": 0.2}}
+            equation |= {"baseline_survival": 0.99} if self.has["time"] else {"intercept": -5}
+            self.rest["model"].append(equation | {"update": self.pick(["none", "slope"])})
 
     def pick(self, choices):
         return choices[self.rng.integers(len(choices))]
@@ -70,6 +81,9 @@ class Study:
             if rule := self.pick([None, "mean", "max", "vote"]):
                 keys["aggregate"] = rule
         keys |= {"time": "months", "horizon": 6} if has["time"] else {}
+        if len(self.classes) == 2 and not (has["time"] or "aggregate" in keys):
+            keys |= self.pick([{}, {"prevalence": 0.25}])
+        keys |= self.pick([{}, {}, {"always": ["x3"]}, {"names": {"x0": "Age"}}])
         keys |= {"exclude": {"qc": ["failed"]}} if has["exclude"] else {}
         keys |= {"subgroups": ["ward", {"x0": [10]}]} if has["subgroups"] else {}
         return keys | ({"site": "centre"} if has["site"] else {"drop": [*keys["drop"], "centre"]})
@@ -92,6 +106,8 @@ class Study:
         frame["dx"] = frame.dx.mask((rng.random(size) < 0.1) & has["unlabelled"])
         if has["time"]:
             frame["months"] = (rng.exponential(np.where(y, 6, 20)) + 0.1).round(1)[who]
+        if has["folds"]:
+            frame["fold"] = who % 3
         if has["visits"]:
             frame["who"] = [f"{prefix}-{x}" for x in who]
         return frame.sample(frac=1, random_state=0, ignore_index=True)
@@ -139,7 +155,7 @@ def assert_no_patient_is_on_both_sides(study):
         )
     )
     for data, task in make_plan(load_experiment(study.spec())).jobs:
-        if len(data.columns) > 1 and len(task.split.test):
+        if len(data.columns) > 2 and len(task.split.test):
             people = np.array([who[tuple(x)] for x in data.X[:, [0, 2, 3]]])
             train, test = set(people[task.split.train(data)]), set(people[task.split.test])
             assert train and test and not train & test
@@ -169,7 +185,7 @@ def test_a_drawn_study(tmp_path, run, seed):
 
     later = study.later[(study.later.qc == "passed") | (not study.has["exclude"])]
     later = later.dropna(subset="old") if study.has["score"] else later
-    medbench.fit(study.spec(), model)
+    medbench.fit(study.spec(), model, model="m")
     predicted = medbench.predict(model, later).set_index("id")
     shuffled = later.sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=1)
     assert_alike(

@@ -131,9 +131,11 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> SheetRows:
     # A class that a training set lacked has no score.
     scored = np.isfinite(predictions.scores) & (predictions.kind != "vote")
     scores = np.where(scored, predictions.scores, np.nan)
-    truth, follow_up = design.truth, dict[str, object]()
+    truth, weighing = design.truth, dict[str, object]()
     if truth.times is not None:
-        follow_up = {"time": truth.times.time, "weight": truth.weights}
+        weighing = {"time": truth.times.time, "weight": truth.weights}
+    elif cohort.outcome.weights() is not None:
+        weighing = {"weight": truth.weights}
     return {
         "repeat": design.repeat[design.split],
         "fold": np.array([split.fold for split in cohort.record.splits])[design.split],
@@ -145,7 +147,7 @@ def _predictions(cohort: CohortResult, cell: CellResult) -> SheetRows:
         else np.where(truth.times.is_lost, "", classes[truth.codes]),
         "predicted": classes[predictions.y_pred],
         **{f"score_{name}": scores[:, code] for code, name in enumerate(cohort.outcome.classes)},
-        **follow_up,
+        **weighing,
     }
 
 

@@ -113,9 +113,12 @@ class ModelProse:
         reduces = any(x.reducer.steps for x in self.cells)
         other = "Otherwise, all" if any(x.leaky for x in self.cells) else "All"
         steps = ["scaling", "coding", *["reduction"] * reduces]
-        if self.run.robust and not all(x.data.images for x in self.cohorts):
-            steps += ["winsorising of extreme values", "pooling of rare categories"]
-        yield f"{other} {in_words(steps, 9)} was learned from the training patients alone."
+        if tames := self.run.robust and not all(x.data.images for x in self.cohorts):
+            steps.append("pooling of rare categories")
+        yield f"{other} {in_words(steps)} was learned from the training patients alone."
+        clipping = self._built(lambda x: x.needs.scale != "none" and not x.needs.extremes)
+        if tames and (clipping := [x for x in fitted if x in clipping or x.step.is_plugin]):
+            yield f"For {self._named(clipping)}, any extreme values were winsorised."
         if not any(x.data.missing for x in self.cohorts):
             return
         imputing = self._built(lambda x: x.needs.gaps)
