@@ -71,7 +71,9 @@ class Contest:
             return own
         found = corrected_best([self.leader.predictions, *rivals], MEASURES[self.measure])
         value = min(found.value, own.value)
-        return found._replace(value=value, lo=min(found.lo, value))
+        # The bootstrap takes the predictions as given, but choosing cannot make a figure surer.
+        low, high = value - (own.value - own.lo), value + (own.hi - own.value)
+        return found._replace(value=value, lo=min(found.lo, low), hi=max(found.hi, high))
 
     @cached_property
     def level_for_each(self) -> float:

@@ -133,7 +133,8 @@ def _comparisons(cohorts: list[CohortResult], reference: str | None) -> Iterator
         )
     yield (
         "The best model's performance was also corrected for that choice by the bootstrap"
-        " (Tsamardinos et al. 2018), drawing patients, and capped at the uncorrected figure."
+        " (Tsamardinos et al. 2018), drawing patients. It was kept no higher, and its interval no"
+        " narrower, than before the correction."
     )
 
 
