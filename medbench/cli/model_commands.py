@@ -87,6 +87,9 @@ def validate(
     site: Annotated[str | None, Option(metavar="COLUMN", help=AS_TRAINED)] = None,
     time: Time = None,
     horizon: Annotated[float | None, Option(help="The model's horizon, in DATA's unit.")] = None,
+    prevalence: Annotated[
+        float | None, Option(help="For a case-control sample: the population's share of positives.")
+    ] = None,
     group: Group = None,
     exclude: Exclude = None,
     labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
@@ -113,6 +116,7 @@ def validate(
         site=site,
         time=time_key(time),
         horizon=horizon,
+        prevalence=prevalence,
         exclude=by_column(exclude),
         labels={"path": labels, "id": labels_id} if labels else None,
         report=not no_report,
