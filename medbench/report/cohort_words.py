@@ -2,9 +2,13 @@
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.subgroups import Breakdown, Level
 from medbench.core.follow_up import FollowUp
-from medbench.core.glossary import Glossary
+from medbench.core.glossary import Glossary, is_yes_or_no
 from medbench.report.wording import counted
+
+# The variable of the breakdown by site.
+SITE = "Site"
 
 
 def glossary(cohort: CohortResult) -> Glossary:
@@ -14,6 +18,16 @@ def glossary(cohort: CohortResult) -> Glossary:
 
 def class_names(cohort: CohortResult) -> tuple[str, ...]:
     return glossary(cohort).classes(cohort.outcome.classes)
+
+
+def level_name(cohort: CohortResult, part: Breakdown, level: Level) -> str:
+    """A subgroup's name. Levels such as 0 and 1 are no and yes, unless the spec names them."""
+    name = glossary(cohort).level(part.variable, level.name)
+    # Brackets mark medbench's own levels, such as that of the missing values.
+    values = tuple(x.name for x in part.levels if not x.name.startswith("("))
+    if part.variable != SITE and is_yes_or_no(values) and name in values:
+        return ("no", "yes")[values.index(name)]
+    return name
 
 
 def outcome_name(cohort: CohortResult) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.runs import Analysis
 from medbench.core.errors import MedbenchError
 from medbench.core.findings import Finding
 from medbench.engine.plan import make_plan
@@ -41,7 +41,7 @@ def _current_figures(experiment: Experiment, name: str, folder: Path) -> Perform
         if not (keys := _keys(planned, name)):
             raise MedbenchError("Its spec does not test it fairly on all the labels.")
         for record in (x for x in run.cohorts if _keys(x, name) == keys):
-            cohort = CohortResult(record, run, store.results)
+            (cohort,) = Analysis(replace(run, cohorts=[record]), store.results).cohorts
             if cell := next((x for x in cohort.ranked if x.cell.keys == keys), None):
                 return performance_of(cohort, cell)
     raise MedbenchError(f"The results in {folder} are of other data, options or code. {advice}")

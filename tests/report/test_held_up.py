@@ -104,6 +104,19 @@ def test_figures_of_anything_else_are_not_kept(results, tmp_path, change):
     assert said(later, "Held up").startswith("Not known")
 
 
+def test_nested_intervals_are_kept_as_the_run_gave_them(run, tmp_path):
+    spec = {"dataset": entry(clinic(100)), "model": "naive_bayes", "intervals": "nested"}
+    results = run(**spec)
+    kept = medbench.fit(spec, tmp_path / "m", results=results.folder).development.performance
+    assert kept.estimates["auc"][1] == results.summary.auc_lo[0]
+
+
+def test_a_cohort_of_one_class_answers_nothing(results, tmp_path):
+    medbench.fit(SPEC, tmp_path / "m", model="logistic", results=results.folder)
+    (later,) = validated(tmp_path, clinic(seed=1).query("label == 'no'")).analysis.cohorts
+    assert said(later, "Held up").startswith("Not known")
+
+
 def test_a_recalibrated_model_keeps_only_the_auc(results, tmp_path):
     medbench.fit(SPEC, tmp_path / "first", model="logistic", results=results.folder)
     keys = {"recalibrate": tmp_path / "m", "report": False}

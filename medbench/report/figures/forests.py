@@ -14,7 +14,7 @@ from medbench.analysis.subgroups import Breakdown
 from medbench.analysis.verdicts import chance_level
 from medbench.core.arrays import Floats
 from medbench.report.blocks import Figure
-from medbench.report.cohort_words import glossary, model_name, setting
+from medbench.report.cohort_words import glossary, level_name, model_name, setting
 from medbench.report.figures.style import (
     COLOURS,
     GREY,
@@ -73,8 +73,8 @@ def critical_difference(across: Across) -> Iterator[Figure]:
 
 def subgroup_forest(cohort: CohortResult, cell: CellResult, parts: list[Breakdown]) -> Figure:
     metric, words = cohort.metric, glossary(cohort)
-    levels = [(x.variable, level) for x in parts for level in x.levels]
-    labels = ["All", *(f"{words.name(x)}: {words.level(x, y.name)}" for x, y in levels)]
+    levels = [(x, level) for x in parts for level in x.levels]
+    labels = ["All", *(f"{words.name(x.variable)}: {level_name(cohort, x, y)}" for x, y in levels)]
     estimates = [cell.estimate(metric), *(level.estimate(metric) for _, level in levels)]
     value, _, low, high = 100 * np.array(estimates).T
     figure, axes = forest_panel(labels, value, low, high)

@@ -7,17 +7,17 @@ from medbench.analysis.sites import across_sites
 from medbench.analysis.subgroups import MIN_EVENTS, Breakdown, breakdowns
 from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Figure, Heading, Interval, Table
-from medbench.report.cohort_words import glossary, main_cell, model_name, setting
+from medbench.report.cohort_words import SITE, glossary, level_name, main_cell, model_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import abbreviations, measure_title
 from medbench.report.wording import metric_name, natural_order, p_text, shown
 
-_MAX_LEVELS, _SITE = 30, "Site"
+_MAX_LEVELS = 30
 
 
 def _breakdowns(cohort: CohortResult) -> list[Breakdown]:
     parts = breakdowns(cohort, main_cell(cohort)) if cohort.ranked else []
-    if parts and cohort.rows.sites is not None and parts[-1].variable == _SITE:
+    if parts and cohort.rows.sites is not None and parts[-1].variable == SITE:
         parts[-1].levels.sort(key=lambda x: (x.name == RARE, natural_order(x.name)))
     return [part for part in parts if len(part.levels) <= _MAX_LEVELS + 2]
 
@@ -41,7 +41,7 @@ def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
                 (f"{x.n_patients:,}", f"{x.n_events:,}"),
                 (shown(y, x.estimate(y)) for y in names),
             )
-            rows.append([words.level(part.variable, x.name), *counts, *figures, ""])
+            rows.append([level_name(cohort, part, x), *counts, *figures, ""])
     events = "Events" if cohort.outcome.positive is not None else "Outside the commonest class"
     header = ["Subgroup", "Patients", events, *map(measure_title, names), "p"]
     note = (
@@ -59,7 +59,7 @@ def subgroup_figure(cohort: CohortResult) -> Iterator[Figure]:
     from medbench.report.figures.forests import subgroup_forest
 
     parts = _breakdowns(cohort)
-    if parts and parts[-1].variable == _SITE and across_sites(cohort, main_cell(cohort)).pooled:
+    if parts and parts[-1].variable == SITE and across_sites(cohort, main_cell(cohort)).pooled:
         # The sites have forest plots of their own.
         parts.pop()
     if any(level.is_large_enough for part in parts for level in part.levels):

@@ -88,7 +88,8 @@ def _conclusion(analysis: Analysis) -> list[Verdict]:
     concerned: dict[str, list[str]] = {}
     for cohort in analysis.cohorts:
         for line in (x for x in verdict_lines(cohort) if x.warns):
-            concerned.setdefault(line.text, []).append(cohort.name)
+            text = f"Did it hold up? {line.text}" if line.label == "Held up" else line.text
+            concerned.setdefault(text, []).append(cohort.name)
     warnings = [Line("Caution", f"{', '.join(y)}: {x}", warns=True) for x, y in concerned.items()]
     return [Verdict(lines)] if (lines := [*conclusion(analysis), *warnings]) else []
 

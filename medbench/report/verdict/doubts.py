@@ -96,7 +96,7 @@ def _nearly_perfect(cohort: CohortResult) -> Iterator[str]:
 def _few_patients(cohort: CohortResult) -> Iterator[str]:
     design = cohort.design
     if is_validation(cohort):
-        if cohort.outcome.positive is not None and design.n_rarer < _ENOUGH_EVENTS:
+        if cohort.outcome.positive is not None and 0 < design.n_rarer < _ENOUGH_EVENTS:
             kind = "event" if design.n_rarer == design.n_events else "non-event"
             few = counted(design.n_rarer, kind)
             yield f"With {few} this is rough: a validation calls for {_ENOUGH_EVENTS}."

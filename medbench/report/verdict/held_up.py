@@ -82,6 +82,9 @@ def held_up(cohort: CohortResult) -> Iterator[Line]:
         if cohort.record.frozen is not None:
             yield Line("Held up", _NO_FIGURES)
         return
+    if cohort.design.truth.n_present < len(cohort.outcome.classes):
+        yield Line("Held up", "Not known: a class is missing here, so the figures do not compare.")
+        return
     cell = main_cell(cohort)
     measure = cohort.metric if cohort.metric in earlier.estimates else "auc"
     before, after = estimate_in(earlier, measure), cell.estimate(measure)

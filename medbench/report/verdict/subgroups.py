@@ -8,7 +8,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.subgroups import Breakdown, Level, subgroups
 from medbench.analysis.verdicts import chance_level
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import glossary, main_cell
+from medbench.report.cohort_words import glossary, level_name, main_cell
 from medbench.report.wording import (
     counted,
     in_brackets,
@@ -41,10 +41,10 @@ def by_subgroup(cohort: CohortResult) -> Iterator[Line]:
 
 
 def _lines(cohort: CohortResult, cell: CellResult, part: Breakdown) -> Iterator[Line]:
-    words, measure, variable = glossary(cohort), cohort.metric, glossary(cohort).name(part.variable)
+    measure, variable = cohort.metric, glossary(cohort).name(part.variable)
 
     def name(level: Level) -> str:
-        return words.level(part.variable, level.name)
+        return level_name(cohort, part, level)
 
     def listed(levels: list[Level]) -> str:
         return in_words([f"{name(x)} ({counted(x.n_patients, 'patient')})" for x in levels], 3)
