@@ -1,6 +1,7 @@
 """Writes reference.md from the declarations that validate a spec: python -m docs.make_reference"""
 
 import inspect
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,32 @@ KEYS = {
 }
 
 
-def table(declaration: Any) -> str:
-    rows = [
+# The models that a clinical study uses come first.
+FIRST = ("auto", "logistic", "cox", "lasso", "score", "equation")
+# A method with this many of an earlier one's options, unchanged, refers to that one for them.
+MIN_SHARED = 3
+
+
+def table(rows: list[list[str]]) -> str:
+    lines = [
         f"| `{name}` | {default} | {takes.replace(' | ', ', ')} | {text.replace('|', '&#124;')} |"
-        for name, default, takes, text in option_rows(declaration)
+        for name, default, takes, text in rows
     ]
     return "\n".join(
-        ["| Key | Default | Takes | Meaning |", "| --- " * 4 + "|", *rows] if rows else []
+        ["| Key | Default | Takes | Meaning |", "| --- " * 4 + "|", *lines] if lines else []
     )
+
+
+def options(name: str, registry: dict[str, Any]) -> list[str]:
+    """A method's options. Those that it shares with an earlier method stand there alone."""
+    rows, earlier = option_rows(registry[name]), [*takewhile(name.__ne__, registry)]
+    shared = {x: [row for row in rows if row in option_rows(registry[x])] for x in earlier}
+    like = max(shared, key=lambda x: len(shared[x]), default=None)
+    if like is None or len(shared[like]) < MIN_SHARED:
+        return [table(rows)]
+    names = ", ".join(f"`{row[0]}`" for row in shared[like])
+    own = [row for row in rows if row not in shared[like]]
+    return [f"As for [`{like}`](#{like}): {names}.", table(own)]
 
 
 def rows_table() -> str:
@@ -45,8 +64,9 @@ def reference() -> str:
         "Every key of [the spec](spec.md). `docs/make_reference.py` writes this page.",
     ]
     for title, declaration in KEYS.items():
-        parts += [f"## {title}", table(declaration)]
-    for title, registry in (("Models", SPEC_MODELS), ("Reducers", REDUCERS)):
+        parts += [f"## {title}", table(option_rows(declaration))]
+    models = {name: SPEC_MODELS[name] for name in (*FIRST, *SPEC_MODELS)}
+    for title, registry in (("Models", models), ("Reducers", REDUCERS)):
         parts.append(f"## {title}")
         for name, method in registry.items():
             python = f"In Python: `medbench.{title.lower()}.{method.__name__}`."
@@ -55,7 +75,7 @@ def reference() -> str:
                 f"### {name}",
                 inspect.cleandoc(method.__doc__ or ""),
                 python + scale,
-                table(method),
+                *options(name, registry),
             ]
     parts += ["## Models that hold training rows", rows_table()]
     return "\n\n".join(part for part in parts if part) + "\n"
