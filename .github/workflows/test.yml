@@ -34,6 +34,7 @@ jobs:
 
   systems:
     runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:

@@ -41,11 +41,11 @@ def _moments(X: Floats) -> _Moments:
 class Alignment(Saved, tag="alignment"):
     """The training rows' scale, in each column that is aligned."""
 
-    names: Annotated[Texts, "columns"]
-    mean: Annotated[Floats, "columns"]
-    sd: Annotated[Floats, "columns"]
+    names: Annotated[Texts, "aligned columns"]
+    mean: Annotated[Floats, "aligned columns"]
+    sd: Annotated[Floats, "aligned columns"]
     # A number with few values in both cohorts is a code or a grade, and is left as it is.
-    has_few_values: Annotated[Bools, "columns"]
+    has_few_values: Annotated[Bools, "aligned columns"]
 
     @classmethod
     def of(cls, training: Samples, names: Texts) -> Self:
