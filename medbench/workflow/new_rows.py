@@ -103,7 +103,9 @@ def model_input(
         checked = mismatch(features, expected)
         if takes_any_scale(saved.pipeline):
             checked.notes.extend(other_platform(features.X, saved.training, needed))
-        withheld |= expected.far_values(features.X).any(axis=1) & (withhold and not force)
+        # Another platform has other tails, and an aligned cohort was checked by its own range.
+        if withhold and not force and saved.alignment is None:
+            withheld |= expected.far_values(features.X).any(axis=1)
     findings = [*table.findings, *features.findings, *checked.notes]
     stops = [Finding("mismatch", f"'{name}' {x}.", "stop") for name, x in checked.causes.items()]
     findings += stop_unless_forced(table.origin, stops, force=force)[:6]
