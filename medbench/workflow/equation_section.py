@@ -49,8 +49,10 @@ def _best(cohort: CohortResult) -> list[tuple[CellResult, Linear | Stated]]:
 
 def _ratios(cohort: CohortResult, cell: CellResult, form: Linear | Stated) -> list[Table]:
     trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
-    origin = f"They are from one fit of {model_name(cohort, cell)} to the {trained} of development."
-    which = f" ({cell.label})" * (len(cohort.cells) > 1)
+    origin = (
+        f"Estimates are from one fit of {model_name(cohort, cell)} to the {trained} of development."
+    )
+    which = f", from {cell.label}" * (len(cohort.cells) > 1)
     return [
         replace(table, title=table.title + which, caption=f"{origin} {table.caption}")
         for table in (ratio_tables(form) if isinstance(form, Linear) else ())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from medbench.analysis.cohorts import CohortResult
 from medbench.records.fits import Failure
 from medbench.report.blocks import Block, Figure, Heading, Paragraph
-from medbench.report.cohort_words import glossary, model_name, row_noun
+from medbench.report.cohort_words import glossary, model_name, row_noun, scheme_name
 from medbench.report.document import section
 from medbench.report.wording import counted, in_words, metric_name, percent
 
@@ -43,7 +43,8 @@ def importance_text(cohort: CohortResult) -> Iterator[Block]:
         return
     yield Heading("Importance")
     sentences = [
-        f"From {counted(importance.n_fits, 'refit')} and {counted(importance.shuffles, 'shuffle')}"
+        f"In {scheme_name(cohort)}, importance is from {counted(importance.n_fits, 'refit')} and"
+        f" {counted(importance.shuffles, 'shuffle')}"
         f" of {importance.n_rows:,} held-out {row_noun(cohort)}s. A category is one predictor."
     ]
     if importance.n_shuffled < importance.n_used:
