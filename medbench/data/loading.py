@@ -9,6 +9,7 @@ import numpy as np
 from medbench.core.arrays import Bools, Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
+from medbench.core.glossary import Glossary
 from medbench.core.neighbourhoods import NO_LINKS, Links, joined
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
@@ -177,9 +178,11 @@ def _follow_up_keys(source: Source, dataset: Dataset) -> FollowUpKeys:
     )
 
 
-def _split(table: Table, source: Source, roles: Roles) -> tuple[Bools | None, list[Finding]]:
+def _split(
+    table: Table, source: Source, roles: Roles, words: Glossary
+) -> tuple[Bools | None, list[Finding]]:
     if isinstance(source.split, dict):
-        later, periods = later_rows(table, roles.of["split"], source.split["from"])
+        later, periods = later_rows(table, roles.of["split"], source.split["from"], words)
         return later, [periods]
     return held_out_rows(table, roles.of["split"]) if "split" in roles.of else None, []
 
@@ -208,7 +211,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
     columns = replace(features.columns, complete=not np.isnan(features.X.sum()))
     columns, spared = with_always(columns, table, source.always)
     notes = CATALOGUE[source.name].notes if source.name else ()
-    held_out, periods = _split(table, source, roles)
+    held_out, periods = _split(table, source, roles, glossary := glossary_of(table, source, roles))
     return Dataset(
         name=title,
         samples=Samples(
@@ -221,7 +224,7 @@ def _training_rows(source: Source, table: Table, rows: Ints, roles: Roles, title
         file_width=table.width,
         file_encoding=table.encoding,
         held_out=held_out,
-        glossary=glossary_of(table, source, roles),
+        glossary=glossary,
         from_catalogue=source.name is not None
         and not (source.test or source.split or source.align),
         findings=(

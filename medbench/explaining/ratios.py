@@ -143,4 +143,5 @@ def subject(linear: Linear, at: int) -> str:
     against = f" against {linear.against()}" if len(linear.targets) > 1 else ""
     when = "" if saved.pipeline.model.models_hazard else by_when(saved)
     adjusted = ", each adjusted for the other predictors" if len(linear.features) > 1 else ""
-    return f"{ratio_name(saved)}s for '{linear.shown_targets[at]}'{against}{when}{adjusted}"
+    outcome = linear.shown_targets[at].removesuffix(": yes")
+    return f"{ratio_name(saved)}s{adjusted} (outcome: {outcome}{against}{when})"

@@ -5,6 +5,7 @@ import numpy as np
 from medbench.core.arrays import Bools, Floats
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
+from medbench.core.glossary import Glossary
 from medbench.data.cells.dates import day_numbers, month_text
 from medbench.data.cells.numbers import any_number, as_numbers
 from medbench.data.cells.text_values import MISSING, as_text
@@ -28,7 +29,7 @@ def _is_packed(values: Floats) -> bool:
     return bool(np.fmin.reduce(values) >= _PACKED[0] and np.fmax.reduce(values) <= _PACKED[1])
 
 
-def later_rows(table: Table, name: str, start: str) -> tuple[Bools, Finding]:
+def later_rows(table: Table, name: str, start: str, words: Glossary) -> tuple[Bools, Finding]:
     """The rows from `start` on, and a note of the two periods."""
     (values,), are_dates = moments(table, name)
     if len(odd := np.flatnonzero(np.isnan(values))):
@@ -49,7 +50,7 @@ def later_rows(table: Table, name: str, start: str) -> tuple[Bools, Finding]:
     if (later := values >= first).all() or not later.any():
         raise DataError(f"`from` is {start}, but '{name}' runs from {period(values)}.")
     note = (
-        f"Patients with {name} from {period(values[~later])} were used for development, and those"
-        f" from {period(values[later])} for testing."
+        f"Patients with {words.name(name)} from {period(values[~later])} were used for development,"
+        f" and those from {period(values[later])} for testing."
     )
     return later, Finding("periods", note)

@@ -31,6 +31,11 @@ def study_sentences(cohorts: list[CohortResult]) -> Iterator[str]:
     yield from _schemes(cohorts)
     yield from (x.message for x in first.record.findings if x.code == "periods")
     told = {x.code for y in cohorts for x in y.record.findings if x.level != "stop"}
+    # As a caveat it says the opposite: that `group: none` left such records apart.
+    if not any(
+        x.code == "related_rows" and x.level == "note" for y in cohorts for x in y.record.findings
+    ):
+        told.discard("related_rows")
     yield from (sentence for code, sentence in _BY_FINDING.items() if code in told)
     yield from _follow_up(cohorts)
     yield from _case_control(cohorts)
