@@ -31,8 +31,10 @@ class Checksums(Saved, tag="checksums"):
     def of(cls, data: Samples, *tables: str) -> "Checksums":
         """The checksums of these rows, in whatever order they come."""
         # Single precision, since saving a table again may change its last digits.
+        hashes = np.empty(len(data), dtype=np.int64)
         with np.errstate(over="ignore"):
-            hashes = row_hashes(data.X.astype(np.float32).astype(np.float64))
+            for rows in row_blocks(len(data), len(data.columns)):
+                hashes[rows] = row_hashes(data.X[rows].astype(np.float32).astype(np.float64))
         # Two small cohorts can match on a few coarse columns, but hardly on their labels as well.
         return cls(tables=tables, rows=digest(np.sort(hashes + data.y)), columns=fingerprints(data))
 
