@@ -101,7 +101,9 @@ def final_model(
     *tables: str,
 ) -> SavedModel:
     """Trains one pipeline on all the training rows. `tables` are checksums of their file."""
-    trained = loaded.take(training_pool(loaded, CV()).nonzero()[0])
+    pool = training_pool(loaded, CV())
+    # A needless copy of many images would double the memory.
+    trained = loaded if pool.all() else loaded.take(pool.nonzero()[0])
     data = samples_for(trained, model_entry)
     # New rows may have empty cells where training had none; images never do.
     data = replace(
