@@ -162,8 +162,8 @@ def _overlap(saved: SavedModel, checksums: Checksums, name: str) -> Finding:
                 " which cross-validates."
             )
     message = (
-        "Whether some of these patients were also in training cannot be checked, since a model"
-        " holds no ids."
+        "Overlap with the development patients cannot be checked, since a saved model does not"
+        " identify them."
     )
     return Finding("overlap", message, "caveat")
 

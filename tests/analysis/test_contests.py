@@ -110,7 +110,8 @@ def test_added_value_is_the_cell_less_the_reference_at_the_clinical_threshold(ru
     expected = [peer(ill, table.new) - peer(ill, table.old) for peer in peers]
     assert [x.difference for x in gains["new"][1:]] == pytest.approx(expected)
     gain, verdict = gains["new"].net_benefit, cohort_verdict(found)
-    assert f"at a risk of {at:.1%} ({100 * gain.lo:.1f} to {100 * gain.hi:.1f})" in verdict
+    assert f"at a risk of {at:.1%} by " in verdict
+    assert f"per 100 patients ({100 * gain.lo:.1f} to {100 * gain.hi:.1f})" in verdict
     assert gains["marker"].brier is gains["marker"].net_benefit is None
 
 

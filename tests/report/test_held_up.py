@@ -151,7 +151,7 @@ def test_risks_are_about_right_only_where_enough_patients_show_it(run):
 def test_the_subgroup_in_which_it_fails_is_named(run):
     sound = said(scored(run, 2000), "Subgroups")
     assert "no clear difference" in sound and "chance" not in sound and "too" not in sound
-    assert "not shown to beat chance for men (" in said(
+    assert "does not clearly beat chance for men (" in said(
         scored(run, 2000, useless_in_men=True), "Subgroups"
     )
     shifted = said(scored(run, 2000, shift=-1.0), "Subgroups")

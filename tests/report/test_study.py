@@ -99,7 +99,7 @@ def test_the_verdict_says_whether_the_marker_adds_value(study, run, tmp_path):
     assert "Against the reference, logistic changes AUC by +" in verdict
     useless = source(patients(), tmp_path, drop=["old_score", "marker"])
     results = run(dataset=useless, reducer=SETS, model="logistic", reference="routine + logistic")
-    assert "are not shown to add information" in cohort_verdict(results.analysis.cohorts[0])
+    assert "no clear evidence that" in cohort_verdict(results.analysis.cohorts[0])
 
 
 def test_word_has_real_tables_and_every_figure_and_no_report_names_a_rare_level(study):

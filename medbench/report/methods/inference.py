@@ -61,10 +61,10 @@ def _intervals(cohorts: list[CohortResult]) -> Iterator[str]:
         yield (
             "As each patient also helps to train the models that test the others, cross-validated"
             " variances were multiplied by a factor from nested cross-validation (Bates et al."
-            f" 2023), with {nested.FOLDS} folds and {nested.REPEATS} repeats. We adapted it to the"
-            " AUC, to sensitivity and specificity, and to paired differences; other measures took"
-            " the factor of the AUC or of balanced accuracy. Its lower bound of 1 was raised to"
-            f" {WEAK_NESTED_FLOOR:g} for models near chance."
+            f" 2023), with {nested.FOLDS} random folds dealt {nested.REPEATS} times. We adapted it"
+            " to the AUC, to sensitivity and specificity, and to paired differences; other measures"
+            " took the factor of the AUC or of balanced accuracy. Its lower bound of 1 was raised"
+            f" to {WEAK_NESTED_FLOOR:g} for models near chance."
         )
     if len(refitted) < len(resampled):
         existing = any(x.predictions.n_terms is not None for y in resampled for x in y.ranked)
@@ -72,8 +72,8 @@ def _intervals(cohorts: list[CohortResult]) -> Iterator[str]:
             "As each patient also helps to train the models that test the others, cross-validated"
             f" variances {'elsewhere ' * bool(refitted)}were taken between splits if that was"
             f" larger, and multiplied by a factor that falls from {WEAK_FACTOR:g} to"
-            f" {CLEAR_FACTOR:g} as a"
-            f" model's lead over chance grows from {WEAK_SIGNAL} to {CLEAR_SIGNAL} standard errors"
+            f" {CLEAR_FACTOR:g} as a model's lead over chance grows from {WEAK_SIGNAL} to"
+            f" {CLEAR_SIGNAL} standard errors"
             f"{', and to 1 for an existing score' * existing}. That factor is medbench's own, and"
             " was set by simulation."
         )

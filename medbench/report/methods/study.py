@@ -15,6 +15,7 @@ _MERGED = {
     "max": "the highest among their records",
     "vote": "the share of their records' votes with ties broken by the mean score",
 }
+_OFTEN_EPONYMOUS = {"class", "criteria", "grade", "index", "scale", "score", "stage", "status"}
 _BY_FINDING = {
     "related_rows": "Records that repeated or closely resembled each other were taken for one"
     " patient, and kept on one side of every split.",
@@ -61,8 +62,9 @@ def columns_in_words(cohort: CohortResult, patterns: Sequence[str]) -> str:
 
 
 def _in_a_sentence(name: str) -> str:
-    """Lowers a name's capital, unless it starts an abbreviation. A proper name cannot be told."""
-    return name[0].lower() + name[1:] if name[:2].istitle() and name[1:2].islower() else name
+    """Lowers a name's capital, unless it may be a person's, as in "Killip class"."""
+    is_plain = name[1:].islower() and not _OFTEN_EPONYMOUS & set(name.split()[1:])
+    return name.lower() if is_plain else name
 
 
 def _size(cohort: CohortResult) -> str:

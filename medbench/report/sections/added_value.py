@@ -23,14 +23,13 @@ def added_value_finding(cohort: CohortResult, added: AddedSet, *, brief: bool = 
     if test.obstacle is not None:
         reason = _REASONS[test.obstacle].format(n=test.n_rarer)
         return f"{added.change.contrast.a.label} has no test of added value: {reason}."
-    verb = "adds" if added.adds else "is not shown to add"
-    if len(test.added) > 1:
-        verb = "together add" if added.adds else "together are not shown to add"
+    verb = "together add" if len(test.added) > 1 else "adds"
     is_adjusted = sum(x.p is not None for x in cohort.record.added_tests) > 1
     names = in_words([*map(glossary(cohort).name, test.added)], 4 if brief else 12)
     statistic = "" if brief else f"robust score test, χ² = {test.statistic:.1f} on {test.df} df, "
     where = "In the training set, " * (cohort.is_external and cohort.internal is None)
-    answer = ("Yes. " if added.adds else "Not shown. ") * brief
+    answer = "Yes. " * brief if added.adds else "There is no clear evidence that "
+    where = where if added.adds or not where else f"{where.lower()[:-2]} "
     return (
         f"{answer}{where}{names} {verb} information to the reference,"
         f" {added.change.contrast.b.label}"

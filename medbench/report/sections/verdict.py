@@ -24,14 +24,18 @@ _KEY = {
     "(": "Ranges in brackets are 95% confidence intervals.",
     "AUC": "AUC is the area under the ROC curve: 50% is chance, and 100% is perfect.",
     "(slope": (
-        "A calibration slope of 1 is ideal; under 1, high risks are too high and low ones too low."
+        "A calibration slope of 1 is ideal. Under 1, high risks are too high and low ones too low;"
+        " over 1, the reverse."
     ),
     "O:E": "O:E is observed over expected events, and 1 is ideal.",
     "Brier": "A lower Brier score is better.",
     "points (": "Points are percentage points.",
     " here: ": f"Held up counts a fall of {100 * MARGIN:g} points as one that matters.",
 }
-_LEVEL_UNTESTED = "Only new patients can show whether the risks are too high or too low overall."
+_LEVEL_UNTESTED = (
+    "There was no separate cohort, and only one can show whether the risks are too high or too low"
+    " overall."
+)
 
 
 def verdict_lines(cohort: CohortResult) -> list[Line]:

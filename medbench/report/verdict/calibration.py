@@ -53,7 +53,10 @@ def _of_risks(cell: CellResult, whose: str) -> Iterator[Line]:
     for name, x in tested.items():
         figures = in_brackets(name, x)
         if name in faults:
-            wrong.append(f"{'slightly ' * _within(x, _SLIGHT)}{faults[name]} {figures}")
+            fault = f"{'slightly ' * _within(x, _SLIGHT)}{faults[name]}"
+            if name == "oe_ratio" and x.value > 0 and not _within(x, _SLIGHT):
+                fault += f" by a factor of {max(x.value, 1 / x.value):.1f}"
+            wrong.append(f"{fault} {figures}")
         else:
             (right if _within(x, _ABOUT_RIGHT) else unknown).append(f"{_ASPECTS[name]} {figures}")
     if wrong:

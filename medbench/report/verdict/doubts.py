@@ -104,5 +104,5 @@ def _few_patients(cohort: CohortResult) -> Iterator[str]:
         verb = "calls" if size.n_parameters == 1 else "call"
         yield (
             f"{size.n_patients:,} patients are few: {counted(size.n_parameters, 'parameter')}"
-            f" {verb} for {size.minimum.needed:,}."
+            f" {verb} for {size.minimum.needed:,} patients."
         )

@@ -65,7 +65,7 @@ def added(cohort: CohortResult, contest: Contest) -> Iterator[Line]:
     for each in larger[:_MAX_SETS]:
         finding = added_value_finding(cohort, each, brief=True)
         if each.adds and each.change.auc.lo <= 0:
-            finding += " The size of the gain is uncertain."
+            finding += " How much that improves prediction is uncertain."
         yield Line("Added value", finding)
         yield from (Line("Added value", x) for x in _changes(cohort, each.change))
     if not larger:
@@ -74,12 +74,12 @@ def added(cohort: CohortResult, contest: Contest) -> Iterator[Line]:
 
 
 def _changes(cohort: CohortResult, gain: AddedValue) -> Iterator[str]:
-    at = f" per 100 patients at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}"
+    benefit = f"net benefit at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}"
     parts = (
         ("AUC", gain.auc, "auc", " points"),
         ("the Brier score", gain.brier, "brier", ""),
         # It is a share of the patients, as an accuracy is.
-        ("net benefit", gain.net_benefit, "accuracy", at),
+        (benefit, gain.net_benefit, "accuracy", " per 100 patients"),
     )
     changes = [
         f"{name} by {change(measure, x, unit)}"

@@ -62,7 +62,7 @@ def _lines(cohort: CohortResult, cell: CellResult, part: Breakdown) -> Iterator[
     chance = None if measure == "accuracy" else chance_level(cohort, measure)
     weak = [x for x in judged if chance is not None and not x.estimate(measure).lo > chance]
     if weak:
-        sentences.append(f"It is not shown to beat chance for {listed(weak)}.")
+        sentences.append(f"It does not clearly beat chance for {listed(weak)}.")
     elif p < LEVEL and chance is not None:
         sentences.append("It beats chance in each.")
     if unjudged := [x for x in part.levels if x not in judged]:
