@@ -49,11 +49,15 @@ def out_of_fold(method, table, y, fold):
     return P
 
 
-def cross_validate(method, X, categorical, y, fold) -> Timed:
-    """Seconds for all folds, and each row's probabilities."""
-    table = pd.DataFrame(
+def framed(X, categorical):
+    return pd.DataFrame(
         {f"x{j}": x.astype(str) if categorical[j] else x for j, x in enumerate(X.T)}
     )
+
+
+def cross_validate(method, X, categorical, y, fold) -> Timed:
+    """Seconds for all folds, and each row's probabilities."""
+    table = framed(X, categorical)
     start = perf_counter()
     P = out_of_fold(method, table, y, fold)
     return Timed(perf_counter() - start, P)
