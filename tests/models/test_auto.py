@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from medbench.core.samples import Columns
 from medbench.models import Auto
-from medbench.models.auto import regression
+from medbench.models.auto import basis, flags, regression
 from medbench.models.auto.knots import FINE, place_knots
 from medbench.models.auto.likelihoods import OneClass
 from medbench.models.effective_weights import effective_weights
@@ -42,7 +42,7 @@ def by_the_formula(model, row):
     pairs = zip(model.flag_features_, model.flag_codes_, strict=True)
     flags = np.array([np.isnan(row[j]) if code == -1 else row[j] == code for j, code in pairs])
     point = np.r_[along(model.positions_), flags * model.flag_scales_]
-    bumps = np.exp(-np.square(point - model.centres_).sum(axis=1))
+    bumps = np.exp(-np.square(point[: model.centres_.shape[1]] - model.centres_).sum(axis=1))
     odds = model.intercept_ + [sum(along(curves)) for curves in model.curves_]
     odds += model.flag_effects_ @ (flags - model.flag_shares_) + model.amplitudes_ @ bumps
     return expit(odds) / expit(odds).sum()
@@ -177,5 +177,52 @@ def test_single_precision_gives_the_risks_of_double(monkeypatch, shape):
     y, risks = rng.logistic(size=len(X)) < 5 * X[:, 0], []
     for terms in (0, np.inf):
         monkeypatch.setattr(regression, "_MANY_TERMS", terms)
+        monkeypatch.setattr(regression, "_DRIFT", 0)
+        monkeypatch.setattr(basis, "_MANY_ROWS", terms)
         risks.append(Auto().fit(X, y).predict_proba(X + 0.3))
     assert 0 < np.abs(np.diff(risks, axis=0)).max() < 1e-3
+
+
+def coded(n, spread, seed=0, levels=150, classes=2):
+    """A number, a code whose levels have effects, and a copy of the code under other names."""
+    rng = np.random.default_rng(seed)
+    effects = np.random.default_rng(9).normal(0, spread, levels)
+    chances = 1 / (np.arange(levels) + 30)
+    code, x = rng.choice(levels, n, p=chances / chances.sum()), rng.normal(size=n)
+    truth = x + effects[code]
+    y = np.digitize(truth + rng.logistic(size=n), [1, 2][: classes - 1])
+    X, names = np.c_[x, code, levels - 1 - code], tuple(map(str, range(levels)))
+    return X, y, truth, Columns(np.array(list("xab")), levels={1: names, 2: names})
+
+
+@pytest.mark.parametrize("spread", [0, 0.5, 2])
+def test_a_tail_of_levels_predicts_as_well_as_a_column_for_each(spread, monkeypatch):
+    (X, y, _, columns), (new, outcome, *_) = coded(3000, spread), coded(5000, spread, seed=1)
+    losses = []
+    for common in (48, 1000):
+        monkeypatch.setattr(flags, "_COMMON_LEVELS", common)
+        losses.append(log_loss(outcome, Auto().fit(X, y, columns=columns).predict_proba(new)))
+    assert losses[0] < losses[1] + 0.004
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_tail_follows_the_formula_and_leaves_out_rare_levels(classes):
+    X, y, _, columns = coded(1200, 1, classes=classes)
+    X[::50, 1] = np.nan
+    model = Auto().fit(X, y, columns=columns)
+    often = np.flatnonzero(np.bincount(X[:, 2].astype(int)) >= 5)
+    assert model.levels_with_effects(2) == set(often) and 48 < len(often) < 150
+    expected = [by_the_formula(model, row) for row in X[:40]]
+    np.testing.assert_allclose(model.predict_proba(X[:40]), expected, atol=1e-9)
+    np.testing.assert_allclose(model.contributions(X)[0].mean(axis=0), 0, atol=1e-9)
+    assert model.predict_proba(X)[:, 0].mean() == pytest.approx(np.mean(y == 0), abs=0.01)
+
+
+def test_sparse_columns_give_the_risks_of_dense_ones(monkeypatch):
+    X, y, _, columns = coded(600, 1)
+    X[::9, :2], risks = np.nan, []
+    for cells in (0, np.inf):
+        monkeypatch.setattr(flags, "_MANY_CELLS", cells)
+        model = Auto().fit(X, y, columns=columns, groups=np.arange(600) // 2)
+        risks.append(model.predict_proba(X))
+    np.testing.assert_allclose(*risks, atol=1e-8)

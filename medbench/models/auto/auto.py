@@ -7,8 +7,9 @@ For each class, against the rest:
     point(x) = [position_j(x_j) for each number j, then flag_scale_f·flag_f(x) for each flag f]
 
 A curve or a position is straight between its knots, flat beyond them, and 0 at a gap. A flag is
-1 where its feature holds its code, which is −1 for a gap. A class's probability is the logistic
-function of its log-odds, divided by the sum of those over the classes.
+1 where its feature holds its code, which is −1 for a gap. The flags of uncommon levels come last,
+and have no coordinate in a point. A class's probability is the logistic function of its log-odds,
+divided by the sum of those over the classes.
 """
 
 from collections.abc import Sequence
@@ -24,8 +25,8 @@ from medbench.core.method import Needs
 from medbench.core.options import Options
 from medbench.core.samples import Samples
 from medbench.core.state import fitted
-from medbench.models.auto.basis import flag_values
 from medbench.models.auto.bumps import bump_values
+from medbench.models.auto.flags import joined, raised_flags
 from medbench.models.auto.knots import Interpolator
 from medbench.models.auto.two_stages import train
 
@@ -72,20 +73,21 @@ class Auto(ProbabilisticClassifier, tag="auto"):
 
         linear, waves, kernel = map(by_class, zip(*(x.coefficients() for x in fits), strict=True))
         intercepts = by_class([np.array(fit.intercept()) for fit in fits])
-        self.intercept_ = intercepts - kernel @ bumps.means
         self.numbers_, self.knots_ = basis.numbers, basis.knots
-        self.flag_features_, self.flag_codes_ = basis.flag_features, basis.flag_codes
-        self.flag_shares_ = basis.flag_shares
-        self.curves_, self.flag_effects_ = basis.tables(linear, waves)
+        self.flag_features_, self.flag_codes_, self.flag_shares_ = basis.flags[:3]
+        tails, count = by_class([fit.tails.effects for fit in fits]), len(basis.numbers)
+        self.curves_, effects = basis.tables(linear, waves)
+        self.flag_effects_ = np.hstack([effects, tails])
+        # In training the flags were not centred.
+        self.intercept_ = intercepts - kernel @ bumps.means + self.flag_effects_ @ self.flag_shares_
         shares = map(by_class, zip(*(fit.additive_share() for fit in fits), strict=True))
-        self.bump_curves_, self.bump_effects_ = basis.tables(*shares)
-        count = len(basis.numbers)
+        self.bump_curves_, effects = basis.tables(*shares)
+        self.bump_effects_ = np.hstack([effects, np.zeros_like(tails)])
         self.positions_ = basis.scores * bumps.scales[:count, None]
-        self.flag_scales_ = basis.flag_heights * bumps.scales[count:]
-        # In training the flags were centred.
-        self.centres_ = (
-            bumps.centres + np.r_[np.zeros(count), self.flag_scales_ * basis.flag_shares]
-        )
+        self.flag_scales_ = np.r_[
+            basis.flag_heights * bumps.scales[count:], np.zeros(tails.shape[1])
+        ]
+        self.centres_ = bumps.centres
         self.amplitudes_ = kernel @ bumps.mix.T
 
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
@@ -95,14 +97,14 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         depends on its own value alone and averages 0 over the training rows. It includes what the
         bumps add for that feature alone, so the remainder holds interactions and a constant.
         """
-        at, flags = self._locate(X)
+        at, raised = self._locate(X)
         additive = np.zeros((len(X), len(self.intercept_), X.shape[1]))
-        for code, curves in enumerate(self.curves_ + self.bump_curves_):
-            additive[:, code, self.numbers_] = at(curves)
-        effects = (flags - self.flag_shares_)[:, None] * (self.flag_effects_ + self.bump_effects_)
-        features, starts = np.unique(self.flag_features_, return_index=True)
-        additive[:, :, features] += np.add.reduceat(effects, starts, axis=2)
-        return additive, self._log_odds(at, flags) - self.intercept_ - additive.sum(axis=2)
+        features, owners = np.unique(self.flag_features_, return_inverse=True)
+        for code, effects in enumerate(self.flag_effects_ + self.bump_effects_):
+            additive[:, code, self.numbers_] = at(self.curves_[code] + self.bump_curves_[code])
+            means = np.bincount(owners, effects * self.flag_shares_)
+            additive[:, code, features] += np.append(effects, 0).take(raised) - means
+        return additive, self._log_odds(at, raised) - self.intercept_ - additive.sum(axis=2)
 
     def levels_with_effects(self, column: int) -> set[int]:
         return set(self.flag_codes_[self.flag_features_ == column].tolist())
@@ -126,18 +128,24 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         }
 
     def _scores(self, X: Floats) -> Floats:
-        blocks = row_blocks(len(X), sum(self.centres_.shape), 500_000)
+        blocks = row_blocks(len(X), len(self.centres_) + X.shape[1], 500_000)
         log_odds = [self._log_odds(*self._locate(X[rows])) for rows in blocks]
         sums = np.vstack([self.intercept_, *log_odds])[1:]
         return risks_from(sums[:, 1]) if self.is_hazard_ else posterior(-np.logaddexp(0, -sums))
 
-    def _locate(self, X: Floats) -> tuple[Interpolator, Floats]:
+    def _locate(self, X: Floats) -> tuple[Interpolator, Ints]:
         at = Interpolator(X.take(self.numbers_, axis=1), self.knots_)
-        return at, flag_values(X, self.flag_features_, self.flag_codes_)
+        return at, raised_flags(X, self.flag_features_, self.flag_codes_)
 
-    def _log_odds(self, at: Interpolator, flags: Floats) -> Floats:
-        points = np.hstack([at(self.positions_), flags * self.flag_scales_])
-        log_odds = self.intercept_ + bump_values(points, self.centres_) @ self.amplitudes_.T
-        log_odds += (flags - self.flag_shares_) @ self.flag_effects_.T
-        log_odds += np.column_stack([at(curves).sum(axis=1) for curves in self.curves_])
-        return np.asarray(log_odds)
+    def _log_odds(self, at: Interpolator, raised: Ints) -> Floats:
+        width = self.centres_.shape[1]
+        points = joined(
+            at(self.positions_), raised, self.flag_scales_[: width - len(self.numbers_)]
+        )
+        log_odds = bump_values(points, np.ones(width), self.centres_) @ self.amplitudes_.T
+        log_odds += self.intercept_ - self.flag_effects_ @ self.flag_shares_
+        for total, curves, effects in zip(
+            log_odds.T, self.curves_, self.flag_effects_, strict=True
+        ):
+            total += at(curves).sum(axis=1) + np.append(effects, 0).take(raised).sum(axis=1)
+        return log_odds

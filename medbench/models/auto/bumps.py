@@ -4,6 +4,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.kernels import squared_distances
+from medbench.models.auto.flags import Matrix, dense, squared_lengths, times
 
 # A centre is the mean of this many patients.
 _NEIGHBOURS = 5
@@ -11,32 +12,37 @@ _MAX_CENTRES = 100
 _MAX_POOL = 2_000
 
 
-def bump_values(points: Floats, centres: Floats) -> Floats:
-    """The Gaussian bumps exp(−distance²), as rows × centres."""
-    return np.exp(-squared_distances(points, centres))
+def bump_values(columns: Matrix, scales: Floats, centres: Floats) -> Floats:
+    """The Gaussian bumps exp(−distance²) at the scaled columns, as rows × centres."""
+    values = times(columns, np.ascontiguousarray((2 * scales * centres).T))
+    values -= squared_lengths(columns, scales)[:, None]
+    values -= np.vecdot(centres, centres).astype(values.dtype)
+    return np.exp(values, out=values)
 
 
 class Bumps:
     """The kernel's columns, on linear columns times `scales`. `patients` are shuffled rows."""
 
-    def __init__(self, linear: Floats, scales: Floats, patients: Ints) -> None:
+    def __init__(self, linear: Matrix, scales: Floats, patients: Ints) -> None:
         self.scales = scales
-        self._pool = linear[patients[:_MAX_POOL]] * scales
-        self.centres = _centres(self._pool)
+        self._pool = dense(linear[patients[:_MAX_POOL]])
+        self.centres = _centres(self._pool * scales)
         # Equal priors on these mixtures of the bumps give a Gaussian process (Nyström's method).
-        values, vectors = np.linalg.eigh(bump_values(self.centres, self.centres))
+        values, vectors = np.linalg.eigh(np.exp(-squared_distances(self.centres, self.centres)))
         kept = values > 1e-6 * values.max(initial=0)
         self.mix: Floats = vectors[:, kept] / np.sqrt(values[kept])
-        self.design: Floats = np.empty((len(linear), self.mix.shape[1]))
-        for rows in row_blocks(len(linear), sum(self.centres.shape), 500_000):
-            self.design[rows] = bump_values(linear[rows] * scales, self.centres) @ self.mix
-        self.means = self.design.mean(axis=0)
+        self.design: Floats = np.empty((linear.shape[0], self.mix.shape[1]), linear.dtype)
+        for rows in row_blocks(len(self.design), len(self.centres), 200_000):
+            self.design[rows] = times(bump_values(linear[rows], scales, self.centres), self.mix)
+        self.means = self.design.mean(axis=0, dtype=np.float64).astype(linear.dtype)
         self.design -= self.means
+        self.variances: Floats = np.einsum("ij,ij->j", self.design, self.design) / len(self.design)
 
     def squared_slopes(self, weights: Floats) -> Floats:
         """The mean squared derivative of design·weights along each linear column."""
-        heights = bump_values(self._pool, self.centres) * (self.mix @ weights)
-        slopes = 2 * (heights @ self.centres - heights.sum(axis=1)[:, None] * self._pool)
+        heights = bump_values(self._pool, self.scales, self.centres) * (self.mix @ weights)
+        points = self._pool * self.scales
+        slopes = 2 * (heights @ self.centres - heights.sum(axis=1)[:, None] * points)
         squares: Floats = np.square(slopes * self.scales).mean(axis=0)
         return squares
 

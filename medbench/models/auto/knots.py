@@ -1,8 +1,11 @@
 """Functions of a number that are straight between knots, and flat beyond the outer ones."""
 
-import numpy as np
+from functools import cached_property
 
-from medbench.core.arrays import CACHED_CELLS, Floats, row_blocks
+import numpy as np
+from numpy.typing import DTypeLike
+
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 
 _LOWER_FINE, _LOWER_COARSE = (0, 0.02, 0.06, 0.12, 0.2, 0.3, 0.4), (0, 0.08, 0.25)
 # The quantiles at which knots sit.
@@ -72,15 +75,16 @@ class Interpolator:
     """Finds where rows lie among the knots, once for any number of functions."""
 
     def __init__(self, X: Floats, knots: Floats) -> None:
-        self.gaps = np.isnan(X)
+        self._shape = knots.shape
         self._left, self._fraction = np.empty(X.shape, dtype=np.intp), np.empty(X.shape)
         inner, starts = knots.T[1:-1].copy(), np.arange(len(knots)) * knots.shape[1]
-        widths = np.diff(knots.ravel())
+        widths = np.diff(knots.ravel(), append=0)
         # Tied knots have equal heights, so any fraction serves between them.
         widths[widths <= 0] = 1
         for rows in row_blocks(len(X), len(knots), CACHED_CELLS):
             part = X[rows]
-            segment = np.zeros(part.shape, dtype=np.uint8)
+            # No segment starts at the last knot, so its place stands for a gap.
+            segment = np.isnan(part).view(np.uint8) * np.uint8(knots.shape[1] - 1)
             for knot in inner:
                 segment += (knot < part).view(np.uint8)
             left = self._left[rows] = segment + starts
@@ -88,11 +92,42 @@ class Interpolator:
             # fmax turns a gap into 0.
             self._fraction[rows] = np.minimum(np.fmax(part - knots.take(left), 0), width) / width
 
-    def __call__(self, heights: Floats) -> Floats:
-        """Interpolates rows × columns from each column's heights at its knots. A gap gives 0."""
-        flat = heights.ravel()
-        values = np.asarray(np.diff(flat).take(self._left))
-        values *= self._fraction
-        values += flat.take(self._left)
-        values[self.gaps] = 0
+    def __call__(
+        self, heights: Floats, columns: Ints | None = None, dtype: DTypeLike = np.float64
+    ) -> Floats:
+        """Interpolates rows × functions, one of each column or of each of these. A gap gives 0."""
+        starts, rises = heights.copy(), np.diff(heights, append=0)
+        starts[:, -1] = 0
+        values = np.empty((len(self._left), len(heights)), dtype)
+        for rows in row_blocks(len(values), len(heights), CACHED_CELLS // 2):
+            left, fraction = self._left[rows], self._fraction[rows]
+            if columns is not None:
+                left, fraction = left.take(columns, axis=1), fraction.take(columns, axis=1)
+                left += (np.arange(len(columns)) - columns) * heights.shape[1]
+            part = rises.take(left)
+            part *= fraction
+            part += starts.take(left)
+            values[rows] = part
         return values
+
+    @cached_property
+    def _moments(self) -> Floats:
+        """Each segment's count of rows, and their sums of the fraction and its square."""
+        left, fraction, size = self._left.ravel(), self._fraction.ravel(), np.prod(self._shape)
+        sums = [np.bincount(left, x, size) for x in (None, fraction, fraction**2)]
+        return np.array(sums, np.float64).reshape(3, *self._shape)[..., :-1]
+
+    def products(self, a: Floats, b: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """Sums the product of two functions over the rows, without a pass over them."""
+        counts, firsts, seconds = self._moments[:, columns]
+        at_start = counts * b[:, :-1] + firsts * np.diff(b)
+        at_rise = firsts * b[:, :-1] + seconds * np.diff(b)
+        sums: Floats = np.vecdot(a[:, :-1], at_start) + np.vecdot(np.diff(a), at_rise)
+        return sums
+
+    def centred(self, heights: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """The heights, moved so that the rows' values average 0."""
+        counts, firsts, _ = self._moments[:, columns]
+        sums = np.vecdot(counts, heights[:, :-1]) + np.vecdot(firsts, np.diff(heights))
+        moved: Floats = heights - (sums / np.maximum(counts.sum(axis=1), 1))[:, None]
+        return moved

@@ -1,5 +1,7 @@
 """The two likelihoods that `auto` fits: of one class against the rest, and of event times."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
@@ -8,6 +10,14 @@ from medbench.core.hazards import RiskSets
 from medbench.core.times import Times
 
 _MIN_CURVATURE = 1e-6
+
+
+class Slopes(NamedTuple):
+    """The negative log likelihood, and each row's residual and curvature."""
+
+    loss: float
+    residuals: Floats
+    curvature: Floats
 
 
 class OneClass:
@@ -20,14 +30,16 @@ class OneClass:
         self.y, self.weights = y, weights
         self.start = float(np.log(weights @ y) - np.log(weights @ (1 - y)))
 
-    def loss(self, logits: Floats) -> float:
-        return float(self.weights @ np.logaddexp(0, (1 - 2 * self.y) * logits))
-
-    def slopes(self, logits: Floats) -> tuple[Floats, Floats]:
-        """Each row's residual and curvature."""
-        risk = scipy.special.expit(logits)
-        curvature = np.maximum(risk * (1 - risk), _MIN_CURVATURE)
-        return self.weights * (self.y - risk), self.weights * curvature
+    def at(self, logits: Floats) -> Slopes:
+        # The odds and the chance of the less likely class, which cannot overflow.
+        odds = np.exp(-np.abs(logits))
+        chance, is_likely = odds / (1 + odds), logits > 0
+        errors = self.y - is_likely
+        return Slopes(
+            float(self.weights @ (np.log1p(odds) - errors * logits)),
+            self.weights * (errors + np.copysign(chance, is_likely - 0.5)),
+            self.weights * np.maximum(chance * (1 - chance), _MIN_CURVATURE),
+        )
 
     def offset(self, logits: Floats, determined: float | None) -> float:
         """What the intercept gains for new rows. `determined` counts a wide fit's weights.
@@ -56,13 +68,13 @@ class EventTimes:
         self._sets = RiskSets(times.cut_at_horizon()), RiskSets(times)
         self._weight = float(weights.mean()) / len(self._sets)
 
-    def loss(self, logits: Floats) -> float:
-        return self._weight * sum(x.at(logits).loss for x in self._sets)
-
-    def slopes(self, logits: Floats) -> tuple[Floats, Floats]:
+    def at(self, logits: Floats) -> Slopes:
         early, whole = (x.at(logits) for x in self._sets)
-        curvature = np.maximum(early.expected + whole.expected, _MIN_CURVATURE)
-        return self._weight * (early.residuals + whole.residuals), self._weight * curvature
+        return Slopes(
+            self._weight * (early.loss + whole.loss),
+            self._weight * (early.residuals + whole.residuals),
+            self._weight * np.maximum(early.expected + whole.expected, _MIN_CURVATURE),
+        )
 
     def offset(self, logits: Floats, determined: float | None) -> float:
         return self._sets[0].at(logits).log_baseline()

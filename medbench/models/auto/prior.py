@@ -30,12 +30,12 @@ class Belief(NamedTuple):
 
 
 class Prior:
-    def __init__(self, block: Floats, belief: Belief, features: Ints | None = None) -> None:
-        """Sets the first prior. The block has factors only if `features` is given, by column."""
+    def __init__(self, spreads: Floats, belief: Belief, features: Ints | None = None) -> None:
+        """`spreads` are the variances of its columns. It has factors only with their `features`."""
         self._belief = belief
-        self._size = float(np.vdot(block, block)) / len(block) + 1e-9
+        self._size = float(spreads.sum()) + 1e-9
         self._variance = max(belief.variance, 0.2) / self._size
-        self.variances: Floats = np.full(block.shape[1], self._variance)
+        self.variances: Floats = np.full(len(spreads), self._variance)
         self._owners = None
         if features is not None and len(features):
             self._order = np.argsort(features, kind="stable")

@@ -1,13 +1,15 @@
 """Regression with a normal prior on each weight, by Laplace's approximation."""
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
+from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.errors import FitError
 from medbench.core.linalg import add_to_diagonal, invert_triangle
+from medbench.models.auto.flags import Matrix, dense, times
 from medbench.models.auto.likelihoods import Likelihood
 
 # On tall data, the Hessian is taken from about this many rows.
@@ -16,6 +18,8 @@ _SAMPLE, _SAMPLE_PER_COLUMN = 8_000, 20
 _MANY_TERMS = 1e8
 # The share that is then added to their diagonal, so that rounding leaves them positive definite.
 _ROUNDING = 1e-6
+# And they are kept until the rows' curvature has changed by this share.
+_DRIFT = 0.1
 
 
 class Posterior(NamedTuple):
@@ -34,39 +38,54 @@ class Regression:
         """Starts a fit. `rarity` says how unusual each row is, and `draws` are uniform."""
         self.likelihood, self.rarity, self.draws = likelihood, rarity, draws
         self.n_rows = len(rarity)
-        self.blocks: list[Floats] = []
+        self.blocks: list[Matrix] = []
         self.beta: Floats = np.zeros(0)
         # As of the last step, up to a constant.
         self.log_evidence = -np.inf
         self.intercept = likelihood.start
+        # A part of each row's logit that is fitted elsewhere.
+        self._known = np.zeros(self.n_rows)
 
-    def set_blocks(self, blocks: list[Floats], start: Floats) -> None:
+    def set_blocks(self, blocks: list[Matrix], start: Floats) -> None:
         self.blocks, self.beta = blocks, start
+        edges = accumulate((block.shape[1] for block in blocks), initial=0)
+        self._parts = [slice(*pair) for pair in pairwise(edges)]
+        self._is_wide, sides = len(start) > self.n_rows, sorted((self.n_rows, len(start)))
+        self._is_large = sides[0] ** 2 * sides[1] > _MANY_TERMS
+        # The curvature at which the Hessian was last taken.
+        self._taken_at: Floats = np.zeros(self.n_rows)
         self.logits = self._predict(start) + self.intercept
+        self._slopes = self.likelihood.at(self.logits)
+
+    def shift(self, change: Floats) -> None:
+        """Adds to each row's logit, for good."""
+        self._known, self.logits = self._known + change, self.logits + change
+        self._slopes = self.likelihood.at(self.logits)
 
     def split(self, values: Floats) -> list[Floats]:
         """Splits a value for each column into the blocks."""
-        return np.split(values, np.cumsum([block.shape[1] for block in self.blocks[:-1]]))
+        return [values[part] for part in self._parts]
 
     def linearise(self) -> None:
         """Replace the likelihood by the normal one that matches it at the present fit."""
-        residuals, curvature = self.likelihood.slopes(self.logits)
+        _, residuals, curvature = self._slopes
         # Centring by the curvature takes the intercept out of the problem.
         shift = float(residuals.sum() / curvature.sum())
-        residuals -= curvature * shift
-        self._centre, gradient = self._sums(np.array([curvature / curvature.sum(), residuals]))
+        residuals = residuals - curvature * shift
+        self._centre, gradient = self._sums(curvature / curvature.sum()), self._sums(residuals)
         self._level = self.intercept + float(self._centre @ self.beta) + shift
         if self._is_wide:
             root = np.sqrt(curvature)
             self._rows = self._weighted(slice(None), root)
-            self._target = residuals / root + root * (self.logits + shift - self._level)
+            fitted = self.logits - self._known + shift - self._level
+            self._target = residuals / root + root * fitted
             return
-        rows, weights = self._sample(curvature)
-        width = len(self.beta)
-        self._gram = np.zeros((width, width))
-        for part in row_blocks(len(rows), width, max(200_000, 500 * width)):
-            weighted = self._weighted(rows[part], np.sqrt(weights[part]))
-            self._gram += _products(weighted.T)
+        drift = self.rarity @ np.abs(curvature - self._taken_at) / (self.rarity @ curvature)
+        if drift > _DRIFT or not self._is_large:
+            (rows, weights), width = self._sample(curvature), len(self.beta)
+            self._gram, self._taken_at = np.zeros((width, width)), curvature
+            for part in row_blocks(len(rows), width, max(200_000, 1_000 * width)):
+                self._gram += _products(self._weighted(rows[part], np.sqrt(weights[part])).T)
         self._target = gradient + self._gram @ self.beta
 
     def posterior(self, variances: Floats) -> Posterior:
@@ -87,15 +106,15 @@ class Regression:
 
     def step(self, mean: Floats, variances: Floats) -> float:
         """Move toward this mean as far as the exact posterior gains, and return the gain."""
-
-        def loss(beta: Floats, logits: Floats) -> float:
-            return self.likelihood.loss(logits) + float(beta @ (beta / variances)) / 2
-
+        before = self._slopes.loss + float(self.beta @ (self.beta / variances)) / 2
         intercept = self._level - float(self._centre @ mean)
-        logits, before = self._predict(mean) + intercept, loss(self.beta, self.logits)
+        logits = self._predict(mean) + intercept
         for _ in range(30):
-            if (gain := before - loss(mean, logits)) >= -1e-12 * before:
+            slopes = self.likelihood.at(logits)
+            gain = before - slopes.loss - float(mean @ (mean / variances)) / 2
+            if gain >= -1e-12 * before:
                 self.beta, self.intercept, self.logits = mean, intercept, logits
+                self._slopes = slopes
                 self.log_evidence = gain - before + self._log_occam
                 return gain
             mean, logits = (mean + self.beta) / 2, (logits + self.logits) / 2
@@ -134,33 +153,19 @@ class Regression:
         return rows, curvature[rows] / chances[rows]
 
     def _weighted(self, rows: slice | Ints, roots: Floats) -> Floats:
-        sides = sorted((self.n_rows, len(self.beta)))
-        dtype: type[np.floating] = (
-            np.float32 if sides[0] ** 2 * sides[1] > _MANY_TERMS else np.float64
-        )
+        dtype: type[np.floating] = np.float32 if self._is_large else np.float64
         part: Floats = np.hstack(
-            [block[rows] for block in self.blocks], dtype=dtype, casting="same_kind"
+            [dense(block[rows]) for block in self.blocks], dtype=dtype, casting="same_kind"
         )
         part -= self._centre.astype(dtype)
         part *= roots.astype(dtype)[:, None]
         return part
 
     def _sums(self, weights: Floats) -> Floats:
-        """Computes weights·design, reading each part of the design from memory once."""
-        sums = np.zeros((len(weights), len(self.beta)))
-        for rows in row_blocks(self.n_rows, min(len(self.beta), 1_000), 2 * CACHED_CELLS):
-            for total, each in zip(sums, weights[:, rows], strict=True):
-                total += np.concatenate([each @ block[rows] for block in self.blocks])
-        return sums
-
-    @property
-    def _is_wide(self) -> bool:
-        return len(self.beta) > self.n_rows
+        return np.concatenate([times(block.T, weights) for block in self.blocks], dtype=np.float64)
 
     def _predict(self, beta: Floats) -> Floats:
-        parts = [x @ part for x, part in zip(self.blocks, self.split(beta), strict=True)]
-        logits: Floats = np.sum(parts, axis=0)
-        return logits
+        return sum(map(times, self.blocks, self.split(beta)), self._known)
 
 
 def _products(rows: Floats) -> Floats:

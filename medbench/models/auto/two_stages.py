@@ -9,9 +9,11 @@ from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Samples
 from medbench.models.auto.basis import Basis
 from medbench.models.auto.bumps import Bumps
+from medbench.models.auto.flags import dense
 from medbench.models.auto.likelihoods import EventTimes, OneClass
 from medbench.models.auto.prior import Belief, Prior
 from medbench.models.auto.regression import Posterior, Regression
+from medbench.models.auto.tails import Tails
 from medbench.models.effective_weights import effective_weights
 from medbench.models.linear import VAGUE
 
@@ -31,22 +33,24 @@ class ClassFit:
     def __init__(self, basis: Basis, regression: Regression) -> None:
         self.basis, self.regression = basis, regression
         self._shrunk = np.flatnonzero(~basis.is_free) if basis.is_free.any() else slice(None)
-        linear, features = basis.linear[:, self._shrunk], basis.linear_features[self._shrunk]
+        linear, features = basis.linear_variances[self._shrunk], basis.linear_features[self._shrunk]
         self.priors = [
             Prior(linear, self._scaled(_LINEAR), features),
-            Prior(basis.waves, self._scaled(_WAVES), basis.wave_features),
+            Prior(basis.wave_variances, self._scaled(_WAVES), basis.wave_features),
         ]
         self.regression.set_blocks([basis.linear, basis.waves], np.zeros(len(self._variances())))
         # Factors are judged against the block's variance, so that is found first.
         self._step(by_feature=False)
         self._step(by_feature=False)
-        self._converge(0.5, _ROUGH_STEPS)
+        # The tails take what the other columns leave, and then stay as they are.
+        self.tails = Tails(basis.flags)
+        self._converge(0.5, _ROUGH_STEPS, with_tails=len(self.tails.effects) > 0)
 
     def with_bumps(self, bumps: Bumps) -> Self:
         """A new fit, with these in place of any earlier bumps."""
         fit = copy(self)
         fit.regression = copy(self.regression)
-        fit.priors = [*map(copy, self.priors[:2]), Prior(bumps.design, self._scaled(_BUMPS))]
+        fit.priors = [*map(copy, self.priors[:2]), Prior(bumps.variances, self._scaled(_BUMPS))]
         start = np.concatenate([*self.coefficients()[:2], np.zeros(bumps.design.shape[1])])
         fit.regression.set_blocks([self.basis.linear, self.basis.waves, bumps.design], start)
         fit._converge(0.1, _MAX_STEPS)
@@ -71,11 +75,15 @@ class ClassFit:
         linear[self._shrunk] = self.priors[0].variances
         return np.concatenate([linear, *(prior.variances for prior in self.priors[1:])])
 
-    def _converge(self, tolerance: float, most_steps: int) -> None:
+    def _converge(self, tolerance: float, most_steps: int, *, with_tails: bool = False) -> None:
         """Steps until the log posterior gains less than this, or a little more on many rows."""
         tolerance *= 1 + self.regression.n_rows / 1_000
         for count in range(1, most_steps + 1):
-            if self._step(by_feature=True) < tolerance and count >= _MIN_STEPS:
+            gain = 0.0
+            if with_tails:
+                change, gain = self.tails.step(self.regression.likelihood, self.regression.logits)
+                self.regression.shift(change)
+            if gain + self._step(by_feature=True) < tolerance and count >= _MIN_STEPS:
                 break
 
     def _step(self, *, by_feature: bool) -> float:
@@ -107,7 +115,14 @@ class Trained(NamedTuple):
 
 def train(data: Samples, rng: np.random.Generator) -> Trained:
     basis, n_features = Basis(data), data.X.shape[1]
-    weights = effective_weights(data, basis.linear)
+    # Only groups need the columns.
+    centred = (
+        np.empty(0)
+        if data.groups is None
+        else dense(basis.linear) - basis.means.astype(basis.linear.dtype)
+    )
+    weights = effective_weights(data, centred)
+    del centred
     codes = [1] if data.n_classes == 2 else range(data.n_classes)
     patients = _one_row_each(len(data), data.groups, rng)
     rows, times = (basis.rarity(), rng.random(len(data))), data.times
@@ -119,7 +134,7 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
 
     def with_bumps(fits: list[ClassFit], relevance: Floats, length: float) -> Trained:
         scales = relevance[basis.linear_features]
-        scales *= np.sqrt(length / (scales**2 @ basis.variances[: len(scales)] + 1e-9))
+        scales *= np.sqrt(length / (scales**2 @ basis.linear_variances + 1e-9))
         bumps = Bumps(basis.linear, scales, patients)
         return Trained(basis, bumps, [fit.with_bumps(bumps) for fit in fits])
 
@@ -135,7 +150,7 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
     for length in _LATER_LENGTHS if is_promising else ():
         # A feature that acts only together with another shows in the bumps' slopes.
         slopes = sum(best.bumps.squared_slopes(fit.coefficients()[2]) for fit in best.fits)
-        joint = slopes * basis.variances[: len(basis.linear_features)]
+        joint = slopes * basis.linear_variances
         importance = _importance(best.fits, n_features)
         importance += np.bincount(basis.linear_features, joint, n_features)
         sharper = with_bumps(best.fits, (_relative(importance) + 0.002) ** 0.5, length)
@@ -150,7 +165,8 @@ def _importance(fits: list[ClassFit], n_features: int) -> Floats:
     basis = fits[0].basis
     squares = np.square([np.concatenate(fit.coefficients()[:2]) for fit in fits]).sum(axis=0)
     features = np.r_[basis.linear_features, basis.wave_features]
-    return np.bincount(features, squares * basis.variances, n_features).astype(np.float64)
+    squares *= np.r_[basis.linear_variances, basis.wave_variances]
+    return np.bincount(features, squares, n_features).astype(np.float64)
 
 
 def _relative(importance: Floats) -> Floats:
