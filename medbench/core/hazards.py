@@ -5,55 +5,100 @@ lth leaves out l/k of the tied patients' own. A patient with a competing event s
 the weight G(t−)/G(their time−), which is the form of Fine and Gray (1999).
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from medbench.core.arrays import Floats, posterior
+from medbench.core.linalg import weighted_gram
 from medbench.core.times import COMPETING, EVENT, Times
 
 _TINY = 1e-300
+# A row of values that is 1 for every patient.
+_ONE = np.ones((1, 1))
 
 
 class RiskSets:
     def __init__(self, times: Times) -> None:
         self.is_event = times.status == EVENT
-        moments, n_tied = np.unique(times.time[self.is_event], return_counts=True)
+        distinct, ranks = np.unique(times.time, return_inverse=True)
+        n_ending = np.bincount(ranks[self.is_event], minlength=len(distinct))
+        moments, n_tied = distinct[n_ending > 0], n_ending[n_ending > 0]
         # A patient is at risk at this many of the events' times. Those past the last are alike.
-        self._reach = np.searchsorted(moments, times.time, "right")
-        self._moment = np.arange(len(moments)).repeat(n_tied)
-        firsts = (n_tied.cumsum() - n_tied)[self._moment]
-        self._left_out = (np.arange(len(firsts)) - firsts) / n_tied[self._moment]
+        self._reach = (n_ending > 0).cumsum()[ranks]
+        self._moment, self._firsts = (
+            np.arange(len(moments)).repeat(n_tied),
+            n_tied.cumsum() - n_tied,
+        )
+        places = np.arange(len(self._moment)) - self._firsts[self._moment]
+        self._left_out = places / n_tied[self._moment]
         self._by_horizon = moments[self._moment] <= times.horizon
-        self._n_moments, self._has_ties = len(moments), bool((n_tied > 1).any())
+        self._n_moments, self._has_ties = len(moments), len(moments) < len(self._moment)
+        # With ties, the events have bins of their own, after those of the other patients.
+        self._bin = self._reach + self.is_event * (self._has_ties * (len(moments) + 1))
         self._staying: tuple[Floats, Floats] | None = None
         if (competing := times.status == COMPETING).any():
             chances = times.uncensored_until(times.time)
             self._staying = times.uncensored_until(moments), competing / np.maximum(chances, _TINY)
 
-    def _by_reach(self, values: Floats) -> Floats:
-        sums = [np.bincount(self._reach, x, self._n_moments + 1) for x in values]
-        return np.reshape(sums, (len(values), self._n_moments + 1))
+    def _by_reach(self, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Weighted sums of each row of values by reach: of all patients, and of tied events."""
+        side = self._n_moments + 1
+        sums = np.empty((len(values), side * (1 + self._has_ties)))
+        for row, x in zip(sums, values, strict=True):
+            row[:] = np.bincount(self._bin, x * weights, len(row))
+        if self._has_ties:
+            sums[:, :side] += sums[:, side:]
+        return sums[:, :side], sums[:, side:]
 
-    def at_risk(self, values: Floats) -> Floats:
-        """Sums each row of values over each event's risk set, as rows × events."""
-        sums = self._by_reach(values)[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    def _by_moment(self, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The same at each time of an event: over those at risk, and over its tied events."""
+        sums, tied = self._by_reach(values, weights)
+        np.cumsum(sums[:, ::-1], axis=1, out=sums[:, ::-1])
         if self._staying is not None:
             at_moment, of_patient = self._staying
-            sums += at_moment * self._by_reach(values * of_patient)[:, :-1].cumsum(axis=1)
+            earlier = self._by_reach(values, weights * of_patient)[0][:, :-1]
+            sums[:, 1:] += at_moment * earlier.cumsum(axis=1)
+        return sums[:, 1:], tied[:, 1:]
+
+    def at_risk(self, values: Floats, weights: Floats) -> Floats:
+        """Weighted sums of each row of values over each event's risk set, as rows × events."""
+        sums, tied = self._by_moment(values, weights)
         if not self._has_ties:
             return sums
-        tied = self._by_reach(values * self.is_event)[:, 1:]
-        return np.asarray(sums[:, self._moment] - self._left_out * tied[:, self._moment])
+        return sums.take(self._moment, axis=1) - self._left_out * tied.take(self._moment, axis=1)
+
+    def products_of_means(self, values: Floats, weights: Floats, totals: Floats) -> Floats:
+        """MMᵀ for M = at_risk(values, weights) / totals, with no array for each tied event."""
+        sums, tied = self._by_moment(values, weights)
+        if not self._has_ties:
+            sums /= totals
+            return np.asarray(sums @ sums.T)
+        # The means at one time lie on a line, so a centre and a spread along it stand for them.
+        first = totals[self._firsts]
+        squares = np.square(first[self._moment] / totals)
+        mass = np.add.reduceat(squares, self._firsts)
+        centre = np.add.reduceat(squares * self._left_out, self._firsts) / mass
+        spread = np.add.reduceat(
+            squares * (self._left_out - centre[self._moment]) ** 2, self._firsts
+        )
+        sums = (sums - centre * tied) * (np.sqrt(mass) / first)
+        tied = (tied * (np.sqrt(spread) / first)).compress(spread > 0, axis=1)
+        return np.asarray(sums @ sums.T + tied @ tied.T)
 
     def while_at_risk(self, values: Floats) -> Floats:
         """The transpose of `at_risk`: for each patient, the sum of the events' values."""
-        by_moment = np.bincount(self._moment, values, self._n_moments)
-        sums = np.append(0.0, by_moment.cumsum())[self._reach]
+        by_moment = np.add.reduceat(values, self._firsts) if self._has_ties else values
+        by_bin = np.zeros((1 + self._has_ties, self._n_moments + 1))
+        by_bin[:, 1:] = by_moment.cumsum()
+        if self._has_ties:
+            by_bin[1, 1:] -= np.add.reduceat(values * self._left_out, self._firsts)
+        sums = by_bin.take(self._bin)
         if self._staying is not None:
             at_moment, of_patient = self._staying
             later = np.append((at_moment * by_moment)[::-1].cumsum()[::-1], 0.0)
             sums += of_patient * later[self._reach]
-        left_out = np.bincount(self._moment + 1, values * self._left_out, self._n_moments + 1)
-        return np.asarray(sums - self.is_event * left_out[self._reach])
+        return sums
 
     def at(self, sums: Floats) -> "Hazards":
         return Hazards(self, sums)
@@ -72,34 +117,39 @@ class Hazards:
 
     def __init__(self, sets: RiskSets, sums: Floats) -> None:
         self.sets, self._shift = sets, float(sums.max())
-        self._ratios = np.exp(sums - self._shift)
-        self._totals = np.maximum(sets.at_risk(self._ratios[None])[0], _TINY)
+        sums = sums - self._shift
+        self._ratios = np.exp(sums)
+        self._totals = np.maximum(sets.at_risk(_ONE, self._ratios)[0], _TINY)
         # The negative log partial likelihood.
-        self.loss = float(np.log(self._totals).sum() - (sums[sets.is_event] - self._shift).sum())
-        # Each patient's expected number of events, and their martingale residual.
-        self.expected = self._ratios * sets.while_at_risk(1 / self._totals)
-        self.residuals = sets.is_event - self.expected
+        self.loss = float(np.log(self._totals).sum() - sums @ sets.is_event)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each patient's expected number of events."""
+        return self._ratios * self.sets.while_at_risk(1 / self._totals)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """The martingale residuals."""
+        return self.sets.is_event - self.expected
 
     def log_baseline(self) -> float:
         """The log cumulative hazard by the horizon of a patient whose sum is 0."""
         return float(np.log(max(self.sets.by_horizon(1 / self._totals), _TINY))) - self._shift
 
-    def _means(self, columns: Floats) -> Floats:
-        return np.asarray(self.sets.at_risk(columns * self._ratios) / self._totals)
-
     def information(self, columns: Floats) -> Floats:
         """The Hessian of the loss in the weights of these columns, given as columns × patients."""
-        scaled, means = columns * np.sqrt(np.maximum(self.expected, 0)), self._means(columns)
-        return np.asarray(scaled @ scaled.T - means @ means.T)
+        squares = weighted_gram(columns, np.maximum(self.expected, 0))
+        return squares - self.sets.products_of_means(columns, self._ratios, self._totals)
 
     def score_residuals(self, columns: Floats) -> Floats:
         """Each patient's part in the score, for the sandwich variance of Lin and Wei (1989)."""
-        sets = self.sets
+        sets, means = self.sets, self.sets.at_risk(columns, self._ratios) / self._totals
         parts = [
             x * self.residuals
             - sets.own_event(m)
             + self._ratios * sets.while_at_risk(m / self._totals)
-            for x, m in zip(columns, self._means(columns), strict=True)
+            for x, m in zip(columns, means, strict=True)
         ]
         return np.reshape(parts, columns.shape)
 

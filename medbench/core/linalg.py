@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import CACHED_CELLS, Floats, row_blocks
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Up to this side LAPACK inverts a triangle itself. Past it, halving leaves more to faster products.
@@ -23,6 +23,16 @@ def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Fl
             return None
     solution: Floats = scipy.linalg.lapack.dpotrs(factor, right, lower=True)[0]
     return solution
+
+
+def weighted_gram(columns: Floats, weights: Floats) -> Floats:
+    """XᵀWX for X given as columns × rows, in blocks that stay in the cache if X is narrow."""
+    width, roots = len(columns), np.sqrt(weights)
+    gram = np.zeros((width, width), columns.dtype)
+    for rows in row_blocks(len(roots), width, max(CACHED_CELLS, 16 * width**2)):
+        scaled = columns[:, rows] * roots[rows]
+        gram += scaled @ scaled.T
+    return gram
 
 
 def invert_triangle(L: Floats) -> Floats:
