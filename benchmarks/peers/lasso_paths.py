@@ -10,13 +10,14 @@ from scipy.special import expit
 
 from benchmarks.peers.timing import Timed, timed
 
+PLAIN = {"early_exit": False, "progress_bar": False, "n_threads": 1}
+
 
 def adelie_path(X, y, penalties):
     import adelie
 
     glm = adelie.glm.binomial(y.astype(float))
-    options = {"early_exit": False, "progress_bar": False, "n_threads": 1}
-    state = adelie.grpnet(np.asfortranarray(X), glm, lmda_path=penalties, **options)
+    state = adelie.grpnet(np.asfortranarray(X), glm, lmda_path=penalties, **PLAIN)
     return state.betas.toarray(), state.intercepts
 
 
@@ -58,4 +59,35 @@ def cross_validated(peer, X, y, fold, penalties) -> Timed:
         return expit(X @ W[-1] + b[-1])
 
     path(X, y, penalties[:2])  # Imports and compiling are not timed.
+    return timed(work)
+
+
+def multinomial(X, y, fold, penalties) -> Timed:
+    """The same by adelie for many classes. Its loss is a mean over the classes too."""
+    import adelie
+    from scipy.special import log_softmax
+
+    warnings.simplefilter("ignore")
+    truth = np.eye(y.max() + 1)[y]
+    width, n_classes = X.shape[1], truth.shape[1]
+
+    class EachWeight:
+        """adelie would penalise a column's weights together. This gives each a group of its own."""
+
+        def __mul__(self, n_classes):
+            return np.arange(width * n_classes)
+
+    def log_risks(rows, penalties, new):
+        glm = adelie.glm.multinomial(truth[rows])
+        options = {"groups": EachWeight(), "lmda_path": penalties / n_classes, **PLAIN}
+        state = adelie.grpnet(np.asfortranarray(X[rows]), glm, **options)
+        W = state.betas.toarray().reshape(-1, width, n_classes)
+        return log_softmax(new @ W + state.intercepts[:, None], axis=2)
+
+    def work():
+        losses = np.zeros(len(penalties))
+        for test in (fold == index for index in np.unique(fold)):
+            losses -= (log_risks(~test, penalties, X[test]) * truth[test]).sum(axis=(1, 2))
+        return np.exp(log_risks(slice(None), penalties[[losses.argmin()]], X)[-1])
+
     return timed(work)

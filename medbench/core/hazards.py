@@ -66,7 +66,7 @@ class RiskSets:
         sums, tied = self._by_moment(values, weights)
         if not self._has_ties:
             return sums
-        return sums.take(self._moment, axis=1) - self._left_out * tied.take(self._moment, axis=1)
+        return np.asarray(sums[:, self._moment] - self._left_out * tied[:, self._moment])
 
     def products_of_means(self, values: Floats, weights: Floats, totals: Floats) -> Floats:
         """MMᵀ for M = at_risk(values, weights) / totals, with no array for each tied event."""
@@ -93,7 +93,7 @@ class RiskSets:
         by_bin[:, 1:] = by_moment.cumsum()
         if self._has_ties:
             by_bin[1, 1:] -= np.add.reduceat(values * self._left_out, self._firsts)
-        sums = by_bin.take(self._bin)
+        sums: Floats = by_bin.take(self._bin)
         if self._staying is not None:
             at_moment, of_patient = self._staying
             later = np.append((at_moment * by_moment)[::-1].cumsum()[::-1], 0.0)
@@ -131,7 +131,7 @@ class Hazards:
     @cached_property
     def residuals(self) -> Floats:
         """The martingale residuals."""
-        return self.sets.is_event - self.expected
+        return np.asarray(self.sets.is_event - self.expected)
 
     def log_baseline(self) -> float:
         """The log cumulative hazard by the horizon of a patient whose sum is 0."""

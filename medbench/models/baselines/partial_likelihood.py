@@ -28,7 +28,8 @@ _MAX_VARIANCE = 400.0
 def _newton(X: Floats, data: Samples, kept: Ints | slice = slice(None)) -> Newton[Hazards]:
     assert data.times is not None
     # In blocks, since a transposed copy of a tall table misses the cache at every value.
-    columns = np.hstack([X[x].T[kept].copy() for x in row_blocks(*X.shape, CACHED_CELLS)])
+    blocks = row_blocks(len(X), X.shape[1], CACHED_CELLS)
+    columns = np.hstack([X[x].T[kept].copy() for x in blocks])
     columns -= columns.mean(axis=1, keepdims=True)
     return Newton(RiskSets(data.times).at, columns)
 

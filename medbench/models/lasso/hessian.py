@@ -9,7 +9,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 
 # Of the diagonal, in double and in single precision. It keeps copied columns solvable.
-_DAMPING, _ROUGH_DAMPING = 1e-9, 1e-5
+_DAMPING, ROUGH_DAMPING = 1e-9, 1e-5
 _MANY_TERMS = 3e7
 _ROWS_A_WEIGHT, _FEWEST_ROWS = 6, 1_000
 
@@ -32,7 +32,7 @@ def hessian(
     # The sample may lack the few rows that hold a rare level.
     whole = (curvatures @ np.square(columns).T)[classes, places]
     diagonal = np.einsum("ii->i", matrix)
-    diagonal[:] = np.maximum(diagonal, whole) * (1 + _ROUGH_DAMPING)
+    diagonal[:] = np.maximum(diagonal, whole) * (1 + ROUGH_DAMPING)
     return matrix
 
 

@@ -4,6 +4,7 @@ Few weights are in use at once. With their signs fixed the objective is smooth, 
 Newton's on those weights and on a few that want to join. A weight that reaches 0 leaves.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ import scipy
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.linalg import cholesky_solve
 from medbench.models.lasso.hessian import hessian
+from medbench.models.lasso.many_classes import Curvature, conjugate_step, is_worthwhile
 from medbench.models.linear import VAGUE
 
 _MAX_STEPS = 200
+# If conjugate gradients have not reached the optimum in this many, the whole Hessian takes over.
+_CONJUGATE_STEPS = 30
 _MIN_NEWCOMERS = 10
 # At a tolerance above this, a rough Hessian serves.
 _LOOSE = 1e-4
@@ -64,7 +68,9 @@ class Path:
         return hessian(columns, self._state[1], self.weights, classes, places, rough=rough)
 
     def residuals(self) -> Floats:
-        return np.asarray((self._state[1] - self.truth) * self.weights)
+        residuals: Floats = self._state[1] - self.truth
+        residuals *= self.weights
+        return residuals
 
     def n_features(self) -> int:
         return int(np.count_nonzero(self.W[:, : -self.n_free].any(axis=0)))
@@ -86,8 +92,8 @@ class Path:
         l1s, l2s = l1 * np.ones(W.shape), l2 * np.ones(W.shape)
         l1s[:, -self.n_free :], l2s[:, -self.n_free :], l2s[:, -1] = 0, 1 / VAGUE, 0
         w, lasso, ridge = W.ravel(), l1s.ravel(), l2s.ravel()
-        converged = False
-        for _ in range(_MAX_STEPS):
+        converged, rows = False, cache(lambda: columns.T.astype(np.float32, order="C"))
+        for count in range(_MAX_STEPS):
             gradient = (self.residuals() @ columns.T).ravel() + ridge * w
             used = (w != 0) | (lasso == 0)
             signs = np.sign(np.where(used, w, -gradient))
@@ -101,10 +107,15 @@ class Path:
             active = np.flatnonzero(used)
             classes, places = np.divmod(active, len(working))
             start = w[active]
-            matrix = self._hessian(columns, classes, places, rough=tolerance > _LOOSE)
-            np.einsum("ii->i", matrix)[:] += ridge[active] + 1e-12
-            bounds = np.where(lasso[active] > 0, signs[active], 0)
-            step, moves = _bounded_newton(matrix, slope[active], start, bounds), np.zeros(W.shape)
+            bounds, diagonal = np.where(lasso[active] > 0, signs[active], 0), ridge[active] + 1e-12
+            if count < _CONJUGATE_STEPS and is_worthwhile(len(active), len(W), *columns.shape):
+                parts = rows(), self._state[1], self.weights, classes, places, diagonal
+                step = conjugate_step(Curvature(*parts), slope[active], start, bounds)
+            else:
+                matrix = self._hessian(columns, classes, places, rough=tolerance > _LOOSE)
+                np.einsum("ii->i", matrix)[:] += diagonal
+                step = _bounded_newton(matrix, slope[active], start, bounds)
+            moves = np.zeros(W.shape)
             moves[classes, places] = step
             change = moves @ columns
             linear = (lasso[active] * bounds + ridge[active] * start) @ step
@@ -136,9 +147,9 @@ class Path:
         if len(logits) == 1:
             return np.logaddexp(0, (1 - 2 * self.truth[0]) * logits[0]), scipy.special.expit(logits)
         shifted = logits - logits.max(axis=0)
-        P = np.exp(shifted)
-        total = P.sum(axis=0)
-        return np.log(total) - (self.truth * shifted).sum(axis=0), P / total
+        own, P = np.einsum("ij,ij->j", self.truth, shifted), np.exp(shifted, out=shifted)
+        P /= (total := P.sum(axis=0))
+        return np.log(total) - own, P
 
 
 def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
@@ -167,7 +178,7 @@ def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
 
 
 def _gradients(residuals: Floats, columns: Floats) -> Floats:
-    if len(residuals) == 1:
+    if not 1 < len(residuals) < CACHED_CELLS / columns.shape[1]:
         return np.asarray(residuals @ columns.T)
     # BLAS would first copy the columns, which for so few residuals costs more than the product.
     return np.hstack(
