@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats
+from medbench.core.newton import LogOdds, Newton
 from medbench.core.truth import Truth
 
 # A risk of exactly 0 or 1, as neighbours and trees give, counts as this near to it.
 _MIN_RISK = 1e-6
-_MAX_STEPS = 50
 
 
 class Linearised(NamedTuple):
@@ -101,26 +101,16 @@ class LogisticFit(NamedTuple):
 
 def logistic_fit(X: Floats, truth: Truth, offset: Floats | float = 0.0) -> LogisticFit | None:
     """Logistic regression on a few columns, or None if they are collinear or part the classes."""
-    from scipy.special import expit
-
-    outcome, weights = truth.is_positive.astype(float), truth.weights
-
-    def loss(coefficients: Floats) -> float:
-        return truth.mean(np.logaddexp(0, (1 - 2 * outcome) * (X @ coefficients + offset)))
-
-    coefficients = np.zeros(X.shape[1])
-    for _ in range(_MAX_STEPS):
-        fitted = expit(X @ coefficients + offset)
-        information = X.T @ (X * (weights * fitted * (1 - fitted))[:, None])
-        eigenvalues = np.linalg.eigvalsh(information)
-        if not eigenvalues[0] > max(1e-12 * eigenvalues[-1], 1e-9):
-            return None
-        covariance, residuals = np.linalg.inv(information), weights * (outcome - fitted)
-        step = covariance @ (X.T @ residuals)
-        if (size := np.abs(X @ step).max()) < 1e-9:
-            return LogisticFit(coefficients, covariance, residuals[:, None] * X @ covariance)
-        # Newton's method overshoots only with long steps.
-        while size > 1 and loss(coefficients + step) > loss(coefficients):
-            step, size = step / 2, size / 2
-        coefficients = coefficients + step
-    return None
+    outcome, columns = truth.is_positive, np.ascontiguousarray(X.T)
+    newton = Newton(lambda sums: LogOdds(outcome, sums + offset, truth.weights), columns).minimise()
+    information = newton.fit.information(columns)
+    eigenvalues = np.linalg.eigvalsh(information)
+    if not eigenvalues[0] > max(1e-12 * eigenvalues[-1], 1e-9):
+        return None
+    covariance = np.linalg.inv(information)
+    # At an optimum the steps vanish. Without one, each still adds about 1 to some log odds.
+    if np.abs(covariance @ (columns @ newton.fit.residuals) @ columns).max() > 1e-3:
+        return None
+    return LogisticFit(
+        newton.weights, covariance, newton.fit.score_residuals(columns).T @ covariance
+    )

@@ -7,12 +7,14 @@ Alone they find too much in small studies, so the ordinary score statistic is us
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.core.hazards import Hazards, RiskSets
+from medbench.core.hazards import RiskSets
+from medbench.core.newton import Likelihood, LogOdds, Newton
 from medbench.core.splines import Spline
 from medbench.core.times import Times
 
@@ -21,7 +23,6 @@ _KNOT_QUANTILES = (0.1, 0.5, 0.9)
 _COLLINEAR = 1e-6
 # Too small to move an estimate, but it keeps one finite where a level holds only one class.
 _RIDGE = 1e-8
-_MAX_STEPS, _HALVINGS, _TOLERANCE = 60, 30, 1e-12
 # A fit with a smaller loss than this predicts every row.
 _PERFECT_LOSS = 0.01
 
@@ -35,26 +36,6 @@ class ScoreTest(NamedTuple):
         from scipy.special import chdtrc
 
         return float(chdtrc(self.df, self.statistic)) if self.df else np.nan
-
-
-class _Logistic:
-    """The logistic likelihood at each row's log odds, with the methods of `Hazards`."""
-
-    def __init__(self, y: Ints, sums: Floats) -> None:
-        from scipy.special import expit
-
-        risks = expit(sums)
-        self.loss = float(np.logaddexp(0, np.where(y, -sums, sums)).sum())
-        self.residuals, self._weights = y - risks, risks * (1 - risks)
-
-    def information(self, columns: Floats) -> Floats:
-        return np.asarray((columns * self._weights) @ columns.T)
-
-    def score_residuals(self, columns: Floats) -> Floats:
-        return np.asarray(columns * self.residuals)
-
-
-_Likelihood = _Logistic | Hazards
 
 
 def with_spline(values: Floats) -> Floats:
@@ -88,11 +69,13 @@ def score_test(
     The statistic is NaN where the base terms already predict every row.
     """
     old, new = independent_terms(base).T, independent_terms(added, base).T
+    at: Callable[[Floats], Likelihood]
     if isinstance(outcome, Times):
-        fit = _maximised(RiskSets(outcome).at, old)
+        at = RiskSets(outcome).at
     else:
         old = np.vstack([old, np.full(len(base), len(base) ** -0.5)])
-        fit = _maximised(lambda sums: _Logistic(outcome, sums), old)
+        at = partial(LogOdds, outcome)
+    fit = Newton(at, old).minimise(_RIDGE / len(base)).fit
     if fit.loss < _PERFECT_LOSS or not len(new):
         return ScoreTest(np.nan, len(new))
     information, n_old = fit.information(np.vstack([old, new])), len(old)
@@ -109,21 +92,3 @@ def score_test(
         total = parts.sum(axis=1)
         statistic = min(statistic, float(total @ np.linalg.lstsq(fit.information(new), total)[0]))
     return ScoreTest(statistic, basis.shape[1])
-
-
-def _maximised(at: Callable[[Floats], _Likelihood], columns: Floats) -> _Likelihood:
-    """Maximises a likelihood by Newton's method. The columns are given as terms × rows."""
-    weights, ridge = np.zeros(len(columns)), _RIDGE / columns.shape[1]
-    fit = at(weights @ columns)
-    for _ in range(_MAX_STEPS):
-        gradient = columns @ fit.residuals - ridge * weights
-        step = np.linalg.solve(fit.information(columns) + ridge * np.eye(len(columns)), gradient)
-        if gradient @ step < _TOLERANCE:
-            break
-        for length in 0.5 ** np.arange(_HALVINGS):
-            if (trial := at((weights + length * step) @ columns)).loss <= fit.loss:
-                weights, fit = weights + length * step, trial
-                break
-        else:
-            break
-    return fit
