@@ -26,8 +26,9 @@ BARE = ("--no-report", "--no-importance")
 class Row:
     work: str
     peer: str
-    # The least ratio of the peer's time to ours; with no peer, the most seconds.
-    target: float
+    # The least ratio of the peer's time to ours; with no peer, the most seconds. It is None
+    # for work that is down to BLAS, to NumPy's cost for each call or to Arrow's parse.
+    target: float | None
     ours: float
     theirs: float | None
     # Whether the answers passed their check, and what was compared.

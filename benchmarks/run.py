@@ -18,12 +18,14 @@ def duration(seconds: float) -> str:
 
 
 def line(row: Row) -> str:
-    if row.theirs is None:
-        met, peer, ratio, target = row.ours <= row.target, "", "", duration(row.target)
-    else:
-        met, peer = row.theirs / row.ours >= row.target, f"{row.peer}: {duration(row.theirs)}"
-        ratio, target = f"{row.theirs / row.ours:.3g}×", f"{row.target:g}×"
-    verdict = ("met" if met else "**not met**") if row.agrees else "**fails its check**"
+    peer, ratio, target, verdict = "", "", "none", ""
+    if row.theirs is not None:
+        peer, ratio = f"{row.peer}: {duration(row.theirs)}", f"{row.theirs / row.ours:.3g}×"
+    if row.target is not None:
+        target = duration(row.target) if row.theirs is None else f"{row.target:g}×"
+        met = row.ours <= (row.target if row.theirs is None else row.theirs / row.target)
+        verdict = "met" if met else "**not met**"
+    verdict = verdict if row.agrees else "**fails its check**"
     cells = (row.work, duration(row.ours), peer, ratio, target, verdict, row.check)
     return f"| {' | '.join(cells)} |"
 

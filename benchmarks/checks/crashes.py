@@ -1,8 +1,9 @@
 """Compares an unbroken run with one killed at 20 random moments, and with one on a Dask cluster.
 
-python -m benchmarks.checks.crashes
+python -m benchmarks.checks.crashes [follow-up]
 """
 
+import io
 import random
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ import tempfile
 from pathlib import Path
 from time import perf_counter
 
+import numpy as np
+import pandas as pd
 import yaml
 from distributed import LocalCluster
 
@@ -37,8 +40,15 @@ SPEC = {
     "reference": "marker",
     "repeats": 4,
 }
+FOLLOW_UP = {
+    "dataset": {x: y for x, y in SPEC["dataset"].items() if x != "aggregate"}
+    | {"time": "months", "horizon": 12},
+    "model": ["auto", {"name": "cox", "penalty": "none", "imputations": 2}, SPEC["model"][-1]],
+    "reference": "marker",
+    "intervals": "nested",
+}
 KILLS = 20
-# The other files hold times, which differ between runs.
+# Times differ between runs, so of the other tables only the summary is compared, without them.
 COMPARED = ("predictions.csv", "importance.csv", "subgroups.csv", "comparisons.csv")
 Files = dict[str, bytes]
 
@@ -54,7 +64,10 @@ def finished(spec: Path, folder: Path, *options: str) -> Files:
 
 
 def agree(name: str, ours: Files, whole: Files) -> bool:
-    differing = [table for table in COMPARED if ours[table] != whole[table]]
+    differing = [table for table in COMPARED if ours.get(table) != whole.get(table)]
+    first, second = (pd.read_csv(io.BytesIO(x["summary.csv"])) for x in (ours, whole))
+    timeless = [column for column in second if not column.endswith("_seconds")]
+    differing += ["summary.csv"] * (not first[timeless].equals(second[timeless]))
     print(f"{name}: {', '.join(differing) or 'no table'} differs.", flush=True)
     return not differing
 
@@ -88,8 +101,11 @@ def survives(spec: Path, whole: Files, seconds: float) -> bool:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         spec = Path(name, "spec.yaml")
-        spec.write_text(yaml.safe_dump(SPEC))
-        patients(600, 10, visits=2).to_csv(spec.with_name("visits.csv"), index=False)
+        table, is_timed = patients(600, 10, visits=2), sys.argv[1:] == ["follow-up"]
+        spec.write_text(yaml.safe_dump(FOLLOW_UP if is_timed else SPEC))
+        if is_timed:
+            table["months"] = np.random.default_rng(0).uniform(1, 30, 300).round(1).repeat(2)
+        table.to_csv(spec.with_name("visits.csv"), index=False)
         start = perf_counter()
         whole = finished(spec, spec.with_name("whole"), "--jobs", "1")
         seconds = perf_counter() - start

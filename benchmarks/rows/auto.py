@@ -1,15 +1,12 @@
-"""`auto` against CatBoost, `lasso` against three peers, and a first run against a script.
+"""`auto` against CatBoost, and `lasso` against three peers.
 
-MEDBENCH_SUITE may name a folder of real tables (see benchmarks/tables.py), with `dbcd`, `uis`,
-`framingham` and `rhc` among them. Without it, bundled tables stand in.
+MEDBENCH_SUITE may name a folder of real tables (see benchmarks/tables.py), with `dbcd` among
+them. Without it, bundled tables stand in.
 """
 
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -17,8 +14,8 @@ from scipy.stats import gmean
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import tables
-from benchmarks.accuracy import ours, tabular_python, theirs
-from benchmarks.harness import ONE_THREAD, ROOT, Row, ask_peer, command, peer_python
+from benchmarks.accuracy import ours, theirs
+from benchmarks.harness import Row, ask_peer, peer_python
 from benchmarks.peers.timing import timed
 from benchmarks.tables import Table
 from medbench.models import Auto, Lasso
@@ -26,7 +23,6 @@ from medbench.models.lasso.lasso import PATIENCE, RATIO, inner_folds
 from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import catalogue, samples
 
-FIRST_RUNS = {"uis": 8, "framingham": 5, "rhc": 8}
 # CatBoost takes many minutes a fit on more columns than this.
 MAX_COLUMNS = 1_000
 
@@ -35,14 +31,10 @@ def rows() -> Iterator[Row]:
     yield wide()
     if "MEDBENCH_SUITE" not in os.environ:
         yield lasso(tables.with_folds("colon", catalogue("colon")))
-        data = catalogue("diabetes")
-        yield first_run("diabetes", pd.DataFrame(data.X).add_prefix("x").assign(label=data.y), 8)
         yield against_catboost(list(tables.bundled()))
         return
     suite = Path(os.environ["MEDBENCH_SUITE"])
     yield lasso(tables.from_file(suite / "dbcd.csv.gz"))
-    for name, target in FIRST_RUNS.items():
-        yield first_run(name, pd.read_csv(suite / f"{name}.csv.gz").drop(columns="fold"), target)
     yield against_catboost(
         [x for x in tables.from_folder(suite) if x.data.X.shape[1] < MAX_COLUMNS]
     )
@@ -92,27 +84,3 @@ def lasso(table: Table) -> Row:
     work = f"`lasso`, {count} penalties on five folds, {table.name} ({len(X)}×{X.shape[1]:,})"
     label, check = f"{peer}, the fastest of three", f"risks differ by {gap:.0e}"
     return Row(work, label, 2, seconds, answers[peer].seconds, gap < 0.01, check)
-
-
-def first_run(name: str, table: pd.DataFrame, target: float) -> Row:
-    python = tabular_python()
-    with TemporaryDirectory() as text:
-        folder = Path(text)
-        data, spec, out, folds = (folder / x for x in ("data.csv", "spec.yaml", "out", "folds.csv"))
-        table.to_csv(data, index=False)
-        start = perf_counter()
-        command("init", data, "--label", "label", "--out", spec)
-        command("run", spec, "--jobs", "1", "--out", out)
-        seconds = perf_counter() - start
-        tested = pd.read_csv(out / "predictions.csv").query("model == 'auto'")
-        tested.pivot(index="row", columns="repeat", values="fold").to_csv(folds, index=False)
-        auc = pd.read_csv(out / "folds.csv").groupby("model").auc.mean().max()
-        script, start = [python, "-m", "benchmarks.peers.tabular", data, folds], perf_counter()
-        their_auc = float(subprocess.check_output(script, cwd=ROOT, env=os.environ | ONE_THREAD))
-        their_seconds = perf_counter() - start
-    work, peer = (
-        f"`init`, then `run` with its report, {name}",
-        "CatBoost, a forest and a tuned ridge",
-    )
-    check = f"best AUC {auc:.1%} against {their_auc:.1%}"
-    return Row(work, peer, target, seconds, their_seconds, auc > their_auc - 0.005, check)

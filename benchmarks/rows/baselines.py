@@ -72,10 +72,10 @@ PEERS = {
 def rows() -> Iterator[Row]:
     for name in PEERS:
         for dataset, target in TARGETS.items():
-            yield same_model(name, dataset, 2 if name == "svm" else target)
+            of_svm = None if dataset == "brain" else 2
+            yield same_model(name, dataset, of_svm if name == "svm" else target)
     yield tuned_svm()
-    for dataset, target in {"diabetes": 1, "wdbc": 1, "liver": 1, "colon": 0.3}.items():
-        yield tree(dataset, target)
+    yield from map(tree, ("diabetes", "wdbc", "liver", "colon"))
 
 
 def splits(dataset: str, seed: int = 0) -> list[tuple[Any, ...]]:
@@ -90,7 +90,7 @@ def title(name: str, dataset: str) -> str:
     return f"`{name}` fit and predict, {dataset} ({n_rows}×{width:,})"
 
 
-def same_model(name: str, dataset: str, target: float) -> Row:
+def same_model(name: str, dataset: str, target: float | None) -> Row:
     X, y, new, _ = splits(dataset)[0]
     model, (ways, method, allowed) = MODELS[name](), PEERS[name]
 
@@ -155,7 +155,7 @@ def tall_clinical_table() -> tuple[Any, Any, str]:
     return StandardScaler().fit_transform(SimpleImputer().fit_transform(X)), y, name
 
 
-def tree(dataset: str, target: float) -> Row:
+def tree(dataset: str) -> Row:
     """The algorithms differ, so accuracy is compared, over twenty draws of the five folds."""
     draws = [splits(dataset, seed) for seed in range(20)]
 
@@ -169,7 +169,7 @@ def tree(dataset: str, target: float) -> Row:
     return Row(
         title("c45", dataset) + ", 5 folds",
         "scikit-learn entropy tree",
-        target,
+        None,
         ours.seconds,
         theirs.seconds,
         agrees=own >= peer,

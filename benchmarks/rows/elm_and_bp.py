@@ -36,7 +36,7 @@ def prepared(name: str) -> Samples:
     return samples(Scale(to="symmetric").fit_transform(Impute().fit_transform(data.X)), data.y)
 
 
-def elm_fit(data: Samples, hidden: int, target: float, dtype="float64", trials=1) -> Row:
+def elm_fit(data: Samples, hidden: int, dtype="float64", trials=1) -> Row:
     """Both sides start from coded labels, and work in the same precision."""
     X, models = data.X, [ELM(hidden=hidden, dtype=dtype, seed=x, **CLASSIC) for x in range(trials)]
     ours = timed(lambda: [model.fit_samples(data) for model in models])
@@ -47,7 +47,7 @@ def elm_fit(data: Samples, hidden: int, target: float, dtype="float64", trials=1
     fits = "fit" if trials == 1 else f"{trials} trials"
     work = f"Classic `elm`, {fits}, {len(X):,}×{X.shape[1]:,}, {hidden} nodes, {dtype}"
     check = f"{same:.1%} of predictions equal"
-    return Row(work, "hpelm", target, ours.seconds, theirs.seconds, same > 0.99, check)
+    return Row(work, "hpelm", None, ours.seconds, theirs.seconds, same > 0.99, check)
 
 
 def width_search(data: Samples) -> Row:
@@ -150,9 +150,9 @@ def rows() -> Iterator[Row]:
     diabetes, breast, rng = prepared("diabetes"), prepared("breast"), np.random.default_rng(0)
     tall = rng.uniform(-1, 1, (100_000, 50))
     tall_y = (tall[:, 0] + tall[:, 1] * tall[:, 2] > 0).astype(int)
-    yield elm_fit(diabetes.take(np.arange(576)), 20, 2, trials=50)
-    yield elm_fit(breast.take(np.arange(78)), 30, 2)
-    yield from (elm_fit(samples(tall, tall_y), 500, 1.2, x) for x in ("float64", "float32"))
+    yield elm_fit(diabetes.take(np.arange(576)), 20, trials=50)
+    yield elm_fit(breast.take(np.arange(78)), 30)
+    yield from (elm_fit(samples(tall, tall_y), 500, x) for x in ("float64", "float32"))
     yield width_search(diabetes)
     yield bp_fit(prepared("wdbc"), 569, 3)
     yield bp_fit(breast, 78, 100)

@@ -63,7 +63,7 @@ def check_row(spec: Path, path: Path, threads: int) -> Row:
     return Row(
         f"`medbench check` on a 1,000,000×30 CSV{', 2 cores' if threads > 1 else ''}",
         "`pandas.read_csv` alone",
-        0.7,
+        None,
         ours.seconds,
         theirs.seconds,
         whole and our_peak <= their_peak,

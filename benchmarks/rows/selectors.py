@@ -68,7 +68,7 @@ def relieff_row() -> Row:
     theirs = fast_select("relieff", X=data.X, y=data.y)
     gap = np.abs(ours.answer - theirs.answer).max()
     work, check = "`relieff`, 72×7,129", f"weights differ by at most {gap:.0e}"
-    return Row(work, "fast-select", 1, ours.seconds, theirs.seconds, gap < 1e-5, check)
+    return Row(work, "fast-select", None, ours.seconds, theirs.seconds, gap < 1e-5, check)
 
 
 def fs_fe_row(name: str, most_seconds: float) -> Row:

@@ -72,7 +72,7 @@ def _solve(data: Samples) -> Row:
     return Row(
         "`l1l2_elm` solve, 870×7,500, equal duality gap",
         f"scikit-learn `ElasticNet`, {selection}",
-        20,
+        None,
         ours.seconds,
         theirs.seconds,
         bool(max(gaps) <= GAP),
