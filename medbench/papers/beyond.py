@@ -19,7 +19,7 @@ def _best_printed() -> dict[str, tuple[str, float]]:
 
 def table(lab: Lab) -> PaperTable:
     best, values = _best_printed(), []
-    runs = [lab.run("clinical", Quick(sample=400))]
+    runs = [lab.run("clinical")]
     with suppress(NothingToShowError):
         runs.append(lab.run("microarray"))
     for cohorts in runs:
@@ -50,4 +50,5 @@ PAPER = Paper(
     items={"table": table},
     main_item="table",
     summary=summary,
+    quick=Quick(sample=400),
 )

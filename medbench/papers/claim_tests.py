@@ -1,25 +1,39 @@
 """The tests behind the papers' claims."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.core.arrays import Floats
 from medbench.report.wording import metric_name, p_value
 from medbench.stats.comparison import compare, holm
+from medbench.stats.evaluation import Estimate
 from medbench.stats.intervals import LEVEL, critical_value
 
-Status = Literal["holds", "does not hold", "undecided"]
+Status = Literal["holds", "does not hold", "undecided", "depends on the reading"]
 
 
 @dataclass(frozen=True)
 class ClaimResult:
     status: Status
     evidence: str
+    # Where the paper is silent: the result under each reading, by words such as "with momentum".
+    readings: dict[str, "ClaimResult"] = field(default_factory=dict)
+
+    @property
+    def in_words(self) -> str:
+        if self.status != "depends on the reading":
+            return self.status
+        return "; ".join(f"{x.status} {reading}" for reading, x in self.readings.items())
+
+
+def under_each(readings: Mapping[str, ClaimResult]) -> ClaimResult:
+    """Combines one claim's results under several readings, so that it counts once."""
+    status, *others = {result.status for result in readings.values()}
+    return ClaimResult("depends on the reading" if others else status, "", dict(readings))
 
 
 def all_of(results: Iterable[ClaimResult]) -> ClaimResult:
@@ -55,21 +69,26 @@ def leads(
     )
 
 
-def log_time_ratios(quick: CellResult, slow: CellResult, time: str = "fit_seconds") -> Floats:
-    return np.asarray(np.log(slow.per_split(time) / quick.per_split(time)))
+def time_ratio(quick: CellResult, slow: CellResult, time: str = "fit_seconds") -> Estimate:
+    """The geometric mean of the splits' ratios of times, with its 95% t interval."""
+    ratios = np.log(slow.per_split(time) / quick.per_split(time))
+    half_width = np.inf
+    if len(ratios) > 1:
+        half_width = critical_value(len(ratios) - 1) * ratios.std(ddof=1) / np.sqrt(len(ratios))
+    low, middle, high = np.exp(ratios.mean() + np.array([-half_width, 0, half_width]))
+    return Estimate(middle, lo=low, hi=high)
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2f}"
 
 
 def faster(
     name: str, quick: CellResult, slow: CellResult, factor: float = 1, time: str = "fit_seconds"
 ) -> ClaimResult:
-    """Judges a speed-up by the 95% t interval of the splits' mean log ratio of times."""
-    ratios = log_time_ratios(quick, slow, time)
-    half_width = np.inf
-    if len(ratios) > 1:
-        half_width = critical_value(len(ratios) - 1) * ratios.std(ddof=1) / np.sqrt(len(ratios))
-    low, middle, high = np.exp(ratios.mean() + np.array([-half_width, 0, half_width]))
+    middle, _, low, high = time_ratio(quick, slow, time)
     return ClaimResult(
         is_above(factor, low, high),
-        f"{name}: {slow.label} takes {middle:.3g} times as long as {quick.label}"
-        f" (95% interval {low:.3g} to {high:.3g}).",
+        f"{name}: {slow.label} takes {times(middle)} times as long as {quick.label}"
+        f" (95% interval {times(low)} to {times(high)}).",
     )

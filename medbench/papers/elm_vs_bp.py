@@ -4,12 +4,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claim_tests import ClaimResult, all_of, faster, leads, log_time_ratios
+from medbench.papers.claim_tests import (
+    ClaimResult,
+    all_of,
+    faster,
+    leads,
+    time_ratio,
+    times,
+    under_each,
+)
 from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
@@ -26,18 +35,24 @@ from medbench.stats.evaluation import deviation
 PRINTED = printed_values("elm_vs_bp")
 METHODS = ("BP", "ELM")
 MICROARRAYS = ("prostate", "leukemia", "breast")
-FEW = Quick(repeats=3)
 READING = "reshuffled splits"
 OTHER_READINGS = {
     "original_splits": "original splits",
     "levenberg_marquardt": "Levenberg-Marquardt",
 }
+# The paper does not name BP's optimiser. Each is timed, by its label in times.yaml.
+OPTIMISERS = {
+    "an adaptive rate": "BP",
+    "a fixed rate": "BP (fixed rate)",
+    "Levenberg-Marquardt": "BP (Levenberg-Marquardt)",
+}
+SLOWER = "training time over ELM's"
 ELM_IS_FASTER = "ELM trains hundreds of times faster than BP"
 
 
 def table1(lab: Lab) -> PaperTable:
     values = []
-    for name, cohort in lab.run("table2", FEW).items():
+    for name, cohort in lab.run("table2").items():
         split, width = cohort.record.splits[0], cohort.data.n_features
         sizes = {"features": width, "training rows": split.n_train, "test rows": len(split.test)}
         values += size_values(name, sizes, dict(zip(sizes, PRINTED["table1"][name], strict=True)))
@@ -57,7 +72,8 @@ def _accuracy(cohort: CohortResult, method: str, part: str, reading: str) -> Val
         train = 100 * cell.per_split("train_accuracy")
         one_row = 100 / cohort.record.splits[0].n_train
         value = Value(keys, *mean_and_sd(train), printed=mean, one_row=one_row)
-    return replace(value, printed_sd=sd, trials=(len(cell.fits), PRINTED["trials"]))
+    trials = len(cell.fits), PRINTED["trials"]
+    return replace(value, printed_sd=sd, trials=trials, finding=f"{method} on {cohort.name}")
 
 
 def _accuracies(
@@ -66,9 +82,10 @@ def _accuracies(
     for part in "train", "test":
         value = _accuracy(cohort, method, part, READING)
         tried = {words: _accuracy(other, method, part, words) for words, other in others.items()}
-        reasons = tuple(value.under(f"using {words}", other) for words, other in tried.items())
+        for words, other in tried.items():
+            value = value.tried(f"using {words}", other)
         suggested = (cohort.name, method) == ("prostate", "ELM")
-        yield replace(value, reasons=reasons, aside="suggested a reading" if suggested else None)
+        yield replace(value, aside="suggested a reading" if suggested else None)
         yield from (replace(other, aside="another reading") for other in tried.values())
 
 
@@ -80,21 +97,31 @@ def _width(cohort: CohortResult, method: str) -> Value:
         deviation(nodes),
         printed=PRINTED["table2"][cohort.name][method]["nodes"],
         quantity="hidden nodes",
+        # The search is an experiment of its own: the accuracies are at the printed widths.
+        finding=f"{method}'s width on {cohort.name}",
     )
-    return replace(value, reasons=(value.among("single trials", nodes),))
+    return value.among("single trials", nodes)
 
 
 def _time(cohort: CohortResult, method: str, measure: str, printed: float | None) -> Value:
-    keys, times = _keys(cohort.name, method, measure), cohort.cell(method).per_split("fit_seconds")
-    return Value(keys, *mean_and_sd(times), printed=printed, aside="time")
+    seconds = mean_and_sd(cohort.cell(method).per_split("fit_seconds"))
+    return Value(_keys(cohort.name, method, measure), *seconds, printed=printed, aside="time")
+
+
+def _time_ratios(cohort: CohortResult) -> Iterator[Value]:
+    bp, elm = (PRINTED["table2"][cohort.name][method]["seconds"] for method in METHODS)
+    for optimiser, label in OPTIMISERS.items():
+        ratio = time_ratio(cohort.cell("ELM"), cohort.cell(label))
+        keys = _keys(cohort.name, "BP", SLOWER, optimiser)
+        yield Value(keys, *ratio, printed=round(bp / elm), aside="time")
 
 
 def table2(lab: Lab) -> PaperFigure:
-    reshuffled, timed, widths = (lab.run(spec, FEW) for spec in ("table2", "times", "widths"))
+    reshuffled, timed, widths = (lab.run(spec) for spec in ("table2", "times", "widths"))
     readings: dict[str, Cohorts] = {}
     for spec, words in OTHER_READINGS.items():
         with suppress(NothingToShowError):
-            readings[words] = lab.run(spec, FEW)
+            readings[words] = lab.run(spec)
     values: list[Value] = []
     for name, cohort in reshuffled.items():
         for method in METHODS:
@@ -109,10 +136,12 @@ def table2(lab: Lab) -> PaperFigure:
             values.append(_time(timed[name], method, "training time (s)", seconds))
             if method == "BP" and name in MICROARRAYS:
                 values.append(_time(cohort, method, "training time in the row span (s)", None))
+        values += _time_ratios(timed[name])
     caption = (
         "Table 2. BP and classic ELM at the printed widths, over 50 trials at the paper's split"
-        " sizes. Widths by cross-validation and BP's plain training time come from 5 trials. The"
-        " figure shows the mean and SD of test accuracy."
+        " sizes. Widths by cross-validation and BP's plain training time come from 5 trials. BP has"
+        " an adaptive rate unless a row says otherwise. The figure shows the mean and SD of test"
+        " accuracy."
     )
     return PaperFigure(caption, _test_accuracies(values), values)
 
@@ -135,27 +164,35 @@ def _test_accuracies(values: list[Value]) -> Figure:
 
 
 def _elm_is_faster(lab: Lab) -> ClaimResult:
-    cohorts = lab.run("times", FEW).items()
-    return all_of(faster(name, x.cell("ELM"), x.cell("BP"), factor=100) for name, x in cohorts)
+    cohorts = lab.run("times").values()
+    return under_each(
+        {
+            f"with {optimiser}": all_of(
+                faster(x.name, x.cell("ELM"), x.cell(label), factor=100) for x in cohorts
+            )
+            for optimiser, label in OPTIMISERS.items()
+        }
+    )
 
 
 def _wins(winner: str, loser: str, names: Sequence[str], lab: Lab) -> ClaimResult:
-    cohorts = [lab.run("table2", FEW)[name] for name in names]
+    cohorts = [lab.run("table2")[name] for name in names]
     return all_of(leads(x, x.cell(winner), [x.cell(loser)]) for x in cohorts)
 
 
-def _span(ratios: list[float]) -> str:
-    return f"{min(ratios):.0f} to {max(ratios):.0f} times"
+def _span(ratios: list[Any]) -> str:
+    return f"{times(min(ratios))} to {times(max(ratios))} times"
 
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
-    timed = lab.run("times", FEW).values()
-    ours = [float(np.exp(log_time_ratios(x.cell("ELM"), x.cell("BP")).mean())) for x in timed]
-    printed = [x["BP"]["seconds"] / x["ELM"]["seconds"] for x in PRINTED["table2"].values()]
+    ratios = having(values, measure=SLOWER)
+    ours = [f"{_span([x.ours for x in having(ratios, reading=y)])} with {y}" for y in OPTIMISERS]
+    printed = _span([x.printed for x in ratios])
     shown = [x for x in having(values, reading=READING) if x.printed is not None]
+    caption = "Table 2, on reshuffled splits, with an adaptive rate for BP."
     return Summary(
-        main_table("Table 2, on reshuffled splits.", shown, ("data", "method"), ("measure",)),
-        Headline(ELM_IS_FASTER, _span(printed), _span(ours), _elm_is_faster(lab).status),
+        main_table(caption, shown, ("data", "method"), ("measure",)),
+        Headline(ELM_IS_FASTER, printed, "; ".join(ours), _elm_is_faster(lab).in_words),
     )
 
 
@@ -166,6 +203,7 @@ PAPER = Paper(
     items={"table1": table1, "table2": table2},
     main_item="table2",
     summary=summary,
+    quick=Quick(repeats=3),
     main_figure="table2",
     inferred=(
         "Each trial reshuffles the rows. ELM's two accuracies on prostate suggested it, and are not"

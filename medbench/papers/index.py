@@ -20,6 +20,7 @@ class CountedValue:
     """A printed value that the tally counts."""
 
     what: str
+    finding: str
     quantity: str
     ours: float
     printed: float
@@ -60,6 +61,7 @@ def counted_values(values: Iterable[Value]) -> list[CountedValue]:
     return [
         CountedValue(
             ", ".join(value.keys.values()),
+            value.finding,
             value.quantity,
             float(f"{value.ours:.6g}"),
             float(value.printed),
@@ -83,7 +85,7 @@ class Index:
                 self.record = _JSON.validate_json(path.read_bytes())
             except ValidationError:
                 raise MedbenchError(
-                    f"medbench did not write {path}. Choose another --out."
+                    f"This version of medbench did not write {path}. Choose another --out."
                 ) from None
         if self.record.quick != quick:
             kind = "quick" if self.record.quick else "full"

@@ -47,7 +47,8 @@ class Quick:
 class Lab:
     key: str
     folder: Path
-    quick: bool
+    # None in a full reproduction.
+    quick: Quick | None
     jobs: int | None
     fresh: bool
     progress: Progress
@@ -55,12 +56,15 @@ class Lab:
     missing: dict[str, str] = field(default_factory=dict)
     _runs: dict[str, list[CohortResult]] = field(default_factory=dict)
 
-    def run(self, spec: str, quick: Quick | None = None) -> Cohorts:
-        """The trials of configs/papers/KEY/SPEC.yaml whose data are at hand. It runs once."""
+    def experiment(self, spec: str) -> Experiment:
+        """Loads configs/papers/KEY/SPEC.yaml, cut down if the run is quick."""
+        experiment = load_experiment(shipped("configs") / "papers" / self.key / f"{spec}.yaml")
+        return _cut_down(experiment, self.quick) if self.quick else experiment
+
+    def run(self, spec: str) -> Cohorts:
+        """The spec's trials whose data are at hand. It runs once."""
         if spec not in self._runs:
-            experiment = load_experiment(shipped("configs") / "papers" / self.key / f"{spec}.yaml")
-            if self.quick:
-                experiment = _cut_down(experiment, quick or Quick())
+            experiment = self.experiment(spec)
             with open_store(self.folder / self.key / spec, create=True) as store:
                 computer = Computer(store, self.jobs, fresh=self.fresh)
                 computer.compute(experiment, make_plan(experiment), self.progress)

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 
 from medbench.papers.paper import MainTable
-from medbench.papers.reproduced_values import Value, number
+from medbench.papers.reproduced_values import Value, headings, number
 
-KEY = "In the tables below, a cell has our value, then the printed one: ≠ differs, ? inconclusive."
+KEY = (
+    "In the tables below, a cell has our value, then the printed one: ≠ differs, whether it is"
+    " counted or not; ? inconclusive; † what the paper measured is inferred."
+)
 
-_MARKS = {"differs": " ≠", "inconclusive": " ?"}
+_MARKS = {"inconclusive": " ?", "inferred measure": " †"}
 
 
 def having(values: Iterable[Value], **keys: str) -> list[Value]:
@@ -23,7 +26,7 @@ def main_table(
         cells.setdefault(row, {})[", ".join(column)] = _cell(value)
     names = list({name: None for row in cells.values() for name in row})
     body = [[*keys, *(row.get(name, "") for name in names)] for keys, row in cells.items()]
-    return MainTable(caption, [x[0].upper() + x[1:] for x in (*rows, *names)], body)
+    return MainTable(caption, headings([*rows, *names]), body)
 
 
 def _cell(value: Value) -> str:
@@ -32,4 +35,5 @@ def _cell(value: Value) -> str:
     ours = f"{value.ours:.{decimals}f}"
     if not isinstance(value.printed, int | float):
         return ours
-    return f"{ours} ({number(value.printed)}){_MARKS.get(value.verdict, '')}"
+    mark = " ≠" if value.differs else _MARKS.get(value.verdict, "")
+    return f"{ours} ({number(value.printed)}){mark}"

@@ -1,12 +1,13 @@
 """Semi-supervised fuzzy min-max networks on six shapes, three tables and a liver cohort."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claim_tests import ClaimResult, all_of, leads
-from medbench.papers.lab import Cohorts, Lab, Quick
+from medbench.papers.claim_tests import ClaimResult, all_of, leads, under_each
+from medbench.papers.lab import Lab, Quick
 from medbench.papers.main_table import having, main_table
 from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
 from medbench.papers.reproduced_values import (
@@ -18,6 +19,7 @@ from medbench.papers.reproduced_values import (
     printed_values,
     size_values,
 )
+from medbench.papers.transductive import transductive
 from medbench.report.figures.box_plane import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
@@ -34,12 +36,13 @@ OTHER_READINGS = {
     RFMN_KEPT: "keeping unlabelled boxes",
     "FMNN": "Simpson's classifying network",
 }
+HELD_OUT, UNLABELLED = "held out", "unlabelled"
 BEATS_GFMM = "MSS-FMM beats GFMM with few labels"
+CLUSTERING = (
+    "Where the test rows are unlabelled, the network clusters them with the training rows, and"
+    " never sees their labels."
+)
 STAND_IN = "Stand-in data (`liver`: age, AST and platelets), since the paper's are private."
-
-
-def _run(lab: Lab, spec: str) -> Cohorts:
-    return lab.run(spec, Quick(at_most={"generations": 10}))
 
 
 def _method(cell: CellResult) -> str:
@@ -63,18 +66,15 @@ def _accuracy(
     if cell.cell.model.label in OTHER_READINGS:
         return plain(cell, "another reading")
     value, runs = plain(cell, aside), 100 * MEASURES["accuracy"].by_repeat(cell.predictions)
-    reasons = [
-        value.under(OTHER_READINGS[x.cell.model.label], plain(x))
-        for x in cohort.cells
-        if x is not cell and (_method(x), x.cell.labelled) == (_method(cell), cell.cell.labelled)
-    ]
-    reasons.append(value.among("single runs of ten folds", runs))
-    return replace(value, reasons=tuple(reasons))
+    for x in cohort.cells:
+        if x is not cell and (_method(x), x.cell.labelled) == (_method(cell), cell.cell.labelled):
+            value = value.tried(OTHER_READINGS[x.cell.model.label], plain(x))
+    return value.among("single runs of ten folds", runs)
 
 
 def table1(lab: Lab) -> PaperTable:
     values = []
-    for name, cohort in (_run(lab, "table2_few") | _run(lab, "table5")).items():
+    for name, cohort in (lab.run("table2_few") | lab.run("table5")).items():
         facts, n_classes = cohort.data, len(cohort.outcome.classes)
         sizes = {"rows": facts.n_rows, "features": facts.n_features, "classes": n_classes}
         values += size_values(name, sizes, PRINTED["table1"][name], stand_in=name == "liver")
@@ -85,26 +85,44 @@ def table1(lab: Lab) -> PaperTable:
     return PaperTable(caption, values)
 
 
+def _boxes(name: str, cell: CellResult, printed: int) -> Value:
+    other = cell.cell.model.label in OTHER_READINGS
+    return Value(
+        _keys(name, cell, "boxes"),
+        *mean_and_sd(cell.per_split("model_size")),
+        printed=printed,
+        aside="another reading" if other else "suggested a reading",
+    )
+
+
+def _half_of_table2(lab: Lab, half: str) -> Iterator[Value]:
+    spec = f"table2_{half}"
+    cohorts, experiment = lab.run(spec), lab.experiment(spec)
+    for name, dataset in lab.datasets(*cohorts).items():
+        cohort, (accuracy, boxes) = cohorts[name], PRINTED["table2"][half][name]
+        for cell in cohort.cells:
+            rows = {HELD_OUT: [_accuracy(cohort, cell, accuracy), _boxes(name, cell, boxes)]}
+            if cell.cell.model.label == MSS:
+                twin = transductive(experiment, dataset.samples, cohort, cell)
+                other = accuracy_value(rows[HELD_OUT][0].keys, cohort, twin, accuracy)
+                rows[HELD_OUT][0] = rows[HELD_OUT][0].tried("clustering the test rows too", other)
+                pair = other, _boxes(name, twin, boxes)
+                rows[UNLABELLED] = [replace(x, aside="another reading") for x in pair]
+            for role, values in rows.items():
+                yield from (replace(x, keys=x.keys | {"test rows": role}) for x in values)
+
+
 def table2(lab: Lab) -> PaperTable:
-    values = []
-    for half in "few", "many":
-        for name, cohort in _run(lab, f"table2_{half}").items():
-            accuracy, boxes = PRINTED["table2"][half][name]
-            for cell in cohort.cells:
-                keys, sizes = _keys(name, cell, "boxes"), cell.per_split("model_size")
-                other = cell.cell.model.label in OTHER_READINGS
-                aside: Aside = "another reading" if other else "suggested a reading"
-                count = Value(keys, *mean_and_sd(sizes), printed=boxes, aside=aside)
-                values += [_accuracy(cohort, cell, accuracy), count]
     caption = (
         "Table 2. MSS-FMM at the printed θ: 10 folds, repeated 5 times with 10% of the labels and 3"
-        " times with 90%. The counted rows have decimal scaling and no pruning."
+        " times with 90%. The counted rows have decimal scaling, no pruning, and test rows that are"
+        f" held out. {CLUSTERING}"
     )
-    return PaperTable(caption, values)
+    return PaperTable(caption, [*_half_of_table2(lab, "few"), *_half_of_table2(lab, "many")])
 
 
 def figure3(lab: Lab) -> PaperFigure:
-    cohort = _run(lab, "figure3")["flame"]
+    cohort = lab.run("figure3")["flame"]
     caption = (
         "Figure 3. The boxes on flame with 10%, 50% and 90% of the labels, without pruning (above)"
         " and with it (below). Grey rows had no label."
@@ -113,7 +131,7 @@ def figure3(lab: Lab) -> PaperFigure:
 
 
 def table3(lab: Lab) -> PaperTable:
-    cohort, values = _run(lab, "table3")["thyroid"], []
+    cohort, values = lab.run("table3")["thyroid"], []
     for cell in cohort.cells:
         tenths = round(10 * cell.cell.labelled)
         in_table2 = _method(cell) == MSS and tenths in (1, 9)
@@ -123,16 +141,15 @@ def table3(lab: Lab) -> PaperTable:
 
 
 def table4(lab: Lab) -> PaperTable:
-    values, rescaled = [], _run(lab, "table4_min_max")
-    for name, cohort in _run(lab, "table4").items():
+    values, rescaled = [], lab.run("table4_min_max")
+    for name, cohort in lab.run("table4").items():
         twins = {x.label: x for x in rescaled[name].cells} if name in rescaled else {}
         for cell in cohort.cells:
             printed = PRINTED["table4"][name][_method(cell)]
             value = _accuracy(cohort, cell, printed)
             if cell.label in twins:
                 other = accuracy_value({}, rescaled[name], twins[cell.label], printed)
-                reason = value.under("min-max scaling", other)
-                value = replace(value, reasons=(*value.reasons, reason))
+                value = value.tried("min-max scaling", other)
             values.append(value)
     caption = (
         "Table 4. Five networks at the printed θ, 3 × 10 folds. The paper does not state its share"
@@ -150,7 +167,7 @@ def table5(lab: Lab) -> PaperTable:
             printed=printed[_method(cell)],
             stand_in=True,
         )
-        for cell in _run(lab, "table5")["liver"].cells
+        for cell in lab.run("table5")["liver"].cells
         for metric, printed in PRINTED["table5"].items()
     ]
     caption = (
@@ -161,7 +178,7 @@ def table5(lab: Lab) -> PaperTable:
 
 
 def table6(lab: Lab) -> PaperTable:
-    cohort = _run(lab, "table5")["liver"]
+    cohort = lab.run("table5")["liver"]
     rules = rules_of(cohort, cohort.cell(PRUNED))
     count = {"rule": "number of rules"}
     values = [Value(count, len(rules), printed=PRINTED["table6"]["rules"], stand_in=True)]
@@ -181,36 +198,40 @@ def table6(lab: Lab) -> PaperTable:
     return PaperTable(caption, values)
 
 
-def _beats(spec: str, share: float, *rivals: str) -> Callable[[Lab], ClaimResult]:
-    def test(lab: Lab) -> ClaimResult:
-        return all_of(
-            leads(x, x.cell(MSS, labelled=share), [x.cell(y, labelled=share) for y in rivals])
-            for x in _run(lab, spec).values()
-        )
+def _beats_with_few_labels(rival: str, kept: str, lab: Lab) -> ClaimResult:
+    cohort = lab.run("table3")["thyroid"]
+    proposed, *forms = (cohort.cell(x, labelled=0.1) for x in (MSS, rival, kept))
+    readings = f"if {rival} drops its unlabelled boxes", f"if {rival} keeps them"
+    return under_each(
+        {words: leads(cohort, proposed, [x]) for words, x in zip(readings, forms, strict=True)}
+    )
 
-    return test
+
+def _beats_older_networks(lab: Lab) -> ClaimResult:
+    rivals, cohorts = ("FMNN (clustering)", "FMM-CF", "FMM-GA"), lab.run("table4").values()
+    return all_of(leads(x, x.cell(MSS), [x.cell(rival) for rival in rivals]) for x in cohorts)
 
 
 def _more_labels_help(lab: Lab) -> ClaimResult:
-    cohort = _run(lab, "table3")["thyroid"]
+    cohort = lab.run("table3")["thyroid"]
     return leads(cohort, cohort.cell(MSS, labelled=0.9), [cohort.cell(MSS, labelled=0.1)])
 
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
-    cohort, printed = _run(lab, "table3")["thyroid"], PRINTED["table3"]
+    cohort, printed = lab.run("table3")["thyroid"], PRINTED["table3"]
     proposed, dropped, kept = (
         percent(cohort.cell(x, labelled=0.1).estimate("accuracy").value)
         for x in (MSS, "GFMM", GFMM_KEPT)
     )
-    findings = [_beats("table3", 0.1, rival)(lab).status for rival in ("GFMM", GFMM_KEPT)]
     headline = Headline(
         BEATS_GFMM,
         f"{printed[MSS][0]}% against {printed['GFMM'][0]}%",
         f"{proposed}% against {dropped}%, or {kept}% if GFMM keeps its unlabelled boxes",
-        f"{findings[0]}; {findings[1]} if it keeps them",
+        _beats_with_few_labels("GFMM", GFMM_KEPT, lab).in_words,
     )
-    caption = "Table 2. MSS-FMM with 10% and with 90% of the labels."
-    table = main_table(caption, having(values, method=MSS), ("data",), ("labels", "measure"))
+    caption = f"Table 2. MSS-FMM with 10% and with 90% of the labels. {CLUSTERING}"
+    shown = having(values, method=MSS)
+    table = main_table(caption, shown, ("data", "test rows"), ("labels", "measure"))
     return Summary(table, headline)
 
 
@@ -223,24 +244,21 @@ PAPER = Paper(
     },
     main_item="table2",
     summary=summary,
+    quick=Quick(at_most={"generations": 10}),
     main_figure="figure3",
     inferred=(
         "Columns have decimal scaling, and the printed figures are those of unpruned networks. The"
         " box counts suggested both, and are not counted.",
+        "The test rows may have been among the unlabelled ones, since the paper's task is"
+        " clustering. That is shown beside held-out test rows, which are the ones counted.",
         "Table 3 has θ = 0.005, at which Table 2 prints the same 90.3.",
         "The paper's GFMM and RFMN may keep their unlabelled boxes, as their accuracies with few"
         " labels suggest. That is shown beside the usual forms, which are the ones counted.",
     ),
     claims={
-        BEATS_GFMM: _beats("table3", 0.1, "GFMM"),
-        f"{BEATS_GFMM}, if GFMM keeps its unlabelled boxes": _beats("table3", 0.1, GFMM_KEPT),
-        "MSS-FMM beats RFMN with few labels": _beats("table3", 0.1, "RFMN"),
-        "MSS-FMM beats RFMN with few labels, if RFMN keeps its unlabelled boxes": _beats(
-            "table3", 0.1, RFMN_KEPT
-        ),
-        "MSS-FMM beats FMNN, FMM-CF and FMM-GA": _beats(
-            "table4", 0.9, "FMNN (clustering)", "FMM-CF", "FMM-GA"
-        ),
+        BEATS_GFMM: partial(_beats_with_few_labels, "GFMM", GFMM_KEPT),
+        "MSS-FMM beats RFMN with few labels": partial(_beats_with_few_labels, "RFMN", RFMN_KEPT),
+        "MSS-FMM beats FMNN, FMM-CF and FMM-GA": _beats_older_networks,
         "MSS-FMM is less accurate with fewer labels": _more_labels_help,
     },
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from medbench.papers.claim_tests import ClaimResult
-from medbench.papers.lab import Lab
+from medbench.papers.lab import Lab, Quick
 from medbench.papers.reproduced_values import Value
 
 
@@ -29,7 +29,7 @@ class Headline:
     claim: str
     printed: str
     ours: str
-    finding: str
+    result: str
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,10 @@ class Paper:
     # The summary is made from this item's values.
     main_item: str
     summary: Callable[[Lab, list[Value]], Summary]
+    quick: Quick
     main_figure: str | None = None
     # By the claim's wording.
     claims: dict[str, Callable[[Lab], ClaimResult]] = field(default_factory=dict)
     stand_in_claims: dict[str, Callable[[Lab], ClaimResult]] = field(default_factory=dict)
-    # The readings that printed values suggested.
+    # The readings that the paper's text or its printed values suggested.
     inferred: tuple[str, ...] = ()

@@ -1,11 +1,10 @@
 """Swarm-tuned kernel ELM, solved by Cholesky decomposition, on three microarrays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import bdtr, chdtri
+from scipy.special import bdtr
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -23,6 +22,7 @@ from medbench.papers.reproduced_values import (
 )
 from medbench.report.figures.style import panels, series_style
 from medbench.report.wording import p_value
+from medbench.stats.evaluation import deviation
 from medbench.stats.intervals import LEVEL
 
 PRINTED = printed_values("pso_kelm")
@@ -31,14 +31,17 @@ METHODS = ("ELM", "KELM", "PSO-ELM", "PSO-KELM")
 # The reading of the paper that `pso_kelm` takes by default.
 ADDED = "PSO-KELM (C and γ)"
 SWARM_OF = {"ELM": "PSO-ELM", "KELM": "PSO-KELM"}
-FEW = Quick(repeats=2, at_most={"iterations": 10, "particles": 10})
 LAST_MOVES = 10
 LEADS = "PSO-KELM beats ELM, KELM and PSO-ELM"
+TABLE5 = (
+    "Table 5, which the paper captions as MSE. Ours is the SD of test accuracy, as a fraction, over"
+    " the iterations of Figures 3 to 5. That reading is inferred, so no value is judged or counted."
+)
 
 
 def table2(lab: Lab) -> PaperTable:
     values = []
-    for name, cohort in lab.run("accuracy", FEW).items():
+    for name, cohort in lab.run("accuracy").items():
         facts, n_classes = cohort.data, len(cohort.outcome.classes)
         sizes = {"rows": facts.n_rows, "genes": facts.n_features, "classes": n_classes}
         values += size_values(name, sizes, printed={})
@@ -61,7 +64,7 @@ def accuracy_by_iteration(cell: CellResult) -> Floats:
 
 
 def _figure(number: int, name: str, lab: Lab) -> PaperFigure:
-    cohort, methods = lab.run("accuracy", FEW)[name], (*METHODS, ADDED)
+    cohort, methods = lab.run("accuracy")[name], (*METHODS, ADDED)
     figure, (axes,) = panels(width=3.6, legend=methods)
     for index, method in enumerate(methods):
         curve = 100 * accuracy_by_iteration(cohort.cell(method)).mean(axis=0)
@@ -82,7 +85,7 @@ def _timed(cohort: CohortResult, method: str, solver: str) -> CellResult:
 
 def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
     values = []
-    for name, cohort in lab.run("times", FEW).items():
+    for name, cohort in lab.run("times").items():
         for method in METHODS:
             times = _timed(cohort, method, solver).per_split("fit_seconds")
             keys = {"data": name, "method": method, "measure": "training time (s)"}
@@ -90,46 +93,34 @@ def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
     return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
 
 
-def _spread(keys: dict[str, str], curves: Floats, printed: float | None) -> Value:
-    """The curves' mean SD over the iterations."""
-    spread, freedom = float(curves.std(axis=1, ddof=1).mean()), curves.shape[1] - 1
-    lo, hi = spread * np.sqrt(freedom / chdtri(freedom, [LEVEL / 2, 1 - LEVEL / 2]))
-    return Value(keys, spread, lo=lo, hi=hi, printed=printed, quantity="SD of accuracy")
-
-
 def table5(lab: Lab) -> PaperTable:
-    values = []
-    for name, cohort in lab.run("accuracy", FEW).items():
-        for method in (*METHODS, ADDED):
-            keys = {"data": name, "method": method, "measure": "SD over iterations"}
-            curves = accuracy_by_iteration(cohort.cell(method))
-            printed = PRINTED["table5"][name].get(method)
-            value = _spread(keys, curves.mean(axis=0, keepdims=True), printed)
-            if printed is not None:
-                single = value.under("a single repeat's curve", _spread(keys, curves, printed))
-                value = replace(value, reasons=(single,))
-            values.append(value)
-    caption = (
-        "Table 5. The SD of test accuracy, as a fraction, over the iterations of Figures 3 to 5."
-        " The χ² interval takes iterations as independent, which only the plain models' are."
-    )
-    return PaperTable(caption, values)
+    values = [
+        Value(
+            {"data": name, "method": method, "measure": "SD over iterations"},
+            deviation(accuracy_by_iteration(cohort.cell(method)).mean(axis=0)),
+            printed=PRINTED["table5"][name].get(method),
+            aside="inferred measure",
+        )
+        for name, cohort in lab.run("accuracy").items()
+        for method in (*METHODS, ADDED)
+    ]
+    return PaperTable(TABLE5, values)
 
 
 def table6(lab: Lab) -> PaperTable:
     methods = ("PSO-KELM", "SVM", "KNN", ADDED)
-    values = [_accuracy(x, method) for x in lab.run("accuracy", FEW).values() for method in methods]
+    values = [_accuracy(x, method) for x in lab.run("accuracy").values() for method in methods]
     return PaperTable("Table 6. PSO-KELM against an RBF SVM and 5 nearest neighbours.", values)
 
 
 def _wins(winner: str, rivals: Sequence[str], lab: Lab) -> ClaimResult:
-    cohorts = lab.run("accuracy", FEW).values()
+    cohorts = lab.run("accuracy").values()
     return all_of(leads(x, x.cell(winner), [x.cell(rival) for rival in rivals]) for x in cohorts)
 
 
 def _slowest(lab: Lab) -> ClaimResult:
     results = []
-    for name, cohort in lab.run("times", FEW).items():
+    for name, cohort in lab.run("times").items():
         *others, ours = (_timed(cohort, method, "inverse") for method in METHODS)
         results.append(faster(name, max(others, key=lambda x: x.mean("fit_seconds")), ours))
     return all_of(results)
@@ -138,7 +129,7 @@ def _slowest(lab: Lab) -> ClaimResult:
 def _cholesky_is_faster(lab: Lab) -> ClaimResult:
     return all_of(
         faster(name, _timed(cohort, "PSO-KELM", "cholesky"), _timed(cohort, "PSO-KELM", "inverse"))
-        for name, cohort in lab.run("times", FEW).items()
+        for name, cohort in lab.run("times").items()
     )
 
 
@@ -177,19 +168,18 @@ def _against_plain(
 ) -> ClaimResult:
     return all_of(
         test(name, cohort.cell(swarm), cohort.cell(plain))
-        for name, cohort in lab.run("accuracy", FEW).items()
+        for name, cohort in lab.run("accuracy").items()
         for plain, swarm in SWARM_OF.items()
     )
 
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
-    cohorts = lab.run("accuracy", FEW).values()
+    cohorts = lab.run("accuracy").values()
     accuracies = {x: [y.cell(x).estimate("accuracy").value for y in cohorts] for x in METHODS}
     *others, mean = (100 * np.mean(x) for x in accuracies.values())
     ours = f"{mean:.1f}% against {min(others):.1f}% to {max(others):.1f}%, as means of the datasets"
-    caption = "Table 5, the only one whose numbers survive: the SD of accuracy over the iterations."
     return Summary(
-        main_table(caption, values, ("method",), ("data",)),
+        main_table(TABLE5, values, ("method",), ("data",)),
         Headline(LEADS, "lost", ours, _wins("PSO-KELM", METHODS[:3], lab).status),
     )
 
@@ -209,7 +199,12 @@ PAPER = Paper(
     },
     main_item="table5",
     summary=summary,
+    quick=Quick(repeats=2, at_most={"iterations": 10, "particles": 10}),
     main_figure="figure4",
+    inferred=(
+        "Table 5's MSE is the SD of test accuracy over the iterations. The text uses it to judge"
+        " stability, but calls it a mean squared error and does not say of what.",
+    ),
     claims={
         "KELM beats ELM": partial(_wins, "KELM", ["ELM"]),
         LEADS: partial(_wins, "PSO-KELM", METHODS[:3]),

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from medbench.core.errors import MedbenchError, suggestion
 from medbench.papers.agreement import agreement_figure
+from medbench.papers.findings import findings
 from medbench.papers.index import Index, ItemRecord, PaperRecord, counted_values
 from medbench.papers.lab import Lab, NothingToShowError
 from medbench.papers.pages import AGREEMENT, QUICK, details_page, first_page
@@ -48,9 +49,9 @@ def reproduce_papers(
     index = Index(out or Path("results", "papers-quick" if quick else "papers"), quick=quick)
     missing: dict[str, str] = {}
     for paper in map(load_paper, [key] if key else KEYS):
-        folder = index.folder / "runs"
+        folder, limits = index.folder / "runs", paper.quick if quick else None
         lab = Lab(
-            key=paper.key, folder=folder, quick=quick, jobs=jobs, fresh=fresh, progress=progress
+            key=paper.key, folder=folder, quick=limits, jobs=jobs, fresh=fresh, progress=progress
         )
         record = index.record.papers.setdefault(paper.key, PaperRecord())
         with style():
@@ -101,16 +102,17 @@ def _reproduce(
             say(f"{path}: left as it was; partial/{path} is without {absent}")
         else:
             caption = f"{QUICK} {item.caption}" if lab.quick else item.caption
-            made = _files(path, item._replace(caption=caption), quick=lab.quick)
+            made = _files(path, item._replace(caption=caption), quick=bool(lab.quick))
             formats = [file.rpartition(".")[2] for file in made]
             record.items[name] = ItemRecord(item.caption, formats, counted_values(item.values))
             files, values[name] = files | made, item.values
-            verdicts = Counter(value.verdict for value in record.items[name].counted)
-            say(f"{path}: {', '.join(f'{x} {n}' for x, n in verdicts.most_common()) or 'made'}")
+            say(f"{path}: made")
     for claim, test in (paper.claims | paper.stand_in_claims).items():
         if (result := attempt(test)) is not None and not lab.missing:
             record.claims[claim] = result
-            say(f"{paper.key}: {claim} [{result.status}]")
+            say(f"{paper.key}: {claim} [{result.in_words}]")
+    if verdicts := Counter(finding.verdict for finding in findings(record.counted)):
+        say(f"{paper.key}: findings: {', '.join(f'{x} {n}' for x, n in verdicts.most_common())}")
     if paper.main_item in values:
         summary = attempt(lambda lab: paper.summary(lab, values[paper.main_item]))
         if not lab.missing:

@@ -2,8 +2,8 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -31,9 +31,12 @@ Aside = Literal[
     "another method",
     "printed twice",
     "suggested a reading",
+    "inferred measure",
 ]
 Verdict = Counted | Aside | Literal["stand-in data", "printed value lost", "not in the paper"]
 COUNTED: tuple[Counted, ...] = get_args(Counted)
+# These are not counted, but measure what the paper does, so a gap is still marked.
+_COMPARABLE = ("another reading", "printed twice", "suggested a reading")
 
 
 class Reason(NamedTuple):
@@ -64,6 +67,8 @@ class Value:
     baseline: float = math.nan
     # Values of one quantity share a panel in the figure of printed against reproduced.
     quantity: str = "accuracy (%)"
+    # The method and dataset that it is a figure of. The tally counts all such values as one.
+    finding: str = ""
     stand_in: bool = False
     aside: Aside | None = None
     reasons: tuple[Reason, ...] = ()
@@ -101,6 +106,11 @@ class Value:
         return "inconclusive" if self.lo <= self.baseline <= self.hi else "agrees"
 
     @property
+    def differs(self) -> bool:
+        """Whether it differs from the printed value, counted or not."""
+        return self.verdict in ("differs", *_COMPARABLE) and self.is_contradicted
+
+    @property
     def reason(self) -> str:
         """The reason why it differs, if it does."""
         if self.verdict != "differs":
@@ -110,17 +120,20 @@ class Value:
         tried = "; ".join(reason.words for reason in self.reasons)
         return f"{UNEXPLAINED} (tried: {tried})" if tried else UNEXPLAINED
 
-    def under(self, reading: str, other: "Value") -> Reason:
+    def with_reason(self, words: str, *, closes_gap: bool) -> "Value":
+        return replace(self, reasons=(*self.reasons, Reason(words, closes_gap)))
+
+    def tried(self, reading: str, other: "Value") -> "Value":
         """Tests another reading. It must halve the gap, since a wider interval explains nothing."""
         closes = not other.is_contradicted and other.gap <= self.gap / 2
-        return Reason(f"{reading} gives {number(other.ours)}", closes)
+        return self.with_reason(f"{reading} gives {number(other.ours)}", closes_gap=closes)
 
-    def among(self, runs: str, figures: Floats) -> Reason:
+    def among(self, runs: str, figures: Floats) -> "Value":
         """Tests whether the printed value could be one of the single runs that ours sums up."""
         assert isinstance(self.printed, int | float)
         low, high = float(figures.min()), float(figures.max())
         words = f"{runs} range from {number(low)} to {number(high)}"
-        return Reason(words, bool(low <= self.printed <= high))
+        return self.with_reason(words, closes_gap=low <= self.printed <= high)
 
 
 def printed_values(key: str) -> dict[str, Any]:
@@ -136,6 +149,10 @@ def number(value: float | str) -> str:
     if float(value).is_integer():
         return f"{value:,.0f}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def headings(names: Iterable[str]) -> list[str]:
+    return [name[0].upper() + name[1:] for name in names]
 
 
 def mean_and_sd(values: Floats) -> tuple[float, float]:
@@ -165,6 +182,7 @@ def accuracy_value(
         printed=printed,
         one_row=one_test_row(cohort),
         baseline=100 * cohort.baseline_accuracy,
+        finding=f"{cell.cell.model.label} on {cohort.name}",
         aside=aside,
     )
 

@@ -2,7 +2,7 @@
 
 import math
 
-from medbench.papers.reproduced_values import RULE, Value, number
+from medbench.papers.reproduced_values import RULE, Value, headings, number
 from medbench.report.blocks import Paragraph, Table
 from medbench.report.renderers.latex import render_latex
 from medbench.report.renderers.markdown import render_markdown
@@ -11,6 +11,11 @@ from medbench.report.sheet import Sheet
 
 def _with_sd(value: float | str, sd: float) -> str:
     return number(value) + ("" if math.isnan(sd) else f" ± {number(sd)}")
+
+
+def _verdict(value: Value) -> str:
+    is_aside = value.differs and value.aside
+    return f"differs (not counted: {value.aside})" if is_aside else value.verdict
 
 
 def table_files(name: str, caption: str, values: list[Value], *, quick: bool) -> dict[str, bytes]:
@@ -24,25 +29,20 @@ def table_files(name: str, caption: str, values: list[Value], *, quick: bool) ->
             "one_row": _rounded(value.one_row),
             "baseline": _rounded(value.baseline),
             "verdict": value.verdict,
+            "differs": value.differs,
             "reason": value.reason,
             **({"run": "quick"} if quick else {}),
         }
         for value in values
     )
-    header = [
-        *(key[0].upper() + key[1:] for key in keys),
-        "Ours ± SD",
-        "95% interval",
-        "Paper",
-        "Verdict",
-    ]
+    header = [*headings(keys), "Ours ± SD", "95% interval", "Paper", "Verdict"]
     rows = [
         [
             *(value.keys.get(key, "") for key in keys),
             _with_sd(value.ours, value.sd),
             "" if math.isnan(value.lo) else f"{number(value.lo)} to {number(value.hi)}",
             "" if value.printed is None else _with_sd(value.printed, value.printed_sd),
-            value.verdict,
+            _verdict(value),
         ]
         for value in values
     ]

@@ -18,8 +18,10 @@ def folder(tmp_path_factory):
 
 
 def stored(folder, spec):
-    options = {"quick": True, "jobs": 1, "fresh": False, "progress": lambda done, total: None}
-    return Lab(key="pso_kelm", folder=folder / "runs", **options).run(spec, pso_kelm.FEW)
+    options = {"jobs": 1, "fresh": False, "progress": lambda done, total: None}
+    return Lab(key="pso_kelm", folder=folder / "runs", quick=pso_kelm.PAPER.quick, **options).run(
+        spec
+    )
 
 
 def test_every_item_and_claim_that_the_bundled_data_allow_is_made(folder):
@@ -30,6 +32,7 @@ def test_every_item_and_claim_that_the_bundled_data_allow_is_made(folder):
     assert set(record.claims) == set(pso_kelm.PAPER.claims)
     table = pd.read_csv(folder / "pso_kelm" / "table5.csv").set_index(["data", "method"])
     assert table["printed"]["colon", "PSO-KELM"] == 0.0049
+    assert set(table["verdict"]) == {"inferred measure", "not in the paper"} and not record.counted
 
 
 def test_the_curves_and_repeats_end_at_the_reported_accuracy(folder):

@@ -1,9 +1,13 @@
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pandas as pd
 import pytest
 
 from medbench.core.errors import MedbenchError
+from medbench.models import MODELS
+from medbench.papers.elm_vs_bp import ELM_IS_FASTER
+from medbench.papers.findings import findings
 from medbench.papers.index import Index
 from medbench.papers.reproduce import KEYS, load_paper, reproduce_papers
 
@@ -34,21 +38,24 @@ def test_every_item_and_claim_of_every_paper_is_committed(key):
 
 
 @pytest.mark.parametrize(
-    ("key", "distinct"),
+    ("key", "n_values", "n_findings"),
     [
-        # Two accuracies and a width for eight rows, less the two that suggested a reading.
-        ("elm_vs_bp", 8 * 3 - 2),
-        # Tables 2 to 4, less the two accuracies that Table 3 repeats.
-        ("mss_fmm", 18 + 36 + 15 - 2),
-        ("l1l2_elm", 0),
-        ("pso_kelm", 12),
-        # Figures 4 to 6 and Table 5, less the recall that repeats an accuracy.
-        ("nl_dqn", 6 + 8 + 9 + 6 - 1),
-        ("beyond", 0),
+        # Two accuracies and a width for eight rows, less the row's pair that suggested a reading.
+        ("elm_vs_bp", 8 * 3 - 2, 8 * 2 - 1),
+        # Tables 2 to 4, less the two accuracies that Table 3 repeats. The findings are MSS-FMM on
+        # nine datasets, four rivals on three, and GFMM and RFMN on one.
+        ("mss_fmm", 18 + 36 + 15 - 2, 9 + 4 * 3 + 2),
+        ("l1l2_elm", 0, 0),
+        ("pso_kelm", 0, 0),
+        # Figures 4 to 6 and Table 5, less the recall that repeats an accuracy. The findings are
+        # FS-FE under four classifiers, and NL-DQN on wine.
+        ("nl_dqn", 6 + 8 + 9 + 6 - 1, 4 + 1),
+        ("beyond", 0, 0),
     ],
 )
-def test_each_printed_value_is_counted_once(key, distinct):
-    assert len(Index(COMMITTED, quick=False).record.papers[key].counted) == distinct
+def test_each_printed_value_is_counted_once_and_in_one_finding(key, n_values, n_findings):
+    counted = Index(COMMITTED, quick=False).record.papers[key].counted
+    assert (len(counted), len(findings(counted))) == (n_values, n_findings)
 
 
 def test_a_second_run_writes_the_same_files(tmp_path):
@@ -59,6 +66,9 @@ def test_a_second_run_writes_the_same_files(tmp_path):
 
     first = written()
     assert tmp_path / "agreement.png" in first and written() == first
+    claims = Index(tmp_path, quick=True).record.papers["elm_vs_bp"].claims
+    optimisers = get_args(get_type_hints(MODELS["bp"])["optimizer"])
+    assert len(claims[ELM_IS_FASTER].readings) == len(optimisers)
 
 
 def test_an_index_of_something_else_is_left_alone(tmp_path):

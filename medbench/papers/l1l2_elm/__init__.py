@@ -1,6 +1,7 @@
 """HOG features and the L1/L2 ELM on lung nodules."""
 
 from medbench.papers.l1l2_elm import claims, figures, tables
+from medbench.papers.lab import Quick
 from medbench.papers.paper import Paper
 
 PAPER = Paper(
@@ -18,6 +19,7 @@ PAPER = Paper(
     },
     main_item="table4",
     summary=tables.summary,
+    quick=Quick(repeats=2, sample=200, at_most={"hidden": 500}),
     main_figure="figure3",
     stand_in_claims=claims.CLAIMS,
 )

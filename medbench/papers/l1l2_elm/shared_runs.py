@@ -4,7 +4,7 @@ from typing import cast
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.lab import Lab, Quick
+from medbench.papers.lab import Lab
 from medbench.papers.reproduced_values import printed_values
 
 PRINTED = printed_values("l1l2_elm")
@@ -13,11 +13,9 @@ STAND_IN = f"Stand-in data ({DATA}: filled outlines, without CT texture)."
 PROPOSED = "L1/L2-ELM"
 RIVALS = ("SVM", "ELM")
 
-_SMALL = Quick(repeats=2, sample=200, at_most={"hidden": 500})
-
 
 def cohort(lab: Lab, spec: str) -> CohortResult:
-    return lab.run(spec, _SMALL)[DATA]
+    return lab.run(spec)[DATA]
 
 
 def methods(lab: Lab, spec: str = "folds") -> dict[str, CellResult]:

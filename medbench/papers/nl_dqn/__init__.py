@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from medbench.papers.lab import Quick
 from medbench.papers.nl_dqn import classifiers, data, reducers
 from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL
 from medbench.papers.paper import Paper
@@ -24,6 +25,7 @@ PAPER = Paper(
     },
     main_item="figure5",
     summary=reducers.summary,
+    quick=Quick(folds=2, sample=120, at_most={"updates": 50}),
     main_figure="figure5",
     inferred=(
         "The rivals have Weka's defaults, as the figures that the gains imply for them suggest.",
@@ -33,10 +35,7 @@ PAPER = Paper(
         " and is not counted.",
     ),
     claims={
-        reducers.LEADS: partial(reducers.fs_fe_leads, "ionosphere"),
-        "FS-FE leads on ionosphere if all reducers see the test rows (leaky)": (
-            partial(reducers.fs_fe_leads, "ionosphere", leaky=True)
-        ),
+        reducers.LEADS: reducers.leads_on_ionosphere,
         "NL-DQN leads on the four UCI sets, the DQNs on wdbc aside": classifiers.leads_on_uci,
     },
     stand_in_claims={

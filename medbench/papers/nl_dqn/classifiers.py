@@ -4,7 +4,7 @@ import numpy as np
 
 from medbench.models.dqn.losses import Loss, loss_values
 from medbench.papers.claim_tests import ClaimResult, all_of
-from medbench.papers.lab import Lab, Quick
+from medbench.papers.lab import Lab
 from medbench.papers.nl_dqn.contest import ACCURACY, Contest
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
 from medbench.papers.paper import PaperFigure, PaperTable
@@ -12,13 +12,14 @@ from medbench.papers.reproduced_values import Value, in_percent
 from medbench.report.figures.style import COLOURS, DASHES, GREY, panels
 
 DQNS = ("DQN (MSE)", "DQN (MAE)")
-BRIEF = Quick(repeats=2, sample=120, at_most={"updates": 50})
 
 
 def _contests(lab: Lab, spec: str) -> dict[str, Contest]:
     return {
-        name: Contest(cohort, {result.cell.model.label: result for result in cohort.cells})
-        for name, cohort in lab.run(spec, BRIEF).items()
+        name: Contest(
+            cohort, {result.cell.model.label: result for result in cohort.cells}, "NL-DQN"
+        )
+        for name, cohort in lab.run(spec).items()
     }
 
 

@@ -1,7 +1,8 @@
 """The paper's one kind of result: its method and the rivals, on the same splits."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,37 +75,41 @@ class Contest:
     cohort: CohortResult
     # By the paper's name for each. Its own method is last.
     cells: dict[str, CellResult]
+    # Its own method, on which every printed level and gain rests.
+    subject: str
 
     def values(
         self, keys: dict[str, str], measure: Measure, printed: dict[str, Any]
     ) -> Iterator[Value]:
         """Each method's figure, then the gains that the paper prints."""
         *_, proposed = self.cells
-        stand_in, one_row = self.cohort.name in STAND_INS, one_test_row(self.cohort)
+        one_row = one_test_row(self.cohort)
+        figure = partial(
+            Value,
+            finding=f"{self.subject} on {self.cohort.name}",
+            stand_in=self.cohort.name in STAND_INS,
+        )
         for name, cell in self.cells.items():
-            yield Value(
+            yield figure(
                 keys | {"method": name, "measure": f"{measure.name} (%)"},
                 *in_percent(measure.estimate(cell)),
                 printed=printed.get("level", "lost") if name == proposed else "lost",
                 one_row=one_row,
                 baseline=100 * self.cohort.baseline_accuracy,
                 quantity="accuracy or precision (%)",
-                stand_in=stand_in,
             )
         for name, gain in printed.get("gains", {}).items():
             pair = self.cells[proposed], self.cells[name]
-            value = Value(
+            value = figure(
                 keys | {"method": proposed, "measure": f"relative gain over {name} (%)"},
                 *in_percent(measure.gain(*pair)),
                 printed=gain,
                 one_row=one_row / measure.estimate(self.cells[name]).value,
                 baseline=0,
                 quantity="relative gain (%)",
-                stand_in=stand_in,
             )
             ours, theirs = (measure.of(x.predictions.confusion_by_repeat) for x in pair)
-            runs = 100 * (ratio(ours, theirs) - 1)
-            yield replace(value, reasons=(value.among("single runs", runs),))
+            yield value.among("single runs", 100 * (ratio(ours, theirs) - 1))
 
     def own_method_leads(self, *excused: str) -> ClaimResult:
         *rivals, proposed = (cell for name, cell in self.cells.items() if name not in excused)

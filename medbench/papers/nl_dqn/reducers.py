@@ -9,33 +9,32 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claim_tests import ClaimResult, all_of, is_above
-from medbench.papers.lab import Lab, Quick
+from medbench.papers.claim_tests import ClaimResult, all_of, is_above, under_each
+from medbench.papers.lab import Lab
 from medbench.papers.main_table import having, main_table
 from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL, Contest, Measure
 from medbench.papers.nl_dqn.data import PRINTED, STAND_IN_CAVEAT
 from medbench.papers.paper import Headline, PaperFigure, PaperTable, Summary
-from medbench.papers.reproduced_values import Reason, Value, in_percent, mean_and_sd
+from medbench.papers.reproduced_values import Value, in_percent, mean_and_sd
 from medbench.report.figures.style import GREY, panels, series_style
 from medbench.stats.evaluation import Estimate
 
 CLASSIFIERS = ("NB", "J48", "SVM", "KNN")
 REDUCERS = ("none", "CFS", "InfoGain", "Relief", "FS-FE")
 PROTOCOLS = {False: "inside each fold", True: "on all rows (leaky)"}
-BRIEF = Quick(folds=2, sample=120)
 RBF = "SVM (RBF after FS-FE)"
 LEADS = "FS-FE leads under every classifier on ionosphere"
 # Tested in tests/papers/test_nl_dqn_paper.py, since `naive_bayes` has no such option.
-WEKA_FLOOR = Reason(
+WEKA_FLOOR = (
     "Weka's floor on each SD takes NB without a reducer from 89 to 84, near the 82.6 that the gain"
-    " implies",
-    closes_gap=True,
+    " implies"
 )
 
 
 def _contest(cohort: CohortResult, classifier: str, *, leaky: bool = False) -> Contest:
     entries = {x: f"{x} on all rows" if leaky and x != "none" else x for x in REDUCERS}
-    return Contest(cohort, {name: cohort.cell(classifier, x) for name, x in entries.items()})
+    cells = {name: cohort.cell(classifier, x) for name, x in entries.items()}
+    return Contest(cohort, cells, f"FS-FE under {classifier}")
 
 
 def _values(
@@ -51,16 +50,16 @@ def _values(
     others = {"reducing on all rows": of(_contest(cohort, classifier, leaky=True), leaky=True)}
     if classifier == "SVM":
         cells = honest.cells | {"FS-FE": cohort.cell("SVM (RBF)", "FS-FE")}
-        others["an RBF kernel after FS-FE"] = of(Contest(cohort, cells), RBF)
+        others["an RBF kernel after FS-FE"] = of(replace(honest, cells=cells), RBF)
     for index, value in enumerate(of(honest)):
-        reasons = list(value.reasons)
         if value.printed != "lost":
-            reasons += [value.under(words, other[index]) for words, other in others.items()]
+            for words, other in others.items():
+                value = value.tried(words, other[index])
         if (classifier, value.keys["measure"]) == ("NB", "relative gain over none (%)"):
-            reasons.append(WEKA_FLOOR)
+            value = value.with_reason(WEKA_FLOOR, closes_gap=True)
         # Weighted recall is the accuracy, which Figure 4 prints.
         twice = value.keys["measure"] == f"{RECALL.name} (%)"
-        yield replace(value, reasons=tuple(reasons), aside="printed twice" if twice else None)
+        yield replace(value, aside="printed twice" if twice else None)
     for value in chain(*others.values()):
         if value.keys["classifier"] != RBF or value.keys["method"] == "FS-FE":
             yield replace(value, aside="another reading")
@@ -102,7 +101,7 @@ def _inflation(cohort: CohortResult, axes: Axes) -> Iterator[Value]:
 def by_classifier(
     number: int, measure: Measure, lab: Lab, *, inflation: bool = False
 ) -> PaperFigure:
-    cohort, values = lab.run("ionosphere", BRIEF)["ionosphere"], list[Value]()
+    cohort, values = lab.run("ionosphere")["ionosphere"], list[Value]()
     printed = PRINTED[f"figure{number}"]
     figure, axes = panels(3 if inflation else 2, legend=REDUCERS, lines=False)
     axes[1].sharey(axes[0])
@@ -130,7 +129,7 @@ def by_classifier(
 
 def table3(lab: Lab) -> PaperTable:
     values = []
-    for name, cohort in lab.run("stroke_reducers", BRIEF).items():
+    for name, cohort in lab.run("stroke_reducers").items():
         for reducer in REDUCERS[1:]:
             cell, selector = cohort.cell("NB", reducer), reducer.replace("FS-FE", "MCFS")
             keys = {"data": name, "selector": selector}
@@ -151,7 +150,7 @@ def table3(lab: Lab) -> PaperTable:
 
 def table4(lab: Lab) -> PaperTable:
     values: list[Value] = []
-    for name, cohort in lab.run("stroke_reducers", BRIEF).items():
+    for name, cohort in lab.run("stroke_reducers").items():
         for classifier in CLASSIFIERS:
             keys, printed = {"data": name, "classifier": classifier}, PRINTED["table4"]
             values += _contest(cohort, classifier).values(
@@ -164,14 +163,23 @@ def table4(lab: Lab) -> PaperTable:
 def fs_fe_leads(spec: str, lab: Lab, *, leaky: bool = False) -> ClaimResult:
     return all_of(
         _contest(cohort, classifier, leaky=leaky).own_method_leads()
-        for cohort in lab.run(spec, BRIEF).values()
+        for cohort in lab.run(spec).values()
         for classifier in CLASSIFIERS
+    )
+
+
+def leads_on_ionosphere(lab: Lab) -> ClaimResult:
+    return under_each(
+        {
+            f"when reduced {protocol}": fs_fe_leads("ionosphere", lab, leaky=leaky)
+            for leaky, protocol in PROTOCOLS.items()
+        }
     )
 
 
 def is_above_80(lab: Lab) -> ClaimResult:
     results = []
-    for name, cohort in lab.run("stroke_reducers", BRIEF).items():
+    for name, cohort in lab.run("stroke_reducers").items():
         for classifier in CLASSIFIERS:
             _, _, low, high = in_percent(cohort.cell(classifier, "FS-FE").estimate("accuracy"))
             evidence = f"{name}, {classifier}: 95% interval {low:.1f} to {high:.1f}."
@@ -186,7 +194,7 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
         LEADS,
         f"{', '.join(f'{x.printed}%' for x in fs_fe)} precision under {', '.join(CLASSIFIERS)}",
         ", ".join(f"{x.ours:.1f}%" for x in fs_fe),
-        fs_fe_leads("ionosphere", lab).status,
+        leads_on_ionosphere(lab).in_words,
     )
     caption = "Figure 5 as a table: weighted precision (%), with reducers fitted inside each fold."
     return Summary(main_table(caption, shown, ("classifier",), ("method",)), headline)
