@@ -63,9 +63,14 @@ def cross_validated(peer, X, y, fold, penalties) -> Timed:
 
 
 def multinomial(X, y, fold, penalties) -> Timed:
-    """The same by adelie for many classes. Its loss is a mean over the classes too."""
+    """The same by adelie for many classes. Its loss is a mean over the classes too.
+
+    It is timed at its own tolerances, where it stops short of the optimum, and takes many times
+    as long at tighter ones. So its risks are followed by scikit-learn's, at the same penalty.
+    """
     import adelie
     from scipy.special import log_softmax
+    from sklearn.linear_model import LogisticRegression
 
     warnings.simplefilter("ignore")
     truth = np.eye(y.max() + 1)[y]
@@ -88,6 +93,10 @@ def multinomial(X, y, fold, penalties) -> Timed:
         losses = np.zeros(len(penalties))
         for test in (fold == index for index in np.unique(fold)):
             losses -= (log_risks(~test, penalties, X[test]) * truth[test]).sum(axis=(1, 2))
-        return np.exp(log_risks(slice(None), penalties[[losses.argmin()]], X)[-1])
+        chosen = penalties[[losses.argmin()]]
+        return chosen[0], np.exp(log_risks(slice(None), chosen, X)[-1])
 
-    return timed(work)
+    seconds, (penalty, risks) = timed(work)
+    options = {"l1_ratio": 1, "solver": "saga", "max_iter": 1_000, "random_state": 0}
+    converged = LogisticRegression(C=1 / (len(y) * penalty), **options).fit(X, y)
+    return Timed(seconds, np.array([risks, converged.predict_proba(X)]))

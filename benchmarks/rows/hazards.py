@@ -61,6 +61,10 @@ def many_classes() -> Row:
     given = searched(model, X, y)
     python = peer_python("lasso", "adelie==1.1.52", "skglm==0.5", "scikit-learn==1.9.1")
     theirs, risks = ask_peer(python, "lasso_paths", "multinomial", **given)
-    gap = np.abs(model.predict_proba(X) - risks).max()
+    rough, gap = np.abs(model.predict_proba(X) - risks).max(axis=(1, 2))
     work = f"`lasso`, {len(given['penalties'])} penalties on five folds, 6,400×60 in 25 classes"
-    return Row(work, "adelie", 2, seconds, theirs, gap < 0.01, f"risks differ by {gap:.0e}")
+    check = (
+        f"at adelie's chosen penalty, risks differ by {gap:.0e} from scikit-learn's,"
+        f" and by {rough:.0e} from adelie's, which stops short"
+    )
+    return Row(work, "adelie", 2, seconds, theirs, gap < 0.01, check)
