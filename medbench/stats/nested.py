@@ -63,7 +63,7 @@ class NestedFits:
     def __init__(self, predictions: PredictionSet) -> None:
         self._predictions, split = predictions, predictions.design.split
         self._outer = predictions.subset(split // FOLDS % FOLDS == split % FOLDS)
-        self._terms = cache(self._terms_of)
+        self._terms, self._factor = cache(self._terms_of), cache(self._factor_of)
 
     def _terms_of(self, name: str) -> _Terms:
         measure = MEASURES[name]
@@ -80,6 +80,9 @@ class NestedFits:
         """
         if name not in MAIN_MEASURES:
             name = "balanced_accuracy" if MEASURES[name].reads == "decisions" else "auc"
+        return self._factor(name, less)
+
+    def _factor_of(self, name: str, less: "NestedFits | None") -> float:
         gaps, influence = self._terms(name)
         if less is not None:
             gaps, influence = gaps - less._terms(name).gaps, influence - less._terms(name).influence
