@@ -199,8 +199,8 @@ def coded(n, spread, seed=0, levels=150, classes=2):
 def test_a_tail_of_levels_predicts_as_well_as_a_column_for_each(spread, monkeypatch):
     (X, y, _, columns), (new, outcome, *_) = coded(3000, spread), coded(5000, spread, seed=1)
     losses = []
-    for common in (48, 1000):
-        monkeypatch.setattr(flags, "_COMMON_LEVELS", common)
+    for most in (48, 1000):
+        monkeypatch.setattr(flags, "_MAX_LEVELS", most)
         losses.append(log_loss(outcome, Auto().fit(X, y, columns=columns).predict_proba(new)))
     assert losses[0] < losses[1] + 0.004
 

@@ -79,7 +79,7 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         self.curves_, effects = basis.tables(linear, waves)
         self.flag_effects_ = np.hstack([effects, tails])
         # In training the flags were not centred.
-        self.intercept_ = intercepts - kernel @ bumps.means + self.flag_effects_ @ self.flag_shares_
+        self.intercept_ = intercepts + self.flag_effects_ @ self.flag_shares_
         shares = map(by_class, zip(*(fit.additive_share() for fit in fits), strict=True))
         self.bump_curves_, effects = basis.tables(*shares)
         self.bump_effects_ = np.hstack([effects, np.zeros_like(tails)])

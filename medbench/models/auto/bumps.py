@@ -8,7 +8,8 @@ from medbench.models.auto.flags import Matrix, dense, squared_lengths, times
 
 # A centre is the mean of this many patients.
 _NEIGHBOURS = 5
-_MAX_CENTRES = 100
+# Tall tables get a centre for each column, within these limits and while each has this many rows.
+_CENTRES, _MAX_CENTRES, _ROWS_EACH = 100, 200, 200
 _MAX_POOL = 2_000
 
 
@@ -26,17 +27,17 @@ class Bumps:
     def __init__(self, linear: Matrix, scales: Floats, patients: Ints) -> None:
         self.scales = scales
         self._pool = dense(linear[patients[:_MAX_POOL]])
-        self.centres = _centres(self._pool * scales)
+        count = min(len(scales), len(patients) // _ROWS_EACH, _MAX_CENTRES)
+        self.centres = _centres(self._pool * scales, max(count, _CENTRES))
         # Equal priors on these mixtures of the bumps give a Gaussian process (Nyström's method).
         values, vectors = np.linalg.eigh(np.exp(-squared_distances(self.centres, self.centres)))
         kept = values > 1e-6 * values.max(initial=0)
         self.mix: Floats = vectors[:, kept] / np.sqrt(values[kept])
         self.design: Floats = np.empty((linear.shape[0], self.mix.shape[1]), linear.dtype)
-        for rows in row_blocks(len(self.design), len(self.centres), 200_000):
-            self.design[rows] = times(bump_values(linear[rows], scales, self.centres), self.mix)
-        self.means = self.design.mean(axis=0, dtype=np.float64).astype(linear.dtype)
-        self.design -= self.means
-        self.variances: Floats = np.einsum("ij,ij->j", self.design, self.design) / len(self.design)
+        mix = self.mix.astype(linear.dtype)
+        for rows in row_blocks(len(self.design), len(self.centres), 500_000):
+            np.matmul(bump_values(linear[rows], scales, self.centres), mix, out=self.design[rows])
+        self.variances: Floats = self.design[patients[: 2 * _MAX_POOL]].var(axis=0)
 
     def squared_slopes(self, weights: Floats) -> Floats:
         """The mean squared derivative of design·weights along each linear column."""
@@ -47,11 +48,11 @@ class Bumps:
         return squares
 
 
-def _centres(pool: Floats) -> Floats:
+def _centres(pool: Floats, count: int) -> Floats:
     """Means of small neighbourhoods, too few to be solved for the rows that they average."""
     if len(pool) < 2 * _NEIGHBOURS:
         return pool[:0].copy()
-    seeds = pool[: min(_MAX_CENTRES, len(pool) // 2)]
+    seeds = pool[: min(count, len(pool) // 2)]
     # The order of the pool settles ties, which rounding errors would settle by chance.
     distances = squared_distances(seeds, pool) + 1e-10 * np.arange(len(pool))
     nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]

@@ -10,8 +10,9 @@ from medbench.core.samples import Samples
 
 # The code of the flag that marks a gap.
 GAP = -1
-# A category's commonest levels are columns of the regression. The others are its tail.
-_COMMON_LEVELS = 48
+# Each level is a column of the regression, up to this many. A longer category keeps fewer of its
+# commonest as columns, and the others are its tail.
+_MAX_LEVELS, _COMMON_LEVELS = 48, 16
 _MIN_GAPS, _MIN_TAIL_ROWS = 3, 5
 # Past this many cells, columns that are mostly flags are held as a sparse matrix.
 _MANY_CELLS = 500_000
@@ -58,11 +59,12 @@ def choose_flags(data: Samples) -> Flags:
     raised = raised_flags(data.X, features, codes)
     counts = np.bincount(raised.ravel(), minlength=len(codes))[: len(codes)]
     least = np.where(codes == GAP, _MIN_GAPS, 2)
-    for start, size in zip(starts + 1, sizes - 1, strict=True):
-        if size > _COMMON_LEVELS:
+    for index in np.flatnonzero(sizes > _MAX_LEVELS):
+        own = slice(starts[index] + 1, starts[index] + sizes[index])
+        if np.count_nonzero(counts[own] > 1) > _MAX_LEVELS:
+            count = _MAX_LEVELS if data.columns.is_always[columns[index]] else _COMMON_LEVELS
             # Levels that tie at the limit all go, so that their names decide nothing.
-            own = slice(start, start + size)
-            least[own] = max(2, np.sort(counts[own])[-_COMMON_LEVELS - 1] + 1)
+            least[own] = np.sort(counts[own])[-count - 1] + 1
     common = np.flatnonzero((counts >= least) & (counts < len(data)))
     kept = np.append(common, np.flatnonzero((counts < least) & (counts >= _MIN_TAIL_ROWS)))
     places = np.full(len(codes) + 1, len(kept))
