@@ -47,9 +47,14 @@ def risks(method, X, time, event, new, horizon) -> Timed:
     warnings.simplefilter("ignore")
     start = perf_counter()
     model = {"forest": forest, "ridge": tuned_ridge}[method](X, Surv.from_arrays(event, time))
-    survival = model.predict_survival_function(new, return_array=True)
-    risk = 1 - survival[:, np.searchsorted(model.unique_times_, horizon, "right") - 1]
-    return Timed(perf_counter() - start, risk)
+    # Its Cox builds a curve for each row, slowly. One is enough, as the others are its powers.
+    curves = model.predict_survival_function(
+        new[:1] if method == "ridge" else new, return_array=True
+    )
+    survival = curves[:, np.searchsorted(model.unique_times_, horizon, "right") - 1]
+    if method == "ridge":
+        survival = survival ** np.exp((new - new[0]) @ model.coef_[:, 0])
+    return Timed(perf_counter() - start, 1 - survival)
 
 
 def each(method, splits) -> Timed:
