@@ -1,9 +1,11 @@
 """The columns of the non-additive part: a Gaussian bump around each of some typical patients."""
 
 import numpy as np
+import scipy
 
 from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.core.kernels import squared_distances
+from medbench.core.linalg import invert_triangle
 from medbench.models.auto.flags import Matrix, dense, squared_lengths, times
 
 # A centre is the mean of this many patients.
@@ -11,6 +13,7 @@ _NEIGHBOURS = 5
 # Tall tables get a centre for each column, within these limits and while each has this many rows.
 _CENTRES, _MAX_CENTRES, _ROWS_EACH = 100, 200, 200
 _MAX_POOL = 2_000
+_REDUNDANT = 2e-5
 
 
 def bump_values(columns: Matrix, scales: Floats, centres: Floats) -> Floats:
@@ -29,10 +32,7 @@ class Bumps:
         self._pool = dense(linear[patients[:_MAX_POOL]])
         count = min(len(scales), len(patients) // _ROWS_EACH, _MAX_CENTRES)
         self.centres = _centres(self._pool * scales, max(count, _CENTRES))
-        # Equal priors on these mixtures of the bumps give a Gaussian process (Nyström's method).
-        values, vectors = np.linalg.eigh(np.exp(-squared_distances(self.centres, self.centres)))
-        kept = values > 1e-6 * values.max(initial=0)
-        self.mix: Floats = vectors[:, kept] / np.sqrt(values[kept])
+        self.mix = _mixtures(self.centres)
         self.design: Floats = np.empty((linear.shape[0], self.mix.shape[1]), linear.dtype)
         mix = self.mix.astype(linear.dtype)
         for rows in row_blocks(len(self.design), len(self.centres), 500_000):
@@ -46,6 +46,18 @@ class Bumps:
         slopes = 2 * (heights @ self.centres - heights.sum(axis=1)[:, None] * points)
         squares: Floats = np.square(slopes * self.scales).mean(axis=0)
         return squares
+
+
+def _mixtures(centres: Floats) -> Floats:
+    """Mixtures of the bumps, on which equal priors give a Gaussian process (Nyström's method)."""
+    if not len(centres):
+        return np.zeros((0, 0))
+    # Pivoting leaves out each bump that the others all but make up.
+    kernel = np.exp(-squared_distances(centres, centres))
+    factor, order, rank, _ = scipy.linalg.lapack.dpstrf(kernel, tol=_REDUNDANT, lower=True)
+    mix = np.zeros((len(centres), rank))
+    mix[order[:rank] - 1] = invert_triangle(np.tril(factor[:rank, :rank])).T
+    return mix
 
 
 def _centres(pool: Floats, count: int) -> Floats:
