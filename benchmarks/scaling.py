@@ -1,4 +1,4 @@
-"""Time and peak memory as the data grow: python -m benchmarks.scaling [METHOD... | commands]
+"""Time and peak memory as the data grow: python -m benchmarks.scaling [METHOD|commands|studies]...
 
 A method's figure is one fit with default options and a prediction of the same number of rows,
 through the engine's preparation, on one thread. Time is processor time, and memory is the peak
@@ -18,6 +18,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from benchmarks.run import duration
 from benchmarks.scaling_commands import COMMANDS, measure_commands
+from benchmarks.scaling_studies import SIZES, STUDIES, measure_study
 from medbench.core.errors import FitError
 from medbench.core.samples import Samples
 from medbench.models import CLASSIFIERS
@@ -37,6 +38,7 @@ SHAPES = GROWTH | {
     "30 classes": (500, 30, 30, 0),
     "Categories of 40 levels": (500, 30, 2, 40),
 }
+TABLES = ("commands", "studies")
 
 
 def table(rows: int, width: int, classes: int, levels: int, seed: int) -> Samples:
@@ -100,24 +102,32 @@ def method_cells(name: str) -> list[str]:
     return [measure(name, shape) for shape in SHAPES.values()]
 
 
+def study_cells(name: str) -> list[str]:
+    return [cell(*measure_study(name, size)) for size in SIZES.values()]
+
+
 def print_table(header: list[str], names: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
     print(f"| {' | '.join(header)} |\n" + "| --- " * len(header) + "|")
     for name, cells in zip(names, rows, strict=True):
-        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+        label = name if "`" in name else f"`{name}`"
+        print(f"| {label} | {' | '.join(cells)} |", flush=True)
     print()
 
 
 def main() -> None:
     # `embed` costs the same for each image, and has a row in the speed table.
-    asked = sys.argv[1:] or [*CLASSIFIERS, *(x for x in REDUCERS if x != "embed"), "commands"]
+    asked = sys.argv[1:] or [*CLASSIFIERS, *(x for x in REDUCERS if x != "embed"), *TABLES]
     with parallel_config("loky", n_jobs=2, inner_max_num_threads=1):
-        if methods := [name for name in asked if name != "commands"]:
+        if methods := [name for name in asked if name not in TABLES]:
             rows = Parallel(return_as="generator")(map(delayed(method_cells), methods))
             print_table(["Method", *SHAPES], methods, rows)
         if "commands" in asked:
             columns = Parallel()(delayed(measure_commands)(*x[:2]) for x in GROWTH.values())
             cells = (starmap(cell, row) for row in zip(*columns, strict=True))
             print_table(["Command", *GROWTH], COMMANDS, cells)
+        if "studies" in asked:
+            rows = Parallel(return_as="generator")(map(delayed(study_cells), STUDIES))
+            print_table(["Study", *SIZES], STUDIES, rows)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Samples
 from medbench.data.training_summary import MAX_VALUES, TrainingSummary
+from medbench.stats.counts import defined_mean
 from medbench.stats.description import Description
 
 # A new sample would be this alike this rarely. Its squared distance is under this share of usual.
@@ -63,10 +64,14 @@ def _moments(data: Samples, table_one: list[Description], group: int) -> Figures
 def _halves(data: Samples, training: TrainingSummary, columns: Ints) -> Figures:
     """Half of training's values lie under its median, unless many are equal."""
     medians = training.quantile(0.5)[columns]
+    codes, position = np.unique(data.y, return_inverse=True)
     for index in np.random.default_rng(0).permutation(len(columns))[: 10 * _MAX_FIGURES]:
         values = data.X[:, index]
         if not np.isnan(medians[index]) and 2 * len(np.unique(values)) > len(values):
-            yield (values < medians[index]) + 0 * values, 0.5
+            below = (values < medians[index]) + 0 * values
+            # The classes' sizes may be fixed by design, so only the spread within them is chance.
+            means = np.array([defined_mean(below[data.y == code]) for code in codes])
+            yield (below - means[position] + defined_mean(below)).round(12), 0.5
 
 
 def _distance(figures: Figures, n_rows: int, n_training: int) -> tuple[float, int]:

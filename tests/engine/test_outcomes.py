@@ -94,5 +94,5 @@ def test_other_weights_never_serve_a_stored_fit(survey, tmp_path):
 def test_models_with_the_same_predictions_have_the_same_intervals(run):
     twin = {"name": "sklearn.linear_model.LogisticRegression", "tol": 1e-10}
     summary = run(dataset=entry(cohort(200)), model=["logistic", twin], prepare="plain").summary
-    limits = summary.filter(regex="_(lo|hi)$")
+    limits = summary.filter(regex="(?<!corrected)_(lo|hi)$")
     np.testing.assert_allclose(limits.iloc[0], limits.iloc[1], rtol=1e-3)

@@ -46,7 +46,7 @@ def test_results_are_rebuilt_whole(folder):
         assert names | {"report.html"} <= {path.name for path in results.iterdir()}
         for name, table in before.items():
             # An interval is no stored figure, so a later release may improve it.
-            kept = table.columns[~table.columns.str.endswith(("_lo", "_hi"))]
+            kept = table.columns[~table.columns.str.fullmatch("(.*_)?(lo|hi)")]
             kept = kept.difference(REDEFINED.get(name, []), sort=False)
             found = pd.read_csv(results / name)
             # A yes/no variable's difference has gained its sign.

@@ -266,7 +266,7 @@ def test_recalibration_applies_the_specs_rule_afresh(fit, validate, tmp_path, sp
 def test_a_miscalibration_is_given_with_its_interval(fit, validate):
     results = validate(fit(), clinic(200, seed=1, shift=-2))
     value, _, low, high = results.analysis.cohorts[0].cells[0].estimate("oe_ratio")
-    sentence = f"too high (O:E {value:.2f}, {low:.2f} to {high:.2f})"
+    sentence = f"too high by a factor of {1 / value:.1f} (O:E {value:.2f}, {low:.2f} to {high:.2f})"
     assert sentence in cohort_verdict(results.analysis.cohorts[0])
 
 

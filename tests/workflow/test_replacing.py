@@ -41,7 +41,7 @@ def test_fit_loses_no_other_model(tmp_path):
         with pytest.raises(MedbenchError, match="holds logistic, trained on a"):
             fit(path, out)
         assert (tmp_path / out).read_bytes() == before
-    assert not fit("a.csv", "m").provenance.findings
+    assert [x.code for x in fit("a.csv", "m").provenance.findings] == ["no_figures"]
     assert "now m.1." in fit("a.csv", "m", "elm").provenance.findings[-1].message
     assert [load_model(tmp_path / x).title[:3] for x in ("m", "m.1")] == ["elm", "log"]
 

@@ -60,3 +60,14 @@ def test_a_subgroup_that_only_the_test_file_has_keeps_its_name(run):
     dataset = entry(clinic(), test={"path": later}, subgroups=["ward"], drop="ward")
     found = run(dataset=dataset, model="logistic", cv={"scheme": "fixed"}).subgroups
     assert dict(found[["level", "n"]].to_numpy()) == dict(later.ward.value_counts())
+
+
+def test_new_wide_rows_are_new_though_their_classes_are_as_even_and_as_distinct(tmp_path):
+    def draw(seed):
+        y, rng = np.arange(120) % 2, np.random.default_rng(seed)
+        shifts = np.random.default_rng(0).uniform(2, 5, 300)
+        table = pd.DataFrame(rng.normal(shifts * y[:, None])).add_prefix("g")
+        return table.assign(label=np.where(y, "yes", "no"))
+
+    medbench.fit({"dataset": entry(draw(1), keep="*"), "model": "knn"}, tmp_path / "m")
+    assert len(validated(tmp_path, draw(2)).predictions) == 120

@@ -84,7 +84,8 @@ def _one_study(cohort: CohortResult) -> Iterator[str]:
     use = "tested in" if record.evaluation_only else "developed in"
     unlabelled = f", {n:,} of them without an outcome" if (n := cohort.data.n_unlabelled) else ""
     subject = "The model was" if len(cohort.cells) == 1 else "Models were"
-    yield f"{subject} {use} {_size(cohort)}{unlabelled}."
+    opening = "We validated a frozen model in" if record.frozen else f"{subject} {use}"
+    yield f"{opening} {_size(cohort)}{unlabelled}."
     if outcome.positive is None:
         yield f"The outcome had {len(outcome.classes)} classes."
     elif outcome.times is None:
