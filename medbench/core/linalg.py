@@ -12,6 +12,8 @@ _SMALL_TRIANGLE = 64
 
 def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Floats | None:
     """Solves gram·x = right, or gives None if gram is indefinite or too ill conditioned."""
+    if not len(gram):
+        return right
     factor, failed = scipy.linalg.lapack.dpotrf(gram, lower=True, clean=False)
     if failed:
         return None

@@ -57,6 +57,22 @@ def test_the_loss_and_its_derivatives_with_ties_and_competing_events():
     np.testing.assert_allclose(hazards.information(X.T), hessian, atol=1e-4)
 
 
+@pytest.mark.parametrize("n, digits", [(12, -1), (60, 0), (60, 6), (30_000, 1)])
+def test_the_information_is_the_slope_of_the_score_whatever_the_ties(n, digits):
+    frame = followed(n, digits=digits)
+    X, sets, weights = arrays(frame), RiskSets(times_of(frame)), np.array([1.5, -0.3, 0.1])
+    slopes = approx_fprime(weights, lambda w: -sets.at(X @ w).residuals @ X, 1e-7)
+    np.testing.assert_allclose(sets.at(X @ weights).information(X.T), slopes, atol=1e-6 * n)
+
+
+def test_constant_columns_alone_leave_the_baseline():
+    frame = followed(100).assign(a=1.0, b=2.0, c=0.0)
+    model = fitted(Cox(penalty="none"), frame)
+    assert len(model.notes_) == 3 and not model.weights_.any()
+    risk = times_of(frame).incidence(np.array([5.0]))[0]
+    np.testing.assert_allclose(model.outputs(arrays(frame))[:, 1], risk, atol=0.02)
+
+
 def test_a_patients_repeated_rows_do_not_narrow_the_intervals():
     frame = followed(600)
     once = fitted(Cox(penalty="none"), frame).equation().standard_errors[0, :3]

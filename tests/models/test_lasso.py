@@ -1,3 +1,6 @@
+from dataclasses import replace
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from medbench.core.protocols import Selects
 from medbench.models import Lasso
-from medbench.models.lasso import hessian
+from medbench.models.lasso import hessian, path
 from medbench.reducers.chain import fit_chain, preparation
 from tests.helpers import samples
 
@@ -42,24 +45,38 @@ def test_coefficients_are_scikit_learns(classes, l1_ratio):
     np.testing.assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-5)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.integers(0, 999),
     st.sampled_from([(12, 60), (60, 5), (40, 40)]),
     st.integers(2, 4),
     st.sampled_from([0.01, 0.3, 10, 1000]),
     st.sampled_from([1.0, 0.5, 0.05]),
+    st.booleans(),
 )
-def test_the_optimality_conditions_hold(seed, shape, classes, C, l1_ratio):
+def test_the_optimality_conditions_hold(seed, shape, classes, C, l1_ratio, is_conjugate):
     X, y = problem(*shape, classes, seed)
     X[:, 3], X[:, 4] = X[:, 0], 7
-    model = Lasso(C=C, l1_ratio=l1_ratio).fit(X, y)
+    with patch.object(path, "is_worthwhile", lambda *_: is_conjugate and classes > 2):
+        model = Lasso(C=C, l1_ratio=l1_ratio).fit(X, y)
     residuals, W = model.predict_proba(X) - np.eye(classes)[y], model.weights_
     if classes == 2:
         residuals, W = residuals[:, 1:], 2 * W[1:]
     gradient = (C * residuals.T @ X + (1 - l1_ratio) * W) / l1_ratio
     assert not model.notes_ and np.abs(gradient).max() < 1.01
     np.testing.assert_allclose(gradient[W != 0], -np.sign(W[W != 0]), atol=0.01)
+
+
+def test_conjugate_gradients_alone_reach_the_optimum_of_the_whole_hessian():
+    X, y = problem(400, 20, 8)
+    X[:, 5], X[:, 6] = X[:, 0] + 0.1 * X[:, 5], np.arange(400) < 3
+    data = samples(X, y, weights=np.random.default_rng(0).uniform(0.5, 2, 400))
+    data = replace(data, columns=replace(data.columns, always=np.isin(np.arange(20), (1, 7))))
+    whole = Lasso(C=1).fit_samples(data)
+    with patch.multiple(path, is_worthwhile=lambda *_: True, _bounded_newton=None):
+        conjugate = Lasso(C=1).fit_samples(data)
+    assert conjugate.weights_[:, [1, 7]].all() and not conjugate.weights_.all()
+    np.testing.assert_allclose(conjugate.outputs(X), whole.outputs(X), atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))

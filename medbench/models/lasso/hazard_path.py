@@ -29,16 +29,17 @@ class HazardPath(Path):
 
     def residuals(self) -> Floats:
         residuals = np.zeros(self.logits.shape)
-        residuals[0, self._rows] = -self._weight * self._state.residuals
+        residuals[0][self._rows] = -self._weight * self._state.residuals
         return residuals
 
     def _hessian(self, columns: Floats, classes: Ints, places: Ints, *, rough: bool) -> Floats:
-        matrix: Floats = self._weight * self._state.information(columns[np.ix_(places, self._rows)])
+        in_use = columns[places].take(self._rows, axis=1)
+        matrix: Floats = self._weight * self._state.information(in_use)
         np.einsum("ii->i", matrix)[:] *= 1 + _DAMPING
         # The intercept, which comes last, has no curvature of its own.
         matrix[-1, -1] = 1
         return matrix
 
     def _evaluate(self, logits: Floats) -> tuple[float, Hazards]:
-        hazards = self._sets.at(logits[0, self._rows])
+        hazards = self._sets.at(logits[0].take(self._rows))
         return self._weight * hazards.loss, hazards

@@ -17,7 +17,7 @@ _MAX_PRODUCTS = 40
 _LEFT = 0.1
 _ROWS_A_WEIGHT, _FEWEST_ROWS = 8, 100
 # The whole Hessian is cheaper until it costs this many of the products.
-_BREAK_EVEN, _MANY_TERMS = 30, 3e7
+_BREAK_EVEN, _MANY_TERMS = 60, 3e7
 
 
 def is_worthwhile(n_weights: int, n_classes: int, width: int, n_rows: int) -> bool:
@@ -32,8 +32,15 @@ class Curvature:
     """
 
     def __init__(
-        self, rows: Floats, P: Floats, weights: Floats, classes: Ints, places: Ints, ridge: Floats
+        self,
+        columns: Floats,
+        P: Floats,
+        weights: Floats,
+        classes: Ints,
+        places: Ints,
+        ridge: Floats,
     ) -> None:
+        rows = columns.T.astype(np.float32, order="C")
         self._rows, self._where, self._ridge = rows, (classes, places), ridge
         # Smaller chances would be subnormal once multiplied, which slows all arithmetic.
         self._P = np.maximum(P, 1e-9, dtype=np.float32)

@@ -4,11 +4,9 @@ Few weights are in use at once. With their signs fixed the objective is smooth, 
 Newton's on those weights and on a few that want to join. A weight that reaches 0 leaves.
 """
 
-from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.linalg import cholesky_solve
@@ -92,7 +90,7 @@ class Path:
         l1s, l2s = l1 * np.ones(W.shape), l2 * np.ones(W.shape)
         l1s[:, -self.n_free :], l2s[:, -self.n_free :], l2s[:, -1] = 0, 1 / VAGUE, 0
         w, lasso, ridge = W.ravel(), l1s.ravel(), l2s.ravel()
-        converged, rows = False, cache(lambda: columns.T.astype(np.float32, order="C"))
+        converged = False
         for count in range(_MAX_STEPS):
             gradient = (self.residuals() @ columns.T).ravel() + ridge * w
             used = (w != 0) | (lasso == 0)
@@ -109,7 +107,7 @@ class Path:
             start = w[active]
             bounds, diagonal = np.where(lasso[active] > 0, signs[active], 0), ridge[active] + 1e-12
             if count < _CONJUGATE_STEPS and is_worthwhile(len(active), len(W), *columns.shape):
-                parts = rows(), self._state[1], self.weights, classes, places, diagonal
+                parts = columns, self._state[1], self.weights, classes, places, diagonal
                 step = conjugate_step(Curvature(*parts), slope[active], start, bounds)
             else:
                 matrix = self._hessian(columns, classes, places, rough=tolerance > _LOOSE)
@@ -145,7 +143,10 @@ class Path:
     def _by_row(self, logits: Floats) -> tuple[Floats, Floats]:
         """Each row's log loss, and the probabilities."""
         if len(logits) == 1:
-            return np.logaddexp(0, (1 - 2 * self.truth[0]) * logits[0]), scipy.special.expit(logits)
+            # The odds of the less likely class cannot overflow.
+            odds, above = np.exp(-np.abs(logits)), np.maximum(logits, 0)
+            losses = np.log1p(odds) + (above - self.truth * logits)
+            return losses[0], np.maximum(odds, logits > 0) / (1 + odds)
         shifted = logits - logits.max(axis=0)
         own, P = np.einsum("ij,ij->j", self.truth, shifted), np.exp(shifted, out=shifted)
         P /= (total := P.sum(axis=0))
