@@ -65,7 +65,7 @@ def test_a_subgroup_that_only_the_test_file_has_keeps_its_name(run):
 def test_new_wide_rows_are_new_though_their_classes_are_as_even_and_as_distinct(tmp_path):
     def draw(seed):
         y, rng = np.arange(120) % 2, np.random.default_rng(seed)
-        shifts = np.random.default_rng(0).uniform(2, 5, 300)
+        shifts = np.random.default_rng(0).uniform(12, 15, 600)
         table = pd.DataFrame(rng.normal(shifts * y[:, None])).add_prefix("g")
         return table.assign(label=np.where(y, "yes", "no"))
 

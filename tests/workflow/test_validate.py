@@ -78,7 +78,7 @@ def test_nothing_is_fitted_and_the_report_says_so(model, tmp_path, monkeypatch):
         "validated a frozen model",
         "cannot be checked",
         "too high",
-        "development on age",
+        "differ on age",
     ):
         assert words in text
     (folder / "summary.md").unlink()

@@ -56,7 +56,8 @@ class ModelProse:
     def _models(self) -> Iterator[str]:
         phrases = {x.series: method_in_words(x.step, self.listing) for x in self.models}
         if len(phrases) == 1:
-            yield f"{'It was' if self.cohorts[0].record.frozen else 'We used'} {phrases.popitem()[1]}."
+            opening = "It was" if self.cohorts[0].record.frozen else "We used"
+            yield f"{opening} {phrases.popitem()[1]}."
             return
         listed = "; ".join(f"“{label}”, {phrase}" for label, phrase in phrases.items())
         yield f"We compared {len(phrases)} models: {listed}."
