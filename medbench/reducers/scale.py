@@ -80,7 +80,8 @@ def _wild_columns(data: Samples, mean: Floats, deviation: Floats) -> tuple[Ints,
     low, high = extremes(X)
     # Only a column whose extreme stands out from its own deviation is worth sorting.
     stands_out = np.maximum(high - mean, mean - low) > min(4, 0.7 * len(X) ** 0.5) * deviation
-    suspects = np.flatnonzero(stands_out & ~data.columns.categorical)
+    coded = data.columns.categorical if data.columns.indicators is None else data.columns.indicators
+    suspects = np.flatnonzero(stands_out & ~coded & ~data.columns.categorical)
     ordered = np.sort(X.T[suspects], axis=1)
     last = np.count_nonzero(~np.isnan(ordered), axis=1) - 1
     skipped, each = np.ceil(0.05 * last).astype(int), np.arange(len(suspects))

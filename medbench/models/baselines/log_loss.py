@@ -4,7 +4,8 @@ Logits matter only up to a shift, so K classes need K − 1 rows of parameters: 
 Q·θ·Zᵀ, where Q's columns are contrasts and Z is the centred rows with a column of ones.
 """
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -12,6 +13,7 @@ import scipy
 from medbench.core.arrays import Floats
 from medbench.core.linalg import cholesky_solve
 from medbench.core.samples import Samples
+from medbench.models.baselines.sparse_rows import SparseRows
 from medbench.models.linear import VAGUE
 
 _MAX_STEPS = 100
@@ -26,6 +28,13 @@ def affords_hessian(n_rows: int, width: int, n_classes: int) -> bool:
     return unknowns <= 64 or (n_rows + unknowns) * unknowns**2 <= 2e7
 
 
+def _centred_with_ones(X: Floats, mean: Floats) -> Floats:
+    Z = np.empty((len(X), X.shape[1] + 1))
+    Z[:, -1] = 1
+    np.subtract(X, mean, out=Z[:, :-1])
+    return Z
+
+
 class Point(NamedTuple):
     theta: Floats
     logits: Floats
@@ -37,13 +46,21 @@ class LogLoss:
     """The objective ½‖W‖²/C + Σ weight·(−log P(class | row)). Arrays are classes × rows."""
 
     def __init__(
-        self, X: Floats, data: Samples, C: float, Q: Floats | None = None, n_free: int = 0
+        self,
+        X: Floats,
+        data: Samples,
+        C: float,
+        Q: Floats | None = None,
+        n_free: int = 0,
+        sparse: SparseRows | None = None,
     ) -> None:
-        """The first `n_free` columns have no penalty to speak of."""
-        self.mean = X.mean(axis=0)
-        self.Z = np.empty((len(X), X.shape[1] + 1))
-        self.Z[:, -1] = 1
-        np.subtract(X, self.mean, out=self.Z[:, :-1])
+        """The first `n_free` columns have no penalty to speak of.
+
+        With `sparse`, which stands for X, the weights are on its axes.
+        """
+        self.mean = X.mean(axis=0) if sparse is None else sparse.mean @ sparse.axes
+        self.Z: Any = _centred_with_ones(X, self.mean) if sparse is None else sparse
+        self.sparse = sparse
         if Q is None:
             # Two classes have one weight vector, their difference, which bears the whole penalty.
             Q = (
@@ -82,7 +99,15 @@ class LogLoss:
         return self._evaluate(point.theta, point.logits)
 
     def at(self, theta: Floats) -> Point:
-        return self._evaluate(theta, self.Q @ (theta @ self.Z.T))
+        return self._evaluate(theta, self._logits(theta))
+
+    def _logits(self, theta: Floats) -> Floats:
+        sums = theta @ self.Z.T if self.sparse is None else self.sparse.sums(theta)
+        return np.asarray(self.Q @ sums)
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.einsum("ij,ij->j", self.Z, self.Z) if self.sparse is None else self.sparse.squares
 
     def gradient(self, point: Point) -> Floats:
         errors = point.P * self.weights - self.truth
@@ -105,7 +130,7 @@ class LogLoss:
 
     def descend(self, point: Point, step: Floats, promised: float) -> Point | None:
         """Takes the step, halved until it gains enough. Gives None if it never does."""
-        change = self.Q @ (step @ self.Z.T)
+        change = self._logits(step)
         for halvings in range(40):
             length = 0.5**halvings
             moved = self._evaluate(point.theta - length * step, point.logits - length * change)
@@ -142,13 +167,12 @@ class LogLoss:
         """Solves for the Newton step to a few per cent, from products with the Hessian."""
         weighted = P * self.weights
         curvature = self.curvature(P) / len(self.Z)
-        squares = np.einsum("ij,ij->j", self.Z, self.Z)
-        diagonal = np.outer(np.maximum(curvature, 1e-16), squares) + self.penalty
+        diagonal = np.outer(np.maximum(curvature, 1e-16), self._squares) + self.penalty
         step, residual = np.zeros_like(gradient), gradient.copy()
         direction = residual / diagonal
         size = first = np.vdot(residual, direction)
         for _ in range(_MAX_CONJUGATE_STEPS):
-            change = self.Q @ (direction @ self.Z.T)
+            change = self._logits(direction)
             change -= (P * change).sum(axis=0)
             product = self.Q.T @ (weighted * change) @ self.Z + self.penalty * direction
             if not (bend := np.vdot(direction, product)) > 0:

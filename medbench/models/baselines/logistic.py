@@ -21,6 +21,7 @@ from medbench.models.baselines.evidence import likeliest_cost
 from medbench.models.baselines.imputation import pooled_fit
 from medbench.models.baselines.likelihood import Estimate, check_determined, maximum_likelihood
 from medbench.models.baselines.log_loss import LogLoss, affords_hessian
+from medbench.models.baselines.sparse_rows import SparseRows, usual_values
 from medbench.models.linear import LinearClassifier
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
@@ -123,11 +124,19 @@ class Logistic(LinearClassifier, tag="logistic"):
 
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
         free = self._free_terms(data)
-        coordinates, lift = cheap_axes(X, data.n_classes, free)
+        lift: Callable[[Floats], Floats]
+        sparse, is_plain = None, data.weights is None and not free.any()
+        is_tall = X.shape[1] <= min(len(X), _MAX_AXES)
+        is_tall &= not affords_hessian(len(X), X.shape[1] + 1, data.n_classes)
+        if is_plain and is_tall and (usual := usual_values(X)) is not None:
+            sparse = SparseRows(X, usual)
+            coordinates, lift = X, partial(np.dot, b=sparse.axes.T)
+        else:
+            coordinates, lift = cheap_axes(X, data.n_classes, free)
         self.C_, start = 1.0 if self.C == "auto" else self.C, None
-        loss = LogLoss(coordinates, data, self.C_, n_free=int(free.sum()))
+        loss = LogLoss(coordinates, data, self.C_, n_free=int(free.sum()), sparse=sparse)
         if self.C == "auto":
-            self.C_, start = likeliest_cost(loss, data)
+            self.C_, start = likeliest_cost(loss, coordinates, data)
         W, intercept, converged = loss.minimise(start)
         if not converged:
             self.note("logistic regression stopped short of its optimum; lower C")
