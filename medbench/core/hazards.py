@@ -142,6 +142,11 @@ class Hazards:
         squares = weighted_gram(columns, np.maximum(self.expected, 0))
         return squares - self.sets.products_of_means(columns, self._ratios, self._totals)
 
+    def curvature_along(self, change: Floats) -> Floats:
+        """The Hessian of the loss in the patients' sums, times a change of those sums."""
+        means = self.sets.at_risk(change[None], self._ratios)[0] / self._totals
+        return self.expected * change - self._ratios * self.sets.while_at_risk(means / self._totals)
+
     def score_residuals(self, columns: Floats) -> Floats:
         """Each patient's part in the score, for the sandwich variance of Lin and Wei (1989)."""
         sets, means = self.sets, self.sets.at_risk(columns, self._ratios) / self._totals

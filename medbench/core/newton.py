@@ -8,7 +8,7 @@ import numpy as np
 from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.linalg import weighted_gram
 
-MAX_STEPS, _HALVINGS = 60, 30
+MAX_STEPS, _HALVINGS = 100, 30
 # The search ends when a step promises less than this.
 _TOLERANCE = 1e-11
 
@@ -54,12 +54,15 @@ class Newton(Generic[Fit]):
         self.last_step: Floats = self.weights
         self.fit = at(np.zeros(columns.shape[1]))
 
+    def _direction(self, gradient: Floats, ridge: Floats | float) -> Floats:
+        self.information = self.fit.information(self.columns)
+        return np.linalg.solve(self.information + ridge * np.eye(len(gradient)), gradient)
+
     def step(self, ridge: Floats | float) -> float:
         """Takes one step, and returns what it promised. The information is that at its start."""
         gradient = self.columns @ self.fit.residuals - ridge * self.weights
-        self.information = self.fit.information(self.columns)
         try:
-            step = np.linalg.solve(self.information + ridge * np.eye(len(gradient)), gradient)
+            step = self._direction(gradient, ridge)
         except np.linalg.LinAlgError:
             return 0.0
         # Rounding can leave no curvature along a direction that has no optimum.

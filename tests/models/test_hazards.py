@@ -7,9 +7,10 @@ from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from medbench.core.errors import FitError
-from medbench.core.hazards import RiskSets
+from medbench.core.hazards import Hazards, RiskSets
 from medbench.core.samples import Samples, numbered_columns
 from medbench.models import Auto, Cox, Lasso
+from medbench.models.baselines import partial_likelihood
 from tests.timed import followed, times_of
 
 
@@ -63,6 +64,16 @@ def test_the_information_is_the_slope_of_the_score_whatever_the_ties(n, digits):
     X, sets, weights = arrays(frame), RiskSets(times_of(frame)), np.array([1.5, -0.3, 0.1])
     slopes = approx_fprime(weights, lambda w: -sets.at(X @ w).residuals @ X, 1e-7)
     np.testing.assert_allclose(sets.at(X @ weights).information(X.T), slopes, atol=1e-6 * n)
+
+
+def test_conjugate_gradients_reach_the_same_ridge_fit(monkeypatch):
+    frame = followed(150, competing=0.05, digits=0)
+    X = np.c_[arrays(frame), np.random.default_rng(0).normal(size=(150, 40)) * np.arange(1, 41)]
+    whole = Cox().fit_times(X, frame.time, frame.status, 5)
+    monkeypatch.setattr(partial_likelihood, "_MANY_COLUMNS", 10)
+    monkeypatch.delattr(Hazards, "information")
+    conjugate = Cox().fit_times(X, frame.time, frame.status, 5)
+    np.testing.assert_allclose(conjugate.outputs(X), whole.outputs(X), atol=1e-6)
 
 
 def test_constant_columns_alone_leave_the_baseline():

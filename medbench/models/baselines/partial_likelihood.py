@@ -7,6 +7,7 @@ import numpy as np
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import listing
 from medbench.core.hazards import Hazards, RiskSets
+from medbench.core.memory import check_memory
 from medbench.core.newton import MAX_STEPS, Newton
 from medbench.core.samples import Samples
 from medbench.core.times import COMPETING
@@ -23,15 +24,35 @@ from medbench.models.linear import VAGUE
 _SETTLED = 0.02
 # Of the log hazard. It keeps the weights finite when the predictors order the events perfectly.
 _MAX_VARIANCE = 400.0
+# Past this many columns, conjugate gradients are faster. Each step leaves this share of the slope.
+_MANY_COLUMNS, _LEFT = 1_000, 0.1
 
 
-def _newton(X: Floats, data: Samples, kept: Ints | slice = slice(None)) -> Newton[Hazards]:
+class _Conjugate(Newton[Hazards]):
+    """Finds each step by conjugate gradients, which need no matrix of columns × columns."""
+
+    def _direction(self, gradient: Floats, ridge: Floats | float) -> Floats:
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        def times(step: Floats) -> Floats:
+            return self.columns @ self.fit.curvature_along(step @ self.columns) + ridge * step
+
+        hessian = LinearOperator((len(gradient),) * 2, times, dtype=float)
+        return np.asarray(cg(hessian, gradient, rtol=_LEFT, maxiter=len(gradient))[0])
+
+
+def _newton(
+    X: Floats,
+    data: Samples,
+    kept: Ints | slice = slice(None),
+    kind: type[Newton[Hazards]] = Newton,
+) -> Newton[Hazards]:
     assert data.times is not None
     # In blocks, since a transposed copy of a tall table misses the cache at every value.
     blocks = row_blocks(len(X), X.shape[1], CACHED_CELLS)
     columns = np.hstack([X[x].T[kept].copy() for x in blocks])
     columns -= columns.mean(axis=1, keepdims=True)
-    return Newton(RiskSets(data.times).at, columns)
+    return kind(RiskSets(data.times).at, columns)
 
 
 def log_baseline(sums: Floats, data: Samples) -> float:
@@ -50,7 +71,10 @@ def penalised(X: Floats, data: Samples, C: float | None, n_free: int = 0) -> Pen
 
     The first `n_free` columns have no penalty to speak of.
     """
-    newton, free, shrunk = _newton(X, data), slice(n_free), slice(n_free, None)
+    if C is None:
+        check_memory(5 * X.shape[1] ** 2, "`C: auto`", "Give C a value, or use fewer predictors.")
+    kind = _Conjugate if C is not None and X.shape[1] > _MANY_COLUMNS else Newton[Hazards]
+    newton, free, shrunk = _newton(X, data, kind=kind), slice(n_free), slice(n_free, None)
 
     def ridge(C: float) -> Floats:
         return np.where(np.arange(X.shape[1]) < n_free, 1 / VAGUE, 1 / C)
