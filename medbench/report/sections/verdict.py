@@ -58,10 +58,11 @@ def _standing(cohort: CohortResult) -> list[Line]:
     contests = contests if len(contests) <= 3 else [contests[0], contests[-1]]
     lines = [standing.best(cohort, x) for x in contests]
     lines += [Line("Compared", text) for x in contests for text in standing.rivals(x)]
+    last = len(lines) - 1
     for line in chance.against_chance(cohort):
         # Good news needs no line of its own.
         if line.label == "Compared" and not line.warns:
-            lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {line.text}")
+            lines[last] = lines[last]._replace(text=f"{lines[last].text} {line.text}")
         else:
             lines.append(line)
     return lines + [line for x in contests for line in standing.added(cohort, x)]
