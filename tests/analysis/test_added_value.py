@@ -10,9 +10,9 @@ import medbench
 from benchmarks.checks.added_value import Setting, simulate
 from medbench.core.times import Times
 from medbench.report.sections.methods import methods_sentences
-from medbench.report.sections.verdict import cohort_verdict
 from medbench.stats.score_test import score_test, with_spline
 from tests.frames import clinic, entry
+from tests.verdicts import cohort_verdict
 
 
 def columns(name, *use):

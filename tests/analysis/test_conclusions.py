@@ -10,13 +10,13 @@ from sklearn.metrics import roc_auc_score
 from medbench.analysis.sites import by_site, confounding, transfer, within_sites
 from medbench.analysis.subgroups import Breakdown, Level, breakdowns
 from medbench.analysis.verdicts import against_baseline, chance_level
-from medbench.report.sections.verdict import cohort_verdict
 from medbench.spec.experiment import CV
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.heterogeneity import heterogeneity_p
 from tests.frames import cohort, entry
 from tests.report.fixed import N, Y, analysis_of, cell, margins
 from tests.stats.designs import counted, evaluate
+from tests.verdicts import cohort_verdict
 
 FIXED = CV(scheme="fixed")
 

@@ -15,10 +15,10 @@ from medbench.analysis.importance import importance
 from medbench.analysis.runs import Across
 from medbench.analysis.standings import standings
 from medbench.records.fits import FitResult, ShuffledFit
-from medbench.report.sections.verdict import cohort_verdict
 from medbench.spec.experiment import CV
 from tests.frames import cohort, entry
 from tests.report.fixed import N, Y, analysis_of, cell, margins
+from tests.verdicts import cohort_verdict
 
 FIXED = CV(scheme="fixed")
 

@@ -9,8 +9,8 @@ import medbench
 from medbench.core.errors import DataError
 from medbench.core.splitting import shuffled_patients
 from medbench.engine.shuffling import ShuffledRows, shuffled_fit
-from medbench.report.sections.verdict import cohort_verdict
 from tests.frames import entry, load
+from tests.verdicts import cohort_verdict
 
 RULES = ["mean", "max", "vote"]
 

@@ -10,11 +10,11 @@ import pytest
 import medbench
 from medbench.analysis.reliance import without_strongest
 from medbench.engine.training import Trainer
-from medbench.report.sections.verdict import cohort_verdict
 from tests.engine.test_outcomes import survey  # noqa: F401
 from tests.explaining.test_importance import fits  # noqa: F401
 from tests.frames import clinic, cohort, entry, load, stop_of
 from tests.timed import followed, timed
+from tests.verdicts import cohort_verdict
 
 STRONG = ["f0", "f1", "f2"]
 

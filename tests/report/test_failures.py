@@ -8,8 +8,8 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from medbench.core.splines import harrell_knots
-from medbench.report.sections.verdict import cohort_verdict
 from tests.frames import clinic, cohort, entry
+from tests.verdicts import cohort_verdict
 
 
 def verdict(results):

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 import medbench
 from benchmarks.checks.studies import Setting, simulate
 from medbench.core.errors import DataError
-from medbench.report.sections.verdict import cohort_verdict
 from medbench.stats.sample_size import minimum_size
+from tests.verdicts import cohort_verdict
 
 SETS = [{"name": "columns", "use": ["age", "sex"], "as": "routine"}, "none"]
 

@@ -9,10 +9,10 @@ from medbench.core.findings import Finding
 from medbench.report.document import compose
 from medbench.report.renderers.markdown import render_markdown
 from medbench.report.sections.across import standings_table
-from medbench.report.sections.verdict import cohort_verdict
 from medbench.report.verdict.datasets import conclusion
 from medbench.spec.experiment import CV
 from tests.report.fixed import LEAKY, N, Y, analysis_of, cell, margins
+from tests.verdicts import cohort_verdict
 
 GOOD, CLOSE = cell("good", margins(10)), cell("close", margins(11, seed=1))
 POOR, COIN = cell("poor", margins(35, seed=2)), cell("coin", margins(50, seed=3))

@@ -12,10 +12,10 @@ from sklearn.metrics import roc_curve
 import medbench
 from medbench.core.errors import MedbenchError
 from medbench.core.findings import Finding
-from medbench.report.sections.verdict import cohort_verdict
 from medbench.storage.saved_model import save_model
 from medbench.workflow.predicting import apply_model
 from tests.frames import clinic, cohort, entry
+from tests.verdicts import cohort_verdict
 
 TRAINING, LATER = clinic(120), clinic(90, seed=1)
 

@@ -9,8 +9,8 @@ from medbench.core.classifier import Classifier
 from medbench.core.errors import MedbenchError
 from medbench.core.reducer import Reducer
 from medbench.data import opening
-from medbench.report.sections.verdict import cohort_verdict
 from tests.frames import clinic, cohort, entry
+from tests.verdicts import cohort_verdict
 
 TRAINING, LATER = clinic(300), clinic(400, seed=1, shift=-1)
 

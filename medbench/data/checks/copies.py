@@ -89,8 +89,6 @@ def _without_derived(distinct: Floats, columns: Ints) -> Ints:
 
 def _agreeing(X: Floats) -> Links:
     """Links rows that have the same value in most of the columns where either's is a fine one."""
-    from scipy.special import gammaln
-
     shares = np.column_stack([value_shares(column) for column in X.T])
     fine = shares < max(_FINE_SHARE, _FINE_ROWS / len(X))
     # Sorted by two columns, rows that share both values stand side by side.
@@ -101,7 +99,8 @@ def _agreeing(X: Floats) -> Links:
     a, b = np.divmod(np.unique((orders[:, :-1] * len(X) + orders[:, 1:])[tied]), len(X))
     equal, compared = X[a] == X[b], ~np.isnan(X[a] + X[b])
     n_equal, n_fine = (equal & fine[a]).sum(axis=1), (compared & (fine[a] | fine[b])).sum(axis=1)
-    ways = gammaln(n_fine + 1) - gammaln(n_equal + 1) - gammaln(n_fine - n_equal + 1)
+    log_factorial = np.log(np.arange(X.shape[1] + 1).clip(1)).cumsum()
+    ways = log_factorial[n_fine] - log_factorial[n_equal] - log_factorial[n_fine - n_equal]
     chance = np.exp(ways + np.log(shares[a], where=equal, out=np.zeros(equal.shape)).sum(axis=1))
     linked = (len(X) ** 2 * chance < _FALSE_PAIRS) & (2 * n_equal > n_fine)
     if len(np.union1d(a[linked], b[linked])) > _ABOUND * len(X):

@@ -23,6 +23,7 @@ from medbench.report.blocks import (
 from medbench.report.renderers.word_styles import (
     TEXT_INCHES,
     add_numbered,
+    add_styled,
     blank_document,
     xml_text,
 )
@@ -40,11 +41,11 @@ def render_word(blocks: Sequence[Block], title: str) -> bytes:
             case Heading():
                 _add_heading(document, block, at)
             case Paragraph():
-                style = "Note" if block.tone == "quiet" else None
-                document.add_paragraph(xml_text(block.text), style)
+                style = "Note" if block.tone == "quiet" else "Normal"
+                add_styled(document, block.text, style)
             case Bullets():
                 for item in block.items:
-                    document.add_paragraph(xml_text(item.text), "List Bullet")
+                    add_styled(document, item.text, "List Bullet")
             case Verdict():
                 _add_verdict(document, block)
             case Contents():
@@ -63,7 +64,7 @@ def render_word(blocks: Sequence[Block], title: str) -> bytes:
 
 
 def _add_heading(document: Any, heading: Heading, at: int) -> None:
-    paragraph = document.add_heading(xml_text(heading.text), heading.level)
+    paragraph = add_styled(document, heading.text, f"Heading {heading.level}")
     if heading == Heading("Supplement", 2):
         paragraph.paragraph_format.page_break_before = True
     name = {qn("w:id"): str(at)}
@@ -86,7 +87,7 @@ def _add_verdict(document: Any, verdict: Verdict) -> None:
         document.add_heading(xml_text(verdict.title), 4)
     for label, lines in verdict.groups():
         for at, line in enumerate(lines):
-            paragraph = document.add_paragraph(style="Verdict")
+            paragraph = add_styled(document, "", "Verdict")
             paragraph.add_run("" if at else xml_text(label)).bold = True
             paragraph.add_run(f"\t{typeset(xml_text(line.text))}")
 

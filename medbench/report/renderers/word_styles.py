@@ -73,8 +73,15 @@ def blank_document(title: str) -> Any:
     return document
 
 
+def add_styled(container: Any, text: str, style: str) -> Any:
+    """Adds a paragraph. Its style is set by id, since python-docx would search every style."""
+    paragraph = container.add_paragraph(xml_text(text))
+    paragraph._p.style = style.replace(" ", "")
+    return paragraph
+
+
 def add_numbered(container: Any, number: str, text: str, style: str) -> None:
     """Adds a table's title or a figure's caption, with its number in bold."""
-    paragraph = container.add_paragraph(style=style)
+    paragraph = add_styled(container, "", style)
     paragraph.add_run(f"{number}. " if number else "").bold = True
     paragraph.add_run(xml_text(text))

@@ -8,7 +8,13 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Inches
 
 from medbench.report.blocks import Interval, Table
-from medbench.report.renderers.word_styles import RULE, TEXT_INCHES, add_numbered, xml_text
+from medbench.report.renderers.word_styles import (
+    RULE,
+    TEXT_INCHES,
+    add_numbered,
+    add_styled,
+    xml_text,
+)
 from medbench.report.wording import typeset
 
 _MAX_ROWS = 120
@@ -26,7 +32,8 @@ def add_table(document: Any, table: Table) -> None:
         texts, widths = _laid_out(lines, table.text_columns, "\n")
     if table.title:
         add_numbered(document, table.number, table.title, "Table Title")
-    grid = document.add_table(0, len(widths), "Three Rules")
+    grid = document.add_table(0, len(widths))
+    grid._tbl.tblStyle_val = "ThreeRules"
     grid.autofit = False
     for column, inches in zip(grid.columns, _inches(widths, table.text_columns), strict=True):
         column.width = Inches(inches)
@@ -49,7 +56,7 @@ def add_table(document: Any, table: Table) -> None:
             if not index and (len(lines) <= _SHORT or at in (-1, len(lines) - 2)):
                 paragraph.paragraph_format.keep_with_next = True
     rest = f" The first {_MAX_ROWS} rows are shown." if len(table.rows) > _MAX_ROWS else ""
-    document.add_paragraph(xml_text(table.caption + rest), "Note")
+    add_styled(document, table.caption + rest, "Note")
 
 
 def _add_row(grid: Any, *, is_header: bool) -> Any:

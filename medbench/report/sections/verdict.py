@@ -47,11 +47,6 @@ def verdict_lines(cohort: CohortResult) -> list[Line]:
     return sorted([*lines, *doubts.cautions(cohort)], key=lambda line: _ORDER.index(line.label))
 
 
-def cohort_verdict(cohort: CohortResult) -> str:
-    """The verdict as plain text."""
-    return "\n".join(f"{x.label}: {x.text}" for x in verdict_lines(cohort))
-
-
 def _standing(cohort: CohortResult) -> list[Line]:
     # Of many shares of labels, the smallest and the largest are enough.
     contests = cohort.contests
