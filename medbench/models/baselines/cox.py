@@ -17,6 +17,9 @@ from medbench.models.baselines.likelihood import Estimate
 from medbench.models.baselines.logistic import Logistic, cheap_axes
 from medbench.models.baselines.partial_likelihood import log_baseline
 
+# Its fits take many more steps than logistic regression's, so the rows' span pays for longer.
+_MAX_SPAN = 5_000
+
 
 @dataclass(kw_only=True, eq=False)
 class Cox(Logistic, tag="cox"):
@@ -53,7 +56,7 @@ class Cox(Logistic, tag="cox"):
 
     def _penalised(self, X: Floats, data: Samples) -> tuple[Floats, Floats]:
         free, C = self._free_terms(data), None if self.C == "auto" else self.C
-        coordinates, lift = cheap_axes(X, 2, free)
+        coordinates, lift = cheap_axes(X, 2, free, _MAX_SPAN)
         fit = partial_likelihood.penalised(coordinates, data, C, int(free.sum()))
         self.C_ = fit.C
         weights = lift(fit.weights[None])[0]

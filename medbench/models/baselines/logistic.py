@@ -195,14 +195,16 @@ class Logistic(LinearClassifier, tag="logistic"):
         return logits
 
 
-def cheap_axes(X: Floats, n_classes: int, free: Bools) -> tuple[Floats, Callable[[Floats], Floats]]:
+def cheap_axes(
+    X: Floats, n_classes: int, free: Bools, max_rows: int = _MAX_AXES
+) -> tuple[Floats, Callable[[Floats], Floats]]:
     """The rows on axes that make the problem cheap, and the way back for rows of weights.
 
     The `free` columns, which have no penalty, come first and as they are.
     """
     if not free.any():
-        return _rotated(X, n_classes)
-    coordinates, lift = _rotated(X[:, ~free], n_classes)
+        return _rotated(X, n_classes, max_rows)
+    coordinates, lift = _rotated(X[:, ~free], n_classes, max_rows)
 
     def lift_all(W: Floats) -> Floats:
         weights = np.empty((len(W), len(free)))
@@ -212,14 +214,14 @@ def cheap_axes(X: Floats, n_classes: int, free: Bools) -> tuple[Floats, Callable
     return np.hstack([X[:, free], coordinates]), lift_all
 
 
-def _rotated(X: Floats, n_classes: int) -> tuple[Floats, Callable[[Floats], Floats]]:
+def _rotated(X: Floats, n_classes: int, max_rows: int) -> tuple[Floats, Callable[[Floats], Floats]]:
     """A rotation, which leaves the penalty as it is.
 
     Wide data needs only the span of its rows, and on principal axes conjugate gradients need few
     steps.
     """
     n_rows, width = X.shape
-    if n_rows < width and n_rows <= _MAX_AXES:
+    if n_rows < width and n_rows <= max_rows:
         span = RowSpan(X)
         return span.coordinates, span.lift
     if width > _MAX_AXES or affords_hessian(n_rows, width + 1, n_classes):
