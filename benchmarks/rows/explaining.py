@@ -28,7 +28,7 @@ def rows() -> Iterator[Row]:
         dataset = {"path": cohort(1_000, 30, seed=0), "label": "state", "positive": "ill"}
         for model, target in (("logistic", 2), ("auto", 2), ("kelm", 30)):
             medbench.fit({"dataset": dataset, "model": model}, folder / "model")
-            ours = timed(partial(medbench.explain, folder / "model", new, folder / "why"))
+            ours = timed(partial(medbench.explain, folder / "model", new, folder / model))
             sizes = ours.answer.contributions.filter(regex=r"^v\d").abs().mean()
             agrees, check = set(sizes.nlargest(3).index) == TRUE, "the three true predictors lead"
             work = f"`explain`, `{model}`, 1,000 patients × 30"
