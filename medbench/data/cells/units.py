@@ -11,7 +11,8 @@ from medbench.data.cells.text_values import half_width
 _FLAG = r"[(\[]?(?:HH?|LL?|(?i:high|low)|[*!↑↓▲▼]{1,3})[*!]?[)\]]?"
 # No unit follows a full stop, as the ending of 12.png does.
 _UNIT = r"(?<!\.)(?:(?<=\s)10[*^]\d|[*×]10|/?[^\W\d_]|[%‰°℃€£$]).{0,20}?"
-_NUMBER = r"[-+−]?[.,]?\d(?:[\d.,]|[ '\u00a0\u202f](?=\d{3}))*+(?:[eE][-+]?\d+)?+"
+# An atomic group, since Python before 3.11.5 gets possessive quantifiers wrong.
+_NUMBER = r"(?>[-+−]?[.,]?\d(?:[\d.,]|[ '\u00a0\u202f](?=\d{3}))*(?:[eE][-+]?\d+)?)"
 # A flag in front is set apart, since H10 is a code.
 _QUANTITY = re.compile(
     rf"(?:{_FLAG}(?:\s+|(?<=\W)))?(?P<bound>(?:[<>]=?|[≤≥])\s*)?(?P<currency>[€£$¥]?)"
