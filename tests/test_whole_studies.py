@@ -82,7 +82,7 @@ class Study:
                 keys["aggregate"] = rule
         keys |= {"time": "months", "horizon": 6} if has["time"] else {}
         if len(self.classes) == 2 and not (has["time"] or "aggregate" in keys):
-            keys |= self.pick([{}, {"prevalence": 0.25}])
+            keys |= self.pick([{}, {"prevalence": 0.4}])
         keys |= self.pick([{}, {}, {"always": ["x3"]}, {"names": {"x0": "Age"}}])
         keys |= {"exclude": {"qc": ["failed"]}} if has["exclude"] else {}
         keys |= {"subgroups": ["ward", {"x0": [10]}]} if has["subgroups"] else {}
