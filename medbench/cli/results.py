@@ -38,6 +38,8 @@ def show_plan(plan: Plan) -> None:
         fits = sum(len(cell.keys) * (1 + len(cell.permuted_keys)) for cell in cohort.cells)
         cells, splits = counted(len(cohort.cells), "model"), counted(len(cohort.splits), "split")
         size = f"{cells} × {splits} ({cohort.cv.scheme}): {counted(fits, 'fit')}"
+        if nested := sum(len(cell.nested_keys) for cell in cohort.cells):
+            size += f", and {nested:,} for nested intervals"
         say(f"\n{cohort.name}: {size}, not counting inner folds.", "bold")
         say(f"  Reducers: {in_words(list({x.reducer.label: 0 for x in cohort.cells}), 12)}")
         say(f"  Models: {in_words(list({x.model.label: 0 for x in cohort.cells}), 12)}")

@@ -30,6 +30,10 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if "test" in keys and "split" in keys:
         raise node.error("A dataset takes `test` or `split`, not both.")
     source = Source(**_file_fields(node, Source, folder, ("as", "cv", "test", "subgroups")))
+    if "name" in keys and source.name is None:
+        raise keys["name"].error(
+            "`name` is empty. Name a dataset of the catalogue, or give `path`."
+        )
     if "subgroups" in keys:
         source = replace(source, subgroups=_subgroups(keys["subgroups"]))
     if isinstance(source.group, GroupPattern):

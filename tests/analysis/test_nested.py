@@ -101,3 +101,8 @@ def test_a_cell_that_fails_on_fewer_rows_keeps_its_default_interval_and_says_so(
 def test_too_few_patients_are_refused(tmp_path):
     with pytest.raises(MedbenchError, match="at least 10 patients"):
         run(tmp_path, patients(8))
+
+
+def test_check_counts_its_fits(cli, tmp_path):
+    (tmp_path / "s.yaml").write_text("dataset: iris\nmodel: knn\nintervals: nested")
+    assert "10 fits, and 150 for nested intervals" in " ".join(cli("check", "s.yaml")[1].split())
