@@ -12,7 +12,9 @@ run: $(VENV)/has-run
 reproduce: $(VENV)/has-run
 	$(BIN)/medbench reproduce
 
-test: lint behaviour
+# The linters and the smoke configs each use one core, so they run side by side.
+test: $(VENV)/has-test
+	$(MAKE) --no-print-directory -j2 lint behaviour
 
 lint: $(VENV)/has-test
 	$(BIN)/ruff check .
