@@ -73,6 +73,7 @@ def describe_cohort(
         source_checksum=dataset.source_checksum,
         fingerprints=() if outline else fingerprints(data),
     )
+    is_weighted = dataset.outcome.weights() is not None
     people = participants(dataset, source, tested, pool, outline=outline)
     if people.predictors and not splits[0].tests_own_rows:
         counts = parameter_counts(data, pool)
@@ -85,7 +86,7 @@ def describe_cohort(
         evaluation_only=splits[0].tests_own_rows,
         aggregate=dataset.aggregate,
         participants=people,
-        splits=[_split_record(split, dataset, totals, cv.inner) for split in splits],
+        splits=[_split_record(x, dataset, totals, cv.inner, is_weighted) for x in splits],
         rebalanced=splits[0].withheld is not None
         and not cv.by
         and splits[-1].fold + 1 == summary.n_patients,
@@ -123,14 +124,16 @@ def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
     return dataset.take(np.flatnonzero(pool)).overview()
 
 
-def _split_record(split: Split, dataset: Dataset, totals: Ints, inner: int | None) -> SplitRecord:
+def _split_record(
+    split: Split, dataset: Dataset, totals: Ints, inner: int | None, is_weighted: bool
+) -> SplitRecord:
     train = split.train(dataset.samples)
     if inner and inner > (units := dataset.count_patients(train)):
         raise DataError(f"`inner` is {inner}, but a training set allows {units}.")
     # The rows that are left out are the fewer to count.
     counts = totals - dataset.outcome.class_counts(~train)
     sizes: Ints | Floats = dataset.patient_counts(train) if dataset.aggregate else counts
-    if dataset.outcome.weights() is not None:
+    if is_weighted:
         sizes = dataset.outcome.class_totals(train)
     return SplitRecord(
         repeat=split.repeat,

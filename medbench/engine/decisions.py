@@ -35,6 +35,11 @@ class DecisionPlan:
         return self.training.as_sampled.is_weighted and not self.model.needs.weights
 
     @property
+    def _is_fixed(self) -> bool:
+        """Whether the model exists already, and takes no coefficient from the training rows."""
+        return isinstance(self.model, ReadsColumns) and not self.model.n_estimated
+
+    @property
     def gives_risks(self) -> bool:
         return self.model.gives_probabilities and not self.ignores_weights
 
@@ -91,7 +96,7 @@ class DecisionPlan:
             rule = "auto" if rule == "none" else rule
         elif self.training.is_case_control and scale == "probability":
             # A published model's or a score's risks never saw the sample's share of cases.
-            if not isinstance(self.model, ReadsColumns) or self.model.n_estimated:
+            if not self._is_fixed:
                 calibrator = self._to_population(Calibrator(1.0, 0 * totals, True))
         elif self.ignores_weights or self.training.is_case_control:
             totals = self.training.row_counts
@@ -133,8 +138,7 @@ class PatientPlan(DecisionPlan):
     def calibrates(self) -> bool:
         """Whether risks are promised. An existing score's are left as they are, unless asked."""
         on_a_risk = isinstance(self.entry.threshold, float)
-        is_fixed = isinstance(self.model, ReadsColumns) and not self.model.n_estimated
-        if self._merges_risks and is_fixed:
+        if self._merges_risks and self._is_fixed:
             return self.entry.calibrate
         return self._merges_risks or self.entry.calibrate or on_a_risk
 
