@@ -153,6 +153,28 @@ def test_a_predictor_with_a_suggestive_name_stays(name, values):
     assert name in load(TABLE.assign(**{name: values})).samples.columns.names
 
 
+def numbered(prefix, numbers):
+    return cohort(len(numbers)).assign(x=[f"{prefix}{x:03}" for x in numbers])
+
+
+@pytest.mark.parametrize("n_rows", [2_000, 6_000])
+@pytest.mark.parametrize("skew", [0, 1])
+def test_numbered_codes_on_many_rows_each_are_a_predictor(n_rows, skew):
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 401) ** skew
+    codes = rng.choice(400, n_rows, p=shares / shares.sum())
+    risks = rng.uniform(0.1, 0.7, 400)[codes]
+    dataset = load(numbered("K", codes).assign(label=rng.random(n_rows) < risks))
+    assert "x" in dataset.samples.columns.names and dataset.samples.groups is None
+
+
+def test_numbered_patients_are_known_by_their_prefix_their_few_rows_or_their_order():
+    visits, shuffled = np.arange(800) // 8, np.random.default_rng(0).permutation
+    for prefix, who in [("PT-", shuffled(visits)), ("K", shuffled(800) // 2), ("K", visits)]:
+        assert stop_of(numbered(prefix, who)).fix == {"group": "x"}
+    table = numbered("K", who := shuffled(visits))
+    assert stop_of(table.assign(label=shuffled(100)[who] % 2)).fix == {"group": "x"}
+
+
 def test_with_few_positives_a_copy_or_a_severe_form_is_still_found():
     four = np.arange(200) < 4
     assert stop_of(TABLE.assign(label=four, x=four)).fix == {"drop": ("x",)}

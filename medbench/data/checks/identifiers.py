@@ -1,11 +1,12 @@
 """Spots row numbers and patient ids, which would inflate results if they were features."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Texts
+from medbench.core.arrays import Texts
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.cells.text_values import fold
@@ -34,17 +35,11 @@ _NUMBERED_LEVEL = re.compile(r"(\D+)\d+")
 _MIN_DISTINCT, _MANY, _SERIES = 8, 50, 20
 # A patient has at most this many rows, on average, where the values alone must show an id.
 _ROWS_A_VALUE = 20
+# The average row shares a numbered code with more rows than this, itself included.
+_FEW_ROWS = 4
 # This share of a column is nearly all of it, and this share of a count's steps is 1.
 _NEARLY_ALL, _UNIT_STEPS = 0.9, 0.7
 _LONG_NUMBER = 10_000
-
-
-class Identifier(NamedTuple):
-    name: str
-    evidence: str
-    distinct: int
-    repeats: bool
-    is_feature: bool
 
 
 def _squashed(name: str) -> str:
@@ -63,95 +58,83 @@ def names_an_id(name: str) -> bool:
 
 def identifiers(profile: Profile) -> list[Finding]:
     """Stops at an id that is a feature, and at a patient's id that repeats and is no `group`."""
-    roles = profile.roles
-    free = ({"id"} if profile.has_group else {"id", "group"}) - set(roles.of)
-    candidates = [x for column in profile.columns if (x := _identifier(profile, column))]
+    free = ({"id"} if profile.has_group else {"id", "group"}) - set(profile.roles.of)
+    evidence = {x: why for x in _candidates(profile) if (why := _evidence(x))}
     stops = []
     # Of several ids that repeat, the patient's is the one that says so, or else the coarsest.
-    for x in sorted(candidates, key=lambda x: (not names_a_person(x.name), x.distinct)):
-        role = "group" if x.repeats else "id"
-        if x.is_feature or (role == "group" and role in free):
-            stops.append(_stop(x, role if role in free else None))
-            free.discard(role)
+    for column in sorted(evidence, key=lambda x: (not names_a_person(x.name), len(x.distinct))):
+        name, role = column.name, "group" if column.counts.max() > 1 else "id"
+        drop, keep = drop_or_keep(name, "if it really is a measurement")
+        if role == "group" and role in free:
+            remedies = [grouping(name), NO_PATIENTS if column.feature is None else keep]
+        elif column.feature is None:
+            continue
+        elif role in free:
+            remedies = [Remedy({"id": name}, "to name the rows by it"), drop, keep]
+        else:
+            remedies = [drop, keep]
+        free.discard(role)
+        cause = f"Column '{name}' looks like an id ({evidence[column]})."
+        harm = "Left as it is, it could inflate the results."
+        stops.append(stop("id", cause, *remedies, detail=harm))
     return stops
 
 
-def _identifier(profile: Profile, column: Column) -> Identifier | None:
-    name, index = column.name, column.feature
-    if len(column.distinct) < _MIN_DISTINCT or not (column.whole or column.levels is not None):
-        return None
-    if index is None:
-        is_unused = name in profile.roles.unclaimed and names_an_id(name)
-        if name in profile.roles.of.values() or not (names_a_person(name) or is_unused):
-            return None
-        whole = read_column(profile.table, name)
-    elif column.levels or names_an_id(name) or _may_count(column):
-        whole = Column(name, profile.data.X[:, index], column.levels)
-    else:
-        return None
-    values, distinct = whole.values[~np.isnan(whole.values)], len(whole.distinct)
-    evidence = _evidence(name, values, distinct, whole.levels)
-    if evidence is None:
-        return None
-    return Identifier(name, evidence, distinct, distinct < len(values), index is not None)
+def _candidates(profile: Profile) -> Iterator[Column]:
+    """The columns that could be ids, with all their rows."""
+    for column in profile.columns:
+        name, distinct = column.name, len(column.distinct)
+        if distinct < _MIN_DISTINCT or not column.is_discrete:
+            continue
+        if column.feature is None:
+            is_unused = name in profile.roles.unclaimed and names_an_id(name)
+            if name not in profile.roles.of.values() and (names_a_person(name) or is_unused):
+                yield read_column(profile.table, name)
+            continue
+        rises = not (np.diff(column.values) < 0).any()
+        hardly_repeats = distinct >= _NEARLY_ALL * column.counts.sum()
+        if column.levels or names_an_id(name) or rises or hardly_repeats:
+            yield replace(column, values=profile.data.X[:, column.feature])
 
 
-def _may_count(column: Column) -> bool:
-    rises = not (np.diff(column.values) < 0).any()
-    return rises or len(column.distinct) >= _NEARLY_ALL * int(column.counts.sum())
-
-
-def _evidence(
-    name: str, values: Floats, distinct: int, levels: tuple[str, ...] | None
-) -> str | None:
-    many = distinct >= _MANY or distinct >= max(MIN_VALUES, len(values) / _ROWS_A_VALUE)
+def _evidence(column: Column) -> str | None:
+    name, values, distinct = column.name, column.values[~column.gaps], len(column.distinct)
+    has_few_rows = distinct >= len(values) / _ROWS_A_VALUE
+    many = distinct >= _MANY or (distinct >= MIN_VALUES and has_few_rows)
     named = _RECORD_NAME.fullmatch(_squashed(name)) or (
         _ENDS_IN_ID.search(name) and (not _NAMES_A_CODE.search(name) or 2 * distinct > len(values))
     )
     if names_a_person(name) or (named and many):
         return f"its name, and {distinct:,} distinct values"
-    if levels is None and name in _SAVED_INDEX and distinct == len(values):
+    is_series = distinct >= _SERIES and has_few_rows
+    if column.levels is not None:
+        return f"{distinct:,} numbered values" if is_series and _are_numbered_ids(column) else None
+    if name in _SAVED_INDEX and distinct == len(values):
         return "it has no header, and no value repeats"
-    if levels is None and name == _FIRST_UNNAMED and _are_record_numbers(values, distinct):
+    hardly_repeats = distinct >= max(_SERIES, _NEARLY_ALL * len(values))
+    if name == _FIRST_UNNAMED and hardly_repeats and np.median(values) >= _LONG_NUMBER:
         return "it comes first, and holds long numbers that hardly repeat"
-    if levels is None:
-        return "it is a running count" if _counts_rows(values, distinct) else None
-    prefixes = {match[1] if (match := _NUMBERED_LEVEL.fullmatch(x)) else x for x in levels}
-    if len(prefixes) == 1 and distinct >= max(_SERIES, len(values) / _ROWS_A_VALUE):
-        return f"{distinct:,} numbered values"
-    return None
-
-
-def _are_record_numbers(values: Floats, distinct: int) -> bool:
-    return bool(
-        distinct >= max(_SERIES, _NEARLY_ALL * len(values)) and np.median(values) >= _LONG_NUMBER
-    )
-
-
-def _counts_rows(values: Floats, distinct: int) -> bool:
     steps = np.diff(values)
     if distinct == len(values):
         in_order = (steps > 0).all() and (distinct >= _MANY or np.mean(steps == 1) >= _UNIT_STEPS)
-        return bool(in_order or (distinct >= _SERIES and np.ptp(values) == distinct - 1))
-    # 1, 1, 1, 2, 2, 2: a table sorted by a measurement would rarely start at 0 or 1.
-    return bool(
-        distinct >= max(_SERIES, len(values) / _ROWS_A_VALUE)
-        and values[0] in (0, 1)
-        and np.isin(steps, (0, 1)).all()
-    )
+        counts_up = in_order or (is_series and np.ptp(values) == distinct - 1)
+    else:
+        # 1, 1, 1, 2, 2, 2: a table sorted by a measurement would rarely start at 0 or 1.
+        counts_up = is_series and values[0] in (0, 1) and np.isin(steps, (0, 1)).all()
+    return "it is a running count" if counts_up else None
 
 
-def _stop(identifier: Identifier, role: str | None) -> Finding:
-    name = identifier.name
-    remedies = list(drop_or_keep(name, "if it really is a measurement"))
-    if not identifier.is_feature:
-        remedies = [NO_PATIENTS]
-    if role == "group":
-        remedies = [grouping(name), remedies[-1]]
-    elif role == "id":
-        remedies.insert(0, Remedy({role: name}, "to name the rows by it"))
-    cause = f"Column '{name}' looks like an id ({identifier.evidence})."
-    return stop("id", cause, *remedies, detail="Left as it is, it could inflate the results.")
+def _are_numbered_ids(column: Column) -> bool:
+    """Whether levels such as P001 and P002 number patients, and are no codes such as K001.
+
+    A code's rows are many and scattered. So may a patient's be, but `hidden_patients` finds those.
+    """
+    levels, values = column.levels or (), column.values[~column.gaps]
+    prefix, *others = {match[1] if (match := _NUMBERED_LEVEL.fullmatch(x)) else x for x in levels}
+    is_named = names_an_id(prefix) or names_a_person(f"{prefix} id")
+    are_few = np.average(column.counts, weights=column.counts) <= _FEW_ROWS
+    lie_together = np.count_nonzero(np.diff(values)) < 2 * len(column.distinct)
+    return not others and bool(is_named or are_few or lie_together)
 
 
 def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
@@ -161,14 +144,8 @@ def repeated_ids(profile: Profile, ids: Texts | None) -> list[Finding]:
         return []
     named = [fold(text) for text in ids.tolist() if text]
     if len(set(named)) < len(named):
-        return [
-            stop(
-                "id",
-                f"Rows share a value of the `id` column '{name}'.",
-                Remedy({"group": name}, "if they are one patient"),
-                NO_PATIENTS,
-            )
-        ]
+        cause = f"Rows share a value of the `id` column '{name}'."
+        return [stop("id", cause, Remedy({"group": name}, "if they are one patient"), NO_PATIENTS)]
     if len(named) < _NEARLY_ALL * len(ids):
         raise DataError(
             f"The id column '{name}' is empty in {len(ids) - len(named):,} rows. If only each"

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.cells.numbers import as_numbers
 from medbench.data.cells.text_values import MISSING, code_text, number_text
@@ -30,8 +30,12 @@ class Column:
     feature: int | None = None
 
     @cached_property
+    def gaps(self) -> Bools:
+        return np.isnan(self.values)
+
+    @cached_property
     def _tally(self) -> tuple[Floats, Ints]:
-        return np.unique(self.values[self.values == self.values], return_counts=True)
+        return np.unique(self.values[~self.gaps], return_counts=True)
 
     @property
     def distinct(self) -> Floats:
@@ -53,6 +57,10 @@ class Column:
     @cached_property
     def whole(self) -> bool:
         return self.levels is None and not (self.distinct > np.floor(self.distinct)).any()
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.levels is not None or self.whole
 
     @property
     def texts(self) -> list[str]:
