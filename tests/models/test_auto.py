@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from medbench.core.samples import Columns
 from medbench.models import Auto
-from medbench.models.auto import basis, flags, regression
+from medbench.models.auto import basis, flags, products, regression
 from medbench.models.auto.knots import FINE, place_knots
 from medbench.models.auto.likelihoods import OneClass
 from medbench.models.effective_weights import effective_weights
@@ -45,6 +45,9 @@ def by_the_formula(model, row):
     bumps = np.exp(-np.square(point[: model.centres_.shape[1]] - model.centres_).sum(axis=1))
     odds = model.intercept_ + [sum(along(curves)) for curves in model.curves_]
     odds += model.flag_effects_ @ (flags - model.flag_shares_) + model.amplitudes_ @ bumps
+    if (held := model.products_) is not None:
+        z = point[held.axes] - held.means
+        odds += held.weights @ z @ z
     return expit(odds) / expit(odds).sum()
 
 
@@ -226,3 +229,48 @@ def test_sparse_columns_give_the_risks_of_dense_ones(monkeypatch):
         model = Auto().fit(X, y, columns=columns, groups=np.arange(600) // 2)
         risks.append(model.predict_proba(X))
     np.testing.assert_allclose(*risks, atol=1e-8)
+
+
+def test_codes_that_begin_alike_share_an_effect():
+    rng = np.random.default_rng(0)
+    code, effects = rng.integers(0, 400, 6000), rng.normal(0, 0.7, 20).repeat(20)
+    X, y = code[:, None] * 1.0, rng.logistic(size=6000) < effects[code]
+    names, losses = np.array([f"{'ABCDEFGHIJKLMNOPQRST'[x // 20]}1.{x}" for x in range(400)]), []
+    # The last model is told each code's family, and nothing else.
+    for each, column in ((names, X), (rng.permutation(names), X), (names[::20], X // 20)):
+        columns = Columns(np.array(["code"]), levels={0: tuple(each)})
+        model = Auto().fit(column[:3000], y[:3000], columns=columns)
+        losses.append(log_loss(y[3000:], model.predict_proba(column[3000:])))
+    alike, shuffled, told = losses
+    assert alike < (shuffled + told) / 2 < shuffled, losses
+
+
+def faintly_interacting(strength, classes=2):
+    """Every pair of 40 numbers interacts a little."""
+    rng = np.random.default_rng(0)
+    X, W = rng.normal(size=(10_000, 40)), np.triu(rng.normal(0, strength / 28, (40, 40)), 1)
+    risk = X[:, 0] + np.vecdot(X @ W, X) + rng.logistic(size=len(X))
+    return X, np.digitize(risk, [0, 1.5][: classes - 1])
+
+
+@pytest.mark.parametrize(("strength", "least_gain"), [(0, -0.001), (1.2, 0.02)])
+def test_products_learn_faint_interactions_and_cost_nothing_without(
+    strength, least_gain, monkeypatch
+):
+    (X, y), losses = faintly_interacting(strength), []
+    for patients in (np.inf, 4_000):
+        monkeypatch.setattr(products, "_MIN_PATIENTS", patients)
+        losses.append(log_loss(y[6000:], Auto().fit(X[:6000], y[:6000]).predict_proba(X[6000:])))
+    assert losses[0] - losses[1] > least_gain
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_products_follow_the_formula_and_leave_out_what_few_patients_hold(classes):
+    X, y = faintly_interacting(1.2, classes)
+    X, y = X[:4000], y[:4000]
+    X[:4, 5] = np.nan
+    model = Auto().fit(X, y)
+    expected = [by_the_formula(model, row) for row in X[:8]]
+    np.testing.assert_allclose(model.predict_proba(X[:8]), expected, atol=1e-9)
+    assert model.predict_proba(X)[:, 0].mean() == pytest.approx(np.mean(y == 0), abs=0.01)
+    assert model.products_.weights.any(axis=(0, 1)).tolist() == [True] * 40 + [False]

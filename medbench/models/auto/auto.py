@@ -2,9 +2,10 @@
 
 For each class, against the rest:
 
-    log-odds(x) = intercept + Σ curve_j(x_j) + Σ effect_f·(flag_f(x) − share_f) + bumps(x)
+    log-odds(x) = intercept + Σ curve_j(x_j) + Σ effect_f·(flag_f(x) − share_f) + bumps(x) + zᵀWz
     bumps(x) = Σ amplitude_c·exp(−‖point(x) − centre_c‖²)
     point(x) = [position_j(x_j) for each number j, then flag_scale_f·flag_f(x) for each flag f]
+    z = some of point(x), less their means
 
 A curve or a position is straight between its knots, flat beyond them, and 0 at a gap. A flag is
 1 where its feature holds its code, which is −1 for a gap. The flags of uncommon levels come last,
@@ -13,7 +14,7 @@ divided by the sum of those over the classes.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -28,6 +29,7 @@ from medbench.core.state import fitted
 from medbench.models.auto.bumps import bump_values
 from medbench.models.auto.flags import joined, raised_flags
 from medbench.models.auto.knots import Interpolator
+from medbench.models.auto.products import Products
 from medbench.models.auto.two_stages import train
 
 
@@ -55,6 +57,7 @@ class Auto(ProbabilisticClassifier, tag="auto"):
     flag_scales_: Annotated[Floats, "flags"] = fitted()
     centres_: Annotated[Floats, "centres × coordinates"] = fitted()
     amplitudes_: Annotated[Floats, "classes × centres"] = fitted()
+    products_: Products | None = fitted(default=None)
     # For explanation alone: the part of the bumps that is additive.
     bump_curves_: Annotated[Floats, "classes × numbers × knots"] = fitted()
     bump_effects_: Annotated[Floats, "classes × flags"] = fitted()
@@ -66,7 +69,7 @@ class Auto(ProbabilisticClassifier, tag="auto"):
 
     def _fit(self, data: Samples) -> None:
         self.is_hazard_ = data.times is not None
-        basis, bumps, fits = train(data, np.random.default_rng(self.seed))
+        basis, bumps, fits, products = train(data, np.random.default_rng(self.seed))
 
         def by_class(values: Sequence[Floats]) -> Floats:
             return np.array(values if len(values) > 1 else [-values[0], values[0]])
@@ -89,6 +92,7 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         ]
         self.centres_ = bumps.centres
         self.amplitudes_ = kernel @ bumps.mix.T
+        self.products_ = products and replace(products, weights=by_class(list(products.weights)))
 
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
         """The additive part (rows × classes × features), and the remainder (rows × classes).
@@ -125,6 +129,7 @@ class Auto(ProbabilisticClassifier, tag="auto"):
             "flagScales": self.flag_scales_,
             "centres": self.centres_,
             "amplitudes": self.amplitudes_,
+            "products": self.products_ and vars(self.products_),
         }
 
     def _scores(self, X: Floats) -> Floats:
@@ -144,6 +149,8 @@ class Auto(ProbabilisticClassifier, tag="auto"):
         )
         log_odds = bump_values(points, np.ones(width), self.centres_) @ self.amplitudes_.T
         log_odds += self.intercept_ - self.flag_effects_ @ self.flag_shares_
+        if self.products_:
+            log_odds += self.products_.log_odds(points)
         for total, curves, effects in zip(
             log_odds.T, self.curves_, self.flag_effects_, strict=True
         ):

@@ -10,9 +10,7 @@ from medbench.models.auto.flags import Matrix, dense, squared_lengths, times
 
 # A centre is the mean of this many patients.
 _NEIGHBOURS = 5
-# Tall tables get a centre for each column, within these limits and while each has this many rows.
-_CENTRES, _MAX_CENTRES, _ROWS_EACH = 100, 200, 200
-_MAX_POOL = 2_000
+_CENTRES, _MAX_POOL = 100, 2_000
 _REDUNDANT = 2e-5
 
 
@@ -30,8 +28,7 @@ class Bumps:
     def __init__(self, linear: Matrix, scales: Floats, patients: Ints) -> None:
         self.scales = scales
         self._pool = dense(linear[patients[:_MAX_POOL]])
-        count = min(len(scales), len(patients) // _ROWS_EACH, _MAX_CENTRES)
-        self.centres = _centres(self._pool * scales, max(count, _CENTRES))
+        self.centres = _centres(self._pool * scales)
         self.mix = _mixtures(self.centres)
         self.design: Floats = np.empty((linear.shape[0], self.mix.shape[1]), linear.dtype)
         mix = self.mix.astype(linear.dtype)
@@ -60,11 +57,11 @@ def _mixtures(centres: Floats) -> Floats:
     return mix
 
 
-def _centres(pool: Floats, count: int) -> Floats:
+def _centres(pool: Floats) -> Floats:
     """Means of small neighbourhoods, too few to be solved for the rows that they average."""
     if len(pool) < 2 * _NEIGHBOURS:
         return pool[:0].copy()
-    seeds = pool[: min(count, len(pool) // 2)]
+    seeds = pool[: min(_CENTRES, len(pool) // 2)]
     # The order of the pool settles ties, which rounding errors would settle by chance.
     distances = squared_distances(seeds, pool) + 1e-10 * np.arange(len(pool))
     nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]

@@ -48,6 +48,7 @@ class Flags(NamedTuple):
     n_common: int
     # As `raised_flags` gives it, for the training rows.
     raised: Ints
+    tail_names: list[str]
 
 
 def choose_flags(data: Samples) -> Flags:
@@ -70,7 +71,8 @@ def choose_flags(data: Samples) -> Flags:
     places = np.full(len(codes) + 1, len(kept))
     places[kept] = range(len(kept))
     raised = places.take(raised.compress(np.isin(columns, features[kept]), axis=1))
-    return Flags(features[kept], codes[kept], counts[kept] / len(data), len(common), raised)
+    names = [levels[features[x]][codes[x]] for x in kept[len(common) :].tolist()]
+    return Flags(features[kept], codes[kept], counts[kept] / len(data), len(common), raised, names)
 
 
 def joined(numbers: Floats, raised: Ints, heights: Floats) -> Matrix:

@@ -1,4 +1,4 @@
-"""Fits the additive part, and then the bumps in a space that favours the features that matter."""
+"""Fits the additive part, and then interactions among the features that matter."""
 
 from copy import copy
 from typing import NamedTuple, Self
@@ -12,6 +12,7 @@ from medbench.models.auto.bumps import Bumps
 from medbench.models.auto.flags import dense
 from medbench.models.auto.likelihoods import EventTimes, OneClass
 from medbench.models.auto.prior import Belief, Prior
+from medbench.models.auto.products import Products, fit_products
 from medbench.models.auto.regression import Posterior, Regression
 from medbench.models.auto.tails import Tails
 from medbench.models.effective_weights import effective_weights
@@ -111,6 +112,7 @@ class Trained(NamedTuple):
     bumps: Bumps
     # One for each class, or for the second of two.
     fits: list[ClassFit]
+    products: Products | None = None
 
 
 def train(data: Samples, rng: np.random.Generator) -> Trained:
@@ -157,7 +159,8 @@ def train(data: Samples, rng: np.random.Generator) -> Trained:
         if _log_evidence(sharper.fits) - _log_evidence(best.fits) < price:
             break
         best = sharper
-    return best
+    regressions = [fit.regression for fit in best.fits]
+    return best._replace(products=fit_products(basis, best.bumps.scales, regressions, patients))
 
 
 def _importance(fits: list[ClassFit], n_features: int) -> Floats:
