@@ -24,14 +24,8 @@ def guess_roles(table: Table, roles: Roles) -> list[Finding]:
     for name in roles.unclaimed:
         if (role := _role(table, name)) and role not in roles.of:
             guesses.setdefault(role, name)
-    return [
-        Finding(
-            "role",
-            f"Guessed from its name or its values, so '{name}' is no predictor.",
-            fix={role: name},
-        )
-        for role, name in guesses.items()
-    ]
+    why = "Guessed from its name or its values, so '{}' is no predictor."
+    return [Finding("role", why.format(name), fix={role: name}) for role, name in guesses.items()]
 
 
 def _role(table: Table, name: str) -> str | None:
@@ -52,13 +46,8 @@ def _role(table: Table, name: str) -> str | None:
 def guess_codes(table: Table, roles: Roles) -> list[Finding]:
     """Features such as `admission_type_id`, whose numbers have no order."""
     rows = examined_rows(len(table))
-    names = [
-        name
-        for name in roles.features
-        if _CODE.search(name)
-        and name not in roles.categorical
-        and read_column(table, name, rows).whole
-    ]
+    named = [x for x in roles.features if _CODE.search(x) and x not in roles.categorical]
+    names = tuple(name for name in named if read_column(table, name, rows).whole)
     if not names or "image" in roles.of:
         return []
-    return [Finding("codes", "Named as codes, so not numbers.", fix={"categorical": tuple(names)})]
+    return [Finding("codes", "Named as codes, so not numbers.", fix={"categorical": names})]

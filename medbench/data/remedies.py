@@ -28,8 +28,16 @@ def dropping(name: str) -> Remedy:
     return Remedy({"drop": (name,)}, "to leave it out")
 
 
+def keeping(name: str, when: str) -> Remedy:
+    return Remedy({"keep": (name,)}, when)
+
+
+def blanking(name: str, codes: Sequence[str], when: str) -> Remedy:
+    return Remedy({"missing": {name: tuple(codes)}}, when)
+
+
 def drop_or_keep(name: str, keep_when: str) -> tuple[Remedy, Remedy]:
-    return dropping(name), Remedy({"keep": (name,)}, keep_when)
+    return dropping(name), keeping(name, keep_when)
 
 
 def stop(code: str, cause: str, *remedies: Remedy, detail: str = "") -> Finding:

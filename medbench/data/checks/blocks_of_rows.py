@@ -33,7 +33,7 @@ def block_links(data: Samples, profile: Profile) -> Links:
     # One whole table may stand under another, as imputations and waves are saved.
     for lag in (n_rows // x for x in range(2, _MAX_BLOCK) if n_rows % x == 0):
         first = rows[: min(lag, _PROBED_ROWS // 4)]
-        above, below = np.split(ranked(data.X[np.ix_(np.r_[first, first + lag], fine)])[0], 2)
+        above, below = np.split(ranked(data.X[np.ix_(np.r_[first, first + lag], fine)]), 2)
         if lag >= MIN_VALUES and _lead(abs(above - below), abs(above[1:] - below[:-1])):
             return np.array([rows[lag:], rows[:-lag]])
     same = _same_block(data, profile, fine, min(n_rows, _PROBED_ROWS))
@@ -44,7 +44,7 @@ def block_links(data: Samples, profile: Profile) -> Links:
 
 def _same_block(data: Samples, profile: Profile, fine: Ints, n_rows: int) -> Bools | None:
     """For each of the first rows but one, whether the next is in its block."""
-    ranks, y = ranked(data.X[:n_rows, fine])[0], data.y[:n_rows]
+    ranks, y = ranked(data.X[:n_rows, fine]), data.y[:n_rows]
     # A drift makes neighbours alike too, so they are set against rows only a little further on.
     lag = int(np.clip(_LAG_SHARE * n_rows, _MIN_LAG, _MAX_BLOCK))
     steps, others = abs(ranks[1:] - ranks[:-1]), abs(ranks[lag:] - ranks[:-lag])
@@ -52,9 +52,8 @@ def _same_block(data: Samples, profile: Profile, fine: Ints, n_rows: int) -> Boo
     fair, peers = y[1:] == y[:-1], y[lag:] == y[:-lag]
     if fair.mean() < _SAME_LABEL:
         fair[:] = peers[:] = True
-    cuts = (
-        x for x in _patterns(profile, n_rows) if MIN_VALUES <= (~x).sum() + 1 <= n_rows / _MIN_BLOCK
-    )
+    most = n_rows / _MIN_BLOCK
+    cuts = (x for x in _patterns(profile, n_rows) if MIN_VALUES <= (~x).sum() + 1 <= most)
     leads = [(_lead(steps[same & fair], steps[~same & fair]), same) for same in cuts]
     lead, same = max(leads, key=lambda x: x[0], default=(0.0, fair))
     # A pattern that ends its blocks between rows that are still alike has missed them.
@@ -80,8 +79,8 @@ def _patterns(profile: Profile, n_rows: int) -> Iterator[Bools]:
 def _marked_by(column: Column) -> Bools:
     """A count that starts again, a number that stays for a while, or one typed only at first."""
     values = column.values
-    if np.isnan(values).any():
-        return np.asarray(np.isnan(values[1:]) & (column.counts.max(initial=0) == 1))
+    if column.gaps.any():
+        return np.asarray(column.gaps[1:] & (column.counts.max(initial=0) == 1))
     changes, restarts = np.diff(values), values[1:] == values.min()
     if ((changes == 1) | restarts).all() and len(column.distinct) <= _MAX_BLOCK:
         return np.asarray(~restarts)

@@ -7,10 +7,10 @@ from medbench.core.neighbourhoods import NO_LINKS, Links, links_nearby, links_to
 from medbench.core.samples import Samples
 from medbench.data.checks.resemblance import (
     agreement,
+    count_values,
     fine_columns,
     pairs_of,
     record_numbers,
-    value_shares,
 )
 from medbench.data.checksums import row_hashes
 
@@ -55,7 +55,7 @@ def _equal_rows(X: Floats, y: Ints) -> Links:
     chance, shares = np.ones(len(sizes)), {}
     for column in columns:
         # Gaps come together, so they are no evidence.
-        shares[column] = np.nan_to_num(value_shares(X[:, column])[first], nan=1)
+        shares[column] = np.nan_to_num(_value_shares(X[:, column])[first], nan=1)
         chance *= shares[column]
         if len(X) ** 2 * chance[sizes > 1].max() < _FALSE_PAIRS:
             return links_to_first(pattern)
@@ -77,8 +77,7 @@ def _equal_rows(X: Floats, y: Ints) -> Links:
 
 def _without_derived(distinct: Floats, columns: Ints) -> Ints:
     """Leaves out the finest columns while they only repeat what the others say, as a score does."""
-    n_values = np.count_nonzero(np.diff(np.sort(distinct, axis=0), axis=0) > 0, axis=0)
-    kept = np.argsort(-n_values, kind="stable")
+    kept = np.argsort(-count_values(distinct), kind="stable")
     for _ in range(min(_MAX_DERIVED, len(kept) - 1)):
         if not np.diff(np.sort(row_hashes(distinct[:, kept[1:]]))).all():
             break
@@ -89,7 +88,7 @@ def _without_derived(distinct: Floats, columns: Ints) -> Ints:
 
 def _agreeing(X: Floats) -> Links:
     """Links rows that have the same value in most of the columns where either's is a fine one."""
-    shares = np.column_stack([value_shares(column) for column in X.T])
+    shares = np.column_stack([_value_shares(column) for column in X.T])
     fine = shares < max(_FINE_SHARE, _FINE_ROWS / len(X))
     # Sorted by two columns, rows that share both values stand side by side.
     keys = np.random.default_rng(0).integers(X.shape[1], size=(_MAX_COLUMNS, 2))
@@ -106,3 +105,9 @@ def _agreeing(X: Floats) -> Links:
     if len(np.union1d(a[linked], b[linked])) > _ABOUND * len(X):
         linked = (len(X) * chance < _FALSE_PAIRS) & (3 * n_equal > n_fine)
     return np.array([a, b])[:, linked & (n_equal >= _MIN_AGREEING)]
+
+
+def _value_shares(values: Floats) -> Floats:
+    """The share of the rows that hold each row's value; NaN for a gap."""
+    _, same, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(values), np.nan, counts[same] / len(values))

@@ -60,12 +60,8 @@ def unlike_training(
             " platform, add `align: true`."
         )
         return [Finding("scale_shift", note, "caveat")]
-    return notes + [
-        stop(
-            "mismatch",
-            f"In the test rows, '{name}' {cause}.",
-            *drop_or_keep(name, "if its values are right"),
-            detail="Best correct it.",
-        )
-        for name, cause in causes.items()
-    ]
+    for name, how in causes.items():
+        cause = f"In the test rows, '{name}' {how}."
+        remedies = drop_or_keep(name, "if its values are right")
+        notes.append(stop("mismatch", cause, *remedies, detail="Best correct it."))
+    return notes

@@ -4,18 +4,15 @@ from collections.abc import Collection
 
 from medbench.core.arrays import Texts
 from medbench.core.findings import Finding
-from medbench.data.checks.giveaways import giveaways
+from medbench.data.checks.giveaways import giveaways, label_copies
 from medbench.data.checks.hidden_patients import hidden_patients
 from medbench.data.checks.identifiers import identifiers, repeated_ids
-from medbench.data.checks.label_copies import label_copies
-from medbench.data.checks.missing_codes import feature_codes
+from medbench.data.checks.missing_codes import feature_codes, wiped_columns, zero_piles
 from medbench.data.checks.number_dates import number_dates
 from medbench.data.checks.outcomes import outcomes
 from medbench.data.checks.personal import personal_details
 from medbench.data.checks.profile import Profile
 from medbench.data.checks.wild_values import wild_values
-from medbench.data.checks.wiped_columns import wiped_columns
-from medbench.data.checks.zero_piles import zero_piles
 from medbench.data.source import GroupPattern
 
 
@@ -25,24 +22,15 @@ def guards(profile: Profile, ids: Texts | None, joined_ids: Collection[str] = ()
     The few repeats of `joined_ids` already share a fold, but a part of one may still be a patient.
     """
     unjoined = profile.without(set(joined_ids))
-    findings = [
-        *hidden_patients(profile),
-        *repeated_ids(unjoined, ids),
-        *personal_details(profile),
-        *identifiers(unjoined),
-        *number_dates(profile),
-    ]
+    findings = hidden_patients(profile) + repeated_ids(unjoined, ids)
+    findings += personal_details(profile) + identifiers(unjoined) + number_dates(profile)
     # Until the patients are known, whatever is constant for a patient seems to give the label.
     if not any("group" in finding.fix for finding in findings):
         # An existing score is there to be judged, however good it is.
         judged = profile.without({profile.table.resolve(x, "score") for x in profile.source.scores})
-        findings += [*label_copies(judged), *outcomes(judged), *giveaways(judged)]
-    findings += [
-        *wiped_columns(profile),
-        *feature_codes(profile),
-        *wild_values(profile),
-        *zero_piles(profile),
-    ]
+        findings += label_copies(judged) + outcomes(judged) + giveaways(judged)
+    findings += wiped_columns(profile) + feature_codes(profile)
+    findings += wild_values(profile) + zero_piles(profile)
     kept: list[Finding] = []
     settled: set[object] = set()
     for finding in findings:

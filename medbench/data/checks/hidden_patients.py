@@ -10,10 +10,10 @@ from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
 from medbench.data.checks.identifiers import names_a_person, names_an_id
 from medbench.data.checks.profile import Column, Profile
-from medbench.data.checks.resemblance import MIN_VALUES, Agreement, Distances, agreement, pairs_of
+from medbench.data.checks.resemblance import MIN_VALUES, Distances, agreement, pairs_of
 from medbench.data.checks.stems import NAMED_PATIENT, stems
 from medbench.data.columns.roles import IMAGE_PATH
-from medbench.data.remedies import NO_PATIENTS, Remedy, grouping, stop
+from medbench.data.remedies import NO_PATIENTS, grouping, keeping, stop
 from medbench.data.source import NO_GROUP, GroupPattern
 
 # With more rows a value than this, the values must be many, or lie in runs, to be patients.
@@ -55,7 +55,7 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         suspects,
         key=lambda x: (
             not names_a_person(x.column.name) and x.pattern != NAMED_PATIENT,
-            x.column.levels is None and not x.column.whole,
+            not x.column.is_discrete,
             -round(x.likeness, 1),
             bool(x.pattern),
             not names_an_id(x.column.name),
@@ -69,17 +69,15 @@ def hidden_patients(profile: Profile) -> list[Finding]:
         group = GroupPattern(column=IMAGE_PATH if is_path else name, pattern=pattern)
     waiver = NO_PATIENTS
     if "group" in profile.roles.of:
-        waiver = Remedy({"keep": (name,)}, "if the present `group` is the patient")
-    cause = (
-        f"{'Part of column' if pattern else 'Column'} '{name}' behaves like a patient's id:"
-        f" {evidence}."
-    )
+        waiver = keeping(name, "if the present `group` is the patient")
+    what = "Part of column" if pattern else "Column"
+    cause = f"{what} '{name}' behaves like a patient's id: {evidence}."
     harm = "A patient on both sides of a split would inflate the results."
     return [stop("patients", cause, grouping(group), waiver, detail=harm)]
 
 
 def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterator[Suspect]:
-    known = ~np.isnan(column.values)
+    known = ~column.gaps
     if known.mean() < _MIN_FILLED:
         # An id may be typed only on a patient's first row. Filled down, it is judged as any other.
         is_id = column.levels or names_an_id(column.name) or (np.diff(column.distinct) == 1).all()
@@ -91,21 +89,14 @@ def _suspects(profile: Profile, column: Column, distances: Distances) -> Iterato
     rows = np.flatnonzero(known)
     if (groups := profile.data.groups) is not None:
         rows = rows[np.unique(groups[profile.rows[rows]], return_index=True)[1]]
-    for pattern, codes in (("", column.codes), *stems(column)):
-        if "group" in profile.roles.of and not _holds_whole_groups(profile, codes):
+    for pattern, codes in stems(column):
+        # Beside a `group`, only a coarser patient is looked for.
+        if np.not_equal(*codes[profile.group_links]).any():
             continue
         if suspect := _judged(profile, column, pattern, codes[rows], rows, distances):
             yield suspect
             if not pattern:
                 return
-
-
-def _holds_whole_groups(profile: Profile, codes: Ints) -> bool:
-    assert profile.data.groups is not None
-    _, first, unit = np.unique(
-        profile.data.groups[profile.rows], return_index=True, return_inverse=True
-    )
-    return bool((codes == codes[first][unit]).all())
 
 
 def _judged(
@@ -122,8 +113,8 @@ def _judged(
     if covered < _MIN_COVERED or (pairs := pairs_of(codes, rows)) is None:
         return None
     labels, alike = agreement(pairs, profile.y), distances.likeness(pairs, column.feature)
-    is_fraction = column.levels is None and not column.whole
-    if is_fraction and covered < _MIN_COVERED_BY_FRACTIONS and alike.median < _ALMOST_EQUAL:
+    is_sparse = covered < _MIN_COVERED_BY_FRACTIONS and alike.median < _ALMOST_EQUAL
+    if is_sparse and not column.is_discrete:
         return None
     small = np.median(sizes[sizes > 1]) <= _MAX_ROWS
     resemble = alike.z > _Z_WITH_LABELS and alike.mean > _SLIGHT_LIKENESS
@@ -139,13 +130,14 @@ def _judged(
             return None
     # A part of an id, or a name that is no feature, has no other reason to go with the label.
     is_name = small and (bool(pattern) or (column.feature is None and column.levels is not None))
-    if labels.is_below(
-        min(labels.neighbours, labels.at_random), _SHARED_BY_NAME if is_name else _SHARED
-    ):
+    shared = _SHARED_BY_NAME if is_name else _SHARED
+    together = labels.is_below(labels.neighbours, _TOGETHER, _TOGETHER_LEVEL)
+    needed = _FAIR_LIKENESS if together else _CLEAR_LIKENESS
+    if labels.is_below(min(labels.neighbours, labels.at_random), shared):
         evidence = "rows that share a value share a label"
     elif resemble and labels.is_below(labels.at_random, _SHARED, _SHARED_LEVEL):
         evidence = "rows that share a value share a label, and resemble each other"
-    elif small and alike.z > _Z_ALONE and alike.median > _needed_likeness(labels):
+    elif small and alike.z > _Z_ALONE and alike.median > needed:
         evidence = "rows that share a value resemble each other"
         if not pattern and _is_measurement(column) and max(alike[:2]) <= _CLEAR_LIKENESS:
             return None
@@ -175,17 +167,11 @@ def _is_measurement(column: Column) -> bool:
     """Whether it is a numeric feature with fractions, or with a value too common for a patient."""
     if column.feature is None or column.levels is not None or names_an_id(column.name):
         return False
-    return not column.whole or int(column.counts.max()) > max(
-        _MAX_ROWS, _TOO_COMMON * len(column.values)
-    )
+    too_common = max(_MAX_ROWS, _TOO_COMMON * len(column.values))
+    return not column.whole or int(column.counts.max()) > too_common
 
 
 def _ordered_by_label(codes: Ints, y: Ints) -> Ints:
     """Renumbers the values so that neighbours share a class, which then explains no likeness."""
     labels = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
     return np.argsort(np.argsort(labels, kind="stable"))[codes]
-
-
-def _needed_likeness(labels: Agreement) -> float:
-    together = labels.is_below(labels.neighbours, _TOGETHER, _TOGETHER_LEVEL)
-    return _FAIR_LIKENESS if together else _CLEAR_LIKENESS

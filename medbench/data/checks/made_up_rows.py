@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats
+from medbench.core.arrays import Floats
 from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.core.kernels import squared_distances
@@ -34,9 +34,10 @@ def made_up_rows(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
     X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-100)
     gaps = np.diff(np.sort(X, axis=0), axis=0)
     steps = np.where(gaps > 1e-12, gaps, 1).min(axis=0).clip(min=1e-5)
-    members = {name: X[y == code] for code, name in enumerate(classes)}
     shares = {
-        name: _share(_on_lines(x, steps)) for name, x in members.items() if len(x) >= _MIN_ROWS
+        name: _share_on_lines(members, steps)
+        for code, name in enumerate(classes)
+        if len(members := X[y == code]) >= _MIN_ROWS
     }
     least = max(_MIN_SHARE, min(shares.values(), default=0) / _RATIO)
     if not (made := [f"'{name}'" for name, share in shares.items() if share > least]):
@@ -49,13 +50,8 @@ def made_up_rows(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
     return [Finding("made_up", message, "stop")]
 
 
-def _share(on_lines: Bools) -> float:
-    """The share of the rows that lie on lines, or 0 where luck could explain so few."""
-    return float(on_lines.mean()) * (np.count_nonzero(on_lines) >= _MIN_FOUND)
-
-
-def _on_lines(X: Floats, steps: Floats) -> Bools:
-    """For some rows, whether it lies between one of its nearest rows and any other."""
+def _share_on_lines(X: Floats, steps: Floats) -> float:
+    """The share of rows between a near row and any other, or 0 if luck could explain so few."""
     probes = X[np.random.default_rng(0).permutation(len(X))[:_PROBES]]
     lengths = np.sqrt(squared_distances(probes, X))
     lengths[lengths < 1e-6] = np.inf
@@ -67,8 +63,6 @@ def _on_lines(X: Floats, steps: Floats) -> Bools:
         along = np.vecdot(back, line) / np.maximum(np.vecdot(line, line), 1e-100)
         fits = (abs(back - along[:, None] * line) <= _STEPS).all(axis=1) & (along > 0) & (along < 1)
         # One column only says where on the line the row is.
-        by_luck = np.sort(2 * _STEPS / np.maximum(abs(line), 2 * _STEPS), axis=1)[:, 1:].prod(
-            axis=1
-        )
-        found |= fits & (len(X) * _ENDS * by_luck < _BY_CHANCE)
-    return found
+        chances = np.sort(2 * _STEPS / np.maximum(abs(line), 2 * _STEPS), axis=1)[:, 1:]
+        found |= fits & (len(X) * _ENDS * chances.prod(axis=1) < _BY_CHANCE)
+    return float(found.mean()) if found.sum() >= _MIN_FOUND else 0

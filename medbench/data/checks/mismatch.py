@@ -44,11 +44,8 @@ def mismatch(features: Features, expected: Expected) -> Mismatch:
     wild = expected.far_values(X)
     unseen = _unseen(features, expected)
     gaps = np.isnan(X) & ~unseen
-    causes = {
-        **dict(_other_units(X, wild, expected)),
-        **dict(_other_codes(features, unseen, gaps, expected)),
-        **dict(_mostly_empty(gaps, expected)),
-    }
+    causes = _other_units(X, wild, expected) | _other_codes(features, unseen, gaps, expected)
+    causes |= _mostly_empty(gaps, expected)
     notes = [] if len(names) > WIDE else list(_reversed(X, names, expected))
     if len(names) > WIDE and 0 < len(causes) <= _WIDE_SHARE * len(names):
         shifted = listing([names[x] for x in sorted(causes)])
@@ -63,19 +60,14 @@ def mismatch(features: Features, expected: Expected) -> Mismatch:
         "outside training's range": expected.unusual_values(X) & ~wild & ~unseen,
         "empty": gaps & rarely_empty,
     }
-    warnings = _warnings(marks, features)
+    warnings = [""] * len(X)
     for row in np.flatnonzero(gaps.mean(axis=1) > expected.most_empty):
-        warnings[row] = f"most predictors are empty; {warnings[row]}".removesuffix("; ")
-    return Mismatch({names[x]: causes[x] for x in sorted(causes)}, notes, warnings)
-
-
-def _warnings(marks: dict[str, Bools], features: Features) -> list[str]:
-    warnings = [""] * len(features.X)
+        warnings[row] = "most predictors are empty"
     for what, marked in marks.items():
         for row in np.flatnonzero(marked.any(axis=1)):
-            names = features.columns.names[marked[row]].tolist()
-            warnings[row] += f"{'; ' if warnings[row] else ''}{what}: {listing(names, _MAX_NAMED)}"
-    return warnings
+            which = listing(features.columns.names[marked[row]].tolist(), _MAX_NAMED)
+            warnings[row] = f"{warnings[row]}; {what}: {which}".removeprefix("; ")
+    return Mismatch({names[x]: causes[x] for x in sorted(causes)}, notes, warnings)
 
 
 def _unseen(features: Features, expected: Expected) -> Bools:
@@ -99,7 +91,7 @@ def _is_excess(count: int, n: int, share: float, width: int) -> bool:
     return count > 0 and bool(bdtrc(count - 1, n, min(share, 1.0)) < _ALPHA / width)
 
 
-def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
+def _other_units(X: Floats, wild: Bools, expected: Expected) -> dict[int, str]:
     first, q1, median, q3, last = expected.percentiles
     n, n_wild, width = (~np.isnan(X)).sum(axis=0), wild.sum(axis=0), X.shape[1]
     n_beyond = np.maximum((first > X).sum(axis=0), (last < X).sum(axis=0))
@@ -108,21 +100,18 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
     )
     scaled = (q1 > 0) & (2 * n_scaled >= n.clip(min=1))
     # A measure that is often 0 has no lower quartile to judge by, but its greatest value tells.
-    typical, share = (
-        np.where(median > 0, median, q3),
-        np.where(median > 0, _UNDER_MEDIAN, _UNDER_QUARTILE),
-    )
+    typical = np.where(median > 0, median, q3)
+    share = np.where(median > 0, _UNDER_MEDIAN, _UNDER_QUARTILE)
     greatest = np.fmax.reduce(X)
     shrunk = (q1 == 0) & (greatest > 0) & (_UNIT_FACTOR * greatest < typical)
     # A small training set knows its outer percentiles only roughly.
     tail = _TAIL + _TAIL_ROWS / np.maximum(expected.n_rows * (1 - expected.gap_shares), 1)
-    suspects = (n_wild > 1) | (2 * n_beyond > n) | scaled | shrunk
-    for index in np.flatnonzero(suspects).tolist():
-        values, count = X[:, index][~np.isnan(X[:, index])], int(n[index])
-        odd = n_wild[index]
+    causes = {}
+    for index in np.flatnonzero((n_wild > 1) | (2 * n_beyond > n) | scaled | shrunk).tolist():
+        values = X[:, index][~np.isnan(X[:, index])]
+        count, odd, beyond = len(values), int(n_wild[index]), int(n_beyond[index])
         shifted = odd > 1 and 2 * odd > count
         if index not in expected.levels and not shifted:
-            beyond = int(n_beyond[index])
             shifted = 2 * beyond > count and _is_excess(beyond, count, tail[index], width)
             if not shifted and q1[index] > 0:
                 shifted = _is_rescaled(values, expected.percentiles[1:4, index], width)
@@ -133,14 +122,14 @@ def _other_units(X: Floats, wild: Bools, expected: Expected) -> Iterator[tuple[i
             if np.isnan(median[index]):
                 before = "far outside training's range"
             now = f"its median is {np.median(values):.3g}"
-            yield index, f"seems to be in other units, or coded otherwise: {now}, and {before}"
-        elif odd >= _WILD_SHARE * count and _is_excess(int(odd), count, _RARE, width):
+            causes[index] = f"seems to be in other units, or coded otherwise: {now}, and {before}"
+        elif odd >= _WILD_SHARE * count and _is_excess(odd, count, _RARE, width):
             examples = listing([f"{x:g}" for x in np.unique(X[wild[:, index], index])], _MAX_NAMED)
-            yield (
-                index,
+            causes[index] = (
                 f"is far outside training's range in {odd:,} of {count:,} rows ({examples}). That"
-                " may be a code for not known",
+                " may be a code for not known"
             )
+    return causes
 
 
 def _is_rescaled(values: Floats, quartiles: Floats, width: int) -> bool:
@@ -153,16 +142,10 @@ def _is_rescaled(values: Floats, quartiles: Floats, width: int) -> bool:
     return False
 
 
-def _is_mostly_unseen(n_unseen: int, n_observed: int, rare_share: float) -> bool:
-    """Whether most values are new, and far more than training's `rare_share` of levels foretold."""
-    many = n_unseen >= _MIN_UNSEEN and 2 * n_unseen > n_observed
-    return many and _is_excess(n_unseen, n_observed, rare_share + _RARE, 1)
-
-
 def _other_codes(
     features: Features, unseen: Bools, gaps: Bools, expected: Expected
-) -> Iterator[tuple[int, str]]:
-    columns = features.columns
+) -> dict[int, str]:
+    columns, causes = features.columns, {}
     for index in np.flatnonzero(unseen.sum(axis=0) >= _MIN_UNSEEN).tolist():
         count, n = int(unseen[:, index].sum()), int((~gaps[:, index]).sum())
         levels, texts = expected.levels.get(index), columns.levels.get(index)
@@ -175,27 +158,25 @@ def _other_codes(
             gone = float(levels.shares[~np.isin(levels.values, features.X[:, index])].sum())
             many = count >= max(_TAIL, gone / 2 if texts else 0, 2 * rare) * n
             replaced = many and (1 - gone) ** n < _ALPHA / len(columns)
-        if replaced or _is_mostly_unseen(count, n, rare):
-            had = f" Training had {listing(usual, 6)}" if usual else " Its levels were all rare"
-            yield (
-                index,
-                f"seems to be coded otherwise: {count:,} of {n:,} rows hold a value that training"
-                f" never saw.{had}",
-            )
+        # Or most values are new, and far more than training's rare levels foretold.
+        if replaced or (2 * count > n and _is_excess(count, n, rare + _RARE, 1)):
+            had = f"Training had {listing(usual, 6)}" if usual else "Its levels were all rare"
+            new = f"{count:,} of {n:,} rows hold a value that training never saw"
+            causes[index] = f"seems to be coded otherwise: {new}. {had}"
+    return causes
 
 
-def _mostly_empty(gaps: Bools, expected: Expected) -> Iterator[tuple[int, str]]:
-    (n, width), counts = gaps.shape, gaps.sum(axis=0)
+def _mostly_empty(gaps: Bools, expected: Expected) -> dict[int, str]:
+    (n, width), counts, causes = gaps.shape, gaps.sum(axis=0), {}
     for index in np.flatnonzero(2 * counts > n).tolist():
         count, share = int(counts[index]), float(expected.gap_shares[index])
         if np.isnan(share):
             if count == n and _is_excess(count, n, _UNKNOWN_GAPS, 1):
-                yield index, "is empty in every row"
+                causes[index] = "is empty in every row"
         elif 1 - count / n < (1 - share) / 2 and _is_excess(count, n, share + _MORE_GAPS, width):
-            yield (
-                index,
-                f"is empty in {count / n:.0%} of the rows, and was in {share:.0%} in training",
-            )
+            now = f"is empty in {count / n:.0%} of the rows"
+            causes[index] = f"{now}, and was in {share:.0%} in training"
+    return causes
 
 
 def _reversed(X: Floats, names: list[str], expected: Expected) -> Iterator[Finding]:

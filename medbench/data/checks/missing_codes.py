@@ -1,4 +1,4 @@
-"""Codes for "not known", such as −999, that would be read as measurements or as a class."""
+"""Values that may mean "not known", such as −999 or 0, and would be read as they stand."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import any_number, numbers_among
 from medbench.data.cells.text_values import number_text
-from medbench.data.checks.profile import Column, Profile
+from medbench.data.checks.profile import Column, Profile, read_column
 from medbench.data.checks.resemblance import MIN_VALUES
 from medbench.data.columns.labels import Labels
 from medbench.data.columns.missing import general_codes, holds_code
-from medbench.data.remedies import Remedy, stop
+from medbench.data.remedies import Remedy, blanking, keeping, spec_line, stop
 from medbench.data.source import ALL_FEATURES, Source
 from medbench.data.table import objects
 
@@ -29,6 +29,8 @@ _SPIKE, _NEAR, _LARGE = 5, 5, 100
 # In wide data, a code fills this share of its column, and past this many columns is for them all.
 _WIDE_SHARE, _MANY_COLUMNS, _MAX_COLUMNS = 0.05, 5, 200
 _RARE_CLASS = 0.1
+# A pile of zeros: the fewest, the values within one more gap, and the least gap in IQRs.
+_MIN_ZEROS, _MIN_NEAR, _MIN_GAP = 3, 5, 0.1
 
 
 def feature_codes(profile: Profile) -> list[Finding]:
@@ -40,23 +42,18 @@ def feature_codes(profile: Profile) -> list[Finding]:
         real = {x for x in set().union(*coded.values()) if _is_usual(float(x), profile.data.X)}
         coded = {name: tuple(x for x in codes if x not in real) for name, codes in coded.items()}
         coded = {name: codes for name, codes in coded.items() if codes}
+    meaning = "if that means not known"
     if profile.wide and len(coded) > _MANY_COLUMNS:
         every = tuple(dict.fromkeys(code for codes in coded.values() for code in codes))
-        remedy = Remedy(
-            {"missing": {ALL_FEATURES: (*general_codes(profile.source.missing), *every)}},
-            "if that means not known",
-        )
         cause = f"Many columns hold {listing(every)}, far from their other values."
-        return [stop("codes", cause, remedy, Remedy({"keep": ("*",)}, "if it is measured"))]
-    return [
-        stop(
-            "codes",
-            f"Column '{name}' holds {listing(codes)}, apart from its other values.",
-            Remedy({"missing": {name: codes}}, "if that means not known"),
-            Remedy({"keep": (name,)}, "if it is a real value"),
-        )
-        for name, codes in coded.items()
-    ]
+        remedy = blanking(ALL_FEATURES, (*general_codes(profile.source.missing), *every), meaning)
+        return [stop("codes", cause, remedy, keeping("*", "if it is measured"))]
+    stops = []
+    for name, codes in coded.items():
+        cause = f"Column '{name}' holds {listing(codes)}, apart from its other values."
+        remedies = blanking(name, codes, meaning), keeping(name, "if it is a real value")
+        stops.append(stop("codes", cause, *remedies))
+    return stops
 
 
 def _is_usual(code: float, X: Floats) -> bool:
@@ -84,11 +81,11 @@ def _codes(column: Column, *, wide: bool) -> tuple[str, ...]:
     values, counts = column.distinct, column.counts
     is_code = np.isin(values, _CODES)
     # A small code counts as a measurement when the larger ones are judged.
-    plain = ~is_code | (np.abs(values) < _SMALL)
+    is_small = np.abs(values) < _SMALL
     codes = []
     for index in np.flatnonzero(is_code):
-        others = (~is_code if abs(values[index]) < _SMALL else plain) & (values != values[index])
         code, count = values[index], counts[index]
+        others = ~is_code | (is_small & ~is_small[index])
         # Among thousands of counts, a few are 9, 99 or 999 by chance.
         is_rare = count < max(_MIN_COUNT, _WIDE_SHARE * len(column.values))
         if wide and code > 0 and is_rare and column.whole:
@@ -125,26 +122,63 @@ def label_codes(labels: Labels, name: str, source: Source) -> list[Finding]:
     counts = np.bincount(labels.y + 1, minlength=len(labels.classes) + 1)[1:]
     listed = holds_code(objects(labels.classes), general_codes(source.missing), ".")
     usual = [value for value in numbers_among(labels.classes) if value not in _CODES]
-    codes = []
+    codes, are_several = [], len(counts) > 2
     for level, count, is_listed in zip(labels.classes, counts, listed, strict=True):
-        value = any_number(level)
-        rare = len(counts) > 2 and count < _RARE_CLASS * counts.sum()
-        if value is None:
+        rare = are_several and count < _RARE_CLASS * counts.sum()
+        if (value := any_number(level)) is None:
             doubtful = is_listed or (rare and level.casefold() in _UNKNOWN)
         else:
-            far = (
-                value in _CODES and all(abs(value - x) >= _NEAR for x in usual) and len(counts) > 2
-            )
+            far = are_several and value in _CODES and all(abs(value - x) >= _NEAR for x in usual)
             doubtful = far or (rare and (is_listed or (value == -1 and min(usual, default=0) >= 0)))
         if doubtful:
             codes.append(level)
-    if not codes:
+    cause = f"The label '{name}' holds {listing(codes)}, which may mean not known."
+    remedy = blanking(name, codes, "to leave those rows unlabelled")
+    return [stop("label_codes", cause, remedy, keeping(name, "if it is a class"))] if codes else []
+
+
+def wiped_columns(profile: Profile) -> list[Finding]:
+    """Stops at a code that is listed for all features, and is one of a column's two real values."""
+    table, codes = profile.table, general_codes(profile.source.missing)
+    holders, wiped = [], []
+    for column in profile.features if codes else ():
+        if holds_code(table[column.name][profile.rows], codes, table.decimal).any():
+            if len(column.distinct) == 1 and column.counts[0] > 1:
+                wiped.append(column.name)
+            else:
+                holders.append(read_column(table, column.name, profile.rows))
+    if not wiped:
         return []
-    return [
-        stop(
-            "label_codes",
-            f"The label '{name}' holds {listing(codes)}, which may mean not known.",
-            Remedy({"missing": {name: tuple(codes)}}, "to leave those rows unlabelled"),
-            Remedy({"keep": (name,)}, "if it is a class"),
-        )
-    ]
+    # A zero is likely to be meant only where it lies apart.
+    meant = {x.name: codes for x in holders if 0 not in x.distinct or _has_zero_pile(x)}
+    quoted = listing([f"'{name}'" for name in wiped])
+    cause = f"The codes under `missing` leave {quoted} with one value."
+    remedy = Remedy({"missing": meant | {ALL_FEATURES: ()}}, "in its place, to name the columns")
+    waiver = Remedy({"keep": tuple(wiped)}, "if they are gaps there too")
+    return [stop("wiped", cause, remedy, waiver)]
+
+
+def zero_piles(profile: Profile) -> list[Finding]:
+    names = [] if profile.wide else [x.name for x in profile.features if _has_zero_pile(x)]
+    if not names:
+        return []
+    cause = (
+        f"Zeros lie apart from the other values of {listing(names, 5)}, and were read as measured."
+    )
+    message = (
+        f"{cause} If they mean not measured, add `{spec_line('missing', {names[0]: [0]})}`"
+        f"{' and so on' if names[1:] else ''}; if not, `keep` says so."
+    )
+    codes = dict.fromkeys(names, ("0",))
+    return [Finding("zero_pile", message, "caveat", {"missing": codes}, cause)]
+
+
+def _has_zero_pile(column: Column) -> bool:
+    """Whether several zeros lie below a gap that is wider than the next few values."""
+    values = column.distinct
+    if column.levels is not None or len(values) < MIN_VALUES or values[0] != 0:
+        return False
+    near = np.count_nonzero(values < 2 * values[1]) - 1
+    low, high = np.quantile(column.values[column.values > 0], [0.25, 0.75])
+    is_apart = near >= _MIN_NEAR and values[1] >= _MIN_GAP * (high - low)
+    return bool(column.counts[0] >= _MIN_ZEROS and is_apart)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats
 from medbench.core.kernels import squared_distances
 from medbench.core.neighbourhoods import NO_LINKS, Links, links_nearby
 from medbench.core.samples import Samples
-from medbench.data.checks.resemblance import MIN_FINE_COLUMNS, fine_columns, ranked
+from medbench.data.checks.resemblance import MIN_FINE_COLUMNS, count_values, fine_columns, ranked
 
 _NEIGHBOURS, _MIN_ROWS, _MAX_COLUMNS, _THUMBNAIL = 40, 24, 256, 16
 # A patient's rows lie within this share of the distance to the next row, and chance must explain
@@ -15,18 +15,18 @@ _NEARER, _FALSE_GAPS = 0.65, 0.05
 # Under this share of rows with a gap, only much nearer rows are linked. Over the next, so are
 # any rows that are as near as most of the linked ones.
 _FEW, _MUCH_NEARER, _ABOUND, _AS_NEAR = 0.1, 0.4, 0.2, 0.75
+# What a gap is taken to hide: a quarter of the variance of a rank.
+_GAP_VARIANCE = 1 / 48
 
 
 def near_links(data: Samples) -> Links:
     if data.columns.image_shape is not None:
-        images = _thumbnails(data.X, data.columns.image_shape)
-        pixels = np.argsort(images.std(axis=0))[images.shape[1] // 2 :]
-        return links_nearby(images, pixels, lambda rows: _across_gaps(_correlated(images[rows])))
+        X = _thumbnails(data.X, data.columns.image_shape)
+        pixels = np.argsort(X.std(axis=0))[X.shape[1] // 2 :]
+        return links_nearby(X, pixels, lambda rows: _across_gaps(_correlated(X[rows])))
     if len(fine := fine_columns(data, _MAX_COLUMNS)) < MIN_FINE_COLUMNS:
         return NO_LINKS
-    return links_nearby(
-        data.X, fine, lambda rows: _across_gaps(_in_rank(data.X[np.ix_(rows, fine)]))
-    )
+    return links_nearby(data.X, fine, lambda x: _across_gaps(_in_rank(data.X[np.ix_(x, fine)])))
 
 
 def _thumbnails(X: Floats, shape: tuple[int, ...]) -> Floats:
@@ -47,7 +47,8 @@ def _correlated(images: Floats) -> Floats:
 
 def _in_rank(X: Floats) -> Floats:
     """Squared distances in rank. Rounding and gaps hide differences, which are allowed for."""
-    ranks, hidden = ranked(X)
+    ranks = ranked(X)
+    hidden = np.where(np.isnan(X), _GAP_VARIANCE, 1 / (12 * count_values(X) ** 2)).sum(axis=1)
     return np.asarray(squared_distances(ranks, ranks) + hidden + hidden[:, None])
 
 
@@ -74,5 +75,4 @@ def _across_gaps(squares: Floats) -> Links:
     radii = np.where(is_gap, logs[:, :-1], -np.inf).max(axis=1)
     if share > _ABOUND:
         radii = np.maximum(radii, np.quantile(radii[least <= level], _AS_NEAR))
-    links: Ints = np.array(np.nonzero(squares <= np.exp(2 * radii + 1e-9)[:, None]))
-    return links
+    return np.argwhere(squares <= np.exp(2 * radii + 1e-9)[:, None]).T

@@ -9,7 +9,7 @@ from medbench.core.findings import Finding
 from medbench.data.checks.profile import Column, Profile, words
 from medbench.data.columns.diagnosis import date_problem
 
-_DATE_WORD = re.compile("date|datum|fecha|dob|birthdate|datetime|timestamp|日期|ngày")
+_DATE_WORD = re.compile(r"\b(?:date|datum|fecha|dob|birthdate|datetime|timestamp|日期|ngày)\b")
 # The fewest distinct values, for dates and for months; and the share that may be codes.
 _MIN_DATES, _MIN_MONTHS, _ODD_SHARE = 5, 10, 0.05
 # Days or seconds since some year are at least this many.
@@ -28,7 +28,7 @@ def _dates(column: Column) -> bool:
     values = column.distinct
     if len(values) < _MIN_DATES:
         return False
-    if any(map(_DATE_WORD.fullmatch, words(column.name))) and np.median(values) >= _MIN_SERIAL:
+    if _DATE_WORD.search(words(column.name)) and np.median(values) >= _MIN_SERIAL:
         return True
     if column.whole and len(values) >= _MIN_MONTHS and _valid(*divmod(values, 100), 1).all():
         return True  # 201903

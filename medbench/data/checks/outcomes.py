@@ -7,8 +7,9 @@ import re
 
 import numpy as np
 
+from medbench.core.arrays import Ints
 from medbench.core.findings import Finding
-from medbench.data.checks.label_copies import association, crosstab, giveaway_stop
+from medbench.data.checks.giveaways import association, crosstab, giveaway_stop
 from medbench.data.checks.profile import Column, Profile, words
 
 _UNIT = "times?|days?|weeks?|months?|mos?|years?|yrs?|duration|length|period"
@@ -21,7 +22,7 @@ _EVENT = "events?|recur(?:red|rence)?|relapsed?|rel|progress(?:ed|ion)|outcome"
 _FOLLOW_UP = "follow(?:ed|up)?|fu|fup|lastcontact"
 _SUBJECT = f"(?:{_DEATH}|{_ENDPOINT}|{_EVENT}|{_FOLLOW_UP})"
 
-# These are matched against a header's words, with a space between them.
+# These are searched for in a header's `words`.
 _TIME = re.compile(
     rf"\b(?:{_UNIT}) ?(?:(?:to|of|until|last|overall) ?)*{_SUBJECT}\b"
     rf"|\b{_SUBJECT} ?(?:(?:up|free|survival|status|in) )*(?:{_UNIT})\b"
@@ -36,8 +37,9 @@ _BEFOREHAND = re.compile(
     r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
     r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
 )
-# The columns that Stata's `stset` adds. R puts an X before them.
+# Genes have names such as OS9 and FUS1.
 _GENE = re.compile(r"[A-Z]+\d\w*")
+# The columns that Stata's `stset` adds. R puts an X before them.
 _STSET = re.compile(r"X?_(?:t0?|d|st|origin)")
 # The association with the label, in standard errors.
 _Z = 2.5
@@ -47,10 +49,9 @@ _MAX_EVENT_VALUES, _MIN_TIMES, _MIN_TIMES_IF_VAGUE = 5, 8, 15
 
 def _candidates(profile: Profile) -> tuple[dict[Column, str], set[str]]:
     """The columns that may come later, with their headers; and the events that have a time."""
-    # Genes have names such as OS9 and FUS.
     columns = [x for x in profile.columns if not (profile.wide and _GENE.fullmatch(x.name))]
-    headers = {x: y for x in columns if not _BEFOREHAND.search(y := " ".join(words(x.name)))}
-    label = " ".join(words(profile.roles.of["label"]))
+    headers = {x: y for x in columns if not _BEFOREHAND.search(y := words(x.name))}
+    label = words(profile.roles.of["label"])
     timed = set(map(_timed_event, headers.values()))
     # Where the label has its own time, so may other events: TIMEMI beside MI.
     events = {label, *(header for x, header in headers.items() if len(x.distinct) == 2)}
@@ -67,8 +68,8 @@ def follow_up_times(profile: Profile) -> list[Column]:
 
 def is_time_of(name: str, label: str) -> bool:
     """Whether the two headers share a stem, as `ptime` and `pstat` do, or `dtime` and `death`."""
-    stem = _timed_event(" ".join(words(name)))
-    return bool(stem and " ".join(words(label)).startswith(stem))
+    stem = _timed_event(words(name))
+    return bool(stem and words(label).startswith(stem))
 
 
 def outcomes(profile: Profile) -> list[Finding]:
@@ -78,16 +79,11 @@ def outcomes(profile: Profile) -> list[Finding]:
     stops += [
         giveaway_stop(x.name, "looks like a follow-up time") for x in times if x.feature is not None
     ]
+    has_time = times or "time" in profile.roles.of
     for column, header in headers.items():
-        named = (
-            DEATH_EVENT.search(header)
-            or header in events
-            or ((times or "time" in profile.roles.of) and _OTHER_EVENT.search(header))
-        )
-        is_event = (
-            named and column.feature is not None and len(column.distinct) <= _MAX_EVENT_VALUES
-        )
-        if is_event and association(crosstab(column.codes, profile.y)) > _Z:
+        named = DEATH_EVENT.search(header) or (has_time and _OTHER_EVENT.search(header))
+        is_event = (named or header in events) and len(column.distinct) <= _MAX_EVENT_VALUES
+        if is_event and column.feature is not None and _goes_with_label(column.codes, profile):
             stops.append(giveaway_stop(column.name, "looks like another outcome"))
     return stops
 
@@ -103,7 +99,7 @@ def _is_time(column: Column, header: str, events: set[str], profile: Profile) ->
         return False
     if _TIME.search(header) or _timed_event(header) in events:
         return True
-    label = " ".join(words(profile.roles.of["label"]))
+    label = words(profile.roles.of["label"])
     is_event = DEATH_EVENT.search(label) or _OTHER_EVENT.search(label)
     vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
     if not vague or len(column.distinct) < _MIN_TIMES_IF_VAGUE or column.distinct[0] < 0:
@@ -111,4 +107,8 @@ def _is_time(column: Column, header: str, events: set[str], profile: Profile) ->
     if is_time_of(column.name, label) or (header == "time" and is_event and label != "outcome"):
         return True
     quartiles = np.searchsorted(np.nanquantile(column.values, [0.25, 0.5, 0.75]), column.values)
-    return association(crosstab(np.where(np.isnan(column.values), 4, quartiles), profile.y)) > _Z
+    return _goes_with_label(np.where(column.gaps, 4, quartiles), profile)
+
+
+def _goes_with_label(codes: Ints, profile: Profile) -> bool:
+    return association(crosstab(codes, profile.y)) > _Z

@@ -10,14 +10,14 @@ from medbench.data.checks.profile import Column, Profile, words
 from medbench.data.remedies import drop_or_keep, stop
 
 _WHOSE = "first|last|given|family|middle|full|maiden|nick|patient|pt|subject|participant|doctor"
-# This is searched for among a header's words, with a space between them.
+# These two are searched for in a header's `words`.
 _NAME = re.compile(
     rf"\b(?:(?:{_WHOSE})s? ?names?|name ?(?:of )?(?:{_WHOSE})|(?:sur|fore|vor|nach|f|l) ?name"
     r"|initials|pr[eé]nom|apellidos?|họ (?:và )?tên|фио|фамилия|address)\b"
     "|姓名|^(?:name|nom|nombre|street)$"
 )
 _CONTACT = re.compile(
-    r"(?:tele|cell)?phone\w*|tel|telefon\w*|mobile|fax|contact|ssn|电话|手机号?|sđt"
+    r"\b(?:(?:tele|cell)?phone\w*|tel|telefon\w*|mobile|fax|contact|ssn|电话|手机号?|sđt)\b"
 )
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _PHONE = re.compile(r"(?=(?:\D*\d){9,15}\D*$)(?:\+[\d ().-]+|\(?\d{2,5}\)?(?:[ .-]\d{2,8}){1,4})")
@@ -30,23 +30,20 @@ _MIN_SINGLE, _MIN_WORDS, _NEARLY_ALL = 10, 5, 0.95
 
 
 def personal_details(profile: Profile) -> list[Finding]:
-    return [
-        stop(
-            "personal",
-            f"Column '{column.name}' holds {kind}.",
-            *drop_or_keep(column.name, "if it really is a predictor"),
-            detail="That is no predictor, and a saved model would carry it.",
-        )
-        for column in profile.features
-        if (kind := _kind(column, declared=column.name in profile.roles.categorical))
-    ]
+    stops, harm = [], "That is no predictor, and a saved model would carry it."
+    for column in profile.features:
+        if kind := _kind(column, declared=column.name in profile.roles.categorical):
+            cause = f"Column '{column.name}' holds {kind}."
+            remedies = drop_or_keep(column.name, "if it really is a predictor")
+            stops.append(stop("personal", cause, *remedies, detail=harm))
+    return stops
 
 
 def _kind(column: Column, *, declared: bool) -> str | None:
     header, distinct = words(column.name), len(column.distinct)
     if distinct < _MIN_DISTINCT:
         return None
-    contact = any(_CONTACT.fullmatch(word) for word in header)
+    contact = _CONTACT.search(header)
     if column.levels is None:
         digits = np.floor(np.log10(np.maximum(column.distinct, 1))) + 1
         named = contact and np.median(digits) >= _MIN_DIGITS
@@ -61,7 +58,7 @@ def _kind(column: Column, *, declared: bool) -> str | None:
         return "e-mail addresses"
     if most(_PHONE) and (contact or distinct >= _MANY_NUMBERS):
         return "phone or other personal numbers"
-    if _NAME.search(" ".join(header)):
+    if _NAME.search(header):
         return "names or addresses"
     many = distinct >= _MANY_NAMES
     if many and not declared and sum(map(_is_full_name, texts)) >= _NEARLY_ALL * len(texts):

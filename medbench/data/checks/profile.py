@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
+from medbench.core.neighbourhoods import NO_LINKS, Links, links_to_first
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.data.cells.numbers import as_numbers
 from medbench.data.cells.text_values import MISSING, code_text, number_text
@@ -103,6 +104,12 @@ class Profile:
         y[first] = self.y[first]
         return y
 
+    @cached_property
+    def group_links(self) -> Links:
+        """Links the examined rows that share a value of the `group`."""
+        groups = self.data.groups if "group" in self.roles.of else None
+        return NO_LINKS if groups is None else links_to_first(groups[self.rows])
+
     @property
     def has_group(self) -> bool:
         """Whether the patient's column is known, or the spec says that there is none."""
@@ -113,9 +120,9 @@ class Profile:
         return len(self.data.columns) > WIDE
 
 
-def words(name: str) -> list[str]:
-    """Splits a header such as `timeToEvent` or `OS.time`."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+def words(name: str) -> str:
+    """A header such as `timeToEvent` or `OS.time`, as lower-case words with a space between."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def examined_rows(n_rows: int) -> Ints:
@@ -139,12 +146,10 @@ def read_column(
 def make_profile(
     source: Source, table: Table, roles: Roles, data: Samples, missing: frozenset[str]
 ) -> Profile:
-    rows, columns = examined_rows(len(table)), []
+    rows, levels = examined_rows(len(table)), data.columns.levels
     names: list[str] = [] if data.columns.image_shape else data.columns.names.tolist()
-    for index in _examined_features(data) if names else ():
-        columns.append(
-            Column(names[index], data.X[rows, index], data.columns.levels.get(index), index)
-        )
+    examined = _examined_of_wide(data) if len(names) > WIDE else range(len(names))
+    columns = [Column(names[x], data.X[rows, x], levels.get(x), x) for x in examined]
     skipped = {*names, *(roles.of.get(role) for role in _UNGUARDED)}
     others = [name for name in table.names if name not in skipped]
     for name in others if len(others) <= WIDE else others[:_EDGE] + others[-_EDGE:]:
@@ -154,14 +159,13 @@ def make_profile(
     return Profile(source, table, roles, data, rows, data.y[rows], guarded)
 
 
-def _examined_features(data: Samples) -> list[int]:
-    """All features or, of wide data, those that may not be genes: at an end, or of another type."""
-    count = len(data.columns)
-    if count <= WIDE:
-        return list(range(count))
-    head = data.X[:_EDGE]
-    whole = np.flatnonzero(~(head > np.floor(head)).any(axis=0)).tolist()
+def _examined_of_wide(data: Samples) -> list[int]:
+    """The features of wide data that may not be genes: those at an end, or of another type."""
+    count, whole = len(data.columns), whole_columns(data.X[:_EDGE]).tolist()
     ends = [*range(_EDGE), *range(count - _EDGE, count)]
-    return sorted(
-        {*ends, *list(data.columns.levels)[:WIDE], *(whole if len(whole) <= WIDE else ())}
-    )
+    categories = list(data.columns.levels)[:WIDE]
+    return sorted({*ends, *categories, *(whole if len(whole) <= WIDE else ())})
+
+
+def whole_columns(X: Floats) -> Ints:
+    return np.flatnonzero(~(np.floor(X) < X).any(axis=0))

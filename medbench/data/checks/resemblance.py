@@ -10,6 +10,8 @@ import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import UNLABELLED, Samples
+from medbench.data.checks.profile import whole_columns
+from medbench.stats.counts import defined_mean
 from medbench.stats.ranks import midranks
 
 MIN_VALUES = 10
@@ -20,8 +22,6 @@ _LEVEL, _HARDLY_EVER, _RANDOM_PAIRS = 1e-5, 0.02, 2_000
 _MAX_TIES, MIN_FINE_COLUMNS = 0.15, 3
 # A record number differs in this share of the first rows. Two columns this correlated are one.
 _NEARLY_UNIQUE, _SAME_ORDER, _HEAD = 0.9, 0.995, 500
-# What a gap is taken to hide: a quarter of the variance of a rank.
-_GAP_VARIANCE = 1 / 48
 
 
 class Pairs(NamedTuple):
@@ -114,14 +114,14 @@ class Distances:
         features = rng.permutation(count)[: 4 * _MAX_FEATURES]
         X = data.X[np.ix_(rows, features)]
         varied = np.flatnonzero(np.fmin.reduce(X) < np.fmax.reduce(X))[:_MAX_FEATURES]
-        self.features, self.ranks = features[varied], X[:, varied]
+        self.features, X = features[varied], X[:, varied]
         self.categorical = data.columns.categorical[self.features]
-        for index in np.flatnonzero(~self.categorical):
-            known = ~np.isnan(column := self.ranks[:, index])
-            _, codes, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-            column[known] = (counts.cumsum() - counts / 2)[codes] / known.sum()
+        X[:, ~self.categorical] = ranked(X[:, ~self.categorical], gap=np.nan)
+        self.ranks = X
         self.unit = np.ones(len(self.features))
-        apart = _mean(self.between(*rng.integers(len(rows), size=(2, _RANDOM_PAIRS))), axis=0)
+        apart = defined_mean(
+            self.between(*rng.integers(len(rows), size=(2, _RANDOM_PAIRS))), axis=0
+        )
         # A feature that hardly ever differs would be all noise.
         self.unit = np.where(apart > _HARDLY_EVER, apart, np.nan)
 
@@ -132,16 +132,13 @@ class Distances:
         scaled: Floats = (apart / self.unit)[..., self.features != without]
         return scaled
 
-    def overall(self, a: Ints, b: Ints, without: int | None) -> Floats:
-        return _mean(self.between(a, b, without), axis=-1)
-
     def likeness(self, pairs: Pairs, without: int | None) -> Likeness:
         same, before, after = (
             self.between(pairs.row, other, without)
             for other in (pairs.same, pairs.before, pairs.after)
         )
         gains = (before + after) / 2 - same
-        by_feature, by_pair = _mean(gains, axis=0), _mean(gains, axis=1)
+        by_feature, by_pair = defined_mean(gains, axis=0), defined_mean(gains, axis=1)
         by_feature = by_feature[~np.isnan(by_feature)]
         if not len(by_feature):
             return Likeness(0, 0, 0)
@@ -152,21 +149,9 @@ class Distances:
         return Likeness(float(median), float(by_feature.mean()), float(by_value.mean() / error))
 
 
-def _mean(values: Floats, axis: int) -> Floats:
-    known = (~np.isnan(values)).sum(axis=axis)
-    means: Floats = np.nansum(values, axis=axis) / np.where(known, known, np.nan)
-    return means
-
-
-def value_shares(values: Floats) -> Floats:
-    """The share of the rows that hold each row's value; NaN for a gap."""
-    _, same, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.where(np.isnan(values), np.nan, counts[same] / len(values))
-
-
 def record_numbers(X: Floats) -> Ints:
     """The columns of whole numbers, or of texts, that hardly repeat."""
-    whole = np.flatnonzero(~(X[:_HEAD] > np.floor(X[:_HEAD])).any(axis=0))
+    whole = whole_columns(X[:_HEAD])
     steps = np.diff(np.sort(X.T[whole, :_HEAD], axis=1), axis=1)
     return whole.compress(np.mean(steps > 0, axis=1) >= _NEARLY_UNIQUE)
 
@@ -186,10 +171,13 @@ def fine_columns(data: Samples, most: int) -> Ints:
     return np.asarray(columns[fine][~np.tril(alike, -1).any(axis=1)][:most])
 
 
-def ranked(X: Floats) -> tuple[Floats, Floats]:
-    """Each column as ranks from 0 to 1, and the variance that ties and gaps hide in each row."""
-    gaps, below, above = np.isnan(X), midranks(X.T).T, np.sort(X, axis=0)
+def ranked(X: Floats, gap: float = 0.5) -> Floats:
+    """Each column as ranks from 0 to 1."""
+    gaps = np.isnan(X)
     n_known = np.maximum(np.count_nonzero(~gaps, axis=0), 1)
-    n_values = 1 + np.count_nonzero(np.diff(above, axis=0) > 0, axis=0)
-    hidden = np.where(gaps, _GAP_VARIANCE, 1 / (12 * n_values**2))
-    return np.where(gaps, 0.5, (below - 0.5) / n_known), hidden.sum(axis=1)
+    return np.where(gaps, gap, (midranks(X.T).T - 0.5) / n_known)
+
+
+def count_values(X: Floats) -> Ints:
+    """The number of distinct values in each column."""
+    return np.asarray(1 + np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0) > 0, axis=0))

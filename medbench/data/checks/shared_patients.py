@@ -1,8 +1,5 @@
 """Patients who have both training and test rows."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import numpy as np
 
 from medbench.core.arrays import Bools, Ints, Texts
@@ -16,6 +13,7 @@ from medbench.data.checks.stems import stems
 from medbench.data.columns.roles import row_names
 from medbench.data.dataset import Dataset
 from medbench.data.table import Table, counted_table, objects
+from medbench.stats.counts import defined_mean
 
 # A test row is compared with the training row of its own id, and with those of this many others.
 _RIVALS = 20
@@ -23,15 +21,6 @@ _MAX_PAIRS, _ROWS_A_VALUE, _MIN_RIVALS = 300, 12, 3
 # How often, against chance, its own row may not be the nearest (for the `id`, and for any other
 # column), or have another label; and the level of those tests.
 _MISSED_IF_ID, _MISSED, _OTHER_LABEL, _LEVEL = 0.9, 0.6, 0.2, 1e-4
-
-
-class _Ids(NamedTuple):
-    name: str
-    names: Texts
-    # In the values' order, with −1 for a gap.
-    codes: Ints
-    feature: int | None = None
-    pattern: str = ""
 
 
 def with_groups_apart(dataset: Dataset, origin: str) -> Dataset:
@@ -43,8 +32,7 @@ def with_groups_apart(dataset: Dataset, origin: str) -> Dataset:
         return dataset
     apart = np.unique(2 * codes + held, return_inverse=True)[1]
     single = np.bincount(apart).max() == 1
-    ids = _Ids("", names, codes)
-    if not single or shared.sum() < MIN_VALUES or _resemble(dataset, ids, held, is_id=True):
+    if not single or shared.sum() < MIN_VALUES or _resemble(dataset, codes, held, is_id=True):
         raise StopError(origin, [_stop(names[shared], "")])
     return _with_note(dataset.grouped(apart), shared)
 
@@ -64,62 +52,57 @@ def with_ids_apart(
     held = dataset.held_out
     if held is None or not dataset.has_own_test_set or profile.source.group is not None:
         return dataset
-    for ids in _candidates(profile, tables):
-        ids.codes[seen_in_training(linked_sets(len(held), copies), held)] = -1
-        is_id = ids.name == profile.roles.of.get("id") and not ids.pattern
-        shared = seen_in_training(ids.codes, held) & (ids.codes >= 0)
-        if _resemble(dataset, ids, held, is_id=is_id):
-            raise StopError(tables[-1].origin, [_stop(ids.names[shared], ids.name)])
-        if is_id and shared.any():
-            dataset = _with_note(dataset, shared)
+    is_copy = seen_in_training(linked_sets(len(held), copies), held)
+    for column in profile.columns:
+        name = column.name
+        varied = len(column.distinct) >= max(MIN_VALUES, len(column.values) / _ROWS_A_VALUE)
+        is_gene = profile.wide and column.feature is not None
+        in_both = all(table.index(name) is not None for table in tables)
+        if is_gene or not (column.is_discrete and varied and in_both):
+            continue
+        names = np.concatenate([row_names(table, name) for table in tables])
+        # Read again over both files, so that numbers keep their order.
+        both = read_column(counted_table([name], [objects(names.tolist())]), name)
+        for pattern, codes in stems(both):
+            codes = np.where(both.gaps | is_copy, -1, codes)
+            is_id = name == profile.roles.of.get("id") and not pattern
+            shared = seen_in_training(codes, held) & (codes >= 0)
+            if _resemble(dataset, codes, held, is_id=is_id, feature=column.feature):
+                raise StopError(tables[-1].origin, [_stop(names[shared], name)])
+            if is_id and shared.any():
+                dataset = _with_note(dataset, shared)
     return dataset
 
 
-def _candidates(profile: Profile, tables: list[Table]) -> Iterator[_Ids]:
-    for column in profile.columns:
-        could_be = column.whole or column.levels is not None
-        varied = len(column.distinct) >= max(MIN_VALUES, len(column.values) / _ROWS_A_VALUE)
-        if not could_be or not varied or (profile.wide and column.feature is not None):
-            continue
-        if any(table.index(column.name) is None for table in tables):
-            continue
-        names = np.concatenate([row_names(table, column.name) for table in tables])
-        # Read again over both files, so that numbers keep their order.
-        joint = counted_table([column.name], [objects(names.tolist())])
-        both = read_column(joint, column.name)
-        for pattern, codes in (("", both.codes), *stems(both)):
-            filled = np.where(np.isnan(both.values), -1, codes)
-            yield _Ids(column.name, names, filled, column.feature, pattern)
+def _resemble(
+    dataset: Dataset, codes: Ints, held: Bools, *, is_id: bool, feature: int | None = None
+) -> bool:
+    """Whether test rows are nearer the training row of their id than those of neighbouring ids.
 
-
-def _resemble(dataset: Dataset, ids: _Ids, held: Bools, *, is_id: bool) -> bool:
-    """Whether test rows are nearer the training row of their id than those of neighbouring ids."""
-    train = np.flatnonzero(~held & (ids.codes >= 0))
-    values, first = np.unique(ids.codes[train], return_index=True)
-    test = np.flatnonzero(held & np.isin(ids.codes, values))
-    test = test[np.unique(ids.codes[test], return_index=True)[1]]
+    `codes` are in the ids' order, with −1 for a gap. Their own `feature` adds to no distance.
+    """
+    train = np.flatnonzero(~held & (codes >= 0))
+    values, first = np.unique(codes[train], return_index=True)
+    test = np.flatnonzero(held & np.isin(codes, values))
+    test = test[np.unique(codes[test], return_index=True)[1]]
     test = np.random.default_rng(0).permutation(test)[:_MAX_PAIRS]
     width = min(_RIVALS + 1, len(values))
     if not len(test) or width < _MIN_RIVALS:
         return False
-    place = np.searchsorted(values, ids.codes[test])
+    place = np.searchsorted(values, codes[test])
     start = np.clip(place - width // 2, 0, len(values) - width)
     rivals = train[first][start[:, None] + np.arange(width)]
     is_its = np.arange(width) == (place - start)[:, None]
-    rows, positions = np.unique(np.column_stack([test, rivals]), return_inverse=True)
-    positions = positions.reshape(len(test), -1)
-    apart = Distances(dataset.samples, rows).overall(
-        positions[:, :1], positions[:, 1:], ids.feature
-    )
-    nearest = (apart > apart[is_its][:, None]).sum(axis=1) == width - 1
-    if is_id and nearest.all():
-        return True
-    if is_below(
-        1 - nearest.mean(), 1 - 1 / width, len(test), _MISSED_IF_ID if is_id else _MISSED, _LEVEL
-    ):
-        return True
+    rows, at = np.unique(np.column_stack([test, rivals]), return_inverse=True)
+    at = at.reshape(len(test), -1)
+    apart = defined_mean(Distances(dataset.samples, rows).between(at[:, :1], at[:, 1:], feature))
+    missed = np.mean((apart > apart[is_its][:, None]).sum(axis=1) < width - 1)
     differ = dataset.samples.y[rivals] != dataset.samples.y[test, None]
-    return is_below(differ[is_its].mean(), differ[~is_its].mean(), len(test), _OTHER_LABEL, _LEVEL)
+    return bool(
+        (is_id and not missed)
+        or is_below(missed, 1 - 1 / width, len(test), _MISSED_IF_ID if is_id else _MISSED, _LEVEL)
+        or is_below(differ[is_its].mean(), differ[~is_its].mean(), len(test), _OTHER_LABEL, _LEVEL)
+    )
 
 
 def _stop(names: Texts, column: str) -> Finding:

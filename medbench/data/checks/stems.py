@@ -21,7 +21,11 @@ _ENDINGS = 0.8
 
 
 def stems(column: Column) -> Iterator[tuple[str, Ints]]:
-    """Each pattern that divides the rows in a new way, with the rows' codes; a gap comes last."""
+    """The whole column, and each pattern that divides its rows in a new way, with the rows' codes.
+
+    A gap has the last code.
+    """
+    yield "", column.codes
     # A feature's repeating codes, such as C50.1, are categories whose parts are broader ones.
     least = len(column.values) / (_ROWS_A_NAME if column.feature is None else _ROWS_A_CODE)
     if len(column.distinct) < max(2 * MIN_VALUES, least):

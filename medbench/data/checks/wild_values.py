@@ -10,7 +10,7 @@ from medbench.core.findings import Finding
 from medbench.data.cells.text_values import number_text
 from medbench.data.checks.profile import Column, Profile
 from medbench.data.checks.resemblance import MIN_VALUES
-from medbench.data.remedies import Remedy, stop
+from medbench.data.remedies import blanking, keeping, stop
 
 # Distances beyond the bulk, in its range: where the bulk ends, for a repeated value, and for any.
 _FAR, _FAR_IF_REPEATED, _WILD = 3, 5, 30
@@ -31,18 +31,15 @@ class _Far(NamedTuple):
 
 def wild_values(profile: Profile) -> list[Finding]:
     X, names = profile.data.X, profile.data.columns.names.tolist()
-    numeric = [x for x in profile.features if x.levels is None and len(x.distinct) > 1]
-    far: dict[int, _Far] = {}
-    if not numeric:
-        return []
-    unexamined = _beyond_the_examined(X, numeric) if len(profile.rows) < len(X) else {}
-    for index, column in ((x.feature or 0, x) for x in numeric):
+    numeric = {x.feature or 0: x for x in profile.features if not x.levels and len(x.distinct) > 1}
+    unexamined = _beyond_the_examined(X, numeric) if numeric and len(profile.rows) < len(X) else {}
+    far, rows, n_odd = dict[int, _Far](), dict[int, Ints](), np.zeros(len(X))
+    for index, column in numeric.items():
         # The examined rows and the extremes tell cheaply whether a whole column is worth sorting.
-        values = np.append(column.values, unexamined.get(index, []))
-        if (found := _far(values)) and (found := _far(X[:, index]) if unexamined else found):
-            far[index] = found
-    rows = {index: np.flatnonzero(np.isin(X[:, index], x.values)) for index, x in far.items()}
-    n_odd = np.bincount(np.concatenate([[0], *rows.values()])[1:].astype(int), minlength=len(X))
+        found = _far(np.append(column.values, unexamined.get(index, [])))
+        if found and (found := _far(X[:, index]) if unexamined else found):
+            far[index], rows[index] = found, np.flatnonzero(np.isin(X[:, index], found.values))
+            n_odd[rows[index]] += 1
     long_tailed = profile.wide or len(far) > max(_LONG_TAILED, _LONG_TAILED_SHARE * len(numeric))
     stops, lesser = [], []
     for index, (values, counts, distances, bulk) in far.items():
@@ -57,19 +54,17 @@ def wild_values(profile: Profile) -> list[Finding]:
     return [*stops, Finding("far_values", note)] if lesser else stops
 
 
-def _beyond_the_examined(X: Floats, columns: list[Column]) -> dict[int, Floats]:
+def _beyond_the_examined(X: Floats, columns: dict[int, Column]) -> dict[int, Floats]:
     """Each column's values that lie outside the range of its examined rows."""
-    positions = [x.feature or 0 for x in columns]
     low, high = np.full((2, X.shape[1]), np.nan)
-    low[positions], high[positions] = np.array([x.distinct[[0, -1]] for x in columns]).T
-    cells = np.concatenate(
-        [
-            np.flatnonzero((X[rows] < low) | (X[rows] > high)) + rows.start * X.shape[1]
-            for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS)
-        ]
-    )
-    row, column = np.divmod(cells, X.shape[1])
-    return {index: X[row[column == index], index] for index in positions}
+    for index, examined in columns.items():
+        low[index], high[index] = examined.distinct[[0, -1]]
+    cells = [
+        np.flatnonzero((X[rows] < low) | (X[rows] > high)) + rows.start * X.shape[1]
+        for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS)
+    ]
+    row, column = np.divmod(np.concatenate(cells), X.shape[1])
+    return {index: X[row[column == index], index] for index in columns}
 
 
 def _core(counts: Ints) -> tuple[int, int]:
@@ -97,13 +92,12 @@ def _far(column: Floats) -> _Far | None:
         low, high = (low - 1, high) if steps[low] < steps[high + 1] else (low, high + 1)
     if high - low + 1 == len(values):
         return None
-    distances = np.maximum(values[low] - values, values - values[high]) / np.ptp(
-        values[[low, high]]
-    )
+    bulk = values[[low, high]]
+    distances = np.maximum(bulk[0] - values, values - bulk[1]) / np.ptp(bulk)
     # A dose or a grade has few values, and may well have a far one.
     repeats = counts if high - low + 1 >= MIN_VALUES else np.minimum(counts, 1)
     beyond = distances > 0
-    return _Far(values[beyond], repeats[beyond], distances[beyond], values[[low, high]])
+    return _Far(values[beyond], repeats[beyond], distances[beyond], bulk)
 
 
 def _stop(profile: Profile, index: int, wild: Floats, bulk: Floats) -> Finding:
@@ -113,6 +107,6 @@ def _stop(profile: Profile, index: int, wild: Floats, bulk: Floats) -> Finding:
         "wild",
         f"Column '{name}' holds {listing(texts, 4)} ({where}), far beyond its other values, which"
         f" run from {bulk[0]:g} to {bulk[1]:g}.",
-        Remedy({"missing": {name: texts}}, "if that is a slip, or a code for not known"),
-        Remedy({"keep": (name,)}, "if it was measured"),
+        blanking(name, texts, "if that is a slip, or a code for not known"),
+        keeping(name, "if it was measured"),
     )

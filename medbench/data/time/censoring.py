@@ -12,7 +12,7 @@ from medbench.data.checks.profile import Profile, examined_rows, words
 from medbench.data.checks.resemblance import ranked
 from medbench.data.columns.positive import likelier_positive
 from medbench.data.dataset import Dataset
-from medbench.data.remedies import Remedy, dropping, spec_line, stop
+from medbench.data.remedies import drop_or_keep, spec_line, stop
 from medbench.data.source import NO_TIME
 from medbench.data.time.follow_up import MIN_AT_HORIZON, unit_of
 
@@ -41,14 +41,13 @@ def ignored_censoring(
     column = max(candidates, key=lambda x: is_time_of(x.name, label))
     known = (profile.y != UNLABELLED) & (column.values >= 0)
     time, y = column.values[known], profile.y[known]
-    medians = {code: np.median(time[y == code]) for code in np.unique(y).tolist()}
-    if (event := positive if positive is not None else likelier_positive(classes)) is None:
-        event = min(medians, key=medians.__getitem__)
-    if (
-        not (others := sorted(medians.keys() - {event}, key=medians.__getitem__))
-        or event not in medians
-    ):
+    # The statuses, from the one that ends follow-up soonest.
+    statuses = sorted(np.unique(y).tolist(), key=lambda code: float(np.median(time[y == code])))
+    event = positive if positive is not None else likelier_positive(classes)
+    if len(statuses) < 2 or event not in (None, *statuses):
         return []
+    event = statuses[0] if event is None else event
+    others = [x for x in statuses if x != event]
     if (early := np.mean(time[y != event] < np.quantile(time[y == event], _MOST_EVENTS))) <= _EARLY:
         return []
     keys: Options = {"time": column.name, "horizon": _usual_horizon(column.name, time, y == event)}
@@ -70,8 +69,8 @@ def ignored_censoring(
 
 def _death(profile: Profile, label: str, event: int) -> dict[str, str]:
     """A yes/no column of deaths, if some patients died without the event."""
-    for column in () if DEATH_EVENT.search(" ".join(words(label))) else profile.columns:
-        if len(column.distinct) == 2 and DEATH_EVENT.search(" ".join(words(column.name))):
+    for column in () if DEATH_EVENT.search(words(label)) else profile.columns:
+        if len(column.distinct) == 2 and DEATH_EVENT.search(words(column.name)):
             yes = likelier_positive(tuple(column.texts))
             if yes is not None and ((column.codes == yes) & (profile.y != event)).any():
                 return {"column": column.name}
@@ -105,8 +104,7 @@ def foretold_censoring(dataset: Dataset, keep: frozenset[str]) -> list[Finding]:
             "foretold_censoring",
             f"Column '{name}' foretells who is censored before the horizon, as a year of entry"
             f" does. That alone moves its AUC by about {100 * shift:.0f} points.",
-            dropping(name),
-            Remedy({"keep": (name,)}, "to accept that bias"),
+            *drop_or_keep(name, "to accept that bias"),
             detail="A shorter `horizon`, which nearly everyone reaches, would serve too.",
         )
         for name, shift in spurious.items()
@@ -129,7 +127,7 @@ def _spurious_aucs(data: Samples, times: Times) -> dict[str, float]:
     shares, found = risks[:-1] / risks[-1] / n_left, {}
     X, owners = _with_levels_apart(data)
     for block in row_blocks(X.shape[1], len(X)):
-        ranks = ranked(X[order, block])[0]
+        ranks = ranked(X[order, block])
         means = ranks[::-1].cumsum(axis=0)[::-1][lost] / n_left[:, None]
         shifts = np.abs(shares @ (ranks[lost] - means))
         errors = ranks.std(axis=0) * np.sqrt(shares @ shares)

@@ -33,7 +33,7 @@ _UNITS = {
 
 def unit_of(name: str) -> str:
     """The unit of time that a header names, if any."""
-    return next((x for x, y in _UNITS.items() if any(re.fullmatch(y, z) for z in words(name))), "")
+    return next((x for x, y in _UNITS.items() if re.search(rf"\b({y})\b", words(name))), "")
 
 
 def with_follow_up(
@@ -46,31 +46,27 @@ def with_follow_up(
     classes = classes or keys.classes
     positive = classes.index(keys.statuses[keys.event])
     y, edges = dataset.outcome.y, np.cumsum([len(table) for table in tables])[:-1]
-    parts = [
-        _times(*part, keys) for part in zip(tables, np.split(y != UNLABELLED, edges), strict=True)
-    ]
+    labelled = np.split(y != UNLABELLED, edges)
+    parts = [_times(table, rows, keys) for table, rows in zip(tables, labelled, strict=True)]
     status = np.where(_are_competing(dataset.outcome, keys, tables), COMPETING, CENSORED)
     status = np.select([y == UNLABELLED, y == keys.event], [UNKNOWN, EVENT], status)
-    times = Times(np.concatenate([time for time, _ in parts]), status, keys.horizon)
-    unit = parts[0][1]
+    time, unit = np.concatenate([time for time, _ in parts]), parts[0][1]
     if isinstance(keys.time, str):
         unit = dataset.glossary.unit(tables[0].resolve(keys.time, "time")) or unit
     by_when = f"by {keys.horizon:,g} {unit}" if unit else f"by time {keys.horizon:,g}"
+    usual_time = float(f"{np.median(time[y != UNLABELLED]):.1g}")
+    keys = replace(keys, by_when=keys.by_when or by_when, usual_time=usual_time)
+    has_event = Times(time, status, keys.horizon).has_event
     outcome = FollowUp(
         classes=classes,
         positive=positive,
-        y=np.where(y == UNLABELLED, UNLABELLED, times.has_event == positive),
-        time=times.time,
+        y=np.where(y == UNLABELLED, UNLABELLED, has_event == positive),
+        time=time,
         status=status,
         horizon=keys.horizon,
-        by_when=keys.by_when or by_when,
+        by_when=keys.by_when,
     )
     samples = replace(dataset.samples, y=outcome.y, n_classes=2)
-    keys = replace(
-        keys,
-        by_when=outcome.by_when,
-        usual_time=float(f"{np.median(times.time[outcome.known]):.1g}"),
-    )
     return replace(dataset, outcome=outcome, samples=samples, follow_up=keys)
 
 
@@ -103,20 +99,16 @@ def _are_competing(statuses: Outcome, keys: FollowUpKeys, tables: list[Table]) -
         return np.concatenate([_says_yes(table, keys.competing["column"]) for table in tables])
     for name in keys.competing:
         if named_levels(keys.statuses, [name]) in ([], [keys.event]):
-            others = [x for code, x in enumerate(keys.statuses) if code != keys.event]
-            raise DataError(
-                f"`competing` names '{name}'. It takes labels among: {listing(others)}."
-            )
+            choices = listing([x for code, x in enumerate(keys.statuses) if code != keys.event])
+            raise DataError(f"`competing` names '{name}'. It takes labels among: {choices}.")
     return np.isin(statuses.y, named_levels(keys.statuses, keys.competing))
 
 
 def _says_yes(table: Table, name: str) -> Bools:
     coded = code_text(table[name := table.resolve(name, "competing")], MISSING)
     if (yes := likelier_positive(coded.levels)) is None and len(coded.levels) > 1:
-        raise DataError(
-            f"The `competing` column '{name}' must say yes or no, but holds"
-            f" {listing(coded.levels, 4)}."
-        )
+        held = listing(coded.levels, 4)
+        raise DataError(f"The `competing` column '{name}' must say yes or no, but holds {held}.")
     return np.asarray(coded.codes == yes)
 
 
@@ -124,10 +116,9 @@ def check_horizon(dataset: Dataset) -> None:
     """Refuses a horizon that the training rows, or the test rows, say too little about."""
     if (times := dataset.outcome.times) is None:
         return
-    held = dataset.held_out if dataset.has_own_test_set else None
-    sides = (
-        {"": times} if held is None else {"training ": times.take(~held), "test ": times.take(held)}
-    )
+    sides = {"": times}
+    if (held := dataset.held_out) is not None and dataset.has_own_test_set:
+        sides = {"training ": times.take(~held), "test ": times.take(held)}
     for side, part in sides.items():
         time = part.time[part.status != UNKNOWN]
         if (n_left := np.count_nonzero(time >= part.horizon)) < MIN_AT_HORIZON:

@@ -43,9 +43,8 @@ def later_rows(table: Table, name: str, start: str, words: Glossary) -> tuple[Bo
         raise DataError(f"`from` is '{start}', but must be {kind}, as '{name}' holds.")
 
     def period(rows: Floats) -> str:
-        return " to ".join(
-            month_text(x) if are_dates else f"{x:g}" for x in (rows.min(), rows.max())
-        )
+        ends = rows.min(), rows.max()
+        return " to ".join(month_text(x) if are_dates else f"{x:g}" for x in ends)
 
     if (later := values >= first).all() or not later.any():
         raise DataError(f"`from` is {start}, but '{name}' runs from {period(values)}.")
