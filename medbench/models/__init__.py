@@ -15,9 +15,7 @@ from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.sparse.l1l2_elm import L1L2ELM
 from medbench.models.elm.swarm.pso_elm import PSOELM
 from medbench.models.elm.swarm.pso_kelm import PSOKELM
-from medbench.models.hyperbox.fmnn import FMMCF, FMMGA, FMNN
-from medbench.models.hyperbox.fmnn_cluster import FMNNCluster
-from medbench.models.hyperbox.gfmm import GFMM
+from medbench.models.hyperbox.fmnn import FMMCF, FMMGA, FMNN, GFMM, FMNNCluster
 from medbench.models.hyperbox.mss_fmm import MSSFMM
 from medbench.models.hyperbox.rfmn import RFMN
 from medbench.models.hyperbox.ss_fmm import SSFMM

@@ -9,19 +9,17 @@ from hypothesis import strategies as st
 from scipy.special import huber
 
 from medbench.models.dqn.adam import Adam
-from medbench.models.dqn.agent import Agent
-from medbench.models.dqn.environment import Environment, Replay
-from medbench.models.dqn.frame import Frame
+from medbench.models.dqn.agent import Agent, Environment, Replay
 from medbench.models.dqn.losses import Loss, loss_slopes, loss_values
-from medbench.models.dqn.network import Architecture, QNetwork, q_values
+from medbench.models.dqn.network import Frame, QNetwork, initial_layers, q_values
 
 shapes = st.floats(0.05, 50)
 
 
 def small_agent(rng, *, hidden=(6, 5), dueling=False, batch=16, **options):
     """In float64, for exact comparisons."""
-    architecture = Architecture(4, hidden, 3, dueling=dueling)
-    network = QNetwork(architecture, architecture.start(rng).astype(float), batch)
+    start = initial_layers([4, *hidden, 3 + dueling], rng)
+    network = QNetwork(start, batch, "float64", dueling=dueling)
     defaults = {"discount": 0.9, "double": False, "target_every": 100, "loss": "mse", "n": 0.5}
     return Agent(network, rng.normal(size=(30, 4)), np.ones(30), **defaults | options)
 

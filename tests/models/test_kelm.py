@@ -14,10 +14,10 @@ from medbench.core.grid_scores import separate_scores
 from medbench.core.kernels import KernelFunction, squared_distances
 from medbench.core.leave_one_out import KernelRidgePath
 from medbench.core.splitting import Fold, kfold
-from medbench.models.elm.kernel import kelm, landmarks, parameter_choice
+from medbench.models.elm.kernel import kelm, landmarks, tuner
 from medbench.models.elm.kernel.held_out import HeldOutError
 from medbench.models.elm.kernel.kelm import KELM
-from medbench.models.elm.kernel.parameter_choice import GAMMAS, RIDGES, sample_rows
+from medbench.models.elm.kernel.tuner import GAMMAS, RIDGES, sample_rows
 from tests.helpers import blobs, catalogue, samples
 
 KERNELS = ["rbf", "laplacian", "linear", "poly"]
@@ -105,7 +105,7 @@ def test_the_descent_ends_at_the_best_of_the_whole_grid(monkeypatch, name, optio
     else:
         data = catalogue(name, "standard")
     descended = KELM(**options).fit_samples(data).chosen()
-    monkeypatch.setattr(parameter_choice, "_FEW_ROWS", 1_000)
+    monkeypatch.setattr(tuner, "_FEW_ROWS", 1_000)
     assert descended == KELM(**options).fit_samples(data).chosen()
 
 

@@ -1,7 +1,6 @@
 """The `dqn` and `nl_dqn` (Yuan et al.) models: their options, schedule and checkpoints."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -17,11 +16,9 @@ from medbench.core.options import BelowOne, Count, OnlyIf, Options, Positive, Sh
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, holdout
 from medbench.core.state import fitted
-from medbench.models.dqn.agent import Agent
-from medbench.models.dqn.environment import Environment, Replay
-from medbench.models.dqn.frame import Frame
+from medbench.models.dqn.agent import Agent, Environment, Replay
 from medbench.models.dqn.losses import Loss
-from medbench.models.dqn.network import Architecture, QNetwork, q_values
+from medbench.models.dqn.network import Frame, QNetwork, initial_layers, q_values
 
 # Updates between two turns of acting, and two changes of ε and the learning rate.
 _ROUND = 10
@@ -113,13 +110,20 @@ class DQN(Classifier, tag="dqn"):
     def _train(
         self, agent: Agent, train: Samples, held: Samples | None, rng: np.random.Generator
     ) -> list[Floats]:
-        """Trains the agent, and returns the layers of the best checkpoint."""
-        history, least, done = [], np.inf, 0
-        for losses in self._rounds(agent, train, rng):
-            if not np.isfinite(losses).all():
+        """Acts, remembers and replays, in rounds. Returns the layers of the best checkpoint."""
+        steps, starts = self._steps(train), range(0, self.updates, _ROUND)
+        environment = Environment(train.y, self._penalties(train), rng)
+        replay = Replay(min(self.memory, steps * self.updates))
+        epsilons = np.linspace(1, self.final_epsilon, len(starts)).tolist()
+        rates = np.linspace(self.rate, self.final_rate, len(starts)).tolist()
+        history, least = [], np.inf
+        for start, epsilon, rate in zip(starts, epsilons, rates, strict=True):
+            done = min(start + _ROUND, self.updates)
+            states = environment.observe(steps * (done - start))
+            replay.add(environment.step(agent.act(states, epsilon, rng)))
+            history.append(agent.update(replay.sample(done - start, self.batch, rng), rate))
+            if not np.isfinite(history[-1]).all():
                 raise FitError("Training diverged. Lower `rate`.")
-            history.append(losses)
-            done += len(losses)
             if done % _CHECKPOINT_EVERY == 0 or done == self.updates:
                 layers = agent.network.snapshot()
                 if (regret := 0.0 if held is None else self._regret(layers, held)) <= least:
@@ -129,9 +133,8 @@ class DQN(Classifier, tag="dqn"):
 
     def _agent(self, train: Samples, frame: Frame, rng: np.random.Generator) -> Agent:
         self._check_memory(train)
-        widths = [self.hidden] * self.layers
-        architecture = Architecture(frame.width, widths, train.n_classes, dueling=self.dueling)
-        network = QNetwork(architecture, architecture.start(rng), self.batch)
+        widths = [frame.width, *[self.hidden] * self.layers, train.n_classes + self.dueling]
+        network = QNetwork(initial_layers(widths, rng), self.batch, "float32", dueling=self.dueling)
         # Random weights on a few columns give useful bends. On many they blur new rows, and
         # training does not wear them down.
         network.layers[0][:-1] *= 0 if frame.span else min(max(4 / frame.width, 0.1), 1)
@@ -158,20 +161,6 @@ class DQN(Classifier, tag="dqn"):
             "The agent",
             "Lower `hidden`, `layers`, `batch`, `steps`, `memory` or `updates`, or add a reducer.",
         )
-
-    def _rounds(self, agent: Agent, train: Samples, rng: np.random.Generator) -> Iterator[Floats]:
-        """Act, remember and replay. Yields the losses of each round's updates."""
-        steps = self._steps(train)
-        environment = Environment(train.y, self._penalties(train), rng)
-        replay = Replay(min(self.memory, steps * self.updates))
-        starts = range(0, self.updates, _ROUND)
-        epsilons = np.linspace(1, self.final_epsilon, len(starts)).tolist()
-        rates = np.linspace(self.rate, self.final_rate, len(starts)).tolist()
-        for start, epsilon, rate in zip(starts, epsilons, rates, strict=True):
-            updates = min(_ROUND, self.updates - start)
-            states = environment.observe(steps * updates)
-            replay.add(environment.step(agent.act(states, epsilon, rng)))
-            yield agent.update(replay.sample(updates, self.batch, rng), rate)
 
     def _steps(self, train: Samples) -> int:
         if self.steps != "auto":

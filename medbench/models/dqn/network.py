@@ -1,4 +1,4 @@
-"""The Q-network: ReLU layers and a plain or dueling head, over one flat vector θ."""
+"""The Q-network: the coordinates of its inputs, ReLU layers, and a plain or dueling head."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,6 +7,7 @@ import numpy as np
 
 from medbench.core.activations import activate
 from medbench.core.arrays import Floats, row_blocks
+from medbench.core.linalg import RowSpan
 
 # A block of this many activations stays in the processor's cache from one layer to the next.
 _CACHED_CELLS = 65_536
@@ -24,47 +25,38 @@ def q_values(layers: Sequence[Floats], X: Floats) -> Floats:
     return Q
 
 
-class Architecture:
-    """The layout of θ in layers. A dueling head has a last output V, and Q = V + A − mean(A)."""
+def initial_layers(widths: Sequence[int], rng: np.random.Generator) -> list[Floats]:
+    """Initial weights: U(−1, 1)/√inputs, times √6 for those into a ReLU (He's scale).
 
-    def __init__(self, inputs: int, hidden: Sequence[int], actions: int, *, dueling: bool) -> None:
-        widths = [inputs, *hidden, actions + dueling]
-        self.shapes = [(fan_in + 1, fan_out) for fan_in, fan_out in pairwise(widths)]
-        self.size = sum(rows * columns for rows, columns in self.shapes)
-        # Q = head·mix.
-        self.mix = np.eye(actions)
-        if dueling:
-            self.mix = np.vstack([self.mix - 1 / actions, np.ones(actions)])
-
-    def start(self, rng: np.random.Generator) -> Floats:
-        """Initial weights: U(−1, 1)/√inputs, times √6 for those into a ReLU (He's scale).
-
-        The head starts small, so that the agent has no strong tastes to unlearn.
-        """
-        parts = [rng.uniform(-1, 1, shape) / np.sqrt(shape[0] - 1) for shape in self.shapes]
-        for part in parts[:-1]:
-            part[:-1] *= np.sqrt(6)
-        parts[-1] /= 10
-        return np.concatenate([part.ravel() for part in parts], dtype=np.float32)
-
-    def views(self, theta: Floats) -> list[Floats]:
-        ends = np.cumsum([rows * columns for rows, columns in self.shapes])
-        parts = np.split(theta, ends[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+    The head starts small, so that the agent has no strong tastes to unlearn.
+    """
+    layers = [rng.uniform(-1, 1, (a + 1, b)) / np.sqrt(a) for a, b in pairwise(widths)]
+    for W in layers[:-1]:
+        W[:-1] *= np.sqrt(6)
+    layers[-1] /= 10
+    return layers
 
 
 class QNetwork:
-    """Forward and backward passes over a batch of fixed size, in θ's precision.
+    """Forward and backward passes over a batch of fixed size, with all weights in one vector θ.
 
-    Rows run along the last axis, and each layer's input ends in a row of ones for its biases.
-    The buffers are made once.
+    A dueling head has a last output V, and Q = V + A − mean(A). Rows run along the last axis, and
+    each layer's input ends in a row of ones for its biases. The buffers are made once.
     """
 
-    def __init__(self, architecture: Architecture, theta: Floats, batch: int) -> None:
+    def __init__(self, start: list[Floats], batch: int, dtype: str, *, dueling: bool) -> None:
+        theta = np.concatenate([W.ravel() for W in start], dtype=dtype)
         self.theta, self.gradient = theta, np.empty_like(theta)
-        self.mix = architecture.mix.astype(theta.dtype)
-        self.layers = architecture.views(theta)
-        self.slopes = architecture.views(self.gradient)
+        ends = np.cumsum([W.size for W in start[:-1]])
+        self.layers, self.slopes = (
+            [part.reshape(W.shape) for part, W in zip(np.split(flat, ends), start, strict=True)]
+            for flat in (theta, self.gradient)
+        )
+        # Q = head·mix.
+        mix = np.eye(actions := start[-1].shape[1] - dueling)
+        if dueling:
+            mix = np.vstack([mix - 1 / actions, np.ones(actions)])
+        self.mix = mix.astype(dtype)
         self.rows = np.ones((batch, len(self.layers[0])), theta.dtype)
         self.inputs = [self.rows.T]
         self.inputs += [np.ones((len(W), batch), theta.dtype) for W in self.layers[1:]]
@@ -79,9 +71,8 @@ class QNetwork:
     def forward(self, X: Floats) -> Floats:
         """The forward pass: Q, as rows × actions."""
         self.rows[:, :-1] = X
-        for W, below, H, zeros in zip(
-            self.layers, self.inputs, self.hidden, self.zeros, strict=False
-        ):
+        steps = zip(self.layers, self.inputs, self.hidden, self.zeros, strict=False)
+        for W, below, H, zeros in steps:
             np.maximum(np.dot(W.T, below, out=H), zeros, out=H)
         Q: Floats = self.inputs[-1].T.dot(self.layers[-1]).dot(self.mix)
         return Q
@@ -95,3 +86,43 @@ class QNetwork:
             delta *= self.hidden[depth] > 0
         np.dot(self.inputs[0], delta.T, out=self.slopes[0])
         return self.gradient
+
+
+class Frame:
+    """The coordinates in which the network trains. Its first layer absorbs them afterwards.
+
+    They are centred columns with a mean variance of 1, which He's initial weights assume. Or,
+    `in_span`, they are axes in the span of the centred rows, with a total variance of 1. Adam
+    scales each axis by itself, so on principal axes it would magnify the weak ones, which are
+    noise. A random rotation gives every axis a like share of each.
+    """
+
+    def __init__(self, X: Floats, rng: np.random.Generator, *, in_span: bool) -> None:
+        # From the first row, so that a constant column leaves no rounding error to scale up.
+        centred = X - X[0]
+        offset = centred.mean(axis=0)
+        centred -= offset
+        self.centre: Floats = X[0] + offset
+        spread = float(np.linalg.norm(centred) / np.sqrt(len(X)))
+        self.span = RowSpan(centred) if in_span and spread else None
+        if self.span is None:
+            self.width = X.shape[1]
+            self.gain = np.sqrt(self.width) / spread if spread else 1.0
+        else:
+            self.width, self.gain = self.span.coordinates.shape[1], 1 / spread
+            self.rotation = np.linalg.qr(rng.standard_normal((self.width, self.width)))[0]
+
+    def __call__(self, X: Floats) -> Floats:
+        coordinates = np.empty((len(X), self.width), np.float32)
+        for block in row_blocks(*X.shape):
+            rows = X[block] - self.centre
+            rows *= self.gain
+            coordinates[block] = self.span.project(rows) @ self.rotation if self.span else rows
+        return coordinates
+
+    def absorb(self, layer: Floats) -> Floats:
+        """A layer on these coordinates, as the same function of the original columns."""
+        W = self.gain * layer[:-1].astype(float)
+        if self.span:
+            W = self.span.lift((self.rotation @ W).T).T
+        return np.ascontiguousarray(np.vstack([W, layer[-1] - self.centre @ W]))

@@ -1,37 +1,33 @@
 """Extreme learning machine: random hidden nodes, and output weights by least squares."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+import scipy
 
-from medbench.core.activations import Activation
 from medbench.core.arrays import BLOCK_CELLS, Floats
-from medbench.core.classifier import Classifier
-from medbench.core.memory import check_memory
-from medbench.core.method import Needs
-from medbench.core.options import Count, NonNegative, Options
-from medbench.core.ridge import LeastSquares, RowIndex
+from medbench.core.linalg import triangular_factor
+from medbench.core.options import NonNegative, Options
+from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
-from medbench.core.state import fitted
-from medbench.models.elm.layer import HiddenLayer, InitOption, random_layer
-from medbench.models.elm.widths import prefix_outputs
+from medbench.models.elm.layer import HiddenLayer, RandomLayerClassifier
+
+# Past this condition number a prefix needs the pseudo-inverse's truncation.
+_WORST_CONDITION = 1e10
 
 
 @dataclass(kw_only=True, eq=False)
-class ELM(Classifier, tag="elm"):
+class ELM(RandomLayerClassifier, tag="elm"):
     """Extreme learning machine: a random hidden layer and a ridge output layer.
 
     H = g(XW + b), and B minimises ‖HB − T‖² + ridge·‖B‖². The classic form is
     `init: uniform, ridge: 0`, for which B = H⁺T.
     """
 
-    hidden: Annotated[Count, "Hidden nodes."] = 500
-    activation: Annotated[Activation, "The nodes' function, g."] = "sigmoid"
-    init: InitOption = "scaled"
     ridge: Annotated[
         NonNegative | Literal["auto"], "Penalty on B; `auto` picks it by leave-one-out error."
     ] = "auto"
@@ -42,28 +38,12 @@ class ELM(Classifier, tag="elm"):
         Literal["float64", "float32"], "Precision of H; `float32` is faster on tall data."
     ] = "float64"
 
-    fits_least_squares = True
-
-    layer_: HiddenLayer = fitted()
-    weights_: Annotated[Floats, "nodes × classes"] = fitted()
-    intercept_: Annotated[Floats, "classes"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="standard" if self.init == "scaled" else "symmetric", weights=True)
-
     def _fit(self, data: Samples) -> None:
-        layer = self.layer_ = self._layer(data.X)
-        problem = self._problem(lambda rows: layer(data.X[rows]), data)
+        self.layer_ = self._drawn(data.X)
+        problem = self.layer_.problem(data, data.targets(), intercept=self._has_intercept)
         self.weights_, self.intercept_, self.ridge_ = problem.solve(self.ridge, data.groups)
         if problem.H is not None and data.X.shape[1] > len(data):
             self._training_scores = problem.H @ self.weights_ + self.intercept_
-
-    def _scores(self, X: Floats) -> Floats:
-        return self.layer_.times(X, self.weights_) + self.intercept_
-
-    def size(self) -> int:
-        return self.hidden
 
     def chosen(self) -> Options:
         return {"ridge": self.ridge_} if self.ridge == "auto" else {}
@@ -72,15 +52,8 @@ class ELM(Classifier, tag="elm"):
     def _has_intercept(self) -> bool:
         return self.ridge != 0 if self.intercept == "auto" else self.intercept
 
-    def _layer(self, X: Floats) -> HiddenLayer:
-        held = self.hidden * (2 * X.shape[1] + 5 * min(len(X), self.hidden))
-        check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
-        return random_layer(X, self.hidden, self.activation, self.init, self.seed, self.dtype)
-
-    def _problem(self, features: Callable[[RowIndex], Floats], data: Samples) -> LeastSquares:
-        return LeastSquares(
-            features, self.hidden, data.targets(), data.weights, intercept=self._has_intercept
-        )
+    def _drawn(self, X: Floats) -> HiddenLayer:
+        return self._layer(X, 2 * X.shape[1] + 5 * min(len(X), self.hidden), self.dtype)
 
     @classmethod
     def score_grid(
@@ -104,13 +77,51 @@ class ELM(Classifier, tag="elm"):
             return [
                 replace(self, hidden=width).fit_samples(train).outputs(test) for width in widths
             ]
-        layer = self._layer(train.X)
+        layer, intercept = self._drawn(train.X), self._has_intercept
         H, H_test = layer(train.X), layer(test)
         outputs: dict[int, Floats] = {}
         if self.ridge != "auto" and len(widths) > 1:
-            outputs = prefix_outputs(H, train, H_test, widths, self.ridge, self._has_intercept)
+            outputs = prefix_outputs(H, train, H_test, widths, self.ridge, intercept)
         for width in set(widths) - set(outputs):
-            problem = replace(self, hidden=width)._problem(H[:, :width].__getitem__, train)
-            B, intercept, _ = problem.solve(self.ridge, train.groups)
-            outputs[width] = H_test[:, :width] @ B + intercept
+            prefix, T = H[:, :width].__getitem__, train.targets()
+            problem = LeastSquares(prefix, width, T, train.weights, intercept=intercept)
+            B, c, _ = problem.solve(self.ridge, train.groups)
+            outputs[width] = H_test[:, :width] @ B + c
         return [outputs[width] for width in widths]
+
+
+def prefix_outputs(
+    H: Floats, train: Samples, H_test: Floats, widths: Sequence[int], ridge: float, intercept: bool
+) -> dict[int, Floats]:
+    """Held-out outputs of each well-conditioned prefix of a layer, from one factorisation.
+
+    With H = QR, the first k nodes have B = R_k⁻¹(QᵀT)_k, and R_k⁻¹ is the corner of R⁻¹. So
+    their outputs are a running sum over the columns of H_test·R⁻¹.
+    """
+    T = train.targets()
+    mean_T: Floats = np.zeros(T.shape[1])
+    if intercept:
+        mean_H, mean_T = (np.average(part, axis=0, weights=train.weights) for part in (H, T))
+        H, H_test, T = H - mean_H, H_test - mean_H, T - mean_T
+    stacked = np.vstack([H.T, T.T]).T
+    if train.weights is not None:
+        stacked *= np.sqrt(train.weights)[:, None]
+    if ridge:
+        stacked = np.vstack([stacked, np.sqrt(ridge) * np.eye(H.shape[1], stacked.shape[1])])
+    factor = triangular_factor(stacked)
+    pivots = np.abs(np.diag(factor))[: H.shape[1]]
+    usable = int(np.cumprod(pivots > pivots.max() / _WORST_CONDITION).sum())
+    if not usable:
+        return {}
+    R, rotated = factor[:usable, :usable], factor[:usable, H.shape[1] :]
+    inverse = scipy.linalg.lapack.dtrtri(R)[0]
+    with np.errstate(over="ignore"):
+        squared = np.square(R).sum(axis=0).cumsum() * np.square(inverse).sum(axis=0).cumsum()
+    usable = int((squared < _WORST_CONDITION**2).sum())
+    basis = H_test[:, :usable] @ inverse[:usable, :usable]
+    served = [width for width in widths if width <= usable]
+    # One product serves every width, since a prefix's weights are 0 past its end.
+    masked = (np.arange(usable)[:, None, None] < np.array(served)[:, None]) * rotated[:usable, None]
+    outputs = basis @ masked.reshape(usable, -1) + np.tile(mean_T, len(served))
+    by_width = outputs.reshape(len(basis), -1, len(mean_T)).swapaxes(0, 1)
+    return dict(zip(served, by_width, strict=True))

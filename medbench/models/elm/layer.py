@@ -1,4 +1,4 @@
-"""The random hidden layer, H = g(XW + b)."""
+"""The random hidden layer, H = g(XW + b), and the base of the models that read one out."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -7,13 +7,16 @@ import numpy as np
 
 from medbench.core.activations import Activation, activate
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
+from medbench.core.classifier import Classifier
 from medbench.core.draws import FULL_SCALE, uniform_draws
-from medbench.core.state import Saved
+from medbench.core.memory import check_memory
+from medbench.core.method import Needs
+from medbench.core.options import Count
+from medbench.core.ridge import LeastSquares
+from medbench.core.samples import Samples
+from medbench.core.state import Saved, fitted
 
 Init = Literal["scaled", "uniform"]
-InitOption = Annotated[
-    Init, "`scaled` keeps nodes out of saturation; `uniform` draws W from U(−1, 1)."
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,14 @@ class HiddenLayer(Saved, tag="hidden_layer"):
             activate(part, self.activation)
         return Z.T if by_node else Z
 
-    def take(self, nodes: Ints | slice) -> "HiddenLayer":
-        return HiddenLayer(self.weights[nodes].copy(), self.biases[nodes], self.activation)
+    def take(self, nodes: Ints) -> "HiddenLayer":
+        return HiddenLayer(self.weights[nodes], self.biases[nodes], self.activation)
+
+    def problem(self, data: Samples, T: Floats, *, intercept: bool) -> LeastSquares:
+        """The least-squares problem from these rows' H to the targets T."""
+        return LeastSquares(
+            lambda rows: self(data.X[rows]), len(self), T, data.weights, intercept=intercept
+        )
 
     def times(self, X: Floats, B: Floats) -> Floats:
         """Computes H·B, without holding all of H."""
@@ -58,3 +67,35 @@ def random_layer(
     biases = biases if init == "scaled" else np.abs(biases)
     weights = np.multiply(drawn[:, :-1], weight_limit(X, init) / FULL_SCALE, dtype=dtype)
     return HiddenLayer(weights, biases, activation)
+
+
+@dataclass(kw_only=True, eq=False)
+class RandomLayerClassifier(Classifier):
+    """A model whose scores are HB + c."""
+
+    hidden: Annotated[Count, "Hidden nodes."] = 500
+    activation: Annotated[Activation, "The nodes' function, g."] = "sigmoid"
+    init: Annotated[
+        Init, "`scaled` keeps nodes out of saturation; `uniform` draws W from U(−1, 1)."
+    ] = "scaled"
+
+    fits_least_squares = True
+
+    layer_: HiddenLayer = fitted()
+    weights_: Annotated[Floats, "nodes × classes"] = fitted()
+    intercept_: Annotated[Floats, "classes"] = fitted()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(scale="standard" if self.init == "scaled" else "symmetric", weights=True)
+
+    def _layer(self, X: Floats, held: int, dtype: str = "float64") -> HiddenLayer:
+        """Draws the layer, if there is memory for a fit that holds `held` numbers a node."""
+        check_memory(held * self.hidden, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
+        return random_layer(X, self.hidden, self.activation, self.init, self.seed, dtype)
+
+    def _scores(self, X: Floats) -> Floats:
+        return self.layer_.times(X, self.weights_) + self.intercept_
+
+    def size(self) -> int:
+        return len(self.layer_)

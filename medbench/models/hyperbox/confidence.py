@@ -34,10 +34,8 @@ def confident_boxes(boxes: Boxes, X: Floats, y: Ints, least: float) -> Boxes:
     correct = np.bincount(winners[boxes.labels[winners] == y], minlength=len(boxes))
     kept = np.zeros(len(boxes), dtype=bool)
     for peers in np.split(np.arange(len(boxes)), boxes.class_starts[1:]):
-        confidence = (
-            wins[peers] / wins[peers].max(initial=1)
-            + correct[peers] / correct[peers].max(initial=1)
-        ) / 2
+        U, A = (count[peers] / count[peers].max(initial=1) for count in (wins, correct))
+        confidence = (U + A) / 2
         kept[peers] = confidence >= least
         kept[peers[np.lexsort((boxes.rows[peers], confidence))[-1]]] = True
     return boxes.take(kept)

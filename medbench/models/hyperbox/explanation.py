@@ -139,8 +139,7 @@ def _coverage(first: Ints, last: Ints, labels: Ints, rows: Ints, y: Ints) -> Int
     for block in row_blocks(len(labels), rows.size):
         within = (first[block, :, None] <= by_column) & (by_column <= last[block, :, None])
         meets = within.all(axis=1)
-        for count, among in zip(
-            counts, (~unlabelled, y == labels[block, None], unlabelled), strict=True
-        ):
+        kinds = ~unlabelled, y == labels[block, None], unlabelled
+        for count, among in zip(counts, kinds, strict=True):
             count[block] = np.count_nonzero(meets & among, axis=1)
     return counts

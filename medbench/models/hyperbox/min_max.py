@@ -7,35 +7,31 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from medbench.core.arrays import Floats
+from medbench.core.arrays import Floats, row_blocks
 from medbench.core.classifier import Classifier
 from medbench.core.method import Needs
-from medbench.core.options import (
-    Count,
-    InnerShare,
-    NonNegative,
-    OnlyIf,
-    Options,
-    Positive,
-    Share,
-)
+from medbench.core.options import Count, InnerShare, NonNegative, OnlyIf, Options, Positive, Share
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.state import Saved, fitted
-from medbench.models.hyperbox.boxes import Bound, Boxes, Form, Membership
+from medbench.models.hyperbox.boxes import (
+    CACHED_CELLS,
+    Bound,
+    Boxes,
+    Form,
+    Membership,
+    grown_size,
+    laid_out,
+)
 from medbench.models.hyperbox.confidence import confident_boxes, validation_split
-from medbench.models.hyperbox.defaults import default_gamma, default_theta
 from medbench.models.hyperbox.explanation import explanation
 from medbench.models.hyperbox.genetic import evolved_boxes
-from medbench.models.hyperbox.network import Grow, Growth, Network
+from medbench.models.hyperbox.network import Grow, Network
 
 Pruning = Annotated[
     Literal["none", "cf", "ga"], "Drop boxes by confidence factor, or by a genetic algorithm."
 ]
-UnlabelledBoxes = Annotated[
-    Literal["drop", "keep"],
-    "Boxes that end without a label are dropped, or kept, and then predict the commonest class.",
-]
 Beta = Annotated[Share, "A new box takes the label of a box whose closeness E is at least this."]
+_MAX_QUERIES = 500
 
 
 @dataclass(kw_only=True, eq=False)
@@ -66,9 +62,10 @@ class MinMaxClassifier(Classifier, ABC):
     generations: Annotated[Count, OnlyIf("prune", "ga"), "Generations of `prune: ga`."] = 100
     levels: Annotated[int, Ge(2), Le(100), "Levels into which rules divide each column."] = 5
 
-    form: ClassVar[Form]
+    form: ClassVar[Form] = "mean"
     bound: ClassVar[Bound] = "mean side"
     semi_supervised: ClassVar[bool] = True
+    network_class: ClassVar[type[Network]] = Network
 
     boxes_: Boxes = fitted()
 
@@ -81,24 +78,24 @@ class MinMaxClassifier(Classifier, ABC):
             weights=self.prune == "ga",
         )
 
-    def _grow(self, data: Samples, growth: Growth) -> Network:
+    def _grow(self, network: Network, data: Samples) -> None:
         """Grows the boxes in one pass over the rows, in their order."""
-        network = Network(data.X, growth)
         network.partial_fit(np.arange(len(data)), data.y)
-        return network
 
     def _fit(self, data: Samples) -> None:
         rng = np.random.default_rng(self.seed)
         self.theta_ = default_theta(data.X, self.bound, rng) if self.theta == "auto" else self.theta
         gamma = default_gamma(data.X) if self.gamma == "auto" else self.gamma
-        growth = Growth(Membership(self.form, gamma), self.bound, self.theta_, self.grow)
         builders = judges = data
         if self.prune == "cf":
             if split := validation_split(data, self.validation, rng):
                 builders, judges = split
             else:
                 self.note("too few labels to hold any out, so boxes were judged on their own rows")
-        self.boxes_ = self._grow(builders, growth).labelled_boxes()
+        membership = Membership(self.form, gamma)
+        network = self.network_class(builders.X, membership, self.bound, self.theta_, self.grow)
+        self._grow(network, builders)
+        self.boxes_ = network.labelled_boxes()
         if self.prune != "none":
             self.boxes_ = self._pruned(self.boxes_, judges, rng)
         if len(self.boxes_.class_starts) < data.n_classes:
@@ -133,3 +130,20 @@ class MinMaxClassifier(Classifier, ABC):
 
     def explain(self, data: Samples) -> list[Saved]:
         return explanation(self.boxes_, data, self.levels)
+
+
+def default_theta(X: Floats, bound: Bound, rng: np.random.Generator) -> float:
+    """The median size of the box that joins a row to its nearest different row, of any label."""
+    queries = X if len(X) <= _MAX_QUERIES else rng.choice(X, _MAX_QUERIES, replace=False)
+    points, nearest = laid_out(X), np.empty(len(queries))
+    for block in row_blocks(len(queries), X.size, CACHED_CELLS):
+        sizes = grown_size(points, points, queries[block, None], bound)
+        nearest[block] = np.where(sizes > 0, sizes, np.inf).min(axis=1)
+    return float(np.median(nearest)) if np.isfinite(nearest).all() else 0.0
+
+
+def default_gamma(X: Floats) -> float:
+    """The steepest slope at which no membership saturates among the rows: 1 on [0, 1]."""
+    # Rounded, since scaling can leave a range one bit short of 1.
+    widest = float(f"{np.ptp(X, axis=0).max():.12g}")
+    return 1 / widest if widest else 1.0

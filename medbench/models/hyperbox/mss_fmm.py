@@ -1,14 +1,13 @@
 """The modified semi-supervised min-max network (Vu and Nguyen 2018)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from medbench.core.samples import UNLABELLED, Samples
-from medbench.models.hyperbox.boxes import Form, closeness, laid_out
+from medbench.models.hyperbox.boxes import closeness, laid_out
 from medbench.models.hyperbox.min_max import Beta, MinMaxClassifier
-from medbench.models.hyperbox.network import Growth, Network
+from medbench.models.hyperbox.network import Network
 
 
 @dataclass(kw_only=True, eq=False)
@@ -21,21 +20,16 @@ class MSSFMM(MinMaxClassifier, tag="mss_fmm"):
 
     beta: Beta = 0.99
 
-    form: ClassVar[Form] = "mean"
-
-    def _grow(self, data: Samples, growth: Growth) -> Network:
-        network = Network(data.X, growth)
-        network.partial_fit(np.flatnonzero(data.y != UNLABELLED), data.y)
+    def _grow(self, network: Network, data: Samples) -> None:
+        network.partial_fit(np.flatnonzero(data.known), data.y)
         for row in np.flatnonzero(data.y == UNLABELLED).tolist():
             if not network.absorb(row, UNLABELLED):
                 close = closeness(network.low, network.high, data.X[row])
                 close[network.labels == UNLABELLED] = -np.inf
                 best = close.argmax()
-                network.open(
-                    row, int(network.labels[best]) if close[best] >= self.beta else UNLABELLED
-                )
+                label = int(network.labels[best]) if close[best] >= self.beta else UNLABELLED
+                network.open(row, label)
         _label_pool(network)
-        return network
 
 
 def _label_pool(network: Network) -> None:
@@ -48,10 +42,8 @@ def _label_pool(network: Network) -> None:
     centroids, boxes = laid_out(sums[pool] / network.rows[pool, None]), network.labelled_boxes()
     best, offered = np.empty(len(pool)), np.empty_like(pool)
     for block, shortfalls in boxes.shortfalls(centroids):
-        best[block], offered[block] = (
-            shortfalls.min(axis=1),
-            boxes.labels[shortfalls.argmin(axis=1)],
-        )
+        best[block] = shortfalls.min(axis=1)
+        offered[block] = boxes.labels[shortfalls.argmin(axis=1)]
     for last in reversed(range(len(pool))):
         index = best[: last + 1].argmin()
         box, label = int(pool[index]), offered[index]

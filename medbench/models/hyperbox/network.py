@@ -1,36 +1,25 @@
 """Boxes while they learn: each row grows one or opens one, and overlaps are undone."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.samples import UNLABELLED
 from medbench.models.hyperbox.boxes import Bound, Boxes, Membership, grown_size, memory_order
-from medbench.models.hyperbox.overlap import contract, overlaps
 
 Grow = Literal["any", "best"]
-
-
-@dataclass(frozen=True)
-class Growth:
-    membership: Membership
-    bound: Bound
-    theta: float
-    grow: Grow
-
-    @property
-    def limit(self) -> float:
-        """The bound θ, widened so that rounding does not decide a size that equals it."""
-        return self.theta * (1 + 1e-12)
 
 
 class Network:
     """Growing boxes, with room for one a row. `low`, `high` and `labels` view the part in use."""
 
-    def __init__(self, X: Floats, growth: Growth) -> None:
-        self.X, self.growth = X, growth
+    def __init__(
+        self, X: Floats, membership: Membership, bound: Bound, theta: float, grow: Grow
+    ) -> None:
+        self.X, self.membership, self.bound, self.grow = X, membership, bound, grow
+        # θ is widened, so that rounding does not decide a size that equals it.
+        self.limit = theta * (1 + 1e-12)
         self._low = np.empty(X.shape, order=memory_order(X.shape))
         self._high = np.empty_like(self._low)
         self._labels = np.empty(len(X), dtype=np.intp)
@@ -72,10 +61,9 @@ class Network:
 
     def _taker(self, x: Floats, label: int) -> int | None:
         """The box of highest membership among those that may take x."""
-        growth = self.growth
-        fits = grown_size(self.low, self.high, x, growth.bound) <= growth.limit
+        fits = grown_size(self.low, self.high, x, self.bound) <= self.limit
         boxes = fits.nonzero()[0]
-        if len(boxes) and growth.grow == "best":
+        if len(boxes) and self.grow == "best":
             boxes = np.arange(len(fits))
         if len(boxes) and label != UNLABELLED:
             labels = self.labels[boxes]
@@ -87,7 +75,7 @@ class Network:
 
     def shortfall(self, boxes: Ints | int, x: Floats) -> Floats:
         low, high = self.low[boxes], self.high[boxes]
-        return self.growth.membership.shortfall(low, high, np.asarray(self.rows[boxes]), x)
+        return self.membership.shortfall(low, high, np.asarray(self.rows[boxes]), x)
 
     def touching(self, box: int) -> Ints:
         """The other boxes that share a point with this one, except those of its own class."""
@@ -110,10 +98,39 @@ class Network:
             contract(low, high, box, rival)
         return rivals
 
-    def label_the_rest(self, label: int) -> None:
-        self.labels[self.labels == UNLABELLED] = label
-
     def labelled_boxes(self) -> Boxes:
         order = np.argsort(self.labels, kind="stable")
-        every = Boxes(self.low, self.high, self.labels, self.rows, self.growth.membership)
+        every = Boxes(self.low, self.high, self.labels, self.rows, self.membership)
         return every.take(order[self.labels[order] != UNLABELLED])
+
+
+def _depths(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Floats:
+    """Each axis's overlap: the length to give up to part the boxes, or at most 0 if apart.
+
+    Where both are flat at one value, as on a constant column, no cut can part them.
+    """
+    a_over, b_over = high_a - low_b, high_b - low_a
+    return np.where((a_over == 0) & (b_over == 0), np.inf, np.minimum(a_over, b_over))
+
+
+def overlaps(low_a: Floats, high_a: Floats, low_b: Floats, high_b: Floats) -> Bools:
+    """Whether boxes overlap. Touching ones do not, nor two equal points. Arguments broadcast."""
+    least = _depths(low_a, high_a, low_b, high_b).min(axis=-1)
+    overlaps: Bools = (least > 0) & (least < np.inf)
+    return overlaps
+
+
+def contract(low: Floats, high: Floats, a: int, b: int) -> None:
+    """Part boxes a and b in place, on the axis of least overlap, if they overlap."""
+    depths = _depths(low[a], high[a], low[b], high[b])
+    axis = depths.argmin()
+    if not 0 < depths[axis] < np.inf:
+        return
+    v, w = low[:, axis], high[:, axis]
+    left, right = (a, b) if w[a] - v[b] < w[b] - v[a] else (b, a)
+    if v[left] <= v[right] and w[right] <= w[left]:
+        w[left] = v[right]
+    elif v[right] <= v[left] and w[left] <= w[right]:
+        v[right] = w[left]
+    else:
+        w[left] = v[right] = (w[left] + v[right]) / 2

@@ -1,47 +1,14 @@
 """The reflex fuzzy min-max network (Nandedkar and Biswas 2008)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from medbench.core.arrays import Floats, row_blocks
-from medbench.core.samples import UNLABELLED, Samples
-from medbench.models.hyperbox.boxes import Boxes, Form
-from medbench.models.hyperbox.min_max import MinMaxClassifier, UnlabelledBoxes
-from medbench.models.hyperbox.network import Growth, Network
-
-
-@dataclass(kw_only=True, eq=False)
-class RFMN(MinMaxClassifier, tag="rfmn"):
-    """Reflex fuzzy min-max network: boxes never contract, and overlaps are compensated.
-
-    A class's score is its best membership plus its most negative compensation.
-    """
-
-    unlabelled_boxes: UnlabelledBoxes = "drop"
-
-    form: ClassVar[Form] = "min"
-
-    def _grow(self, data: Samples, growth: Growth) -> Network:
-        network = _ReflexNetwork(data.X, growth)
-        network.partial_fit(np.arange(len(data)), data.y)
-        if self.unlabelled_boxes == "keep":
-            network.label_the_rest(int(data.class_counts().argmax()))
-        return network
-
-    def _shortfalls(self, X: Floats) -> Floats:
-        boxes, shortfalls = self.boxes_, super()._shortfalls(X)
-        starts = boxes.class_starts
-        for block in row_blocks(len(X), boxes.low.size):
-            rows = X[block, None]
-            inside = np.logical_and.reduce((boxes.low <= rows) & (rows <= boxes.high), axis=2)
-            classes = np.logical_or.reduceat(inside, starts, axis=1).sum(axis=1)
-            for row in np.flatnonzero(classes > 1):
-                holders = boxes.take(inside[row])
-                worst = np.maximum.reduceat(_penalties(holders, rows[row, 0]), holders.class_starts)
-                shortfalls[block.start + row, holders.labels[holders.class_starts]] += worst
-        return shortfalls
+from medbench.core.samples import UNLABELLED
+from medbench.models.hyperbox.boxes import Boxes
+from medbench.models.hyperbox.fmnn import GFMM
+from medbench.models.hyperbox.network import Network
 
 
 class _ReflexNetwork(Network):
@@ -62,6 +29,30 @@ class _ReflexNetwork(Network):
             labels[floating] = labels[box]
             reached.extend(floating.tolist())
         return reached[1:]
+
+
+@dataclass(kw_only=True, eq=False)
+class RFMN(GFMM, tag="rfmn"):
+    """Reflex fuzzy min-max network: boxes never contract, and overlaps are compensated.
+
+    A class's score is its best membership plus its most negative compensation.
+    """
+
+    bound = "mean side"
+    network_class = _ReflexNetwork
+
+    def _shortfalls(self, X: Floats) -> Floats:
+        boxes, shortfalls = self.boxes_, super()._shortfalls(X)
+        starts = boxes.class_starts
+        for block in row_blocks(len(X), boxes.low.size):
+            rows = X[block, None]
+            inside = np.logical_and.reduce((boxes.low <= rows) & (rows <= boxes.high), axis=2)
+            classes = np.logical_or.reduceat(inside, starts, axis=1).sum(axis=1)
+            for row in np.flatnonzero(classes > 1):
+                holders = boxes.take(inside[row])
+                worst = np.maximum.reduceat(_penalties(holders, rows[row, 0]), holders.class_starts)
+                shortfalls[block.start + row, holders.labels[holders.class_starts]] += worst
+        return shortfalls
 
 
 def _penalties(holders: Boxes, x: Floats) -> Floats:

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from medbench.models import FMNN, GFMM, MODELS, RFMN, FMNNCluster
 from medbench.models.hyperbox.boxes import Membership
-from medbench.models.hyperbox.overlap import contract, overlaps
+from medbench.models.hyperbox.network import contract, overlaps
 from tests.helpers import blobs, family, samples
 
 # A coarse grid makes ties, flat boxes and shared faces common.

@@ -9,7 +9,7 @@ from sklearn.datasets import make_moons
 from medbench.core.splitting import hide_labels
 from medbench.models import FMNN, MODELS, MSSFMM, SSFMM
 from medbench.models.hyperbox.boxes import Membership
-from medbench.models.hyperbox.network import Growth, Network
+from medbench.models.hyperbox.network import Network
 from tests.helpers import blobs, samples
 
 cases = given(seed=st.integers(0, 1000), theta=st.floats(0, 0.2), beta=st.floats(0.85, 1))
@@ -18,7 +18,7 @@ cases = given(seed=st.integers(0, 1000), theta=st.floats(0, 0.2), beta=st.floats
 def begun(seed, theta):
     X = np.random.default_rng(seed).random((50, 2))
     y = np.r_[np.full(44, -1), 0, 1, 2, 0, 1, 2]
-    network = Network(X, Growth(Membership("mean", 1), "mean side", theta, "any"))
+    network = Network(X, Membership("mean", 1), "mean side", theta, "any")
     network.partial_fit(np.arange(44, 50), y)
     return X, y, network
 

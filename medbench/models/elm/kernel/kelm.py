@@ -19,23 +19,13 @@ from medbench.core.options import Count, NonNegative, OnlyIf, Options, Positive,
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold
 from medbench.core.state import fitted
-from medbench.models.elm.kernel.landmarks import (
-    LandmarkFeatures,
-    Landmarks,
-    landmark_count,
-)
-from medbench.models.elm.kernel.parameter_choice import (
-    GAMMAS,
-    PILOT_ROWS,
-    Choice,
-    least_error,
-    sample_rows,
-    typical,
-)
+from medbench.models.elm.kernel.landmarks import LandmarkFeatures, Landmarks, landmark_count
 from medbench.models.elm.kernel.solve import KernelMachine, Solver, kernel_ridge, min_ridge
+from medbench.models.elm.kernel.tuner import GAMMAS, PILOT_ROWS, Choice, Tuner, sample_rows, typical
 
 # Each kernel's distances or inner products among some rows.
 Bases = Callable[[Kernel], Floats]
+Matrices = Callable[[KernelFunction], Floats]
 
 # Square matrices held at once by a Cholesky solve, and by an eigendecomposition or a grid.
 _FEW_COPIES, _MANY_COPIES = 3, 10
@@ -93,12 +83,8 @@ class KELM(Classifier, tag="kelm"):
     def _fit(self, data: Samples) -> None:
         self.check_size(len(data))
         count = self._landmark_count(len(data))
-        if count == len(data):
-            self.machine_, self.ridge_ = self._exact(data)
-        else:
-            if self.landmarks == "auto":
-                self.note(f"too many rows for an exact kernel, so `landmarks` was {count}")
-            self.machine_, self.ridge_ = self._reduced(data, count)
+        exact = count == len(data)
+        self.machine_, self.ridge_ = self._exact(data) if exact else self._reduced(data, count)
 
     def _scores(self, X: Floats) -> Floats:
         return self.machine_(X)
@@ -130,15 +116,13 @@ class KELM(Classifier, tag="kelm"):
     def _landmark_count(self, n_rows: int) -> int:
         return landmark_count(self.landmarks, n_rows, tunes=self._tunes)
 
-    def _kernels(self, terms: int = 0) -> list[Kernel]:
-        if self.kernel != "auto":
-            return [self.kernel]
-        both = self.gamma == "auto" and terms <= _MAX_MANHATTAN_TERMS
-        return ["rbf", "laplacian"] if both else ["rbf"]
-
     def _functions(self, bases: Bases, terms: int) -> list[KernelFunction]:
+        """The kernels to compare, where Manhattan distances would take this many terms."""
+        kernels: list[Kernel] = ["rbf" if self.kernel == "auto" else self.kernel]
+        if self.kernel == self.gamma == "auto" and terms <= _MAX_MANHATTAN_TERMS:
+            kernels.append("laplacian")
         functions = []
-        for kernel in self._kernels(terms):
+        for kernel in kernels:
             gammas = [1.0 if self.gamma == "auto" else self.gamma]
             if self._tunes_kernel:
                 gammas = (GAMMAS / typical(kernel, bases(kernel))).tolist()
@@ -156,21 +140,16 @@ class KELM(Classifier, tag="kelm"):
             functions, first_ridge = [pilot.function], pilot.position
         if len(functions) == 1 and ridge is not None:
             return functions[0], ridge
-        choice = least_error(
-            functions, lambda f: f.values(bases(f.kernel)), data, ridge, self.intercept, first_ridge
-        )
+        tuner = Tuner(lambda f: f.values(bases(f.kernel)), data, ridge, self.intercept)
+        choice = tuner.best(functions, first_ridge)
         return choice.function, choice.ridge
 
     def _best(
-        self,
-        functions: list[KernelFunction],
-        matrix_of: Callable[[KernelFunction], Floats],
-        data: Samples,
-        pilot: Ints,
+        self, functions: list[KernelFunction], matrix_of: Matrices, data: Samples, pilot: Ints
     ) -> Choice:
         # Fewer rows weigh less against the same penalty.
         ridge = self._ridge and self._ridge * len(pilot) / len(data)
-        return least_error(functions, matrix_of, data.take(pilot), ridge, self.intercept)
+        return Tuner(matrix_of, data.take(pilot), ridge, self.intercept).best(functions)
 
     def _solve(self, K: Floats, ridges: Sequence[float], data: Samples) -> tuple[Floats, Floats]:
         T, solver, intercept = data.targets(), self.solver, self.intercept
@@ -188,6 +167,8 @@ class KELM(Classifier, tag="kelm"):
         return KernelMachine(function, data.X.copy(), A[0], c[0, 0]), ridge
 
     def _reduced(self, data: Samples, count: int) -> tuple[KernelMachine, float]:
+        if self.landmarks == "auto":
+            self.note(f"too many rows for an exact kernel, so `landmarks` was {count}")
         rng = np.random.default_rng(self.seed)
         landmarks = data.X[sample_rows(data.y, count, rng)]
         pilot = sample_rows(data.y, PILOT_ROWS, rng)
@@ -197,7 +178,8 @@ class KELM(Classifier, tag="kelm"):
         def on_pilot(function: KernelFunction) -> Floats:
             if count >= len(pilot):
                 return function.values(bases(function.kernel))
-            return LandmarkFeatures(function, landmarks).kernel(X)
+            features = LandmarkFeatures(function, landmarks)(X)
+            return features @ features.T
 
         functions = self._functions(bases, data.X.size * count)
         if len(functions) > 1:

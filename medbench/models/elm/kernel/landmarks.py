@@ -46,32 +46,19 @@ class LandmarkFeatures:
         K[0, 0] = K[0, 0] or float(not K.any())  # An all-zero kernel still needs one pivot.
         factor, order, rank, _ = scipy.linalg.lapack.dpstrf(K, tol=_REDUNDANT * K.max(), lower=True)
         self.function, self.rows = function, landmarks[order[:rank] - 1]
-        self.whitening: Floats = scipy.linalg.lapack.dtrtri(
-            np.tril(factor[:rank, :rank]), lower=True
-        )[0]
+        L = np.tril(factor[:rank, :rank])
+        self.whitening: Floats = scipy.linalg.lapack.dtrtri(L, lower=True)[0]
 
     def __call__(self, X: Floats) -> Floats:
-        K = self.function(X, self.rows)
-        features: Floats = scipy.linalg.blas.dtrmm(
-            1.0, self.whitening, K.T, lower=True, overwrite_b=True
-        ).T
+        K, multiply = self.function(X, self.rows), scipy.linalg.blas.dtrmm
+        features: Floats = multiply(1.0, self.whitening, K.T, lower=True, overwrite_b=True).T
         return features
-
-    def kernel(self, X: Floats) -> Floats:
-        """The low-rank kernel between the rows of X that these features amount to."""
-        features = self(X)
-        return np.asarray(features @ features.T)
 
     def fit(
         self, data: Samples, ridge: float | None, intercept: bool
     ) -> tuple[KernelMachine, float]:
         """Fits the machine and gives its ridge, which leave-one-out error picks if none is set."""
-        problem = LeastSquares(
-            lambda rows: self(data.X[rows]),
-            len(self.rows),
-            data.targets(),
-            data.weights,
-            intercept=intercept,
-        )
+        X, T, width = data.X, data.targets(), len(self.rows)
+        problem = LeastSquares(lambda x: self(X[x]), width, T, data.weights, intercept=intercept)
         B, c, ridge = problem.solve("auto" if ridge is None else ridge, data.groups)
         return KernelMachine(self.function, self.rows, self.whitening.T @ B, c), ridge

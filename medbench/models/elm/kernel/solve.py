@@ -71,21 +71,18 @@ def _by_tridiagonal(K: Floats, ridges: Floats, right: Floats, weights: Floats | 
     """Solves for many ridges. With K = Q·S·Qᵀ and S tridiagonal, each is one pass along S."""
     root = np.ones((len(K), 1)) if weights is None else np.sqrt(weights)[:, None]
     K = K if weights is None else root * K * root.T
-    packed, diagonal, beside, scales, _ = scipy.linalg.lapack.dsytrd(
-        K.T, lower=True, lwork=8 * len(K)
-    )
+    lapack = scipy.linalg.lapack
+    packed, diagonal, beside, scales, _ = lapack.dsytrd(K.T, lower=True, lwork=8 * len(K))
     reflectors = np.asfortranarray(packed[1:, :-1])
 
     def rotated(matrix: Floats, way: str) -> Floats:
-        matrix[1:] = scipy.linalg.lapack.dormqr(
-            "L", way, reflectors, scales, matrix[1:], matrix.shape[1]
-        )[0]
+        matrix[1:] = lapack.dormqr("L", way, reflectors, scales, matrix[1:], matrix.shape[1])[0]
         return matrix
 
     right = rotated(root * right, "T")
     # The ridges' systems lie end to end in one, with a 0 between each and the next.
     links = np.tile(np.append(beside, 0), len(ridges))[:-1]
-    *_, solved, failed = scipy.linalg.lapack.dptsv(
+    *_, solved, failed = lapack.dptsv(
         (diagonal + ridges[:, None]).ravel(), links, np.vstack([right] * len(ridges))
     )
     if failed:

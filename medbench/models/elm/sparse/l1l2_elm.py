@@ -6,17 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 
 from medbench.core.activations import Activation
-from medbench.core.arrays import Floats, Ints
-from medbench.core.classifier import Classifier
-from medbench.core.memory import check_memory
-from medbench.core.method import Needs
+from medbench.core.arrays import Floats
 from medbench.core.options import Count, InnerShare, NonNegative, Options
-from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units, kfold
-from medbench.core.state import fitted
-from medbench.models.elm.layer import HiddenLayer, InitOption, random_layer
-from medbench.models.elm.sparse.elastic_net import ElasticNet
+from medbench.models.elm.layer import HiddenLayer, RandomLayerClassifier
 from medbench.models.elm.sparse.system import Parts, System
 
 # Tried by `l1: auto`, as shares of the l1 that makes every weight 0.
@@ -27,7 +21,7 @@ _NOISE = 1e-9
 
 
 @dataclass(kw_only=True, eq=False)
-class L1L2ELM(Classifier, tag="l1l2_elm"):
+class L1L2ELM(RandomLayerClassifier, tag="l1l2_elm"):
     """ELM with an elastic-net output layer: it draws many nodes and keeps a few.
 
     H = g(XW + b), and B minimises ‖HB + c − T‖² + l1·‖B‖₁ + l2·‖B‖². Nodes whose weights are
@@ -36,7 +30,6 @@ class L1L2ELM(Classifier, tag="l1l2_elm"):
 
     hidden: Annotated[Count, "Hidden nodes to choose from."] = 1000
     activation: Annotated[Activation, "The nodes' function, g."] = "tanh"
-    init: InitOption = "scaled"
     l1: Annotated[
         NonNegative | Literal["auto"],
         "Penalty on ‖B‖₁; `auto` picks it by squared error on three inner folds.",
@@ -48,19 +41,9 @@ class L1L2ELM(Classifier, tag="l1l2_elm"):
     tolerance: Annotated[InnerShare, "The duality gap to reach, over the objective."] = 1e-4
     max_steps: Annotated[Count, "The most Newton steps for one class and one penalty."] = 1000
 
-    fits_least_squares = True
-
-    layer_: HiddenLayer = fitted()
-    weights_: Annotated[Floats, "nodes × classes"] = fitted()
-    intercept_: Annotated[Floats, "classes"] = fitted()
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(scale="standard" if self.init == "scaled" else "symmetric", weights=True)
-
     def _fit(self, data: Samples) -> None:
-        self._check_memory(data)
-        layer = random_layer(data.X, self.hidden, self.activation, self.init, self.seed)
+        rows = min(len(data), _INNER_FOLDS * self.hidden)
+        layer = self._layer(data.X, 3 * max(rows, data.X.shape[1]))
         # Two classes have opposite targets, and so opposite weights: one solve serves both.
         T = data.targets()[:, int(data.n_classes == 2) :]
         B, intercept = (self._ridge if self.l1 == 0 else self._sparse)(layer, data, T)
@@ -71,69 +54,44 @@ class L1L2ELM(Classifier, tag="l1l2_elm"):
             self.note("no hidden node kept a weight, so every row gets the same class")
         self.layer_, self.weights_, self.intercept_ = layer.take(alive), B[alive], intercept
 
-    def _scores(self, X: Floats) -> Floats:
-        return self.layer_.times(X, self.weights_) + self.intercept_
-
-    def size(self) -> int:
-        return len(self.layer_)
-
     def chosen(self) -> Options:
         penalties = {"l1": self.l1_, "l2": self.l2_}
         return {name: value for name, value in penalties.items() if getattr(self, name) == "auto"}
-
-    def _check_memory(self, data: Samples) -> None:
-        rows = min(len(data), _INNER_FOLDS * self.hidden)
-        held = 3 * self.hidden * max(rows, data.X.shape[1])
-        check_memory(held, f"A layer of {self.hidden:,} nodes", "Lower `hidden`.")
 
     def _l2_with(self, l1: float) -> float:
         return l1 if self.l2 == "auto" else self.l2
 
     def _ridge(self, layer: HiddenLayer, data: Samples, T: Floats) -> tuple[Floats, Floats]:
-        problem = LeastSquares(lambda rows: layer(data.X[rows]), len(layer), T, data.weights)
-        B, intercept, ridge = problem.solve(self.l2, data.groups)
-        self.l1_, self.l2_ = 0.0, ridge
+        self.l1_ = 0.0
+        B, intercept, self.l2_ = layer.problem(data, T, intercept=True).solve(self.l2, data.groups)
         return B, intercept
 
     def _sparse(self, layer: HiddenLayer, data: Samples, T: Floats) -> tuple[Floats, Floats]:
-        parts = Parts(layer, data, T, self._row_sets(data))
-        whole = parts.system()
-        nets = _nets(whole)
         if self.l1 == "auto":
-            path = PATH * max(_NOISE * whole.weight, *(net.ceiling for net in nets))
-            errors = [self._errors(parts, x, path, whole.weight) for x in range(len(parts))]
+            groups = data.groups if count_units(data.y, data.groups) > 1 else None
+            folds = kfold(data.y, groups, _INNER_FOLDS, np.random.default_rng(self.seed))
+            parts = Parts(layer, data, T, [fold.test for fold in folds])
+            whole = parts.system()
+            path = PATH * max(_NOISE * whole.weight, *(net.ceiling for net in whole.nets))
+            errors = [self._errors(parts, x, path, whole.weight) for x in range(len(folds))]
             self.l1_ = float(path[np.sum(errors, axis=0).argmin()])
         else:
-            self.l1_ = self.l1
+            whole, self.l1_ = Parts(layer, data, T, [np.arange(len(data))]).system(), self.l1
         self.l2_ = self._l2_with(self.l1_)
-        return self._solve(nets, whole, self.l1_, self.l2_)
-
-    def _row_sets(self, data: Samples) -> list[Ints]:
-        if self.l1 != "auto":
-            return [np.arange(len(data))]
-        groups = data.groups if count_units(data.y, data.groups) > 1 else None
-        folds = kfold(data.y, groups, _INNER_FOLDS, np.random.default_rng(self.seed))
-        return [fold.test for fold in folds]
+        return self._solve(whole, self.l1_, self.l2_)
 
     def _errors(self, parts: Parts, held: int, path: Floats, weight: float) -> list[float]:
         """One part's squared error along the path, after training on the others."""
         system = parts.system(without=held)
         # The loss is a sum over rows, so fewer rows take smaller penalties.
-        nets, share = _nets(system), system.weight / weight
-        fits = (self._solve(nets, system, share * l1, share * self._l2_with(l1)) for l1 in path)
+        share = system.weight / weight
+        fits = (self._solve(system, share * l1, share * self._l2_with(l1)) for l1 in path)
         return [parts.squared_error(held, B, intercept) for B, intercept in fits]
 
-    def _solve(
-        self, nets: list[ElasticNet], system: System, l1: float, l2: float
-    ) -> tuple[Floats, Floats]:
-        reached = [net.solve(l1, l2, self.tolerance, self.max_steps) for net in nets]
+    def _solve(self, system: System, l1: float, l2: float) -> tuple[Floats, Floats]:
+        reached = [net.solve(l1, l2, self.tolerance, self.max_steps) for net in system.nets]
         short = "the solver stopped short of its tolerance; raise `max_steps` or the penalties"
         if not all(reached) and short not in self.notes_:
             self.note(short)
-        B = np.stack([net.b for net in nets], axis=1)
+        B = np.stack([net.b for net in system.nets], axis=1)
         return B, system.mean_T - system.mean_H @ B
-
-
-def _nets(system: System) -> list[ElasticNet]:
-    """A solver for each class, since the objective is a sum over the classes."""
-    return [ElasticNet(system.H, t) for t in system.T.T.copy()]

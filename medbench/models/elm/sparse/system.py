@@ -13,13 +13,14 @@ import scipy
 from medbench.core.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
 from medbench.models.elm.layer import HiddenLayer
+from medbench.models.elm.sparse.elastic_net import ElasticNet
 
 
 class System(NamedTuple):
-    """A least-squares problem: H and T, centred and weighted, and the means that were taken out."""
+    """A least-squares problem: solvers on the centred H and T, and the means taken out."""
 
-    H: Floats
-    T: Floats
+    # One for each class, since the objective is a sum over the classes.
+    nets: list[ElasticNet]
     mean_H: Floats
     mean_T: Floats
     weight: float
@@ -36,17 +37,14 @@ class Parts:
         self._shift = layer(data.X[:8]).mean(axis=0)
         self._parts = [self._condensed(rows) for rows in sets]
 
-    def __len__(self) -> int:
-        return len(self._parts)
-
     def system(self, without: int | None = None) -> System:
         M = np.vstack([part for index, part in enumerate(self._parts) if index != without])
         ones = M[:, 0].copy()
         weight = float(ones @ ones)
         means = ones @ M / weight
         M = scipy.linalg.blas.dger(-1.0, means, ones, a=M.T, overwrite_a=True).T
-        mean_H = means[self._nodes] + self._shift
-        return System(M[:, self._nodes], M[:, self._targets], mean_H, means[self._targets], weight)
+        nets = [ElasticNet(M[:, self._nodes], t) for t in M[:, self._targets].T.copy()]
+        return System(nets, means[self._nodes] + self._shift, means[self._targets], weight)
 
     def squared_error(self, part: int, B: Floats, intercept: Floats) -> float:
         M, used = self._parts[part], np.flatnonzero(B.any(axis=1))

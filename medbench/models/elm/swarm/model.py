@@ -19,7 +19,7 @@ from medbench.core.state import Saved, fitted
 from medbench.models.elm.kernel.solve import Solver
 from medbench.models.elm.layer import Init
 from medbench.models.elm.swarm.flight import Leader, Motion, fly, redraw
-from medbench.models.elm.swarm.space import LayerSpace, SpanCoordinates
+from medbench.models.elm.swarm.space import SpanCoordinates
 
 # Particles are judged in batches whose working arrays stay in the processor's cache.
 _BATCH_CELLS = 250_000
@@ -119,9 +119,6 @@ class SwarmClassifier(Classifier):
     def needs(self) -> Needs:
         literal = self._has_layer and self.init == "uniform"
         return Needs(scale="symmetric" if literal else "standard", weights=True)
-
-    def _layer_space(self, data: Samples) -> LayerSpace:
-        return LayerSpace(data.X, self.hidden, self.activation, self.init)
 
     def _fit(self, data: Samples) -> None:
         self.span_ = None

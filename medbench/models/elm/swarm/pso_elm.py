@@ -7,11 +7,11 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.options import NonNegative
-from medbench.core.ridge import LeastSquares
 from medbench.core.samples import Samples
 from medbench.models.elm.kernel.solve import penalised_solve
 from medbench.models.elm.layer import HiddenLayer
 from medbench.models.elm.swarm.model import Landscape, Machine, SwarmClassifier
+from medbench.models.elm.swarm.space import LayerSpace
 
 
 @dataclass(kw_only=True, eq=False)
@@ -45,9 +45,9 @@ class LayerMachine(Machine, tag="layer_machine"):
 class LayerLandscape(Landscape):
     def __init__(self, model: PSOELM, data: Samples, rng: np.random.Generator) -> None:
         super().__init__(data, data, model.validation, rng)
-        self.model, self.near, self.space = model, model.near, model._layer_space(data)
+        self.model, self.near = model, model.near
+        self.space = LayerSpace(data.X, self.X, model.hidden, model.activation, model.init)
         self.dimensions, self.cells = self.space.dimensions, model.hidden * len(data)
-        self.inputs = self.space.inputs(self.X)
         weights = np.ones(self.cut) if self.weights is None else self.weights
         self.root, self.averaging = np.sqrt(weights), weights / weights.sum()
         self.mean_T = self.averaging @ self.T * bool(model.ridge)
@@ -55,7 +55,7 @@ class LayerLandscape(Landscape):
 
     def held_out(self, positions: Floats) -> tuple[Floats, Floats]:
         ridge, solver, T = self.model.ridge, self.model.solver, self.centred_T
-        every = self.space.hidden(positions, self.inputs)
+        every = self.space.hidden(positions)
         Ht, held = every[..., : self.cut], every[..., self.cut :]
         if ridge:
             every -= (Ht @ self.averaging)[..., None]
@@ -69,11 +69,5 @@ class LayerLandscape(Landscape):
 
     def machine(self, position: Floats) -> LayerMachine:
         layer, data, ridge = self.space.layer(position), self.data, self.model.ridge
-        problem = LeastSquares(
-            lambda rows: layer(data.X[rows]),
-            len(layer),
-            data.targets(),
-            data.weights,
-            intercept=bool(ridge),
-        )
+        problem = layer.problem(data, data.targets(), intercept=bool(ridge))
         return LayerMachine(layer, *problem.solve(ridge)[:2])

@@ -11,16 +11,11 @@ from medbench.core.options import Options, Positive
 from medbench.core.samples import Samples
 from medbench.models.elm.kernel.kelm import KELM
 from medbench.models.elm.kernel.landmarks import Landmarks, landmark_count
-from medbench.models.elm.kernel.parameter_choice import (
-    GAMMAS,
-    PILOT_ROWS,
-    RIDGES,
-    sample_rows,
-    typical,
-)
 from medbench.models.elm.kernel.solve import kernel_ridge
+from medbench.models.elm.kernel.tuner import GAMMAS, PILOT_ROWS, RIDGES, sample_rows, typical
 from medbench.models.elm.layer import HiddenLayer
 from medbench.models.elm.swarm.model import Landscape, Machine, SwarmClassifier
+from medbench.models.elm.swarm.space import LayerSpace
 
 
 @dataclass(kw_only=True, eq=False)
@@ -92,16 +87,16 @@ class FedKernel(Machine, tag="layer_and_kernel"):
 class KernelLandscape(Landscape):
     """The search of `pso_kelm`. A particle is log(1/C), log γ, then any layer."""
 
+    space: LayerSpace | None = None
+
     def __init__(self, model: PSOKELM, data: Samples, rng: np.random.Generator) -> None:
-        super().__init__(
-            data, data.take(sample_rows(data.y, PILOT_ROWS, rng)), model.validation, rng
-        )
+        judged = data.take(sample_rows(data.y, PILOT_ROWS, rng))
+        super().__init__(data, judged, model.validation, rng)
         self.model, self.dimensions, self.cells = model, 2, len(self.X) ** 2
-        self.space = model._layer_space(data) if model._has_layer else None
-        if self.space is None:
+        if not model._has_layer:
             self.distances = squared_distances(self.X, self.X)[None, :, : self.cut].copy()
         else:
-            self.inputs = self.space.inputs(self.X)
+            self.space = LayerSpace(data.X, self.X, model.hidden, model.activation, model.init)
             self.dimensions += self.space.dimensions
             self.cells = max(self.cells, model.hidden * len(data))
 
@@ -110,7 +105,7 @@ class KernelLandscape(Landscape):
         if self.space is None:
             distances = self.distances
         else:
-            H = self.space.hidden(positions[:, 2:], self.inputs).mT
+            H = self.space.hidden(positions[:, 2:]).mT
             distances = squared_distances(H, H[:, : self.cut])
         C, gamma, ones = self.model.C, self.model.gamma, np.ones(len(positions))
         ridges = _along(RIDGES, positions[:, 0]) if C == "auto" else ones / C

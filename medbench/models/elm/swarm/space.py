@@ -39,20 +39,21 @@ class SpanCoordinates(Saved, tag="span_coordinates"):
 
 
 class LayerSpace:
-    """Reads a particle as a hidden layer: each node's weights, then its bias."""
+    """Reads a particle as a hidden layer: each node's weights, then its bias.
 
-    def __init__(self, X: Floats, nodes: int, activation: Activation, init: Init) -> None:
+    The weights are scaled for the training rows X, and `hidden` is of the `judged` rows.
+    """
+
+    def __init__(
+        self, X: Floats, judged: Floats, nodes: int, activation: Activation, init: Init
+    ) -> None:
         self.nodes, self.activation = nodes, activation
-        self.dimensions = nodes * (X.shape[1] + 1)
-        self.limit = weight_limit(X, init)
+        self.dimensions, self.limit = nodes * (X.shape[1] + 1), weight_limit(X, init)
+        self.inputs = np.vstack([judged.T * self.limit, np.ones(len(judged))])
 
-    def inputs(self, X: Floats) -> Floats:
-        """Converts X to the form that `hidden` takes."""
-        return np.vstack([X.T * self.limit, np.ones(len(X))])
-
-    def hidden(self, positions: Floats, inputs: Floats) -> Floats:
+    def hidden(self, positions: Floats) -> Floats:
         """The hidden outputs as particles × nodes × rows, from one matrix product."""
-        Z = positions.astype(np.float64).reshape(-1, len(inputs)) @ inputs
+        Z = positions.astype(np.float64).reshape(-1, len(self.inputs)) @ self.inputs
         return activate(Z, self.activation).reshape(len(positions), self.nodes, -1)
 
     def layer(self, position: Floats) -> HiddenLayer:
