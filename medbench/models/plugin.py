@@ -25,9 +25,8 @@ class PluginClassifier(Plugin, Classifier):
     def _scoring(self) -> str:
         """The method that its scores come from."""
         estimator = self.build()
-        return next(
-            (x for x in ("predict_proba", "decision_function") if hasattr(estimator, x)), ""
-        )
+        methods = (x for x in ("predict_proba", "decision_function") if hasattr(estimator, x))
+        return next(methods, "")
 
     @property
     def needs(self) -> Needs:
@@ -72,15 +71,10 @@ class PluginClassifier(Plugin, Classifier):
 
     def _scores(self, X: Floats) -> Floats:
         with plugin_at_work(self.seed, self.folder):
-            return self._estimator_scores(X)
-
-    def _estimator_scores(self, X: Floats) -> Floats:
-        if self.gives_probabilities:
-            return self._probabilities(X)
-        if self.gives_scores:
-            return self._margins(X)
+            if self.gives_scores:
+                return self._probabilities(X) if self.gives_probabilities else self._margins(X)
+            predicted = np.asarray(self.estimator_.predict(X.copy())).ravel()
         codes = np.arange(len(self.present_))
-        predicted = np.asarray(self.estimator_.predict(X.copy())).ravel()
         if not np.isin(predicted, codes).all():
             raise FitError(f"{self.dotted} does not predict classes. Is it a regressor?")
         votes: Floats = (predicted[:, None] == codes).astype(float)

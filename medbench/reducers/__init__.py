@@ -3,13 +3,11 @@
 from medbench.core.reducer import Reducer
 from medbench.reducers.anova import Anova
 from medbench.reducers.columns import NamedColumns
-from medbench.reducers.cpm import CPM
+from medbench.reducers.expression import CPM, Log2, Rank
 from medbench.reducers.image.area import Area
 from medbench.reducers.image.embed import Embed
 from medbench.reducers.image.hog import HOG
-from medbench.reducers.log2 import Log2
 from medbench.reducers.pca import PCA
-from medbench.reducers.rank import Rank
 from medbench.reducers.selection.cfs import CFS
 from medbench.reducers.selection.fs_fe import FSFE
 from medbench.reducers.selection.infogain import InfoGain

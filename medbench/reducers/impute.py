@@ -61,9 +61,9 @@ class Impute(Reducer, tag="impute"):
         for column, seen in self.seen_.items():
             absent[:, column] = ~np.isin(X[:, column], seen)
         filled = np.where(absent, self.fill_, X) if absent.any() else X
-        return (
-            filled if self.indicated_ is None else np.hstack([filled, absent[:, self.indicated_]])
-        )
+        if self.indicated_ is None:
+            return filled
+        return np.hstack([filled, absent[:, self.indicated_]])
 
 
 def _informative_gaps(X: Floats) -> Ints | None:

@@ -17,15 +17,18 @@ from medbench.reducers.scale import Scale
 
 
 @dataclass(kw_only=True, eq=False)
-class PCA(Reducer, tag="pca"):
-    """Principal component analysis: the leading components of the standardised columns."""
-
-    needs = Needs(unlabelled=True)
-
+class ComponentOptions:
     k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
     variance: Annotated[
         float, Gt(0), Le(1), OnlyIf("k", None), "Share of the variance to keep."
     ] = 0.95
+
+
+@dataclass(kw_only=True, eq=False)
+class PCA(ComponentOptions, Reducer, tag="pca"):
+    """Principal component analysis: the leading components of the standardised columns."""
+
+    needs = Needs(unlabelled=True)
 
     scale_: Scale = fitted()
     axes_: Annotated[Floats, "columns × features"] = fitted()

@@ -12,11 +12,9 @@ from medbench.core.gaps import Gaps
 from medbench.core.reducer import Reducer, Selector
 from medbench.core.samples import Samples
 from medbench.reducers.chain import Chain
-from medbench.reducers.cpm import CPM
+from medbench.reducers.expression import CPM, Log2, Rank
 from medbench.reducers.impute import Impute
-from medbench.reducers.log2 import Log2
 from medbench.reducers.one_hot import OneHot
-from medbench.reducers.rank import Rank
 from medbench.reducers.rare_values import RareValues
 from medbench.reducers.scale import Scale
 from medbench.reducers.sparing import Sparing, bare
@@ -71,23 +69,20 @@ def split_chain(steps: Sequence[Reducer]) -> tuple[Chain, Chain]:
 
 
 def sources(steps: Sequence[Reducer], width: int) -> Ints:
-    """The source, among the `width` first columns, of each that these traceable steps give."""
+    """The source, among `width` columns, of each that the steps give. A mixture's is −1."""
     columns: Ints = np.arange(width)
     for step in steps:
-        columns = columns[_inputs(step)]
+        if isinstance(bare(step), _COLUMNWISE):
+            columns = columns[_inputs(step)]
+        else:
+            spared = columns[step.spared_] if isinstance(step, Sparing) else columns[:0]
+            columns = np.append(spared, np.full(len(step.columns_) - len(spared), -1))
     return columns
 
 
 def traced_gaps(X: Floats, steps: Sequence[Reducer]) -> Gaps:
     """Where the steps' columns stand for a missing value of X. A mixture of columns never does."""
-    columns: Ints = np.arange(X.shape[1])
-    for step in steps:
-        if traceable([step]):
-            columns = columns[_inputs(step)]
-        else:
-            spared = columns[step.spared_] if isinstance(step, Sparing) else columns[:0]
-            columns = np.append(spared, np.full(len(step.columns_) - len(spared), -1))
-    used, owners = np.unique(columns, return_inverse=True)
+    used, owners = np.unique(sources(steps, X.shape[1]), return_inverse=True)
     absent = np.isnan(X[:, used]) & (used >= 0)
     incomplete = absent.any(axis=0)
     return Gaps(absent[:, incomplete], np.where(incomplete, incomplete.cumsum() - 1, -1)[owners])

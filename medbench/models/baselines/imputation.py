@@ -179,13 +179,13 @@ class _Predictor:
             # The outcome's directions come first, since losing them would shrink the effects.
             directions = np.vstack([explained[self._outcome], np.linalg.svd(explained[:-1])[2]])
             explained = explained @ np.linalg.qr(directions[:_MAX_AXES].T)[0]
-        spread = np.sqrt(freedom / rng.chisquare(freedom, explained.shape[1]))
+        n_axes = explained.shape[1]
+        spread = np.sqrt(freedom / rng.chisquare(freedom, n_axes))
         noise = rng.standard_normal(explained.shape) * spread
-        weights = np.zeros((len(gram), 2 * explained.shape[1]))
-        weights[others] = solve(L, np.hstack([explained, explained + noise]), lower=True, trans=1)[
-            0
-        ]
-        return weights[:, : explained.shape[1]], weights[:, explained.shape[1] :]
+        weights = np.zeros((len(gram), 2 * n_axes))
+        both = np.hstack([explained, explained + noise])
+        weights[others] = solve(L, both, lower=True, trans=1)[0]
+        return weights[:, :n_axes], weights[:, n_axes:]
 
 
 def _matched(donors: Floats, targets: Floats, rng: np.random.Generator) -> Ints:

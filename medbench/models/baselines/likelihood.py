@@ -1,6 +1,7 @@
 """Logistic regression by maximum likelihood, with the covariance of its coefficients."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -81,17 +82,15 @@ def independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
     L, kept, notes = np.zeros(gram.shape), list[int](), []
     for column, name in enumerate(names):
         count = len(kept)
-        row = scipy.linalg.solve_triangular(L[:count, :count], gram[kept, column], lower=True)
+        solve = partial(scipy.linalg.solve_triangular, L[:count, :count], lower=True)
+        row = solve(gram[kept, column])
         if (rest := gram[column, column] - row @ row) > _UNEXPLAINED * gram[column, column]:
             L[count, :count], L[count, count] = row, np.sqrt(rest)
             kept.append(column)
         elif lengths[column] == 0:
             notes.append(f"{name} is constant, so it was left out")
         else:
-            mix = (
-                scipy.linalg.solve_triangular(L[:count, :count], row, lower=True, trans="T")
-                * lengths[kept]
-            )
+            mix = solve(row, trans="T") * lengths[kept]
             others = [names[kept[x]] for x in np.flatnonzero(np.abs(mix) > 1e-4 * lengths[column])]
             notes.append(f"collinearity: {name} follows from {listing(others)}, so it was left out")
     return np.array(kept, dtype=np.intp), notes

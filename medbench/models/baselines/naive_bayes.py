@@ -40,23 +40,17 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
         weights = np.ones(len(data)) if data.weights is None else data.weights
         membership = (data.y == np.arange(data.n_classes)[:, None]) * weights
         self.log_prior_ = np.asarray(np.log(membership.sum(axis=1) / weights.sum()))
-        self.tables_ = {
-            column: self._log_shares(
-                data.X[:, column], len(levels), data.y, weights, data.n_classes
-            )
-            for column, levels in data.columns.levels.items()
-        }
+        self.tables_ = {x: self._log_shares(data, x, weights) for x in data.columns.levels}
         self.numeric_ = np.flatnonzero(~data.columns.categorical) if self.tables_ else None
         self._fit_gaussians(self._numbers(data.X), data.y, membership)
 
     def _numbers(self, X: Floats) -> Floats:
         return X if self.numeric_ is None else X.take(self.numeric_, axis=1)
 
-    def _log_shares(
-        self, codes: Floats, n_levels: int, y: Ints, weights: Floats, n_classes: int
-    ) -> Floats:
+    def _log_shares(self, data: Samples, column: int, weights: Floats) -> Floats:
         """The table of log P(level | class), levels × classes, then zeros for a missing value."""
-        cells = np.fmin(codes, n_levels).astype(np.intp) * n_classes + y
+        n_levels, n_classes = len(data.columns.levels[column]), data.n_classes
+        cells = np.fmin(data.X[:, column], n_levels).astype(np.intp) * n_classes + data.y
         table = np.bincount(cells, weights, (n_levels + 1) * n_classes).reshape(-1, n_classes)
         table[-1] = 0
         seen = table.any(axis=1)
@@ -99,9 +93,8 @@ class NaiveBayes(ProbabilisticClassifier, tag="naive_bayes"):
 
 def _class_moments(X: Floats, y: Ints, membership: Floats) -> tuple[Floats, Floats, Floats]:
     """The observed weight, mean and variance of each column in each class."""
-    blocks = list(
-        row_blocks(len(X), X.shape[1], max(CACHED_CELLS, 4 * len(membership) * X.shape[1]))
-    )
+    n_rows, width = X.shape
+    blocks = list(row_blocks(n_rows, width, max(CACHED_CELLS, 4 * len(membership) * width)))
     counts, sums = membership.sum(axis=1, keepdims=True), membership @ X
     if gaps := np.isnan(sums).any():
         counts, sums = np.zeros_like(sums), np.zeros_like(sums)

@@ -9,7 +9,7 @@ import numpy as np
 from medbench.core.arrays import Floats, Ints
 
 # Of the diagonal, in double and in single precision. It keeps copied columns solvable.
-_DAMPING, ROUGH_DAMPING = 1e-9, 1e-5
+DAMPING, ROUGH_DAMPING = 1e-9, 1e-5
 _MANY_TERMS = 3e7
 _ROWS_A_WEIGHT, _FEWEST_ROWS = 6, 1_000
 
@@ -20,7 +20,7 @@ def hessian(
     """The Hessian, where weight i is that of class `classes[i]` (sorted) and column `places[i]`."""
     if not rough or len(places) ** 2 * len(weights) < _MANY_TERMS:
         matrix = _products(columns[places], P, weights, classes)
-        np.einsum("ii->i", matrix)[:] *= 1 + _DAMPING
+        np.einsum("ii->i", matrix)[:] *= 1 + DAMPING
         return matrix
     curvatures = weights * P * (1 - P)
     rows, shares = _sample(curvatures.sum(axis=0), _FEWEST_ROWS + _ROWS_A_WEIGHT * len(places))

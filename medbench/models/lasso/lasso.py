@@ -14,8 +14,7 @@ from medbench.core.options import Count, Options, Positive
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold, count_units, kfold
 from medbench.core.state import fitted
-from medbench.models.lasso.hazard_path import HazardPath
-from medbench.models.lasso.path import Path, solve
+from medbench.models.lasso.path import HazardPath, Path, solve
 from medbench.models.linear import LinearClassifier
 
 _FOLDS = 5
@@ -67,8 +66,8 @@ class Lasso(LinearClassifier, tag="lasso"):
 
     def _fit(self, data: Samples) -> None:
         # The path wants the columns without a penalty last, beside the intercept.
-        order, n_free = np.argsort(data.columns.is_always, kind="stable"), 1
-        n_free += int(data.columns.is_always.sum())
+        is_always = data.columns.is_always
+        order, n_free = np.argsort(is_always, kind="stable"), 1 + int(is_always.sum())
         X = data.X if n_free == 1 else data.X[:, order]
         mean = X.mean(axis=0)
         columns = np.ones((len(mean) + 1, len(data)))

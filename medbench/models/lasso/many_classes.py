@@ -118,9 +118,8 @@ def conjugate_step(hessian: Curvature, slope: Floats, start: Floats, signs: Floa
             lengths = np.divide(-at, move, out=np.ones(len(at)), where=crosses)
             length, clipped = lengths.min(), np.where(crosses, -at, move)
             of_clipped = hessian.times(clipped)
-            if clipped @ (residual - of_clipped / 2) > length * move @ (
-                residual - length * product / 2
-            ):
+            first_gain = length * move @ (residual - length * product / 2)
+            if clipped @ (residual - of_clipped / 2) > first_gain:
                 move, product = clipped, of_clipped
             else:
                 move, product, crosses = length * move, length * product, lengths <= length

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
+from medbench.core.hazards import Hazards, RiskSets
 from medbench.core.linalg import cholesky_solve
-from medbench.models.lasso.hessian import hessian
+from medbench.core.times import Times
+from medbench.models.lasso.hessian import DAMPING, hessian
 from medbench.models.lasso.many_classes import Curvature, conjugate_step, is_worthwhile
 from medbench.models.linear import VAGUE
 
@@ -136,21 +138,18 @@ class Path:
         return 0.0
 
     def _evaluate(self, logits: Floats) -> tuple[float, Any]:
-        """The loss, and whatever its derivatives need."""
-        state = self._by_row(logits)
-        return float(self.weights @ state[0]), state
-
-    def _by_row(self, logits: Floats) -> tuple[Floats, Floats]:
-        """Each row's log loss, and the probabilities."""
+        """The loss, and the state that its derivatives need: each row's loss and probabilities."""
         if len(logits) == 1:
             # The odds of the less likely class cannot overflow.
             odds, above = np.exp(-np.abs(logits)), np.maximum(logits, 0)
-            losses = np.log1p(odds) + (above - self.truth * logits)
-            return losses[0], np.maximum(odds, logits > 0) / (1 + odds)
-        shifted = logits - logits.max(axis=0)
-        own, P = np.einsum("ij,ij->j", self.truth, shifted), np.exp(shifted, out=shifted)
-        P /= (total := P.sum(axis=0))
-        return np.log(total) - own, P
+            losses = (np.log1p(odds) + (above - self.truth * logits))[0]
+            P = np.maximum(odds, logits > 0) / (1 + odds)
+        else:
+            shifted = logits - logits.max(axis=0)
+            own, P = np.einsum("ij,ij->j", self.truth, shifted), np.exp(shifted, out=shifted)
+            P /= (total := P.sum(axis=0))
+            losses = np.log(total) - own
+        return float(self.weights @ losses), (losses, P)
 
 
 def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
@@ -161,14 +160,11 @@ def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
     converged = True
     for _ in range(_MAX_STEPS):
         sets = [path.working_set(l1) for path in paths]
-        done = [
-            x.descend(working, l1, l2, tolerance) for x, working in zip(paths, sets, strict=True)
-        ]
+        done = [x.descend(cols, l1, l2, tolerance) for x, cols in zip(paths, sets, strict=True)]
         gradients = _gradients(np.vstack([path.residuals() for path in paths]), paths[0].columns)
+        by_path = gradients.reshape(len(paths), -1, gradients.shape[1])
         converged, unfinished = converged and all(done), []
-        for path, working, settled, gradient in zip(
-            paths, sets, done, gradients.reshape(len(paths), -1, gradients.shape[1]), strict=True
-        ):
+        for path, working, settled, gradient in zip(paths, sets, done, by_path, strict=True):
             path.gradient, outside = gradient, np.abs(gradient).max(axis=0)
             outside[working] = 0
             if settled and outside.max() > l1 * (1 + tolerance):
@@ -182,9 +178,8 @@ def _gradients(residuals: Floats, columns: Floats) -> Floats:
     if not 1 < len(residuals) < CACHED_CELLS / columns.shape[1]:
         return np.asarray(residuals @ columns.T)
     # BLAS would first copy the columns, which for so few residuals costs more than the product.
-    return np.hstack(
-        [residuals @ columns[x].T for x in row_blocks(len(columns), columns.shape[1], CACHED_CELLS)]
-    )
+    blocks = row_blocks(len(columns), columns.shape[1], CACHED_CELLS)
+    return np.hstack([residuals @ columns[block].T for block in blocks])
 
 
 def _bounded_newton(matrix: Floats, slope: Floats, start: Floats, signs: Floats) -> Floats:
@@ -206,3 +201,41 @@ def _bounded_newton(matrix: Floats, slope: Floats, start: Floats, signs: Floats)
         kept[stopped] = False
         free, part, residual = free[kept], part[kept][:, kept], (1 - length) * residual[kept]
     return step
+
+
+class HazardPath(Path):
+    """The path on the partial likelihood.
+
+    Its logits are log hazards, and its intercept stays 0. Rows in use share one weight.
+    """
+
+    def __init__(self, columns: Floats, times: Times, weights: Floats, n_free: int = 1) -> None:
+        self.columns, self.times, self.weights, self.n_free = columns, times, weights, n_free
+        self._rows, self._weight = np.flatnonzero(weights), float(weights.max())
+        self._sets = RiskSets(times.take(self._rows))
+        self.W, self.logits = np.zeros((1, len(columns))), np.zeros((1, len(weights)))
+        self._start()
+
+    def _with_weights(self, weights: Floats) -> Path:
+        return HazardPath(self.columns, self.times, weights, self.n_free)
+
+    def held_out_loss(self, whole: Path) -> float:
+        """What the held-out rows add to the loss (Verweij and van Houwelingen 1993)."""
+        return whole._evaluate(self.logits)[0] - self.loss / self._weight
+
+    def residuals(self) -> Floats:
+        residuals = np.zeros(self.logits.shape)
+        residuals[0][self._rows] = -self._weight * self._state.residuals
+        return residuals
+
+    def _hessian(self, columns: Floats, classes: Ints, places: Ints, *, rough: bool) -> Floats:
+        in_use = columns[places].take(self._rows, axis=1)
+        matrix: Floats = self._weight * self._state.information(in_use)
+        np.einsum("ii->i", matrix)[:] *= 1 + DAMPING
+        # The intercept, which comes last, has no curvature of its own.
+        matrix[-1, -1] = 1
+        return matrix
+
+    def _evaluate(self, logits: Floats) -> tuple[float, Hazards]:
+        hazards = self._sets.at(logits[0].take(self._rows))
+        return self._weight * hazards.loss, hazards

@@ -1,33 +1,24 @@
 """Feature selection and then feature extraction (Yuan et al.)."""
 
 from dataclasses import dataclass, fields
-from typing import Annotated
-
-from annotated_types import Gt, Le
 
 from medbench.core.arrays import Floats, Texts
 from medbench.core.errors import FitError
 from medbench.core.method import Needs
-from medbench.core.options import Count, OnlyIf
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import fitted
 from medbench.reducers.chain import Chain, fit_chain
-from medbench.reducers.pca import PCA
+from medbench.reducers.pca import PCA, ComponentOptions
 from medbench.reducers.selection.mcfs import MCFS, MICOptions
 
 
 @dataclass(kw_only=True, eq=False)
-class FSFE(MICOptions, Reducer, tag="fs_fe"):
+class FSFE(ComponentOptions, MICOptions, Reducer, tag="fs_fe"):
     """FS-FE: the principal components of the columns that `mcfs` chooses."""
 
     needs = Needs(missing=True, categories=True, unlabelled=True)
     _needs_labels = True
-
-    k: Annotated[Count | None, "Components to keep; overrides `variance`."] = None
-    variance: Annotated[
-        float, Gt(0), Le(1), OnlyIf("k", None), "Share of the variance to keep."
-    ] = 0.95
 
     chain_: Chain = fitted()
 

@@ -48,9 +48,8 @@ def information(variables: Discrete, first: Ints, second: Ints) -> Information:
             cells += np.arange(len(pairs))[:, None]
             counts = np.bincount(cells.ravel(), minlength=height * width * len(pairs))
             shares = _spread_missing(counts.reshape(height, width, -1)) / codes.shape[1]
-            both = -n_log_n(shares.sum(axis=0)).sum(axis=0) - n_log_n(shares.sum(axis=1)).sum(
-                axis=0
-            )
+            across, down = (n_log_n(shares.sum(axis=axis)).sum(axis=0) for axis in (0, 1))
+            both = -across - down
             mutual[pairs], entropies[pairs] = both + n_log_n(shares).sum(axis=(0, 1)), both
     # Rounding would give independent variables a trace of information.
     mutual[mutual < 1e-12] = 0

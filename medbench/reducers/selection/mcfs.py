@@ -53,9 +53,8 @@ class MCFS(MICOptions, CFS, tag="mcfs"):
             correlations[~by_mic] = uncertainty(first[~by_mic], second[~by_mic])
             f, g = np.searchsorted(columns, [first[by_mic], second[by_mic]])
             chance = null(f, g) if null else 0.0
-            correlations[by_mic] = np.maximum(mic(values, f, g) - chance, 0) / np.maximum(
-                1 - chance, 1e-9
-            )
+            excess = np.maximum(mic(values, f, g) - chance, 0)
+            correlations[by_mic] = excess / np.maximum(1 - chance, 1e-9)
             return correlations
 
         return redundancy

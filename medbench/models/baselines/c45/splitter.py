@@ -6,17 +6,82 @@ sum of w·ln w.
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.samples import Samples
 from medbench.models.baselines.c45.branches import Part, Test
-from medbench.models.baselines.c45.histograms import Batch, Bins, Histogram
 
+# Marking keys in a table beats sorting them while the table is at most this many times as long.
+_SPARSEST_TABLE = 40
 # Weights, and gains in bits a row, that differ by less than this are equal.
 SLACK = 1e-6
 _LN2 = math.log(2)
+
+
+class Histogram(NamedTuple):
+    """Class totals by cell: a value that occurs in a node. A run is one node and one column."""
+
+    # The classes, then their sum × cells. The cell of a missing value holds 0.
+    totals: Floats
+    bins: Ints
+    starts: Ints
+    lengths: Ints
+
+
+class Bins:
+    """Numbers the distinct values of some columns, in order, with a column's gaps last."""
+
+    def __init__(self, columns: Floats) -> None:
+        order = columns.argsort(axis=1)
+        order += columns.shape[1] * np.arange(len(columns))[:, None]
+        ordered = columns.take(order)
+        is_new = np.ones(columns.shape, dtype=bool)
+        is_new[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])
+        numbers = is_new.cumsum().reshape(columns.shape)
+        numbers -= 1
+        self.of_rows = np.empty(columns.shape, dtype=np.intp)
+        self.of_rows.ravel()[order] = numbers
+        self.values: Floats = ordered[is_new]
+        # Where each column's bins begin, and where the last one's end.
+        self.edges: Ints = np.append(numbers[:, 0], len(self.values))
+        self.has_gaps = bool(np.isnan(ordered[:, -1]).any())
+
+    def histogram(
+        self, batch: Part, nodes: Ints, n_nodes: int, columns: slice, n_classes: int
+    ) -> Histogram:
+        """The totals of several nodes' rows, laid end to end. `nodes` gives each row's node."""
+        edges = self.edges[columns.start : columns.stop + 1]
+        first, width = edges[0], edges[-1] - edges[0]
+        keys = self.of_rows[columns].take(batch.rows, axis=1)
+        keys += nodes * width - first
+        cells, index = _distinct(keys, int(n_nodes * width))
+        index += batch.y * len(cells)
+        weights = batch.weights[None].repeat(len(keys), axis=0).ravel()
+        sums = np.bincount(index.ravel(), weights, (n_classes + 1) * len(cells))
+        totals = sums.astype(np.float64, copy=False).reshape(n_classes + 1, -1)
+        totals[:-1].sum(axis=0, out=totals[-1])
+        offsets = np.arange(n_nodes)[:, None] * width - first
+        bounds = cells.searchsorted(offsets + edges)
+        bins = cells - offsets[:, 0].repeat(bounds[:, -1] - bounds[:, 0])
+        if self.has_gaps:
+            totals[:, np.isnan(self.values[bins])] = 0
+        starts, lengths = bounds[:, :-1], bounds[:, 1:] - bounds[:, :-1]
+        return Histogram(totals, bins, starts.ravel(), lengths.ravel())
+
+
+def _distinct(keys: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct keys and their inverse, as `np.unique` gives, for keys under a limit."""
+    if limit > _SPARSEST_TABLE * keys.size:
+        distinct, index = np.unique(keys, return_inverse=True)
+        return distinct, index.reshape(keys.shape)
+    occurs, position = np.zeros(limit, dtype=bool), np.empty(limit, dtype=np.intp)
+    occurs[keys] = True
+    distinct = occurs.nonzero()[0]
+    position[distinct] = np.arange(len(distinct))
+    return distinct, position.take(keys)
 
 
 def _w_log_w(weights: Floats) -> Floats:
@@ -71,15 +136,14 @@ class Splitter:
     def _scores(self, parts: Sequence[Part]) -> Floats:
         """Scores each column in each node: the gain (−∞ without a test), the known weight,
         Σ w·ln w of the branches, and the bins on each side of a number's cut."""
-        rows, y, weights = map(np.concatenate, zip(*parts, strict=True))
+        batch = Part(*map(np.concatenate, zip(*parts, strict=True)))
         nodes = np.arange(len(parts)).repeat([len(part.rows) for part in parts])
-        batch = Batch(rows, nodes, y, weights, len(parts))
         scores = np.empty((5, len(parts), len(self.position)))
         kinds = (0, self.n_numeric, self._cuts), (self.n_numeric, len(self.position), self._levels)
         for start, stop, score in kinds:
-            for block in row_blocks(stop - start, len(rows) * self.n_classes, CACHED_CELLS):
+            for block in row_blocks(stop - start, len(nodes) * self.n_classes, CACHED_CELLS):
                 columns = slice(start + block.start, start + block.stop)
-                histogram = self.bins.histogram(batch, columns, self.n_classes)
+                histogram = self.bins.histogram(batch, nodes, len(parts), columns, self.n_classes)
                 for into, values in zip(scores, score(histogram), strict=False):
                     into[:, columns] = values.reshape(len(parts), -1)
         return scores
@@ -94,9 +158,7 @@ class Splitter:
         least = np.maximum(np.minimum(known * (0.1 / self.n_classes), 25), self.min_leaf) - SLACK
         # Running sums rise, so the cuts that leave enough on both sides are one stretch of a run.
         first = running[-1].searchsorted(before[-1] + least)
-        n_cuts = np.maximum(
-            running[-1].searchsorted(before[-1] + known - least, "right") - first, 0
-        )
+        n_cuts = running[-1].searchsorted(before[-1] + known - least, "right") - first
         # A column without a cut keeps one, its first cell, so that no stretch is empty.
         has_cut, counts = n_cuts > 0, np.maximum(n_cuts, 1)
         offsets = counts.cumsum() - counts
@@ -113,13 +175,8 @@ class Splitter:
         # Naming one cut among many costs ln(cuts), which curbs the pull of numeric columns.
         gain = signs @ _w_log_w(whole) - lowest - np.log(counts)
         gain[~has_cut | (gain <= SLACK * known)] = -np.inf
-        return (
-            gain,
-            known,
-            terms[-1, best],
-            bins[cuts[best]],
-            bins.take(cuts[best] + 1, mode="clip"),
-        )
+        cut = cuts[best]
+        return gain, known, terms[-1, best], bins[cut], bins.take(cut + 1, mode="clip")
 
     def _levels(self, histogram: Histogram) -> tuple[Floats | Ints, ...]:
         """The many-way split of each category."""

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.samples import Columns
 from medbench.core.state import Saved
-from medbench.models.baselines.c45.growth import Node
+
+if TYPE_CHECKING:
+    from medbench.models.baselines.c45.growth import Node
 
 _LEAF = -1
 # A node's key is its parent times this, plus its branch, so the keys are in sorted order.
@@ -35,7 +37,7 @@ class Tree(Saved, tag="tree"):
     counts: Annotated[Floats, "nodes × classes"]
 
     @classmethod
-    def of(cls, root: Node) -> tuple[Self, Ints]:
+    def of(cls, root: "Node") -> tuple[Self, Ints]:
         """Flattens a grown tree, and lists the columns that it tests, which `column` indexes."""
         nodes, keys = [root], [-1]
         for index, node in enumerate(nodes):

@@ -25,6 +25,9 @@ class Dual(NamedTuple):
     low: Floats
     high: Floats
 
+    def largest_cost(self) -> float:
+        return float((self.high - self.low).max())
+
     def clip(self, beta: Floats) -> Floats:
         return np.minimum(np.maximum(beta, self.low), self.high)
 

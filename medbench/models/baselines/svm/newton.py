@@ -31,7 +31,7 @@ def solve_dense(
         return first
     # The rows' variance in feature space, from a sample of them, gives σ its unit.
     spread = max(diagonal - float(K[:: 1 + len(K) // 32].mean()), 1e-6 * diagonal)
-    hardness = float((dual.high - dual.low).max()) * spread
+    hardness = dual.largest_cost() * spread
     sigma, most_sigma = 6 * min(hardness, hardness**0.5, 100) / spread, 1e13 / diagonal
     sigma = max(sigma, least_sigma)
     centre, b, steps_here = start, first.bias, 0

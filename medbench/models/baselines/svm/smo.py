@@ -25,10 +25,7 @@ _MAX_GUESSED_COST, _LEAST_GUESSED = 3, 0.25
 
 
 def suits_smo(similarity: Similarity, dual: Dual) -> bool:
-    return (
-        similarity.kernel in ("rbf", "laplacian")
-        and float((dual.high - dual.low).max()) <= _MAX_COST
-    )
+    return similarity.kernel in ("rbf", "laplacian") and dual.largest_cost() <= _MAX_COST
 
 
 def solve_by_smo(K: Floats, dual: Dual, start: Floats, tol: float) -> Solution:
@@ -68,7 +65,7 @@ def _first_guess(K: Floats, dual: Dual) -> Floats:
     beta, is_second = np.zeros(len(K)), dual.y > 0
     first, second = (~is_second).nonzero()[0], is_second.nonzero()[0]
     most = min(len(first), len(second))
-    if 2 * most < _LEAST_GUESSED * len(K) or (dual.high - dual.low).max() > _MAX_GUESSED_COST:
+    if 2 * most < _LEAST_GUESSED * len(K) or dual.largest_cost() > _MAX_GUESSED_COST:
         return beta
     # A sample of the rows is enough to vote.
     voters = slice(None, None, 1 + len(K) // 200)
@@ -90,7 +87,7 @@ def _by_newton(
     """Solves for some rows' β with the others held still, and gives what that adds to K·β."""
     K, before = K_rows.take(rows, axis=1).astype(np.float64), beta[rows]
     part = Dual(residual[rows] + K @ before, dual.low[rows], dual.high[rows])
-    solved = solve_dense(K, part, before, tol / 2, float((part.high - part.low).max()) / gap)
+    solved = solve_dense(K, part, before, tol / 2, part.largest_cost() / gap)
     after = solved.beta if solved.converged else before
     return after, (after - before).astype(K_rows.dtype) @ K_rows
 
