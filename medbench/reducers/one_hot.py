@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.memory import check_memory
 from medbench.core.method import Needs
 from medbench.core.reducer import Reducer, top
@@ -55,5 +55,10 @@ class OneHot(Reducer, tag="one_hot"):
         return np.concatenate([self.numeric_, *coded])
 
     def _transform(self, X: Floats) -> Floats:
-        coded = [X[:, column, None] == codes for column, codes in self.codes_.items()]
-        return np.hstack([X.take(self.numeric_, axis=1), *coded])
+        sources, count = self.sources(), len(self.numeric_)
+        codes = np.concatenate([X[:0, 0], *self.codes_.values()])
+        coded = np.empty((len(X), len(sources)), X.dtype)
+        for rows in row_blocks(len(X), len(sources), CACHED_CELLS):
+            part = X[rows].take(sources, axis=1, out=coded[rows], mode="clip")
+            part[:, count:] = part[:, count:] == codes
+        return coded

@@ -15,12 +15,7 @@ from medbench.analysis.verdicts import chance_level
 from medbench.core.arrays import Floats
 from medbench.report.blocks import Figure
 from medbench.report.cohort_words import glossary, level_name, model_name, setting
-from medbench.report.figures.style import (
-    COLOURS,
-    GREY,
-    forest_panel,
-    mark,
-)
+from medbench.report.figures.style import COLOURS, GREY, forest_panel, mark
 from medbench.report.wording import in_words, metric_name, natural_order
 from medbench.stats.evaluation import Estimate
 
@@ -86,8 +81,7 @@ def subgroup_forest(cohort: CohortResult, cell: CellResult, parts: list[Breakdow
     axes.set_xlabel(f"{name} (%)")
     caption = (
         f"{name} of {model_name(cohort, cell)} in each subgroup, {setting(cohort)}, with 95%"
-        " confidence intervals."
-        " The dashed line is that of all the patients."
+        " confidence intervals. The dashed line is that of all the patients."
     )
     return Figure("subgroups", caption, figure, alt=_alt(axes, labels, value))
 
@@ -100,8 +94,7 @@ def site_forest(cohort: CohortResult, summary: AcrossSites, measure: str) -> Fig
     lines.sort(key=lambda line: natural_order(line[0]))
     caption = (
         f"{name} of {model_name(cohort, cohort.ranked[0])} at each site, {setting(cohort)}, with"
-        " 95% confidence"
-        f" intervals. I² is {pooled.i2:.0%}."
+        f" 95% confidence intervals. I² is {pooled.i2:.0%}."
     )
     if len(lines) > _MAX_LINES:
         caption += f" The first {_MAX_LINES} sites are shown; per_site.csv has the rest."
@@ -130,8 +123,7 @@ def importance_figure(cohort: CohortResult, importance: Importance) -> Figure:
     axes.set_xlabel(f"Fall in {metric_name(cohort.metric)} when shuffled (points)")
     caption = (
         f"Permutation importance of the predictors of {model_name(cohort, cohort.ranked[0])}"
-        f" {setting(cohort)},"
-        " with 95% confidence intervals."
+        f" {setting(cohort)}, with 95% confidence intervals."
     )
     if len(names) < len(importance.falls):
         caption += f" These are the first {len(names)}; importance.csv has {len(importance.falls)}."

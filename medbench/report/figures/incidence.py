@@ -58,8 +58,7 @@ def by_risk_group(cohort: CohortResult, cell: CellResult, outcome: FollowUp) -> 
     kind = "Cumulative incidence" if outcome.has_competing else "One less the Kaplan-Meier estimate"
     caption = (
         f"{kind}, in thirds of the predictions of {model_name(cohort, cell)} {setting(cohort)}. The"
-        " dashed line"
-        " is the horizon."
+        " dashed line is the horizon."
     )
     at_horizon = np.array([times.horizon])
     risks = [

@@ -1,9 +1,9 @@
 """A Word table as journals set it: a title above, three rules, and a note below."""
 
+from html import escape
 from typing import Any
 
-from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
-from docx.oxml import OxmlElement, parse_xml
+from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches
 
@@ -21,7 +21,8 @@ _MAX_ROWS = 120
 # A table of up to this many lines stays on one page.
 _SHORT = 30
 _INCHES_A_CHARACTER, _MOST_CHARACTERS = 0.06, 42
-_RULE_BELOW = f"<w:tcBorders {nsdecls('w')}><w:bottom {RULE}/></w:tcBorders>"
+_RULE_BELOW = f"<w:tcBorders><w:bottom {RULE}/></w:tcBorders>"
+_HEADER_CELL = f'{_RULE_BELOW}<w:vAlign w:val="bottom"/>'
 
 
 def add_table(document: Any, table: Table) -> None:
@@ -37,45 +38,45 @@ def add_table(document: Any, table: Table) -> None:
     grid.autofit = False
     for column, inches in zip(grid.columns, _inches(widths, table.text_columns), strict=True):
         column.width = Inches(inches)
-    if table.spanners:
-        _add_spanners(_add_row(grid, is_header=True), table)
+    twips = [column.width.twips for column in grid.columns]
+    rows = [_spanners(table)] if table.spanners else []
     for at, (line, values) in enumerate(zip(texts, lines, strict=True), start=-1):
-        cells = _add_row(grid, is_header=at < 0)
-        for index, (cell, text, value) in enumerate(zip(cells, line, values, strict=True)):
-            paragraph = cell.paragraphs[0]
-            # By its id, since python-docx would search every style for each cell.
-            paragraph._p.style = "Words" if index < table.text_columns else "Figures"
-            if not index and at in table.indented:
-                paragraph._p.style = "Level"
-            run = paragraph.add_run(text)
-            if at < table.lead or (isinstance(value, Interval) and value.is_best):
-                run.bold = True
-            if at < 0:
-                cell._tc.get_or_add_tcPr().append(parse_xml(_RULE_BELOW))
-                cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
-            if not index and (len(lines) <= _SHORT or at in (-1, len(lines) - 2)):
-                paragraph.paragraph_format.keep_with_next = True
+        cells = []
+        for index, (text, value) in enumerate(zip(line, values, strict=True)):
+            style = "Words" if index < table.text_columns else "Figures"
+            style = "Level" if not index and at in table.indented else style
+            is_bold = at < table.lead or (isinstance(value, Interval) and value.is_best)
+            stays = not index and (len(lines) <= _SHORT or at in (-1, len(lines) - 2))
+            shape = f'<w:tcW w:type="dxa" w:w="{twips[index]}"/>' + _HEADER_CELL * (at < 0)
+            cells.append(_cell(text, style, shape, is_bold=is_bold, keeps_with_next=stays))
+        rows.append(_row(cells, is_header=at < 0))
+    # As XML, since python-docx would take ten times as long over the cells.
+    grid._tbl.extend(parse_xml(f"<w:tbl {nsdecls('w')}>{''.join(rows)}</w:tbl>"))
     rest = f" The first {_MAX_ROWS} rows are shown." if len(table.rows) > _MAX_ROWS else ""
     add_styled(document, table.caption + rest, "Note")
 
 
-def _add_row(grid: Any, *, is_header: bool) -> Any:
-    """Adds a row that no page's end cuts, and returns its cells. A header is on every page."""
-    row = grid.add_row()
-    for flag in ("w:cantSplit", "w:tblHeader")[: 1 + is_header]:
-        row._tr.get_or_add_trPr().append(OxmlElement(flag))
-    return row.cells
+def _row(cells: list[str], *, is_header: bool) -> str:
+    """A row that no page's end cuts. A header is on every page."""
+    flags = "<w:cantSplit/>" + "<w:tblHeader/>" * is_header
+    return f"<w:tr><w:trPr>{flags}</w:trPr>{''.join(cells)}</w:tr>"
 
 
-def _add_spanners(cells: Any, table: Table) -> None:
-    start = 0
-    for name, count in table.spans():
-        cell = cells[start].merge(cells[start + count - 1])
-        cell.paragraphs[0].style = "Spanner"
-        cell.paragraphs[0].add_run(xml_text(name))
-        if name:
-            cell._tc.get_or_add_tcPr().append(parse_xml(_RULE_BELOW))
-        start += count
+def _cell(
+    text: str, style: str, shape: str, *, is_bold: bool = False, keeps_with_next: bool = False
+) -> str:
+    lines = "<w:br/>".join(f'<w:t xml:space="preserve">{escape(x)}</w:t>' for x in text.split("\n"))
+    layout = f'<w:pPr><w:pStyle w:val="{style}"/>{"<w:keepNext/>" * keeps_with_next}</w:pPr>'
+    run = f"<w:r>{'<w:rPr><w:b/></w:rPr>' * is_bold}{lines}</w:r>"
+    return f"<w:tc><w:tcPr>{shape}</w:tcPr><w:p>{layout}{run}</w:p></w:tc>"
+
+
+def _spanners(table: Table) -> str:
+    cells = [
+        _cell(xml_text(name), "Spanner", f'<w:gridSpan w:val="{count}"/>{_RULE_BELOW * bool(name)}')
+        for name, count in table.spans()
+    ]
+    return _row(cells, is_header=True)
 
 
 def _inches(widths: list[float], n_words: int) -> list[float]:
