@@ -19,7 +19,7 @@ from PIL import Image
 import medbench
 from medbench.core.files import in_order, path_from, write_atomically
 from medbench.data.limits import Limits
-from medbench.data.readers.image_zip import unpacked_folder
+from medbench.data.readers.image_folder import unpacked_folder
 from medbench.report.sheet import Sheet
 
 ROOT = Path(__file__).parents[1]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import IO
+from zipfile import ZipFile
 
 from medbench.core.errors import DataError
 
@@ -48,6 +49,9 @@ class Limits:
             raise DataError(f"It is larger than the limit of {MAX_BYTES // 2**20:,} MiB, unpacked.")
         if count > (most := self.slack * max(_FREE_BYTES, _BYTES_A_BYTE * self.size)):
             raise self._expands(f"{most // 2**20:,} MiB")
+
+    def check_archive(self, archive: ZipFile) -> None:
+        self.check_bytes(sum(entry.file_size for entry in archive.infolist()))
 
     def read(self, stream: IO[bytes]) -> bytes:
         content = bytearray()

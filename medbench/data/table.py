@@ -1,7 +1,7 @@
 """A file's named columns, before any is given a type or a role."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -94,6 +94,12 @@ class Table:
 
     def take(self, rows: Ints | Bools | slice) -> "Table":
         return replace(self, cells=[column[rows] for column in self.cells], lines=self.lines[rows])
+
+    def keeping(self, indices: Iterable[int]) -> "Table":
+        """The table with only these columns."""
+        kept = list(indices)
+        names, cells = [self.names[x] for x in kept], [self.cells[x] for x in kept]
+        return replace(self, names=names, cells=cells)
 
     def path_of(self, cell: object) -> Path:
         return self.folder / str(cell).strip().replace("\\", "/")

@@ -168,7 +168,7 @@ def test_shades_are_on_one_scale_at_any_depth_and_in_colour(tmp_path):
     rescaled = {"Modality": "CR", "RescaleSlope": 0.5, "RescaleIntercept": 200}
     write_dicom(tmp_path / "yes/14", turned, "s", "MONOCHROME1", 14, **rescaled)
     np.testing.assert_allclose(load(tmp_path).samples.X[:, :-1], [SHADES.ravel() / 255] * 4)
-    np.testing.assert_array_equal(read_dicom(tmp_path / "no/grey", unscaled=True), SHADES)
+    np.testing.assert_array_equal(read_dicom(tmp_path / "no/grey", unscaled=True).pixels, SHADES)
     write_dicom(tmp_path / "yes/ct", turned, "t", bits=14, Modality="CT")
     with pytest.raises(DataError, match=r"shades from 0 to 1 \(no/grey\) and in CT units"):
         load(tmp_path)
@@ -179,7 +179,9 @@ def test_white_is_turned_after_the_lookup_table(tmp_path):
     table.add_new("LUTDescriptor", "US", [256, 0, 16])
     table.add_new("LUTData", "US", [x * x for x in range(256)])
     write_dicom(tmp_path / "a", SHADES, "p", "MONOCHROME1", 8, ModalityLUTSequence=[table])
-    np.testing.assert_array_equal(read_dicom(tmp_path / "a"), 255**2 - SHADES.astype(int) ** 2)
+    np.testing.assert_array_equal(
+        read_dicom(tmp_path / "a").pixels, 255**2 - SHADES.astype(int) ** 2
+    )
 
 
 def test_a_folder_reads_every_picture_and_counts_what_it_leaves_out(tmp_path):

@@ -15,7 +15,7 @@ from medbench.core.originals import Original, Picture
 from medbench.core.samples import Columns, numbered_columns
 from medbench.data.columns.features import Features
 from medbench.data.limits import check_cells
-from medbench.data.readers.dicom import dicom_units, is_dicom, read_dicom
+from medbench.data.readers.dicom import is_dicom, read_dicom
 from medbench.data.readers.pictures import read_picture
 from medbench.data.table import Table, objects
 
@@ -84,7 +84,7 @@ def _open(table: Table, cell: object, row: int, unscaled: bool) -> Picture:
     path = table.path_of(cell)
     try:
         if is_dicom(path):
-            return Picture(read_dicom(path, unscaled=unscaled), dicom_units(path))
+            return read_dicom(path, unscaled=unscaled)
         return Picture(read_picture(path))
     except Exception as error:
         # Each library has its own ways of failing on a damaged file.

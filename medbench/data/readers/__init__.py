@@ -5,10 +5,10 @@ import gzip
 import io
 import lzma
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 from medbench.core.errors import DataError, MedbenchError, listing, suggestion
@@ -19,12 +19,16 @@ from medbench.data.readers.dicom import with_patients
 from medbench.data.readers.frames import frame_table, read_parquet
 from medbench.data.readers.gct import read_cls, read_gct
 from medbench.data.readers.h5ad import read_h5ad
-from medbench.data.readers.image_folder import IMAGE_SUFFIXES, read_image_folder
-from medbench.data.readers.image_zip import holds_images, unpacked, unpacked_folder
-from medbench.data.readers.lines import UNKNOWN_CODE_PAGE
+from medbench.data.readers.image_folder import (
+    IMAGE_SUFFIXES,
+    holds_images,
+    read_image_folder,
+    unpacked,
+    unpacked_folder,
+)
 from medbench.data.readers.named_arrays import read_mat, read_npz
 from medbench.data.readers.r import read_r
-from medbench.data.readers.request import Request
+from medbench.data.readers.request import UNKNOWN_CODE_PAGE, Reader, Request
 from medbench.data.readers.statistical import read_statistical
 from medbench.data.readers.text import read_delimited
 from medbench.data.readers.workbook import read_workbook
@@ -33,7 +37,7 @@ from medbench.data.table import Table, column_name
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
-READERS: dict[str, Callable[[IO[bytes], Request], Table]] = {
+READERS: dict[str, Reader] = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".all-data"), read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".rda", ".rdata", ".rds"), read_r),
@@ -65,8 +69,8 @@ def read_table(
     `hints` are names that the header is expected to hold. The `verbatim` columns keep their
     spelling, and the `numeric` ones ignore their value labels.
     """
-    folded = ([column_name(name).casefold() for name in names] for names in (verbatim, numeric))
-    request = Request(file, hints, transpose, next(folded), next(folded))
+    verbatim, numeric = ([column_name(x).casefold() for x in xs] for xs in (verbatim, numeric))
+    request = Request(file, hints, transpose, verbatim, numeric)
     try:
         table = replace(_read(request), origin=request.origin, colour=file.channels == "colour")
         check_columns(len(table.names))
@@ -90,50 +94,40 @@ def _read(request: Request) -> Table:
     if path is None:
         return frame_table(request.file.frame, request)
     if path.is_dir():
-        return replace(read_image_folder(path), folder=path)
+        return read_image_folder(path)
+    name, folder, member = PurePosixPath(path.name.lower()), path.parent, request.file.member
     # Stacks of masks are mostly black, and pack more tightly than any table.
-    limits = Limits(path.stat().st_size, 3 if path.suffix.lower() in (".npz", ".mat") else 1)
+    limits = Limits(path.stat().st_size, 3 if name.suffix in (".npz", ".mat") else 1)
     limits.check_bytes(limits.size)
-    folder, member = path.parent, request.file.member
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            if holds_images(archive):
-                if member is None and not zip_members(archive):
-                    folder = unpacked_folder(path, limits)
-                    return replace(read_image_folder(folder), folder=folder)
-                # The table's paths lead to the images that were packed with it.
-                inner = _member(archive, member).filename.replace("\\", "/").lstrip("/")
-                folder = (unpacked(path, limits) / inner).parent
-    with path.open("rb") as packed:
-        suffix, stream = _unpack(path, packed, member, limits)
-        return replace(READERS[suffix](stream, request._replace(limits=limits)), folder=folder)
-
-
-def _unpack(
-    path: Path, stream: IO[bytes], member: str | None, limits: Limits
-) -> tuple[str, IO[bytes]]:
-    name = PurePosixPath(path.name.lower())
-    if name.suffix == ".zip":
-        with zipfile.ZipFile(stream) as archive:
+    stream: IO[bytes]
+    with path.open("rb") as stream:
+        if name.suffix == ".zip":
+            archive = zipfile.ZipFile(stream)
+            if holds_images(archive) and member is None and not _tables(archive):
+                return read_image_folder(unpacked_folder(path, limits))
             entry = _member(archive, member)
+            if holds_images(archive):
+                # The table's paths lead to the images that were packed with it.
+                inner = entry.filename.replace("\\", "/").lstrip("/")
+                folder = (unpacked(path, limits) / inner).parent
             limits.check_bytes(entry.file_size)
             name = PurePosixPath(entry.filename.lower())
             stream = io.BytesIO(limits.read(archive.open(entry)))
-    if unpack := _UNPACKERS.get(name.suffix):
-        name = PurePosixPath(name.stem)
-        stream = io.BytesIO(limits.read(unpack(stream)))
-    if name.suffix in IMAGE_SUFFIXES:
+        if unpack := _UNPACKERS.get(name.suffix):
+            name, stream = PurePosixPath(name.stem), io.BytesIO(limits.read(unpack(stream)))
+        table = _reader(name.suffix)(stream, request._replace(limits=limits))
+    return replace(table, folder=folder)
+
+
+def _reader(suffix: str) -> Reader:
+    if suffix in IMAGE_SUFFIXES:
         raise DataError("It is one image. Give the folder that holds it.")
-    if name.suffix not in READERS:
+    if suffix not in READERS:
         raise DataError(f"medbench cannot read this format. Save it as one of {' '.join(READERS)}")
-    if name.suffix == ".npz":
-        with zipfile.ZipFile(stream) as archive:
-            limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
-        stream.seek(0)
-    return name.suffix, stream
+    return READERS[suffix]
 
 
-def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+def _tables(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     """The tables in a zip, without the hidden copies that macOS adds."""
     return [
         entry
@@ -144,7 +138,7 @@ def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def _member(archive: zipfile.ZipFile, wanted: str | None) -> zipfile.ZipInfo:
-    entries = zip_members(archive)
+    entries = _tables(archive)
     names = [entry.filename for entry in entries]
     if wanted is not None:
         entries = [x for x in entries if wanted in (x.filename, PurePosixPath(x.filename).name)]

@@ -3,13 +3,13 @@
 import re
 from contextlib import suppress
 from datetime import datetime
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.errors import DataError
 from medbench.data.readers.request import Request
-from medbench.data.readers.text import read_text
+from medbench.data.readers.text import text_reader
 from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Cells, Table, column_name, objects
 
@@ -28,11 +28,8 @@ class _Attribute(NamedTuple):
     details: list[str]
 
 
-def read_arff(stream: IO[bytes], request: Request) -> Table:
-    return read_text(_arff, stream, request)
-
-
-def _arff(blocks: Blocks, request: Request) -> Table:
+@text_reader
+def read_arff(blocks: Blocks, request: Request) -> Table:
     text = (line.removeprefix("\ufeff") for line in blocks.text)
     lines = ((number, tokens) for number, x in enumerate(text, start=1) if (tokens := _tokens(x)))
     attributes = []

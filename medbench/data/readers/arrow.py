@@ -7,7 +7,7 @@ import numpy as np
 from medbench.core.arrays import Floats
 from medbench.data.cells.numbers import UNDECIDED
 from medbench.data.cells.text_values import MISSING
-from medbench.data.readers.lines import Dialect
+from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Cells, objects
 
 # Past this many columns, Arrow spends longer on each column than on its cells.
@@ -21,15 +21,15 @@ class Block(NamedTuple):
 
 
 class ArrowParser:
-    def __init__(self, header: list[str], numeric: list[int], dialect: Dialect, mark: str) -> None:
-        self.header, self.numeric, self.dialect, self.mark = header, numeric, dialect, mark
+    def __init__(self, header: list[str], numeric: list[int], blocks: Blocks, mark: str) -> None:
+        self.header, self.numeric, self.blocks, self.mark = header, numeric, blocks, mark
         self.textual = sorted(set(range(len(header))) - set(numeric))
 
     def parse(self, text: str) -> Block | None:
         """The block's cells; None unless each line is a row whose `numeric` cells are plain."""
         import pyarrow as pa
 
-        separator, comment = self.dialect
+        separator, comment = self.blocks.separator, self.blocks.comment
         content = (text if text.endswith("\n") else text + "\n").encode()
         if (comment and comment in text) or not _is_plain(content, separator):
             return None
@@ -52,7 +52,7 @@ class ArrowParser:
 
     def _wide(self, content: bytes) -> Block | None:
         """Reads the numbers as one long column, if text is only at the ends of each line."""
-        count, separator = len(self.numeric), self.dialect.separator.encode()
+        count, separator = len(self.numeric), self.blocks.separator.encode()
         if not count or self.numeric[-1] - self.numeric[0] + 1 != count:
             return None
         before, after = self.numeric[0], len(self.header) - 1 - self.numeric[-1]
@@ -64,7 +64,7 @@ class ArrowParser:
                 return None
             ends.append(separator.join([*first, b"0", *last]) + b"\n")
             middles.append(middle.replace(separator, b"\n") + b"\n")
-        narrow = ArrowParser([""] * (before + 1 + after), [before], self.dialect, self.mark)
+        narrow = ArrowParser([""] * (before + 1 + after), [before], self.blocks, self.mark)
         if (outer := narrow._tall(b"".join(ends))) is None:
             return None
         numbers = _matrix(self._read(b"".join(middles), 1, []))
@@ -81,7 +81,7 @@ class ArrowParser:
             pa.py_buffer(content),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
             csv.ParseOptions(
-                delimiter=self.dialect.separator,
+                delimiter=self.blocks.separator,
                 newlines_in_values=b'"' in content,
                 ignore_empty_lines=False,
             ),

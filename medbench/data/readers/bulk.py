@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,11 +16,10 @@ from medbench.core.arrays import Floats, Ints, row_blocks
 from medbench.data.cells.numbers import UNDECIDED, plain_numbers
 from medbench.data.cells.text_values import MISSING
 from medbench.data.readers.arrow import ArrowParser, Block
-from medbench.data.readers.grid import Grid, rectangle
-from medbench.data.readers.lines import Line
+from medbench.data.readers.grid import rectangle
 from medbench.data.readers.request import Request
-from medbench.data.readers.text_blocks import Blocks
-from medbench.data.table import Cells
+from medbench.data.readers.text_blocks import Blocks, Line
+from medbench.data.table import Cells, Table
 
 # With more, the rest of the reading could not keep up.
 _MAX_THREADS = 4
@@ -28,15 +27,25 @@ _MAX_THREADS = 4
 _CODE = re.compile(r"\0(?:0\d|\d{16,}\0)")
 
 
-def with_bulk(head: Grid, blocks: Blocks, request: Request) -> Grid:
+def with_bulk(head: Table, blocks: Blocks, request: Request) -> Table:
+    """The head's grid, with all the rows that follow it."""
     start, first_line = blocks.text.tell(), blocks.next_line
     if not (remaining := _count_lines(blocks)):
         return head
-    bulk = _Bulk(head, blocks, request)
+    dotted = blocks.is_dotted and request.file.usual_decimal != ","
+    mark = "." if head.decimal == UNDECIDED and dotted else head.decimal
+    wanted = [
+        index
+        for index, name in enumerate(head.names)
+        if not (index == 0 if request.transpose else request.wants_text(name))
+    ]
+    numeric, values = _plain_columns(np.array(head.cells), wanted, mark, codes=False)
+    bulk = _Bulk(ArrowParser(head.names, numeric, blocks, mark), blocks)
     while True:
         blocks.text.seek(start)
         blocks.next_line = first_line
-        if (grid := bulk.read(len(head.lines) + remaining)) is not None:
+        head_numbers = values[np.isin(numeric, bulk.parser.numeric)].T
+        if (grid := bulk.read(head, head_numbers, len(head) + remaining)) is not None:
             return grid
 
 
@@ -48,29 +57,19 @@ def _count_lines(blocks: Blocks) -> int:
     return count + unended
 
 
+@dataclass
 class _Bulk:
-    def __init__(self, head: Grid, blocks: Blocks, request: Request) -> None:
-        self.head, self.blocks, self.request = head, blocks, request
-        dotted = head.dotted and request.file.usual_decimal != ","
-        self.mark = "." if head.decimal == UNDECIDED and dotted else head.decimal
-        wanted = [
-            index
-            for index, name in enumerate(head.header)
-            if not (index == 0 if request.transpose else request.wants_text(name))
-        ]
-        self.head_cells = np.array(head.columns)
-        self.parser = self._parser(self._numbers(self.head_cells, wanted, codes=False)[0])
+    # Replaced whenever a column turns out not to be numbers.
+    parser: ArrowParser
+    blocks: Blocks
 
-    def _parser(self, numeric: list[int]) -> ArrowParser:
-        return ArrowParser(self.head.header, numeric, self.blocks.dialect, self.mark)
-
-    def read(self, most_rows: int) -> Grid | None:
-        """The whole grid, or None if a column turned out not to be numbers."""
-        head, parser, limits = self.head, self.parser, self.request.limits
-        count, width = len(head.lines), len(head.header)
+    def read(self, head: Table, head_numbers: Floats, most_rows: int) -> Table | None:
+        """The whole grid, or None if the parser was replaced on the way."""
+        parser, limits = self.parser, self.blocks.limits
+        count, width = len(head), len(head.names)
         numbers = np.empty((min(most_rows, limits.cells // width), len(parser.numeric)))
-        numbers[:count] = self._numbers(self.head_cells, parser.numeric)[1].T
-        lines, texts = [head.lines], [[head.columns[x] for x in parser.textual]]
+        numbers[:count] = head_numbers
+        lines, texts = [head.lines], [[head.cells[x] for x in parser.textual]]
         for block_lines, block in self._parsed():
             count += len(block_lines)
             limits.check_cells(count * width)
@@ -83,9 +82,7 @@ class _Bulk:
         columns = dict(zip(parser.numeric, numbers[:count].T, strict=True))
         for index, parts in zip(parser.textual, zip(*texts, strict=True), strict=True):
             columns[index] = np.concatenate(parts)
-        return replace(
-            head, columns=[columns[x] for x in range(width)], lines=np.concatenate(lines)
-        )
+        return replace(head, cells=[columns[x] for x in range(width)], lines=np.concatenate(lines))
 
     def _parsed(self) -> Iterator[tuple[Ints, Block]]:
         """Each block with its line numbers."""
@@ -110,31 +107,32 @@ class _Bulk:
             yield from ahead
 
     def _by_our_rules(self, body: list[Line]) -> tuple[Ints, Block]:
-        body = self.blocks.without_remarks(body)
-        cells = rectangle(self.head.header, body, self.head.line_word, self.request).T
-        numeric, numbers = self._numbers(cells, self.parser.numeric)
-        if numeric != self.parser.numeric:
-            self.parser = self._parser(numeric)
+        parser, body = self.parser, self.blocks.without_remarks(body)
+        cells = rectangle(parser.header, body, "line", self.blocks.limits).T
+        numeric, numbers = _plain_columns(cells, parser.numeric, parser.mark)
+        if numeric != parser.numeric:
+            self.parser = ArrowParser(parser.header, numeric, self.blocks, parser.mark)
         lines = np.array([number for number, _ in body], dtype=np.intp)
         return lines, Block(numbers.T, list(cells[self.parser.textual]))
 
-    def _numbers(
-        self, cells: Cells, indices: list[int], *, codes: bool = True
-    ) -> tuple[list[int], Floats]:
-        """The columns among `indices` that are plain numbers, and their values."""
-        numeric: list[int] = []
-        parts: list[Floats] = [np.empty((0, cells.shape[1]))]
-        # A short column costs more to visit than to convert, so runs of them are tried first.
-        runs = [indices[x] for x in row_blocks(len(indices), max(cells.shape[1], 1), 1000)][::-1]
-        while runs:
-            run = runs.pop()
-            texts: list[str] = cells[run].ravel().tolist()
-            if self.mark != ".":
-                texts = ["" if text == "." else text for text in texts]
-            coded = not codes and _CODE.search("\0".join(["", *texts, ""]))
-            if not coded and (values := plain_numbers(texts, self.mark, MISSING)) is not None:
-                numeric += run
-                parts.append(values.reshape(len(run), cells.shape[1]))
-            elif len(run) > 1:
-                runs += [[index] for index in run[::-1]]
-        return numeric, np.concatenate(parts)
+
+def _plain_columns(
+    cells: Cells, indices: list[int], mark: str, *, codes: bool = True
+) -> tuple[list[int], Floats]:
+    """The columns among `indices` that are plain numbers, and their values."""
+    numeric: list[int] = []
+    parts: list[Floats] = [np.empty((0, cells.shape[1]))]
+    # A short column costs more to visit than to convert, so runs of them are tried first.
+    runs = [indices[x] for x in row_blocks(len(indices), max(cells.shape[1], 1), 1000)][::-1]
+    while runs:
+        run = runs.pop()
+        texts: list[str] = cells[run].ravel().tolist()
+        if mark != ".":
+            texts = ["" if text == "." else text for text in texts]
+        coded = not codes and _CODE.search("\0".join(["", *texts, ""]))
+        if not coded and (values := plain_numbers(texts, mark, MISSING)) is not None:
+            numeric += run
+            parts.append(values.reshape(len(run), cells.shape[1]))
+        elif len(run) > 1:
+            runs += [[index] for index in run[::-1]]
+    return numeric, np.concatenate(parts)

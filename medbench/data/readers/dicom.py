@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
+from medbench.core.originals import Picture
 from medbench.data.readers.pictures import PICTURE_SUFFIXES, check_pixels
 from medbench.data.readers.request import optional_library
 from medbench.data.table import Cells, Table, objects
@@ -43,12 +44,8 @@ def has_pixels(path: Path) -> bool:
     return "Rows" in header or "SOPClassUID" not in header
 
 
-def dicom_units(path: Path) -> str | None:
-    """The name of the units that `read_dicom` gives, or None if it gives shades from 0 to 1."""
-    return _units(_open(path, stop_before_pixels=True))
-
-
 def _units(image: Any) -> str | None:
+    """The name of the pixels' units, or None if they are only shades."""
     modality, rescaling = image.get("Modality") or "real", _rescaling(image)
     if modality in _RADIOGRAPHS or "MONO" not in image.get("PhotometricInterpretation", ""):
         return None
@@ -57,8 +54,8 @@ def _units(image: Any) -> str | None:
     return f"{modality} units" if modality in _MEASURED or rescaled else None
 
 
-def read_dicom(path: Path, *, unscaled: bool = False) -> NDArray[Any]:
-    """The pixels, in the units that `dicom_units` names. `unscaled` leaves shades as stored."""
+def read_dicom(path: Path, *, unscaled: bool = False) -> Picture:
+    """The pixels in their units, or else as shades from 0 to 1. `unscaled` keeps stored shades."""
     with warnings.catch_warnings(action="ignore"):
         image = _open(path)
         from pydicom.pixels import apply_color_lut, apply_modality_lut
@@ -71,8 +68,9 @@ def read_dicom(path: Path, *, unscaled: bool = False) -> NDArray[Any]:
         pixels: NDArray[Any] = image.pixel_array
         if image.PhotometricInterpretation == "PALETTE COLOR":
             pixels = apply_color_lut(pixels, image)
+        units = _units(image)
         if pixels.ndim == 3:
-            return pixels
+            return Picture(pixels, units)
         n_values = 2 ** image.get("BitsStored", 0)
         ends = np.array([0, n_values - 1]) - n_values // 2 * image.get("PixelRepresentation", 0)
         pixels, ends = (
@@ -81,7 +79,7 @@ def read_dicom(path: Path, *, unscaled: bool = False) -> NDArray[Any]:
         )
     if image.PhotometricInterpretation == "MONOCHROME1":  # The lowest value is white.
         pixels = ends.sum() - pixels
-    return pixels if unscaled or _units(image) else (pixels - ends.min()) / np.ptp(ends)
+    return Picture(pixels if unscaled or units else (pixels - ends.min()) / np.ptp(ends), units)
 
 
 def _rescaling(image: Any) -> Any:

@@ -7,28 +7,25 @@ from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.readers.grid import grid_table
 from medbench.data.readers.request import Request
-from medbench.data.readers.text import decode_text, read_text, text_grid, with_header
+from medbench.data.readers.text import decode_text, text_grid, text_reader
 from medbench.data.readers.text_blocks import Blocks
 from medbench.data.table import Table, counted_table, objects
 
 CLS_ROWS = "label"
 
 
-def read_gct(stream: IO[bytes], request: Request) -> Table:
-    return read_text(_gct, stream, request)
-
-
-def _gct(blocks: Blocks, request: Request) -> Table:
+@text_reader
+def read_gct(blocks: Blocks, request: Request) -> Table:
     head = blocks.head(None)
     top = [" ".join(cells).split() for _, cells in head[:2]]
     if len(head) < 4 or top[0][0] not in ("#1.2", "#1.3") or not "".join(top[1]).isdecimal():
         raise DataError("A GCT file starts with #1.2 or #1.3, and then the table's size.")
     # Version 1.2 has one description for each gene, and none for the samples.
-    sizes = [*map(int, top[1]), 1, 0][:4]
-    n_genes, n_samples, gene_fields, sample_fields = sizes
-    request = with_header(request, head[2][0])._replace(transpose=True)
+    n_genes, n_samples, gene_fields, sample_fields = [*map(int, top[1]), 1, 0][:4]
+    request = request.with_header(head[2][0], transpose=True)
     grid = text_grid(head, blocks, request)
-    table = grid_table(grid.keeping([0, *range(1 + gene_fields, len(grid.header))]), request)
+    matrix = grid.keeping([0, *range(1 + gene_fields, len(grid.names))])
+    table = grid_table(matrix, request, dotted=blocks.is_dotted)
     held = (len(table.names) - 1 - sample_fields, len(table))
     if held != (n_genes, n_samples):
         raise DataError(
@@ -39,7 +36,7 @@ def _gct(blocks: Blocks, request: Request) -> Table:
         table,
         lines=table.lines + gene_fields,
         extras=frozenset(table.names[1 : 1 + sample_fields]),
-        annotations=tuple(grid.header[1 : 1 + gene_fields]),
+        annotations=tuple(grid.names[1 : 1 + gene_fields]),
     )
 
 

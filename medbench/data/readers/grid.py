@@ -1,20 +1,18 @@
-"""Lines of text as a rectangle under its header, and that rectangle as a table."""
+"""Lines of text as a grid, which is the rectangle under their header, and that as a table."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import UNDECIDED, decimal_mark, readings
 from medbench.data.cells.text_values import MISSING, as_text
-from medbench.data.limits import check_columns
+from medbench.data.limits import Limits, check_columns
 from medbench.data.readers.header import header_index
-from medbench.data.readers.lines import Line
 from medbench.data.readers.request import Request
 from medbench.data.readers.stray_rows import without_footers, without_questions
+from medbench.data.readers.text_blocks import Line
 from medbench.data.table import Cells, Table, column_name, objects
 
 SAMPLE_COLUMN = "sample"
@@ -22,30 +20,12 @@ SAMPLE_COLUMN = "sample"
 _JOTTED = 0.2
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    header: list[str]
-    columns: list[Cells]
-    lines: Ints
-    line_word: str
-    # The mark that the spec states or the cells prove.
-    decimal: str
-    # Whether 1.234 is a fraction when no cell shows the mark.
-    dotted: bool
-    findings: list[Finding] = field(default_factory=list)
-
-    def keeping(self, indices: Iterable[int]) -> "Grid":
-        kept = list(indices)
-        header, columns = [self.header[x] for x in kept], [self.columns[x] for x in kept]
-        return replace(self, header=header, columns=columns)
-
-
-def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bool) -> Grid:
-    """The header and the cells under it, from the lines that hold anything."""
+def find_grid(lines: list[Line], request: Request, line_word: str) -> Table:
+    """The header and the cells under it. The decimal mark is the spec's, or one that they prove."""
     if not lines:
         raise DataError("It is empty.")
     check_columns(max(len(cells) for _, cells in lines))
-    findings = []
+    findings: tuple[Finding, ...] = ()
     if request.file.header is False:
         width = max(_filled_width(cells) for _, cells in lines)
         header, body = [f"c{index + 1}" for index in range(width)], lines
@@ -54,15 +34,15 @@ def find_grid(lines: list[Line], request: Request, line_word: str, *, dotted: bo
         header, body = [column_name(name) for name in lines[start][1]], lines[start + 1 :]
         if start and not request.file.header:
             note = f"The header is {line_word} {lines[start][0]}; what is above it is skipped."
-            findings.append(Finding("title_rows", note))
+            findings = (Finding("title_rows", note),)
     if not body:
         raise DataError("It has a header but no rows.")
     if _has_row_names(header, body):
         header.insert(0, "")
-    cells = rectangle(header, body, line_word, request)
+    cells = rectangle(header, body, line_word, request.limits)
     mark = request.file.decimal or decimal_mark(cells[:: cells.size // 50_000 + 1].ravel())
     numbers = np.array([number for number, _ in body])
-    return Grid(header, list(cells.T), numbers, line_word, mark, dotted, findings)
+    return Table(header, list(cells.T), numbers, line_word, decimal=mark, findings=findings)
 
 
 def _has_row_names(header: list[str], body: list[Line]) -> bool:
@@ -75,9 +55,9 @@ def _filled_width(cells: list[str]) -> int:
     return next(x for x in range(len(cells), 0, -1) if cells[x - 1].strip())
 
 
-def rectangle(header: list[str], body: list[Line], line_word: str, request: Request) -> Cells:
+def rectangle(header: list[str], body: list[Line], line_word: str, limits: Limits) -> Cells:
     """The body's cells as rows × columns. Stops at a ragged line or a repeated header."""
-    request.limits.check_cells(len(body) * len(header))
+    limits.check_cells(len(body) * len(header))
     width, named, ragged, repeats = len(header), _filled_width(header), [], []
     for number, cells in body:
         if len(cells) != width:
@@ -97,18 +77,17 @@ def rectangle(header: list[str], body: list[Line], line_word: str, request: Requ
     return np.array([cells for _, cells in body], dtype=object).reshape(len(body), width)
 
 
-def grid_table(grid: Grid, request: Request) -> Table:
-    grid = grid.keeping(
-        x for x, name in enumerate(grid.header) if name or _n_filled(grid.columns[x])
-    )
+def grid_table(grid: Table, request: Request, *, dotted: bool = True) -> Table:
+    """The grid's rows of data. If it is `dotted`, 1.234 is a fraction unless a cell says not."""
+    grid = grid.keeping(x for x, name in enumerate(grid.names) if name or _n_filled(grid.cells[x]))
+    table = replace(grid, findings=())
     if request.transpose:
         table = _transposed(grid, request.file.id or SAMPLE_COLUMN)
-    else:
-        table = Table(grid.header, grid.columns, grid.lines, grid.line_word)
     names = [name or f"column {index + 1}" for index, name in enumerate(table.names)]
-    table = replace(table, names=names, decimal=_decimal(grid, request), origin=request.origin)
+    mark = _decimal(grid, request, dotted)
+    table = replace(table, names=names, decimal=mark, origin=request.origin)
     if not request.transpose:
-        table = without_footers(without_questions(_without_jottings(table, grid.header)))
+        table = without_footers(without_questions(_without_jottings(table, grid.names)))
     return table.noting(*grid.findings)
 
 
@@ -127,32 +106,32 @@ def _n_filled(cells: Cells) -> int:
     return int(np.count_nonzero(~np.isnan(cells)))
 
 
-def _decimal(grid: Grid, request: Request) -> str:
+def _decimal(grid: Table, request: Request, dotted: bool) -> str:
     if grid.decimal != UNDECIDED:
         return grid.decimal
-    step = len(grid.lines) * len(grid.columns) // 50_000 + 1
-    sampled = [text for cells in grid.columns for text in as_text(cells[::step])]
+    step = len(grid) * len(grid.cells) // 50_000 + 1
+    sampled = [text for cells in grid.cells for text in as_text(cells[::step])]
     if (mark := decimal_mark(sampled)) != UNDECIDED:
         return mark
-    plain = grid.dotted and not any("," in text for text in sampled if text[:1] < ":")
+    plain = dotted and not any("," in text for text in sampled if text[:1] < ":")
     return request.file.usual_decimal or ("." if plain else UNDECIDED)
 
 
-def _transposed(grid: Grid, id_name: str) -> Table:
+def _transposed(grid: Table, id_name: str) -> Table:
     """A gene matrix with its samples as rows, less the text columns that describe its genes."""
-    worded = [x for x in range(1, len(grid.header)) if _mostly_words(grid.columns[x])]
-    if 2 * len(worded) >= len(grid.header) - 1:
+    worded = [x for x in range(1, len(grid.names)) if _mostly_words(grid.cells[x])]
+    if 2 * len(worded) >= len(grid.names) - 1:
         worded = []
-    samples = sorted(set(range(1, len(grid.header))) - set(worded))
+    samples = sorted(set(range(1, len(grid.names))) - set(worded))
     if not samples:
         raise DataError("It has no samples.")
-    columns = [grid.columns[x] for x in samples]
+    columns = [grid.cells[x] for x in samples]
     if any(cells.dtype.hasobject for cells in columns):
         columns = [_spelled(cells, grid.decimal) for cells in columns]
-    annotations = tuple(grid.header[x] for x in worded)
+    annotations = tuple(grid.names[x] for x in worded)
     table = Table(
-        [id_name, *map(column_name, as_text(grid.columns[0]))],
-        [objects([grid.header[x] for x in samples]), *np.array(columns).T],
+        [id_name, *map(column_name, as_text(grid.cells[0]))],
+        [objects([grid.names[x] for x in samples]), *np.array(columns).T],
         np.array(samples) + 1,
         "column",
         roles={"id": id_name},

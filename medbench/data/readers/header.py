@@ -6,8 +6,8 @@ from typing import NamedTuple
 from medbench.core.errors import DataError
 from medbench.data.cells.numbers import any_number, numbers_among
 from medbench.data.cells.text_values import MISSING
-from medbench.data.readers.lines import Line
-from medbench.data.readers.request import Request
+from medbench.data.readers.request import Request, reading_stop
+from medbench.data.readers.text_blocks import Line
 from medbench.data.table import column_name
 
 _LINES_SEARCHED, _CELLS_SEARCHED = 100, 300
@@ -50,7 +50,8 @@ def header_index(lines: list[Line], request: Request) -> int:
                 break
     if _is_data(_evidence(rows[first], rows[first + 1 :]), request):
         number = lines[first][0]
-        raise request.stop(
+        raise reading_stop(
+            request.origin,
             "no_header",
             f"It seems to have no header: line {number} looks like the rows under it.",
             "Add `header: false`, which names the columns c1, c2 and so on (`init --no-header`)."

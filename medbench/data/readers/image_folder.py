@@ -1,12 +1,16 @@
-"""A folder of images, with a subfolder for each class."""
+"""A folder of images with a subfolder for each class, or a zip of one."""
 
 import os
+import zipfile
 from collections.abc import Iterator
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 from medbench.core.errors import DataError, listing
 from medbench.core.files import in_order
 from medbench.core.findings import Finding
+from medbench.data.limits import Limits
 from medbench.data.readers.dicom import DICOM_SUFFIXES, has_pixels, is_dicom
 from medbench.data.readers.pictures import PICTURE_SUFFIXES
 from medbench.data.source import TESTING, TRAINING
@@ -32,7 +36,8 @@ def read_image_folder(folder: Path) -> Table:
     if depth and set(tops) & TRAINING and set(tops) & TESTING:
         columns["split"] = objects(tops)
     roles = {"id": "image", **{name: name for name in columns}}
-    table = counted_table(list(columns), list(columns.values()), roles=roles, line_word="image")
+    names, cells = list(columns), list(columns.values())
+    table = counted_table(names, cells, roles=roles, line_word="image", folder=folder)
     if not (skipped := in_order(set(files) - set(paths))):
         return table
     named = listing([path.as_posix() for path in skipped], 3)
@@ -58,3 +63,35 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _is_image(path: Path) -> bool:
     return has_pixels(path) if is_dicom(path) else path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def holds_images(archive: zipfile.ZipFile) -> bool:
+    return any(PurePosixPath(x.lower()).suffix in IMAGE_SUFFIXES for x in archive.namelist())
+
+
+def unpacked(path: Path, limits: Limits) -> Path:
+    """The zip's files, which stay unpacked for as long as the program runs."""
+    return Path(_unpacked(path.resolve(), path.stat().st_mtime_ns, limits).name)
+
+
+def unpacked_folder(path: Path, limits: Limits) -> Path:
+    """The folder that holds the classes' folders, below any that merely wrap it."""
+    folder = unpacked(path, limits)
+    while len(inside := [x for x in folder.iterdir() if x.name[0] != "."]) == 1:
+        if not (inside[0].is_dir() and any(x.is_dir() for x in inside[0].iterdir())):
+            break
+        folder = inside[0]
+    return folder
+
+
+@cache
+def _unpacked(path: Path, modified: int, limits: Limits) -> "TemporaryDirectory[str]":
+    folder = TemporaryDirectory(prefix="medbench-")
+    with zipfile.ZipFile(path) as archive:
+        for entry in archive.infolist():
+            # Windows PowerShell writes its own separator.
+            entry.filename = entry.filename.replace("\\", "/")
+        entries = [x for x in archive.infolist() if not x.filename.startswith("__MACOSX/")]
+        limits.check_bytes(sum(entry.file_size for entry in entries))
+        archive.extractall(folder.name, entries)
+    return folder

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ from medbench.core.errors import DataError
 from medbench.core.samples import numbered_columns
 from medbench.data.cells.text_values import as_text
 from medbench.data.limits import Limits
-from medbench.data.readers.request import Request
+from medbench.data.readers.request import Request, samples_are_columns
 from medbench.data.readers.times import duration_note
 from medbench.data.table import Cells, Table, counted_table, objects
 
@@ -76,6 +77,8 @@ def _check_mat_size(content: bytes, limits: Limits) -> None:
 
 
 def read_npz(stream: IO[bytes], request: Request) -> Table:
+    request.limits.check_archive(zipfile.ZipFile(stream))
+    stream.seek(0)
     with np.load(stream, allow_pickle=False) as archive:
         try:
             arrays = dict(archive)
@@ -140,12 +143,8 @@ def arrays_table(
             vectors, roles = {**vectors, "row name": objects(row_names)}, {"id": "row name"}
     for name in request.hints if block.ndim == 2 else ():
         if name in vectors and len(block) != len(vectors[name]) == block.shape[1]:
-            raise request.stop(
-                "transposed",
-                f"'{name}' has a value for each column of {blocks[0]}.",
-                "Add `transpose: true`.",
-                transpose=True,
-            )
+            cause = f"'{name}' has a value for each column of {blocks[0]}."
+            raise samples_are_columns(request.origin, cause)
     extras = {name: _cells(x) for name, x in vectors.items() if len(x) == len(block)}
     return counted_table(
         [*names, *extras],

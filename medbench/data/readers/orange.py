@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from medbench.data.readers.lines import Line
+from medbench.data.readers.text_blocks import Line
 from medbench.data.table import column_name
 
 _TYPE = re.compile(r"c|continuous|n|numeric|d|discrete|categorical|s|string|text|t|time")

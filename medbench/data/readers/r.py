@@ -17,9 +17,8 @@ from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.limits import Limits
 from medbench.data.readers.frames import frame_table
-from medbench.data.readers.lines import UNKNOWN_CODE_PAGE
 from medbench.data.readers.named_arrays import arrays_table, by_distinct_name
-from medbench.data.readers.request import Request
+from medbench.data.readers.request import UNKNOWN_CODE_PAGE, Request
 from medbench.data.readers.times import DAY_SECONDS, duration_note, iso_dates
 from medbench.data.readers.value_labels import apply_value_labels, labelled_texts
 from medbench.data.table import Cells, Table, column_name, counted_table, objects

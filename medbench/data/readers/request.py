@@ -1,14 +1,18 @@
 """The request that a reader gets, and the errors for one that it cannot meet."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding, StopError
 from medbench.core.names import matching
 from medbench.data.limits import Limits
 from medbench.data.source import File
+from medbench.data.table import Table
+
+UNKNOWN_CODE_PAGE = "Its text is in an unknown code page. Add `encoding`, such as cp1252 or cp1251."
 
 
 class Request(NamedTuple):
@@ -39,8 +43,20 @@ class Request(NamedTuple):
         if wanted is not None and wanted not in names:
             raise DataError(f"It has no variable '{wanted}'. {suggestion(wanted, names)}")
 
-    def stop(self, code: str, cause: str, advice: str, **fix: Any) -> StopError:
-        return StopError(self.origin, [Finding(code, f"{cause} {advice}", "stop", fix, cause)])
+    def with_header(self, line: int, **changes: Any) -> "Request":
+        return self._replace(file=replace(self.file, header=line), **changes)
+
+
+Reader = Callable[[IO[bytes], Request], Table]
+
+
+def reading_stop(origin: str, code: str, cause: str, advice: str, **fix: Any) -> StopError:
+    """A stop at a file that needs the keys in `fix` to be read rightly."""
+    return StopError(origin, [Finding(code, f"{cause} {advice}", "stop", fix, cause)])
+
+
+def samples_are_columns(origin: str, cause: str) -> StopError:
+    return reading_stop(origin, "transposed", cause, "Add `transpose: true`.", transpose=True)
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 from xml.etree import ElementTree
 
 from medbench.data.limits import Limits
@@ -25,9 +26,11 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 @dataclass
-class Layout:
-    """A sheet's hidden, merged and uncomputed cells. Rows and columns count from 0."""
+class Sheet:
+    """A sheet's values, and its hidden, merged and uncomputed cells. Indices count from 0."""
 
+    # The values of the rows that hold any, by the row's index.
+    rows: dict[int, list[Any]] = field(default_factory=dict)
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
     # The column and the rows of each cell that is merged downwards.
@@ -36,7 +39,7 @@ class Layout:
     uncomputed: list[str] = field(default_factory=list)
 
 
-def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Layout:
+def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Sheet:
     xml = archive.read(_sheet_path(archive, sheet))
     # calamine holds the whole rectangle around the cells, however few they are.
     if filled := _FILLED.findall(xml):
@@ -47,7 +50,7 @@ def xlsx_layout(archive: zipfile.ZipFile, sheet: str, limits: Limits) -> Layout:
         height = max(map(int, _ROW.findall(xml)), default=0)
         limits.check_cells(height * max(len(_CELL.findall(row)) for row in xml.split(b"row>")))
     limits.check_bytes(_shared_text_length(archive, xml))
-    layout = Layout()
+    layout = Sheet()
     for kind, attributes in _HIDDEN.findall(xml) if b"hidden=" in xml else ():
         numbers = {x: int(y) for x, y in re.findall(rb'\b(r|min|max)="(\d+)"', attributes)}
         if kind == b"col":
@@ -86,7 +89,7 @@ def _sheet_path(archive: zipfile.ZipFile, sheet: str) -> str:
     return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
 
 
-def xls_layout(content: bytes, sheet: str) -> Layout:
+def xls_layout(content: bytes, sheet: str) -> Sheet:
     import xlrd
 
     book = xlrd.open_workbook(
@@ -102,12 +105,12 @@ def xls_layout(content: bytes, sheet: str) -> Layout:
         [range(index, index + 1) for index, about in entries.items() if about.hidden]
         for entries in (page.rowinfo_map, page.colinfo_map)
     )
-    return Layout(rows, columns)
+    return Sheet(hidden_rows=rows, hidden_columns=columns)
 
 
-def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Layout]:
+def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Sheet]:
     """The layout of every sheet, since calamine loads them all at once."""
-    layouts, layout = {}, Layout()
+    layouts, layout = {}, Sheet()
     row = column = height = width = earlier = text_length = 0
     for _, element in ElementTree.iterparse(archive.open("content.xml")):
         tag = element.tag.removeprefix(_TABLE)
@@ -134,7 +137,7 @@ def ods_layouts(archive: zipfile.ZipFile, limits: Limits) -> dict[str, Layout]:
             row += count
             element.clear()
         elif tag == "table":
-            layouts[element.attrib[f"{_TABLE}name"]], layout = layout, Layout()
+            layouts[element.attrib[f"{_TABLE}name"]], layout = layout, Sheet()
             earlier += height * width
             row = column = height = width = 0
     return layouts

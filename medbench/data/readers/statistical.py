@@ -10,10 +10,8 @@ import numpy as np
 
 from medbench.core.errors import DataError
 from medbench.core.findings import Finding
-from medbench.data.readers.date_formats import DURATIONS, dates, time_unit
-from medbench.data.readers.lines import UNKNOWN_CODE_PAGE
-from medbench.data.readers.request import Request, optional_library
-from medbench.data.readers.times import duration_note
+from medbench.data.readers.request import UNKNOWN_CODE_PAGE, Request, optional_library
+from medbench.data.readers.times import DURATIONS, dates, duration_note, time_unit
 from medbench.data.readers.value_labels import apply_value_labels, labelled_texts
 from medbench.data.table import Cells, Table, column_name, counted_table
 

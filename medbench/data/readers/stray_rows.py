@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from functools import cached_property
 from math import isclose
 
@@ -12,7 +11,6 @@ from medbench.core.errors import DataError
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import any_number, as_numbers, numbers_among, readings
 from medbench.data.cells.text_values import MISSING, as_text
-from medbench.data.readers.lines import Line
 from medbench.data.table import Cells, Table
 
 _SUMMARY = re.compile(
@@ -37,24 +35,6 @@ def without_questions(table: Table) -> Table:
             note = f"In {table.origin}, the rest of Qualtrics' header ({where}) is skipped."
             return table.take(slice(end, None)).noting(Finding("title_rows", note))
     return table
-
-
-def count_remarks(lines: list[Line], first_cells: Collection[str]) -> int:
-    """Counts the last lines that are one cell of text, such as "(640 rows affected)".
-
-    A row that was cut short has only kinds of character that the rows' `first_cells` have too.
-    """
-    count = 0
-    for _, (text, *others) in reversed(lines[-_MAX_FOOTERS:]):
-        is_text = text.strip() not in MISSING and "a" in _kinds(text) and not readings(text)
-        if others or not is_text or _kinds(text) <= _kinds("".join(first_cells)):
-            break
-        count += 1
-    return count
-
-
-def _kinds(text: str) -> set[str]:
-    return {"a" if x.isalpha() else x for x in text.strip() if not x.isdigit()}
 
 
 def without_footers(table: Table) -> Table:

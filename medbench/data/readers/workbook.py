@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, time, timedelta
 from functools import lru_cache
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from medbench.core.errors import DataError, listing, suggestion
 from medbench.core.findings import Finding
 from medbench.data.cells.numbers import decimal_mark
 from medbench.data.cells.text_values import number_text
-from medbench.data.readers.grid import Grid, find_grid, grid_table
+from medbench.data.readers.grid import find_grid, grid_table
 from medbench.data.readers.request import Request
-from medbench.data.readers.sheet_layout import Layout, ods_layouts, xls_layout, xlsx_layout
+from medbench.data.readers.sheet_layout import Sheet, ods_layouts, xls_layout, xlsx_layout
 from medbench.data.readers.text import read_delimited
 from medbench.data.readers.times import DAY, duration_note, iso_text
 from medbench.data.table import Table, column_name
@@ -29,12 +29,6 @@ _ROWS_SEARCHED = 100
 _number_text = lru_cache(2**16)(number_text)
 
 
-class _Sheet(NamedTuple):
-    # The values of the rows that hold any, by the row's index.
-    rows: dict[int, list[Any]]
-    layout: Layout
-
-
 def read_workbook(stream: IO[bytes], request: Request) -> Table:
     content = stream.read()
     if not content.startswith((b"PK", _XLS_SIGNATURE)):
@@ -44,29 +38,29 @@ def read_workbook(stream: IO[bytes], request: Request) -> Table:
             )
         # Instruments often give their text files the ending .xls.
         return read_delimited(io.BytesIO(content), request)
-    rows, layout = _sheet_with_table(dict(_sheets(content, request)), request)
-    if layout.uncomputed:
+    sheet = _sheet_with_table(dict(_sheets(content, request)), request)
+    if sheet.uncomputed:
         raise DataError(
-            f"Its formulas have no stored values ({listing(layout.uncomputed, 3)}), because a"
+            f"Its formulas have no stored values ({listing(sheet.uncomputed, 3)}), because a"
             " program wrote them. Open it in a spreadsheet, and save it again."
         )
-    _fill_down(rows, layout)
+    _fill_down(sheet)
     # Only numbers that were typed as text have a decimal mark. The true ones are given the same.
-    texts = (value for row in rows.values() for value in row if isinstance(value, str))
+    texts = (value for row in sheet.rows.values() for value in row if isinstance(value, str))
     if comma := (request.file.decimal or decimal_mark(texts)) == ",":
         request = request._replace(file=replace(request.file, decimal=","))
-    lines = [(index + 1, [_text(x, comma) for x in row]) for index, row in rows.items()]
-    grid = find_grid(lines, request, "row", dotted=True)
-    return grid_table(grid, request).noting(*_notes(grid, rows, layout))
+    lines = [(index + 1, [_text(x, comma) for x in row]) for index, row in sheet.rows.items()]
+    grid = find_grid(lines, request, "row")
+    return grid_table(grid, request).noting(*_notes(grid, sheet))
 
 
-def _sheets(content: bytes, request: Request) -> Iterator[tuple[str, _Sheet]]:
+def _sheets(content: bytes, request: Request) -> Iterator[tuple[str, Sheet]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
     layouts = {}
     if archive is not None:
-        request.limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
+        request.limits.check_archive(archive)
         if "content.xml" in archive.namelist():
             layouts = ods_layouts(archive, request.limits)
     with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
@@ -90,7 +84,7 @@ def _sheets(content: bytes, request: Request) -> Iterator[tuple[str, _Sheet]]:
             values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             if layouts:
                 _restore_durations(values)
-            yield name, _Sheet(_filled_rows(values, request.file.comment), layout)
+            yield name, replace(layout, rows=_filled_rows(values, request.file.comment))
 
 
 def _restore_durations(values: list[list[Any]]) -> None:
@@ -113,9 +107,9 @@ def _filled_rows(values: list[list[Any]], comment: str | None) -> dict[int, list
     return rows
 
 
-def _sheet_with_table(sheets: dict[str, _Sheet], request: Request) -> _Sheet:
+def _sheet_with_table(sheets: dict[str, Sheet], request: Request) -> Sheet:
     hints = {hint.casefold() for hint in request.hints}
-    filled = [name for name, sheet in sheets.items() if sheet.rows or sheet.layout.uncomputed]
+    filled = [name for name, sheet in sheets.items() if sheet.rows or sheet.uncomputed]
     headers = {name: _header_over_rows(sheets[name], hints) for name in filled}
     with_rows = [name for name in filled if headers[name]]
     choices = [name for name in with_rows if headers[name] & hints] or with_rows or filled
@@ -133,7 +127,7 @@ def _sheet_with_table(sheets: dict[str, _Sheet], request: Request) -> _Sheet:
     raise DataError(f"Add `sheet`: one of {listing(choices)}.")
 
 
-def _header_over_rows(sheet: _Sheet, hints: set[str]) -> frozenset[str]:
+def _header_over_rows(sheet: Sheet, hints: set[str]) -> frozenset[str]:
     """The names in a sheet's likely header, or none if no row is under it."""
     rows = [
         frozenset(column_name(value).casefold() for value in row) - {""}
@@ -150,10 +144,10 @@ def _within(indices: list[int], span: range) -> list[int]:
     return indices[bisect_left(indices, span.start) : bisect_left(indices, span.stop)]
 
 
-def _fill_down(rows: dict[int, list[Any]], layout: Layout) -> None:
+def _fill_down(sheet: Sheet) -> None:
     """Copies a patient or a diagnosis that is merged over several rows into each of them."""
-    indices = list(rows)
-    for column, span in layout.merged:
+    rows, indices = sheet.rows, list(sheet.rows)
+    for column, span in sheet.merged:
         if column < len(top := rows.get(span.start, [])):
             for index in _within(indices, span):
                 rows[index][column] = top[column]
@@ -172,17 +166,17 @@ def _text(value: Any, comma: bool) -> str:
     return str(getattr(value, "value", value))
 
 
-def _notes(grid: Grid, rows: dict[int, list[Any]], layout: Layout) -> Iterator[Finding]:
+def _notes(grid: Table, sheet: Sheet) -> Iterator[Finding]:
     body = (grid.lines - 1).tolist()
-    named = [index for index, name in enumerate(grid.header) if name]
-    hidden = [index + 1 for span in layout.hidden_rows for index in _within(body, span)]
+    named = [index for index, name in enumerate(grid.names) if name]
+    hidden = [index + 1 for span in sheet.hidden_rows for index in _within(body, span)]
     if hidden:
         note = f"Hidden or filtered rows are read like the others: {listing(hidden, 5)}."
         yield Finding("hidden_rows", note)
-    names = [f"'{grid.header[x]}'" for span in layout.hidden_columns for x in _within(named, span)]
+    names = [f"'{grid.names[x]}'" for span in sheet.hidden_columns for x in _within(named, span)]
     if names:
         note = f"Hidden columns are read like the others: {listing(names)}. `drop` leaves them out."
         yield Finding("hidden_columns", note)
     for index in named:
-        if any(isinstance(rows[row][index], timedelta) for row in body[:1000]):
-            yield duration_note(grid.header[index], "days")
+        if any(isinstance(sheet.rows[row][index], timedelta) for row in body[:1000]):
+            yield duration_note(grid.names[index], "days")
