@@ -1,7 +1,7 @@
 """Names for the kinds of array that pass between layers, and a few functions of them."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.str_]
+Array = TypeVar("Array", bound=NDArray[Any])
 
 BLOCK_CELLS = 2_000_000
 # A block of this many values stays in the processor's cache through several passes.
@@ -22,6 +23,11 @@ def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[sl
     step = max(1, cells // max(width, 1))
     for start in range(0, n_rows, step):
         yield slice(start, min(start + step, n_rows))
+
+
+def taken(values: Array | None, rows: Ints | Bools) -> Array | None:
+    """These rows of an array that may be absent."""
+    return None if values is None else cast(Array, values[rows])
 
 
 def extremes(X: Floats) -> tuple[Floats, Floats]:

@@ -33,10 +33,6 @@ class Numbering(Saved, tag="numbering"):
         """Reorders a last axis that has a value for each of the model's classes."""
         return values[..., np.argsort(self.dataset_codes)]
 
-    def among(self, present: Ints) -> "Numbering":
-        """The numbering of a fit whose rows held only these of the model's classes."""
-        return Numbering(self.dataset_codes[present])
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outcome(Saved, tag="outcome"):

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints, Texts
+from medbench.core.arrays import Bools, Floats, Ints, Texts, taken
 from medbench.core.gaps import Gaps
 from medbench.core.originals import Originals
 from medbench.core.state import Saved
@@ -59,10 +59,10 @@ class Columns(Saved, tag="columns"):
             names=self.names[kept],
             levels={new: self.levels[old] for new, old in indices if old in self.levels},
             complete=self.complete,
-            indicators=None if self.indicators is None else self.indicators[kept],
-            origin=None if self.origin is None else self.origin[kept],
-            unit=None if self.unit is None else self.unit[kept],
-            always=None if self.always is None else self.always[kept],
+            indicators=taken(self.indicators, kept),
+            origin=taken(self.origin, kept),
+            unit=taken(self.unit, kept),
+            always=taken(self.always, kept),
         )
 
     def in_user_units(self, X: Floats) -> Floats:
@@ -101,11 +101,11 @@ class Samples:
             self,
             X=self.X[rows],
             y=self.y[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            weights=None if self.weights is None else self.weights[rows],
+            groups=taken(self.groups, rows),
+            weights=taken(self.weights, rows),
             times=None if self.times is None else self.times.take(rows),
             gaps=None if self.gaps is None else self.gaps.take(rows),
-            originals=None if self.originals is None else self.originals[rows],
+            originals=taken(self.originals, rows),
         )
 
     def with_the_censored(self) -> Self:

@@ -70,7 +70,7 @@ def _with_retries(jobs: list[Job], client: Any) -> ResultStream:
 
 def _plugin_sources(jobs: list[Job]) -> dict[str, dict[str, bytes]]:
     """The source files of the plug-ins that lie beside the spec, by folder."""
-    steps = (x for _, task in jobs for x in (*task.steps, *(y.step for _, y in task.models)))
+    steps = (step for _, task in jobs for step in task.all_steps)
     files: dict[str, dict[str, bytes]] = {}
     for dotted, folder in {(step.name, step.folder) for step in steps if step.folder}:
         files.setdefault(folder, {}).update(sources(dotted, folder))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from medbench.core.arrays import Floats
 from medbench.core.errors import DataError, FitError
@@ -15,20 +14,6 @@ from medbench.reducers.image.embed import Embed
 from medbench.reducers.image.weights import find_weights
 from medbench.spec.building import build_reducer
 from medbench.spec.experiment import Step
-
-
-class Embedded(NamedTuple):
-    """What is left to fit once any network has run."""
-
-    network: Embed | None
-    data: Samples
-    steps: tuple[Step, ...]
-
-    def ahead_of(self, pipeline: Pipeline) -> Pipeline:
-        """The whole pipeline, from one that was fitted to these data."""
-        if self.network is None:
-            return pipeline
-        return replace(pipeline, reducer=Chain((self.network, *pipeline.reducer.steps)))
 
 
 def embeds(step: Step) -> bool:
@@ -51,12 +36,15 @@ def weights_version(step: Step) -> str:
     return ""
 
 
-def embedded(data: Samples, steps: tuple[Step, ...], threads: int | None = None) -> Embedded:
+def embedded(
+    data: Samples, steps: tuple[Step, ...], threads: int | None = None
+) -> tuple[Chain, Samples, tuple[Step, ...]]:
+    """Runs any leading network. Returns it, its output, and the steps that are left to fit."""
     if not steps or not isinstance(network := build_reducer(steps[0], 0), Embed):
-        return Embedded(None, replace(data, originals=None), steps)
+        return Chain(), replace(data, originals=None), steps
     X = _described(network.fit_samples(data), data.X, data.originals, threads)
     described = replace(data, X=X, columns=network.columns_, originals=None)
-    return Embedded(network, described, steps[1:])
+    return Chain((network,)), described, steps[1:]
 
 
 def without_network(pipeline: Pipeline) -> tuple[Embed | None, Pipeline]:

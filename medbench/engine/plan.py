@@ -1,6 +1,7 @@
 """Plans an experiment's cohorts, and the jobs that fill their cells."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ from medbench.engine.task import Task
 from medbench.engine.training import is_tuned, training_settings
 from medbench.records.run import Cell, Cohort
 from medbench.spec.building import build_model, build_reducer, columns_read_by
-from medbench.spec.experiment import DatasetEntry, Experiment
+from medbench.spec.experiment import CV, DatasetEntry, Experiment
+from medbench.stats import nested
 
 MAX_FITS = 5_000_000
 
@@ -46,31 +48,37 @@ def make_plan(experiment: Experiment, *, outline: bool = False) -> Plan:
             entry, dataset = load_entry(stated, experiment.seed)
             check_entries(entry, dataset)
             plan.datasets[entry.title] = dataset
-            schemes, fixed = {entry.title: entry.cv}, replace(entry.cv, scheme="fixed")
-            if is_evaluation_only(entry, dataset):
-                schemes = {entry.title: replace(fixed, labelled=(1.0,))}
-            elif dataset.has_own_test_set and entry.cv.scheme != "fixed":
-                schemes[f"{entry.title} (external)"] = fixed
-            for name, cv in schemes.items():
-                _check_reference(experiment.reference, cohort := empty_cohort(entry, name, cv))
-                splits = _splits(experiment, entry, dataset, cohort)
-                cohort = describe_cohort(cohort, dataset, entry.source, splits[0], outline=outline)
-                pool, is_resampled = splits[0][0].pool, cohort.kind != "external" and not cv.by
-                if experiment.intervals == "nested" and is_resampled and len(splits[0]) > 1:
-                    folds = nested_folds(dataset, pool, experiment.seed)
-                    cohort = replace(cohort, nested_folds=folds)
-                if not outline:
-                    tests = added_tests(dataset, cohort.cells, experiment.reference, pool)
-                    cohort = replace(cohort, added_tests=tests)
-                plan.jobs.extend(_jobs(experiment, dataset, cohort, splits))
+            for cohort, jobs in planned_cohorts(experiment, entry, dataset, outline=outline):
                 plan.cohorts.append(cohort)
+                plan.jobs.extend(jobs)
         except UnavailableError as error:
-            plan.cohorts.append(
-                replace(empty_cohort(stated, stated.title, stated.cv), error=str(error))
-            )
+            cohort = empty_cohort(stated, stated.title, stated.cv)
+            plan.cohorts.append(replace(cohort, error=str(error)))
         except (DataError, FitError) as error:
             raise DataError(f"{stated.where}: {error}") from None
     return plan
+
+
+def planned_cohorts(
+    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, *, outline: bool = False
+) -> Iterator[tuple[Cohort, list[Job]]]:
+    """A dataset's cohort under its own scheme, and then that of any external test set."""
+    schemes, fixed = {entry.title: entry.cv}, replace(entry.cv, scheme="fixed")
+    if is_untrained := is_evaluation_only(entry, dataset):
+        schemes = {entry.title: replace(fixed, labelled=(1.0,))}
+    elif dataset.has_own_test_set and entry.cv.scheme != "fixed":
+        schemes[f"{entry.title} (external)"] = fixed
+    for name, cv in schemes.items():
+        _check_reference(experiment.reference, cohort := empty_cohort(entry, name, cv))
+        rounds = [[one_test_set(dataset)]] if is_untrained else _splits(experiment, dataset, cohort)
+        cohort = describe_cohort(cohort, dataset, entry.source, rounds[0], outline=outline)
+        pool = rounds[0][0].pool
+        if _is_nested(experiment, cv, len(rounds[0])):
+            cohort = replace(cohort, nested_folds=nested_folds(dataset, pool, experiment.seed))
+        if not outline:
+            tests = added_tests(dataset, cohort.cells, experiment.reference, pool)
+            cohort = replace(cohort, added_tests=tests)
+        yield cohort, _jobs(experiment, dataset, cohort, rounds)
 
 
 def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
@@ -101,15 +109,17 @@ def _check_reference(reference: str | None, cohort: Cohort) -> None:
         )
 
 
-def _splits(
-    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, cohort: Cohort
-) -> list[list[Split]]:
+def _is_nested(experiment: Experiment, cv: CV, n_splits: int) -> bool:
+    return experiment.intervals == "nested" and cv.scheme != "fixed" and not cv.by and n_splits > 1
+
+
+def _splits(experiment: Experiment, dataset: Dataset, cohort: Cohort) -> list[list[Split]]:
     """The splits for the true labels, and then for each permutation of them."""
     cv, seed, repeats = cohort.cv, experiment.seed, experiment.repeats
-    if is_evaluation_only(entry, dataset):
-        return [[one_test_set(dataset)]]
     first = make_splits(dataset, cv, seed, 1)
-    n_fits = len(first) * repeats * len(cohort.cells) * (experiment.permutations + 1)
+    n_splits = len(first) * repeats
+    n_nested = nested.REPEATS * len(nested.LEFT_OUT) * _is_nested(experiment, cv, n_splits)
+    n_fits = len(cohort.cells) * (n_splits * (experiment.permutations + 1) + n_nested)
     if n_fits > MAX_FITS:
         raise DataError(f"This needs {n_fits:,} fits, past the limit of {MAX_FITS:,}.")
     permuted = (make_splits(dataset, cv, seed, repeats, x) for x in range(experiment.permutations))
@@ -124,7 +134,6 @@ def _jobs(
     settings = training_settings(experiment, cv, dataset.aggregate)
     patients = dataset.merged_patients
     outcome = digest(dataset.outcome.digest(), patients)
-
     for_variance = []
     if cohort.nested_folds is not None:
         for_variance = nested_splits(cohort.nested_folds, splits[0].pool)
@@ -148,15 +157,15 @@ def _jobs(
             )
             for x in cells
         ]
+        task = Task(
+            first, dataset.outcome, labelled, reducer.steps, cells[0].leaky, (), settings, patients
+        )
         by_split = []
         for split in splits:
             of_split = digest(common, f"{split.repeat} {split.fold}", split.test, split.withheld)
             by_split.append(keys := [digest(of_split, model) for model in models])
             keyed = tuple(zip(keys, (cell.model for cell in cells), strict=True))
-            task = Task(
-                split, dataset.outcome, labelled, reducer.steps, cells[0].leaky, keyed, settings
-            )
-            jobs.append(Job(data, replace(task, patients=patients)))
+            jobs.append(Job(data, replace(task, split=split, models=keyed)))
         return list(zip(cells, map(list, zip(*by_split, strict=True)), strict=True))
 
     sharing: dict[tuple[str, float, tuple[str, ...] | None], list[Cell]] = defaultdict(list)

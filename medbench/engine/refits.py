@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from medbench.core.arrays import taken
 from medbench.core.digests import digest
 from medbench.core.samples import Samples
 from medbench.core.splitting import holdout, kfold
-from medbench.engine.jobs import Job
+from medbench.engine.jobs import Job, keys_of
 from medbench.engine.plan import Plan
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, generator
@@ -33,13 +34,13 @@ _MAX_OWN_SPLITS, _MAX_OWN_ROWS = 15, 5_000
 
 def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
     """The refits of one cell. Images and an existing score have none."""
-    by_key = _own_jobs(plan, cell)
-    data, task = by_key[cell.keys[0]]
+    own = _own_jobs(plan, cell)
+    data, task = own[0]
     if data.columns.image_shape is not None or columns_read_by(cell.model) is not None:
         return []
     is_wide, seed = len(data.columns) > _WIDE, task.settings.seed
-    n_refits = min(len(by_key) // _FITS_A_REFIT or 1, _MAX_REFITS) if is_wide else _MAX_REFITS
-    candidates = [by_key[key].task.split for key in cell.keys]
+    n_refits = min(len(own) // _FITS_A_REFIT or 1, _MAX_REFITS) if is_wide else _MAX_REFITS
+    candidates = [job.task.split for job in own]
     if cv.scheme == "fixed":
         candidates = candidates[:1]
     elif cv.scheme != "holdout":
@@ -54,41 +55,39 @@ def importance_jobs(plan: Plan, cell: Cell, cv: CV) -> list[Job]:
             n_rows += len(splits[-1].test)
     each = n_rows * min(len(data.columns), MAX_FEATURES)
     shuffles = 1 if is_wide else int(np.clip(_PREDICTIONS // each, 1, _MAX_SHUFFLES))
-    jobs, entry = [], dict(task.models)[cell.keys[0]]
+    jobs = []
     for split in splits:
         purpose = f"importance {split.repeat} {split.fold} {shuffles}"
-        models = ((digest(cell.keys[0], purpose, split.test, split.withheld), entry),)
+        models = ((digest(cell.keys[0], purpose, split.test, split.withheld), cell.model),)
         jobs.append(Job(data, replace(task, split=split, models=models, shuffles=shuffles)))
     return jobs
 
 
 def jobs_without(plan: Plan, cell: Cell, cv: CV, names: tuple[str, ...]) -> list[Job]:
     """The refits without these predictors: on the cell's own splits, or else on importance's."""
-    own = _own_jobs(plan, cell)
-    keyed = [(key, own[key].task) for key in cell.keys]
-    if len(keyed) > _MAX_OWN_SPLITS or sum(len(x.split.test) for _, x in keyed) > _MAX_OWN_ROWS:
-        tasks = (replace(job.task, intact_only=True) for job in importance_jobs(plan, cell, cv))
-        keyed = [(task.models[0][0], task) for task in tasks]
-    data, first = own[cell.keys[0]]
+    jobs, keys = _own_jobs(plan, cell), cell.keys
+    data, tasks = jobs[0].data, [job.task for job in jobs]
+    if len(tasks) > _MAX_OWN_SPLITS or sum(len(x.split.test) for x in tasks) > _MAX_OWN_ROWS:
+        jobs = importance_jobs(plan, cell, cv)
+        keys, tasks = keys_of(jobs), [replace(job.task, shuffles=0) for job in jobs]
     # A constant tells a model nothing, and is still there for an option that names its column.
     data = replace(data, X=np.where(np.isin(data.columns.names, names), 0.0, data.X))
-    entry = dict(first.models)[cell.keys[0]]
     return [
-        Job(data, replace(task, models=((digest(key, "without", *sorted(names)), entry),)))
-        for key, task in keyed
+        Job(data, replace(task, models=((digest(key, "without", *sorted(names)), cell.model),)))
+        for key, task in zip(keys, tasks, strict=True)
     ]
 
 
-def _own_jobs(plan: Plan, cell: Cell) -> dict[str, Job]:
-    keys = set(cell.keys)
-    return {key: job for job in plan.jobs for key, _ in job.task.models if key in keys}
+def _own_jobs(plan: Plan, cell: Cell) -> list[Job]:
+    by_key = {key: job for job in plan.jobs for key, _ in job.task.models}
+    return [by_key[key] for key in cell.keys]
 
 
 def _folds(data: Samples, task: Task, count: int, seed: int) -> list[Split]:
     """Folds that are fewer and larger than the run's, to cost less and have rows to shuffle."""
     rows = np.flatnonzero(task.split.pool & task.outcome.known).astype(np.int32)
-    groups = None if data.groups is None else data.groups[rows]
-    folds = kfold(task.outcome.strata[rows], groups, count, generator(seed, Purpose.IMPORTANCE))
+    rng = generator(seed, Purpose.IMPORTANCE)
+    folds = kfold(task.outcome.strata[rows], taken(data.groups, rows), count, rng)
     return [Split(0, at, rows[fold.test], task.split.pool) for at, fold in enumerate(folds)]
 
 
@@ -97,7 +96,8 @@ def _thinned(split: Split, task: Task, seed: int) -> Split:
     if (excess := len(split.test) - 2 * _ENOUGH_ROWS) <= 0:
         return split
     rng = generator(seed, Purpose.IMPORTANCE, 1)
-    patients = None if task.patients is None else task.patients[split.test]
-    kept = holdout(task.outcome.strata[split.test], patients, excess, rng).train
+    kept = holdout(
+        task.outcome.strata[split.test], taken(task.patients, split.test), excess, rng
+    ).train
     withheld = split.test if split.withheld is None else np.append(split.test, split.withheld)
     return replace(split, test=split.test[kept], withheld=withheld)

@@ -3,8 +3,10 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import replace
 
-from medbench.engine.jobs import Job, split_by_model
+from medbench.engine.jobs import Job
 from medbench.engine.task import one_thread, run_task
 from medbench.engine.workers import ResultStream, default_workers, in_workers
 
@@ -16,17 +18,14 @@ _TASKS_A_WORKER = 3
 
 def execute(jobs: list[Job], workers: int | None) -> ResultStream:
     """Yields each job's results as it finishes."""
-    # A limit that the caller set on this thread would overrule one set on the jobs' own.
-    with one_thread():
-        yield from _executed(jobs, workers)
-
-
-def _executed(jobs: list[Job], workers: int | None) -> ResultStream:
     if len(jobs) < _TASKS_A_WORKER * (workers or os.cpu_count() or 1) and workers != 1:
-        jobs = split_by_model(jobs)
-    # Jobs run on another thread, so that this one can answer Ctrl-C and leave a slow job to it.
-    thread, start = ThreadPoolExecutor(1), time.perf_counter()
-    try:
+        # Too few to keep the workers busy, so each model becomes a job.
+        jobs = [Job(data, replace(task, models=(x,))) for data, task in jobs for x in task.models]
+    # A limit that the caller set on this thread would overrule one set on the jobs' own.
+    with one_thread(), ExitStack() as stack:
+        # Jobs run on another thread, so that this one can answer Ctrl-C and leave a slow job to it.
+        thread, start = ThreadPoolExecutor(1), time.perf_counter()
+        stack.callback(thread.shutdown, wait=False)
         for done, job in enumerate(jobs):
             future, n_left = thread.submit(run_task, *job), len(jobs) - done - 1
             if done == 1:
@@ -37,12 +36,9 @@ def _executed(jobs: list[Job], workers: int | None) -> ResultStream:
                 allowed = WORTH_WORKERS_SECONDS * max(done - 1, 1) / n_left
                 allowed = max(allowed, min(_MIN_EVIDENCE_SECONDS, WORTH_WORKERS_SECONDS))
                 late = wait([future], max(0, start + allowed - time.perf_counter())).not_done
-                if late:
-                    workers = workers or default_workers(jobs)
+                workers = workers or (default_workers(jobs) if late else None)
                 if late and workers and workers > 1:
                     yield from in_workers(jobs[done + 1 :], workers)
                     yield future.result()
                     return
             yield future.result()
-    finally:
-        thread.shutdown(wait=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Ints
+from medbench.core.arrays import Bools, Ints, taken
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.splitting import (
@@ -72,17 +72,8 @@ def make_splits(
     dataset: Dataset, cv: CV, seed: int, repeats: int, permutation: int | None = None
 ) -> list[Split]:
     pool, y, groups = training_pool(dataset, cv), dataset.outcome.strata, dataset.samples.groups
-    donors = None
-    if permutation is not None:
-        rng, donors = generator(seed, Purpose.SHUFFLE, permutation), np.arange(len(y))
-        # Apart, so that not even a test row's label reaches training.
-        for part in _exchangeable(dataset, pool):
-            if (patients := dataset.merged_patients) is not None:
-                order = shuffled_patients(y[part], dataset.positive, patients[part], rng)
-            else:
-                order = shuffled_rows(y[part], None if groups is None else groups[part], rng)
-            donors[part] = donors[part][order]
-        y = y[donors]
+    donors = None if permutation is None else _donors(dataset, pool, seed, permutation)
+    y = y if donors is None else y[donors]
     known = dataset.outcome.known
 
     def withheld(tests: list[Ints], rng: np.random.Generator) -> Sequence[Ints | None]:
@@ -105,18 +96,27 @@ def make_splits(
     return splits
 
 
-def _exchangeable(dataset: Dataset, pool: Bools) -> list[Bools]:
-    """The parts within which labels are shuffled. The user's own folds keep their class counts."""
-    parts = np.where(pool, 0, -2)
+def _donors(dataset: Dataset, pool: Bools, seed: int, permutation: int) -> Ints:
+    """One permutation of the labels: for each row, the row whose outcome it takes."""
+    rng, y = generator(seed, Purpose.SHUFFLE, permutation), dataset.outcome.strata
+    # Test rows are shuffled apart, so that not even their labels reach training.
+    parts, donors = np.where(pool, 0, -2), np.arange(len(y))
+    # The user's own folds keep their class counts.
     if (folds := dataset.folds) is not None and folds.max() + 1 < dataset.count_patients(pool):
         parts = np.where(pool, folds, -2)
-    return [parts == part for part in np.unique(parts)[::-1]]
+    for part in (parts == x for x in np.unique(parts)[::-1]):
+        if (patients := dataset.merged_patients) is not None:
+            order = shuffled_patients(y[part], dataset.positive, patients[part], rng)
+        else:
+            order = shuffled_rows(y[part], taken(dataset.samples.groups, part), rng)
+        donors[part] = donors[part][order]
+    return donors
 
 
 def nested_folds(dataset: Dataset, pool: Bools, seed: int) -> Ints:
     """Each row's fold in each repeat of nested cross-validation, or −1 if it is not tested."""
-    rows, all_groups = np.flatnonzero(pool & dataset.outcome.known), dataset.samples.groups
-    y, groups = dataset.outcome.strata[rows], None if all_groups is None else all_groups[rows]
+    rows = np.flatnonzero(pool & dataset.outcome.known)
+    y, groups = dataset.outcome.strata[rows], taken(dataset.samples.groups, rows)
     if count_units(y, groups) < (fewest := 2 * nested.FOLDS):
         raise DataError(f"`intervals: nested` needs at least {fewest} patients.")
     folds = np.full((nested.REPEATS, len(pool)), -1, dtype=np.int8)
@@ -135,13 +135,13 @@ def nested_splits(folds: Ints, pool: Bools) -> list[Split]:
 def _test_sets(
     dataset: Dataset, y: Ints, pool: Bools, cv: CV, rng: np.random.Generator
 ) -> list[Ints]:
-    known, all_groups = dataset.outcome.known, dataset.samples.groups
+    known = dataset.outcome.known
     if cv.scheme == "fixed":
         if dataset.held_out is None:
             raise DataError("`scheme: fixed` needs a test set: add `test` or `split`.")
         return [np.flatnonzero(dataset.held_out & known)]
     rows = np.flatnonzero(pool & known)
-    groups = None if all_groups is None else all_groups[rows]
+    groups = taken(dataset.samples.groups, rows)
     units, word = count_units(y[rows], groups), "labelled rows" if groups is None else "groups"
     if units < 2:
         raise DataError(f"Splitting needs at least two {word}.")

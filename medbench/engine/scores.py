@@ -1,6 +1,6 @@
 """Models that read the columns that they name: an existing score, or a published equation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,21 +11,30 @@ from medbench.core.protocols import IsScore, ReadsColumns
 from medbench.core.samples import Samples
 from medbench.data.dataset import Dataset
 from medbench.data.loading import build_dataset, open_source
+from medbench.data.table import Table
 from medbench.spec.building import build_model, columns_read_by, existing_model
 from medbench.spec.experiment import DatasetEntry, ModelEntry
 
 
-def load_entry(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset]:
+def load_entry(
+    entry: DatasetEntry,
+    seed: int,
+    *,
+    to_test: bool = True,
+    on_read: Callable[[Table], object] = lambda table: None,
+) -> tuple[DatasetEntry, Dataset]:
     """The dataset with the columns that models name, and the entry with their options settled."""
-    opened = open_source(entry.source)
-    entry = with_named_columns(entry, opened.table.names)
-    entry, dataset = settled(entry, build_dataset(entry.source, opened, entry.title, seed))
+    opened = open_source(entry.source, on_read=on_read)
+    entry = _with_named_columns(entry, opened.table.names)
+    dataset = build_dataset(entry.source, opened, entry.title, seed, to_test=to_test)
+    dataset = _scorable(entry, dataset)
+    entry = replace(entry, models=tuple(_settled(x, dataset) for x in entry.models))
     if is_evaluation_only(entry, dataset):
         entry = replace(entry, models=tuple(map(_untrained, entry.models)))
     return entry, dataset
 
 
-def with_named_columns(entry: DatasetEntry, names: Sequence[str]) -> DatasetEntry:
+def _with_named_columns(entry: DatasetEntry, names: Sequence[str]) -> DatasetEntry:
     """The entry, once its models have found their columns among the file's."""
     models, scores, inputs = [], dict[str, None](), dict[str, None]()
     for stated in entry.models:
@@ -37,11 +46,11 @@ def with_named_columns(entry: DatasetEntry, names: Sequence[str]) -> DatasetEntr
     return replace(entry, source=source, models=tuple(models))
 
 
-def settled(entry: DatasetEntry, dataset: Dataset) -> tuple[DatasetEntry, Dataset]:
-    """The entry with the options that follow from the data, and the rows that all can score."""
+def _scorable(entry: DatasetEntry, dataset: Dataset) -> Dataset:
+    """The rows that every existing model can score."""
     existing = [(x, method) for x in entry.models if (method := existing_model(x))]
     if not existing:
-        return entry, dataset
+        return dataset
     if len(dataset.classes) != 2:
         name = existing[0][0].step.name
         raise DataError(f"`{name}` needs two classes. Merge the others with `classes`.")
@@ -51,7 +60,7 @@ def settled(entry: DatasetEntry, dataset: Dataset) -> tuple[DatasetEntry, Datase
         dataset = dataset.take(np.flatnonzero(scored), "without a score")
         if not dataset.outcome.class_counts().all():
             raise DataError("The rows that have a score do not hold both classes.")
-    return replace(entry, models=tuple(_settled(x, dataset) for x in entry.models)), dataset
+    return dataset
 
 
 def is_evaluation_only(entry: DatasetEntry, dataset: Dataset) -> bool:

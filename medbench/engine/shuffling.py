@@ -30,19 +30,19 @@ class ShuffledRows(NamedTuple):
 def shuffled_fit(
     pipeline: Pipeline, train: Samples, held_out: ShuffledRows, shuffles: int, seed: int
 ) -> ShuffledFit:
-    """Predicts the held-out rows with each feature shuffled in turn."""
+    """Predicts the held-out rows as they are and, given any `shuffles`, with features shuffled."""
     X, test, kept, patients = held_out
     # Steps that keep the columns apart run once. A feature's columns then move together.
     head, tail = split_chain(pipeline.steps)
     owners, X = sources(head.steps, len(train.columns)), head.apply(X)
-    features, model = np.unique(owners), pipeline.model
+    features, model = np.unique(owners if shuffles else owners[:0]), pipeline.model
     if len(features) > MAX_FEATURES and isinstance(model, Selects) and not tail.steps:
         names = pipeline.model_columns(train.columns).names
         features = np.unique(owners[np.isin(names, model.selection())])
     n_used = len(features)
     if n_used > MAX_FEATURES:
         features = _screened(train, features)
-    rng = np.random.default_rng(seed)
+    rng, shuffles = np.random.default_rng(seed), max(shuffles, 1)
     donors = np.concatenate([rng.permutation(len(X)) for _ in range(shuffles)])
     X = np.tile(X, (shuffles, 1))
     # The first version shuffles feature −1, which no column has, so its rows stay as they are.
@@ -62,19 +62,6 @@ def shuffled_fit(
         n_used=n_used,
         y_pred=y_pred.astype(np.int32).reshape(len(versions), shuffles, -1)[:, :, kept],
         scores=scores.reshape(len(versions), shuffles, -1, scores.shape[1])[:, :, kept],
-    )
-
-
-def intact_fit(pipeline: Pipeline, held_out: ShuffledRows) -> ShuffledFit:
-    """Predicts the held-out rows only as they are."""
-    X, test, kept, patients = held_out
-    y_pred, scores = pipeline.predict(pipeline.prepare(X), patients)
-    return ShuffledFit(
-        test=test,
-        features=np.empty(0, dtype=np.str_),
-        n_used=0,
-        y_pred=y_pred[None, None, kept],
-        scores=scores[None, None, kept],
     )
 
 

@@ -11,20 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats, Ints, taken
 from medbench.core.errors import MedbenchError
 from medbench.core.outcome import Outcome
 from medbench.core.plugin_loading import plugin_class
-from medbench.core.protocols import Converges, Explains, Selects, Staged
+from medbench.core.protocols import Converges, Selects, Staged
 from medbench.core.samples import Samples
 from medbench.core.truth import Truth
 from medbench.engine.cut_off import cut_off
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
-from medbench.engine.shuffling import ShuffledRows, intact_fit, shuffled_fit
+from medbench.engine.shuffling import ShuffledRows, shuffled_fit
 from medbench.engine.training import Fitted, Settings, Trainer
-from medbench.records.fits import Explanation, Failure, FitResult, TaskResult
+from medbench.records.fits import Failure, FitResult, TaskResult
 from medbench.reducers.chain import Chain, fit_chain
 from medbench.spec.building import build_reducer
 from medbench.spec.experiment import ModelEntry, Step
@@ -55,10 +55,12 @@ class Task:
     # Under `aggregate`, each row's patient.
     patients: Ints | None = None
     ahead: Ahead = Ahead()  # noqa: RUF009
-    # For importance: how many times each feature is shuffled among the test rows.
-    shuffles: int = 0
-    # Gives importance's record of the test rows, but with no feature shuffled.
-    intact_only: bool = False
+    # For importance: how many times each feature is shuffled among the test rows, which may be 0.
+    shuffles: int | None = None
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return (*self.steps, *(entry.step for _, entry in self.models))
 
 
 @cache
@@ -86,7 +88,7 @@ def run_task(data: Samples, task: Task) -> dict[str, TaskResult]:
         return {key: Failure(task.ahead.error) for key, _ in task.models}
     # Workers get memory maps, and that subclass slows every small operation.
     data = replace(data, X=np.asarray(data.X), y=np.asarray(data.y))
-    with one_thread(*task.steps, *(entry.step for _, entry in task.models)):
+    with one_thread(*task.all_steps):
         runner = cache(partial(_SplitRunner, data, task))
         return {key: _guarded(runner, entry) for key, entry in task.models}
 
@@ -121,61 +123,46 @@ class _SplitRunner:
         if task.labelled < 1:
             rng = generator(seed, Purpose.HIDE, split.repeat, split.fold)
             outcome = outcome.with_labels_hidden(task.labelled, rng)
-        self.trainer = Trainer(
-            data.take(train),
-            outcome,
-            steps,
-            task.settings,
-            fit_seed(seed, split.repeat, split.fold),
-            None if task.patients is None else task.patients[train],
-        )
+        seed, patients = fit_seed(seed, split.repeat, split.fold), taken(task.patients, train)
+        self.trainer = Trainer(data.take(train), outcome, steps, task.settings, seed, patients)
         rows = with_unlabelled(split.test, task.patients, task.outcome.known)
-        self.test = data.take(rows)
-        self.patients = None if task.patients is None else task.patients[rows]
+        self.test, self.patients = data.take(rows), taken(task.patients, rows)
 
     def run(self, entry: ModelEntry) -> TaskResult:
-        fitted = self.trainer.fit(entry)
-        pipeline, model = fitted.pipeline, fitted.pipeline.model
+        fitted, trainer = self.trainer.fit(entry), self.trainer
         if not len(self.test):
-            rows, present = fitted.rows.compacted()
-            present = pipeline.numbering.to_dataset(present)
-            if isinstance(model, Explains) and not model.is_constant:
-                return Explanation(present, model.explain(rows))
-            return Explanation(present, [])
-        if shuffles := self.task.shuffles:
-            trainer, test = self.trainer, self.task.split.test
-            held_out = ShuffledRows(self.test.X, test, np.arange(len(test)), self.patients)
-            if self.patients is not None:
-                outcome = self.task.outcome
-                kept = representatives(
-                    outcome.y[test], outcome.positive, self.patients[: len(test)]
-                )
-                held_out = held_out._replace(test=test[kept], kept=kept)
-            if self.task.intact_only:
-                return intact_fit(pipeline, held_out)
-            return shuffled_fit(pipeline, trainer.data, held_out, shuffles, trainer.seed)
-        start, n_tested = perf_counter(), len(self.task.split.test)
+            return fitted.explanation()
+        if (shuffles := self.task.shuffles) is None:
+            return self._tested(fitted)
+        test, outcome = self.task.split.test, self.task.outcome
+        kept: Ints = np.arange(len(test))
+        if self.patients is not None:
+            kept = representatives(outcome.y[test], outcome.positive, self.patients[kept])
+        held_out = ShuffledRows(self.test.X, test[kept], kept, self.patients)
+        return shuffled_fit(fitted.pipeline, trainer.data, held_out, shuffles, trainer.seed)
+
+    def _tested(self, fitted: Fitted) -> FitResult:
+        task, split = self.task, self.task.split
+        pipeline, model, start = fitted.pipeline, fitted.pipeline.model, perf_counter()
         X = pipeline.prepare(self.test.X)
         prepare_seconds = perf_counter() - start
-        result = pipeline.test(X, self.test.columns, self.patients, n_tested)
-        if self.task.split.is_nested:
-            return result
-        if (donors := self.task.split.donors) is not None:
-            return replace(result, donors=donors[self.task.split.test])
-        reducer = self.leaky_reducer if self.task.leaky else pipeline.reducer
+        result = pipeline.test(X, self.test.columns, self.patients, len(split.test))
+        if split.is_nested or split.donors is not None:
+            return replace(result, donors=taken(split.donors, split.test))
+        reducer = self.leaky_reducer if task.leaky else pipeline.reducer
         selected = reducer.selection()
         if isinstance(model, Selects) and not model.is_constant:
             selected, result = model.selection(), replace(result, model_selects=True)
         return replace(
-            result if model.is_constant else _with_iterations(result, pipeline, X[:n_tested]),
+            result if model.is_constant else _with_iterations(result, pipeline, X),
             train_accuracy=_train_accuracy(fitted),
             fit_seconds=fitted.fit_seconds,
             tune_seconds=fitted.tune_seconds,
             reduce_seconds=fitted.reduce_seconds + self.shared_seconds + prepare_seconds,
             chosen=fitted.chosen,
-            cut_off=cut_off(pipeline, self.task.outcome.positive),
+            cut_off=cut_off(pipeline, task.outcome.positive),
             selected=None if selected is None else selected.tolist(),
-            notes=[*self.task.ahead.notes, *reducer.notes(), *model.notes_],
+            notes=[*task.ahead.notes, *reducer.notes(), *model.notes_],
         )
 
 
@@ -194,10 +181,12 @@ def _train_accuracy(fitted: Fitted) -> float:
 
 def _with_iterations(result: FitResult, pipeline: Pipeline, X: Floats) -> FitResult:
     model = pipeline.model
-    numbering = pipeline.numbering.among(model.present_)
-    staged = model.staged_predictions(X) if isinstance(model, Staged) else None
+    codes = pipeline.numbering.to_dataset(model.present_).astype(np.int16)
+    staged = (
+        model.staged_predictions(X[: len(result.y_pred)]) if isinstance(model, Staged) else None
+    )
     return replace(
         result,
         curve=model.curve().astype(np.float32) if isinstance(model, Converges) else None,
-        staged=None if staged is None else numbering.to_dataset(staged).astype(np.int16),
+        staged=None if staged is None else codes[staged],
     )

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats, Ints, taken
 from medbench.core.classifier import Classifier
 from medbench.core.gaps import Gaps
 from medbench.core.grid_scores import grid_scores
 from medbench.core.method import Needs
 from medbench.core.options import Options
 from medbench.core.outcome import Outcome
+from medbench.core.protocols import Explains
 from medbench.core.reducer import Reducer
 from medbench.core.samples import Samples
 from medbench.core.splitting import Fold, count_units, kfold
@@ -25,6 +26,7 @@ from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.seeds import Purpose, generator
 from medbench.engine.tuning import losses
+from medbench.records.fits import Explanation
 from medbench.reducers.chain import Chain, fit_chain, preparation
 from medbench.reducers.rare_values import RareValues
 from medbench.reducers.tracing import mixes_gaps, traced_gaps
@@ -58,6 +60,12 @@ class Fitted(NamedTuple):
     fit_seconds: float
     tune_seconds: float
     reduce_seconds: float
+
+    def explanation(self) -> Explanation:
+        """The model's boxes, rules or tree, if it has any."""
+        model, (rows, present) = self.pipeline.model, self.rows.compacted()
+        parts = model.explain(rows) if isinstance(model, Explains) and not model.is_constant else []
+        return Explanation(self.pipeline.numbering.to_dataset(present), parts)
 
 
 def training_settings(experiment: Experiment, cv: CV, aggregate: Aggregate | None) -> Settings:
@@ -188,11 +196,8 @@ class Trainer:
         tested, positive = np.concatenate([x.test for x in self._folds]), self.outcome.positive
         known = self.data.known[tested]
         truth = self.outcome.for_deciding(self.data).take(tested[known])
-        if self.settings.aggregate is None or self.patients is None:
-            return HeldOut(truth, known)
-        return HeldOut(
-            truth, known, Merge(self.settings.aggregate, positive), self.patients[tested]
-        )
+        merge = None if (rule := self.settings.aggregate) is None else Merge(rule, positive)
+        return HeldOut(truth, known, merge, taken(self.patients, tested))
 
     def _tune(self, entry: ModelEntry, notes: list[str]) -> tuple[int, Options, Floats]:
         """The best reducer variant and model options, with their out-of-fold scores."""

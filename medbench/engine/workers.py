@@ -6,6 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -50,8 +51,6 @@ def in_parallel(jobs: list[Job], **options: Any) -> Iterator[ResultStream]:
 
 
 def in_workers(jobs: list[Job], workers: int) -> ResultStream:
-    from concurrent.futures import BrokenExecutor
-
     from joblib import parallel_config
 
     options = {"max_nbytes": "200K", "initializer": _prepare, "initargs": (os.getpid(),)}

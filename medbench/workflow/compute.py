@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.reliance import has_others, strongest
 from medbench.engine.cluster import execute_on_cluster
-from medbench.engine.jobs import Job, pending_jobs
+from medbench.engine.jobs import Job, keys_of, pending_jobs
 from medbench.engine.plan import Plan
 from medbench.engine.refits import importance_jobs, jobs_without
 from medbench.engine.scheduler import execute
@@ -23,18 +23,28 @@ Progress = Callable[[int, int], None]
 _Refits = Callable[[CohortResult, Plan], tuple[Cell, list[Job]]]
 
 
-@dataclass(frozen=True)
 class Computer:
     """Runs jobs here, on workers or on a cluster, and stores each result as it comes."""
 
-    store: Store
-    jobs: int | None = None
-    dask: str | None = None
-    fresh: bool = False
+    def __init__(
+        self, store: Store, jobs: int | None = None, dask: str | None = None, fresh: bool = False
+    ) -> None:
+        self.store, self.workers, self.dask = store, jobs, dask
+        self._done = set() if fresh else store.finished_keys()
 
-    def compute(self, experiment: Experiment, plan: Plan, progress: Progress) -> Run:
+    def compute(
+        self, experiment: Experiment, plan: Plan, progress: Progress, *, importance: bool = False
+    ) -> None:
+        """Stores every fit, and a record of the run.
+
+        For `importance` each cohort's leader is refitted: first to shuffle its predictors, and then
+        without the strongest.
+        """
         self.store.begin_run()
-        self._fill(plan.jobs, progress)
+        # A lone cell is sure to lead, so its refits can share the workers with its folds.
+        lone = (x for x in plan.cohorts if len(x.cells) == 1 and not (x.error or x.cells[0].leaky))
+        early = [job for x in lone if importance for job in importance_jobs(plan, x.cells[0], x.cv)]
+        self._fill(plan.jobs, progress, *early)
         # The recorded spec has the fold counts that were used: those of a dataset's first cohort.
         used = {cohort.dataset: cohort.cv for cohort in reversed(plan.cohorts)}
         as_run = tuple(replace(entry, cv=used[entry.title]) for entry in experiment.datasets)
@@ -49,16 +59,10 @@ class Computer:
             robust=experiment.prepare == "robust",
         )
         self.store.save_run(run)
-        return run
-
-    def add_importance(self, run: Run, plan: Plan) -> None:
-        """Refits each cohort's leader, and saves a record of the run that names those fits.
-
-        The first refits give its importances. The second lack its strongest predictors.
-        """
-        for refits in (_for_importance, _without_strongest):
-            run = self._refitted(run, plan, refits)
-        self.store.save_run(run)
+        if importance:
+            for refits in (_for_importance, _without_strongest):
+                run = self._refitted(run, plan, refits)
+            self.store.save_run(run)
 
     def _refitted(self, run: Run, plan: Plan, refits: _Refits) -> Run:
         cohorts, jobs = [], []
@@ -71,34 +75,31 @@ class Computer:
         self._fill(jobs, lambda done, total: None)
         return replace(run, cohorts=cohorts)
 
-    def _fill(self, jobs: list[Job], progress: Progress) -> None:
-        pending = pending_jobs(jobs, set() if self.fresh else self.store.finished_keys(), self.jobs)
-        total = len({key for _, task in jobs for key, _ in task.models})
-        done = total - sum(len(task.models) for _, task in pending)
-        progress(done, total)
+    def _fill(self, jobs: list[Job], progress: Progress, *uncounted: Job) -> None:
+        pending = pending_jobs([*jobs, *uncounted], self._done, self.workers)
+        keys = set(keys_of(jobs))
+        missing = keys - self._done
+        progress(len(keys) - len(missing), len(keys))
         if not pending:
             return
         stream = (
-            execute_on_cluster(pending, self.dask) if self.dask else execute(pending, self.jobs)
+            execute_on_cluster(pending, self.dask) if self.dask else execute(pending, self.workers)
         )
         with closing(stream):
             for results in stream:
                 self.store.add(results)
-                done += len(results)
-                progress(done, total)
+                self._done.update(results)
+                missing.difference_update(results)
+                progress(len(keys) - len(missing), len(keys))
 
 
 def _for_importance(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
     cell = cohort.ranked[0].cell
     jobs = importance_jobs(plan, cell, cohort.cv)
-    return replace(cell, importance_keys=_keys(jobs)), jobs
+    return replace(cell, importance_keys=keys_of(jobs)), jobs
 
 
 def _without_strongest(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
     cell, names = cohort.ranked[0].cell, strongest(cohort)
     jobs = jobs_without(plan, cell, cohort.cv, names) if names and has_others(cohort) else []
-    return replace(cell, strongest=names, without_keys=tuple(_keys(jobs))), jobs
-
-
-def _keys(jobs: list[Job]) -> list[str]:
-    return [key for job in jobs for key, _ in job.task.models]
+    return replace(cell, strongest=names, without_keys=tuple(keys_of(jobs))), jobs

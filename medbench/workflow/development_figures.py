@@ -6,20 +6,20 @@ from pathlib import Path
 from medbench.analysis.runs import Analysis
 from medbench.core.errors import MedbenchError
 from medbench.core.findings import Finding
-from medbench.engine.plan import make_plan
+from medbench.data.dataset import Dataset
+from medbench.engine.plan import planned_cohorts
 from medbench.records.run import Cohort, Performance
 from medbench.report.verdict.held_up import performance_of
-from medbench.spec.experiment import Experiment
+from medbench.spec.experiment import DatasetEntry, Experiment
 from medbench.storage.store import open_store
 
 
 def development_figures(
-    experiment: Experiment, dataset: str, name: str, folder: Path
+    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, name: str, folder: Path
 ) -> tuple[Performance | None, list[Finding]]:
     """The figures of the cell with this name, or else a note that says how to get them."""
-    entries = tuple(x for x in experiment.datasets if x.title == dataset)
     try:
-        return _current_figures(replace(experiment, datasets=entries), name, folder), []
+        return _current_figures(experiment, entry, dataset, name, folder), []
     except MedbenchError as error:
         note = (
             "The model holds no cross-validated figures, so `validate` cannot say whether it held"
@@ -28,8 +28,10 @@ def development_figures(
         return None, [Finding("no_figures", note)]
 
 
-def _current_figures(experiment: Experiment, name: str, folder: Path) -> Performance:
-    if experiment.datasets[0].cv.scheme == "fixed":
+def _current_figures(
+    experiment: Experiment, entry: DatasetEntry, dataset: Dataset, name: str, folder: Path
+) -> Performance:
+    if entry.cv.scheme == "fixed":
         raise MedbenchError("Its spec has only a fixed test set.")
     advice = "Run the spec first, and then `fit` again; --results names another folder."
     if not folder.is_dir():
@@ -37,7 +39,8 @@ def _current_figures(experiment: Experiment, name: str, folder: Path) -> Perform
     with open_store(folder) as store:
         run = store.run()
         # Keys are made from the data, the options, the splits and the code.
-        planned = make_plan(replace(experiment, permutations=0, reference=None)).cohorts[0]
+        plain = replace(experiment, permutations=0, reference=None)
+        planned, _ = next(planned_cohorts(plain, entry, dataset))
         if not (keys := _keys(planned, name)):
             raise MedbenchError("Its spec does not test it fairly on all the labels.")
         for record in (x for x in run.cohorts if _keys(x, name) == keys):

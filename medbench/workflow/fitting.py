@@ -10,43 +10,36 @@ import numpy as np
 
 from medbench.core.errors import MedbenchError, listing, suggestion
 from medbench.core.findings import Finding
-from medbench.core.outcome import Outcome
-from medbench.core.protocols import Explains, IsScore
-from medbench.core.samples import Samples
+from medbench.core.protocols import IsScore
 from medbench.data.case_control import share_of_cases
 from medbench.data.checks.audit import audit
 from medbench.data.checksums import Checksums, source_checksum
 from medbench.data.dataset import Dataset
-from medbench.data.loading import build_dataset, open_source
 from medbench.data.participants import participants
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.schema import FileLayout
 from medbench.data.source import NO_GROUP, GroupPattern, Source
-from medbench.data.table import Table
-from medbench.data.training_summary import TrainingSummary, summarise
+from medbench.data.training_summary import summarise
 from medbench.engine.cohort_record import NO_REDUCER
 from medbench.engine.embedding import embedded
 from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
-from medbench.engine.scores import samples_for, settled, with_named_columns
+from medbench.engine.scores import load_entry, samples_for
 from medbench.engine.seeds import fit_seed
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
-from medbench.engine.training import Fitted, Trainer, training_settings
+from medbench.engine.training import Trainer, training_settings
 from medbench.models.hyperbox.explanation import BoxRules
 from medbench.records.run import cell_name
+from medbench.reducers.chain import Chain
 from medbench.spec.building import existing_model
 from medbench.spec.entries import options_text, settings_of
 from medbench.spec.experiment import CV, DatasetEntry, Experiment, ModelEntry, ReducerEntry
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.spec.record import with_defaults
 from medbench.storage.development import Development
-from medbench.storage.saved_model import (
-    Provenance,
-    SavedModel,
-    save_model,
-)
+from medbench.storage.saved_model import Provenance, SavedModel, save_model
 from medbench.workflow.development_figures import development_figures
 from medbench.workflow.replacing import earlier_model, set_aside
 
@@ -79,13 +72,18 @@ def fit(
             " code when it is opened. It works in `run`; to save a model, choose a built-in one."
         )
     earlier = earlier_model(path, entry.title)
-    entry, loaded, tables = _load(entry, experiment.seed)
+    # The checksum of the table before `exclude`. The dataset has the one after.
+    whole: list[str] = []
+    entry, loaded = load_entry(
+        entry, experiment.seed, to_test=False, on_read=lambda x: whole.append(source_checksum(x))
+    )
     model_entry = _model_to_save(entry, model)
     check_entries(entry, loaded)
+    tables = *whole, loaded.source_checksum
     saved = final_model(experiment, entry, loaded, reducer_entry, model_entry, *tables)
     folder = Path("results", experiment.name) if results is None else Path(results)
     name = cell_name(reducer_entry, model_entry)
-    figures, advice = development_figures(experiment, entry.title, name, folder)
+    figures, advice = development_figures(experiment, entry, loaded, name, folder)
     saved = replace(saved, development=replace(saved.development, performance=figures))
     findings = [*saved.provenance.findings, *advice, *set_aside(path, earlier, saved)]
     save_model(saved, path)
@@ -110,19 +108,22 @@ def final_model(
         data, columns=replace(data.columns, complete=data.columns.image_shape is not None)
     )
     settings = training_settings(experiment, replace(entry.cv, scheme="fixed"), trained.aggregate)
-    ahead = embedded(data, reducer_entry.steps)
+    network, rows, steps = embedded(data, reducer_entry.steps)
+    seed, outcome = fit_seed(experiment.seed, 0, 0), trained.outcome
     with one_thread():
-        seed = fit_seed(experiment.seed, 0, 0)
-        fitted = Trainer(
-            ahead.data, trained.outcome, ahead.steps, settings, seed, trained.merged_patients
-        ).fit(model_entry)
-    pipeline = ahead.ahead_of(fitted.pipeline)
+        trainer = Trainer(rows, outcome, steps, settings, seed, trained.merged_patients)
+        fitted = trainer.fit(model_entry)
+    pipeline = replace(
+        fitted.pipeline, reducer=Chain(network.steps + fitted.pipeline.reducer.steps)
+    )
     notes = [Finding("fit", x) for x in (*pipeline.reducer.notes(), *pipeline.model.notes_)]
     if kept := pipeline.model.rows_kept:
         note = f"The file holds training rows ({kept}), so guard it as you do the data."
         notes.append(Finding("holds_rows", note))
     params = options_text(settings_of(reducer_entry) | settings_of(model_entry))
     read = narrowed(data, pipeline)
+    # Weighted, as for censoring.
+    class_counts = outcome.class_totals(outcome.known).round().astype(np.intp)
     return SavedModel(
         pipeline=pipeline,
         columns=data.columns,
@@ -138,18 +139,13 @@ def final_model(
             chosen=fitted.chosen,
             environment=environment(),
         ),
-        training=_summary(data, trained.outcome),
-        rules=_box_rules(fitted),
+        training=replace(summarise(data, outcome.positive), class_counts=class_counts),
+        # The one part of an explanation that needs the training rows and holds none.
+        rules=next((x for x in fitted.explanation().parts if isinstance(x, BoxRules)), None),
         alignment=None if existing_model(model_entry) else trained.alignment,
         development=_development(experiment, entry.source, replace(trained, samples=read), params),
         fitted_to=(Checksums.of(read, *tables),),
     )
-
-
-def _summary(data: Samples, outcome: Outcome) -> TrainingSummary:
-    """The summary of training. Its classes' counts are weighted, as for censoring."""
-    totals = outcome.class_totals(outcome.known).round().astype(np.intp)
-    return replace(summarise(data, outcome.positive), class_counts=totals)
 
 
 def _model_to_save(entry: DatasetEntry, wanted: str | None) -> ModelEntry:
@@ -190,29 +186,6 @@ def _development(
         else (source.prevalence, share_of_cases(trained.outcome, rows)),
         glossary=trained.glossary,
     )
-
-
-def _load(entry: DatasetEntry, seed: int) -> tuple[DatasetEntry, Dataset, list[str]]:
-    """The settled entry, the dataset, and its table's checksums before and after `exclude`."""
-    tables: list[str] = []
-
-    def remember(table: Table) -> None:
-        tables.append(source_checksum(table))
-
-    opened = open_source(entry.source, on_read=remember)
-    remember(opened.table)
-    entry = with_named_columns(entry, opened.table.names)
-    dataset = build_dataset(entry.source, opened, entry.title, seed, to_test=False)
-    return *settled(entry, dataset), tables
-
-
-def _box_rules(fitted: Fitted) -> BoxRules | None:
-    """The one part of a model's explanation that needs the training rows and holds none."""
-    model = fitted.pipeline.model
-    if not isinstance(model, Explains) or model.is_constant:
-        return None
-    parts = model.explain(fitted.rows.compacted()[0])
-    return next((part for part in parts if isinstance(part, BoxRules)), None)
 
 
 def _one(entries: Mapping[str, T], wanted: str | None, kind: str) -> T:

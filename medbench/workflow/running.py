@@ -59,17 +59,16 @@ def run(
         check_holds_no_other_run(store, experiment.name, {x.dataset for x in plan.cohorts})
         check_folder(store, report=report)
         add_equations(store, experiment, plan, fresh=fresh)
-        computer = Computer(store, jobs, dask, fresh)
-        record = computer.compute(experiment, plan, progress)
-        if importance:
-            computer.add_importance(record, plan)
-        return publish(analyse(store), store, report=report)
+        Computer(store, jobs, dask, fresh).compute(
+            experiment, plan, progress, importance=importance
+        )
+        return publish(store, report=report)
 
 
 def rebuild(folder: str | os.PathLike[str]) -> Results:
     """Write a results folder's tables, figures and report again, from its store alone."""
     with open_store(Path(folder)) as store:
-        return publish(analyse(store), store, report=True)
+        return publish(store, report=True)
 
 
 def check_folder(store: Store, *, report: bool) -> None:
@@ -77,11 +76,8 @@ def check_folder(store: Store, *, report: bool) -> None:
     check_writable(store, (*_ALWAYS_WRITTEN, *pages))
 
 
-def analyse(store: Store) -> Analysis:
-    return Analysis(store.run(), store.results)
-
-
-def publish(analysis: Analysis, store: Store, *, report: bool) -> Results:
+def publish(store: Store, *, report: bool) -> Results:
+    analysis = Analysis(store.run(), store.results)
     tables = build_tables(analysis) | study_tables(analysis.cohorts) | terms_table(analysis)
     export(store, export_files(analysis, tables, report=report))
     return Results(store.folder, analysis, tables)

@@ -37,7 +37,7 @@ from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
 from medbench.workflow.new_rows import stop_unless_forced
 from medbench.workflow.recalibrating import cohort_title, recalibrated
 from medbench.workflow.replacing import check_holds_no_other_copy, check_holds_no_other_validation
-from medbench.workflow.running import Results, analyse, check_folder, publish
+from medbench.workflow.running import Results, check_folder, publish
 
 PathLike = str | os.PathLike[str]
 
@@ -134,7 +134,7 @@ def validate(
             cohort.cells[0].explanation_keys.append(frozen.sha256)
             fits[frozen.sha256] = Explanation(saved.pipeline.numbering.dataset_codes, [saved])
         store.save_run(_run(saved, cohort, frozen, keys), fits)
-        results = publish(analyse(store), store, report=report)
+        results = publish(store, report=report)
     if updated is not None and recalibrate is not None:
         save_model(updated, Path(recalibrate))
     return results

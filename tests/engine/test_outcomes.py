@@ -30,8 +30,8 @@ class Surveyed(Outcome, tag="surveyed"):
 @pytest.fixture
 def survey(run, monkeypatch):
     def run_survey(table, weights, **spec):
-        def load(*given):
-            dataset = real(*given)
+        def load(*given, **keys):
+            dataset = real(*given, **keys)
             plain = {x: getattr(dataset.outcome, x) for x in ("classes", "positive", "y")}
             return replace(dataset, outcome=Surveyed(**plain, stands_for=np.asarray(weights)))
 

@@ -220,3 +220,11 @@ def test_a_cut_off_needs_a_positive_class(run, tmp_path):
         run(**spec)
     with pytest.raises(DataError, match="needs `positive`"):
         medbench.fit(spec, tmp_path / "m")
+
+
+def test_the_limit_on_fits_counts_the_nested_ones(run, monkeypatch):
+    monkeypatch.setattr("medbench.engine.plan.MAX_FITS", 100)
+    spec = {"dataset": "iris", "model": "naive_bayes", "cv": {"folds": 3}}
+    assert len(run(**spec).folds) == 3
+    with pytest.raises(DataError, match="needs 153 fits"):
+        run(**spec, intervals="nested")

@@ -14,6 +14,7 @@ import medbench
 from medbench.core.errors import DataError
 from medbench.core.outcome import Outcome
 from medbench.core.truth import Truth
+from medbench.engine import scores as loading
 from medbench.engine.decisions import DecisionPlan, HeldOut
 from medbench.engine.tuning import losses
 from medbench.reducers import Anova
@@ -374,3 +375,11 @@ def test_the_time_to_reduce_includes_the_reducers_fit(run, monkeypatch):
     monkeypatch.setattr(Anova, "fit_samples", lambda *given: time.sleep(0.03) or fit(*given))
     summary = run(dataset=entry(TRAIN), reducer="anova", model="logistic", cv="holdout").summary
     assert summary.reduce_seconds[0] >= 0.03
+
+
+def test_fit_reads_its_file_once_to_find_the_runs_figures(run, tmp_path, monkeypatch):
+    spec = {"dataset": entry(TRAIN), "model": "logistic", "cv": {"folds": 2}}
+    folder, opened, real = run(**spec).folder, [], loading.open_source
+    monkeypatch.setattr(loading, "open_source", lambda *x, **y: opened.append(x) or real(*x, **y))
+    assert medbench.fit(spec, tmp_path / "m", results=folder).development.performance is not None
+    assert len(opened) == 1
