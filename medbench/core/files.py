@@ -41,3 +41,8 @@ def path_from(folder: Path, path: Path) -> str:
     with suppress(ValueError):
         return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
     return path.resolve().as_posix()
+
+
+def stem_of(path: Path) -> str:
+    """The name of a file or folder, without an ending such as .csv or .csv.gz."""
+    return Path(path.name.removesuffix(".gz")).stem or path.resolve().name

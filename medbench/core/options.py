@@ -97,13 +97,14 @@ def check_options(method: object) -> None:
         if value is option.default and value is not None:
             continue
         kinds = list(alternatives(option.annotation))
-        if not any(_allows(kind, bounds, value) for kind, bounds in kinds):
+        if not any(allows(kind, bounds, value) for kind, bounds in kinds):
             words = [x for kind, _ in kinds if get_origin(kind) is Literal for x in get_args(kind)]
             choices = f" It takes the words: {listing(words)}." if words else ""
             raise FitError(f"`{name}` cannot be {value!r}. {option.help}{choices}")
 
 
-def _allows(kind: Any, bounds: tuple[Any, ...], value: Any) -> bool:
+def allows(kind: Any, bounds: tuple[Any, ...], value: Any) -> bool:
+    """Whether a value suits one of an annotation's `alternatives`. spec/values.py uses it too."""
     if get_origin(kind) is Literal:
         return np.isscalar(value) and value in get_args(kind)
     if get_origin(kind) is tuple:

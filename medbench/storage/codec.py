@@ -13,6 +13,7 @@ import numpy as np
 from medbench.core.arrays import Bools, Floats, Ints, Texts
 from medbench.core.method import Method
 from medbench.core.state import Saved
+from medbench.spec.building import METHODS
 
 T = TypeVar("T")
 # The length of each named axis that the object being read has shown so far.
@@ -118,6 +119,15 @@ def decode(blob: bytes, expected: type[T]) -> T:
     return build(unpack(blob), expected)
 
 
+def saved_class(tag: str) -> Any:
+    """The class with this tag, or None. Methods are imported on demand, its namesake first."""
+    for name in (tag, *METHODS):
+        if tag in Saved.by_tag:
+            break
+        METHODS.get(name)
+    return Saved.by_tag.get(tag)
+
+
 @cache
 def _field_readers(cls: Any) -> dict[str, Reader]:
     hints = get_type_hints(cls, include_extras=True)
@@ -202,7 +212,7 @@ def _reader(hint: Any, axes: tuple[str, ...] = ()) -> Reader:
         return origin(read(part, sizes) for read, part in zip(each, node, strict=True))
 
     def read_record(node: Any, sizes: Sizes) -> Any:
-        if isinstance(node, Tagged) and node.tag not in Saved.by_tag:
+        if isinstance(node, Tagged) and saved_class(node.tag) is None:
             raise FormatError(f"it holds a `{node.tag}`, which this medbench does not know")
         if not isinstance(node, Tagged) or not issubclass(Saved.by_tag[node.tag], hint):
             raise _MismatchError

@@ -17,7 +17,6 @@ from medbench.core.findings import Finding
 from medbench.core.privacy import numbered_level
 from medbench.core.protocols import Explains
 from medbench.core.samples import Columns, Samples
-from medbench.core.state import Saved
 from medbench.data.checksums import Checksums
 from medbench.data.columns.patients import patient_codes
 from medbench.data.columns.positive import obvious_positive
@@ -28,7 +27,7 @@ from medbench.records.run import Cohort, Run
 from medbench.reducers.tracing import derivations, traceable
 from medbench.stats.aggregation import Aggregate, Merge, majority_vote
 from medbench.stats.balancing import Balance, Decision
-from medbench.storage.codec import FormatError, Tagged, build, encode, parse, unpack
+from medbench.storage.codec import FormatError, Tagged, build, encode, parse, saved_class, unpack
 from medbench.storage.development import Development
 
 Tree = dict[str, Any]
@@ -41,7 +40,7 @@ RENAMED: dict[str, dict[str, str]] = {
 _NO_NAMES = Tagged("glossary", {"names": {}, "units": {}, "outcome": ""})
 # For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
 _GAINED: dict[str, Tree] = {
-    "auto": {"is_hazard_": False},
+    "auto": {"is_hazard_": False, "products_": None},
     "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
     "logistic": {"impute": "median", "imputations": 20, "pooling_": None},
@@ -371,7 +370,7 @@ def _record(tag: str, old: Tree, expected: str = "") -> Tagged:
     renamed = RENAMED.get(tag, {})
     values = {renamed.get(name, name): part for name, part in old.items()}
     required = {renamed.get(name, name) for name in expected.split()}
-    cls: Any = Saved.by_tag.get(tag)
+    cls = saved_class(tag)
     for field in fields(cls) if cls else ():
         if field.name in required:
             continue

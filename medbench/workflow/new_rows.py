@@ -9,6 +9,7 @@ import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Texts
 from medbench.core.errors import DataError, MedbenchError, suggestion
+from medbench.core.files import stem_of
 from medbench.core.findings import Finding, StopError
 from medbench.core.options import Options, options_of
 from medbench.core.originals import Originals
@@ -25,7 +26,6 @@ from medbench.data.source import Codes, Matrix, Names, all_codes
 from medbench.data.table import Table
 from medbench.engine.needed_columns import needed_by, takes_any_scale
 from medbench.report.sheet import SheetRows
-from medbench.spec.sources import stem_of
 from medbench.storage.saved_model import SavedModel
 
 _CORRECT_IT = "Correct the file, give a code to --missing or, if its values are right, add --force."
