@@ -44,7 +44,7 @@ class Computer:
         # A lone cell is sure to lead, so its refits can share the workers with its folds.
         lone = (x for x in plan.cohorts if len(x.cells) == 1 and not (x.error or x.cells[0].leaky))
         early = [job for x in lone if importance for job in importance_jobs(plan, x.cells[0], x.cv)]
-        self._fill(plan.jobs, progress, *early)
+        self._fill(plan.jobs, progress, early)
         # The recorded spec has the fold counts that were used: those of a dataset's first cohort.
         used = {cohort.dataset: cohort.cv for cohort in reversed(plan.cohorts)}
         as_run = tuple(replace(entry, cv=used[entry.title]) for entry in experiment.datasets)
@@ -72,11 +72,12 @@ class Computer:
                 cells[cells.index(leader.cell)], of_leader = refits(cohort, plan)
                 jobs += of_leader
             cohorts.append(replace(cohort.record, cells=cells))
-        self._fill(jobs, lambda done, total: None)
+        self._fill(jobs, lambda done, total: None, [])
         return replace(run, cohorts=cohorts)
 
-    def _fill(self, jobs: list[Job], progress: Progress, *uncounted: Job) -> None:
-        pending = pending_jobs([*jobs, *uncounted], self._done, self.workers)
+    def _fill(self, jobs: list[Job], progress: Progress, uncounted: list[Job]) -> None:
+        pending = pending_jobs(jobs, self._done, self.workers)
+        pending += pending_jobs(uncounted, self._done, self.workers)
         keys = set(keys_of(jobs))
         missing = keys - self._done
         progress(len(keys) - len(missing), len(keys))
