@@ -40,10 +40,10 @@ def with_lacking_columns(new: NewRows) -> NewRows:
 
 def unshared_columns(dataset: Dataset) -> list[str]:
     """The predictors that the test rows lack. Refuses data that cannot be aligned."""
-    data, held = dataset.samples, dataset.held_out
+    data, held = dataset.samples, dataset.own_test_rows
     if data.columns.image_shape is not None:
         raise DataError("`align` is for columns of measurements, such as genes, and not images.")
-    if held is None or not dataset.has_own_test_set:
+    if held is None:
         return []
     n_patients = held.sum() if data.groups is None else len(np.unique(data.groups[held]))
     _check_size(int(n_patients), "the test set")

@@ -7,25 +7,19 @@ themselves stay as they are, so their cross-validation learns nothing from it.
 """
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints, Texts, row_blocks
+from medbench.core.arrays import Bools, Floats, Texts, row_blocks
 from medbench.core.privacy import MIN_PATIENTS
 from medbench.core.samples import Columns, Samples
 from medbench.core.state import Saved
 from medbench.data.training_summary import MAX_VALUES
 
 
-class _Moments(NamedTuple):
-    n_values: Ints
-    mean: Floats
-    sd: Floats
-    has_few_values: Bools
-
-
-def _moments(X: Floats) -> _Moments:
+def _moments(X: Floats) -> tuple[Floats, Floats, Bools]:
+    """Each column's mean and SD, and whether it has few values."""
     count = np.count_nonzero(~np.isnan(X), axis=0)
     mean, sd, changes = np.empty((3, X.shape[1]))
     for block in row_blocks(X.shape[1], len(X)):
@@ -34,7 +28,7 @@ def _moments(X: Floats) -> _Moments:
         mean[block] = np.nansum(ordered, axis=0) / n
         sd[block] = np.sqrt(np.nansum((ordered - mean[block]) ** 2, axis=0) / n)
     # Rounding must not give a constant column a spread.
-    return _Moments(count, mean, np.where(changes > 0, sd, 0.0), changes < MAX_VALUES)
+    return mean, np.where(changes > 0, sd, 0.0), changes < MAX_VALUES
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +43,18 @@ class Alignment(Saved, tag="alignment"):
 
     @classmethod
     def of(cls, training: Samples, names: Texts) -> Self:
-        columns, moments = training.columns, _moments(training.X)
+        columns, (mean, sd, has_few_values) = training.columns, _moments(training.X)
         kept = np.isin(columns.names, names) & ~columns.categorical
-        kept &= moments.n_values >= MIN_PATIENTS
-        return cls(
-            columns.names[kept], moments.mean[kept], moments.sd[kept], moments.has_few_values[kept]
-        )
+        kept &= np.count_nonzero(~np.isnan(training.X), axis=0) >= MIN_PATIENTS
+        return cls(columns.names[kept], mean[kept], sd[kept], has_few_values[kept])
 
     def apply(self, X: Floats, columns: Columns) -> Floats:
         """Aligns one whole cohort, which may hold only some of the columns."""
         _, ours, theirs = np.intersect1d(self.names, columns.names, return_indices=True)
         values, aligned = X[:, theirs], X.copy()
-        cohort = _moments(values)
-        stretch = self.sd[ours] / np.where(cohort.sd > 0, cohort.sd, np.inf)
-        moved = self.mean[ours] + stretch * (values - cohort.mean)
-        are_codes = self.has_few_values[ours] & cohort.has_few_values
+        mean, sd, has_few_values = _moments(values)
+        stretch = self.sd[ours] / np.where(sd > 0, sd, np.inf)
+        moved = self.mean[ours] + stretch * (values - mean)
+        are_codes = self.has_few_values[ours] & has_few_values
         aligned[:, theirs] = np.where(are_codes, values, moved)
         return aligned

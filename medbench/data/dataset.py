@@ -58,26 +58,25 @@ class Dataset:
     # Each row's fold in the user's own column, or −1.
     folds: Ints | None = None
     aligned_columns: Texts | None = None
+    glossary: Glossary = field(default_factory=Glossary)
 
     @cached_property
     def alignment(self) -> Alignment | None:
         if self.aligned_columns is None:
             return None
-        held = self.held_out if self.has_own_test_set else None
+        held = self.own_test_rows
         training = self.samples if held is None else self.samples.take(~held)
         return Alignment.of(training, self.aligned_columns)
 
     @cached_property
     def aligned_samples(self) -> Samples:
         """The rows as models get them. Under `align`, a test set's are on training's scale."""
-        data, held = self.samples, self.held_out
-        if self.alignment is None or held is None or not self.has_own_test_set:
+        data, held = self.samples, self.own_test_rows
+        if self.alignment is None or held is None:
             return data
         X = data.X.copy()
         X[held] = self.alignment.apply(X[held], data.columns)
         return replace(data, X=X)
-
-    glossary: Glossary = field(default_factory=Glossary)
 
     @cached_property
     def merged_patients(self) -> Ints | None:
@@ -120,7 +119,11 @@ class Dataset:
 
     @property
     def has_own_test_set(self) -> bool:
-        return self.held_out is not None and not self.from_catalogue
+        return self.own_test_rows is not None
+
+    @property
+    def own_test_rows(self) -> Bools | None:
+        return None if self.from_catalogue else self.held_out
 
     def overview(self) -> str:
         data, shape = self.samples, self.samples.columns.image_shape
@@ -169,10 +172,8 @@ class Dataset:
 
     def sample(self, size: int, seed: int) -> "Dataset":
         """A stratified sample. A user's test rows are all kept."""
-        y = self.samples.y
-        reserved = np.zeros(len(y), dtype=bool)
-        if self.held_out is not None and self.has_own_test_set:
-            reserved = self.held_out
+        y, held = self.samples.y, self.own_test_rows
+        reserved = np.zeros(len(y), dtype=bool) if held is None else held
         pool = np.flatnonzero(~reserved)
         if size >= len(pool):
             return self

@@ -42,20 +42,14 @@ from medbench.data.checks.shared_patients import with_groups_apart, with_ids_apa
 from medbench.data.checks.site_column import check_sites
 from medbench.data.checks.wild_values import wild_values
 from medbench.data.checksums import source_checksum
-from medbench.data.columns.always import with_always
 from medbench.data.columns.extra import extra_columns
 from medbench.data.columns.folds import parted_relatives, with_own_folds
-from medbench.data.columns.labels import (
-    check_classes,
-    check_values_occur,
-    read_labels,
-)
-from medbench.data.columns.missing import blanked, general_codes, own_codes
+from medbench.data.columns.labels import check_classes, check_values_occur, read_labels
+from medbench.data.columns.missing import general_codes, own_codes, respelled
 from medbench.data.columns.naming import glossary_of
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
-from medbench.data.columns.predictors import training_features
-from medbench.data.columns.respelling import respelled
+from medbench.data.columns.predictors import training_features, with_always
 from medbench.data.columns.roles import Roles, assign_roles, columns_named, held_out_rows
 from medbench.data.dataset import Dataset, RowFlow
 from medbench.data.opening import open_table
@@ -98,8 +92,7 @@ def build_dataset(
     columns_named(opened.table, tuple(own_codes(source.missing)), "missing")
     columns_named(opened.table, source.mixed_decimals, "mixed_decimals")
     columns_named(opened.table, source.detection_limits, "detection_limits")
-    table = blanked(opened.table, source.missing)
-    table = respelled(table, source.detection_limits, source.mixed_decimals)
+    table = respelled(opened.table, source.missing, source.detection_limits, source.mixed_decimals)
     roles = assign_roles(table, source)
     missing, tables = _missing(source), [table]
     dataset = _training_rows(source, table, opened.rows, roles, title)

@@ -8,19 +8,11 @@ import numpy as np
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError
 from medbench.data.catalogue import catalogue_table
-from medbench.data.cells.text_values import as_text
-from medbench.data.columns.gene_matrix import (
-    join_labels,
-    samples_are_columns,
-    with_a_way_to_labels,
-    with_columns,
-    with_unique_names,
-)
+from medbench.data.columns.gene_matrix import with_a_way_to_labels, with_labels, with_unique_names
 from medbench.data.columns.labels import check_values_occur
 from medbench.data.columns.roles import holds
 from medbench.data.readers import read_table
-from medbench.data.readers.gct import CLS_ROWS
-from medbench.data.source import File, Matrix, Names, Source
+from medbench.data.source import Matrix, Names, Source
 from medbench.data.table import Table
 
 
@@ -64,7 +56,7 @@ def open_table(
 
     leave_out([name for name in pending if table.index(name) is not None])
     if file.labels is not None:
-        table = _with_labels(table, file, file.labels, rows, n_read, missing)
+        table = with_labels(table, file, file.labels, rows, n_read)
     # Only the training file must have each column that `exclude` names.
     leave_out([x for x in pending if isinstance(file, Source) or table.index(x) is not None])
     return replace(table, excluded=n_read - len(rows)), rows
@@ -73,44 +65,16 @@ def open_table(
 def _read(
     file: Matrix, hints: Sequence[str], missing: frozenset[str], verbatim: list[str]
 ) -> Table:
-    roles = _role_columns(file)
+    named = [file.label, file.id, file.labels.id if file.labels else None]
+    # In new rows, what training read as numbers stays so, whichever of their values have labels.
+    numeric: Names = ("*",)
     if isinstance(file, Source):
+        named += [file.site, *file.columns_by_role().values(), file.image]
         verbatim, numeric = [*verbatim, *file.categorical], file.numeric
-    else:
-        # What training read as numbers stays so, whichever of the new values have labels.
-        numeric = ("*",)
+    roles = [name for name in named if name]
     table = read_table(
         file, hints, transpose=file.transpose, verbatim=[*verbatim, *roles], numeric=numeric
     )
     if isinstance(file, Source) and file.labels is None:
         table = with_a_way_to_labels(table, file)
     return with_unique_names(table, file.duplicates == "mean", missing, roles)
-
-
-def _role_columns(file: Matrix) -> list[str]:
-    names = [file.label, file.id, file.labels.id if file.labels else None]
-    if isinstance(file, Source):
-        names += [file.site, *file.columns_by_role().values(), file.image]
-    return [name for name in names if name]
-
-
-def _with_labels(
-    table: Table, file: Matrix, labels: File, rows: Ints, n_read: int, missing: frozenset[str]
-) -> Table:
-    sheet = read_table(labels, [labels.id] if labels.id else [], verbatim=["*"])
-    if sheet.line_word == CLS_ROWS:
-        if len(sheet) != n_read:
-            raise DataError(
-                f"{sheet.origin} has {len(sheet):,} labels, but {table.origin} has {n_read:,}"
-                f" samples.{'' if table.line_word == 'column' else ' Add `transpose: true`.'}"
-            )
-        return with_columns(table, sheet.take(rows), sheet.names)
-    if labels.id is None:
-        raise DataError("`labels` needs `id`, the column of sample ids in that file.")
-    sheet = with_unique_names(sheet, False, missing)
-    sheet_id = sheet.resolve(labels.id, "labels.id")
-    if not file.transpose and table.index(as_text(sheet[sheet_id][:1])[0]) is not None:
-        raise samples_are_columns(table)
-    id_column = table.resolve(file.id or table.roles.get("id") or labels.id, "id")
-    table = replace(table, roles=table.roles | {"id": id_column})
-    return join_labels(table, id_column, sheet, sheet_id)

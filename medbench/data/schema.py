@@ -16,8 +16,7 @@ from medbench.data.cells.text_values import MISSING, Coded, missing_spellings, r
 from medbench.data.columns.features import Features, match_features
 from medbench.data.columns.images import image_features
 from medbench.data.columns.labels import Labels, read_labels
-from medbench.data.columns.missing import blanked, general_codes
-from medbench.data.columns.respelling import respelled
+from medbench.data.columns.missing import general_codes, respelled
 from medbench.data.opening import open_table
 from medbench.data.readers.grid import SAMPLE_COLUMN
 from medbench.data.source import Codes, Matrix, Missing, Names, Source, all_codes
@@ -103,7 +102,7 @@ class Schema:
             all_codes((file.transpose and layout.exclude) or {}, exclude or {}),
             verbatim=[*names[list(self.columns.levels)].tolist(), *filter(None, verbatim)],
         )
-        table = respelled(blanked(as_read, codes), layout.detection_limits, layout.mixed_decimals)
+        table = respelled(as_read, codes, layout.detection_limits, layout.mixed_decimals)
         return NewRows(self, file, as_read, table, rows, absent)
 
 
@@ -137,7 +136,7 @@ class NewRows:
                 f"{table.origin} has {table.width:,} columns without names, and training had"
                 f" {layout.width:,}."
             )
-        return match_features(table, columns, self.absent, self.keep).checked(table)
+        return match_features(table, columns, self.absent, self.keep)
 
     def labels(self, column: str, merges: dict[str, Names] | None, advice: str = "") -> Labels:
         """The labels, in training's classes. `advice` ends the error for any other class."""

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,13 +14,6 @@ from medbench.data.readers import read_table
 from medbench.data.readers.r import parse_r
 from medbench.data.source import File
 from medbench.data.table import Table, counted_table, objects
-
-
-def _converted(parsed: Any) -> Any:
-    import rdata
-
-    with warnings.catch_warnings(action="ignore"):  # About R classes that it leaves as they are.
-        return rdata.conversion.convert(parsed, default_encoding="utf-8")
 
 
 def _microarray(genes: Sequence[str], X: Floats, labels: list[str], n_train: int) -> Table:
@@ -37,17 +29,20 @@ def _two_frames(*classes: str) -> Callable[[list[Path]], Table]:
     """A parser of a training and a test file, whose last column is the class's position."""
 
     def parse(paths: list[Path]) -> Table:
-        frames = [next(iter(_converted(parse_r(x.read_bytes(), Limits())).values())) for x in paths]
-        values = np.vstack([frame.to_numpy(dtype=float) for frame in frames])
+        train, test = (read_table(File(path=path)) for path in paths)
+        values = np.hstack([train.cells, test.cells]).T.astype(float)
         labels = [classes[int(code)] for code in values[:, -1]]
-        return _microarray(frames[0].columns[:-1], values[:, :-1], labels, len(frames[0]))
+        return _microarray(train.names[:-1], values[:, :-1], labels, len(train))
 
     return parse
 
 
 def _breast(paths: list[Path]) -> Table:
+    from rdata.conversion import convert
+
     parsed = parse_r(paths[0].read_bytes(), Limits())
-    expression_set: Any = _converted(parsed)["VEER"]
+    with warnings.catch_warnings(action="ignore"):  # About R classes that it leaves as they are.
+        expression_set = convert(parsed, default_encoding="utf-8")["VEER"]
     genes = np.array(expression_set.featureData.data.index)
     # rdata drops the contents of the assayData environment, so they come from the parse tree.
     assay = parsed.object.value[0].attributes.value[1].value[0].value.frame.value[0]

@@ -25,8 +25,6 @@ _TO_PLAIN = {
     for mark, other in (".,", ",.")
 }
 _FOREIGN = {".": "_", ",": "_.", UNDECIDED: "_.,"}
-# Two digits, as in 07, are how days and ages are often typed.
-_PADDED = re.compile(r"\0 *(0\d\d[\d.]*) *(?=\0)")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -80,19 +78,6 @@ def plain_numbers(texts: list[str], mark: str, missing: frozenset[str]) -> Float
         return np.array(plain, dtype=np.float64)
     with suppress(ValueError):
         return np.array([np.nan if x.strip() in missing else x for x in plain], dtype=np.float64)
-    return None
-
-
-def padded_twins(cells: Cells) -> tuple[str, str] | None:
-    """Two cells, such as 0117 and 117, that differ by leading zeros alone."""
-    if cells.dtype.kind != "O":
-        return None
-    if not (padded := _PADDED.findall("\0".join(["", *cells.tolist(), ""]))):
-        return None
-    spellings = {text.lstrip("0"): text for text in padded}
-    for text in map(str.strip, dict.fromkeys(cells.tolist())):
-        if (bare := text.lstrip("0")) and spellings.get(bare, text) != text:
-            return spellings[bare], text
     return None
 
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Ints
-from medbench.data.cells.initials import full_forms
 from medbench.data.table import Cells
 
 _USUAL = ("", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", ".")
@@ -19,6 +18,16 @@ _HALF_WIDTH = {point + 0xFEE0: point for point in range(0x21, 0x7F)}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 # In AA, Aa and aa the case is the meaning.
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ /;]?)+", re.IGNORECASE)
+# Each side's spellings, from the longest to its initial.
+_OPPOSITES = (
+    (("yes", "y"), ("no", "n")),
+    (("true", "t"), ("false", "f")),
+    (("male", "m"), ("female", "f")),
+    (("positive", "pos", "p"), ("negative", "neg", "n")),
+)
+# A word has three letters and a vowel, and is no Roman numeral: not AB, HCC or III.
+_WORD = re.compile(r"(?![ivx]+[abc]?$)(?![b-df-hj-np-tv-xz]+$)[^\W\d_]{3}.*")
+_MIN_PAIRS, _MAX_LEVELS = 2, 20
 
 
 def missing_spellings(extra: Iterable[str] = (), usual: Iterable[str] = _USUAL) -> frozenset[str]:
@@ -72,6 +81,24 @@ def _genotypes(forms: Collection[str]) -> set[str]:
     return pairs if mixed or len(pairs) == len(forms) else set()
 
 
+def _full_forms(levels: Collection[str]) -> dict[str, str]:
+    """Maps each folded level that is short for another, as y is for yes, to that other."""
+    if len(levels) > _MAX_LEVELS:
+        return {}
+    words = [level for level in levels if len(level) > 1]
+    letters = {level for level in levels if len(level) == 1}
+    for opposites in _OPPOSITES:
+        sides = [[x for x in side if x in levels] for side in opposites]
+        if all(sides) and any(side[1:] for side in sides):
+            # Beside "never", an N is "no" only if there is a Y too.
+            is_paired = all(side[-1] in letters for side in sides)
+            rivals = {x[0] for x in words if not is_paired and x not in sides[0] + sides[1]}
+            return {x: full for full, *short in sides for x in short if x not in rivals}
+    by_initial = {word[0]: word for word in words if _WORD.fullmatch(word)}
+    all_pair_up = set(by_initial) == letters and len(letters) == len(words) >= _MIN_PAIRS
+    return by_initial if all_pair_up else {}
+
+
 class Coded(NamedTuple):
     codes: Ints  # −1 where missing
     levels: tuple[str, ...]
@@ -111,7 +138,7 @@ def code_text(cells: Cells, missing: frozenset[str]) -> Coded:
 def with_initials_merged(coded: Coded) -> Coded:
     """The same cells, with each level that is short for another, as Y for Yes, read as that."""
     folded = list(map(_caseless, coded.levels))
-    if not (full := full_forms(folded)):
+    if not (full := _full_forms(folded)):
         return coded
     kept = [x for x in folded if x not in full]
     codes = np.array([*(kept.index(full.get(x, x)) for x in folded), -1])
@@ -128,7 +155,7 @@ def named_levels(levels: Sequence[str], values: Iterable[str]) -> list[int]:
     genotypes = _genotypes(levels)
     wanted = set(map(tidy, values))
     folded = set(map(_caseless, wanted))
-    full = full_forms(set(map(_caseless, levels)))
+    full = _full_forms(set(map(_caseless, levels)))
     folded |= {full[x] for x in folded if x in full}
     folded |= {short for short, x in full.items() if x in folded}
     return [
@@ -150,7 +177,7 @@ def recode(coded: Coded, levels: Iterable[str], unknown: int = -1) -> Ints:
             folded = dict.fromkeys(spellings, folded[known.pop()]) | folded
     # New rows may hold only some of the initials that training took for its levels.
     forms = {*folded, *map(fold, coded.levels)}
-    full = full_forms(forms) or full_forms(forms | {x[:1] for x in folded})
+    full = _full_forms(forms) or _full_forms(forms | {x[:1] for x in folded})
     meant = {full.get(x, x): code for x, code in folded.items()}
     folded = {x: meant[word] for x in forms if (word := full.get(x, x)) in meant} | folded
     mapping = [exact.get(level, folded.get(fold(level), unknown)) for level in coded.levels]

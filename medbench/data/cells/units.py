@@ -42,6 +42,13 @@ def quantity(text: str) -> Quantity | None:
     return Quantity(number, (match["bound"] or "") + number + match["plus"], unit)
 
 
+def at_limit(text: str) -> str:
+    """<0.5 as 0.5 and 85+ as 85, which keeps each at its column's end. Other text is unchanged."""
+    if (found := quantity(text)) is None or found.bounded == found.number:
+        return text
+    return half_width(text).replace(found.bounded, found.number).strip()
+
+
 def folded_unit(text: str) -> str:
     """Drops differences of case, spacing, a plural's s and a full stop."""
     return _PLURAL.sub("", "".join(text.casefold().split()))

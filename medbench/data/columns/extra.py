@@ -8,7 +8,7 @@ import numpy as np
 from medbench.core.errors import DataError, listing
 from medbench.core.samples import Samples
 from medbench.data.cells.numbers import readings
-from medbench.data.cells.text_values import Coded, code_text, recode
+from medbench.data.cells.text_values import code_text, recode
 from medbench.data.columns.features import infer_features, match_features
 from medbench.data.columns.roles import Roles
 from medbench.data.source import Source
@@ -48,15 +48,9 @@ def extra_columns(
     # Nothing is learned of these levels, so one that only a test file has can keep its name.
     for index, test in product(columns.levels, tests):
         coded = code_text(test[test.resolve(names[index], "subgroups")], missing)
-        is_new = (
-            recode(
-                Coded(np.arange(len(coded.levels)), coded.levels, []),
-                columns.levels[index],
-                unknown=-2,
-            )
-            == -2
-        )
+        each_level = coded._replace(codes=np.arange(len(coded.levels)))
+        is_new = recode(each_level, columns.levels[index]) < 0
         columns.levels[index] += tuple(compress(coded.levels, is_new))
-    others = [match_features(x, columns, missing, roles.keep).checked(x).X for x in tests]
+    others = [match_features(x, columns, missing, roles.keep).X for x in tests]
     named = replace(columns, names=np.array(list(keys), dtype=np.str_))
     return Samples(np.vstack([found.X, *others]), data.y, data.n_classes, named)

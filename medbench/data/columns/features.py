@@ -10,23 +10,10 @@ from medbench.core.errors import DataError, listing
 from medbench.core.findings import Finding, StopError
 from medbench.core.originals import Originals
 from medbench.core.samples import Columns
-from medbench.data.cells.numbers import as_numbers, numbers_among, padded_twins
-from medbench.data.cells.text_values import (
-    Coded,
-    as_text,
-    code_text,
-    recode,
-    with_initials_merged,
-)
+from medbench.data.cells.numbers import as_numbers, numbers_among
+from medbench.data.cells.text_values import Coded, as_text, code_text, recode, with_initials_merged
 from medbench.data.cells.units import without_unit
-from medbench.data.columns.diagnosis import (
-    BEST_CORRECT,
-    date_problem,
-    diagnose,
-    mark_problem,
-    number_problem,
-)
-from medbench.data.remedies import Remedy, dropping, stop
+from medbench.data.columns import diagnosis
 from medbench.data.table import Cells, Table, objects
 
 WIDE = 500
@@ -71,21 +58,17 @@ def infer_features(
             continue
         if not declared and (values := as_numbers(table[name], table.decimal, missing)) is not None:
             by_column[index] = values
-            if name not in keep and (problem := mark_problem(table, name, values)):
+            if name not in keep and (
+                problem := diagnosis.mark_problem(table, name, values)
+                or (name not in numeric and diagnosis.zeros_problem(name, table[name]))
+            ):
                 features.problems[name] = problem
-            elif name not in keep and name not in numeric and (twins := padded_twins(table[name])):
-                features.problems[name] = stop(
-                    "codes",
-                    f"Column '{name}' has both '{twins[0]}' and '{twins[1]}'.",
-                    Remedy({"categorical": (name,)}, "if they are different codes"),
-                    Remedy({"numeric": (name,)}, "if they are the same number"),
-                )
             continue
-        coded = code_text(table[name], missing)
-        verdict = None if declared else "numbers" if name in numeric else diagnose(coded.levels)
+        coded, verdict = code_text(table[name], missing), None
+        if not declared:
+            verdict = "numbers" if name in numeric else diagnosis.diagnose(coded.levels)
         if verdict == "numbers" and (name in numeric or name not in keep):
-            values = _measurements(features, table, name, missing)
-            if values is not None:
+            if (values := _measurements(features, table, name, missing)) is not None:
                 by_column[index] = values
                 continue
         elif name not in keep:
@@ -102,7 +85,7 @@ def infer_features(
             )
             features.findings.append(Finding("kept_as_category", note))
         elif verdict == "dates":
-            features.problems[name] = date_problem(name, coded.levels[0])
+            features.problems[name] = diagnosis.date_problem(name, coded.levels[0])
     return _finished(features, by_column, table, missing)
 
 
@@ -114,8 +97,8 @@ def _measurements(
     numbers, unit = without_unit([x for x in texts if x.strip() not in missing], name)
     bare = replace(table, names=[name], cells=[objects([numbers.get(x, x) for x in texts])])
     if (values := as_numbers(bare[name], table.decimal, missing)) is None:
-        features.problems[name] = number_problem(bare, name, missing)
-    elif problem := mark_problem(bare, name, values):
+        features.problems[name] = diagnosis.number_problem(bare, name, missing)
+    elif problem := diagnosis.mark_problem(bare, name, values):
         features.problems[name] = problem
     else:
         what = f"the unit '{unit}'" if unit else "flags such as H and L"
@@ -141,7 +124,7 @@ def _are_empty(cells: Cells) -> Bools:
 def match_features(
     table: Table, columns: Columns, missing: frozenset[str], keep: Collection[str] = ()
 ) -> Features:
-    """Read new rows as the training rows were read, matching columns by name."""
+    """Reads new rows as the training rows were read, matching columns by name."""
     names: list[str] = columns.names.tolist()
     if absent := [f"'{name}'" for name in names if table.index(name) is None]:
         raise DataError(f"{table.origin} lacks columns that training had: {listing(absent)}.")
@@ -164,7 +147,7 @@ def match_features(
             continue
         elif (values := as_numbers(table[name], table.decimal, missing)) is not None:
             by_column[index] = values
-            if name not in keep and (problem := mark_problem(table, name, values)):
+            if name not in keep and (problem := diagnosis.mark_problem(table, name, values)):
                 features.problems[name] = problem
         elif (codes := recode(code_text(table[name], missing), ("0", "1"), unknown=-2)).min() > -2:
             # Another program saved 0 and 1 as FALSE and TRUE.
@@ -172,7 +155,7 @@ def match_features(
         else:
             values = _measurements(features, table, name, missing)
             by_column[index] = np.full(len(table), np.nan) if values is None else values
-    return _finished(features, by_column, table, missing)
+    return _finished(features, by_column, table, missing).checked(table)
 
 
 def _read_in_blocks(
@@ -207,15 +190,7 @@ def _finished(
     extreme = (np.abs(extremes(X)) > _LARGEST).any(axis=0)
     for index in np.flatnonzero(extreme)[:100]:
         name, rows = str(features.columns.names[index]), np.abs(X[:, index]) > _LARGEST
-        spellings = tuple(dict.fromkeys(as_text(table[name][rows])))[:20]
-        features.problems[name] = stop(
-            "numbers",
-            f"Column '{name}' has an infinity or a value past 1e100"
-            f" ({table.where(np.flatnonzero(rows))}).",
-            Remedy({"missing": {name: spellings}}, "to read them as gaps"),
-            dropping(name),
-            detail=BEST_CORRECT,
-        )
+        features.problems[name] = diagnosis.size_problem(table, name, np.flatnonzero(rows))
     return features
 
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
-from medbench.core.findings import Finding, StopError
-from medbench.data.cells.text_values import MISSING, as_text, code_text
-from medbench.data.columns.patients import patient_codes
+from medbench.core.findings import Finding
+from medbench.data.cells.text_values import MISSING, code_text
+from medbench.data.columns.patients import empty_cells, patient_codes
 from medbench.data.dataset import Dataset
-from medbench.data.remedies import Remedy, stop
 from medbench.data.source import TESTING
 from medbench.data.table import Table
 
@@ -19,15 +18,12 @@ NO_FOLD = -1
 
 def with_own_folds(dataset: Dataset, table: Table, name: str) -> Dataset:
     """The dataset with each row's fold. `table` is the training file, which is all that has any."""
-    in_table = np.arange(len(dataset.rows)) < len(table)
-    pool = ~dataset.held_out if dataset.held_out is not None and dataset.has_own_test_set else None
-    rows = np.flatnonzero(in_table if pool is None else pool)
+    held = dataset.own_test_rows
+    rows = np.arange(len(table)) if held is None else np.flatnonzero(~held)
     coded = code_text(table[name][rows], MISSING)
     if len(empty := rows[(coded.codes < 0) & dataset.outcome.known[rows]]):
-        blanks = tuple(sorted({text.strip() for text in as_text(table[name][empty])}))
         cause = f"The folds' column '{name}' is empty in {table.where(empty)}."
-        remedy = Remedy({"exclude": {name: blanks}}, "to leave those rows out")
-        raise StopError(table.origin, [stop("no_fold", cause, remedy, detail="Best fill it in.")])
+        raise empty_cells(table, name, empty, "no_fold", cause)
     # To scikit-learn, −1 marks the rows that are never tested.
     if marks := [x for x in coded.levels if x.casefold() in {*TESTING, "-1"}]:
         raise DataError(
@@ -36,7 +32,7 @@ def with_own_folds(dataset: Dataset, table: Table, name: str) -> Dataset:
         )
     # Fold 10 comes after fold 9.
     order = sorted(range(len(coded.levels)), key=lambda x: (len(coded.levels[x]), x))
-    folds = np.full(len(in_table), NO_FOLD)
+    folds = np.full(len(dataset.rows), NO_FOLD)
     folds[rows] = np.append(np.argsort(order), NO_FOLD)[coded.codes]
     if dataset.groups is not None and len(parted := _parted(folds, patient_codes(dataset.groups))):
         raise DataError(

@@ -7,19 +7,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from medbench.core.arrays import Ints
 from medbench.core.errors import DataError, listing
-from medbench.core.findings import Finding, StopError
-from medbench.core.options import Options
 from medbench.data.cells.numbers import as_numbers
 from medbench.data.cells.text_values import MISSING, as_text, fold
 from medbench.data.columns.features import WIDE, infer_features
-from medbench.data.source import Source
+from medbench.data.readers import read_table
+from medbench.data.readers.gct import CLS_ROWS
+from medbench.data.readers.request import reading_stop, samples_are_columns
+from medbench.data.source import File, Matrix, Source
 from medbench.data.table import Table, column_name, objects
 from medbench.stats.counts import defined_mean
 
 _PREFIX_COLUMN = "sample prefix"
 _NUMBERED = re.compile(r"(\D+?)[\W_]*\d.*")
 _MAX_PREFIXES = 10
+_TRANSPOSED = "Its samples seem to be its columns."
 
 
 def with_unique_names(
@@ -45,10 +48,8 @@ def with_unique_names(
                 f"{table.origin}: {cause} Rename them or, if they are probes of one gene, add"
                 " `duplicates: mean`."
             )
-        message = f"{cause} If they are probes of one gene, add `duplicates: mean`."
-        raise StopError(
-            table.origin, [Finding("repeated", message, "stop", {"duplicates": "mean"}, cause)]
-        )
+        advice = "If they are probes of one gene, add `duplicates: mean`."
+        raise reading_stop(table.origin, "repeated", cause, advice, duplicates="mean")
     indices: dict[str, list[int]] = {}
     for index, name in enumerate(table.names):
         indices.setdefault(name, []).append(index)
@@ -61,8 +62,28 @@ def with_unique_names(
     return replace(table, names=list(cells), cells=list(cells.values()))
 
 
-def join_labels(table: Table, id_column: str, sheet: Table, sheet_id: str) -> Table:
-    """Add the sheet's columns to the matrix, by sample id. None of them becomes a feature."""
+def with_labels(table: Table, file: Matrix, labels: File, rows: Ints, n_read: int) -> Table:
+    """The table, which has these `rows` of its file, with the columns of the `labels` file."""
+    sheet = read_table(labels, [labels.id] if labels.id else [], verbatim=["*"])
+    if sheet.line_word == CLS_ROWS:
+        if len(sheet) != n_read:
+            raise DataError(
+                f"{sheet.origin} has {len(sheet):,} labels, but {table.origin} has {n_read:,}"
+                f" samples.{'' if table.line_word == 'column' else ' Add `transpose: true`.'}"
+            )
+        return _with_columns(table, sheet.take(rows), sheet.names)
+    if labels.id is None:
+        raise DataError("`labels` needs `id`, the column of sample ids in that file.")
+    sheet = with_unique_names(sheet, False, MISSING)
+    sheet_id = sheet.resolve(labels.id, "labels.id")
+    if not file.transpose and table.index(as_text(sheet[sheet_id][:1])[0]) is not None:
+        raise samples_are_columns(table.origin, _TRANSPOSED)
+    id_column = table.resolve(file.id or table.roles.get("id") or labels.id, "id")
+    table = replace(table, roles=table.roles | {"id": id_column})
+    return _joined_by_id(table, id_column, sheet, sheet_id)
+
+
+def _joined_by_id(table: Table, id_column: str, sheet: Table, sheet_id: str) -> Table:
     ids, sheet_ids = as_text(table[id_column]), as_text(sheet[sheet_id])
     for origin, names in ((table.origin, ids), (sheet.origin, sheet_ids)):
         if twice := [name for name, count in Counter(map(fold, names)).items() if count > 1]:
@@ -74,11 +95,11 @@ def join_labels(table: Table, id_column: str, sheet: Table, sheet_id: str) -> Ta
             f" Add them, or leave them out with `exclude: {{{id_column}: [...]}}`."
         )
     rows = np.array([row_of[fold(name)] for name in ids])
-    return with_columns(table, sheet.take(rows), [x for x in sheet.names if x != id_column])
+    return _with_columns(table, sheet.take(rows), [x for x in sheet.names if x != id_column])
 
 
-def with_columns(table: Table, sheet: Table, names: list[str]) -> Table:
-    """The table with the sheet's columns, in place of any fields of the same names."""
+def _with_columns(table: Table, sheet: Table, names: list[str]) -> Table:
+    """The table with the sheet's columns, never features, in place of fields of their names."""
     if clash := set(names) & set(table.names) - table.extras:
         raise DataError(f"{table.origin} and {sheet.origin} both have a column '{min(clash)}'.")
     kept = [index for index, name in enumerate(table.names) if name not in names]
@@ -92,12 +113,6 @@ def with_columns(table: Table, sheet: Table, names: list[str]) -> Table:
     ).noting(*sheet.findings)
 
 
-def samples_are_columns(table: Table) -> StopError:
-    cause = "Its samples seem to be its columns."
-    message, fix = f"{cause} Add `transpose: true`.", Options(transpose=True)
-    return StopError(table.origin, [Finding("transposed", message, "stop", fix, cause)])
-
-
 def with_a_way_to_labels(table: Table, source: Source) -> Table:
     """The table if it has a label; otherwise stops, and says where the labels can come from."""
     label = source.label or table.roles.get("label")
@@ -105,7 +120,7 @@ def with_a_way_to_labels(table: Table, source: Source) -> Table:
         return table
     if table.line_word != "column":
         if not source.transpose and _has_genes_in_rows(table):
-            raise samples_are_columns(table)
+            raise samples_are_columns(table.origin, _TRANSPOSED)
         return table
     matches = [_NUMBERED.fullmatch(name) for name in table.cells[0]]
     prefixes = [match[1] for match in matches if match]

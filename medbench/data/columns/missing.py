@@ -1,5 +1,6 @@
-"""The spec's `missing`: codes for all features, and codes for one column."""
+"""Cells that the spec says how to read: `missing`, `detection_limits` and `mixed_decimals`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,11 @@ from medbench.core.arrays import Bools
 from medbench.core.names import matching
 from medbench.data.cells.numbers import number, numbers_among
 from medbench.data.cells.text_values import missing_spellings
+from medbench.data.cells.units import at_limit
 from medbench.data.source import ALL_FEATURES, Missing, Names, by_column
-from medbench.data.table import Cells, Table
+from medbench.data.table import Cells, Table, objects
+
+_FRACTION = re.compile(r"\s*([-+−]?\d*)[.,](\d+)([^\d.,eE].*)?")
 
 
 def general_codes(missing: Missing) -> Names:
@@ -36,9 +40,12 @@ def holds_code(cells: Cells, codes: Names, decimal: str) -> Bools:
     return np.fromiter(map(matches.__contains__, texts), dtype=bool, count=len(texts))
 
 
-def blanked(table: Table, missing: Missing) -> Table:
-    """With each column's own codes emptied. A column that this table lacks is passed over."""
-    if not (own := own_codes(missing)):
+def respelled(table: Table, missing: Missing, limits: Names, mixed_decimals: Names) -> Table:
+    """The table with each column's own codes emptied, and its limits and marks as plain numbers.
+
+    A column that this table lacks is passed over.
+    """
+    if not ((own := own_codes(missing)) or limits or mixed_decimals):
         return table
     cells = list(table.cells)
     for name, codes in own.items():
@@ -48,4 +55,14 @@ def blanked(table: Table, missing: Missing) -> Table:
             if len(column) and not isinstance(column[0], np.ndarray):
                 gaps = holds_code(column, codes, table.decimal)
                 cells[index] = np.where(gaps, "" if column.dtype.kind == "O" else np.nan, column)
+    for names, rewrite in ((limits, at_limit), (mixed_decimals, _without_mark)):
+        for index in {index for name in names for index in matching(name, table.names)}:
+            if isinstance(cells[index][0], str):
+                cells[index] = objects([rewrite(text) for text in cells[index]])
     return replace(table, cells=cells)
+
+
+def _without_mark(text: str) -> str:
+    """2,5 and 2.5 as 25e-1, which is the same under the file's own mark."""
+    match = _FRACTION.fullmatch(text)
+    return f"{match[1]}{match[2]}e-{len(match[2])}{match[3] or ''}" if match else text

@@ -54,15 +54,8 @@ def _filled_names(
                 f"{table.origin}: {cause} If it is typed only on the first of a run of rows, fill"
                 " it down; or `exclude` those rows."
             )
-        blanks = tuple(sorted({text.strip() for text in as_text(table[name][empty])}))
-        remedy = Remedy({"exclude": {name: blanks}}, "to leave those rows out")
-        raise StopError(
-            table.origin, [stop("no_patient", cause, remedy, detail="Best fill it in.")]
-        )
-    names = list(coded.levels)
-    if pattern:
-        compiled = re.compile(pattern)
-        names = [stem(level, compiled) for level in names]
+        raise empty_cells(table, name, empty, "no_patient", cause)
+    names = [stem(x, re.compile(pattern)) for x in coded.levels] if pattern else coded.levels
     values: Texts = np.array(names)[coded.codes]
     if len(unmatched := np.flatnonzero(values == "")):
         raise DataError(
@@ -70,6 +63,13 @@ def _filled_names(
             f" '{coded.levels[coded.codes[unmatched[0]]]}' ({table.where(unmatched)})."
         )
     return values
+
+
+def empty_cells(table: Table, name: str, rows: Ints, code: str, cause: str) -> StopError:
+    """A stop at the empty cells of a role's column, which offers to leave out their rows."""
+    blanks = tuple(sorted({text.strip() for text in as_text(table[name][rows])}))
+    remedy = Remedy({"exclude": {name: blanks}}, "to leave those rows out")
+    return StopError(table.origin, [stop(code, cause, remedy, detail="Best fill it in.")])
 
 
 def patient_codes(names: Texts) -> Ints:
