@@ -21,9 +21,8 @@ if TYPE_CHECKING:
     from medbench.models.elm.swarm.pso_elm import PSOELM
     from medbench.models.elm.swarm.pso_kelm import PSOKELM
     from medbench.models.hyperbox.fmnn import FMMCF, FMMGA, FMNN, GFMM, FMNNCluster
-    from medbench.models.hyperbox.mss_fmm import MSSFMM
     from medbench.models.hyperbox.rfmn import RFMN
-    from medbench.models.hyperbox.ss_fmm import SSFMM
+    from medbench.models.hyperbox.semi_supervised import MSSFMM, SSFMM
     from medbench.models.lasso.lasso import Lasso
     from medbench.models.published.equation import PublishedEquation
     from medbench.models.published.score import Score
@@ -45,8 +44,8 @@ MODELS = Registry(
     rfmn="models.hyperbox.rfmn:RFMN",
     fmm_cf="models.hyperbox.fmnn:FMMCF",
     fmm_ga="models.hyperbox.fmnn:FMMGA",
-    ss_fmm="models.hyperbox.ss_fmm:SSFMM",
-    mss_fmm="models.hyperbox.mss_fmm:MSSFMM",
+    ss_fmm="models.hyperbox.semi_supervised:SSFMM",
+    mss_fmm="models.hyperbox.semi_supervised:MSSFMM",
     svm="models.baselines.svm.svm:SVM",
     knn="models.baselines.knn:KNN",
     logistic="models.baselines.logistic:Logistic",

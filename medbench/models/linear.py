@@ -26,8 +26,7 @@ class LinearClassifier(ProbabilisticClassifier):
         return self.offsets_[1:] - self.offsets_[0] if len(self.offsets_) == 2 else self.offsets_
 
     def _sums(self, X: Floats) -> Floats:
-        sums: Floats = X @ self.weights_.T + self.offsets_
-        return sums
+        return X @ self.weights_.T + self.offsets_
 
     def _scores(self, X: Floats) -> Floats:
         sums = self._sums(X)

@@ -54,4 +54,4 @@ class PCA(ComponentOptions, Reducer, tag="pca"):
         return min(self.k or enough, rank)
 
     def _transform(self, X: Floats) -> Floats:
-        return np.asarray(self.scale_.apply(X) @ self.axes_.T)
+        return self.scale_.apply(X) @ self.axes_.T

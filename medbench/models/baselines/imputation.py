@@ -56,7 +56,7 @@ def nelson_aalen(times: Times, ended: Bools) -> Floats:
     endings = np.sort(times.time[ended])
     at_risk = len(times.time) - np.searchsorted(np.sort(times.time), endings)
     hazards = np.append(0.0, np.cumsum(1 / at_risk))
-    return np.asarray(hazards[np.searchsorted(endings, times.time, "right")])
+    return hazards[np.searchsorted(endings, times.time, "right")]
 
 
 def pooled_fit(

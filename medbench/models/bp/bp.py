@@ -124,7 +124,7 @@ class BP(Classifier, tag="bp"):
 
     def _forward(self, W: Floats, X: Floats) -> Floats:
         H = activate((W @ X.T).T + self.b_, "sigmoid")
-        return np.asarray(H @ self.V_[:, :-1].T + self.V_[:, -1])
+        return H @ self.V_[:, :-1].T + self.V_[:, -1]
 
     def size(self) -> int:
         return self.hidden

@@ -26,15 +26,10 @@ def loss_values(loss: Loss, t: Floats, n: float) -> Floats:
 
 
 def loss_slopes(loss: Loss, t: Floats, n: float) -> Floats:
-    slopes: Floats
-    match loss:
-        case "mse":
-            slopes = t + t
-        case "mae":
-            slopes = np.sign(t)
-        case "huber":
-            slopes = t / np.maximum(np.abs(t), 1)
-        case "nloss":
-            size = np.abs(t).clip(min=1)
-            slopes = t / (size * (1 + (size - 1) / n))
+    if loss == "mse":
+        return t + t
+    if loss == "mae":
+        return np.sign(t)
+    size = np.maximum(np.abs(t), 1)
+    slopes: Floats = t / (size if loss == "huber" else size * (1 + (size - 1) / n))
     return slopes

@@ -39,13 +39,6 @@ def grown_size(low: Floats, high: Floats, x: Floats, bound: Bound) -> Floats:
     return size
 
 
-def closeness(low: Floats, high: Floats, x: Floats) -> Floats:
-    """The closeness E = 1 − ‖c − x‖/√p of x to a box's centre c. The arguments broadcast."""
-    doubled = low + high - 2 * x
-    similarity: Floats = 1 - np.sqrt(np.einsum("ij,ij->i", doubled, doubled) / (4 * x.shape[-1]))
-    return similarity
-
-
 @dataclass(frozen=True, eq=False)
 class Membership(Saved, tag="membership"):
     """A membership function: 1 − ½·mean f, 1 − mean f or 1 − max f, where f = min(1, γ·gap)."""
@@ -107,4 +100,4 @@ class Boxes(Saved, tag="boxes"):
         best = np.vstack([np.minimum.reduceat(x, starts, axis=1) for _, x in self.shortfalls(X)])
         every = np.repeat(best.max(axis=1, keepdims=True) + 2, n_classes, axis=1)
         every[:, self.labels[starts]] = best
-        return np.asarray(every)
+        return every

@@ -63,7 +63,7 @@ def _varying_columns(data: Samples) -> Ints:
     sums = (known.y == np.arange(data.n_classes)[:, None]) @ centred
     between = (sums**2 / data.class_counts()[:, None]).sum(axis=0)
     share = between / np.maximum((centred**2).sum(axis=0), np.finfo(float).tiny)
-    return np.asarray(varying.take(np.argsort(-share, kind="stable")))
+    return varying.take(np.argsort(-share, kind="stable"))
 
 
 def _plane(boxes: Boxes, data: Samples, pair: Ints) -> BoxPlane:

@@ -30,7 +30,6 @@ from medbench.models.hyperbox.network import Grow, Network
 Pruning = Annotated[
     Literal["none", "cf", "ga"], "Drop boxes by confidence factor, or by a genetic algorithm."
 ]
-Beta = Annotated[Share, "A new box takes the label of a box whose closeness E is at least this."]
 _MAX_QUERIES = 500
 
 

@@ -68,7 +68,7 @@ def _penalties(holders: Boxes, x: Floats) -> Floats:
     contains = rivals & covers & ~covers.T
     partial = rivals & (covers == covers.T)
     nearness = np.maximum(_ratio(x, high), _ratio(low, x)).mean(axis=1)
-    return np.asarray(np.where(contains.any(axis=1), 1, partial.any(axis=1) * (1 - nearness)))
+    return np.where(contains.any(axis=1), 1, partial.any(axis=1) * (1 - nearness))
 
 
 def _ratio(smaller: Floats, larger: Floats) -> Floats:

@@ -46,11 +46,11 @@ def _sample(curvature: Floats, size: int) -> tuple[Ints, Floats]:
 def _products(rows: Floats, P: Floats, weights: Floats, classes: Ints) -> Floats:
     if len(P) == 1:
         scaled = rows * np.sqrt(weights * P * (1 - P))
-        return np.asarray(scaled @ scaled.T)
+        return scaled @ scaled.T
     scaled = rows * (P * np.sqrt(weights))[classes]
     matrix = -(scaled @ scaled.T)
     edges = np.searchsorted(classes, np.arange(len(P) + 1))
     for chances, start, stop in zip(P, edges, edges[1:], strict=False):
         block = rows[start:stop] * np.sqrt(weights * chances * (1 - chances))
         matrix[start:stop, start:stop] = block @ block.T
-    return np.asarray(matrix)
+    return matrix

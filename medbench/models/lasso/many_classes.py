@@ -78,7 +78,7 @@ class Curvature:
         change = moves @ self._rows.T
         change -= np.einsum("ij,ij->j", self._P, change)
         change *= self._weighted
-        return np.asarray((change @ self._rows)[self._where] + self._ridge * step)
+        return (change @ self._rows)[self._where] + self._ridge * step
 
     def roughly_solve(self, right: Floats) -> Floats:
         right, solve = right * self._free, scipy.linalg.lapack.dpotrs
@@ -89,7 +89,7 @@ class Curvature:
 def _factor(block: Floats) -> Floats:
     """Cholesky's factor or, if rounding has left none, that of the diagonal."""
     factor, failed = scipy.linalg.lapack.dpotrf(block, lower=True, clean=False)
-    return np.asarray(np.diag(np.sqrt(block.diagonal())) if failed else factor)
+    return np.diag(np.sqrt(block.diagonal())) if failed else factor
 
 
 def conjugate_step(hessian: Curvature, slope: Floats, start: Floats, signs: Floats) -> Floats:

@@ -176,7 +176,7 @@ def solve(paths: list[Path], l1: float, l2: float, tolerance: float) -> bool:
 
 def _gradients(residuals: Floats, columns: Floats) -> Floats:
     if not 1 < len(residuals) < CACHED_CELLS / columns.shape[1]:
-        return np.asarray(residuals @ columns.T)
+        return residuals @ columns.T
     # BLAS would first copy the columns, which for so few residuals costs more than the product.
     blocks = row_blocks(len(columns), columns.shape[1], CACHED_CELLS)
     return np.hstack([residuals @ columns[block].T for block in blocks])

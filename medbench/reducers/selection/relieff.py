@@ -71,7 +71,7 @@ def _nearest(distances: Floats, members: Ints, count: int) -> Ints:
     keys |= members
     if len(members) > count:
         keys.partition(count - 1, axis=1)
-    return np.asarray(keys[:, :count] & 0xFFFFFFFF)
+    return keys[:, :count] & 0xFFFFFFFF
 
 
 class Differences:

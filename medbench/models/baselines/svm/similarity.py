@@ -21,7 +21,7 @@ class Similarity(KernelFunction, tag="svm_kernel"):
     def times(self, A: Floats, B: Floats, coefficients: Floats) -> Floats:
         """Computes k(A, B)·coefficients, without ever holding k(A, B)."""
         if self.kernel == "linear":
-            return np.asarray(A @ (B.T @ coefficients))
+            return A @ (B.T @ coefficients)
         # Each block reads all of B, so it is never much smaller than B.
         blocks = row_blocks(len(A), len(B), max(_CELLS, 2 * B.size))
         return np.concatenate([self(A[rows], B) @ coefficients for rows in blocks])

@@ -49,8 +49,7 @@ class Contests(Saved, tag="svm_pairs"):
             return np.asarray(K @ self.beta.sum(axis=1, keepdims=True))
         by_class = np.array([K[:, a:b] @ self.beta[a:b] for a, b in pairwise(self.edges)])
         first, second = self._pairs()
-        sums: Floats = (by_class[first, :, second] + by_class[second, :, first]).T
-        return sums
+        return (by_class[first, :, second] + by_class[second, :, first]).T
 
     def vote(self, sums: Floats) -> Floats:
         """Class scores: the margin for two classes, else wins plus under ⅓ for summed margins."""

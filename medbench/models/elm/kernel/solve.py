@@ -24,7 +24,7 @@ _SINGULAR = "The kernel matrix is singular at this precision. Lower `C` or `gamm
 def min_ridge(K: Floats, weights: Floats | None) -> Floats:
     diagonal = np.einsum("...ii->...i", K)
     trace = diagonal.sum(axis=-1) if weights is None else diagonal @ weights
-    return np.asarray(_MIN_RIDGE * np.where(trace > 0, trace, 1.0))
+    return _MIN_RIDGE * np.where(trace > 0, trace, 1.0)
 
 
 def penalised_solve(
@@ -50,7 +50,7 @@ def penalised_solve(
 
 def _by_inverse(K: Floats, right: Floats) -> Floats:
     try:
-        return np.asarray(np.linalg.inv(K) @ right)
+        return np.linalg.inv(K) @ right
     except np.linalg.LinAlgError:
         raise FitError(_SINGULAR) from None
 

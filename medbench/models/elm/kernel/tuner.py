@@ -37,7 +37,7 @@ def typical(kernel: Kernel, base: Floats) -> Floats:
         mean = np.einsum("...ii->...", base) / n
     else:
         mean = base.sum(axis=(-2, -1)) / max(n * (n - 1), 1)
-    return np.asarray(np.where(mean > 0, mean, 1.0))
+    return np.where(mean > 0, mean, 1.0)
 
 
 def sample_rows(y: Ints, most: int, rng: np.random.Generator) -> Ints:
@@ -80,8 +80,7 @@ class Tuner:
         if self.ridge is not None:
             return np.array([self.ridge])
         mean_weight = 1.0 if self.data.weights is None else self.data.weights.mean()
-        ridges: Floats = RIDGES * mean_weight * (np.trace(K) / len(K) or 1.0)
-        return ridges
+        return RIDGES * mean_weight * (np.trace(K) / len(K) or 1.0)
 
     def _best_ridge(self, function: KernelFunction) -> Choice:
         """Finds one kernel's best ridge. One eigendecomposition serves them all."""

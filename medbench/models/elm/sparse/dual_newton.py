@@ -17,8 +17,7 @@ from medbench.core.linalg import add_to_diagonal, cholesky_solve
 
 
 def soft_threshold(z: Floats, a: float) -> Floats:
-    shrunk: Floats = z - np.clip(z, -a, a)
-    return shrunk
+    return z - np.clip(z, -a, a)
 
 
 def dual_newton(

@@ -71,8 +71,7 @@ class PSOKELM(SwarmClassifier, tag="pso_kelm"):
         return self._best.size()
 
     def chosen(self) -> Options:
-        searched = [name for name in ("C", "gamma") if getattr(self, name) == "auto"]
-        return {name: getattr(self._best, name) for name in searched}
+        return {x: getattr(self._best, x) for x in ("C", "gamma") if getattr(self, x) == "auto"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class SpanCoordinates(Saved, tag="span_coordinates"):
     def __call__(self, X: Floats) -> Floats:
         inside = X @ self.basis.T
         if not self.remainder:
-            return np.asarray(inside)
+            return inside
         outside = np.maximum(np.vecdot(X, X) - np.vecdot(inside, inside), 0)
         return np.column_stack([inside, np.sqrt(outside)])
 
