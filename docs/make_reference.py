@@ -10,7 +10,7 @@ from medbench.models import MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
-from medbench.spec.reference import option_rows
+from medbench.spec.prose import option_rows
 
 PATH = Path(__file__).with_name("reference.md")
 KEYS = {

@@ -4,28 +4,43 @@ import atexit
 import gc
 import os
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Argument, Exit, Option
 
 import medbench
 from medbench.cli.flags import (
-    Exclude,
-    Jobs,
+    AS_TRAINED,
     Keys,
-    NoReport,
-    Spec,
-    Time,
     by_column,
     file_options,
+    new_rows_options,
     time_key,
     with_options,
 )
-from medbench.cli.model_commands import explain, export, fit, predict, validate
 from medbench.core.errors import MedbenchError, RunError, UnavailableError
+
+if TYPE_CHECKING:
+    from medbench.core.findings import Finding
+
+Spec = Annotated[str, Argument(help="A YAML file, or the name of a shipped config.")]
+Jobs = Annotated[int | None, Option(min=1, help="Most workers to use. Default: one a core.")]
+Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
+NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
+Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
+Time = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The follow-up. Twice, for two dates.")
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
+Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {AS_TRAINED}")]
+Fresh = Annotated[bool, Option("--fresh", help="Recompute stored results.")]
+Labels = Annotated[Path | None, Option(help="A second file with the labels.")]
+AsTrained = Annotated[str | None, Option(metavar="COLUMN", help=AS_TRAINED)]
 
 app = typer.Typer(
     help="Fast, leak-free comparisons of classifiers on medical data.",
@@ -34,6 +49,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _say(text: str, style: str = "", *, error: bool = False) -> None:
+    from medbench.report.renderers.terminal import say
+
+    say(text, style, error=error)
+
+
+def _say_notes(findings: Iterable["Finding"], indent: str = "") -> None:
+    for finding in findings:
+        _say(f"{indent}Note: {finding.message}", "yellow")
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,7 +83,7 @@ def run(
     out: Annotated[Path | None, Option(help="The folder. Default: results/NAME.")] = None,
     jobs: Jobs = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
-    fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
+    fresh: Fresh = False,
     no_report: NoReport = False,
     no_importance: Annotated[bool, Option("--no-importance", help="Skip its refits.")] = False,
 ) -> None:
@@ -109,14 +135,13 @@ def init(
     colour: Annotated[bool, Option("--colour", help="Keep the images' channels.")] = False,
     exclude: Exclude = None,
     transpose: Annotated[bool, Option("--transpose", help="Samples are columns.")] = False,
-    labels: Annotated[Path | None, Option(help="A second file with the labels.")] = None,
+    labels: Labels = None,
     id_column: Annotated[str | None, Option("--id", help="The ids, in --labels if given.")] = None,
     matrix_id: Annotated[str | None, Option(help="DATA's own ids, if named otherwise.")] = None,
 ) -> None:
     """Write a commented spec that suits a data file."""
+    from medbench.core.files import stem_of
     from medbench.data.source import File, Source
-    from medbench.report.renderers.terminal import say
-    from medbench.spec.sources import stem_of
     from medbench.workflow.starter import CHECK, write_starter
 
     source = Source(
@@ -137,10 +162,10 @@ def init(
     out = out or Path(f"{stem_of(data)}.yaml")
     write_starter(source, out)
     for line in (spec := out.read_text("utf-8")).split("\n"):
-        say(line, "yellow" if CHECK in line else "")
+        _say(line, "yellow" if CHECK in line else "")
     if CHECK in spec:
-        say("The lines marked CHECK are guesses. Check them.", "bold")
-    say(f"Wrote {out}. Next: medbench run {out}", "bold")
+        _say("The lines marked CHECK are guesses. Check them.", "bold")
+    _say(f"Wrote {out}. Next: medbench run {out}", "bold")
 
 
 @app.command("list")
@@ -172,8 +197,140 @@ def report(folder: Annotated[Path, Argument(metavar="DIR", help="A results folde
     raise Exit(0 if results.analysis.complete else 1)
 
 
-for command in (fit, predict, validate, explain, export):
-    app.command()(command)
+@app.command()
+def fit(
+    spec: Spec,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
+    dataset: Label = None,
+    reducer: Label = None,
+    model: Label = None,
+    results: Annotated[
+        Path | None, Option(metavar="DIR", help="The spec's results, if not in results/NAME.")
+    ] = None,
+) -> None:
+    """Train one pipeline on all rows and save it."""
+    from medbench.spec.entries import options_text
+    from medbench.workflow import fitting
+
+    saved = fitting.fit(spec, out, dataset=dataset, reducer=reducer, model=model, results=results)
+    about = saved.provenance
+    _say(f"{about.dataset}: {about.overview}")
+    _say_notes(about.findings, indent="  ")
+    chosen = f" ({options_text(about.chosen)})" if about.chosen else ""
+    _say(f"Saved {about.model.label}{chosen}, trained on {about.n_rows:,} rows, to {out}")
+
+
+@app.command()
+@with_options(new_rows_options)
+def predict(
+    keys: Keys,
+    file: ModelFile,
+    data: Annotated[Path, Argument(help="The new rows; columns are matched by name.")],
+    out: Annotated[Path, Option(metavar="CSV", help="Where to write the predictions.")],
+    group: Group = None,
+) -> None:
+    """Apply a saved model to new rows."""
+    from medbench.report.ledger import write_own_file
+    from medbench.workflow.predicting import apply_model
+
+    table, findings, subjects = apply_model(file, data, group=group, **keys)
+    write_own_file(out, table.csv(), *subjects)
+    _say_notes(x for x in findings if not x.is_routine)
+    counts = Counter(cast(list[str | None], table.blocks[0]["predicted"]))
+    empty = f"; {n_withheld:,} withheld" if (n_withheld := counts.pop(None, 0)) else ""
+    listed = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
+    _say(f"Wrote {counts.total():,} predictions to {out}: {listed or 'none'}{empty}")
+
+
+@app.command()
+@with_options(new_rows_options)
+def validate(
+    keys: Keys,
+    file: ModelFile,
+    data: Annotated[Path, Argument(help="Labelled patients that the model has not seen.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The results folder.")],
+    label: AsTrained = None,
+    recalibrate: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save a copy with its risks updated.")
+    ] = None,
+    recode: Annotated[
+        list[str] | None, Option(metavar="THEIRS=OURS", help="A label, and the model's class.")
+    ] = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help=AS_TRAINED)] = None,
+    site: AsTrained = None,
+    time: Time = None,
+    horizon: Annotated[float | None, Option(help="The model's horizon, in DATA's unit.")] = None,
+    prevalence: Annotated[
+        float | None, Option(help="For a case-control sample: the population's share of positives.")
+    ] = None,
+    group: Group = None,
+    exclude: Exclude = None,
+    labels: Labels = None,
+    labels_id: Annotated[str | None, Option(metavar="COLUMN", help="The ids in that file.")] = None,
+    no_report: NoReport = False,
+) -> None:
+    """Test a saved model on a labelled cohort, and write its report; fit nothing."""
+    from medbench.cli.results import show_audit, show_results
+    from medbench.workflow import validating
+
+    classes: dict[str, list[str]] = {}
+    for theirs, (*_, ours) in by_column(recode).items():
+        classes.setdefault(ours, []).append(theirs)
+    results = validating.validate(
+        file,
+        data,
+        out,
+        label=label,
+        recalibrate=recalibrate,
+        positive=positive,
+        classes=classes,
+        group=group,
+        site=site,
+        time=time_key(time),
+        horizon=horizon,
+        prevalence=prevalence,
+        exclude=by_column(exclude),
+        labels={"path": labels, "id": labels_id} if labels else None,
+        report=not no_report,
+        **keys,
+    )
+    show_audit(results.analysis.run)
+    show_results(results)
+    if recalibrate is not None:
+        _say(f"Saved the recalibrated model to {recalibrate}")
+
+
+@app.command()
+@with_options(new_rows_options)
+def explain(
+    keys: Keys,
+    file: ModelFile,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for its page and tables.")],
+    data: Annotated[
+        Path | None, Argument(help="Patients whose scores are to be explained.")
+    ] = None,
+) -> None:
+    """Write a saved model's equation, curves or rules, and each patient's contributions."""
+    from medbench.cli.results import show_explanation
+    from medbench.workflow import explaining
+
+    explained, page = explaining.explain(file, data, out, **keys), explaining.PAGE
+    show_explanation(explained.blocks)
+    _say_notes(explained.findings)
+    tables = "".join(f", {name}" for name in explained.files if "/" not in name and name != page)
+    _say(f"Wrote {explained.folder / page}{tables}", "bold")
+
+
+@app.command()
+def export(
+    file: Annotated[Path, Argument(help="A `logistic`, `lasso` or `auto` model that `fit` saved.")],
+    out: Annotated[Path, Option(metavar="FILE.html", help="Where to write the calculator.")],
+) -> None:
+    """Write a saved model as a calculator that needs only a browser."""
+    from medbench.workflow import exporting
+
+    _say_notes(exporting.export(file, out))
+    _say(f"Wrote {out}. It works offline, in any browser.")
 
 
 @app.command()
@@ -182,16 +339,15 @@ def reproduce(
     out: Annotated[Path | None, Option(help="The folder. Default: results/papers.")] = None,
     quick: Annotated[bool, Option("--quick", help="Few repeats, bundled data only.")] = False,
     jobs: Jobs = None,
-    fresh: Annotated[bool, Option("--fresh", help="Recompute stored results.")] = False,
+    fresh: Fresh = False,
 ) -> None:
     """Regenerate the papers' tables and figures."""
     from medbench.cli.progress import progress_bar
     from medbench.papers.reproduce import reproduce_papers
-    from medbench.report.renderers.terminal import say
 
     with progress_bar() as advance:
         complete = reproduce_papers(
-            paper, out, quick=quick, jobs=jobs, fresh=fresh, say=say, progress=advance
+            paper, out, quick=quick, jobs=jobs, fresh=fresh, say=_say, progress=advance
         )
     raise Exit(0 if complete else 1)
 
@@ -226,9 +382,7 @@ def main() -> None:
     try:
         app(prog_name="medbench")
     except (MedbenchError, OSError) as error:
-        from medbench.report.renderers.terminal import say
-
-        say(f"Error: {error}", "red", error=True)
+        _say(f"Error: {error}", "red", error=True)
         sys.exit(1 if isinstance(error, RunError | UnavailableError) else 2)
     except SystemExit as stop:
         if stop.code != 130:

@@ -1,12 +1,11 @@
-"""The arguments and options that commands share."""
+"""Groups of options that commands share, and the parsing of options' values."""
 
 from collections.abc import Callable
 from functools import wraps
 from inspect import Signature, signature
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from typer import Argument, Option
+from typer import Option
 
 from medbench.core.errors import MedbenchError
 
@@ -14,19 +13,7 @@ T = TypeVar("T")
 # Keyword arguments for a function of `workflow`.
 Keys = dict[str, Any]
 
-Spec = Annotated[str, Argument(help="A YAML file, or the name of a shipped config.")]
-Jobs = Annotated[int | None, Option(min=1, help="Most workers to use. Default: one a core.")]
-Label = Annotated[str | None, Option(help="Its name in the tables, if the spec has several.")]
-NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
-Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
-Time = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The follow-up. Twice, for two dates.")
-]
-
-# For the commands that apply a saved model.
 AS_TRAINED = "Default: as in training."
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
-Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {AS_TRAINED}")]
 
 
 def time_key(columns: list[str] | None) -> str | dict[str, str] | None:

@@ -10,7 +10,7 @@ from medbench.report.blocks import Table
 from medbench.report.renderers.terminal import say, show
 from medbench.spec.building import METHODS, SPEC_MODELS
 from medbench.spec.loading import shipped_configs
-from medbench.spec.reference import option_rows, summary_of
+from medbench.spec.prose import option_rows, summary_of
 
 
 def _first_comment(path: Path) -> str:

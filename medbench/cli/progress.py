@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from time import monotonic
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from medbench.workflow.compute import Progress as Advance
 
@@ -13,14 +12,18 @@ from medbench.workflow.compute import Progress as Advance
 @contextmanager
 def progress_bar() -> Iterator[Advance]:
     """Shows a bar that is redrawn only between tasks, so that no fit's time includes drawing."""
-    console = Console(stderr=True)
+    if not (console := Console(stderr=True)).is_terminal:
+        yield lambda done, total: None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     columns = (TextColumn("Fitting"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
     task, drawn = bar.add_task(""), 0.0
 
     def advance(done: int, total: int) -> None:
         nonlocal drawn
-        if console.is_terminal and (monotonic() - drawn > 0.1 or done == total):
+        if monotonic() - drawn > 0.1 or done == total:
             bar.update(task, completed=done, total=total)
             bar.start()
             bar.refresh()
@@ -29,5 +32,4 @@ def progress_bar() -> Iterator[Advance]:
     try:
         yield advance
     finally:
-        if console.is_terminal:
-            bar.stop()
+        bar.stop()

@@ -1,10 +1,12 @@
-"""What `run`, `check` and `report` print."""
+"""What `run`, `check`, `report`, `validate` and `explain` print."""
 
+from dataclasses import replace
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from medbench.engine.plan import Plan
 from medbench.records.run import Run
+from medbench.report.blocks import Block, Bullets, Paragraph, Table
 from medbench.report.document import compose
 from medbench.report.renderers.terminal import say, show
 from medbench.report.sample_size import sample_size
@@ -12,6 +14,8 @@ from medbench.report.wording import counted, in_words
 
 if TYPE_CHECKING:
     from medbench.workflow.running import Results
+
+_MAX_ROWS = 40
 
 
 def show_audit(plan: Plan | Run, *, before_verdict: bool = True) -> None:
@@ -51,3 +55,17 @@ def show_results(results: "Results") -> None:
     show(compose(results.analysis, "terminal").blocks)
     hint = " (open report.html)" if (results.folder / "report.html").exists() else ""
     say(f"Results: {results.folder}{hint}")
+
+
+def show_explanation(blocks: list[Block]) -> None:
+    """Prints the page's opening, its first table if it is short, and its warnings."""
+    first = next((x for x in blocks if isinstance(x, Table)), None)
+    for block in blocks:
+        if isinstance(block, Table) and block is first and len(block.rows) <= _MAX_ROWS:
+            # As text, since the terminal would leave the intervals out.
+            rows = [[str(cell) for cell in row] for row in block.rows]
+            show([replace(block, rows=rows), Paragraph(f"{block.title}. {block.caption}", "quiet")])
+        elif isinstance(block, Paragraph) and block.tone in ("verdict", "warning"):
+            show([block])
+        elif isinstance(block, Bullets):
+            show([Paragraph(f"  {x.text}") for x in block.items])

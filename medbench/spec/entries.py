@@ -11,7 +11,7 @@ from medbench.core.options import Options, options_of
 from medbench.spec.building import build_model
 from medbench.spec.experiment import ModelEntry, ReducerEntry, Rule, Step, Threshold
 from medbench.spec.nodes import Node
-from medbench.spec.steps import MAX_COMBINATIONS, Scope, Variant, entry_keys, read_step
+from medbench.spec.steps import MAX_COMBINATIONS, Scope, entry_keys, read_step
 from medbench.spec.values import typed
 
 E = TypeVar("E", ModelEntry, ReducerEntry)
@@ -53,38 +53,39 @@ def read_models(node: Node, scope: Scope, threshold: Rule) -> tuple[ModelEntry, 
     for item in node.entries():
         keys = entry_keys(item, scope)
         settings = _settings(keys, ModelEntry)
-        settings.setdefault("threshold", threshold)
+        rule = settings.setdefault("threshold", threshold)
+        if isinstance(rule, Threshold) and (rule.sensitivity is None) == (rule.specificity is None):
+            raise item.error("`threshold` takes one of `sensitivity` and `specificity`, not both.")
         for step, swept in read_step(item, keys, "model", ["as", *options_of(ModelEntry)], scope):
-            name = step.name.rpartition(".")[2]
-            entry = ModelEntry(step=step, **_naming(keys, name, swept), **settings)
-            _check_model(entry, item)
+            entry = ModelEntry(step=step, **_naming(keys, [step], swept), **settings)
+            if entry.class_weight and not build_model(step, 0).needs.weights:
+                raise item.error(
+                    f"{step.name} has no loss to weigh, so it takes no `class_weight`."
+                )
             parsed.append((item, entry, "as" in keys))
     return _uniquely_labelled(parsed, node)
 
 
 def read_reducers(node: Node, scope: Scope) -> tuple[ReducerEntry, ...]:
-    parsed = []
+    parsed, entry_only = [], ["as", "steps", *options_of(ReducerEntry)]
     for item in node.entries():
-        keys = entry_keys(item, scope)
-        entry_only = ["as", "steps", *options_of(ReducerEntry)]
-        parts: list[list[Variant]] = []
-        if "steps" in keys:
-            Node(keys, item.where).mapping(entry_only)
-            for part in keys["steps"].entries():
-                parts.append(read_step(part, entry_keys(part, scope), "reducer", (), scope))
+        if "steps" in (keys := entry_keys(item, scope)):
+            chain = Node(keys, item.where).mapping(entry_only)["steps"].entries()
+            parts = [read_step(x, entry_keys(x, scope), "reducer", (), scope) for x in chain]
         else:
-            parts.append(read_step(item, keys, "reducer", entry_only, scope))
-        tuned = prod(len(part[0].step.choices()) for part in parts)
+            parts = [read_step(item, keys, "reducer", entry_only, scope)]
+        tuned = prod(len(step.choices()) for (step, _), *_ in parts)
         if max(prod(map(len, parts)), tuned) > MAX_COMBINATIONS:
             raise item.error(f"These steps have over {MAX_COMBINATIONS:,} combinations.")
         for variants in product(*parts):
             steps = tuple(step for step, _ in variants if step.name != "none")
+            several = sum(bool(values) for _, values in variants) > 1
             swept = {
-                (f"{step.name}.{key}" if sum(bool(x.swept) for x in variants) > 1 else key): value
+                (f"{step.name}.{key}" if several else key): value
                 for step, values in variants
                 for key, value in values.items()
             }
-            naming = _naming(keys, _chain_name(steps), swept)
+            naming = _naming(keys, steps, swept)
             entry = ReducerEntry(steps=steps, **naming, **_settings(keys, ReducerEntry))
             if entry.fit_on == "all" and (not steps or any(step.tune for step in steps)):
                 raise item.error("`fit_on: all` needs a reducer, and one without `tune`.")
@@ -92,27 +93,19 @@ def read_reducers(node: Node, scope: Scope) -> tuple[ReducerEntry, ...]:
     return _uniquely_labelled(parsed, node)
 
 
-def _chain_name(steps: Sequence[Step]) -> str:
-    return " + ".join(step.name.rpartition(".")[2] for step in steps) or "none"
-
-
 def _settings(keys: dict[str, Node], declaration: Any) -> dict[str, Any]:
     options = options_of(declaration)
     return {key: typed(keys[key], options[key].annotation) for key in options if key in keys}
 
 
-def _naming(keys: dict[str, Node], name: str, swept: Options) -> dict[str, Any]:
+def _naming(keys: dict[str, Node], steps: Sequence[Step], swept: Options) -> dict[str, Any]:
+    name = " + ".join(step.name.rpartition(".")[2] for step in steps) or "none"
     series = typed(keys["as"], str) if "as" in keys else name
-    label = f"{series} ({options_text(swept)})" if swept else series
-    return {"label": label, "series": series, "swept": swept}
+    return {"label": _label(series, swept), "series": series, "swept": swept}
 
 
-def _check_model(entry: ModelEntry, node: Node) -> None:
-    rule = entry.threshold
-    if isinstance(rule, Threshold) and (rule.sensitivity is None) == (rule.specificity is None):
-        raise node.error("`threshold` takes one of `sensitivity` and `specificity`, not both.")
-    if entry.class_weight and not build_model(entry.step, 0).needs.weights:
-        raise node.error(f"{entry.step.name} has no loss to weigh, so it takes no `class_weight`.")
+def _label(name: str, options: Options) -> str:
+    return f"{name} ({options_text(options)})" if options else name
 
 
 def _uniquely_labelled(parsed: list[tuple[Node, E, bool]], node: Node) -> tuple[E, ...]:
@@ -134,14 +127,10 @@ def _uniquely_labelled(parsed: list[tuple[Node, E, bool]], node: Node) -> tuple[
             for key, x in own.items()
             if not isinstance(x, dict) or sharers[entry.label, key, repr(x)] < uses[entry.label]
         }
-        labelled = entry
         if uses[entry.label] > 1 and not named and settings:
             fixed = {k: x for k, x in settings.items() if k.rpartition(".")[2] not in entry.swept}
-            series = f"{entry.series} ({options_text(fixed)})" if fixed else entry.series
-            label = f"{entry.series} ({options_text(settings)})"
-            labelled = replace(entry, label=label, series=series)
-        if entries.setdefault(labelled.label, labelled) is not labelled:
-            raise item.error(
-                f"Two entries are called '{labelled.label}'. Tell them apart with `as`."
-            )
+            name = entry.series
+            entry = replace(entry, label=_label(name, settings), series=_label(name, fixed))
+        if entries.setdefault(entry.label, entry) is not entry:
+            raise item.error(f"Two entries are called '{entry.label}'. Tell them apart with `as`.")
     return tuple(entries.values())

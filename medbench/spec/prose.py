@@ -1,12 +1,12 @@
-"""Each method as a paper would name it, with its source. Its settings go into a table."""
+"""Methods in words: as a paper would name them, and for `medbench show` and the reference."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from medbench.core.options import Options
+from medbench.core.options import Options, options_of
 from medbench.spec.building import METHODS
 from medbench.spec.experiment import Step
-from medbench.spec.reference import summary_of
+from medbench.spec.values import describe
 
 # Puts the user's columns into words, as in "age and systolic pressure".
 Listing = Callable[[Sequence[str]], str]
@@ -57,6 +57,24 @@ _PHRASES = {
     "area": "the logarithm of the image's non-black area",
 }
 _UPDATES = {"intercept": "intercept", "slope": "intercept and slope"}
+
+
+def summary_of(method: Any) -> str:
+    return str(method.__doc__).splitlines()[0]
+
+
+def option_rows(declaration: Any) -> list[list[str]]:
+    """Each option's name, default, allowed values and meaning."""
+
+    def default(value: Any) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(map(str, value))
+        return "" if value is None else str(value).lower()
+
+    return [
+        [name, default(option.default), describe(option.annotation), option.help]
+        for name, option in options_of(declaration).items()
+    ]
 
 
 def method_in_words(step: Step, listing: Listing) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from medbench.core.errors import suggestion
+from medbench.core.files import stem_of
 from medbench.core.options import options_of
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.source import NO_GROUP, NO_TIME, File, GroupPattern, Matrix, Source, Subgroup
@@ -29,51 +30,59 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
         raise node.error("A dataset needs either `name` or `path`. To title a file, use `as`.")
     if "test" in keys and "split" in keys:
         raise node.error("A dataset takes `test` or `split`, not both.")
-    source = Source(**_file_fields(node, Source, folder, ("as", "cv", "test", "subgroups")))
-    if "name" in keys and source.name is None:
-        raise keys["name"].error(
-            "`name` is empty. Name a dataset of the catalogue, or give `path`."
-        )
+    fields = _file_fields(node, Source, folder, ("as", "cv", "test", "subgroups"))
     if "subgroups" in keys:
-        source = replace(source, subgroups=_subgroups(keys["subgroups"]))
-    if isinstance(source.group, GroupPattern):
-        _check_pattern(source.group, keys["group"])
-    elif source.group is not None and source.group.casefold() == NO_GROUP:
-        source = replace(source, group=NO_GROUP)
-    source = _with_time_checked(source, node)
-    if source.name is not None:
-        if (name := source.name.strip().lower()) not in CATALOGUE:
-            raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
-        if stray := [x for x in keys if x in options_of(Matrix) and x not in _OF_ROWS]:
-            raise node.error(f"`{stray[0]}` describes a file, so it does not go with `name`.")
-        source = replace(source, name=name)
+        fields["subgroups"] = _subgroups(keys["subgroups"])
+    for key, none in (("group", NO_GROUP), ("time", NO_TIME)):
+        if str(fields.get(key, "")).casefold() == none:
+            fields[key] = none
+    if "name" in keys:
+        fields["name"] = _catalogue_name(fields["name"], node)
+    source = Source(**fields)
+    _check_keys(source, keys)
     if "test" in keys:
-        inherited = {key: getattr(source, key) for key in _INHERITED}
-        if source.header is False:
-            inherited["header"] = False
-        stated = _file_fields(keys["test"], Matrix, folder)
-        if "variable" in stated and not {"path", "frame", "label"} & set(stated):
-            raise keys["test"].error("This test matrix needs its own `label`, such as ytest.")
-        if "path" not in stated and "frame" not in stated:
-            stated |= {"path": source.path, "frame": source.frame}
-        source = replace(source, test=Matrix(**inherited | stated, usual_decimal=source.decimal))
+        source = replace(source, test=_test_file(source, keys["test"], folder))
     if "as" in keys:
         return typed(keys["as"], str), source
     return source.name or (stem_of(source.path) if source.path else "data"), source
 
 
-def _with_time_checked(source: Source, node: Node) -> Source:
+def _catalogue_name(name: str | None, node: Node) -> str:
     keys = node.mapping()
+    if name is None:
+        raise keys["name"].error(
+            "`name` is empty. Name a dataset of the catalogue, or give `path`."
+        )
+    if (name := name.strip().lower()) not in CATALOGUE:
+        raise keys["name"].error(f"Unknown dataset '{name}'. {suggestion(name, CATALOGUE)}")
+    if stray := [x for x in keys if x in options_of(Matrix) and x not in _OF_ROWS]:
+        raise node.error(f"`{stray[0]}` describes a file, so it does not go with `name`.")
+    return name
+
+
+def _test_file(source: Source, node: Node, folder: Path) -> Matrix:
+    fields = _file_fields(node, Matrix, folder)
+    if "variable" in fields and not {"path", "frame", "label"} & set(fields):
+        raise node.error("This test matrix needs its own `label`, such as ytest.")
+    inherited = {key: getattr(source, key) for key in _INHERITED}
+    if source.header is False:
+        inherited["header"] = False
+    if "path" not in fields and "frame" not in fields:
+        inherited |= {"path": source.path, "frame": source.frame}
+    return Matrix(**inherited | fields, usual_decimal=source.decimal)
+
+
+def _check_keys(source: Source, keys: dict[str, Node]) -> None:
+    """Refuses keys that lack a part, or another key."""
+    if isinstance(source.group, GroupPattern):
+        _check_pattern(source.group, keys["group"])
     for key, wanted in _PARTS.items():
         if isinstance(parts := getattr(source, key), dict) and set(parts) != set(wanted):
             raise keys[key].error(f"As a mapping, `{key}` takes `{'` and `'.join(wanted)}`.")
-    if isinstance(source.time, str) and source.time.casefold() == NO_TIME:
-        source = replace(source, time=NO_TIME)
     if source.has_follow_up and source.horizon is None:
         raise keys["time"].error("Add `horizon`: the time of the risk, in the unit of `time`.")
     if not source.has_follow_up and (stray := [x for x in ("horizon", "competing") if x in keys]):
         raise keys[stray[0]].error(f"`{stray[0]}` needs `time`, the column of follow-up.")
-    return source
 
 
 def _subgroups(node: Node) -> tuple[Subgroup, ...]:
@@ -82,8 +91,8 @@ def _subgroups(node: Node) -> tuple[Subgroup, ...]:
         if entry.is_scalar:
             subgroups.append(Subgroup(typed(entry, str)))
             continue
-        for column, cuts in entry.mapping().items():
-            subgroups.append(Subgroup(column, tuple(sorted(set(typed(cuts, tuple[float, ...]))))))
+        for column, cuts in typed(entry, dict[str, tuple[float, ...]]).items():
+            subgroups.append(Subgroup(column, tuple(sorted(set(cuts)))))
     return tuple(dict.fromkeys(subgroups))
 
 
@@ -94,10 +103,6 @@ def _check_pattern(group: GroupPattern, node: Node) -> None:
         re.compile(group.pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise node.error(f"The `pattern` is not a regular expression: {error}.") from None
-
-
-def stem_of(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem or path.resolve().name
 
 
 def _file_fields(

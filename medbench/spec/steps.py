@@ -29,16 +29,11 @@ STEP_KEYS = ("name", "tune", "draws", "sweep", "per_dataset", "params")
 _HOLDERS = ("params", "tune", "sweep")
 
 Kind = Literal["model", "reducer"]
+# A step, and the values that it has from its sweep.
+Variant = tuple[Step, Options]
+# A method's options and their types, or None if it takes any option.
+_Types = Mapping[str, Any] | None
 _REGISTRIES: dict[Kind, Mapping[str, Any]] = {"model": SPEC_MODELS, "reducer": REDUCERS}
-
-
-class _Method(NamedTuple):
-    name: str
-    # The spec's folder, if its module lies there.
-    folder: str | None
-    given: GivenEstimator | None
-    # Its options' types, or None if it takes any option.
-    annotations: Mapping[str, Any] | None
 
 
 class Scope(NamedTuple):
@@ -49,11 +44,6 @@ class Scope(NamedTuple):
     folder: Path
 
 
-class Variant(NamedTuple):
-    step: Step
-    swept: Options
-
-
 def entry_keys(node: Node, scope: Scope) -> dict[str, Node]:
     """An entry's keys, with this dataset's `per_dataset` laid over them."""
     keys = node.under("name").mapping()
@@ -62,17 +52,19 @@ def entry_keys(node: Node, scope: Scope) -> dict[str, Node]:
         return keys
     override = overrides[scope.dataset].mapping()
     # An option set for one dataset replaces whatever the entry said about it, in any form.
-    holders = [key for key in _HOLDERS if key in override]
-    replaced = {*override, *(option for key in holders for option in override[key].mapping())}
+    replaced = {*override, *(option for key in _HOLDERS for option in _held(override, key))}
     merged = {key: item for key, item in keys.items() if key not in replaced} | override
-    for key in _HOLDERS:
-        if key in keys:
-            kept = {name: x for name, x in keys[key].mapping().items() if name not in replaced}
-            added = override[key].mapping() if key in override else {}
-            merged[key] = Node(kept | added, keys[key].where, key)
-    if "tune" in merged and not merged["tune"].mapping():
+    for key in (x for x in _HOLDERS if x in keys):
+        kept = {name: x for name, x in _held(keys, key).items() if name not in replaced}
+        merged[key] = Node(kept | _held(override, key), keys[key].where, key)
+    if "tune" in merged and not _held(merged, "tune"):
         merged.pop("draws", None)
     return merged
+
+
+def _held(keys: dict[str, Node], holder: str) -> dict[str, Node]:
+    """The options under `params`, `tune` or `sweep`."""
+    return keys[holder].mapping() if holder in keys else {}
 
 
 def read_step(
@@ -82,15 +74,15 @@ def read_step(
     if "name" not in keys:
         raise node.error(f"This {kind} needs a `name`.")
     keys = _built_in_by_name(keys, kind)
-    name, folder, estimator, annotations = _method(keys["name"], kind, scope.folder)
+    step, annotations = _method(keys["name"], kind, scope.folder)
     draws = typed(keys["draws"], Count) if "draws" in keys else None
 
     def value(option: str, item: Node) -> Any:
-        if option == UNLABELLED_KEY and "." in name:
+        if option == UNLABELLED_KEY and step.is_plugin:
             return typed(item, bool)
         if annotations is not None and option not in annotations:
             hint = suggestion(option, [*annotations, *STEP_KEYS, *others])
-            raise SpecError(f"{item.key_where}: {name} has no option '{option}'. {hint}")
+            raise SpecError(f"{item.key_where}: {step.name} has no option '{option}'. {hint}")
         if annotations is not None and annotations[option] is not Any:
             checked = typed(item, annotations[option])
             return str(from_folder(scope.folder, checked)) if isinstance(checked, Path) else checked
@@ -103,9 +95,8 @@ def read_step(
             ) from None
 
     def grid(key: str) -> dict[str, list[Any]]:
-        listed = keys[key].mapping() if key in keys else {}
         values = {}
-        for option, item in listed.items():
+        for option, item in _held(keys, key).items():
             each = (value(option, x) for x in _values(item, (annotations or {}).get(option, Any)))
             values[option] = list({repr(x): x for x in each}.values())
         count = prod(map(len, values.values()))
@@ -115,7 +106,7 @@ def read_step(
         return values
 
     given = {key: item for key, item in keys.items() if key not in (*STEP_KEYS, *others)}
-    params = keys["params"].mapping() if "params" in keys else {}
+    params = _held(keys, "params")
     options = {key: value(key, item) for key, item in sorted((given | params).items())}
     # Sorted, so that the order in which values are typed cannot decide a tie.
     tune = {key: sorted(values, key=_order) for key, values in sorted(grid("tune").items())}
@@ -126,10 +117,7 @@ def read_step(
     if twice := [option for option in named if named.count(option) > 1]:
         raise node.error(f"`{twice[0]}` is set twice. Keep one of its value, `tune` and `sweep`.")
     combinations = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
-    return [
-        Variant(Step(name, options | swept, tune, draws, folder, estimator), swept)
-        for swept in combinations
-    ]
+    return [(replace(step, options=options | x, tune=tune, draws=draws), x) for x in combinations]
 
 
 def _order(value: Any) -> tuple[float, str]:
@@ -142,48 +130,43 @@ def _built_in_by_name(keys: dict[str, Node], kind: Kind) -> dict[str, Node]:
     for name, method in _REGISTRIES[kind].items():
         if method in (type(node.value), node.value if inspect.isclass(node.value) else None):
             stated = {key: getattr(node.value, key) for key in stated_parameters(node.value)}
-            taken = {option for key in _HOLDERS if key in keys for option in keys[key].mapping()}
+            taken = {option for key in _HOLDERS for option in _held(keys, key)}
             own = python_nodes({key: x for key, x in stated.items() if key not in taken})
             return own.mapping() | keys | {"name": replace(node, value=name, text=name)}
     return keys
 
 
-def _given(node: Node, method: str) -> _Method:
-    name = dotted_name(node.value)
-    if not hasattr(node.value, method):
-        raise node.error(f"{name} has no `{method}`.")
-    try:
-        given = GivenEstimator.of(node.value)
-    except (TypeError, ValueError, RuntimeError, PickleError) as error:
-        raise node.error(f"{name} cannot be copied, as each fit needs: {error}") from None
-    return _Method(name, None, given, _untyped(given.original))
-
-
-def _untyped(recipe: Any) -> dict[str, Any] | None:
-    accepted = accepted_options(recipe)
-    return None if accepted is None else dict.fromkeys(accepted, Any)
-
-
-def _method(node: Node, kind: Kind, beside: Path) -> _Method:
+def _method(node: Node, kind: Kind, beside: Path) -> tuple[Step, _Types]:
+    """The method that a node names or is, as a step that has no options yet."""
     needed, registry = "predict" if kind == "model" else "transform", _REGISTRIES[kind]
     if hasattr(node.value, "fit"):
-        return _given(node, needed)
+        name = dotted_name(node.value)
+        if not hasattr(node.value, needed):
+            raise node.error(f"{name} has no `{needed}`.")
+        try:
+            given = GivenEstimator.of(node.value)
+        except (TypeError, ValueError, RuntimeError, PickleError) as error:
+            raise node.error(f"{name} cannot be copied, as each fit needs: {error}") from None
+        return Step(name, given=given), _untyped(given.original)
     if node.is_scalar and node.value is not None and not node.text:
         raise node.error(f"A {kind} is a name, or an estimator with `fit` and `{needed}`.")
-    name: str = typed(node, str).strip()
+    name = typed(node, str).strip()
     if (folded := name.lower()) in registry:
-        types = {key: x.annotation for key, x in options_of(registry[folded]).items()}
-        return _Method(folded, None, None, types)
+        return Step(folded), {key: x.annotation for key, x in options_of(registry[folded]).items()}
     if kind == "reducer" and folded == "none":
-        return _Method(folded, None, None, {})
+        return Step(folded), {}
     if "." not in name:
         raise node.error(f"Unknown {kind} '{name}'. {suggestion(name, registry)}")
     folder = folder_with(name, beside)
     try:
-        cls = plugin_class(name, needed, folder=folder)
+        return Step(name, folder=folder), _untyped(plugin_class(name, needed, folder=folder))
     except SpecError as error:
         raise node.error(str(error)) from None
-    return _Method(name, folder, None, _untyped(cls))
+
+
+def _untyped(recipe: Any) -> _Types:
+    accepted = accepted_options(recipe)
+    return None if accepted is None else dict.fromkeys(accepted, Any)
 
 
 def _values(node: Node, annotation: Any) -> list[Node]:
@@ -210,16 +193,12 @@ def _values(node: Node, annotation: Any) -> list[Node]:
     if count is None:
         values = [start + step * index for index in range(int((stop - start) / step + 1e-9) + 1)]
     else:
-        ends = float(start), float(stop)
-        values = (np.geomspace(*ends, count) if log else np.linspace(*ends, count)).tolist()
+        values = (np.geomspace if log else np.linspace)(float(start), float(stop), count).tolist()
     exact = [x if isinstance(x, int) else float(f"{x:.12g}") for x in values]
-    if count is not None and _takes_whole_numbers(annotation, start, stop):
-        exact = [round(x) for x in exact]
-    return [Node(x, node.where, node.key, str(x), node.key_where) for x in exact]
-
-
-def _takes_whole_numbers(annotation: Any, start: float, stop: float) -> bool:
-    """Whether a range is of whole numbers. For a plug-in the ends tell: 10, but not 10.0."""
+    is_whole = float not in (kind for kind, _ in alternatives(annotation))
     if annotation is Any:
-        return isinstance(start, int) and isinstance(stop, int) and start >= 1
-    return float not in (kind for kind, _ in alternatives(annotation))
+        # For a plug-in the ends tell: 10 is a whole number, but not 10.0.
+        is_whole = isinstance(start, int) and isinstance(stop, int) and start >= 1
+    if count is not None and is_whole:
+        exact = [round(x) for x in exact]
+    return [replace(node, value=x, text=str(x)) for x in exact]

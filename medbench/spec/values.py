@@ -1,24 +1,18 @@
 """Checks a node against the annotation of the field that it fills."""
 
-import math
-from collections.abc import Collection
-from dataclasses import is_dataclass, replace
-from functools import cache
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import is_dataclass
 from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import TypeAdapter, ValidationError
-
 from medbench.core.errors import suggestion
-from medbench.core.options import alternatives, options_of
+from medbench.core.options import allows, alternatives, options_of
 from medbench.spec.nodes import Node, plain_scalar
 
-_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
-
-
-_adapter = cache(TypeAdapter)
 
 
 def describe(annotation: Any) -> str:
@@ -48,7 +42,7 @@ def typed(node: Node, annotation: Any) -> Any:
         return None
     is_mapping = isinstance(node.value, dict)
     takes_mapping = any(get_origin(kind) is dict for kind in kinds)
-    is_switch = bool in kinds and node.text.strip().lower() in {*_SWITCHES, "true", "false"}
+    is_switch = bool in kinds and node.text.strip().lower() in _SWITCHES
     for kind in kinds:
         if get_origin(kind) is tuple and not (is_mapping and takes_mapping) and not is_switch:
             return tuple(typed(item, get_args(kind)[0]) for item in node.entries())
@@ -60,11 +54,13 @@ def typed(node: Node, annotation: Any) -> Any:
             if "\0" in node.text or (node.value is None and not node.text):
                 break
             return kind(node.text)
-    for reading in _readings(node, kinds):
-        try:
-            return _adapter(annotation).validate_python(reading, strict=True)
-        except ValidationError:
-            continue
+    for reading in _readings(node.value):
+        for kind, bounds in alternatives(annotation):
+            # Types must match exactly, since to Python true is 1.
+            if type(reading) in (kind, *map(type, get_args(kind))) and allows(
+                kind, bounds, reading
+            ):
+                return reading
     choices = [str(x) for kind in kinds if get_origin(kind) is Literal for x in get_args(kind)]
     near = suggestion(node.text, choices) if node.is_scalar else ""
     given = f"'{node.text}'" if node.is_scalar else "a list or a mapping"
@@ -74,19 +70,17 @@ def typed(node: Node, annotation: Any) -> Any:
     raise node.error(f"`{node.key}` is {given}, but must be: {describe(annotation)}.{advice}")
 
 
-def _readings(node: Node, kinds: list[Any]) -> list[Any]:
-    value = node.value
-    is_finite = not isinstance(value, float) or math.isfinite(value)
-    if not node.is_scalar or value is None or not is_finite:
-        return []
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return [value, int(value)] if float in kinds else [int(value)]
+def _readings(value: Any) -> Iterator[Any]:
+    """What a scalar may mean, most literally first: " 2e2" is text, then 200.0, then 200."""
     if isinstance(value, str):
-        word = value.strip().lower()
-        if not isinstance(unquoted := plain_scalar(word), str):
-            return [value, *_readings(replace(node, value=unquoted), kinds)]
-        return [value, word, *([_SWITCHES[word]] if word in _SWITCHES else [])]
-    return [value]
+        yield from (value, word := value.strip().lower())
+        value = _SWITCHES.get(word, plain_scalar(word))
+    if isinstance(value, bool):
+        yield value
+    elif isinstance(value, int | float) and abs(value) <= sys.float_info.max:
+        yield from (value, float(value))
+        if value % 1 == 0 and abs(value) < 2**53:
+            yield int(value)
 
 
 def from_folder(folder: Path, path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from medbench.core.errors import DataError, MedbenchError
@@ -35,15 +36,11 @@ class _Draft:
     """The dataset's keys so far, and why each guessed one is there."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
-        self.given, self.accepted = source, list[Finding]()
-        self._opened: Opened | None = None
+        self.given, self.source, self.accepted = source, source, list[Finding]()
 
-    @property
+    @cached_property
     def opened(self) -> Opened:
-        if self._opened is None:
-            self._opened = open_source(self.source)
-        return self._opened
+        return open_source(self.source)
 
     def accept(self, findings: Sequence[Finding]) -> bool:
         """Take each one's likelier reading, and say whether that changed anything."""
@@ -53,7 +50,7 @@ class _Draft:
             self.source = with_fix(self.source, finding.fix)
         changed = {x for x in options_of(Source) if getattr(before, x) != getattr(self.source, x)}
         if changed & _READING:
-            self._opened = None
+            vars(self).pop("opened", None)
         return bool(changed)
 
     def load(self, title: str) -> Dataset:
@@ -86,22 +83,15 @@ def _measurements_lost(stop: Finding) -> list[str]:
 def _still_needed(findings: list[Finding]) -> list[Finding]:
     """Without guesses that a later one replaced, or about a column that has since got a role."""
     # A key with one value, such as `group`, keeps its last guess. Lists of columns add up.
-    single = {
-        key: value
-        for x in findings
-        for key, value in x.fix.items()
-        if not isinstance(value, tuple | dict)
-    }
-    roles = [
-        x.column if isinstance(x, GroupPattern) else x for x in map(single.get, ("group", "id"))
-    ]
-    dropped = [
-        name for x in findings if isinstance(names := x.fix.get("drop"), tuple) for name in names
-    ]
+    fixes = [item for finding in findings for item in finding.fix.items()]
+    last = dict(fixes)
+    group = last.get("group")
+    roles = [group.column if isinstance(group, GroupPattern) else group, last.get("id")]
+    dropped = [name for key, x in fixes if key == "drop" and isinstance(x, tuple) for name in x]
 
     def is_needed(key: str, value: object) -> bool:
         if not isinstance(value, tuple | dict):
-            return value == single[key]
+            return value == last[key]
         unused = {"exclude": [], "drop": roles}.get(key, roles + dropped)
         return any(name not in unused for name in value)
 
@@ -142,23 +132,19 @@ def _reason(finding: Finding) -> str:
 
 
 def _dataset_lines(draft: _Draft, dataset: Dataset, folder: Path) -> list[str]:
-    def from_spec(path: Path | None) -> str:
-        assert path is not None
-        return path_from(folder, path)
-
     source = draft.source
-    values: dict[str, object] = {
-        key: getattr(source, key)
+    values = {
+        key: value
         for key, option in options_of(Source).items()
-        if getattr(source, key) not in (option.default, {})
+        if (value := getattr(source, key)) not in (option.default, {})
     }
     if source.drop:
         table = draft.opened.table
         values["drop"] = sorted(source.drop, key=lambda name: table.index(name) or 0)
-    values["path"] = from_spec(source.path)
-    if source.labels is not None:
-        own_id = {"id": source.labels.id} if source.labels.id else {}
-        values["labels"] = {"path": from_spec(source.labels.path), **own_id}
+    values["path"] = path_from(folder, values["path"])
+    if labels := values.get("labels"):
+        own_id = {"id": labels.id} if labels.id else {}
+        values["labels"] = {"path": path_from(folder, labels.path), **own_id}
     lines = []
     why = {key: [_reason(x) for x in draft.accepted if key in x.fix] for key in values}
     for key in sorted(values, key=lambda key: bool(why[key])):

@@ -5,7 +5,6 @@ import numpy as np
 from medbench.core.samples import Samples
 from medbench.core.splitting import count_units
 from medbench.data.dataset import Dataset
-from medbench.reducers.image.weights import INSTALL, has_extra, is_obtainable
 
 _WIDE, _MIN_COUNT_COLUMNS, _KEPT_GENES = 500, 100, 2_000
 
@@ -48,6 +47,9 @@ def _reducer_lines(dataset: Dataset) -> list[str]:
 
 def _embed_line() -> str:
     """Proposes `embed`, but only as a comment where it could not run."""
+    # Imported late, since it loads every reducer.
+    from medbench.reducers.image.weights import INSTALL, has_extra, is_obtainable
+
     what = "a pretrained network, which usually beats hog"
     if not has_extra():
         return f"# - embed  # {what}; first run: {INSTALL}"

@@ -1,7 +1,7 @@
 """The `features` that `init` lists: one a line, so that removing one is deleting a line."""
 
 import json
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -24,12 +24,10 @@ def predictor_lines(dataset: Dataset) -> list[str]:
     aucs = own_aucs(dataset)
     names = [json.dumps(name, ensure_ascii=False) for name in columns.names.tolist()]
     width = max(map(len, names))
+    order = np.argsort(-aucs.round(12), kind="stable")
     return [
         "features:  # strongest first. Delete any that is not known at the time of prediction",
-        *(
-            f"  - {names[at]:{width}}  # AUC {aucs[at]:.1%}"
-            for at in np.argsort(-aucs.round(12), kind="stable")
-        ),
+        *(f"  - {names[at]:{width}}  # AUC {aucs[at]:.1%}" for at in order),
     ]
 
 
@@ -44,27 +42,16 @@ def own_aucs(dataset: Dataset) -> Floats:
     aucs = np.empty((len(data.columns), len(truth.scored_classes)))
     for column, values in enumerate(data.X.T):
         is_unordered = len(data.columns.levels.get(column, ())) > 2
-        aucs[column] = [
-            _of_levels(values, truth, code, folds)
-            if is_unordered
-            else _of_numbers(values, truth, code)
-            for code in truth.scored_classes
-        ]
+        of_class = partial(_of_levels, folds=folds) if is_unordered else _of_numbers
+        aucs[column] = [of_class(values, truth, code) for code in truth.scored_classes]
     return np.nan_to_num(defined_mean(aucs), nan=0.5)
 
 
 def _of_numbers(values: Floats, truth: Truth, code: int) -> float:
     """The AUC in the better direction, with missing values wherever they tell the most."""
-    whole = np.zeros(len(values), dtype=np.intp)
-    return 0.5 + max(abs(_auc(x, truth, code, whole) - 0.5) for x in _filled(values))
-
-
-def _filled(values: Floats) -> Iterator[Floats]:
-    if (gaps := np.isnan(values)).all() or not gaps.any():
-        yield np.nan_to_num(values)
-        return
-    for fill in (-np.inf, np.median(values[~gaps]), np.inf):
-        yield np.where(gaps, fill, values)
+    gaps, whole = np.isnan(values), np.zeros(len(values), dtype=np.intp)
+    fills = (-np.inf, np.median(values[~gaps]), np.inf) if 0 < gaps.mean() < 1 else (0,)
+    return 0.5 + max(abs(_auc(np.where(gaps, x, values), truth, code, whole) - 0.5) for x in fills)
 
 
 def _of_levels(values: Floats, truth: Truth, code: int, folds: Ints) -> float:

@@ -20,6 +20,8 @@ def test_help_and_workers_load_nothing_heavy():
     assert not loaded("medbench.cli.app") & {"numpy", "pydantic", "rich"}
     heavy = {"pandas", "matplotlib", "scipy.stats", "sklearn", "pydantic"}
     assert not loaded("medbench.engine.scheduler") & heavy
+    assert not loaded("medbench.workflow.starter") & {"yaml", "medbench.reducers"}
+    assert "pydantic" not in loaded("medbench.spec.loading")
     assert not loaded("medbench.workflow.starter, medbench.cli.results") & {
         "scipy.linalg",
         "scipy.special",

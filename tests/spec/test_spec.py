@@ -111,6 +111,12 @@ def test_entries_of_one_name_are_told_apart_by_their_options(load):
     assert [entry.label for entry in study.models] == ["elm", "elm (hidden=5)"]
 
 
+def test_header_0_is_not_taken_for_false(load):
+    # To pandas it is the first line, and to Python it equals false.
+    with pytest.raises(SpecError, match="`header` is '0'"):
+        load("dataset: {path: a.csv, header: 0}\nmodel: elm")
+
+
 def test_anchors_merge(load):
     text = "dataset: iris\nmodel: [&a {name: elm, hidden: 5}, {<<: *a, ridge: 0}]"
     assert load(text).datasets[0].models[1].step.options == {"hidden": 5, "ridge": 0}
