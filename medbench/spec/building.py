@@ -1,23 +1,19 @@
 """Turns a method's name and options into an object."""
 
-from typing import Any, cast
+from typing import cast
 
 from medbench.core.classifier import Classifier
 from medbench.core.options import Options
 from medbench.core.protocols import ReadsColumns
 from medbench.core.reducer import Reducer
-from medbench.models import MODELS
+from medbench.models import EXISTING, MODELS
 from medbench.models.plugin import PluginClassifier
-from medbench.models.published.equation import PublishedEquation
-from medbench.models.published.score import Score
 from medbench.reducers import REDUCERS
 from medbench.reducers.plugin import PluginReducer
 from medbench.spec.experiment import ModelEntry, Step
 
-# These read columns of the user's file, so they have a meaning only in a spec.
-_EXISTING: dict[str, type[Classifier]] = {"score": Score, "equation": PublishedEquation}
-SPEC_MODELS = MODELS | _EXISTING
-METHODS: dict[str, Any] = {**SPEC_MODELS, **REDUCERS}
+SPEC_MODELS = MODELS | EXISTING
+METHODS = SPEC_MODELS | REDUCERS
 
 
 def build_model(step: Step, seed: int, choice: Options | None = None) -> Classifier:
@@ -40,7 +36,7 @@ def build_reducer(step: Step, seed: int, choice: Options | None = None) -> Reduc
 
 def existing_model(entry: ModelEntry) -> ReadsColumns | None:
     """The entry's model, if it is one that reads the columns that it names."""
-    if entry.step.name not in _EXISTING:
+    if entry.step.name not in EXISTING:
         return None
     return cast(ReadsColumns, build_model(entry.step, 0))
 

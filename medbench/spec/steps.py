@@ -126,7 +126,9 @@ def _order(value: Any) -> tuple[float, str]:
 
 def _built_in_by_name(keys: dict[str, Node], kind: Kind) -> dict[str, Node]:
     """The entry, with any object of a built-in method as its name and options."""
-    node = keys["name"]
+    if isinstance((node := keys["name"]).value, str):
+        # Going through the registry would import every method.
+        return keys
     for name, method in _REGISTRIES[kind].items():
         if method in (type(node.value), node.value if inspect.isclass(node.value) else None):
             stated = {key: getattr(node.value, key) for key in stated_parameters(node.value)}
