@@ -34,7 +34,7 @@ def read_source(node: Node, folder: Path) -> tuple[str, Source]:
     if "subgroups" in keys:
         fields["subgroups"] = _subgroups(keys["subgroups"])
     for key, none in (("group", NO_GROUP), ("time", NO_TIME)):
-        if str(fields.get(key, "")).casefold() == none:
+        if isinstance(text := fields.get(key), str) and text.casefold() == none:
             fields[key] = none
     if "name" in keys:
         fields["name"] = _catalogue_name(fields["name"], node)

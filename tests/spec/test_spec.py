@@ -117,6 +117,12 @@ def test_header_0_is_not_taken_for_false(load):
         load("dataset: {path: a.csv, header: 0}\nmodel: elm")
 
 
+@pytest.mark.parametrize(("text", "value"), [("", None), ("~", None), ("None", "none")])
+def test_only_the_word_none_waives_the_patient_and_the_follow_up(load, text, value):
+    (study,) = load(f"dataset:\n path: a.csv\n group: {text}\n time: {text}\nmodel: elm").datasets
+    assert study.source.group == study.source.time == value
+
+
 def test_anchors_merge(load):
     text = "dataset: iris\nmodel: [&a {name: elm, hidden: 5}, {<<: *a, ridge: 0}]"
     assert load(text).datasets[0].models[1].step.options == {"hidden": 5, "ridge": 0}
