@@ -7,6 +7,7 @@ import numpy as np
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest, Contrast
+from medbench.analysis.memo import remembered
 from medbench.records.run import AddedTest
 from medbench.stats.comparison import Comparison, compare, compare_by, holm
 from medbench.stats.curves import forecasts, net_benefit
@@ -41,6 +42,7 @@ def clinical_threshold(cohort: CohortResult) -> float:
     return next((x for x in stated if isinstance(x, float)), cohort.prevalence)
 
 
+@remembered
 def added_value(cohort: CohortResult, contest: Contest) -> list[AddedValue]:
     results, threshold = [], clinical_threshold(cohort)
     for contrast in contest.with_reference:
@@ -58,7 +60,7 @@ def added_value(cohort: CohortResult, contest: Contest) -> list[AddedValue]:
 def added_sets(cohort: CohortResult, contest: Contest) -> list[AddedSet]:
     """Pairs each stored test with the reference's model on that set, or else the set's best."""
     changes, sets = added_value(cohort, contest), []
-    for test, p in zip(cohort.record.added_tests, _adjusted(cohort), strict=True):
+    for test, p in _adjusted(cohort):
         if of_set := [x for x in changes if x.contrast.a.cell.name in test.cells]:
             model = of_set[0].contrast.b.cell.model.label
             alike = (x for x in of_set if x.contrast.a.cell.model.label == model)
@@ -68,7 +70,7 @@ def added_sets(cohort: CohortResult, contest: Contest) -> list[AddedSet]:
 
 def p_added(cohort: CohortResult, a: CellResult, b: CellResult) -> float:
     """Returns the score test's adjusted p for two cells in either order, or NaN if none applies."""
-    for test, p in zip(cohort.record.added_tests, _adjusted(cohort), strict=True):
+    for test, p in _adjusted(cohort):
         for larger, smaller in ((a, b), (b, a)):
             if larger.cell.name in test.cells and any(
                 x.reference is smaller and larger in x.cells for x in cohort.contests
@@ -77,6 +79,7 @@ def p_added(cohort: CohortResult, a: CellResult, b: CellResult) -> float:
     return np.nan
 
 
-def _adjusted(cohort: CohortResult) -> list[float]:
-    raw = [np.nan if x.p is None else x.p for x in cohort.record.added_tests]
-    return list(map(float, holm(np.array(raw))))
+@remembered
+def _adjusted(cohort: CohortResult) -> list[tuple[AddedTest, float]]:
+    tests = cohort.record.added_tests
+    return list(zip(tests, holm(np.array([x.p for x in tests], float)).tolist(), strict=True))

@@ -1,7 +1,7 @@
 """One cell's predictions, and the figures that follow from them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -17,7 +17,7 @@ from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.measures import MEASURES
-from medbench.stats.predictions import Design, PredictionSet, Refits
+from medbench.stats.predictions import Design, PredictionSet, Refits, ScoreKind
 from medbench.stats.risks import is_certain
 
 T = TypeVar("T")
@@ -26,10 +26,8 @@ T = TypeVar("T")
 def prediction_set(design: Design, kept: Ints | slice, fits: list[FitResult]) -> PredictionSet:
     y_pred = np.concatenate([x.y_pred for x in fits])[kept]
     scores = np.vstack([x.scores for x in fits])[kept]
-    if any(fit.votes for fit in fits):
-        return PredictionSet(design, y_pred, scores, "vote")
-    risks = all(fit.probabilities for fit in fits)
-    return PredictionSet(design, y_pred, scores, "probability" if risks else "score")
+    kind: ScoreKind = "probability" if all(fit.probabilities for fit in fits) else "score"
+    return PredictionSet(design, y_pred, scores, "vote" if any(x.votes for x in fits) else kind)
 
 
 @dataclass(eq=False)
@@ -46,8 +44,6 @@ class CellResult:
     # Measures the fits with these keys, which were made on one permutation of the labels.
     measure_permuted: Callable[[list[str]], float] | None = None
     nested: Refits | None = None
-    # Filled when first asked for, since several sections need it.
-    by_site: dict[str, Evaluation] = field(default_factory=dict)
     # What its cohort has to say about it.
     remarks: list[Finding] = field(default_factory=list)
 
@@ -66,9 +62,8 @@ class CellResult:
         searches = model.step.tune or isinstance(model.threshold, Threshold)
         if (existing := existing_model(model)) is None or searches or model.threshold == "youden":
             return None
-        return existing.n_estimated + int(
-            model.calibrate or not build_model(model.step, 0).gives_probabilities
-        )
+        is_calibrated = model.calibrate or not build_model(model.step, 0).gives_probabilities
+        return existing.n_estimated + is_calibrated
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -87,9 +82,8 @@ class CellResult:
 
     def explained(self, kind: type[T]) -> list[T]:
         """The parts of this kind in the explanation of its fit on all rows."""
-        return (
-            [x for x in self.explanation.parts if isinstance(x, kind)] if self.explanation else []
-        )
+        parts = self.explanation.parts if self.explanation else ()
+        return [part for part in parts if isinstance(part, kind)]
 
     @property
     def present(self) -> list[int]:
@@ -103,11 +97,8 @@ class CellResult:
     @property
     def has_forced_mean(self) -> bool:
         """Whether its risks were fitted to rows like these, which always puts O:E near 1."""
-        predictions = self.predictions
-        return predictions.n_terms != 0 and predictions.design.scheme in (
-            "resampled",
-            "leave-one-out",
-        )
+        is_resampled = self.predictions.design.scheme in ("resampled", "leave-one-out")
+        return is_resampled and self.predictions.n_terms != 0
 
     @cached_property
     def permuted(self) -> Floats:
@@ -116,9 +107,8 @@ class CellResult:
         return np.array([measure(keys) for keys in self.cell.permuted_keys] if measure else [])
 
     def p_chance(self, measure: str) -> float:
-        if not len(self.permuted):
-            return np.nan
-        return permutation_p(self.estimate(measure).value, self.permuted)
+        observed = self.estimate(measure).value if len(self.permuted) else np.nan
+        return permutation_p(observed, self.permuted)
 
     @cached_property
     def selected(self) -> dict[str, float]:
@@ -130,10 +120,17 @@ class CellResult:
     def findings(self) -> list[Finding]:
         if not self.ok:
             return [Finding("failed", f"failed: {self.error}", "stop"), *self.remarks]
-        said = sorted(Counter(note for fit in self.fits for note in set(fit.notes)).items())
-        notes = [
-            Finding("fit", f"{note} ({n} of {len(self.fits)} splits)") for note, n in said[:10]
-        ]
+        notes = [*self._notes(), *self.remarks]
+        if failed := int(np.isnan(self.permuted).sum()):
+            note = f"{failed} permutations gave no figure, and count against it"
+            notes.append(Finding("permutations", note))
+        return notes
+
+    def _notes(self) -> Iterator[Finding]:
+        """What its fits said, and which measures lack some or all of their rows."""
+        said = Counter(note for fit in self.fits for note in set(fit.notes))
+        for note, count in sorted(said.items())[:10]:
+            yield Finding("fit", f"{note} ({count} of {len(self.fits)} splits)")
         undefined: dict[str, list[str]] = {}
         for name, measure in MEASURES.items():
             if measure.undefined_when and np.isnan(self.evaluation.value(name)):
@@ -141,24 +138,16 @@ class CellResult:
                 why = "the model gives no scores" if no_scores else measure.undefined_when
                 undefined.setdefault(why, []).append(name)
         for why, names in undefined.items():
-            notes.append(Finding("undefined", f"{' and '.join(names)} undefined: {why}"))
+            yield Finding("undefined", f"{' and '.join(names)} undefined: {why}")
         for name, unit, values in (
             ("auc", "splits", self.evaluation.by_split["auc"]),
             ("ppv", "repeats", MEASURES["ppv"].by_repeat(self.predictions)),
         ):
             if 0 < (used := np.isfinite(values).sum()) < (total := len(values)):
-                notes.append(Finding("partly_defined", f"{name} is from {used} of {total} {unit}"))
+                yield Finding("partly_defined", f"{name} is from {used} of {total} {unit}")
         positive = self.predictions.design.truth.positive
-        if self.has_probabilities and positive is not None:
-            certain = is_certain(self.predictions.scores[:, positive])
-            if certain.any():
-                note = (
-                    f"{certain.mean():.1%} of the risks are exactly 0 or 1, and are left out of"
-                    " the slope and intercept"
-                )
-                notes.append(Finding("certain_risks", note))
-        notes += self.remarks
-        if failed := int(np.isnan(self.permuted).sum()):
-            note = f"{failed} permutations gave no figure, and count against it"
-            notes.append(Finding("permutations", note))
-        return notes
+        if not self.has_probabilities or positive is None:
+            return
+        if share := is_certain(self.predictions.scores[:, positive]).mean():
+            note = "of the risks are exactly 0 or 1, and are left out of the slope and intercept"
+            yield Finding("certain_risks", f"{share:.1%} {note}")

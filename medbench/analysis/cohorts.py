@@ -33,6 +33,10 @@ _LEAK = "leaky: the reducer saw the test rows"
 _NO_LEAK = "`fit_on: all` never uses a fixed test set, so this does not measure the leak"
 
 
+def first_error(results: list[TaskResult]) -> str:
+    return next((x.error for x in results if isinstance(x, Failure)), "")
+
+
 class Pair(NamedTuple):
     a: CellResult
     b: CellResult
@@ -52,7 +56,7 @@ class CohortResult:
         self._metric, self._reference, self._fetch = run.metric, run.reference, fetch
         # The run is a study of these patients, and not a comparison over several datasets.
         self.is_whole_study = all(x.dataset == record.dataset for x in run.cohorts)
-        self.cells = [self._cell_result(cell, fetch) for cell in record.cells]
+        self.cells = [self._cell_result(cell) for cell in record.cells]
 
     def fetch_all(self) -> None:
         """Reads the refits and permutations, which a mere ranking of the cells can do without."""
@@ -61,9 +65,9 @@ class CohortResult:
                 self._add_nested(cell)
         _ = self.refits, self.refits_without, [cell.permuted for cell in self.cells]
 
-    def _cell_result(self, cell: Cell, fetch: Fetch) -> CellResult:
-        stored = fetch(cell.keys)
-        error = next((x.error for x in stored if isinstance(x, Failure)), self.record.error)
+    def _cell_result(self, cell: Cell) -> CellResult:
+        stored = self._fetch(cell.keys)
+        error = first_error(stored) or self.record.error
         result = CellResult(cell, self.label(cell.name, cell), error)
         if cell.leaky:
             result.remarks.append(Finding("leaky", _NO_LEAK if self.is_external else _LEAK))
@@ -71,7 +75,7 @@ class CohortResult:
             return result
         result.join, result.fits = self._joined, [x for x in stored if isinstance(x, FitResult)]
         result.measure_permuted = self._measure_permuted
-        for final in fetch(cell.explanation_keys):
+        for final in self._fetch(cell.explanation_keys):
             if isinstance(final, Explanation):
                 result.explanation = final
             elif isinstance(final, Failure):
@@ -80,7 +84,7 @@ class CohortResult:
 
     def _add_nested(self, cell: CellResult) -> None:
         stored = self._fetch(cell.cell.nested_keys)
-        if error := next((x.error for x in stored if isinstance(x, Failure)), None):
+        if error := first_error(stored):
             note = f"its intervals are not nested, since a fit on fewer rows failed: {error}"
             cell.remarks.append(Finding("fit", note))
         else:
@@ -103,16 +107,14 @@ class CohortResult:
         if len(fits) < len(keys):
             return np.nan
         design = self._design([fit.donors for fit in fits if fit.donors is not None])
-        return MEASURES[self.metric].value(
-            prediction_set(*self._units(design, self.tested_rows), fits)
-        )
+        units = self._units(design, self.tested_rows)
+        return MEASURES[self.metric].value(prediction_set(*units, fits))
 
     def label(self, name: str, cell: Cell) -> str:
         """The name of a cell, or of its reducer, with its share of labels and any leak."""
-        label = name
         if len(self.cv.labelled) > 1:
-            label += f" at {cell.labelled * 100:g}% labels"
-        return f"{label} (leaky)" if cell.leaky else label
+            name += f" at {cell.labelled * 100:g}% labels"
+        return f"{name} (leaky)" if cell.leaky else name
 
     @property
     def is_external(self) -> bool:
@@ -261,11 +263,8 @@ class CohortResult:
     @cached_property
     def contrasts(self) -> list[Contrast]:
         """The comparisons that the verdict rests on."""
-        return [
-            contrast
-            for contest in self.contests
-            for contrast in (contest.with_reference if contest.reference else contest.with_leader)
-        ]
+        by_contest = (x.with_reference if x.reference else x.with_leader for x in self.contests)
+        return [contrast for contrasts in by_contest for contrast in contrasts]
 
     @cached_property
     def pairs(self) -> list[Pair]:

@@ -1,6 +1,6 @@
 """Permutation importance: the fall in a metric on held-out rows when a feature is shuffled."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from medbench.stats.evaluation import Evaluation
 from medbench.stats.predictions import Design, PredictionSet, Scheme
 
 
-@dataclass(frozen=True)
-class Importance:
+class Importance(NamedTuple):
     # The largest first. A feature counts 0 in a fit that did not shuffle it.
     falls: dict[str, Comparison]
     n_fits: int

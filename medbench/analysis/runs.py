@@ -8,7 +8,9 @@ import numpy as np
 from medbench.analysis.cohorts import CohortResult, Fetch
 from medbench.core.arrays import Floats
 from medbench.records.run import Run
-from medbench.stats.friedman import Friedman, friedman
+from medbench.stats.comparison import holm
+from medbench.stats.rank_tests import Friedman, friedman, signed_rank_p
+from medbench.stats.ranks import midranks
 
 
 class Across(NamedTuple):
@@ -25,6 +27,36 @@ class Across(NamedTuple):
     reference: str | None
     # It takes three cells.
     friedman: Friedman | None
+
+
+class Standing(NamedTuple):
+    """A cell's record across datasets, against the reference or else the best-ranked cell."""
+
+    label: str
+    # On each dataset.
+    values: Floats
+    mean_rank: float
+    rival: str
+    wins: int
+    ties: int
+    losses: int
+    # NaN for the rival itself.
+    p: float
+    p_holm: float
+
+
+def standings(across: Across) -> list[Standing]:
+    """Each cell's standing across datasets, best mean rank first."""
+    values, labels = across.values.T, across.labels
+    mean_ranks = midranks(-across.values.round(12)).mean(axis=0)
+    rival = labels.index(across.reference) if across.reference else int(mean_ranks.argmin())
+    differences = (values - values[rival]).round(12)
+    p = np.array([signed_rank_p(row) for row in differences])
+    p[rival] = np.nan
+    wins, ties, losses = ((np.sign(differences) == x).sum(axis=1).tolist() for x in (1, 0, -1))
+    rivals = [labels[rival]] * len(labels)
+    rows = zip(labels, values, mean_ranks, rivals, wins, ties, losses, p, holm(p), strict=True)
+    return sorted((Standing(*row) for row in rows), key=lambda x: x.mean_rank)
 
 
 class Analysis:
@@ -62,7 +94,7 @@ class Analysis:
         values = np.array([[row[label] for label in labels] for row in table])
         metrics = {cohort.metric for cohort in distinct}
         metric = metrics.pop() if len(metrics) == 1 else self.run.metric
-        unranked = [label for label in entered if label not in set(labels)]
+        unranked = [label for label in entered if label not in labels]
         named = (x.label for x in distinct[0].ranked if x.cell.name == self.run.reference)
         reference = next((label for label in named if label in labels), None)
         names = [cohort.name for cohort in distinct]

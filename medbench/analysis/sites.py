@@ -1,12 +1,13 @@
 """Performance within each site, and its transfer from one site to another."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.memo import remembered
 from medbench.core.arrays import Floats, Ints, Texts
 from medbench.core.privacy import MIN_PATIENTS, RARE, patient_counts
 from medbench.data.participants import people
@@ -28,16 +29,17 @@ def _sites(cohort: CohortResult) -> tuple[Texts, Ints]:
     return np.unique(cohort.rows.sites[cohort.tested], return_inverse=True)
 
 
+@remembered
 def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
     """Evaluates each site's own predictions. A site that was left out whole is a test set."""
-    if cell.by_site:
-        return cell.by_site
+    if cohort.rows.sites is None:
+        return {}
     (names, site), rows = _sites(cohort), cohort.rows
     patients = people(rows.group_codes, rows.groups, rows.sites)
     holders = cohort.tested if patients is None else patients[cohort.tested]
     common = patient_counts(site, len(names), holders) >= MIN_PATIENTS
     names, site = np.unique(np.where(common, names, RARE)[site], return_inverse=True)
-    predictions = cell.predictions
+    predictions, evaluations = cell.predictions, {}
     if predictions.design.scheme == "sites":
         predictions = replace(predictions, design=replace(predictions.design, scheme="test set"))
     for name, members in zip(names, _members(site), strict=True):
@@ -46,8 +48,8 @@ def by_site(cohort: CohortResult, cell: CellResult) -> dict[str, Evaluation]:
             # Each site has its own pattern of censoring.
             truth = cohort.outcome.truth(cohort.tested[members])
             part = replace(part, design=replace(part.design, truth=truth))
-        cell.by_site[str(name)] = cell.evaluation.among(part)
-    return cell.by_site
+        evaluations[str(name)] = cell.evaluation.among(part)
+    return evaluations
 
 
 def _members(site: Ints) -> list[Ints]:
@@ -67,12 +69,12 @@ class AcrossSites(NamedTuple):
         return {name: x for name, x in self.pooled.items() if not np.isnan(x.new_lo)}
 
 
+@remembered
 def across_sites(cohort: CohortResult, cell: CellResult) -> AcrossSites:
     """Summarises the AUC, O:E and slope over sites by random-effects meta-analysis."""
-    if cohort.rows.sites is None:
-        return AcrossSites({}, {})
     # The pool of the smallest sites is not a site.
-    sites = {name: x for name, x in by_site(cohort, cell).items() if name != RARE}
+    if not (sites := {name: x for name, x in by_site(cohort, cell).items() if name != RARE}):
+        return AcrossSites({}, {})
     measures = ("auc", "oe_ratio", "calibration_slope") if cell.has_probabilities else ("auc",)
     pooled = {name: x for name in measures if (x := pool(list(sites.values()), name))}
     if not sites_are_unseen(cohort):
@@ -96,14 +98,8 @@ def within_sites(cohort: CohortResult, cell: CellResult) -> Evaluation:
     return Evaluation(replace(cell.predictions, design=design, n_terms=None))
 
 
-class Confounding(NamedTuple):
-    """An outcome that differs by site."""
-
-    # Too few patients differ from the rest of their site for any comparison within sites.
-    is_total: bool
-
-
-def confounding(cohort: CohortResult) -> Confounding | None:
+@remembered
+def confounding(cohort: CohortResult) -> Literal["partial", "total"] | None:
     """Tests whether the outcome differs by site. No split or fit, and so no seed, has a say."""
     if cohort.rows.sites is None:
         return None
@@ -114,7 +110,7 @@ def confounding(cohort: CohortResult) -> Confounding | None:
     table = np.array([_class_counts(cohort, rows[members]) for members in _members(site)])
     if not independence_p(table) < _SITE_LEVEL:
         return None
-    return Confounding(round(table.sum() - table.max(axis=1).sum()) < _MIN_EXCEPTIONS)
+    return "total" if round(table.sum() - table.max(axis=1).sum()) < _MIN_EXCEPTIONS else "partial"
 
 
 def _class_counts(cohort: CohortResult, rows: Ints) -> Floats:

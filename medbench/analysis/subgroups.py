@@ -14,6 +14,8 @@ from medbench.stats.measures import MEASURES
 
 # A level needs this many patients with the outcome, and as many without, for an estimate.
 MIN_EVENTS = 10
+# The variable of the breakdown by site.
+SITE = "Site"
 
 
 class Level(NamedTuple):
@@ -54,8 +56,5 @@ def subgroups(cohort: CohortResult, cell: CellResult) -> Iterator[Breakdown]:
 
 def breakdowns(cohort: CohortResult, cell: CellResult) -> list[Breakdown]:
     """A cell's results by each subgroup variable, and then by site if there are several."""
-    sites = by_site(cohort, cell) if cohort.rows.sites is not None else {}
-    by_sites = (
-        [Breakdown("Site", [Level(*site) for site in sites.items()])] if len(sites) > 1 else []
-    )
-    return [*subgroups(cohort, cell), *by_sites]
+    sites = [Level(*site) for site in by_site(cohort, cell).items()]
+    return [*subgroups(cohort, cell), *([Breakdown(SITE, sites)] if len(sites) > 1 else [])]

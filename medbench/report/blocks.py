@@ -20,6 +20,9 @@ class Interval(NamedTuple):
         return f"{self.value} ({self.limits})" if self.limits else self.value
 
 
+Row = list[str | Interval]
+
+
 @dataclass(frozen=True)
 class Heading:
     text: str

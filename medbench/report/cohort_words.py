@@ -2,13 +2,10 @@
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.analysis.subgroups import Breakdown, Level
+from medbench.analysis.subgroups import SITE, Breakdown, Level
 from medbench.core.follow_up import FollowUp
 from medbench.core.glossary import Glossary, is_yes_or_no
-from medbench.report.wording import counted
-
-# The variable of the breakdown by site.
-SITE = "Site"
+from medbench.report.wording import as_noun, counted, in_words
 
 
 def glossary(cohort: CohortResult) -> Glossary:
@@ -45,9 +42,9 @@ def time_unit(outcome: FollowUp) -> str:
 
 def row_noun(cohort: CohortResult) -> str:
     """What one row of the data is."""
-    return (
-        "image" if cohort.data.images else "patient" if cohort.rows.group_codes is None else "row"
-    )
+    if cohort.data.images:
+        return "image"
+    return "patient" if cohort.rows.group_codes is None else "row"
 
 
 def is_validation(cohort: CohortResult) -> bool:
@@ -74,9 +71,19 @@ def setting(cohort: CohortResult) -> str:
     return f"in {scheme_name(cohort)} ({where}; outcome: {outcome_name(cohort)})"
 
 
+def named(*cells: CellResult) -> str:
+    """The labels of one or more models, for a sentence."""
+    return in_words([as_noun(cell.label) for cell in cells])
+
+
+def subject(cells: list[CellResult], singular: str, plural: str) -> str:
+    """Models' labels with the verb that agrees, as in "knn and svm are"."""
+    return f"{named(*cells)} {singular if len(cells) == 1 else plural}"
+
+
 def model_name(cohort: CohortResult, cell: CellResult) -> str:
     """A model's label for a caption, which needs none where there is no other model."""
-    return cell.label if len(cohort.cells) > 1 else "the model"
+    return named(cell) if len(cohort.cells) > 1 else "the model"
 
 
 def main_cell(cohort: CohortResult) -> CellResult:

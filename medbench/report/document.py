@@ -61,11 +61,8 @@ class Document:
             if isinstance(item, Figure):
                 self._draw(item, f"figures/{prefix}{item.name}")
             elif isinstance(item, Table) and item.title:
-                self.blocks.append(
-                    replace(
-                        item, title=item.title.removesuffix(".") + ".", number=self._next("Table")
-                    )
-                )
+                title = item.title.removesuffix(".") + "."
+                self.blocks.append(replace(item, title=title, number=self._next("Table")))
             elif item != self._heading:
                 self.blocks.append(item)
                 self._heading = item if isinstance(item, Heading) else self._heading
@@ -88,6 +85,8 @@ def compose(analysis: Analysis, *uses: Use) -> Document:
     """Builds the document. A dataset's development and validation share their headings."""
     for module in pkgutil.iter_modules(sections.__path__):
         import_module(f"{sections.__name__}.{module.name}")
+    if "report" in uses:
+        import_module("medbench.report.plots")
     wanted = sorted((x for x in SECTIONS if x.only in (None, *uses)), key=lambda x: x.order)
     document, stems = Document(), _file_stems(analysis.cohorts)
     studies = [(x, list(y)) for x, y in groupby(analysis.cohorts, lambda x: x.record.dataset)]

@@ -30,9 +30,8 @@ def export_files(analysis: Analysis, tables: dict[str, Sheet], *, report: bool) 
     else:
         document = compose(analysis, "files")
     if analysis.across is not None:
-        files["across_datasets.tex"] = render_latex(
-            [standings_table(analysis, analysis.across)]
-        ).encode()
+        table = standings_table(analysis, analysis.across)
+        files["across_datasets.tex"] = render_latex([table]).encode()
     return files | {
         "summary.md": render_markdown(document.blocks).encode(),
         "summary.tex": render_latex(document.blocks).encode(),

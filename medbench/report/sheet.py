@@ -3,14 +3,14 @@
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from medbench.core.arrays import CACHED_CELLS, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.report.wording import printable
 
 if TYPE_CHECKING:
@@ -35,32 +35,34 @@ class Sheet:
         self.blocks = list(blocks)
         self.columns = list(dict.fromkeys(chain(columns, *self.blocks)))
 
-    def _cells(self, block: Mapping[str, object]) -> list[list[Any]]:
-        values = [block.get(name, np.nan) for name in self.columns]
-        count = _height(values)
-        return [_listed(x, count) for x in values]
+    def _values(self, block: Mapping[str, object]) -> tuple[list[Any], int]:
+        """A block's value for each column, and its number of rows."""
+        values: list[Any] = [block.get(name, np.nan) for name in self.columns]
+        return values, max((len(x) for x in values if _kind(x) != "constant"), default=1)
 
     def frame(self) -> "DataFrame":
         from pandas import DataFrame
 
-        parts = [self._cells(block) for block in self.blocks]
-        return DataFrame(
-            {name: list(chain(*(x[at] for x in parts))) for at, name in enumerate(self.columns)}
-        )
+        columns: dict[str, list[Any]] = {name: [] for name in self.columns}
+        for values, count in map(self._values, self.blocks):
+            for column, value in zip(columns.values(), values, strict=True):
+                column += [_plain(value)] * count if _kind(value) == "constant" else _plain(value)
+        return DataFrame(columns)
 
     def csv(self) -> bytes:
         # Names and codes repeat. Told apart by type, 1 is not 1.0 or True.
         stream, field = io.BytesIO(), lru_cache(maxsize=None, typed=True)(_field)
         stream.write(b",".join(map(_field, self.columns)) + b"\n")
-        for block in self.blocks:
-            values = [block.get(name, np.nan) for name in self.columns]
-            count, parts = _height(values), list[Iterable[bytes]]()
-            for are_numbers, run in groupby(values, _is_numbers):
-                columns = list(run)
-                if are_numbers:
-                    parts.append(_number_lines(columns))
+        for values, count in map(self._values, self.blocks):
+            parts = list[Iterable[bytes]]()
+            # Neighbouring columns of one kind are written together, which saves most of the work.
+            for kind, run in groupby(values, _kind):
+                if kind == "constant":
+                    parts.append(repeat(b",".join(_field(_plain(x)) for x in run), count))
+                elif kind == "other":
+                    parts += [map(field, _plain(column)) for column in run]
                 else:
-                    parts += [_fields(x, count, field) for x in columns]
+                    parts.append(_number_lines(np.array([*run], kind).T))
             lines = map(b",".join, zip(*parts, strict=True))
             while some := list(islice(lines, 1_000)):
                 stream.write(b"\n".join([*some, b""]))
@@ -69,38 +71,24 @@ class Sheet:
         return content if content.isascii() else BOM_UTF8 + content
 
 
-def _is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple | np.ndarray)
+def _kind(value: object) -> str:
+    """A column's kind: the type of an array of numbers, "constant" for one value, or "other"."""
+    if isinstance(value, np.ndarray):
+        return {"f": "float64", "i": "int64"}.get(value.dtype.kind, "other")
+    return "other" if isinstance(value, list | tuple) else "constant"
 
 
-def _height(values: list[Any]) -> int:
-    return max((len(x) for x in values if _is_sequence(x)), default=1)
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def _is_numbers(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
-
-
-def _listed(value: Any, count: int) -> list[Any]:
-    plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    return list(plain) if _is_sequence(plain) else [plain] * count
-
-
-def _number_lines(columns: list[Any]) -> Iterator[bytes]:
-    """Writes floats by a compiled JSON writer, which is exact and ten times as fast as Python."""
+def _number_lines(table: Floats | Ints) -> Iterator[bytes]:
+    """Writes numbers by a compiled JSON writer, which is exact and ten times as fast as Python."""
     from pydantic_core import to_json
 
-    table = np.array(columns, dtype=np.float64).T
-    for rows in row_blocks(len(table), len(columns), CACHED_CELLS):
+    for rows in row_blocks(len(table), table.shape[1], CACHED_CELLS):
         text = to_json(table[rows].tolist(), inf_nan_mode="constants")
         yield from text[2:-2].replace(b"NaN", b"").replace(b"Infinity", b"inf").split(b"],[")
-
-
-def _fields(value: object, count: int, field: Callable[[Any], bytes]) -> Iterable[bytes]:
-    if not _is_sequence(value):
-        return [_field(*_listed(value, 1))] * count
-    is_whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu"
-    return map(b"%d".__mod__ if is_whole else field, _listed(value, count))
 
 
 def _field(value: object) -> bytes:

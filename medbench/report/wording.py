@@ -10,6 +10,7 @@ from medbench.stats.evaluation import Estimate
 from medbench.stats.measures import MEASURES
 
 ABSENT = "–"
+_NO_NOUN = re.compile(r"(with|without|plus|minus|and|using) ", re.IGNORECASE)
 
 
 def printable(text: str) -> str:
@@ -94,6 +95,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def as_noun(label: str) -> str:
+    """A model's label for a sentence, in quotes if it is a phrase such as "with troponin"."""
+    return f"“{label}”" if _NO_NOUN.match(label) else label
+
+
 def natural_order(name: str) -> list[str | int]:
     """A key that sorts "site 2" before "site 10"."""
     parts = re.split(r"([0-9]{1,18})", name.casefold())
@@ -124,10 +130,9 @@ def p_value(p: float) -> str:
 
 def in_words(items: Sequence[str], most: int = 5) -> str:
     """Joins items as in "a, b and c"."""
-    listed = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else items
-    return (
-        " and ".join([", ".join(listed[:-1]), listed[-1]]) if len(listed) > 1 else "".join(listed)
-    )
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def counted(count: int, noun: str) -> str:

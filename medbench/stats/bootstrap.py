@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints, row_blocks
-from medbench.stats.counts import Confusion, RocSteps, defined_mean
+from medbench.stats.counts import Confusion, RocSteps, defined_mean, ratio
 from medbench.stats.evaluation import Estimate
 from medbench.stats.intervals import LEVEL
 from medbench.stats.measures import CountMeasure, Measure, RankMeasure
@@ -48,7 +48,10 @@ def resampled(predictions: PredictionSet, measure: Measure, counts: Floats) -> F
     """
     design, truth = predictions.design, predictions.design.truth
     if isinstance(measure, RankMeasure):
-        by_class = [measure.formula(_Redrawn(x, counts)) for x in predictions.pooled.curves]
+        by_class = [
+            _auc(roc, counts) if measure.name == "auc" else measure.formula(_Redrawn(roc, counts))
+            for roc in predictions.pooled.curves
+        ]
         return defined_mean(defined_mean(np.array(by_class), axis=0), axis=0)
     assert isinstance(measure, CountMeasure)
     side, n_repeats = truth.n_classes, design.n_repeats
@@ -67,12 +70,24 @@ def _totals(codes: Ints, rows: Floats, n_codes: int) -> Floats:
     return totals
 
 
+def _auc(roc: RocSteps, counts: Floats) -> Floats:
+    """The AUC of each part in each draw. It makes a third of the general formula's passes."""
+    (positives, at), (negatives, step) = (roc.drawn(counts, x) for x in (True, False))
+    above = np.vstack([np.zeros(counts.shape[1]), positives.cumsum(axis=0)])
+    # Each negative is beaten by the positives before its step, and by half of those in it.
+    beaten = above[np.searchsorted(at, step)] + above[np.searchsorted(at, step, "right")]
+    wins, total = (_totals(roc.part[step], x, roc.n_parts) for x in (negatives * beaten, negatives))
+    edges = above[np.searchsorted(roc.part[at], np.arange(roc.n_parts + 1))]
+    return ratio(wins / 2 - total * edges[:-1], total * np.diff(edges, axis=0))
+
+
 class _Redrawn(RocSteps):
     """A ROC curve's steps in many draws, which are on a second axis of each array."""
 
     def __init__(self, roc: RocSteps, counts: Floats) -> None:
-        self.part, self._n_parts = roc.part, int(roc.part[-1]) + 1
-        self.positives, self.negatives = roc.step_weights(counts)
+        self.part, self.n_parts = roc.part, roc.n_parts
+        kinds = (roc.drawn(counts, x) for x in (True, False))
+        self.positives, self.negatives = (_totals(at, x, len(roc.part)) for x, at in kinds)
 
     def total(self, values: Floats) -> Floats:
-        return _totals(self.part, values, self._n_parts)
+        return _totals(self.part, values, self.n_parts)

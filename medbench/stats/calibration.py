@@ -1,5 +1,6 @@
 """Calibration of held-out scores to probabilities, and the choice of a cut-off."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -31,10 +32,17 @@ def _evidence(scores: Floats, probabilities: bool) -> Floats:
     return np.log(np.maximum(scores, 1e-12)) if probabilities else scores
 
 
-def fit_calibrator(scores: Floats, truth: Truth, probabilities: bool) -> Calibrator:
-    """Platt scaling (Platt 1999) of held-out scores."""
+def _best_line(loss: Callable[[Floats], tuple[float, Floats]], n_offsets: int) -> Floats:
+    """The slope, and then the offsets, that minimise a loss which also gives its gradient."""
     from scipy.optimize import minimize
 
+    # A negative slope would turn the model upside down on the strength of noise.
+    start, bounds = np.r_[1.0, np.zeros(n_offsets)], [(1e-3, None), *[(None, None)] * n_offsets]
+    return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x)
+
+
+def fit_calibrator(scores: Floats, truth: Truth, probabilities: bool) -> Calibrator:
+    """Platt scaling (Platt 1999) of held-out scores."""
     n_classes, weights, total = truth.n_classes, truth.weights[:, None], truth.weights.sum()
     evidence = _evidence(scores, probabilities)
     # A class that an inner training set lacked has the score −∞.
@@ -52,17 +60,12 @@ def fit_calibrator(scores: Floats, truth: Truth, probabilities: bool) -> Calibra
         value = -float((weights * targets * np.log(np.maximum(p, 1e-300))).sum() / total)
         return value, np.concatenate([[np.vdot(excess, evidence)], excess.sum(axis=0)])
 
-    # A negative slope would turn the model upside down on the strength of noise.
-    bounds = [(1e-3, None), *[(None, None)] * n_classes]
-    start = np.concatenate([[1.0], np.zeros(n_classes)])
-    theta = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    theta = _best_line(loss, n_classes)
     return Calibrator(float(theta[0]) / spread, theta[1:], probabilities)
 
 
 def fit_hazard_calibrator(risks: Floats, truth: Truth) -> Calibrator:
     """The line on the log cumulative hazard under which the weighted classes are likeliest."""
-    from scipy.optimize import minimize
-
     sums, shares = log_hazards_of(risks), truth.weights / truth.weights.sum()
     # Softened as Platt's are.
     doubt = 1 / (truth.totals[truth.codes] + 2)
@@ -75,8 +78,7 @@ def fit_hazard_calibrator(risks: Floats, truth: Truth) -> Calibrator:
         value = shares @ ((1 - targets) * hazards - targets * np.log(risk))
         return float(value), np.array([slopes @ sums, slopes.sum()])
 
-    bounds = [(1e-3, None), (None, None)]
-    slope, offset = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=bounds).x
+    slope, offset = _best_line(loss, 1)
     return Calibrator(float(slope), np.array([0, offset]), True, on_hazard=True)
 
 

@@ -15,12 +15,7 @@ from medbench.stats.risks import Linearised
 from medbench.stats.sampling_variance import Variance, variance_of
 
 _MAX_OUTCOMES = 200_000
-_TESTS = {
-    "test set": "paired t",
-    "resampled": "variance-inflated paired t",
-    "leave-one-out": "variance-inflated paired t",
-    "sites": "between-site t",
-}
+_TESTS = {"test set": "paired t", "sites": "between-site t"}
 
 
 class Comparison(NamedTuple):
@@ -73,7 +68,9 @@ def compare_by(
 
 
 def _test_name(a: Evaluation, b: Evaluation) -> str:
-    return "nested cross-validation" if a.nested and b.nested else _TESTS[a.design.scheme]
+    if a.nested and b.nested:
+        return "nested cross-validation"
+    return _TESTS.get(a.design.scheme, "variance-inflated paired t")
 
 
 def _variance(a: Evaluation, b: Evaluation, name: str, influence: Floats, size: float) -> Variance:

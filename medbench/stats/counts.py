@@ -66,19 +66,19 @@ class RocSteps:
         self._order = order = np.lexsort((-scores[:, code], part))
         score, part, self._weights = scores[order, code], part[order], truth.weights[order]
         self._is_positive = truth.codes[order] == code
-        self._is_first = np.r_[True, (score[1:] != score[:-1]) | (part[1:] != part[:-1])]
-        self._starts = starts = np.flatnonzero(self._is_first)
-        self.part, self._n_parts = part[starts], n_parts
-        self.positives, self.negatives = self.step_weights()
+        is_first = np.r_[True, (score[1:] != score[:-1]) | (part[1:] != part[:-1])]
+        self._step, self.part, self.n_parts = is_first.cumsum() - 1, part[is_first], n_parts
+        self.positives, self.negatives = self._by_step(self._weights)
 
-    def step_weights(self, counts: Floats | None = None) -> list[Floats]:
-        """Each step's weight of positives and of negatives, or those in each column of `counts`."""
-        weights = [self._weights * x for x in (self._is_positive, ~self._is_positive)]
-        if counts is not None:
-            counts = counts[self._order]
-            weights = [counts * x[:, None] for x in weights]
-        has_ties = len(self._starts) < len(self._order)
-        return [np.add.reduceat(x, self._starts) for x in weights] if has_ties else weights
+    def _by_step(self, values: Floats | Bools) -> list[Floats]:
+        """Each step's sum of the values of its positive rows, and of its negative rows."""
+        kinds = (self._is_positive, ~self._is_positive)
+        return [np.asarray(np.bincount(self._step, values * rows)) for rows in kinds]
+
+    def drawn(self, counts: Floats, positive: bool) -> tuple[Floats, Ints]:
+        """The positive or the negative rows' weights in each draw of `counts`, and their steps."""
+        rows = self._is_positive == positive
+        return counts[self._order[rows]] * self._weights[rows, None], self._step[rows]
 
     @cached_property
     def n_positives(self) -> Floats:
@@ -98,12 +98,11 @@ class RocSteps:
 
     def row_counts(self) -> list[Floats]:
         """The numbers of each part's positive and negative rows, however much they weigh."""
-        kinds = ((self._weights > 0) & x for x in (self._is_positive, ~self._is_positive))
-        return [self.total(np.add.reduceat(rows.astype(float), self._starts)) for rows in kinds]
+        return [self.total(counts) for counts in self._by_step(self._weights > 0)]
 
     def total(self, values: Floats) -> Floats:
         """The sum over each part's steps."""
-        return np.asarray(np.bincount(self.part, values, self._n_parts))
+        return np.asarray(np.bincount(self.part, values, self.n_parts))
 
     def running(self, values: Floats) -> Floats:
         """The running sum over a part's steps, down to and including each one."""
@@ -112,7 +111,7 @@ class RocSteps:
 
     def by_row(self, for_positives: Floats, for_negatives: Floats) -> Floats:
         """Each row's weight times its step's value for its class, in the rows' own order."""
-        step, values = self._is_first.cumsum() - 1, np.empty(len(self._order))
+        step, values = self._step, np.empty(len(self._order))
         of_step = np.where(self._is_positive, for_positives[step], for_negatives[step])
         values[self._order] = self._weights * of_step
         return values

@@ -313,12 +313,7 @@ _ENTRIES = (
         formula=risks.calibration_intercept,
         lowest=-np.inf,
     ),
-    RiskMeasure(
-        name="oe_ratio",
-        title="O:E",
-        formula=risks.observed_over_expected,
-        scale="log",
-    ),
+    RiskMeasure(name="oe_ratio", title="O:E", formula=risks.observed_over_expected, scale="log"),
     TimeMeasure(name="c_index", title="Harrell's C", formula=_c_index),
     TimeMeasure(name="observed_risk", title="observed risk", formula=_observed_risk, is_fixed=True),
 )

@@ -1,7 +1,7 @@
 """Random-effects meta-analysis of a measure over sites, with an interval for a new site."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from medbench.stats.intervals import Z, critical_value
 
 # The prediction interval has two degrees of freedom fewer than there are sites.
 MIN_TO_PREDICT = 3
+_MAX_STEPS = 200
 
 
 class Pooled(NamedTuple):
@@ -32,18 +33,15 @@ def random_effects(values: Floats, variances: Floats) -> Pooled:
     that makes it exactly 1. The prediction interval is that of Higgins, Thompson and
     Spiegelhalter (2009): mean ± t(k − 2)·√(τ² + the mean's variance).
     """
-    from scipy.optimize import brentq
-
-    def excess(between: float) -> float:
-        """Cochran's Q at this τ², less the k − 1 that chance would give."""
+    k, between, surplus = len(values), 0.0, 0.0
+    # Paule and Mandel's iteration: Newton's steps raise τ² until Cochran's Q falls to k − 1.
+    for _ in range(_MAX_STEPS):
         weights = 1 / (variances + between)
-        return float(weights @ np.square(values - np.average(values, weights=weights))) - (k - 1)
-
-    k = len(values)
-    surplus = max(excess(0), 0)
-    between = brentq(excess, 0, 2 * values.var(ddof=1)) if surplus else 0.0
-    weights = 1 / (variances + between)
-    mean, variance = float(np.average(values, weights=weights)), 1 / weights.sum()
+        mean, variance = float(np.average(values, weights=weights)), 1 / weights.sum()
+        terms = weights * np.square(values - mean)
+        if (excess := float(terms.sum()) - (k - 1)) < 1e-11:
+            break
+        between, surplus = between + excess / (terms @ weights), max(surplus, excess)
     half = critical_value(k - 1) * np.sqrt(variance)
     new = critical_value(k - 2) * np.sqrt(between + variance) if k >= MIN_TO_PREDICT else np.nan
     i2 = surplus / (surplus + k - 1)
@@ -57,12 +55,8 @@ def pool(sites: Sequence[Evaluation], measure: str) -> Pooled | None:
     """
     from scipy.special import ndtr, ndtri
 
-    scales: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-        "auc": (ndtri, ndtr),
-        "oe_ratio": (np.log, np.exp),
-        "calibration_slope": (np.asarray, np.asarray),
-    }
-    forward, back = scales[measure]
+    scales = {"auc": (ndtri, ndtr), "oe_ratio": (np.log, np.exp)}
+    forward, back = scales.get(measure, (np.asarray, np.asarray))
     rows = [
         (x.sizes.inner_auc if measure == "auc" else x.value(measure), *x.limits(measure))
         for x in sites
@@ -74,5 +68,4 @@ def pool(sites: Sequence[Evaluation], measure: str) -> Pooled | None:
     if (kept := (errors > 0) & (errors < np.inf)).sum() < 2:
         return None
     result = random_effects(values[kept], errors[kept] ** 2)
-    estimate, lo, hi, new_lo, new_hi = back(np.array(result[:5])).tolist()
-    return Pooled(estimate, lo, hi, new_lo, new_hi, result.i2, result.n_sites)
+    return Pooled._make([*back(np.array(result[:5])).tolist(), *result[5:]])

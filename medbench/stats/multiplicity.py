@@ -22,9 +22,8 @@ class JointErrors:
         patient = cells[0].design.patient_index
         influence = np.array([np.bincount(patient, x.linearised(measure).influence) for x in cells])
         # Its columns have the inner products of the cells' influences.
-        self._root: Floats = np.asarray(np.linalg.qr(influence.T, mode="r")) * np.sqrt(
-            [x.inflation(measure) for x in cells]
-        )
+        root = np.asarray(np.linalg.qr(influence.T, mode="r"))
+        self._root: Floats = root * np.sqrt([x.inflation(measure) for x in cells])
         self._variances = np.square(self._root).sum(axis=0)
         count = min(_DRAWS, max(200, 4_000_000 // len(cells))) // 2
         half = np.random.default_rng(0).standard_normal((count, len(self._root))) @ self._root
@@ -50,14 +49,9 @@ class JointErrors:
             errors = self._errors[block]
             leader = errors.argmax(axis=1)
             shared = self._root.T[leader] @ self._root
-            variances = np.maximum(
-                self._variances[leader, None] + self._variances - 2 * shared, 1e-14
-            )
-            largest[block] = (
-                (errors.max(axis=1, keepdims=True) - errors) / np.sqrt(variances)
-            ).max(axis=1)
+            variances = self._variances[leader, None] + self._variances - 2 * shared
+            gaps = errors.max(axis=1, keepdims=True) - errors
+            largest[block] = (gaps / np.sqrt(np.maximum(variances, 1e-14))).max(axis=1)
         exceeded = (largest >= -ndtri(p / 2)[:, None]).sum(axis=1)
-        bonferroni = p * n_cells * (n_cells - 1) / 2
-        return np.asarray(
-            np.clip((exceeded + 1) / (len(largest) + 1), p, np.minimum(bonferroni, 1))
-        )
+        bonferroni = np.minimum(p * n_cells * (n_cells - 1) / 2, 1)
+        return np.asarray(np.clip((exceeded + 1) / (len(largest) + 1), p, bonferroni))

@@ -12,8 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from medbench.analysis.added_value import added_value
 from medbench.analysis.cells import prediction_set
 from medbench.analysis.importance import importance
-from medbench.analysis.runs import Across
-from medbench.analysis.standings import standings
+from medbench.analysis.runs import Across, standings
 from medbench.records.fits import FitResult, ShuffledFit
 from medbench.spec.experiment import CV
 from tests.frames import cohort, entry

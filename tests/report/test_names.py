@@ -92,3 +92,12 @@ def test_variable_labels_are_the_default_and_reach_a_saved_model(tmp_path):
     medbench.fit({"dataset": dataset, "model": "logistic"}, tmp_path / "a.model")
     words = load_model(tmp_path / "a.model").glossary
     assert [*map(words.with_unit, ("sbp", "age", "sex"))] == ["Systolic pressure", "Age (y)", "sex"]
+
+
+def test_the_methods_name_the_columns_that_the_reducer_took(run):
+    table = patients().rename(columns={"sbp": "crp[a]", "age": "crpa"})
+    reducer = {"name": "columns", "use": ["crp[a]"]}
+    results = run(dataset={"path": table, "label": "dead"}, reducer=reducer, model="logistic")
+    methods = (results.folder / "summary.md").read_text("utf-8")
+    (sentence,) = [x for x in methods.split(". ") if x.startswith("Its input was")]
+    assert "crp\\[a\\]" in sentence and "crpa" not in sentence

@@ -8,8 +8,7 @@ import pytest
 from medbench.core.findings import Finding
 from medbench.report.document import compose
 from medbench.report.renderers.markdown import render_markdown
-from medbench.report.sections.across import standings_table
-from medbench.report.verdict.datasets import conclusion
+from medbench.report.sections.across import conclusion, standings_table
 from medbench.spec.experiment import CV
 from tests.report.fixed import LEAKY, N, Y, analysis_of, cell, margins
 from tests.verdicts import cohort_verdict
@@ -184,3 +183,8 @@ def test_several_datasets_get_one_table_and_one_conclusion_that_keeps_each_warni
         f"d0, d1, d2: coin does not clearly beat the {BASELINE}",
         "d0, d1, d2: A caveat.",
     ]
+
+
+def test_a_label_that_is_no_noun_is_quoted_in_a_sentence():
+    cells = cell("with troponin", margins(10)), cell("withers", margins(35, seed=2))
+    assert verdict(*cells, label="Compared")[0].startswith("“with troponin” beats withers.")

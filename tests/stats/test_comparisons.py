@@ -12,9 +12,9 @@ from statsmodels.stats.meta_analysis import combine_effects
 from medbench.stats.comparison import compare, compare_by, holm, permutation_p
 from medbench.stats.curves import forecasts, net_benefit
 from medbench.stats.evaluation import Estimate, Evaluation
-from medbench.stats.friedman import friedman
 from medbench.stats.heterogeneity import heterogeneity_p, independence_p
 from medbench.stats.multiplicity import JointErrors
+from medbench.stats.rank_tests import friedman
 from tests.stats.designs import alike_folds, binormal, counted, evaluate, right
 
 Y, GOOD = binormal(60, 2.5)

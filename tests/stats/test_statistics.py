@@ -17,11 +17,10 @@ from medbench.stats.calibration import choose_cut, fit_calibrator
 from medbench.stats.comparison import compare, holm, permutation_p
 from medbench.stats.curves import net_benefit, ranking_curves
 from medbench.stats.evaluation import Evaluation
-from medbench.stats.friedman import friedman
 from medbench.stats.measures import MEASURES
 from medbench.stats.multiplicity import JointErrors
 from medbench.stats.predictions import Design, PredictionSet
-from medbench.stats.signed_ranks import signed_rank_p
+from medbench.stats.rank_tests import friedman, signed_rank_p
 
 rngs = st.integers(0, 999).map(np.random.default_rng)
 

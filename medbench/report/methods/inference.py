@@ -7,13 +7,7 @@ from medbench.analysis.runs import Analysis
 from medbench.analysis.sites import across_sites
 from medbench.report.wording import counted, in_words, metric_name
 from medbench.stats import nested
-from medbench.stats.sampling_variance import (
-    CLEAR_FACTOR,
-    CLEAR_SIGNAL,
-    WEAK_FACTOR,
-    WEAK_NESTED_FLOOR,
-    WEAK_SIGNAL,
-)
+from medbench.stats import sampling_variance as factors
 
 _TESTS = {
     "DeLong": "DeLong's test (DeLong et al. 1988)",
@@ -64,16 +58,16 @@ def _intervals(cohorts: list[CohortResult]) -> Iterator[str]:
             f" 2023), with {nested.FOLDS} random folds dealt {nested.REPEATS} times. We adapted it"
             " to the AUC, to sensitivity and specificity, and to paired differences; other measures"
             " took the factor of the AUC or of balanced accuracy. Its lower bound of 1 was raised"
-            f" to {WEAK_NESTED_FLOOR:g} for models near chance."
+            f" to {factors.WEAK_NESTED_FLOOR:g} for models near chance."
         )
     if len(refitted) < len(resampled):
         existing = any(x.predictions.n_terms is not None for y in resampled for x in y.ranked)
         yield (
             "As each patient also helps to train the models that test the others, cross-validated"
             f" variances {'elsewhere ' * bool(refitted)}were taken between splits if that was"
-            f" larger, and multiplied by a factor that falls from {WEAK_FACTOR:g} to"
-            f" {CLEAR_FACTOR:g} as a model's lead over chance grows from {WEAK_SIGNAL} to"
-            f" {CLEAR_SIGNAL} standard errors"
+            f" larger, and multiplied by a factor that falls from {factors.WEAK_FACTOR:g} to"
+            f" {factors.CLEAR_FACTOR:g} as a model's lead over chance grows from"
+            f" {factors.WEAK_SIGNAL} to {factors.CLEAR_SIGNAL} standard errors"
             f"{', and to 1 for an existing score' * existing}. That factor is medbench's own, and"
             " was set by simulation."
         )
@@ -102,10 +96,8 @@ def comparison_sentences(analysis: Analysis, cohorts: list[CohortResult]) -> Ite
             "A predictor's importance is the fall in performance when its values are shuffled among"
             " held-out patients (Breiman 2001)."
         )
-    if analysis.across:
-        ranks = "Friedman's test with Nemenyi's critical difference, and " * bool(
-            analysis.across.friedman
-        )
+    if across := analysis.across:
+        ranks = "Friedman's test with Nemenyi's critical difference, and " * bool(across.friedman)
         yield (
             f"Across datasets we used {ranks}Wilcoxon's signed-rank test (Demšar 2006), adjusted by"
             " Holm's method (Holm 1979)."

@@ -23,6 +23,8 @@ class ModelProse:
         self.run, self.cohorts = run, cohorts
         self.cells = [x.cell for cohort in cohorts for x in cohort.cells if x.ok]
         self.models = list({cell.model.series: cell.model for cell in self.cells}.values())
+        # An existing score or equation reads its own columns, and is never prepared or reduced.
+        self.fitted = [x for x in self.models if not columns_read_by(x)]
         self.listing = partial(columns_in_words, cohorts[0])
         folds = in_words(sorted({str(x.cv.inner or DEFAULT_INNER_FOLDS) for x in cohorts}))
         self.inner = f"cross-validation with up to {folds} folds inside each training set"
@@ -73,11 +75,8 @@ class ModelProse:
             listed = (f"“{x}”, {y}" if y else "all the predictors" for x, y in phrases.items())
             yield f"{given} given {len(phrases)} inputs in turn: {'; '.join(listed)}."
         elif any(phrases.values()):
-            yield (
-                f"Its input was {phrases.popitem()[1]}."
-                if len(self.models) == 1
-                else (f"Their input was {phrases.popitem()[1]}.")
-            )
+            whose = "Its" if len(self.models) == 1 else "Their"
+            yield f"{whose} input was {phrases.popitem()[1]}."
         if any(x.code == "always" for cohort in self.cohorts for x in cohort.record.findings):
             yield (
                 "Prespecified predictors were always kept, and no regression's penalty shrank them"
@@ -92,9 +91,7 @@ class ModelProse:
     def _follow_up(self) -> Iterator[str]:
         if not (timed := [x.outcome for x in self.cohorts if isinstance(x.outcome, FollowUp)]):
             return
-        fitted = [x for x in self.models if not columns_read_by(x)]
-        by_times = [x for x in self._built(lambda x: x.needs.times) if x in fitted]
-        if by_times:
+        if by_times := [x for x in self._built(lambda x: x.needs.times) if x in self.fitted]:
             form = "Cox's partial likelihood (Cox 1972)"
             if any(outcome.has_competing for outcome in timed):
                 form = "the partial likelihood of the subdistribution hazard (Fine and Gray 1999)"
@@ -102,14 +99,14 @@ class ModelProse:
         for model in by_times:
             if adaptation := build_model(model.step, 0).adaptation:
                 yield f"In {self._named([model])}, {adaptation}."
-        if others := [x for x in fitted if x not in by_times]:
+        if others := [x for x in self.fitted if x not in by_times]:
             yield (
                 f"{capitalised(self._named(others))} saw the outcome as two classes, with the"
                 " training set's censoring weights where the method could take them."
             )
 
     def _preparation(self) -> Iterator[str]:
-        if not (fitted := [x for x in self.models if not columns_read_by(x)]):
+        if not self.fitted:
             return
         reduces = any(x.reducer.steps for x in self.cells)
         other = "Otherwise, all" if any(x.leaky for x in self.cells) else "All"
@@ -118,17 +115,16 @@ class ModelProse:
             steps.append("pooling of rare categories")
         yield f"{other} {in_words(steps)} was learned from the training patients alone."
         clipping = self._built(lambda x: x.needs.scale != "none" and not x.needs.extremes)
-        if tames and (clipping := [x for x in fitted if x in clipping or x.step.is_plugin]):
+        if tames and (clipping := [x for x in self.fitted if x in clipping or x.step.is_plugin]):
             yield f"For {self._named(clipping)}, any extreme values were winsorised."
         if not any(x.data.missing for x in self.cohorts):
             return
-        imputing = self._built(lambda x: x.needs.gaps)
-        if imputing:
+        if imputing := self._built(lambda x: x.needs.gaps):
             yield from self._imputation(imputing)
         native = self._built(lambda x: x.needs.missing and not x.needs.gaps)
-        if native := [x for x in native if x in fitted]:
+        if native := [x for x in native if x in self.fitted]:
             yield f"{capitalised(self._named(native))} took missing values as they were."
-        if others := [x for x in fitted if x not in imputing + native]:
+        if others := [x for x in self.fitted if x not in imputing + native]:
             marked = ", with an indicator where enough were missing" * self.run.robust
             yield (
                 f"For {self._named(others)}, missing values took the training median or commonest"
@@ -136,9 +132,7 @@ class ModelProse:
             )
 
     def _imputation(self, models: list[ModelEntry]) -> Iterator[str]:
-        times = in_words(
-            sorted({str(x.step.options.get("imputations", "several")) for x in models})
-        )
+        counts = sorted({str(x.step.options.get("imputations", "several")) for x in models})
         hazard = ""
         if any(x.outcome.times is not None for x in self.cohorts):
             hazard = (
@@ -146,11 +140,11 @@ class ModelProse:
                 " as an adaptation, the hazard expected from the patient's other predictors"
             )
         yield (
-            f"For {self._named(models)}, missing values were imputed {times} times within each"
-            " training set, by chained equations with predictive mean matching (van Buuren 2018) on"
-            f" the predictors and the outcome{hazard}. The terms of a category or spline were"
-            " matched together. The fits were pooled by Rubin's rules (Rubin 1987), and a tested"
-            " patient's missing value took the training median or commonest category."
+            f"For {self._named(models)}, missing values were imputed {in_words(counts)} times"
+            " within each training set, by chained equations with predictive mean matching (van"
+            f" Buuren 2018) on the predictors and the outcome{hazard}. The terms of a category or"
+            " spline were matched together. The fits were pooled by Rubin's rules (Rubin 1987), and"
+            " a tested patient's missing value took the training median or commonest category."
         )
 
     def _choices(self) -> Iterator[str]:
@@ -163,11 +157,8 @@ class ModelProse:
             )
         # A cut-off on the risk forces calibration on a model that gives none.
         forced = self._built(lambda x: not x.gives_probabilities)
-        if calibrated := [
-            x
-            for x in self.models
-            if x.calibrate or (isinstance(x.threshold, float) and x in forced)
-        ]:
+        forced = [x for x in forced if isinstance(x.threshold, float)]
+        if calibrated := [x for x in self.models if x.calibrate or x in forced]:
             yield (
                 f"The scores of {self._named(calibrated)} were turned into risks by Platt scaling"
                 f" (Platt 1999), in {self.inner}."

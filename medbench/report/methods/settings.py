@@ -33,11 +33,9 @@ def _settings(entries: list[ModelEntry | ReducerEntry], index: int) -> str:
         method = METHODS.get(step.name)
         settings = {key: [value] for key, value in step.options.items()} | step.tune
         # A plug-in's options are the user's own, so all of them are told.
-        idle = (
-            {*idle_options(method, settings), *settings.keys() - options_of(method)}
-            if method
-            else ()
-        )
+        idle = set[str]()
+        if method:
+            idle = {*idle_options(method, settings), *settings.keys() - options_of(method)}
         stated = step.stated | {"scale": entry.scale if isinstance(entry, ModelEntry) else None}
         stated |= {key: f"tuned over {_grid(grid)}" for key, grid in step.tune.items()}
         for key, value in stated.items():

@@ -1,11 +1,11 @@
 """The patients, the outcome and the scheme of validation, in prose."""
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.case_control import CaseControl
 from medbench.core.follow_up import FollowUp
+from medbench.core.names import matching
 from medbench.report.cohort_words import glossary, outcome_name
 from medbench.report.wording import counted, in_words
 from medbench.spec.building import columns_read_by
@@ -31,12 +31,9 @@ def study_sentences(cohorts: list[CohortResult]) -> Iterator[str]:
         yield from _one_study(first)
     yield from _schemes(cohorts)
     yield from (x.message for x in first.record.findings if x.code == "periods")
-    told = {x.code for y in cohorts for x in y.record.findings if x.level != "stop"}
-    # As a caveat it says the opposite: that `group: none` left such records apart.
-    if not any(
-        x.code == "related_rows" and x.level == "note" for y in cohorts for x in y.record.findings
-    ):
-        told.discard("related_rows")
+    findings = [x for cohort in cohorts for x in cohort.record.findings if x.level != "stop"]
+    # As a caveat, that one says the opposite: that `group: none` left such records apart.
+    told = {x.code for x in findings if x.code != "related_rows" or x.level == "note"}
     yield from (sentence for code, sentence in _BY_FINDING.items() if code in told)
     yield from _follow_up(cohorts)
     yield from _case_control(cohorts)
@@ -51,13 +48,12 @@ def study_sentences(cohorts: list[CohortResult]) -> Iterator[str]:
 
 def columns_in_words(cohort: CohortResult, patterns: Sequence[str]) -> str:
     """Names the columns that a spec lists, with any wildcards spelled out where that is known."""
-    known = people.predictors if (people := cohort.record.participants) else ()
-    names: dict[str, None] = {}
     if "*" in patterns:
         return "all eligible predictors"
+    known = people.predictors if (people := cohort.record.participants) else ()
+    names: dict[str, None] = {}
     for pattern in patterns:
-        matches = [x for x in known if fnmatchcase(x.casefold(), pattern.casefold())]
-        names |= dict.fromkeys(matches or [pattern])
+        names |= dict.fromkeys([known[at] for at in matching(pattern, known)] or [pattern])
     return in_words([_in_a_sentence(glossary(cohort).name(x)) for x in names], 60)
 
 
@@ -71,10 +67,8 @@ def _size(cohort: CohortResult) -> str:
     data = cohort.data
     if data.images:
         return counted(data.n_rows, "image")
-    if (
-        cohort.rows.group_codes is not None
-        and 0 < data.n_patients < data.n_rows - data.n_unlabelled
-    ):
+    is_grouped = cohort.rows.group_codes is not None
+    if is_grouped and 0 < data.n_patients < data.n_rows - data.n_unlabelled:
         return f"{counted(data.n_rows, 'record')} of {counted(data.n_patients, 'patient')}"
     return counted(data.n_rows, "patient")
 

@@ -1,11 +1,35 @@
-"""Sentences on the score test of added value, for the verdict, the table and the methods."""
+"""What models gain over the reference, and the score test of their further predictors."""
 
-from medbench.analysis.added_value import AddedSet
+from collections.abc import Iterator
+from math import isnan
+
+from medbench.analysis.added_value import (
+    AddedSet,
+    AddedValue,
+    added_sets,
+    added_value,
+    clinical_threshold,
+)
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.contests import Contest
 from medbench.records.run import Obstacle
-from medbench.report.cohort_words import glossary
-from medbench.report.wording import in_words, p_value
+from medbench.report.blocks import Block, Heading, Line, Paragraph, Row, Table
+from medbench.report.cohort_words import glossary, named, setting
+from medbench.report.document import section
+from medbench.report.sections.performance import MAX_COMPARISONS, abbreviations
+from medbench.report.wording import (
+    ABSENT,
+    change,
+    in_words,
+    metric_name,
+    p_text,
+    p_value,
+    shown,
+    with_interval,
+)
 
+# The verdict speaks of this many sets of added predictors. The table has the rest.
+_MAX_SETS = 3
 _REASONS: dict[Obstacle, str] = {
     "not_nested": "it lacks predictors that the reference has",
     "not_fixed": "that needs both sets of predictors to be named first, and not tuned",
@@ -17,21 +41,91 @@ _REASONS: dict[Obstacle, str] = {
 }
 
 
-def added_value_finding(cohort: CohortResult, added: AddedSet, *, brief: bool = False) -> str:
+def _finding(cohort: CohortResult, added: AddedSet, *, brief: bool = False) -> str:
     """Says what the test found for one set of predictors, or why there is no test."""
-    test = added.test
+    test, contrast = added.test, added.change.contrast
     if test.obstacle is not None:
         reason = _REASONS[test.obstacle].format(n=test.n_rarer)
-        return f"{added.change.contrast.a.label} has no test of added value: {reason}."
+        return f"{named(contrast.a)} has no test of added value: {reason}."
     verb = "together add" if len(test.added) > 1 else "adds"
     is_adjusted = sum(x.p is not None for x in cohort.record.added_tests) > 1
     names = in_words([*map(glossary(cohort).name, test.added)], 4 if brief else 12)
     statistic = "" if brief else f"robust score test, χ² = {test.statistic:.1f} on {test.df} df, "
-    where = "In the training set, " * (cohort.is_external and cohort.internal is None)
-    answer = "Yes. " * brief if added.adds else "There is no clear evidence that "
-    where = where if added.adds or not where else f"{where.lower()[:-2]} "
+    in_training = cohort.is_external and cohort.internal is None
+    opening = "There is no clear evidence that " + "in the training set " * in_training
+    if added.adds:
+        opening = "Yes. " * brief + "In the training set, " * in_training
     return (
-        f"{answer}{where}{names} {verb} information to the reference,"
-        f" {added.change.contrast.b.label}"
+        f"{opening}{names} {verb} information to the reference, {named(contrast.b)}"
         f" ({statistic}{'adjusted ' * is_adjusted}{p_value(added.p_adjusted)})."
     )
+
+
+def added_value_lines(cohort: CohortResult, contest: Contest) -> Iterator[Line]:
+    """Gives each larger set's score test and change in performance, or else the best model's."""
+    if not contest.with_reference:
+        return
+    sets = sorted(added_sets(cohort, contest), key=lambda x: (x.test.p is None, x.test.p))
+    larger = [x for x in sets if x.test.obstacle != "not_nested"]
+    for each in larger[:_MAX_SETS]:
+        finding = _finding(cohort, each, brief=True)
+        if each.adds and each.change.auc.lo <= 0:
+            finding += " How much that improves prediction is uncertain."
+        yield Line("Added value", finding)
+        yield from (Line("Added value", x) for x in _changes(cohort, each.change))
+    if not larger:
+        yield from (Line("Compared", x) for x in _changes(cohort, added_value(cohort, contest)[0]))
+        yield from (Line("Added value", _finding(cohort, x)) for x in sets[:1])
+
+
+def _changes(cohort: CohortResult, gain: AddedValue) -> Iterator[str]:
+    benefit = f"net benefit at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}"
+    parts = (
+        ("AUC", gain.auc, "auc", " points"),
+        ("the Brier score", gain.brier, "brier", ""),
+        # It is a share of the patients, as an accuracy is.
+        (benefit, gain.net_benefit, "accuracy", " per 100 patients"),
+    )
+    changes = [
+        f"{name} by {change(measure, x, unit)}"
+        for name, x, measure, unit in parts
+        if x is not None and not isnan(x.difference)
+    ]
+    # Where all the test rows are of one class, always naming it would seem to add the most.
+    if changes and not isnan(gain.auc.difference):
+        yield f"Against the reference, {named(gain.contrast.a)} changes {in_words(changes)}."
+
+
+@section(48, only="files")
+def against_the_reference(cohort: CohortResult) -> Iterator[Block]:
+    for contest in (x for x in cohort.contests if x.with_reference):
+        yield from _table(cohort, contest)
+
+
+def _table(cohort: CohortResult, contest: Contest) -> Iterator[Block]:
+    values = added_value(cohort, contest)[:MAX_COMPARISONS]
+    reference = values[0].contrast.b
+    header = ["Model", "AUC, points", "Brier score", "Net benefit, per 100", "Adjusted p"]
+    rows: list[Row] = [
+        [
+            x.contrast.a.label,
+            with_interval(x.auc),
+            shown("brier", x.brier) if x.brier else ABSENT,
+            with_interval(x.net_benefit) if x.net_benefit else ABSENT,
+            p_text(x.contrast.p_adjusted),
+        ]
+        for x in values
+    ]
+    note = "Values are each model less the reference (95% confidence interval)."
+    note += f" The p-value is for {metric_name(contest.measure)}."
+    if any(x.net_benefit for x in values):
+        note += f" Net benefit is at a risk of {clinical_threshold(cohort):.1%}{cohort.by_when}."
+    elif not reference.has_probabilities:
+        note += " The reference gives no risks; `calibrate: true` would give it some."
+    sets = added_sets(cohort, contest)[:MAX_COMPARISONS]
+    is_tested = any(x.test.p is not None for x in sets)
+    yield Heading("Added value" if is_tested else "Against the reference")
+    if sets and cohort.internal is None:
+        yield Paragraph(" ".join(_finding(cohort, x) for x in sets))
+    title = f"Change in performance from the reference, {named(reference)}, {setting(cohort)}."
+    yield Table(header, rows, note + abbreviations(["auc"]), title=title)

@@ -1,17 +1,22 @@
 """The methods for a paper, the settings behind them, and the works that they cite."""
 
+import tomllib
 from collections.abc import Iterator
+from pathlib import Path
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.memo import remembered
 from medbench.analysis.runs import Analysis
 from medbench.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from medbench.report.document import section
 from medbench.report.methods.inference import comparison_sentences, measure_sentences
 from medbench.report.methods.models import ModelProse
-from medbench.report.methods.references import references_in
 from medbench.report.methods.settings import settings_rows
 from medbench.report.methods.study import study_sentences
 from medbench.spec.entries import options_text
+
+# Each work in full, by the words that cite it, in the order of their authors.
+_REFERENCES = Path(__file__).parents[1] / "methods" / "references.toml"
 
 
 @section(50, "closing", only="files")
@@ -27,24 +32,19 @@ def settings(analysis: Analysis) -> Iterator[Block]:
     cells = [x.cell for cohort in cohorts for x in cohort.cells if x.ok]
     if rows := settings_rows([*(x.model for x in cells), *(x.reducer for x in cells)]):
         frozen = cohorts[0].record.frozen
-        chosen = (
-            f"Training chose {options_text(frozen.chosen)}." if frozen and frozen.chosen else ""
-        )
+        note = f"Training chose {options_text(frozen.chosen)}." if frozen and frozen.chosen else ""
+        title = "Settings of each method, as medbench names them."
         yield Heading("Settings")
-        yield Table(
-            ["Name", "Method", "Settings"],
-            rows,
-            chosen,
-            text_columns=3,
-            title="Settings of each method, as medbench names them.",
-        )
+        yield Table(["Name", "Method", "Settings"], rows, note, text_columns=3, title=title)
 
 
 @section(90, "end", only="files")
 def references(analysis: Analysis) -> Iterator[Block]:
-    if works := references_in(" ".join(methods_sentences(analysis))):
+    text = " ".join(methods_sentences(analysis))
+    works = tomllib.loads(_REFERENCES.read_text("utf-8"))
+    if cited := [Paragraph(work) for words, work in works.items() if words in text]:
         yield Heading("References", 2)
-        yield Bullets([Paragraph(work) for work in works])
+        yield Bullets(cited)
 
 
 def methods_sentences(analysis: Analysis) -> list[str]:
@@ -55,6 +55,7 @@ def _with_results(analysis: Analysis) -> list[CohortResult]:
     return [cohort for cohort in analysis.cohorts if any(cell.ok for cell in cohort.cells)]
 
 
+@remembered
 def _paragraphs(analysis: Analysis) -> list[list[str]]:
     if not (cohorts := _with_results(analysis)):
         return []

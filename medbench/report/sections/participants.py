@@ -1,18 +1,20 @@
 """The section on participants: their flow, whether they are enough, and their case mix."""
 
 from collections.abc import Iterator
+from math import isnan
 
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Ints
 from medbench.core.follow_up import FollowUp
-from medbench.report.blocks import Block, Figure, Heading, Paragraph
-from medbench.report.cohort_words import class_names, glossary, is_validation, row_noun
+from medbench.core.times import COMPETING
+from medbench.data.participants import Participants
+from medbench.report.blocks import Block, Heading, Paragraph
+from medbench.report.cohort_words import class_names, glossary, is_validation, row_noun, time_unit
 from medbench.report.document import section
 from medbench.report.sample_size import sample_size
-from medbench.report.sections.follow_up import follow_up_text
-from medbench.report.wording import counted, in_words
+from medbench.report.wording import counted, in_words, significant
 
 # Cohen's small effect. Cohorts of a few dozen differ by this much through chance alone.
 _NOTABLE = 0.2
@@ -20,17 +22,14 @@ _MAX_CLASSES = 4
 _ANALYSED, _COHORTS = "Analysed", ("Development cohort", "Validation cohort")
 
 
-def is_described(cohort: CohortResult) -> bool:
-    """Whether the report describes its patients. A comparison leaves that to cohort.csv."""
-    return cohort.record.participants is not None and cohort.is_whole_study
+def described(cohort: CohortResult) -> Participants | None:
+    """Its patients, if the report describes them. A comparison leaves that to cohort.csv."""
+    return cohort.record.participants if cohort.is_whole_study else None
 
 
-def _left_out(cohort: CohortResult) -> list[str]:
-    assert cohort.record.participants is not None
+def _left_out(cohort: CohortResult, people: Participants) -> list[str]:
     unknown = {"without an outcome": int((~cohort.outcome.known).sum())}
-    return [
-        f"{n:,} {why}" for why, n in (cohort.record.participants.left_out | unknown).items() if n
-    ]
+    return [f"{n:,} {why}" for why, n in (people.left_out | unknown).items() if n]
 
 
 def _parts(cohort: CohortResult) -> dict[str, Ints]:
@@ -44,25 +43,23 @@ def _parts(cohort: CohortResult) -> dict[str, Ints]:
 
 def _size(cohort: CohortResult, rows: Ints) -> str:
     size, groups = counted(len(rows), row_noun(cohort)), cohort.rows.group_codes
-    return (
-        size
-        if groups is None
-        else f"{size} from {counted(len(np.unique(groups[rows])), 'patient')}"
-    )
+    if groups is None:
+        return size
+    return f"{size} from {counted(len(np.unique(groups[rows])), 'patient')}"
 
 
 @section(10, only="files", once=True)
 def flow(cohort: CohortResult) -> Iterator[Block]:
-    if not is_described(cohort) or (people := cohort.record.participants) is None:
+    if (people := described(cohort)) is None:
         return
-    outcome, reasons = cohort.outcome, in_words(_left_out(cohort), 9)
+    outcome, reasons = cohort.outcome, in_words(_left_out(cohort, people), 9)
     read = counted(people.n_read, row_noun(cohort))
     kept = f"Of {read}, {outcome.known.sum():,} were analysed, leaving out {reasons}."
     sentences = [kept if reasons else f"All {read} were analysed."]
     for name, rows in (parts := _parts(cohort)).items():
         ending = "."
         if isinstance(outcome, FollowUp):
-            ending = follow_up_text(outcome.take(rows))
+            ending = _follow_up(outcome.take(rows))
         elif outcome.positive is not None:
             events = int(outcome.class_counts(rows)[outcome.positive])
             ending = f", with {counted(events, 'event')} ({events / len(rows):.1%})."
@@ -77,20 +74,35 @@ def flow(cohort: CohortResult) -> Iterator[Block]:
             f"A patient is positive if any of their rows is, as {count:,} of those tested are."
         )
     yield Heading("Participants")
-    yield Paragraph(" ".join([*sentences, *_case_mix(cohort)]))
+    yield Paragraph(" ".join([*sentences, *_case_mix(cohort, people)]))
 
 
-@section(11, only="report", once=True)
-def flow_diagram(cohort: CohortResult) -> Iterator[Figure]:
-    from medbench.report.figures.flow import flow_figure
+def flow_boxes(
+    cohort: CohortResult, people: Participants
+) -> tuple[str, list[str], list[list[str]]]:
+    """The flow diagram's text: the rows that were read, those left out, and each analysed part."""
+    parts = _parts(cohort).items()
+    ends = [[name, _size(cohort, rows), *_outcomes(cohort, rows)] for name, rows in parts]
+    return (
+        f"{counted(people.n_read, row_noun(cohort))} in the data",
+        _left_out(cohort, people),
+        ends,
+    )
 
-    if is_described(cohort) and (people := cohort.record.participants) is not None:
-        ends = [
-            [name, _size(cohort, rows), *_outcomes(cohort, rows)]
-            for name, rows in _parts(cohort).items()
-        ]
-        start = f"{counted(people.n_read, row_noun(cohort))} in the data"
-        yield flow_figure(start, _left_out(cohort), ends)
+
+def _follow_up(outcome: FollowUp) -> str:
+    """Ends a sentence that gave the number of patients."""
+    times = outcome.times
+    counts = [counted(int(times.has_event.sum()), "event")]
+    if n_competing := int(((times.status == COMPETING) & (times.time <= times.horizon)).sum()):
+        counts.append(counted(n_competing, "competing event"))
+    median = times.median_follow_up()
+    length = significant(median, median) + time_unit(outcome)
+    return (
+        f", with {in_words(counts)} {outcome.by_when}; {times.is_lost.sum():,} were censored"
+        f" earlier. The median follow-up was {'not reached' if isnan(median) else length}"
+        " (reverse Kaplan-Meier)."
+    )
 
 
 def _outcomes(cohort: CohortResult, rows: Ints) -> list[str]:
@@ -102,23 +114,23 @@ def _outcomes(cohort: CohortResult, rows: Ints) -> list[str]:
     return [f"{name} ({count:,})" for name, count in zip(names, counts, strict=False)]
 
 
-def _case_mix(cohort: CohortResult) -> Iterator[str]:
+def cohort_differences(people: Participants) -> dict[str, float]:
+    """Each variable's standardised difference: the tested patients less the training ones."""
+    later = {x.name: x for x in people.variables}
+    return {x.name: x.difference(0, later[x.name], 0) for x in people.training or ()}
+
+
+def _case_mix(cohort: CohortResult, people: Participants) -> Iterator[str]:
     """How a validation cohort differs from the patients whom the model was developed on."""
-    people = cohort.record.participants
-    if not is_validation(cohort) or people is None or not people.training:
+    if not is_validation(cohort) or not people.training:
         return
-    positive, by_name = cohort.outcome.positive, {x.name: x for x in people.variables}
+    positive = cohort.outcome.positive
     if cohort.record.frozen and positive is not None and cohort.outcome.times is None:
         sizes = people.training[0].n_rows
         yield f"In development, {sizes[1 + positive] / sizes[0]:.1%} had an event."
-    differences = {x.name: x.difference(0, by_name[x.name], 0) for x in people.training}
-    notable = sorted(
-        (name for name, smd in differences.items() if abs(smd) >= _NOTABLE),
-        key=lambda name: -abs(differences[name]),
-    )
-    if listed := in_words(
-        [f"{glossary(cohort).name(x)} ({differences[x]:.2f})" for x in notable], 8
-    ):
+    notable = [x for x in cohort_differences(people).items() if abs(x[1]) >= _NOTABLE]
+    notable.sort(key=lambda item: -abs(item[1]))
+    if listed := in_words([f"{glossary(cohort).name(x)} ({smd:.2f})" for x, smd in notable], 8):
         yield f"By standardised difference, the cohorts differ on {listed}."
     elif people.predictors:
         yield f"No predictor's standardised difference from development is {_NOTABLE} or more."
@@ -126,5 +138,5 @@ def _case_mix(cohort: CohortResult) -> Iterator[str]:
 
 @section(13, only="files")
 def enough_patients(cohort: CohortResult) -> Iterator[Block]:
-    if is_described(cohort) and cohort.internal is None and (text := sample_size(cohort.record)):
+    if described(cohort) and cohort.internal is None and (text := sample_size(cohort.record)):
         yield Paragraph(text)

@@ -1,18 +1,22 @@
-"""The tables of performance: every measure of the main models, and each class's figures."""
+"""The tables of performance: every measure, each class, the other models, and net benefit."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from math import isnan
 
+import numpy as np
+
+from medbench.analysis.added_value import clinical_threshold
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.follow_up import FollowUp
 from medbench.records.run import Performance
-from medbench.report.blocks import Block, Heading, Interval, Table
+from medbench.report.blocks import Block, Heading, Row, Table
 from medbench.report.cohort_words import (
     class_names,
     is_validation,
     main_cell,
     model_name,
+    named,
     outcome_name,
     setting,
 )
@@ -23,19 +27,17 @@ from medbench.report.verdict.held_up import (
     estimate_in,
     performance_of,
 )
-from medbench.report.wording import ABSENT, duration, metric_name, shown
+from medbench.report.wording import ABSENT, duration, metric_name, p_text, shown, with_interval
+from medbench.stats.curves import net_benefit_estimate, treat_all
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.measures import MEASURES
 
-MAX_CELLS, _MAX_COLUMNS, _MAX_CLASSES = 8, 3, 30
+_MAX_CELLS, _MAX_COLUMNS, _MAX_CLASSES, MAX_COMPARISONS = 8, 3, 30, 20
+_USUAL_THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 _GROUPS = {
     "Discrimination": ("ranks", "times"),
     "Calibration and overall fit": ("risks",),
     "Classification": ("decisions",),
-}
-_FULL_NAMES = {
-    "calibration_slope": "Calibration slope",
-    "calibration_intercept": "Calibration intercept",
 }
 _SPELLED_OUT = {
     "auc": "AUC, area under the receiver operating characteristic curve",
@@ -44,13 +46,6 @@ _SPELLED_OUT = {
     "ppv": "PPV and NPV, positive and negative predictive value, which hold at this prevalence",
     "lr_positive": "LR, likelihood ratio",
 }
-
-
-class _Column(NamedTuple):
-    heading: str
-    figures: Performance
-    # None where the figures are a saved model's.
-    cell: CellResult | None
 
 
 def columns_of(cohort: CohortResult) -> list[CellResult]:
@@ -71,7 +66,9 @@ def counting_note(cohort: CohortResult) -> str:
 
 
 def measure_title(name: str) -> str:
-    title = _FULL_NAMES.get(name) or metric_name(name, capital=True)
+    title = metric_name(name, capital=True)
+    if name.startswith("calibration_"):
+        title = f"Calibration {metric_name(name)}"
     return title + ", %" * MEASURES[name].is_share
 
 
@@ -87,63 +84,63 @@ def every_measure(cohort: CohortResult) -> Iterator[Block]:
         cohort = cohort.internal
     if not (cells := columns_of(cohort)):
         return
-    columns = [_Column(x.label, performance_of(cohort, x), x) for x in cells]
+    columns = [(x.label, performance_of(cohort, x)) for x in cells]
     who = model_name(cohort, cells[0])
     if len(cells) > 1:
         who = "the best models" if len(cells) < len(cohort.ranked) else "the models"
-    title = f"Performance of {who} {setting(cohort)}."
-    if is_validation(cohort) and (earlier := development_of(cohort)) is not None:
-        first = _Column(f"Development ({earlier.scheme})", earlier, None)
-        columns = [first, columns[0]._replace(heading="Validation")]
-        outcome = outcome_name(cohort)
-        title = f"Performance of {who} in development and in validation (outcome: {outcome})."
-    yield Heading("Performance")
-    yield _by_measure(cohort, columns, title)
-
-
-def _by_measure(cohort: CohortResult, columns: list[_Column], title: str) -> Table:
-    figures = [column.figures for column in columns]
+    where = setting(cohort)
+    if (earlier := development_of(cohort)) is not None:
+        columns = [(f"Development ({earlier.scheme})", earlier), ("Validation", columns[0][1])]
+        where = f"in development and in validation (outcome: {outcome_name(cohort)})"
+    headings, figures = zip(*columns, strict=True)
     names = [x for x, measure in MEASURES.items() if measure.table or x == cohort.metric]
     names = [name for name in names if any(name in x.estimates for x in figures)]
-    rows: list[list[str | Interval]] = []
-    indented = set[int]()
-
-    def add(name: str, cells: list[str | Interval], *, indent: bool = False) -> None:
-        indented.update([len(rows)] * indent)
-        rows.append([name, *cells])
-
-    def add_measure(name: str, *, indent: bool) -> None:
-        cells: list[str | Interval] = [shown(name, estimate_in(x, name)) for x in figures]
-        add(measure_title(name), cells, indent=indent)
-
-    add("Patients", [f"{x.n_patients:,}" for x in figures])
-    if cohort.outcome.positive is not None:
-        add(f"Events{cohort.by_when}", [f"{x.n_events:,}" for x in figures])
-    for name in (x for x in names if MEASURES[x].is_fixed):
-        add_measure(name, indent=False)
-    for group, kinds in _GROUPS.items():
-        if members := [x for x in names if MEASURES[x].reads in kinds and not MEASURES[x].is_fixed]:
-            add(group, [""] * len(columns))
-        if members and "decisions" in kinds and any(x.cut_off for x in figures):
-            add("Cut-off", [x.cut_off or ABSENT for x in figures], indent=True)
-        for name in members:
-            add_measure(name, indent=True)
+    rows, indented = _measure_rows(cohort, figures, names)
     if not (is_validation(cohort) or cohort.record.evaluation_only):
-        add("Training time", [duration(x.cell.mean("train_seconds")) for x in columns if x.cell])
-    note = f"Values are estimates (95% confidence interval). {counting_note(cohort)}"
+        rows.append(["Training time", *(duration(x.mean("train_seconds")) for x in cells)])
+    remarks = counting_note(cohort)
     if any("range" in x.cut_off for x in figures):
-        note += "Where each fit has its own cut-off, their median is given. "
-    is_forced = any(x.figures.has_forced_mean for x in columns)
-    note += _calibration_note(cohort, names, has_forced_mean=is_forced)
-    header = ["Measure", *(column.heading for column in columns)]
-    return Table(header, rows, note.rstrip() + abbreviations(names), title=title, indented=indented)
+        remarks += "Where each fit has its own cut-off, their median is given. "
+    note, title = _note(cohort, names, figures, remarks), f"Performance of {who} {where}."
+    yield Heading("Performance")
+    yield Table(["Measure", *headings], rows, note, title=title, indented=indented)
 
 
-def _calibration_note(cohort: CohortResult, names: list[str], *, has_forced_mean: bool) -> str:
-    note = "A lower Brier score or log loss is better. " if "brier" in names else ""
+def _measure_rows(
+    cohort: CohortResult, figures: Sequence[Performance], names: list[str]
+) -> tuple[list[Row], set[int]]:
+    """The counts, then the measures in groups; and which rows are indented under a group."""
+
+    def row(name: str) -> Row:
+        return [measure_title(name), *(shown(name, estimate_in(x, name)) for x in figures)]
+
+    rows: list[Row] = [["Patients", *(f"{x.n_patients:,}" for x in figures)]]
+    if cohort.outcome.positive is not None:
+        rows.append([f"Events{cohort.by_when}", *(f"{x.n_events:,}" for x in figures)])
+    rows += [row(x) for x in names if MEASURES[x].is_fixed]
+    indented = set[int]()
+    for group, kinds in _GROUPS.items():
+        members = [row(x) for x in names if MEASURES[x].reads in kinds and not MEASURES[x].is_fixed]
+        if members and "decisions" in kinds and any(x.cut_off for x in figures):
+            members.insert(0, ["Cut-off", *(x.cut_off or ABSENT for x in figures)])
+        if members:
+            rows += [[group, *[""] * len(figures)], *members]
+            indented.update(range(len(rows) - len(members), len(rows)))
+    return rows, indented
+
+
+def _note(
+    cohort: CohortResult,
+    names: list[str],
+    models: Sequence[Performance | CellResult],
+    remarks: str = "",
+) -> str:
+    """The note below a table of these measures."""
+    note = f"Values are estimates (95% confidence interval). {remarks}"
+    note += "A lower Brier score or log loss is better. " if "brier" in names else ""
     if "oe_ratio" in names:
         note += "Calibrated risks have a slope of 1, an intercept of 0 and an O:E of 1. "
-    if "oe_ratio" in names and has_forced_mean:
+    if "oe_ratio" in names and any(x.has_forced_mean for x in models):
         note += (
             "In cross-validation, fitting itself puts the last two near those values, so they are"
             " no evidence of calibration. "
@@ -151,7 +148,7 @@ def _calibration_note(cohort: CohortResult, names: list[str], *, has_forced_mean
     if "observed_risk" in names and isinstance(outcome := cohort.outcome, FollowUp):
         kind = "Aalen-Johansen" if outcome.has_competing else "Kaplan-Meier"
         note += f"The observed risk is the {kind} estimate. "
-    return note
+    return note.rstrip() + abbreviations(names)
 
 
 @section(26, only="files")
@@ -159,7 +156,7 @@ def each_class(cohort: CohortResult) -> Iterator[Block]:
     if not cohort.ranked or len(classes := class_names(cohort)) <= 2:
         return
     cell, names = main_cell(cohort), ["auc", "sensitivity", "specificity", "ppv"]
-    rows: list[list[str | Interval]] = []
+    rows: list[Row] = []
     for code, name in enumerate(classes[:_MAX_CLASSES]):
         one = Evaluation(cell.predictions.for_class(code))
         rows.append([name, f"{one.design.n_events:,}", *(shown(x, one.estimate(x)) for x in names)])
@@ -175,7 +172,7 @@ def other_models(cohort: CohortResult) -> Iterator[Block]:
     """The measures that the main tables give for only some of the models."""
     if len(cohort.ranked) > len(columns_of(cohort)):
         for each in (x for x in (cohort.internal, cohort) if x and x.ranked):
-            yield from _by_model(each, each.ranked[:MAX_CELLS])
+            yield from _by_model(each, each.ranked[:_MAX_CELLS])
 
 
 def _by_model(cohort: CohortResult, cells: list[CellResult]) -> Iterator[Block]:
@@ -184,20 +181,56 @@ def _by_model(cohort: CohortResult, cells: list[CellResult]) -> Iterator[Block]:
         topics["decisions"] = "Predictive values and likelihood ratios"
     for table, topic in topics.items():
         names = [x for x, measure in MEASURES.items() if measure.table == table]
-        columns = {name: [shown(name, cell.estimate(name)) for cell in cells] for name in names}
-        if not (columns := {x: y for x, y in columns.items() if any(z.value != ABSENT for z in y)}):
+        names = [x for x in names if not all(isnan(cell.estimate(x).value) for cell in cells)]
+        if not names:
             continue
-        names, header = [*columns], ["Model", *map(measure_title, columns)]
-        rows: list[list[str | Interval]] = [
-            [x.label, *(y[at] for y in columns.values())] for at, x in enumerate(cells)
-        ]
+        header = ["Model", *map(measure_title, names)]
+        rows: list[Row] = [[x.label, *(shown(y, x.estimate(y)) for y in names)] for x in cells]
         if table == "decisions":
             header.append("Cut-off")
             rows = [[*row, cut_off_text(x) or ABSENT] for row, x in zip(rows, cells, strict=True)]
-        note = "Values are estimates (95% confidence interval). "
-        note += _calibration_note(
-            cohort, names, has_forced_mean=any(x.has_forced_mean for x in cells)
-        )
         title = f"{topic} of the best models {setting(cohort)}."
         yield Heading("More on performance")
-        yield Table(header, rows, note.rstrip() + abbreviations(names), title=title)
+        yield Table(header, rows, _note(cohort, names, cells), title=title)
+
+
+@section(22, "supplement", only="files")
+def nearest_rivals(cohort: CohortResult) -> Iterator[Block]:
+    for contest in (x for x in cohort.contests if not x.with_reference and x.with_leader):
+        contrasts = contest.with_leader[:MAX_COMPARISONS]
+        rows: list[Row] = [
+            [x.b.label, with_interval(x.comparison), p_text(x.comparison.p), p_text(x.p_adjusted)]
+            for x in contrasts
+        ]
+        name, test = metric_name(contest.measure), contrasts[0].comparison.test
+        yield Heading("More on performance")
+        yield Table(
+            ["Model", "Points behind", "p", "Adjusted p"],
+            rows,
+            f"Differences in {name} (95% confidence interval), by the {test} test.",
+            title=f"The nearest rivals of {named(contest.leader)} {setting(cohort)}.",
+        )
+
+
+@section(24, "supplement", only="files")
+def net_benefit(cohort: CohortResult) -> Iterator[Block]:
+    cells = [cell for cell in cohort.ranked if cell.has_probabilities][:_MAX_CELLS]
+    if not cells or cohort.outcome.positive is None or not cohort.is_whole_study:
+        return
+    main = clinical_threshold(cohort)
+    main = round(main, 2) if main == cohort.prevalence else main
+    nearest = sorted(set(_USUAL_THRESHOLDS) - {main}, key=lambda x: abs(x - main) / (x + main))[:3]
+    thresholds = sorted(x for x in {main, *nearest} if 0 < x < 1)
+    rows: list[Row] = [
+        [cell.label, *(with_interval(net_benefit_estimate(cell.evaluation, x)) for x in thresholds)]
+        for cell in cells
+    ]
+    everyone = treat_all(cohort.prevalence, np.array(thresholds))
+    rows.append(["Treat all", *(f"{100 * benefit:z.1f}" for benefit in everyone)])
+    yield Heading("More on performance")
+    yield Table(
+        ["Treating from a risk of", *(f"{100 * x:.4g}%" for x in thresholds)],
+        rows,
+        "True positives per 100 patients, less the weighted false ones (95% confidence interval).",
+        title=f"Net benefit {setting(cohort)}.",
+    )

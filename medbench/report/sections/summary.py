@@ -6,7 +6,7 @@ from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
 from medbench.core.findings import Finding
-from medbench.report.blocks import Block, Bullets, Heading, Interval, Paragraph, Table
+from medbench.report.blocks import Block, Bullets, Heading, Paragraph, Row, Table
 from medbench.report.cohort_words import outcome_name, scheme_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import columns_of, counting_note
@@ -38,7 +38,7 @@ def _short_header(names: list[str]) -> list[str]:
     return [titles[0], *short[1:], "Training"]
 
 
-def _row(cell: CellResult, names: list[str], *, is_best: bool = False) -> list[str | Interval]:
+def _row(cell: CellResult, names: list[str], *, is_best: bool = False) -> Row:
     first, *others = (shown(name, cell.estimate(name)) for name in names)
     label, seconds = cell.label + " (failed)" * (not cell.ok), cell.mean("train_seconds")
     return [label, first._replace(is_best=is_best), *others, duration(seconds)]
@@ -117,7 +117,7 @@ def audit(cohort: CohortResult) -> Iterator[Block]:
         yield Bullets([Paragraph(x) for x in notes or ["The checks found nothing to note."]])
 
 
-@section(90, "end", only="files")
+@section(95, "end", only="files")
 def colophon(analysis: Analysis) -> Iterator[Block]:
     run, environment = analysis.run, analysis.run.environment
     version, processor = environment.versions["medbench"], environment.hardware["processor"]

@@ -9,10 +9,10 @@ import numpy as np
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.glossary import Glossary, is_yes_or_no
 from medbench.core.privacy import RARE
-from medbench.report.blocks import Block, Heading, Interval, Table
+from medbench.report.blocks import Block, Heading, Interval, Row, Table
 from medbench.report.cohort_words import class_names, glossary, is_validation, row_noun
 from medbench.report.document import section
-from medbench.report.sections.participants import is_described
+from medbench.report.sections.participants import cohort_differences, described
 from medbench.report.wording import ABSENT, natural_order, significant
 from medbench.stats.description import Description
 
@@ -39,36 +39,24 @@ def _by_class(cohort: CohortResult, variables: list[Description], name: str = ""
 
 @section(12, only="files", once=True)
 def table_one(cohort: CohortResult) -> Iterator[Block]:
-    if (
-        not is_described(cohort)
-        or not (people := cohort.record.participants)
-        or not people.variables
-    ):
+    if not (people := described(cohort)) or not people.variables:
         return
     if not people.training:
         yield _of_one_cohort(cohort, people.variables, "")
         return
     first, second = ("Development", "Validation") if is_validation(cohort) else ("Training", "Test")
-    before, after = (
-        _by_class(cohort, *x) for x in ((people.training, first), (people.variables, second))
-    )
+    before = _by_class(cohort, people.training, first)
+    after = _by_class(cohort, people.variables, second)
     # The classes are those of the cohort that the report is mainly about.
     columns = [before[0], *after] if cohort.record.frozen else [*before, after[0]]
-    later = after[0].variables
-    differences = {x.name: x.difference(0, later[x.name], 0) for x in people.training}
-    yield _table(
-        cohort,
-        columns,
-        differences,
-        f"{second.lower()} less {first.lower()}",
-        f"Characteristics of the {row_noun(cohort)}s in {first.lower()} and in {second.lower()}.",
-    )
+    first, second = first.lower(), second.lower()
+    title = f"Characteristics of the {row_noun(cohort)}s in {first} and in {second}."
+    yield _table(cohort, columns, cohort_differences(people), f"{second} less {first}", title)
 
 
 @section(10, "supplement", only="files")
 def validation_by_class(cohort: CohortResult) -> Iterator[Block]:
-    people = cohort.record.participants
-    if is_described(cohort) and people and people.training and not cohort.record.frozen:
+    if (people := described(cohort)) and people.training and not cohort.record.frozen:
         yield Heading("More on the participants")
         yield _of_one_cohort(cohort, people.variables, " who were kept for testing")
 
@@ -87,7 +75,7 @@ def _table(
     words, wholes = glossary(cohort), [x for x in columns if not x.group]
     variables = _in_order([*max((x.variables for x in wholes), key=len).values()], words)
     has_gaps = any(y.n_missing[0] for x in wholes for y in x.variables.values())
-    rows: list[list[str | Interval]] = []
+    rows: list[Row] = []
     indented = set[int]()
     for variable in variables[:_MAX_VARIABLES]:
         smd = differences.get(variable.name, np.nan)
@@ -95,15 +83,13 @@ def _table(
         held = [x.variables.get(variable.name) for x in wholes]
         last += [" / ".join(f"{x.n_missing[0]:,}" if x else ABSENT for x in held)] * has_gaps
         (name, codes), *levels = _lines(variable, words)
-        rows.append(
-            [name, *("" if levels else _figure(variable, x, codes) for x in columns), *last]
-        )
+        figures = ("" if levels else _figure(variable, x, codes) for x in columns)
+        rows.append([name, *figures, *last])
         for name, codes in levels:
             indented.add(len(rows))
             rows.append([name, *(_figure(variable, x, codes) for x in columns), *[""] * len(last)])
-    header = [
-        f"{x.heading} (n = {next(iter(x.variables.values())).n_rows[x.group]:,})" for x in columns
-    ]
+    sizes = [next(iter(x.variables.values())).n_rows[x.group] for x in columns]
+    header = [f"{x.heading} (n = {n:,})" for x, n in zip(columns, sizes, strict=True)]
     header += ["SMD"] * bool(differences) + ["Missing, n"] * has_gaps
     shown = " ".join(str(row[0]) for row in rows)
     spelled = [text for text in _SPELLED_OUT if f"({text.partition(',')[0]})" in shown]
@@ -112,10 +98,8 @@ def _table(
     note += "; ".join(spelled) + "." * bool(spelled)
     if has_gaps and len(wholes) > 1:
         note += " Missing values are counted in each cohort in turn."
-    if cohort.by_when:
-        note += (
-            f" The outcomes are{cohort.by_when}; those censored earlier count only in the total."
-        )
+    if when := cohort.by_when:
+        note += f" The outcomes are{when}; those censored earlier count only in the total."
     if len(variables) > _MAX_VARIABLES or any(len(x.levels) > _MAX_LEVELS for x in variables):
         note += " cohort.csv has every variable and level."
     above = ["", *(x.cohort for x in columns), *[""] * (len(header) - len(columns))]
@@ -148,13 +132,9 @@ def _lines(variable: Description, words: Glossary) -> list[tuple[str, list[int]]
     codes = sorted(np.argsort(-variable.figures[0], kind="stable")[:_MAX_LEVELS].tolist())
     if column == variable.name:
         codes.sort(key=lambda code: (levels[code] == RARE, natural_order(levels[code])))
+    lines = [(f"{name}, n (%)", []), *((words.level(column, levels[x]), [x]) for x in codes)]
     rest = [x for x in range(len(levels)) if x not in codes]
-    others = [("All other levels", rest)] if rest else []
-    return [
-        (f"{name}, n (%)", []),
-        *((words.level(column, levels[x]), [x]) for x in codes),
-        *others,
-    ]
+    return [*lines, ("All other levels", rest)] if rest else lines
 
 
 def _figure(variable: Description, column: _Column, codes: list[int]) -> str | Interval:

@@ -7,6 +7,7 @@ from medbench.analysis.runs import Analysis
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.document import section
 from medbench.report.sample_size import sample_size
+from medbench.report.sections.participants import described
 
 _FOR_THE_AUTHORS = (
     "Only the authors can write the title and abstract (1, 2); the background and aims (3, 4); the"
@@ -27,21 +28,14 @@ def _is_updated(cohort: CohortResult) -> bool:
 
 @section(60, "end", only="files")
 def tripod(analysis: Analysis) -> Iterator[Block]:
-    cohorts = [
-        x for x in analysis.cohorts if x.ranked and x.record.participants and x.is_whole_study
-    ]
-    if not cohorts:
+    if not (cohorts := [x for x in analysis.cohorts if x.ranked and described(x)]):
         return
     people = [x.record.participants for x in cohorts if x.record.participants]
     has_levels = any(x.subgroups for x in people) or any(x.rows.sites is not None for x in cohorts)
+    has_size = bool(sample_size(cohorts[0].record))
     covered = [
         ("7, 11", "Preparing the data, and missing values", "Methods, Audit", True),
-        (
-            "10",
-            "Whether the sample is large enough",
-            "Participants",
-            sample_size(cohorts[0].record),
-        ),
+        ("10", "Whether the sample is large enough", "Participants", has_size),
         ("12", "Models, tuning, validation and measures", "Methods", True),
         ("13, 15", "Uneven classes, and the cut-off", "Methods", True),
         ("16, 20c", "Test against training patients", "Table 1", any(x.training for x in people)),
@@ -51,11 +45,7 @@ def tripod(analysis: Analysis) -> Iterator[Block]:
         ("24", "Updating the model", "Methods, Performance", any(map(_is_updated, cohorts))),
     ]
     rows = [(*row, where if done else "Not in this study") for *row, where, done in covered]
+    title = "Where this report answers the TRIPOD+AI checklist."
     yield Heading("TRIPOD+AI")
-    yield Table(
-        ["Items", "Topic", "Where"],
-        rows,
-        text_columns=3,
-        title="Where this report answers the TRIPOD+AI checklist.",
-    )
+    yield Table(["Items", "Topic", "Where"], rows, text_columns=3, title=title)
     yield Paragraph(_FOR_THE_AUTHORS)

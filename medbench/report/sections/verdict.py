@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.memo import remembered
 from medbench.analysis.runs import Analysis
 from medbench.report.blocks import Block, Contents, Line, Paragraph, Verdict
 from medbench.report.cohort_words import scheme_name
 from medbench.report.document import section
-from medbench.report.verdict import chance, doubts, standing
+from medbench.report.sections.across import conclusion
+from medbench.report.sections.added_value import added_value_lines
+from medbench.report.sections.importance import rests_on
+from medbench.report.sections.sites import site_lines
+from medbench.report.sections.subgroups import subgroup_lines
 from medbench.report.verdict.calibration import calibration
-from medbench.report.verdict.datasets import conclusion
+from medbench.report.verdict.doubts import cautions, failures
 from medbench.report.verdict.held_up import MARGIN, held_up
-from medbench.report.verdict.sites import by_site
-from medbench.report.verdict.subgroups import by_subgroup
+from medbench.report.verdict.standing import against_shuffles, standing
 from medbench.report.wording import counted
 
 _ORDER = (
@@ -38,29 +42,17 @@ _LEVEL_UNTESTED = (
 )
 
 
+@remembered
 def verdict_lines(cohort: CohortResult) -> list[Line]:
-    lines = [*doubts.failures(cohort)]
-    if cohort.ranked:
-        lines += [*held_up(cohort), *_standing(cohort), *chance.against_shuffles(cohort)]
-        lines += [*calibration(cohort), *doubts.rests_on(cohort), *by_subgroup(cohort)]
-        lines += by_site(cohort)
-    return sorted([*lines, *doubts.cautions(cohort)], key=lambda line: _ORDER.index(line.label))
-
-
-def _standing(cohort: CohortResult) -> list[Line]:
-    # Of many shares of labels, the smallest and the largest are enough.
-    contests = cohort.contests
-    contests = contests if len(contests) <= 3 else [contests[0], contests[-1]]
-    lines = [standing.best(cohort, x) for x in contests]
-    lines += [Line("Compared", text) for x in contests for text in standing.rivals(x)]
-    last = len(lines) - 1
-    for line in chance.against_chance(cohort):
-        # Good news needs no line of its own.
-        if line.label == "Compared" and not line.warns:
-            lines[last] = lines[last]._replace(text=f"{lines[last].text} {line.text}")
-        else:
-            lines.append(line)
-    return lines + [line for x in contests for line in standing.added(cohort, x)]
+    lines = [Line("Failure", text, warns=True) for text in failures(cohort)]
+    if contests := cohort.contests:
+        # Of many shares of labels, the smallest and the largest are enough.
+        contests = contests if len(contests) <= 3 else [contests[0], contests[-1]]
+        lines += standing(cohort, contests)
+        lines += [line for x in contests for line in added_value_lines(cohort, x)]
+        for topic in (held_up, against_shuffles, calibration, rests_on, subgroup_lines, site_lines):
+            lines += topic(cohort)
+    return sorted([*lines, *cautions(cohort)], key=lambda line: _ORDER.index(line.label))
 
 
 def _verdicts(cohorts: list[CohortResult]) -> list[Verdict]:
@@ -69,11 +61,8 @@ def _verdicts(cohorts: list[CohortResult]) -> list[Verdict]:
         return [Verdict(verdict_lines(cohorts[0]))]
     earlier, later = cohorts
     first = verdict_lines(earlier)
-    second = [
-        x
-        for x in verdict_lines(later)
-        if x not in first or x.label not in ("Caution", "Added value")
-    ]
+    repeated = [x for x in first if x.label in ("Caution", "Added value")]
+    second = [x for x in verdict_lines(later) if x not in repeated]
     sizes = [counted(x.design.n_patients, "patient") for x in cohorts]
     return [
         Verdict(first, f"Development: {sizes[0]}, by {scheme_name(earlier)}"),
@@ -99,9 +88,8 @@ def verdict_first(analysis: Analysis) -> Iterator[Block]:
     yield from (verdicts := _conclusion(analysis))
     text = " ".join(line.text for x in verdicts for line in x.lines)
     key = [meaning for word, meaning in _KEY.items() if word in text]
-    if "(slope" in text and not any(
-        x.design.scheme in ("test set", "sites") for x in analysis.cohorts if x.ranked
-    ):
+    schemes = {x.design.scheme for x in analysis.cohorts if x.ranked}
+    if "(slope" in text and not schemes & {"test set", "sites"}:
         key.append(_LEVEL_UNTESTED)
     if analysis.cohorts[0].is_whole_study and key:
         yield Paragraph(" ".join(key), "quiet")

@@ -1,1 +1,1 @@
-"""The lines of a verdict, by topic. sections/verdict.py puts them in order."""
+"""The lines of a verdict that have no section of their own. sections/verdict.py orders all."""

@@ -5,13 +5,14 @@ from math import isnan
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.analysis.failures import miscalibration
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import main_cell
+from medbench.report.cohort_words import main_cell, named
 from medbench.report.wording import in_brackets, in_words
 from medbench.stats.evaluation import Estimate
 
 _ASPECTS = {"oe_ratio": "level", "calibration_slope": "spread"}
+# What the risks are, where the measure is under 1 and where it is over.
+_FAULTS = {"oe_ratio": ("high", "low"), "calibration_slope": ("extreme", "moderate")}
 # An interval must lie within this factor of 1 for "about right", and for a fault to be slight.
 _ABOUT_RIGHT, _SLIGHT = 5 / 3, 1.25
 
@@ -26,29 +27,30 @@ def _tested(cell: CellResult) -> dict[str, Estimate]:
     return {x: cell.estimate(x) for x in names if not isnan(cell.estimate(x).lo)}
 
 
+def _faults(cell: CellResult) -> dict[str, str]:
+    """For each measure whose interval excludes 1, how the risks are off, such as "too high"."""
+    off = {name: x for name, x in _tested(cell).items() if x.hi < 1 or x.lo > 1}
+    return {name: f"too {_FAULTS[name][x.lo > 1]}" for name, x in off.items()}
+
+
 def serious_faults(cell: CellResult) -> list[str]:
-    """The ways in which its risks are off by more than a little, such as "too high"."""
-    return [
-        how
-        for name, how, x in miscalibration(cell)
-        if name in _tested(cell) and not _within(x, _SLIGHT)
-    ]
+    return [how for name, how in _faults(cell).items() if not _within(cell.estimate(name), _SLIGHT)]
 
 
 def calibration(cohort: CohortResult) -> Iterator[Line]:
     main = main_cell(cohort)
     if not main.has_probabilities:
-        yield Line("Calibration", f"{main.label} gives scores, which are not risks.")
+        yield Line("Calibration", f"{named(main)} gives scores, which are not risks.")
     for cell in dict.fromkeys((main, cohort.ranked[0])):
         if cell.has_probabilities:
             # A second model is only named for its faults.
-            whose = "The risks" if main is cohort.ranked[0] else f"The risks of {cell.label}"
+            whose = "The risks" if main is cohort.ranked[0] else f"The risks of {named(cell)}"
             lines = _of_risks(cell, whose + cohort.by_when)
             yield from (x for x in lines if x.warns or cell is main)
 
 
 def _of_risks(cell: CellResult, whose: str) -> Iterator[Line]:
-    tested, faults = _tested(cell), {name: how for name, how, _ in miscalibration(cell)}
+    tested, faults = _tested(cell), _faults(cell)
     wrong, right, unknown = list[str](), list[str](), list[str]()
     for name, x in tested.items():
         figures = in_brackets(name, x)
@@ -60,9 +62,7 @@ def _of_risks(cell: CellResult, whose: str) -> Iterator[Line]:
         else:
             (right if _within(x, _ABOUT_RIGHT) else unknown).append(f"{_ASPECTS[name]} {figures}")
     if wrong:
-        yield Line(
-            "Calibration", f"{whose} are {in_words(wrong)}.", warns=bool(serious_faults(cell))
-        )
+        yield Line("Calibration", f"{whose} are {in_words(wrong)}.", bool(serious_faults(cell)))
     if right:
         start = "They are" if wrong else f"{whose} are"
         yield Line("Calibration", f"{start} about right in {in_words(right)}.")

@@ -1,4 +1,4 @@
-"""The verdict's lines on what the answer rests on, what failed, and what calls for caution."""
+"""The verdict's lines on what failed, and on what calls for caution."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -6,12 +6,9 @@ from math import isnan
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.analysis.failures import only_class, runs_the_other_way
-from medbench.analysis.reliance import without_strongest
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import class_names, glossary, is_validation, main_cell
+from medbench.report.cohort_words import class_names, is_validation, named, subject
 from medbench.report.sample_size import needed_size
-from medbench.report.verdict.standing import labels_of
 from medbench.report.wording import counted, in_words, metric_name, percent
 from medbench.spec.building import existing_model
 
@@ -21,49 +18,24 @@ _NEARLY_PERFECT = 0.995
 _ENOUGH_EVENTS = 100
 
 
-def rests_on(cohort: CohortResult) -> Iterator[Line]:
-    leader = cohort.ranked[0]
-    if not (names := [*map(glossary(cohort).name, leader.cell.strongest)]):
-        return
-    them, text = "it" if len(names) == 1 else "them", in_words(names)
-    text += "" if leader is main_cell(cohort) else f" (for {leader.label})"
-    if not leader.cell.without_keys:
-        text += " alone."
-    elif (result := without_strongest(cohort)) is None:
-        text += f"; it could not be tested without {them}."
-    elif result.on_own_splits:
-        text += f"; {metric_name(result.measure)} {percent(result.without)}% without {them}."
-    else:
-        text += (
-            f"; in a separate check, {metric_name(result.measure)} {percent(result.intact)}% with"
-            f" {them} and {percent(result.without)}% without."
-        )
-    which = "Was it" if len(names) == 1 else "Were they"
-    yield Line("Rests on", f"{text} {which} known at the time of prediction?")
-
-
-def failures(cohort: CohortResult) -> Iterator[Line]:
-    return (Line("Failure", text, warns=True) for text in _failures(cohort))
-
-
-def _failures(cohort: CohortResult) -> Iterator[str]:
+def failures(cohort: CohortResult) -> Iterator[str]:
     if not cohort.ranked:
         yield "No model could be ranked."
-    for code, name in enumerate(class_names(cohort) if cohort.ranked else ()):
-        if cells := [cell for cell in cohort.ranked if only_class(cell) == code]:
-            verb = "calls" if len(cells) == 1 else "call"
-            yield f"{labels_of(cells)} {verb} every patient '{name}', which is of no use."
-    for cell in filter(runs_the_other_way, cohort.ranked):
-        existing = existing_model(cell.cell.model)
-        yield (
-            f"{cell.label} runs the other way: reversed, its AUC is"
-            f" {percent(1 - cell.estimate('auc').value)}%. {existing and existing.reversal()}"
-        )
+    elif cohort.design.truth.n_present > 1:
+        for code, name in enumerate(class_names(cohort)):
+            if cells := [x for x in cohort.ranked if (x.predictions.y_pred == code).all()]:
+                calls = subject(cells, "calls", "call")
+                yield f"{calls} every patient '{name}', which is of no use."
+    for cell in (x for x in cohort.ranked if x.predictions.n_terms is not None):
+        if (auc := cell.estimate("auc")).hi < 0.5 and (model := existing_model(cell.cell.model)):
+            yield (
+                f"{named(cell)} runs the other way: reversed, its AUC is {percent(1 - auc.value)}%."
+                f" {model.reversal()}"
+            )
     if failed := [cell for cell in cohort.cells if not cell.ok]:
-        yield f"{labels_of(failed)} failed, and {'is' if len(failed) == 1 else 'are'} not ranked."
+        yield f"{named(*failed)} failed, and {'is' if len(failed) == 1 else 'are'} not ranked."
     if blank := [x for x in cohort.cells if x.ok and not x.cell.leaky and isnan(cohort.value(x))]:
-        verb = "has" if len(blank) == 1 else "have"
-        yield f"{labels_of(blank)} {verb} no {metric_name(cohort.metric)} to be ranked by."
+        yield f"{subject(blank, 'has', 'have')} no {metric_name(cohort.metric)} to be ranked by."
 
 
 def cautions(cohort: CohortResult) -> Iterator[Line]:

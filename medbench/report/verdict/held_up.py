@@ -1,7 +1,7 @@
 """The verdict's answer to "did it hold up?": development's figures beside validation's."""
 
 from collections.abc import Iterator
-from math import hypot, isnan
+from math import hypot, isnan, nan
 from statistics import median
 
 from medbench.analysis.cells import CellResult
@@ -9,7 +9,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.verdicts import chance_level
 from medbench.records.run import Performance
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import main_cell, scheme_name
+from medbench.report.cohort_words import main_cell, named, scheme_name
 from medbench.report.verdict.calibration import serious_faults
 from medbench.report.wording import change, in_prose, in_words, metric_name, percent
 from medbench.stats.evaluation import Estimate
@@ -26,12 +26,9 @@ _NO_FIGURES = (
 
 def performance_of(cohort: CohortResult, cell: CellResult) -> Performance:
     estimates = {name: cell.estimate(name) for name in measures_for(cohort.design.truth)}
+    defined = {name: x for name, x in estimates.items() if not isnan(x.value)}
     return Performance(
-        estimates={
-            name: (float(x.value), x.lo, x.hi)
-            for name, x in estimates.items()
-            if not isnan(x.value)
-        },
+        estimates={name: (float(x.value), x.lo, x.hi) for name, x in defined.items()},
         n_patients=cohort.design.n_patients,
         n_events=cohort.design.n_events,
         scheme=scheme_name(cohort),
@@ -55,9 +52,7 @@ def cut_off_text(cell: CellResult) -> str:
 
 
 def estimate_in(performance: Performance, measure: str) -> Estimate:
-    if measure not in performance.estimates:
-        return Estimate()
-    value, low, high = performance.estimates[measure]
+    value, low, high = performance.estimates.get(measure, (nan, nan, nan))
     return Estimate(value, lo=low, hi=high)
 
 
@@ -87,49 +82,50 @@ def held_up(cohort: CohortResult) -> Iterator[Line]:
         return
     cell = main_cell(cohort)
     measure = cohort.metric if cohort.metric in earlier.estimates else "auc"
+    name = metric_name(measure)
     before, after = estimate_in(earlier, measure), cell.estimate(measure)
     if isnan((gap := difference(before, after)).lo):
-        yield Line(
-            "Held up", f"Not known: the two cohorts have no {metric_name(measure)} to compare."
-        )
+        yield Line("Held up", f"Not known: the two cohorts have no {name} to compare.")
         return
-    answer, warns = _answer(before, after, chance_level(cohort, measure), serious_faults(cell))
-    yield Line("Held up", answer, warns)
-    who = f"{cell.label}, which led in development," if len(cohort.cells) > 1 else "It"
+    doubt = _doubt(before, after, chance_level(cohort, measure), serious_faults(cell))
+    yield Line("Held up", doubt or _reassurance(gap), warns=bool(doubt))
+    who = f"{named(cell)}, which led in development," if len(cohort.cells) > 1 else "It"
     figures = (
-        f"{who} had {metric_name(measure)} {in_prose(measure, before)} in {earlier.scheme}, and has"
+        f"{who} had {name} {in_prose(measure, before)} in {earlier.scheme}, and has"
         f" {in_prose(measure, after)} here: {change(measure, gap)}."
     )
     yield Line("Held up", figures)
 
 
-def _answer(
-    before: Estimate, after: Estimate, chance: float | None, faults: list[str]
-) -> tuple[str, bool]:
-    """The answer in words, and whether it is a warning."""
+def _doubt(before: Estimate, after: Estimate, chance: float | None, faults: list[str]) -> str:
+    """The answer if it is a warning, and otherwise nothing."""
     gap, risks = difference(before, after), f"its risks are {in_words(faults)}"
     also = f", and {risks}" if faults else ""
     if chance is not None and not before.lo > chance:
-        return (
-            f"There was little to hold: it did not clearly beat chance in development{also}.",
-            True,
-        )
+        return f"There was little to hold: it did not clearly beat chance in development{also}."
     is_lost = chance is not None and not after.lo > chance
     if gap.hi < 0 and is_lost:
-        return f"No. The model fails to transfer: it no longer clearly beats chance{also}.", True
+        return f"No. The model fails to transfer: it no longer clearly beats chance{also}."
     if gap.hi < 0 and gap.value <= -MARGIN:
-        return f"No. The model does clearly worse here{also}.", True
+        return f"No. The model does clearly worse here{also}."
     if is_lost:
         doubt = f"It does not clearly beat chance here{also}, but the fall could be chance too."
-        return f"In doubt. {doubt}", True
+        return f"In doubt. {doubt}"
     if gap.value <= -MARGIN:
-        fall = f"It fell by {percent(-gap.value)} points, which could still be chance{also}."
-        return f"In doubt. {fall}", True
-    fall = "fell only slightly" if gap.hi < 0 else "has not clearly fallen"
+        points = percent(-gap.value)
+        return f"In doubt. It fell by {points} points, which could still be chance{also}."
     if faults:
-        return f"Partly. Its power to tell patients apart {fall}, but {risks}.", True
+        return f"Partly. Its power to tell patients apart {_fall(gap)}, but {risks}."
+    return ""
+
+
+def _fall(gap: Estimate) -> str:
+    return "fell only slightly" if gap.hi < 0 else "has not clearly fallen"
+
+
+def _reassurance(gap: Estimate) -> str:
     if gap.lo > -MARGIN:
         how = "nearly as well" if gap.hi < 0 else "better" if gap.lo > 0 else "about as well"
-        return f"Yes. It does {how} here.", False
+        return f"Yes. It does {how} here."
     word = "Probably" if gap.value > -MARGIN / 2 else "Unclear"
-    return f"{word}. It {fall}, but a fall of {percent(-gap.lo)} points is not ruled out.", False
+    return f"{word}. It {_fall(gap)}, but a fall of {percent(-gap.lo)} points is not ruled out."

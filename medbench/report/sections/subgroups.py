@@ -1,22 +1,29 @@
-"""The verdict's lines on whether the model works in each subgroup."""
+"""The main model in each subgroup and at each site: the verdict's lines, and the table."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import isnan
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.analysis.subgroups import Breakdown, Level, subgroups
+from medbench.analysis.subgroups import MIN_EVENTS, SITE, Breakdown, Level, breakdowns, subgroups
 from medbench.analysis.verdicts import chance_level
-from medbench.report.blocks import Line
-from medbench.report.cohort_words import glossary, level_name, main_cell
+from medbench.core.privacy import RARE
+from medbench.report.blocks import Block, Heading, Line, Row, Table
+from medbench.report.cohort_words import glossary, level_name, main_cell, model_name, setting
+from medbench.report.document import section
+from medbench.report.sections.performance import abbreviations, measure_title
 from medbench.report.wording import (
     counted,
     in_brackets,
     in_prose,
     in_words,
     metric_name,
+    natural_order,
+    p_text,
     p_value,
     percent,
+    shown,
 )
 from medbench.stats.intervals import LEVEL
 
@@ -24,9 +31,11 @@ from medbench.stats.intervals import LEVEL
 _MAX_VARIABLES, _MAX_LEVELS = 3, 3
 # A level with fewer patients is said to be small.
 _FEW_PATIENTS = 100
+# The table leaves out a variable with more levels than 30, its missing values and its rare ones.
+_MAX_IN_TABLE = 32
 
 
-def by_subgroup(cohort: CohortResult) -> Iterator[Line]:
+def subgroup_lines(cohort: CohortResult) -> Iterator[Line]:
     cell, words = main_cell(cohort), glossary(cohort)
     said = [(x, [*_lines(cohort, cell, x)]) for x in subgroups(cohort, cell)]
     said.sort(key=lambda item: not any(line.warns for line in item[1]))
@@ -42,9 +51,7 @@ def by_subgroup(cohort: CohortResult) -> Iterator[Line]:
 
 def _lines(cohort: CohortResult, cell: CellResult, part: Breakdown) -> Iterator[Line]:
     measure, variable = cohort.metric, glossary(cohort).name(part.variable)
-
-    def name(level: Level) -> str:
-        return level_name(cohort, part, level)
+    name = partial(level_name, cohort, part)
 
     def listed(levels: list[Level]) -> str:
         return in_words([f"{name(x)} ({counted(x.n_patients, 'patient')})" for x in levels], 3)
@@ -83,8 +90,43 @@ def _lines(cohort: CohortResult, cell: CellResult, part: Breakdown) -> Iterator[
 
 def _risks_unlike_the_rest(level: Level, cell: CellResult, alpha: float) -> str:
     """Whether a level's risks are "high" or "low", beyond any such fault in the whole cohort."""
-    (low, high), overall = (
-        level.evaluation.limits("oe_ratio", alpha),
-        cell.estimate("oe_ratio").value,
-    )
+    low, high = level.evaluation.limits("oe_ratio", alpha)
+    overall = cell.estimate("oe_ratio").value
     return "high" if high < min(1, overall) else "low" if low > max(1, overall) else ""
+
+
+def shown_breakdowns(cohort: CohortResult) -> list[Breakdown]:
+    parts = breakdowns(cohort, main_cell(cohort)) if cohort.ranked else []
+    if parts and cohort.rows.sites is not None and parts[-1].variable == SITE:
+        parts[-1].levels.sort(key=lambda x: (x.name == RARE, natural_order(x.name)))
+    return [part for part in parts if len(part.levels) <= _MAX_IN_TABLE]
+
+
+@section(60, only="files")
+def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
+    if not (parts := shown_breakdowns(cohort)):
+        return
+    cell, words = main_cell(cohort), glossary(cohort)
+    names = list(dict.fromkeys([cohort.metric, "sensitivity", "specificity"]))
+    if cell.has_probabilities and cohort.outcome.positive is not None:
+        names.append("oe_ratio")
+    rows: list[Row] = []
+    indented = set[int]()
+    for part in parts:
+        p = p_text(part.p_difference(cohort.metric))
+        rows.append([words.with_unit(part.variable), *[""] * (len(names) + 2), p])
+        for x in part.levels:
+            indented.add(len(rows))
+            counts = f"{x.n_patients:,}", f"{x.n_events:,}"
+            figures = (shown(name, x.estimate(name)) for name in names)
+            rows.append([level_name(cohort, part, x), *counts, *figures, ""])
+    events = "Events" if cohort.outcome.positive is not None else "Outside the commonest class"
+    header = ["Subgroup", "Patients", events, *map(measure_title, names), "p"]
+    note = (
+        "Values are estimates (95% confidence interval). Each p tests for a difference in"
+        f" {metric_name(cohort.metric)} between one variable's levels, unadjusted. A level with"
+        f" under {MIN_EVENTS} events or non-events has no estimate.{abbreviations(names)}"
+    )
+    title = f"Performance of {model_name(cohort, cell)} in each subgroup, {setting(cohort)}."
+    yield Heading("Subgroups")
+    yield Table(header, rows, note, title=title, indented=indented)

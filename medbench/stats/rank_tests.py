@@ -1,4 +1,7 @@
-"""Friedman's test of methods across datasets, and Nemenyi's critical difference."""
+"""Tests of methods across datasets: Friedman's, Nemenyi's difference, and Wilcoxon's.
+
+Importing scipy.stats for them would take longer than a small run.
+"""
 
 from itertools import permutations
 from math import factorial
@@ -11,6 +14,8 @@ from medbench.stats.intervals import LEVEL
 from medbench.stats.ranks import midranks
 
 _MAX_ORDERINGS, _SHUFFLES, _MAX_RANKS_TO_SHUFFLE = 400_000, 20_000, 300
+# SciPy's limits for an exact test, so that its figures and ours agree.
+_MAX_EXACT, _MAX_EXACT_WITH_TIES = 50, 13
 
 
 class Friedman(NamedTuple):
@@ -46,9 +51,8 @@ def _p_value(centred: Floats, statistic: float) -> float:
         sums = np.vstack([centred.sum(axis=0), shuffled])
     else:
         return float(chdtrc(n_methods - 1, statistic))
-    return float(
-        np.mean(np.square(sums).sum(axis=1) >= np.square(centred.sum(axis=0)).sum() - 1e-9)
-    )
+    observed = np.square(centred.sum(axis=0)).sum()
+    return float(np.mean(np.square(sums).sum(axis=1) >= observed - 1e-9))
 
 
 def _range_quantile(k: int) -> float:
@@ -65,3 +69,22 @@ def _range_quantile(k: int) -> float:
         below = k * np.trapezoid(density * (ndtr(z + q) - ndtr(z)) ** (k - 1), z)
         low, high = (q, high) if below < 1 - LEVEL else (low, q)
     return low
+
+
+def signed_rank_p(differences: Floats) -> float:
+    """The two-sided p-value of the signed-rank test. Differences of zero are left out."""
+    from scipy.special import ndtr
+
+    kept = differences[differences != 0]
+    if not len(kept):
+        return 1.0
+    ranks = midranks(np.abs(kept))
+    smaller = min(ranks[kept > 0].sum(), ranks[kept < 0].sum())
+    tied = len(np.unique(ranks)) < len(differences)
+    if len(differences) > (_MAX_EXACT_WITH_TIES if tied else _MAX_EXACT):
+        return float(2 * ndtr((2 * smaller - ranks.sum()) / np.sqrt(ranks @ ranks)))
+    # The chance of each sum of doubled ranks, when every sign is a coin toss.
+    chances = np.ones(1)
+    for step in (2 * ranks).astype(int):
+        chances = (np.pad(chances, (0, step)) + np.pad(chances, (step, 0))) / 2
+    return min(1.0, 2 * float(chances[: int(2 * smaller) + 1].sum()))

@@ -1,30 +1,55 @@
-"""The section on the predictors that the leading model relies on."""
+"""The predictors that the leader relies on: the verdict's line, and their importance."""
 
 from collections.abc import Iterator
 
-from medbench.analysis.cohorts import CohortResult
-from medbench.records.fits import Failure
-from medbench.report.blocks import Block, Figure, Heading, Paragraph
-from medbench.report.cohort_words import glossary, model_name, row_noun, scheme_name
+from medbench.analysis.cohorts import CohortResult, first_error
+from medbench.analysis.reliance import without_strongest
+from medbench.report.blocks import Block, Heading, Line, Paragraph
+from medbench.report.cohort_words import (
+    glossary,
+    main_cell,
+    model_name,
+    named,
+    row_noun,
+    scheme_name,
+)
 from medbench.report.document import section
 from medbench.report.wording import counted, in_words, metric_name, percent
 
 _MAX_NAMED = 5
 
 
+def rests_on(cohort: CohortResult) -> Iterator[Line]:
+    leader = cohort.ranked[0]
+    if not (names := [*map(glossary(cohort).name, leader.cell.strongest)]):
+        return
+    them, text = "it" if len(names) == 1 else "them", in_words(names)
+    text += "" if leader is main_cell(cohort) else f" (for {named(leader)})"
+    if not leader.cell.without_keys:
+        text += " alone."
+    elif (result := without_strongest(cohort)) is None:
+        text += f"; it could not be tested without {them}."
+    elif result.on_own_splits:
+        text += f"; {metric_name(result.measure)} {percent(result.without)}% without {them}."
+    else:
+        text += (
+            f"; in a separate check, {metric_name(result.measure)} {percent(result.intact)}% with"
+            f" {them} and {percent(result.without)}% without."
+        )
+    which = "Was it" if len(names) == 1 else "Were they"
+    yield Line("Rests on", f"{text} {which} known at the time of prediction?")
+
+
 def _finding(cohort: CohortResult) -> Paragraph:
     name = model_name(cohort, cohort.ranked[0])
     if cohort.importance is None:
-        error = next(x.error for x in cohort.refits if isinstance(x, Failure))
+        error = first_error(cohort.refits)
         return Paragraph(f"A refit of {name} failed, so it has no importances: {error}", "warning")
     metric, falls, words = metric_name(cohort.metric), cohort.importance.falls, glossary(cohort)
     clear = [f"{words.name(x)} ({percent(y.difference)})" for x, y in falls.items() if y.lo > 0]
-    if not clear:
-        return Paragraph(
-            f"No single predictor, when shuffled, clearly lowered the {metric} of {name}."
-        )
-    listed = in_words(clear, _MAX_NAMED + 1)
-    return Paragraph(f"The {metric} of {name} fell, by these points, on shuffling {listed}.")
+    if listed := in_words(clear, _MAX_NAMED + 1):
+        return Paragraph(f"The {metric} of {name} fell, by these points, on shuffling {listed}.")
+    return Paragraph(f"No single predictor, when shuffled, clearly lowered the {metric} of {name}.")
 
 
 @section(54, only="files")
@@ -61,11 +86,3 @@ def importance_text(cohort: CohortResult) -> Iterator[Block]:
         " for their number, and importance is not cause."
     )
     yield Paragraph(" ".join(sentences), "quiet")
-
-
-@section(55, "supplement", only="report")
-def importance_picture(cohort: CohortResult) -> Iterator[Figure]:
-    from medbench.report.figures.forests import importance_figure
-
-    if cohort.importance is not None and cohort.importance.falls:
-        yield importance_figure(cohort, cohort.importance)
