@@ -58,14 +58,6 @@ def unshared_columns(dataset: Dataset) -> list[str]:
     return lacking
 
 
-def unshared_note(names: list[str], n_predictors: int) -> Finding:
-    return Finding(
-        "unshared_columns",
-        f"The test set lacks {len(names):,} of the {n_predictors:,} predictors"
-        f" ({listing(names, 5)}), so no model uses them.",
-    )
-
-
 def with_alignment(dataset: Dataset, table: Table, source: Source) -> Dataset:
     """The dataset, with the columns that `align` names."""
     names = dataset.samples.columns.names
@@ -107,8 +99,7 @@ def _hazards(new: NewRows, features: Features, lacking: list[str]) -> list[Findi
         return [Finding("mismatch", message, "stop")]
     # One wild value would move every other patient's, and could not be seen afterwards.
     rows = Samples(features.X, np.full(len(features.X), UNLABELLED), 2, features.columns)
-    roles = replace(Roles.only(), keep=new.keep)
-    profile = make_profile(Source(), new.table, roles, rows, new.absent)
+    profile = make_profile(Source(), new.table, Roles({}, keep=new.keep), rows, new.absent)
     return [x for x in feature_codes(profile) or wild_values(profile) if x.level == "stop"]
 
 

@@ -21,16 +21,16 @@ def with_prevalence(dataset: Dataset, source: Source, *, to_test: bool) -> Datas
     in_test = np.zeros(len(dataset.rows), dtype=bool)
     if source.test is not None and dataset.held_out is not None:
         in_test = dataset.held_out
-    dataset = weighed(dataset, np.where(in_test, of_test or np.nan, stated or np.nan))
+    dataset = _weighed(dataset, np.where(in_test, of_test or np.nan, stated or np.nan))
     if stated is not None and of_test is None and to_test:
         sampled = share_of_cases(dataset.outcome, ~in_test)
         line = "`prevalence: {}` to `test`"
-        if doubt := unlike_population(dataset.outcome, in_test, stated, sampled, line):
+        if doubt := _unlike_population(dataset.outcome, in_test, stated, sampled, line):
             raise DataError(doubt.message)
     return dataset
 
 
-def weighed(dataset: Dataset, prevalence: Floats) -> Dataset:
+def _weighed(dataset: Dataset, prevalence: Floats) -> Dataset:
     """The dataset with each row's population's share of positives, or NaN where it has none."""
     if len(dataset.classes) != 2 or dataset.positive is None or dataset.outcome.times is not None:
         raise DataError("`prevalence` needs two classes, one of them `positive`, and no `time`.")
@@ -51,7 +51,7 @@ def share_of_cases(outcome: Outcome, rows: Bools) -> float:
     return float(counts[outcome.positive] / max(counts.sum(), 1))
 
 
-def unlike_population(
+def _unlike_population(
     outcome: Outcome, rows: Bools, prevalence: float, sampled: float, line: str
 ) -> Finding | None:
     """A stop, if new rows' share of cases is nearer the training sample's than the population's."""
@@ -79,9 +79,9 @@ def validation_cohort(
     if stated is not None:
         if not 0 < stated < 1:
             raise DataError("--prevalence is a share between 0 and 1, such as 0.07.")
-        return weighed(dataset, np.full(len(dataset.rows), stated)), []
+        return _weighed(dataset, np.full(len(dataset.rows), stated)), []
     if not trained:
         return dataset, []
     outcome, (prevalence, sampled) = dataset.outcome, trained
-    doubt = unlike_population(outcome, outcome.known, prevalence, sampled, "--prevalence {}")
+    doubt = _unlike_population(outcome, outcome.known, prevalence, sampled, "--prevalence {}")
     return dataset, [doubt] if doubt else []

@@ -13,13 +13,7 @@ from medbench.core.glossary import Glossary
 from medbench.core.neighbourhoods import NO_LINKS, Links, joined
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
-from medbench.data.aggregate import by_patient
-from medbench.data.aligned_cohorts import (
-    unshared_columns,
-    unshared_note,
-    with_alignment,
-    with_lacking_columns,
-)
+from medbench.data.aligned_cohorts import unshared_columns, with_alignment, with_lacking_columns
 from medbench.data.case_control import with_prevalence
 from medbench.data.catalogue import CATALOGUE
 from medbench.data.cells.numbers import readings
@@ -51,7 +45,7 @@ from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code, unstated_positive
 from medbench.data.columns.predictors import training_features, with_always
 from medbench.data.columns.roles import Roles, assign_roles, columns_named, held_out_rows
-from medbench.data.dataset import Dataset, RowFlow
+from medbench.data.dataset import Dataset, RowFlow, by_patient
 from medbench.data.opening import open_table
 from medbench.data.remedies import raise_stops
 from medbench.data.schema import FileLayout, Schema
@@ -127,7 +121,11 @@ def build_dataset(
     if source.align and (lacking := unshared_columns(dataset)):
         shared = replace(source, drop=(*source.drop, *lacking))
         dataset = build_dataset(shared, opened, title, seed, to_test=to_test)
-        return dataset.noting(unshared_note(lacking, len(training.columns)))
+        note = (
+            f"The test set lacks {len(lacking):,} of the {len(training.columns):,} predictors"
+            f" ({listing(lacking, 5)}), so no model uses them."
+        )
+        return dataset.noting(Finding("unshared_columns", note))
     if source.align:
         dataset = with_alignment(dataset, table, source)
     if (extra := extra_columns(source, roles, tables, dataset.samples, missing)) is not None:

@@ -1,6 +1,6 @@
 """Describes a cohort's patients by counts and summaries, and never by a row's features."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +9,7 @@ from medbench.core.arrays import Bools, Ints, Texts
 from medbench.core.errors import DataError
 from medbench.core.glossary import Glossary
 from medbench.core.outcome import Outcome
+from medbench.core.privacy import RARE
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.state import Saved
 from medbench.data.dataset import Dataset
@@ -56,11 +57,6 @@ def variable_of(data: Samples, name: str, patients: Ints | None) -> Variable:
     return Variable(name, data.X[:, index], data.columns.levels.get(index, ()), patients)
 
 
-def _predictor_names(data: Samples) -> tuple[str, ...]:
-    narrow = len(data.columns) <= MAX_PREDICTORS and data.columns.image_shape is None
-    return tuple(data.columns.names.tolist()) if narrow else ()
-
-
 def _described(variables: list[Variable], outcome: Outcome, rows: Bools) -> list[Description]:
     y = np.where(rows, outcome.strata, UNLABELLED)
     return [describe(variable, y, len(outcome.classes)) for variable in variables]
@@ -70,13 +66,12 @@ def participants(
     dataset: Dataset, source: Source, tested: Bools, trained: Bools, *, outline: bool = False
 ) -> Participants:
     """`tested` and `trained` mark the rows that any split may test, and may train on."""
-    data, predictors = dataset.samples, _predictor_names(dataset.samples)
-    patients = people(dataset.samples.groups, dataset.groups, dataset.sites)
-    variables = {
-        name: with_safe_levels(variable_of(data, name, patients))
-        for name in predictors
-        if not outline
-    }
+    data = dataset.samples
+    is_narrow = len(data.columns) <= MAX_PREDICTORS and data.columns.image_shape is None
+    predictors = tuple(data.columns.names.tolist()) if is_narrow else ()
+    patients = people(data.groups, dataset.groups, dataset.sites)
+    shown = () if outline else predictors
+    variables = {name: with_safe_levels(variable_of(data, name, patients)) for name in shown}
     subgroups = [_levels_of(dataset, subgroup, patients) for subgroup in source.subgroups]
     if (extra := dataset.extra) is not None:
         for name in (*source.scores, *source.inputs):
@@ -105,6 +100,25 @@ def participants(
         subgroups=[_grouping(variable, dataset.merged_patients) for variable in subgroups],
         glossary=dataset.glossary,
     )
+
+
+def side_by_side(
+    training: Description, variable: Variable, y: Ints
+) -> tuple[Description, Description]:
+    """Training's description beside a later cohort's, with the same levels. A new one is rare."""
+    n_classes = len(training.n_observed) - 1
+    if not training.levels:
+        return training, describe(variable, y, n_classes)
+    listed, known = [x for x in training.levels if x != RARE], ~np.isnan(variable.values)
+    distinct, position = np.unique(variable.values[known], return_inverse=True)
+    names = [variable.levels[int(x)] if variable.levels else f"{x:g}" for x in distinct]
+    places = [listed.index(x) if x in listed else len(listed) for x in names]
+    codes = np.full(len(y), np.nan)
+    codes[known] = np.array(places)[position]
+    if RARE not in training.levels and (codes == len(listed)).any():
+        figures = np.column_stack([training.figures, 0 * training.figures[:, 0]])
+        training = replace(training, levels=(*listed, RARE), figures=figures)
+    return training, describe(variable._replace(values=codes, levels=training.levels), y, n_classes)
 
 
 def people(codes: Ints | None, groups: Texts | None, sites: Texts | None) -> Ints | None:

@@ -28,9 +28,8 @@ def all_codes(*given: Codes) -> dict[str, Names]:
     """Merges lists of codes, for all features or by column, into one mapping."""
     merged: dict[str, Names] = {}
     for codes in given:
-        for name, values in (
-            codes if isinstance(codes, Mapping) else {ALL_FEATURES: codes}
-        ).items():
+        by_name = codes if isinstance(codes, Mapping) else {ALL_FEATURES: codes}
+        for name, values in by_name.items():
             listed = [values] if isinstance(values, str | int | float) else values
             merged[name] = (*merged.get(name, ()), *map(str, listed))
     return merged

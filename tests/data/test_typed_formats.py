@@ -177,6 +177,12 @@ def test_orange_headers_give_types_and_roles(tmp_path, header):
     )
 
 
+def test_a_jotting_beside_an_orange_table_is_no_feature(tmp_path):
+    rows = [f"{x}\t{x % 2}\t{'ask' * (x == 3)}\n" for x in range(10)]
+    (path := tmp_path / "t.tab").write_text("C#x\tcD#y\t\n" + "".join(rows))
+    assert read(path).extras == {"column 3"}
+
+
 @pytest.mark.parametrize(("variable", "factor"), [("X", 1), ("dense", 2), ("by_column", 3)])
 def test_h5ad_as_anndata_writes_it(variable, factor):
     found = load(FILES / "cells.h5ad.gz", variable=variable, group="donor")

@@ -32,7 +32,7 @@ def catalogue_table(name: str) -> Table:
 
 
 def _downloaded(name: str) -> Table:
-    """Parsing R files takes seconds, so the arrays are cached, under the code and the files."""
+    """The parsed table. R files take seconds, so it is cached, under the code and the files."""
     version = hashlib.sha256(Path(parsers.__file__).read_bytes() + repr(remotes(name)).encode())
     cached = cache_folder() / "parsed" / f"{name}-{version.hexdigest()[:16]}.npz"
     with suppress(OSError, ValueError, EOFError, BadZipFile):

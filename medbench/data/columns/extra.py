@@ -18,7 +18,7 @@ from medbench.data.table import Table
 def extra_columns(
     source: Source, roles: Roles, tables: list[Table], data: Samples, missing: frozenset[str]
 ) -> Samples | None:
-    """Read as features are, for the rows of the training file and then of the test file."""
+    """These columns, read as features are, for the training file's rows and then the test's."""
     table, *tests = tables
     keys = {x.column: "subgroups" for x in source.subgroups} | dict.fromkeys(source.inputs, "terms")
     keys |= dict.fromkeys(source.scores, "score")

@@ -45,7 +45,7 @@ def read_labels(
 
 
 def check_values_occur(table: Table, name: str, values: Names, key: str) -> None:
-    """A misspelt value would silently merge or exclude nothing."""
+    """Refuses a value that the column lacks, which would silently merge or exclude nothing."""
     levels = code_text(table[name], frozenset()).levels
     for value in values:
         if not named_levels(levels, [value]):

@@ -25,7 +25,7 @@ def own_codes(missing: Missing) -> dict[str, Names]:
 
 
 def holds_code(cells: Cells, codes: Names, decimal: str) -> Bools:
-    """A number matches however it is written, and a word in any usual case."""
+    """Marks the cells with a code: a number however it is written, or a word in any usual case."""
     if cells.dtype.kind != "O":
         return np.isin(cells, numbers_among(codes))
     spellings = missing_spellings(codes, usual=())

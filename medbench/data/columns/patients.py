@@ -43,7 +43,7 @@ def stem(text: str, pattern: re.Pattern[str]) -> str:
 def _filled_names(
     table: Table, name: str, role: str, missing: frozenset[str], pattern: str
 ) -> Texts:
-    """Guessing an empty one could let a patient straddle a split."""
+    """Each row's patient or site. To guess an empty one could let a patient straddle a split."""
     if isinstance(table[name][0], np.ndarray):
         raise DataError(f"{table.origin} holds its images without paths, so it has no `{role}`.")
     coded = code_text(table[name], missing)
@@ -73,6 +73,6 @@ def empty_cells(table: Table, name: str, rows: Ints, code: str, cause: str) -> S
 
 
 def patient_codes(names: Texts) -> Ints:
-    """007 and 7 are one patient, since a spreadsheet strips the zeros from one file of two."""
+    """A code for each patient. 007 is 7, since a spreadsheet may strip one file's zeros."""
     keys = [_LEADING_ZEROS.sub("", name.casefold()) for name in names.tolist()]
     return np.unique(keys, return_inverse=True)[1]

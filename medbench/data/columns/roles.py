@@ -1,6 +1,6 @@
 """Which column plays which part, and the values of the columns that are not features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,18 +21,17 @@ class Roles:
     """Column names, in the table's own spelling."""
 
     of: dict[str, str]
-    features: list[str]
+    features: list[str] = field(default_factory=list)
     # Every column without a role that `drop` does not name, whether a feature or not.
-    unclaimed: list[str]
-    keep: frozenset[str]
-    categorical: frozenset[str]
-    numeric: frozenset[str]
+    unclaimed: list[str] = field(default_factory=list)
+    keep: frozenset[str] = frozenset()
+    categorical: frozenset[str] = frozenset()
+    numeric: frozenset[str] = frozenset()
 
     @classmethod
     def only(cls, **of: str | None) -> "Roles":
-        """For new rows, whose features are already decided."""
-        named = {role: name for role, name in of.items() if name}
-        return cls(named, [], [], frozenset(), frozenset(), frozenset())
+        """The roles in new rows, whose features are already decided."""
+        return cls({role: name for role, name in of.items() if name})
 
 
 def columns_named(table: Table, names: Names, key: str) -> list[str]:
@@ -45,8 +44,8 @@ def columns_named(table: Table, names: Names, key: str) -> list[str]:
 
 
 def assign_roles(table: Table, source: Source) -> Roles:
-    def resolved(key: str) -> list[str]:
-        return columns_named(table, getattr(source, key), key)
+    def resolved(key: str) -> frozenset[str]:
+        return frozenset(columns_named(table, getattr(source, key), key))
 
     given = {role: getattr(source, role) for role in ROLES} | source.columns_by_role()
     wanted = table.roles | {role: name for role, name in given.items() if name}
@@ -59,26 +58,21 @@ def assign_roles(table: Table, source: Source) -> Roles:
         # The label often comes last, where a long list would hide it.
         last = f" The last is {table.names[-1]}." if len(table.names) > 8 else ""
         raise DataError(f"Add `label`, the class column: one of {listing(table.names)}.{last}")
-    taken = {*of.values(), *table.extras}
     # Any other role simply wins, so that one can be given to a column that `init` listed.
     if table.index(of["label"]) in map(table.index, source.features):
         raise DataError(f"`features` names '{of['label']}', which is the label.")
     if role := next((x for x in ("group", "id", "fold") if of.get(x) == of["label"]), None):
         raise DataError(f"'{of['label']}' is the label, so it cannot be the `{role}` too.")
     claimed = {*of.values(), *resolved("drop")}
-    taken |= claimed
-    chosen = set(resolved("features") or table.names)
-    features = [name for name in table.names if name in chosen and name not in taken]
+    unclaimed = [name for name in table.names if name not in claimed]
+    chosen = (resolved("features") or frozenset(table.names)) - table.extras
+    features = [name for name in unclaimed if name in chosen]
     if not features and "image" not in of and not (source.scores or source.inputs):
         raise DataError(f"{table.origin} has no feature columns left.")
-    keep, categorical, numeric = (
-        frozenset(resolved(key)) for key in ("keep", "categorical", "numeric")
-    )
+    keep, categorical, numeric = map(resolved, ("keep", "categorical", "numeric"))
     if both := categorical & numeric:
         raise DataError(f"'{min(both)}' is under both `categorical` and `numeric`.")
-    return Roles(
-        of, features, [x for x in table.names if x not in claimed], keep, categorical, numeric
-    )
+    return Roles(of, features, unclaimed, keep, categorical, numeric)
 
 
 def holds(cells: Cells, values: Names) -> Bools:

@@ -32,11 +32,8 @@ def frame_table(frame: Any, request: Request) -> Table:
                 column = pd.to_timedelta(column.astype(object)) / DAY
                 notes.append(duration_note(str(name), "days"))
             cells.append(_cells(column))
-    declared = frozenset(
-        column_name(name)
-        for name, dtype in zip(names, frame.dtypes, strict=True)
-        if isinstance(dtype, pd.CategoricalDtype)
-    )
+    kinds = zip(names, frame.dtypes, strict=True)
+    declared = frozenset(column_name(x) for x, kind in kinds if kind.name == "category")
     index = frame.index
     if (index.name is not None or index.dtype.kind == "O") and str(index.name) not in names:
         roles["id"] = str(index.name or "row name")

@@ -69,10 +69,9 @@ def _filled(row: list[str]) -> int:
 
 
 def _holds(row: list[str], hints: set[str]) -> bool:
-    whole = column_name("\0".join(row)).casefold()
-    return any(x in whole for x in hints) and not hints.isdisjoint(
-        map(str.strip, whole.split("\0"))
-    )
+    # A wide row is folded and searched in one piece.
+    line = column_name("\0".join(row)).casefold()
+    return any(x in line for x in hints) and not hints.isdisjoint(map(str.strip, line.split("\0")))
 
 
 def _evidence(top: list[str], below: list[list[str]]) -> _Evidence:

@@ -99,9 +99,7 @@ def read_npz(stream: IO[bytes], request: Request) -> Table:
 
 
 def arrays_table(
-    arrays: Arrays,
-    request: Request,
-    dimnames: Mapping[str, tuple[list[str], list[str]]] | None = None,
+    arrays: Arrays, request: Request, dimnames: Mapping[str, list[list[str]]] | None = None
 ) -> Table:
     """A matrix or a stack of images, with each vector of its length as one more column.
 
@@ -128,17 +126,14 @@ def arrays_table(
         if block.ndim > 4 or (block.ndim == 4 and block.shape[3] > 4):
             raise DataError("Images must be shaped count × height × width, with up to 4 channels.")
         names, cells = ["image"], [objects(list(_as_pixels(block)))]
-        roles: dict[str, str] = {
-            role: role for role in ("label", "group", "split") if role in vectors
-        }
-        roles["image"] = "image"
+        roles = {x: x for x in ("label", "group", "split") if x in vectors} | {"image": "image"}
     else:
-        block = block.T if request.transpose else block.reshape(len(block), -1)
-        names, cells, roles = _names(vectors, block), [_cells(column) for column in block.T], {}
         row_names, column_names = (dimnames or {}).get(blocks[0], ([], []))
         if request.transpose:
             row_names, column_names = column_names, row_names
-        names = column_names or names
+        block = block.T if request.transpose else block.reshape(len(block), -1)
+        names = column_names or _names(vectors, block)
+        cells, roles = [_cells(column) for column in block.T], {}
         if row_names:
             vectors, roles = {**vectors, "row name": objects(row_names)}, {"id": "row name"}
     for name in request.hints if block.ndim == 2 else ():

@@ -1,4 +1,7 @@
-"""R's .rda and .rds files. rdata parses them, and their vectors are read from its tree."""
+"""R's .rda and .rds files. rdata parses them, and their vectors are read from its tree.
+
+Its converter would drop repeated names, and the attributes of classes that it does not know.
+"""
 
 import bz2
 import gzip
@@ -7,6 +10,7 @@ import lzma
 import warnings
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from itertools import zip_longest
 from typing import IO, Any
@@ -43,16 +47,12 @@ def parse_r(content: bytes, limits: Limits) -> Any:
         content = limits.read(unpack(io.BytesIO(content)))
     expanded = 0
 
-    def sequence(name: bytes) -> Any:
+    def sequence(name: bytes, state: Any) -> Any:
         """A bounded expansion of 1:n, which R stores as three numbers."""
-
-        def expand(state: Any) -> Any:
-            nonlocal expanded
-            expanded += int(state.value[0])
-            limits.check_cells(expanded)
-            return parser.DEFAULT_ALTREP_MAP[name](state)
-
-        return expand
+        nonlocal expanded
+        expanded += int(state.value[0])
+        limits.check_cells(expanded)
+        return parser.DEFAULT_ALTREP_MAP[name](state)
 
     def deferred_text(state: Any) -> Any:
         """The texts of as.character(numbers), in which rdata would spell out NA."""
@@ -63,7 +63,7 @@ def parse_r(content: bytes, limits: Limits) -> Any:
         return info, texts
 
     constructors = {**parser.DEFAULT_ALTREP_MAP, b"deferred_string": deferred_text}
-    constructors |= {x: sequence(x) for x in (b"compact_intseq", b"compact_realseq")}
+    constructors |= {x: partial(sequence, x) for x in (b"compact_intseq", b"compact_realseq")}
     extension = ".rda" if content[:2] == b"RD" else ".rds"
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -88,7 +88,13 @@ def read_r(stream: IO[bytes], request: Request) -> Table:
     wanted = request.file.variable
     if wanted in frames or (frames and wanted is None):
         table = reader.frame(variables[wanted or frames[0]])
-        table = table.with_extras(reader.vectors(variables, table))
+        # A vector beside the data frame may hold its label.
+        beside = {
+            name: reader.cells(name, node)
+            for name, node in variables.items()
+            if name not in frames and len(node.value) == len(table) and table.index(name) is None
+        }
+        table = table.with_extras(beside)
     else:
         table = reader.arrays({name: x for name, x in variables.items() if name not in frames})
     return table.noting(*reader.notes)
@@ -115,16 +121,6 @@ class _Reader:
         columns = [pair for name, part in parts for pair in self._columns(name, part)]
         self.request.limits.check_cells(sum(len(cells) for _, cells in columns))
         return self._table(columns, self.texts(node, "row.names"))
-
-    def vectors(self, nodes: dict[str, Any], frame: Table) -> dict[str, Cells]:
-        """The vectors beside a data frame that may hold its label."""
-        return {
-            name: self._cells(name, node)
-            for name, node in nodes.items()
-            if node.info.type.name in _VECTORS
-            and len(node.value) == len(frame)
-            and frame.index(name) is None
-        }
 
     def arrays(self, nodes: dict[str, Any]) -> Table:
         arrays = {name: self._array(name, node) for name, node in nodes.items()}
@@ -161,10 +157,10 @@ class _Reader:
         return [(f"{name}.{part}", cells) for part, cells in zip(parts, array.T, strict=True)]
 
     def _array(self, name: str, node: Any) -> Cells:
-        cells, dim = self._cells(name, node), self._attribute(node, "dim")
+        cells, dim = self.cells(name, node), self._attribute(node, "dim")
         return cells if dim is None else cells.reshape(dim.value, order="F")
 
-    def _cells(self, name: str, node: Any) -> Cells:
+    def cells(self, name: str, node: Any) -> Cells:
         kind, classes = node.info.type.name, self.texts(node, "class")
         labels = self._attribute(node, "labels") if "labelled" in str(classes) else None
         if kind == "STR":
@@ -208,11 +204,10 @@ class _Reader:
     def texts(self, node: Any, attribute: str) -> list[str]:
         return self._strings(node and self._attribute(node, attribute))
 
-    def _dimnames(self, node: Any) -> tuple[list[str], list[str]]:
+    def _dimnames(self, node: Any) -> list[list[str]]:
+        """The names of a matrix's rows, and of its columns."""
         names = self._attribute(node, "dimnames")
-        if names is None:
-            return [], []
-        return self._strings(names.value[0]), self._strings(names.value[1])
+        return [[], []] if names is None else [self._strings(x) for x in names.value[:2]]
 
     def _attribute(self, node: Any, name: str) -> Any:
         return next((x for key, x in self._pairs(node.attributes) if key == name), None)
@@ -224,9 +219,8 @@ class _Reader:
             node = node.value[1]
 
     def _strings(self, node: Any) -> list[str]:
-        if node is None or node.info.type.name != "STR":
-            return []
-        return [self._string(x) for x in node.value]
+        is_text = node is not None and node.info.type.name == "STR"
+        return [self._string(x) for x in node.value] if is_text else []
 
     def _string(self, node: Any) -> str:
         content: bytes = node.value or b""

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -60,16 +59,16 @@ def read_statistical(kind: str, stream: IO[bytes], request: Request) -> Table:
         return apply_value_labels(name, numbers, meanings, request, notes) if meanings else numbers
 
     cells = {name: cells_of(name, values) for name, values in columns.items()}
-    categories = frozenset(
-        column_name(x) for x in labels if x in cells and cells[x].dtype.hasobject
+    named = (x for x in labels if x in cells and cells[x].dtype.hasobject)
+    described = about.column_names_to_labels.items()
+    return counted_table(
+        list(cells),
+        list(cells.values()),
+        categories=frozenset(map(column_name, named)),
+        descriptions={column_name(name): column_name(text) for name, text in described if text},
+        encoding=encoding,
+        findings=tuple(notes),
     )
-    table = counted_table(list(cells), [*cells.values()], categories=categories, encoding=encoding)
-    described = {
-        column_name(name): column_name(text)
-        for name, text in about.column_names_to_labels.items()
-        if text
-    }
-    return replace(table, descriptions=described).noting(*notes)
 
 
 def _catalogue_labels(library: Any, formats: Mapping[str, str], request: Request) -> dict[str, Any]:

@@ -80,7 +80,8 @@ def read_delimited(blocks: Blocks, request: Request) -> Table:
     table = _table(orange.lines, blocks, request.with_header(head[0][0], verbatim=verbatim))
     roles = {"label": orange.classes[0]} if len(orange.classes) == 1 else {}
     extras = orange.metas.union(orange.classes if not roles else ()).intersection(table.names)
-    return replace(table, categories=orange.categories, extras=extras, roles=table.roles | roles)
+    roles, extras = table.roles | roles, table.extras | extras
+    return replace(table, categories=orange.categories, extras=extras, roles=roles)
 
 
 def _table(head: list[Line], blocks: Blocks, request: Request) -> Table:
