@@ -57,9 +57,8 @@ def typed(node: Node, annotation: Any) -> Any:
     for reading in _readings(node.value):
         for kind, bounds in alternatives(annotation):
             # Types must match exactly, since to Python true is 1.
-            if type(reading) in (kind, *map(type, get_args(kind))) and allows(
-                kind, bounds, reading
-            ):
+            has_type = type(reading) in (kind, *map(type, get_args(kind)))
+            if has_type and allows(kind, bounds, reading):
                 return reading
     choices = [str(x) for kind in kinds if get_origin(kind) is Literal for x in get_args(kind)]
     near = suggestion(node.text, choices) if node.is_scalar else ""
