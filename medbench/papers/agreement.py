@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from matplotlib.figure import Figure
 
 from medbench.papers.index import CountedValue, PaperRecord
-from medbench.papers.reproduced_values import Counted
+from medbench.papers.values import Counted
 from medbench.report.figures.style import GREY, panels, series_style
 
 # In the order of the palette, where blue and red come first.

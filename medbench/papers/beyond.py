@@ -1,11 +1,9 @@
 """Two pipelines, fixed in advance, against each paper's best printed figure on the same data."""
 
-from contextlib import suppress
-
-from medbench.papers.lab import Lab, NothingToShowError, Quick
-from medbench.papers.main_table import main_table
-from medbench.papers.paper import Paper, PaperTable, Summary
-from medbench.papers.reproduced_values import Value, accuracy_value, printed_values
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.paper import Item, Paper, Summary
+from medbench.papers.tables import main_table
+from medbench.papers.values import TEST_ACCURACY, Value, accuracy_value, printed_values
 
 
 def _best_printed() -> dict[str, tuple[str, float]]:
@@ -17,26 +15,17 @@ def _best_printed() -> dict[str, tuple[str, float]]:
     return best | {name: tuple(x) for name, x in printed_values("beyond")["best"].items()}
 
 
-def table(lab: Lab) -> PaperTable:
+def table(lab: Lab) -> Item:
     best, values = _best_printed(), []
-    runs = [lab.run("clinical")]
-    with suppress(NothingToShowError):
-        runs.append(lab.run("microarray"))
-    for cohorts in runs:
-        for name, cohort in cohorts.items():
-            (cell,), (paper, printed) = cohort.cells, best[name]
-            keys = {
-                "data": name,
-                "pipeline": cell.label,
-                "printed in": paper,
-                "measure": "test accuracy (%)",
-            }
-            values.append(accuracy_value(keys, cohort, cell, printed, "another method"))
+    for name, cohort in (lab.run("clinical") | lab.run_if_possible("microarray")).items():
+        (cell,), (paper, printed) = cohort.cells, best[name]
+        keys = {"data": name, "pipeline": cell.label, "printed in": paper, "measure": TEST_ACCURACY}
+        values.append(accuracy_value(keys, cohort, cell, printed, "another method"))
     caption = (
         "Beyond the papers. One pipeline for clinical tables and one for microarrays, at each"
         " paper's split sizes, beside its best printed accuracy."
     )
-    return PaperTable(caption, values)
+    return Item(caption, values)
 
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
@@ -45,7 +34,6 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
 
 
 PAPER = Paper(
-    key="beyond",
     citation="Not a paper: what medbench's recommended pipelines score on the papers' data.",
     items={"table": table},
     main_item="table",

@@ -1,30 +1,22 @@
 """ELM against backpropagation on one clinical table and three microarrays."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claim_tests import (
-    ClaimResult,
-    all_of,
-    faster,
-    leads,
-    time_ratio,
-    times,
-    under_each,
-)
-from medbench.papers.lab import Cohorts, Lab, NothingToShowError, Quick
-from medbench.papers.main_table import having, main_table
-from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
-from medbench.papers.reproduced_values import (
+from medbench.papers import claims
+from medbench.papers.lab import Lab, Quick
+from medbench.papers.paper import Headline, Item, Paper, Summary
+from medbench.papers.tables import main_table
+from medbench.papers.values import (
+    TEST_ACCURACY,
     Value,
     accuracy_value,
+    having,
     mean_and_sd,
     printed_values,
     size_values,
@@ -50,13 +42,13 @@ SLOWER = "training time over ELM's"
 ELM_IS_FASTER = "ELM trains hundreds of times faster than BP"
 
 
-def table1(lab: Lab) -> PaperTable:
+def table1(lab: Lab) -> Item:
     values = []
     for name, cohort in lab.run("table2").items():
         split, width = cohort.record.splits[0], cohort.data.n_features
         sizes = {"features": width, "training rows": split.n_train, "test rows": len(split.test)}
         values += size_values(name, sizes, dict(zip(sizes, PRINTED["table1"][name], strict=True)))
-    return PaperTable("Table 1. The datasets' sizes.", values)
+    return Item("Table 1. The datasets' sizes.", values)
 
 
 def _keys(name: str, method: str, measure: str, reading: str = READING) -> dict[str, str]:
@@ -111,17 +103,14 @@ def _time(cohort: CohortResult, method: str, measure: str, printed: float | None
 def _time_ratios(cohort: CohortResult) -> Iterator[Value]:
     bp, elm = (PRINTED["table2"][cohort.name][method]["seconds"] for method in METHODS)
     for optimiser, label in OPTIMISERS.items():
-        ratio = time_ratio(cohort.cell("ELM"), cohort.cell(label))
+        ratio = claims.time_ratio(cohort.cell("ELM"), cohort.cell(label))
         keys = _keys(cohort.name, "BP", SLOWER, optimiser)
         yield Value(keys, *ratio, printed=round(bp / elm), aside="time")
 
 
-def table2(lab: Lab) -> PaperFigure:
+def table2(lab: Lab) -> Item:
     reshuffled, timed, widths = (lab.run(spec) for spec in ("table2", "times", "widths"))
-    readings: dict[str, Cohorts] = {}
-    for spec, words in OTHER_READINGS.items():
-        with suppress(NothingToShowError):
-            readings[words] = lab.run(spec)
+    readings = {words: lab.run_if_possible(spec) for spec, words in OTHER_READINGS.items()}
     values: list[Value] = []
     for name, cohort in reshuffled.items():
         for method in METHODS:
@@ -143,19 +132,18 @@ def table2(lab: Lab) -> PaperFigure:
         " an adaptive rate unless a row says otherwise. The figure shows the mean and SD of test"
         " accuracy."
     )
-    return PaperFigure(caption, _test_accuracies(values), values)
+    return Item(caption, values, _test_accuracies(values))
 
 
 def _test_accuracies(values: list[Value]) -> Figure:
     figure, axes = panels(len(METHODS), legend=("ours", "printed"), lines=False)
     axes[1].sharey(axes[0])
     for panel, method in zip(axes, METHODS, strict=True):
-        shown = having(values, method=method, reading=READING, measure="test accuracy (%)")
+        shown = having(values, method=method, reading=READING, measure=TEST_ACCURACY)
         series = [(x.ours, x.sd) for x in shown], [(x.printed, x.printed_sd) for x in shown]
         for index, pairs in enumerate(series):
             means, sds = np.array(pairs).T
-            look = series_style(index)
-            look.update(linestyle="")
+            look: dict[str, Any] = series_style(index) | {"linestyle": ""}
             panel.errorbar(np.arange(len(shown)) + 0.2 * index - 0.1, means, sds, **look)
         panel.set_xticks(range(len(shown)), [value.keys["data"] for value in shown])
         panel.set(title=method, ylabel="Test accuracy (%)", xlim=(-0.5, len(shown) - 0.5))
@@ -163,25 +151,16 @@ def _test_accuracies(values: list[Value]) -> Figure:
     return figure
 
 
-def _elm_is_faster(lab: Lab) -> ClaimResult:
-    cohorts = lab.run("times").values()
-    return under_each(
-        {
-            f"with {optimiser}": all_of(
-                faster(x.name, x.cell("ELM"), x.cell(label), factor=100) for x in cohorts
-            )
-            for optimiser, label in OPTIMISERS.items()
-        }
-    )
-
-
-def _wins(winner: str, loser: str, names: Sequence[str], lab: Lab) -> ClaimResult:
-    cohorts = [lab.run("table2")[name] for name in names]
-    return all_of(leads(x, x.cell(winner), [x.cell(loser)]) for x in cohorts)
+def _elm_is_faster(lab: Lab) -> claims.ClaimResult:
+    readings, cohorts = {}, lab.run("times").values()
+    for optimiser, label in OPTIMISERS.items():
+        cases = (claims.faster(x.name, x.cell("ELM"), x.cell(label), factor=100) for x in cohorts)
+        readings[f"with {optimiser}"] = claims.all_of(cases)
+    return claims.under_each(readings)
 
 
 def _span(ratios: list[Any]) -> str:
-    return f"{times(min(ratios))} to {times(max(ratios))} times"
+    return f"{claims.times(min(ratios))} to {claims.times(max(ratios))} times"
 
 
 def summary(lab: Lab, values: list[Value]) -> Summary:
@@ -197,7 +176,6 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
 
 
 PAPER = Paper(
-    key="elm_vs_bp",
     citation='Huynh Trung Hieu, "A comparison of backpropagation algorithm and extreme learning'
     ' machine in medical data analysis".',
     items={"table1": table1, "table2": table2},
@@ -213,7 +191,7 @@ PAPER = Paper(
     ),
     claims={
         ELM_IS_FASTER: _elm_is_faster,
-        "BP beats classic ELM on microarrays": partial(_wins, "BP", "ELM", MICROARRAYS),
-        "ELM beats BP on diabetes": partial(_wins, "ELM", "BP", ["diabetes"]),
+        "BP beats classic ELM on microarrays": claims.beats("table2", "BP", ["ELM"], MICROARRAYS),
+        "ELM beats BP on diabetes": claims.beats("table2", "ELM", ["BP"], ["diabetes"]),
     },
 )

@@ -1,4 +1,4 @@
-"""The index of a papers folder: its items, claims and files."""
+"""The index of a papers folder: its items, claims and files, and the findings that it counts."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,9 +8,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
-from medbench.papers.claim_tests import ClaimResult
+from medbench.papers.claims import ClaimResult
 from medbench.papers.paper import Summary
-from medbench.papers.reproduced_values import COUNTED, Counted, Value
+from medbench.papers.values import COUNTED, UNEXPLAINED, Counted, Value
+
+GROUPING = (
+    "A finding is one method on one dataset, with all the values that the paper prints of it, since"
+    " they rise and fall together. It differs if any of them does, and is inconclusive if all are."
+)
 
 _NAME = "index.json"
 
@@ -26,6 +31,50 @@ class CountedValue:
     printed: float
     verdict: Counted
     reason: str
+
+
+def counted_values(values: Iterable[Value]) -> list[CountedValue]:
+    return [
+        CountedValue(
+            ", ".join(value.keys.values()),
+            value.finding,
+            value.quantity,
+            float(f"{value.ours:.6g}"),
+            float(value.printed),
+            verdict,
+            value.reason,
+        )
+        for value in values
+        if isinstance(value.printed, int | float)
+        for verdict in COUNTED
+        if value.verdict == verdict
+    ]
+
+
+@dataclass(frozen=True)
+class PaperFinding:
+    """The counted values of one method on one dataset."""
+
+    name: str
+    values: list[CountedValue]
+
+    @property
+    def verdict(self) -> Counted:
+        verdicts = {value.verdict for value in self.values}
+        if "differs" in verdicts:
+            return "differs"
+        return "agrees" if "agrees" in verdicts else "inconclusive"
+
+    @property
+    def is_unexplained(self) -> bool:
+        return any(value.reason.startswith(UNEXPLAINED) for value in self.values)
+
+
+def findings(values: Iterable[CountedValue]) -> list[PaperFinding]:
+    groups: dict[str, list[CountedValue]] = {}
+    for value in values:
+        groups.setdefault(value.finding, []).append(value)
+    return [PaperFinding(*group) for group in groups.items()]
 
 
 @dataclass(frozen=True)
@@ -55,24 +104,6 @@ class FolderRecord:
 
 
 _JSON = TypeAdapter(FolderRecord)
-
-
-def counted_values(values: Iterable[Value]) -> list[CountedValue]:
-    return [
-        CountedValue(
-            ", ".join(value.keys.values()),
-            value.finding,
-            value.quantity,
-            float(f"{value.ours:.6g}"),
-            float(value.printed),
-            verdict,
-            value.reason,
-        )
-        for value in values
-        if isinstance(value.printed, int | float)
-        for verdict in COUNTED
-        if value.verdict == verdict
-    ]
 
 
 class Index:

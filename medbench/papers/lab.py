@@ -43,7 +43,7 @@ class Quick:
     at_most: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Lab:
     key: str
     folder: Path
@@ -62,7 +62,12 @@ class Lab:
         return _cut_down(experiment, self.quick) if self.quick else experiment
 
     def run(self, spec: str) -> Cohorts:
-        """The spec's trials whose data are at hand. It runs once."""
+        if not (cohorts := self.run_if_possible(spec)):
+            raise NothingToShowError
+        return cohorts
+
+    def run_if_possible(self, spec: str) -> Cohorts:
+        """The spec's trials whose data are at hand, if any. It runs once."""
         if spec not in self._runs:
             experiment = self.experiment(spec)
             with open_store(self.folder / self.key / spec, create=True) as store:
@@ -74,8 +79,6 @@ class Lab:
         for cohort in cohorts.values():
             if failed := [cell for cell in cohort.cells if not cell.ok]:
                 raise RunError(f"{spec}, {cohort.name}, {failed[0].label}: {failed[0].error}")
-        if not cohorts:
-            raise NothingToShowError
         return cohorts
 
     def datasets(self, *names: str) -> dict[str, Dataset]:

@@ -6,22 +6,18 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from medbench.papers.claim_tests import ClaimResult
+from medbench.papers.claims import ClaimResult
 from medbench.papers.lab import Lab, Quick
-from medbench.papers.reproduced_values import Value
+from medbench.papers.tables import MainTable
+from medbench.papers.values import Value
 
 
-class PaperTable(NamedTuple):
+class Item(NamedTuple):
+    """A table of values, a figure, or both. The caption says so if the data are a stand-in."""
+
     caption: str
     values: list[Value]
-
-
-class PaperFigure(NamedTuple):
-    """A figure, and any values for a table. The caption says so if the data are a stand-in."""
-
-    caption: str
-    figure: Figure
-    values: list[Value] = []  # noqa: RUF012
+    figure: Figure | None = None
 
 
 @dataclass(frozen=True)
@@ -33,13 +29,6 @@ class Headline:
 
 
 @dataclass(frozen=True)
-class MainTable:
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-
-
-@dataclass(frozen=True)
 class Summary:
     table: MainTable
     headline: Headline | None = None
@@ -47,10 +36,9 @@ class Summary:
 
 @dataclass(frozen=True, kw_only=True)
 class Paper:
-    key: str
     citation: str
     # By file name, as in the paper: "table2", "figure3".
-    items: dict[str, Callable[[Lab], PaperTable | PaperFigure]]
+    items: dict[str, Callable[[Lab], Item]]
     # The summary is made from this item's values.
     main_item: str
     summary: Callable[[Lab, list[Value]], Summary]

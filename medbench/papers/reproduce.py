@@ -10,26 +10,23 @@ from matplotlib.figure import Figure
 
 from medbench.core.errors import MedbenchError, suggestion
 from medbench.papers.agreement import agreement_figure
-from medbench.papers.findings import findings
-from medbench.papers.index import Index, ItemRecord, PaperRecord, counted_values
+from medbench.papers.index import Index, ItemRecord, PaperRecord, counted_values, findings
 from medbench.papers.lab import Lab, NothingToShowError
 from medbench.papers.pages import AGREEMENT, QUICK, details_page, first_page
-from medbench.papers.paper import Paper, PaperFigure, PaperTable
-from medbench.papers.reproduced_values import Value
-from medbench.papers.table_files import table_files
+from medbench.papers.paper import Item, Paper
+from medbench.papers.tables import table_files
+from medbench.papers.values import Value
 from medbench.report.figures.style import COLOURS, rendered, style
 from medbench.report.ledger import export
 from medbench.workflow.compute import Progress
 
 KEYS = ("elm_vs_bp", "mss_fmm", "l1l2_elm", "pso_kelm", "nl_dqn", "beyond")
-# The bare names belong to the models' own files.
-_MODULES = {"mss_fmm": "mss_fmm_paper", "pso_kelm": "pso_kelm_paper"}
 
 T = TypeVar("T")
 
 
 def load_paper(key: str) -> Paper:
-    paper: Paper = import_module(f"medbench.papers.{_MODULES.get(key, key)}").PAPER
+    paper: Paper = import_module(f"medbench.papers.{key}").PAPER
     return paper
 
 
@@ -48,16 +45,15 @@ def reproduce_papers(
         raise MedbenchError(f"Unknown paper '{key}'. {suggestion(key, KEYS)}")
     index = Index(out or Path("results", "papers-quick" if quick else "papers"), quick=quick)
     missing: dict[str, str] = {}
-    for paper in map(load_paper, [key] if key else KEYS):
-        folder, limits = index.folder / "runs", paper.quick if quick else None
+    for name in [key] if key else KEYS:
+        paper, record = load_paper(name), index.record.papers.setdefault(name, PaperRecord())
         lab = Lab(
-            key=paper.key, folder=folder, quick=limits, jobs=jobs, fresh=fresh, progress=progress
+            name, index.folder / "runs", paper.quick if quick else None, jobs, fresh, progress
         )
-        record = index.record.papers.setdefault(paper.key, PaperRecord())
         with style():
             files = _reproduce(paper, lab, record, missing, say)
         if record.items:
-            files[f"{paper.key}/README.md"] = details_page(paper, record, quick=quick)
+            files[f"{name}/README.md"] = details_page(name, paper, record, quick=quick)
         export(index, files, prune=False)
     export(index, _overview(index), prune=False)
     for name, reason in missing.items():
@@ -69,7 +65,9 @@ def reproduce_papers(
 def _overview(index: Index) -> dict[str, bytes]:
     stored, quick = index.record.papers, index.record.quick
     records = {key: stored[key] for key in KEYS if key in stored and stored[key].items}
-    files = {"README.md": first_page([*map(load_paper, records)], records, quick=quick)}
+    files = {
+        "README.md": first_page({key: load_paper(key) for key in records}, records, quick=quick)
+    }
     if any(record.counted for record in records.values()):
         with style():
             files[AGREEMENT] = _png(agreement_figure(records), quick=quick)
@@ -91,7 +89,7 @@ def _reproduce(
     files: dict[str, bytes] = {}
     values: dict[str, list[Value]] = {}
     for name, make in paper.items.items():
-        item, path = attempt(make), f"{paper.key}/{name}"
+        item, path = attempt(make), f"{lab.key}/{name}"
         absent = ", ".join(lab.missing) or "data that are not bundled"
         if item is None:
             say(f"{path}: not made, for want of {absent}")
@@ -110,9 +108,9 @@ def _reproduce(
     for claim, test in (paper.claims | paper.stand_in_claims).items():
         if (result := attempt(test)) is not None and not lab.missing:
             record.claims[claim] = result
-            say(f"{paper.key}: {claim} [{result.in_words}]")
+            say(f"{lab.key}: {claim} [{result.in_words}]")
     if verdicts := Counter(finding.verdict for finding in findings(record.counted)):
-        say(f"{paper.key}: findings: {', '.join(f'{x} {n}' for x, n in verdicts.most_common())}")
+        say(f"{lab.key}: findings: {', '.join(f'{x} {n}' for x, n in verdicts.most_common())}")
     if paper.main_item in values:
         summary = attempt(lambda lab: paper.summary(lab, values[paper.main_item]))
         if not lab.missing:
@@ -126,8 +124,8 @@ def _png(figure: Figure, *, quick: bool) -> bytes:
     return rendered(figure, "png")
 
 
-def _files(path: str, item: PaperTable | PaperFigure, *, quick: bool) -> dict[str, bytes]:
-    files = {f"{path}.png": _png(item.figure, quick=quick)} if isinstance(item, PaperFigure) else {}
-    return files | (
-        table_files(path, item.caption, item.values, quick=quick) if item.values else {}
-    )
+def _files(path: str, item: Item, *, quick: bool) -> dict[str, bytes]:
+    files = {f"{path}.png": _png(item.figure, quick=quick)} if item.figure else {}
+    if item.values:
+        files |= table_files(path, item.caption, item.values, quick=quick)
+    return files

@@ -5,7 +5,7 @@ import medbench
 from medbench.core.samples import UNLABELLED
 from medbench.models import MODELS
 from medbench.papers.index import Index
-from medbench.papers.mss_fmm_paper import PAPER
+from medbench.papers.mss_fmm import PAPER
 from medbench.papers.reproduce import reproduce_papers
 from medbench.papers.transductive import transductive
 from medbench.spec.loading import load_experiment

@@ -6,9 +6,9 @@ from sklearn.metrics import precision_score, recall_score
 from sklearn.model_selection import StratifiedKFold
 
 import medbench
+from medbench.papers.contest import ACCURACY, PRECISION, RECALL
 from medbench.papers.index import Index
 from medbench.papers.nl_dqn import PAPER
-from medbench.papers.nl_dqn.contest import ACCURACY, PRECISION, RECALL
 from medbench.papers.reproduce import reproduce_papers
 from medbench.stats.comparison import compare
 from tests.helpers import catalogue

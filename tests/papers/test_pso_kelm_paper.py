@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from medbench.papers import pso_kelm_paper as pso_kelm
+from medbench.papers import pso_kelm
 from medbench.papers.index import Index
 from medbench.papers.lab import Lab
 from medbench.papers.reproduce import reproduce_papers

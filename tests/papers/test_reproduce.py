@@ -7,8 +7,7 @@ import pytest
 from medbench.core.errors import MedbenchError
 from medbench.models import MODELS
 from medbench.papers.elm_vs_bp import ELM_IS_FASTER
-from medbench.papers.findings import findings
-from medbench.papers.index import Index
+from medbench.papers.index import Index, findings
 from medbench.papers.reproduce import KEYS, load_paper, reproduce_papers
 
 COMMITTED = Path(__file__).parents[2] / "results/papers"

@@ -4,12 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
-from medbench.papers.claim_tests import ClaimResult, all_of, under_each
-from medbench.papers.findings import findings
-from medbench.papers.index import counted_values
-from medbench.papers.main_table import main_table
-from medbench.papers.reproduced_values import Value
-from medbench.papers.table_files import table_files
+from medbench.papers.claims import ClaimResult, all_of, under_each
+from medbench.papers.index import counted_values, findings
+from medbench.papers.tables import main_table, table_files
+from medbench.papers.values import Value
 
 
 @pytest.mark.parametrize(

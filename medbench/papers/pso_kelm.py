@@ -1,6 +1,6 @@
 """Swarm-tuned kernel ELM, solved by Cholesky decomposition, on three microarrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,11 +9,12 @@ from scipy.special import bdtr
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
-from medbench.papers.claim_tests import ClaimResult, Status, all_of, faster, leads
+from medbench.papers.claims import ClaimResult, Status, all_of, beats, faster
 from medbench.papers.lab import Lab, Quick
-from medbench.papers.main_table import main_table
-from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
-from medbench.papers.reproduced_values import (
+from medbench.papers.paper import Headline, Item, Paper, Summary
+from medbench.papers.tables import main_table
+from medbench.papers.values import (
+    TEST_ACCURACY,
     Value,
     accuracy_value,
     mean_and_sd,
@@ -39,31 +40,30 @@ TABLE5 = (
 )
 
 
-def table2(lab: Lab) -> PaperTable:
+def table2(lab: Lab) -> Item:
     values = []
     for name, cohort in lab.run("accuracy").items():
         facts, n_classes = cohort.data, len(cohort.outcome.classes)
         sizes = {"rows": facts.n_rows, "genes": facts.n_features, "classes": n_classes}
         values += size_values(name, sizes, printed={})
-    return PaperTable("Table 2. The public datasets that go by the paper's names.", values)
+    return Item("Table 2. The public datasets that go by the paper's names.", values)
 
 
 def _accuracy(cohort: CohortResult, method: str) -> Value:
-    keys = {"data": cohort.name, "method": method, "measure": "test accuracy (%)"}
+    keys = {"data": cohort.name, "method": method, "measure": TEST_ACCURACY}
     return accuracy_value(keys, cohort, cohort.cell(method), None if method == ADDED else "lost")
 
 
 def accuracy_by_iteration(cell: CellResult) -> Floats:
     """Test accuracy, as repeats × iterations."""
     design = cell.evaluation.design
-    right = (
-        np.hstack([fit.staged for fit in cell.fits if fit.staged is not None]) == design.truth.codes
-    )
+    staged = np.hstack([fit.staged for fit in cell.fits if fit.staged is not None])
+    right = staged == design.truth.codes
     repeat = design.repeat[design.split]
     return np.array([right[:, repeat == x].mean(axis=1) for x in range(design.n_repeats)])
 
 
-def _figure(number: int, name: str, lab: Lab) -> PaperFigure:
+def _figure(number: int, name: str, lab: Lab) -> Item:
     cohort, methods = lab.run("accuracy")[name], (*METHODS, ADDED)
     figure, (axes,) = panels(width=3.6, legend=methods)
     for index, method in enumerate(methods):
@@ -75,7 +75,7 @@ def _figure(number: int, name: str, lab: Lab) -> PaperFigure:
         f"Figure {number}. Test accuracy on {name} by iteration, over all splits. ELM and KELM"
         " redraw their input weights each time. Test rows draw the curves and choose nothing."
     )
-    return PaperFigure(caption, figure, [_accuracy(cohort, method) for method in methods])
+    return Item(caption, [_accuracy(cohort, method) for method in methods], figure)
 
 
 def _timed(cohort: CohortResult, method: str, solver: str) -> CellResult:
@@ -83,17 +83,17 @@ def _timed(cohort: CohortResult, method: str, solver: str) -> CellResult:
     return next(x for x in cohort.cells if (x.cell.model.series, x.cell.model.swept) == wanted)
 
 
-def _times(number: int, solver: str, words: str, lab: Lab) -> PaperTable:
+def _times(number: int, solver: str, words: str, lab: Lab) -> Item:
     values = []
     for name, cohort in lab.run("times").items():
         for method in METHODS:
             times = _timed(cohort, method, solver).per_split("fit_seconds")
             keys = {"data": name, "method": method, "measure": "training time (s)"}
             values.append(Value(keys, *mean_and_sd(times), printed="lost"))
-    return PaperTable(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
+    return Item(f"Table {number}. The time of one fit, all iterations, with {words}.", values)
 
 
-def table5(lab: Lab) -> PaperTable:
+def table5(lab: Lab) -> Item:
     values = [
         Value(
             {"data": name, "method": method, "measure": "SD over iterations"},
@@ -104,18 +104,13 @@ def table5(lab: Lab) -> PaperTable:
         for name, cohort in lab.run("accuracy").items()
         for method in (*METHODS, ADDED)
     ]
-    return PaperTable(TABLE5, values)
+    return Item(TABLE5, values)
 
 
-def table6(lab: Lab) -> PaperTable:
+def table6(lab: Lab) -> Item:
     methods = ("PSO-KELM", "SVM", "KNN", ADDED)
     values = [_accuracy(x, method) for x in lab.run("accuracy").values() for method in methods]
-    return PaperTable("Table 6. PSO-KELM against an RBF SVM and 5 nearest neighbours.", values)
-
-
-def _wins(winner: str, rivals: Sequence[str], lab: Lab) -> ClaimResult:
-    cohorts = lab.run("accuracy").values()
-    return all_of(leads(x, x.cell(winner), [x.cell(rival) for rival in rivals]) for x in cohorts)
+    return Item("Table 6. PSO-KELM against an RBF SVM and 5 nearest neighbours.", values)
 
 
 def _slowest(lab: Lab) -> ClaimResult:
@@ -180,12 +175,11 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
     ours = f"{mean:.1f}% against {min(others):.1f}% to {max(others):.1f}%, as means of the datasets"
     return Summary(
         main_table(TABLE5, values, ("method",), ("data",)),
-        Headline(LEADS, "lost", ours, _wins("PSO-KELM", METHODS[:3], lab).status),
+        Headline(LEADS, "lost", ours, PAPER.claims[LEADS](lab).status),
     )
 
 
 PAPER = Paper(
-    key="pso_kelm",
     citation='Du Bangjun, Lu Huijuan, Yan Ke and Zheng Wenbin, "An improved KELM on PSO algorithm'
     ' and Cholesky decomposition for gene expression data classification", 2016,'
     " doi:10.3969/j.issn.1004-1540.2016.02.014.",
@@ -206,9 +200,9 @@ PAPER = Paper(
         " stability, but calls it a mean squared error and does not say of what.",
     ),
     claims={
-        "KELM beats ELM": partial(_wins, "KELM", ["ELM"]),
-        LEADS: partial(_wins, "PSO-KELM", METHODS[:3]),
-        "PSO-KELM beats SVM and KNN": partial(_wins, "PSO-KELM", ["SVM", "KNN"]),
+        "KELM beats ELM": beats("accuracy", "KELM", ["ELM"]),
+        LEADS: beats("accuracy", "PSO-KELM", METHODS[:3]),
+        "PSO-KELM beats SVM and KNN": beats("accuracy", "PSO-KELM", ["SVM", "KNN"]),
         "Under the swarm, predictions settle": partial(_against_plain, settles),
         "The swarm makes accuracy vary less over the iterations": partial(
             _against_plain, varies_less

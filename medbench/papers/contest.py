@@ -1,4 +1,4 @@
-"""The paper's one kind of result: its method and the rivals, on the same splits."""
+"""The stroke paper's one kind of result: its method and the rivals, on the same splits."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,9 +10,8 @@ import numpy as np
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import Floats
-from medbench.papers.claim_tests import ClaimResult, leads
-from medbench.papers.nl_dqn.data import STAND_INS
-from medbench.papers.reproduced_values import Value, in_percent, one_test_row
+from medbench.papers.claims import ClaimResult, leads
+from medbench.papers.values import Value, in_percent, one_test_row
 from medbench.stats.comparison import compare, compare_by
 from medbench.stats.counts import Confusion, ratio
 from medbench.stats.evaluation import Estimate, Evaluation, deviation
@@ -20,6 +19,9 @@ from medbench.stats.intervals import interval
 from medbench.stats.measures import CountMeasure
 from medbench.stats.risks import Linearised
 from medbench.stats.sampling_variance import variance_of
+
+# They take the place of the paper's private stroke data.
+STAND_INS = ("stroke_ist", "stroke_carotid")
 
 
 class Measure(NamedTuple):

@@ -6,20 +6,22 @@ from functools import partial
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.papers.claim_tests import ClaimResult, all_of, leads, under_each
+from medbench.papers.claims import ClaimResult, beats, leads, under_each
 from medbench.papers.lab import Lab, Quick
-from medbench.papers.main_table import having, main_table
-from medbench.papers.paper import Headline, Paper, PaperFigure, PaperTable, Summary
-from medbench.papers.reproduced_values import (
+from medbench.papers.paper import Headline, Item, Paper, Summary
+from medbench.papers.tables import main_table
+from medbench.papers.transductive import transductive
+from medbench.papers.values import (
     Aside,
     Value,
     accuracy_value,
+    having,
     in_percent,
     mean_and_sd,
     printed_values,
     size_values,
+    stand_in,
 )
-from medbench.papers.transductive import transductive
 from medbench.report.figures.box_plane import boxes_figure
 from medbench.report.rules import main_rules, rules_of
 from medbench.report.wording import metric_name, percent
@@ -36,6 +38,7 @@ OTHER_READINGS = {
     RFMN_KEPT: "keeping unlabelled boxes",
     "FMNN": "Simpson's classifying network",
 }
+OLDER_NETWORKS = ("FMNN (clustering)", "FMM-CF", "FMM-GA")
 HELD_OUT, UNLABELLED = "held out", "unlabelled"
 BEATS_GFMM = "MSS-FMM beats GFMM with few labels"
 CLUSTERING = (
@@ -72,7 +75,7 @@ def _accuracy(
     return value.among("single runs of ten folds", runs)
 
 
-def table1(lab: Lab) -> PaperTable:
+def table1(lab: Lab) -> Item:
     values = []
     for name, cohort in (lab.run("table2_few") | lab.run("table5")).items():
         facts, n_classes = cohort.data, len(cohort.outcome.classes)
@@ -82,17 +85,15 @@ def table1(lab: Lab) -> PaperTable:
         "Table 1. The datasets' sizes. The public pathbased has 300 rows, not 317, and `liver`"
         " stands in for the paper's private cirrhosis data."
     )
-    return PaperTable(caption, values)
+    return Item(caption, values)
 
 
 def _boxes(name: str, cell: CellResult, printed: int) -> Value:
-    other = cell.cell.model.label in OTHER_READINGS
-    return Value(
-        _keys(name, cell, "boxes"),
-        *mean_and_sd(cell.per_split("model_size")),
-        printed=printed,
-        aside="another reading" if other else "suggested a reading",
-    )
+    aside: Aside = "suggested a reading"
+    if cell.cell.model.label in OTHER_READINGS:
+        aside = "another reading"
+    counts = mean_and_sd(cell.per_split("model_size"))
+    return Value(_keys(name, cell, "boxes"), *counts, printed=printed, aside=aside)
 
 
 def _half_of_table2(lab: Lab, half: str) -> Iterator[Value]:
@@ -112,35 +113,35 @@ def _half_of_table2(lab: Lab, half: str) -> Iterator[Value]:
                 yield from (replace(x, keys=x.keys | {"test rows": role}) for x in values)
 
 
-def table2(lab: Lab) -> PaperTable:
+def table2(lab: Lab) -> Item:
     caption = (
         "Table 2. MSS-FMM at the printed θ: 10 folds, repeated 5 times with 10% of the labels and 3"
         " times with 90%. The counted rows have decimal scaling, no pruning, and test rows that are"
         f" held out. {CLUSTERING}"
     )
-    return PaperTable(caption, [*_half_of_table2(lab, "few"), *_half_of_table2(lab, "many")])
+    return Item(caption, [*_half_of_table2(lab, "few"), *_half_of_table2(lab, "many")])
 
 
-def figure3(lab: Lab) -> PaperFigure:
+def figure3(lab: Lab) -> Item:
     cohort = lab.run("figure3")["flame"]
     caption = (
         "Figure 3. The boxes on flame with 10%, 50% and 90% of the labels, without pruning (above)"
         " and with it (below). Grey rows had no label."
     )
-    return PaperFigure(caption, boxes_figure(cohort, cohort.cells))
+    return Item(caption, [], boxes_figure(cohort, cohort.cells))
 
 
-def table3(lab: Lab) -> PaperTable:
+def table3(lab: Lab) -> Item:
     cohort, values = lab.run("table3")["thyroid"], []
     for cell in cohort.cells:
         tenths = round(10 * cell.cell.labelled)
         in_table2 = _method(cell) == MSS and tenths in (1, 9)
         printed = PRINTED["table3"][_method(cell)][tenths - 1]
         values.append(_accuracy(cohort, cell, printed, "printed twice" if in_table2 else None))
-    return PaperTable("Table 3. Thyroid by the share of labels: θ = 0.005, 3 × 10 folds.", values)
+    return Item("Table 3. Thyroid by the share of labels: θ = 0.005, 3 × 10 folds.", values)
 
 
-def table4(lab: Lab) -> PaperTable:
+def table4(lab: Lab) -> Item:
     values, rescaled = [], lab.run("table4_min_max")
     for name, cohort in lab.run("table4").items():
         twins = {x.label: x for x in rescaled[name].cells} if name in rescaled else {}
@@ -156,32 +157,26 @@ def table4(lab: Lab) -> PaperTable:
         " of labels. Its FMNN is shown as both of Simpson's networks, and counted as the"
         " clustering one."
     )
-    return PaperTable(caption, values)
+    return Item(caption, values)
 
 
-def table5(lab: Lab) -> PaperTable:
-    values = [
-        Value(
-            _keys("liver", cell, f"{metric_name(metric)} (%)"),
-            *in_percent(cell.estimate(metric)),
-            printed=printed[_method(cell)],
-            stand_in=True,
-        )
-        for cell in lab.run("table5")["liver"].cells
-        for metric, printed in PRINTED["table5"].items()
-    ]
+def table5(lab: Lab) -> Item:
+    values = []
+    for cell in lab.run("table5")["liver"].cells:
+        for metric, printed in PRINTED["table5"].items():
+            keys, ours = _keys("liver", cell, f"{metric_name(metric)} (%)"), cell.estimate(metric)
+            values.append(stand_in(keys, *in_percent(ours), printed=printed[_method(cell)]))
     caption = (
         f"Table 5. Cirrhosis: θ = 0.09, 3 × 10 folds. {STAND_IN} The printed sensitivities repeat"
         " the printed PPVs by mistake."
     )
-    return PaperTable(caption, values)
+    return Item(caption, values)
 
 
-def table6(lab: Lab) -> PaperTable:
+def table6(lab: Lab) -> Item:
     cohort = lab.run("table5")["liver"]
     rules = rules_of(cohort, cohort.cell(PRUNED))
-    count = {"rule": "number of rules"}
-    values = [Value(count, len(rules), printed=PRINTED["table6"]["rules"], stand_in=True)]
+    values = [stand_in({"rule": "number of rules"}, len(rules), printed=PRINTED["table6"]["rules"])]
     for number, rule in main_rules(rules, 6):
         keys = {
             "rule": f"R{number}",
@@ -195,7 +190,7 @@ def table6(lab: Lab) -> PaperTable:
         "Table 6. The rules of pruned MSS-FMM at θ = 0.09, in 5 levels: for each class, the six"
         f" that beat chance by the most training rows. {STAND_IN}"
     )
-    return PaperTable(caption, values)
+    return Item(caption, values)
 
 
 def _beats_with_few_labels(rival: str, kept: str, lab: Lab) -> ClaimResult:
@@ -205,11 +200,6 @@ def _beats_with_few_labels(rival: str, kept: str, lab: Lab) -> ClaimResult:
     return under_each(
         {words: leads(cohort, proposed, [x]) for words, x in zip(readings, forms, strict=True)}
     )
-
-
-def _beats_older_networks(lab: Lab) -> ClaimResult:
-    rivals, cohorts = ("FMNN (clustering)", "FMM-CF", "FMM-GA"), lab.run("table4").values()
-    return all_of(leads(x, x.cell(MSS), [x.cell(rival) for rival in rivals]) for x in cohorts)
 
 
 def _more_labels_help(lab: Lab) -> ClaimResult:
@@ -236,12 +226,9 @@ def summary(lab: Lab, values: list[Value]) -> Summary:
 
 
 PAPER = Paper(
-    key="mss_fmm",
     citation='Vu Dinh Minh and Nguyen Doan Cuong, "Semi-supervised learning in fuzzy min-max neural'
     ' network for clustering with rule extraction", 2018.',
-    items={
-        make.__name__: make for make in (table1, table2, figure3, table3, table4, table5, table6)
-    },
+    items={x.__name__: x for x in (table1, table2, figure3, table3, table4, table5, table6)},
     main_item="table2",
     summary=summary,
     quick=Quick(at_most={"generations": 10}),
@@ -258,7 +245,7 @@ PAPER = Paper(
     claims={
         BEATS_GFMM: partial(_beats_with_few_labels, "GFMM", GFMM_KEPT),
         "MSS-FMM beats RFMN with few labels": partial(_beats_with_few_labels, "RFMN", RFMN_KEPT),
-        "MSS-FMM beats FMNN, FMM-CF and FMM-GA": _beats_older_networks,
+        "MSS-FMM beats FMNN, FMM-CF and FMM-GA": beats("table4", MSS, OLDER_NETWORKS),
         "MSS-FMM is less accurate with fewer labels": _more_labels_help,
     },
 )

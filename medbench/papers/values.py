@@ -3,10 +3,10 @@
 import math
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -21,7 +21,10 @@ RULE = (
     " holds the majority baseline (for a gain, 0), and otherwise agrees."
 )
 UNEXPLAINED = "unexplained"
+TEST_ACCURACY = "test accuracy (%)"
 
+# A number; "lost" where the surviving text lacks it; None for a row that we added.
+Printed = float | Literal["lost"] | None
 Counted = Literal["agrees", "inconclusive", "differs"]
 # Why a value that has a printed one beside it is not counted.
 Aside = Literal[
@@ -39,13 +42,6 @@ COUNTED: tuple[Counted, ...] = get_args(Counted)
 _COMPARABLE = ("another reading", "printed twice", "suggested a reading")
 
 
-class Reason(NamedTuple):
-    """A possible cause of a gap, with what its test gave."""
-
-    words: str
-    closes_gap: bool
-
-
 @dataclass(frozen=True)
 class Value:
     """One number of a table. `printed` is only ever compared with."""
@@ -56,8 +52,7 @@ class Value:
     sd: float = math.nan
     lo: float = math.nan
     hi: float = math.nan
-    # A number; "lost" where the surviving text lacks it; None for a row that we added.
-    printed: float | Literal["lost"] | None = None
+    printed: Printed = None
     printed_sd: float = math.nan
     # The trials behind `sd` and behind `printed_sd`.
     trials: tuple[int, int] | None = None
@@ -71,7 +66,8 @@ class Value:
     finding: str = ""
     stand_in: bool = False
     aside: Aside | None = None
-    reasons: tuple[Reason, ...] = ()
+    # The possible causes of a gap that were tested, and whether each closes it.
+    reasons: dict[str, bool] = field(default_factory=dict)
 
     @property
     def gap(self) -> float:
@@ -115,13 +111,12 @@ class Value:
         """The reason why it differs, if it does."""
         if self.verdict != "differs":
             return ""
-        if closing := [reason.words for reason in self.reasons if reason.closes_gap]:
+        if closing := [words for words, closes_gap in self.reasons.items() if closes_gap]:
             return "; ".join(closing)
-        tried = "; ".join(reason.words for reason in self.reasons)
-        return f"{UNEXPLAINED} (tried: {tried})" if tried else UNEXPLAINED
+        return f"{UNEXPLAINED} (tried: {'; '.join(self.reasons)})" if self.reasons else UNEXPLAINED
 
     def with_reason(self, words: str, *, closes_gap: bool) -> "Value":
-        return replace(self, reasons=(*self.reasons, Reason(words, closes_gap)))
+        return replace(self, reasons=self.reasons | {words: closes_gap})
 
     def tried(self, reading: str, other: "Value") -> "Value":
         """Tests another reading. It must halve the gap, since a wider interval explains nothing."""
@@ -134,6 +129,14 @@ class Value:
         low, high = float(figures.min()), float(figures.max())
         words = f"{runs} range from {number(low)} to {number(high)}"
         return self.with_reason(words, closes_gap=low <= self.printed <= high)
+
+
+# A figure on stand-in data. Unless told otherwise, the paper's own has not survived.
+stand_in = partial(Value, printed="lost", stand_in=True)
+
+
+def having(values: Iterable[Value], **keys: str) -> list[Value]:
+    return [value for value in values if keys.items() <= value.keys.items()]
 
 
 def printed_values(key: str) -> dict[str, Any]:
@@ -149,10 +152,6 @@ def number(value: float | str) -> str:
     if float(value).is_integer():
         return f"{value:,.0f}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
-
-
-def headings(names: Iterable[str]) -> list[str]:
-    return [name[0].upper() + name[1:] for name in names]
 
 
 def mean_and_sd(values: Floats) -> tuple[float, float]:
@@ -173,7 +172,7 @@ def accuracy_value(
     keys: dict[str, str],
     cohort: CohortResult,
     cell: CellResult,
-    printed: float | Literal["lost"] | None,
+    printed: Printed,
     aside: Aside | None = None,
 ) -> Value:
     return Value(

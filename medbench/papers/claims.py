@@ -1,6 +1,6 @@
 """The tests behind the papers' claims."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.papers.lab import Lab
 from medbench.report.wording import metric_name, p_value
 from medbench.stats.comparison import compare, holm
 from medbench.stats.evaluation import Estimate
@@ -67,6 +68,19 @@ def leads(
         f"{cohort.name}: {cell.label} is {100 * gaps[at]:+.1f} points of {metric_name(metric)}"
         f" against {rivals[at].label} ({comparisons[at].test}, {p_value(p[at])}).",
     )
+
+
+def beats(
+    spec: str, winner: str, rivals: Sequence[str], on: Sequence[str] = ()
+) -> Callable[[Lab], ClaimResult]:
+    """The claim that one of a spec's models leads its rivals, `on` these datasets or on all."""
+
+    def test(lab: Lab) -> ClaimResult:
+        cohorts = lab.run(spec)
+        chosen = (cohorts[name] for name in on or cohorts)
+        return all_of(leads(x, x.cell(winner), [*map(x.cell, rivals)]) for x in chosen)
+
+    return test
 
 
 def time_ratio(quick: CellResult, slow: CellResult, time: str = "fit_seconds") -> Estimate:
