@@ -79,7 +79,8 @@ CASES = [
 HAZARD_MODELS = [{"name": "cox", "splines": ["age"]}, "lasso", {"name": "auto", "calibrate": True}]
 
 
-def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path):
+def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path, monkeypatch):
+    monkeypatch.setattr("medbench.models.auto.products._MIN_PATIENTS", 0)
     new, cases, expected = new_patients(), [], []
     for number, (model, reducer, classes) in enumerate(CASES):
         frame = patients(classes=classes)

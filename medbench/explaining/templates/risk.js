@@ -75,7 +75,9 @@ function autoClass(auto, x, k) {
   const bumps = auto.centres.map((centre) => Math.exp(-sum(centre.map((c, at) => (point[at] - c) ** 2))));
   const curves = along(auto.curves[k]);
   const bumpCurves = along(auto.bumpCurves[k]);
-  const total = sum(curves) + dot(centred, auto.flagEffects[k]) + dot(bumps, auto.amplitudes[k]);
+  const z = auto.products?.axes.map((at, j) => point[at] - auto.products.means[j]);
+  const products = z ? dot(z, auto.products.weights[k].map((row) => dot(row, z))) : 0;
+  const total = sum(curves) + dot(centred, auto.flagEffects[k]) + dot(bumps, auto.amplitudes[k]) + products;
   const parts = x.map(() => 0);
   auto.numbers.forEach((at, j) => (parts[at] += curves[j] + bumpCurves[j]));
   auto.flagColumns.forEach((at, f) => (parts[at] += centred[f] * (auto.flagEffects[k][f] + auto.bumpEffects[k][f])));
