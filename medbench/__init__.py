@@ -7,25 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from medbench.core.errors import MedbenchError
-    from medbench.workflow.explaining import explain
-    from medbench.workflow.exporting import export
-    from medbench.workflow.fitting import fit
-    from medbench.workflow.predicting import predict
-    from medbench.workflow.running import Results, rebuild, run
-    from medbench.workflow.validating import validate
-
-__all__ = [
-    "MedbenchError",
-    "Results",
-    "explain",
-    "export",
-    "fit",
-    "predict",
-    "rebuild",
-    "run",
-    "validate",
-]
+    from medbench.core.errors import MedbenchError as MedbenchError
+    from medbench.workflow.explaining import explain as explain
+    from medbench.workflow.exporting import export as export
+    from medbench.workflow.fitting import fit as fit
+    from medbench.workflow.predicting import predict as predict
+    from medbench.workflow.running import Results as Results
+    from medbench.workflow.running import rebuild as rebuild
+    from medbench.workflow.running import run as run
+    from medbench.workflow.validating import validate as validate
 
 _HOMES = {
     "MedbenchError": "core.errors",
@@ -36,6 +26,7 @@ _HOMES = {
     "validate": "workflow.validating",
     **dict.fromkeys(("Results", "rebuild", "run"), "workflow.running"),
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

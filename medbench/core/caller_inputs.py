@@ -3,7 +3,9 @@
 scikit-learn's own checks look for some of these messages word for word.
 """
 
+import sys
 import warnings
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,28 @@ from numpy.typing import ArrayLike, NDArray
 from medbench.core.arrays import Floats, Ints
 from medbench.core.errors import FitError
 from medbench.core.samples import UNLABELLED
-from medbench.core.scikit_learn import DataConversionWarning, shared_with_sklearn
 
 Names = NDArray[np.object_]
+
+
+class NotFittedError(FitError):
+    """The error for a method that is used before `fit`."""
+
+
+class DataConversionWarning(UserWarning):
+    """The warning that input was taken in another shape than it came in."""
+
+
+def shared_with_sklearn(ours: Any) -> Any:
+    """Makes a class also scikit-learn's of that name, if the caller could be catching that."""
+    exceptions = sys.modules.get("sklearn.exceptions")
+    return ours if exceptions is None else _both(ours, getattr(exceptions, ours.__name__))
+
+
+@cache
+def _both(ours: type, theirs: type) -> type:
+    # A class that is made here cannot be pickled by name, as a worker's error must be.
+    return type(ours.__name__, (ours, theirs), {"__reduce__": lambda self: (theirs, self.args)})
 
 
 def as_matrix(X: ArrayLike, *, missing: bool) -> Floats:
@@ -66,10 +87,8 @@ def check_feature_names(given: Names | None, seen: Names | None) -> None:
     if seen is None:
         return
     if given is None:
-        message = (
-            "X does not have valid feature names, so its columns are taken in the fit's order."
-        )
-        warnings.warn(message, stacklevel=4)
+        note = "X does not have valid feature names, so its columns are taken in the fit's order."
+        warnings.warn(note, stacklevel=4)
     elif not np.array_equal(given, seen):
         lines = []
         for heading, names in (

@@ -1,6 +1,6 @@
 """The contract of a model. A subclass writes `_fit` and `_scores`."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -15,7 +15,6 @@ from medbench.core.method import Method, Needs
 from medbench.core.options import Options
 from medbench.core.protocols import IsLinear
 from medbench.core.samples import Columns, Samples
-from medbench.core.scikit_learn import SklearnHabits
 from medbench.core.state import fitted
 
 ScoreScale = Literal["probability", "least squares", "other"]
@@ -25,7 +24,7 @@ _LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(kw_only=True, eq=False)
-class Classifier(SklearnHabits, Method, ABC):
+class Classifier(Method):
     role: ClassVar[str] = "classifier"
     # Each class's score is a least-squares fit to targets of +1 and −1.
     fits_least_squares: ClassVar[bool] = False
@@ -115,10 +114,9 @@ class Classifier(SklearnHabits, Method, ABC):
 
     def training_outputs(self) -> Floats | None:
         """The `outputs` of the rows that were just learned, if they cost nothing."""
-        scores = self._training_scores
-        return (
-            None if scores is None else self.for_all_classes(scores, self.present_, self.n_classes_)
-        )
+        if self._training_scores is None:
+            return None
+        return self.for_all_classes(self._training_scores, self.present_, self.n_classes_)
 
     def for_all_classes(self, scores: Floats, present: Ints, n_classes: int) -> Floats:
         if not np.isfinite(scores).all():

@@ -26,10 +26,8 @@ class RiskSets:
         moments, n_tied = distinct[n_ending > 0], n_ending[n_ending > 0]
         # A patient is at risk at this many of the events' times. Those past the last are alike.
         self._reach = (n_ending > 0).cumsum()[ranks]
-        self._moment, self._firsts = (
-            np.arange(len(moments)).repeat(n_tied),
-            n_tied.cumsum() - n_tied,
-        )
+        self._moment = np.arange(len(moments)).repeat(n_tied)
+        self._firsts = n_tied.cumsum() - n_tied
         places = np.arange(len(self._moment)) - self._firsts[self._moment]
         self._left_out = places / n_tied[self._moment]
         self._by_horizon = moments[self._moment] <= times.horizon

@@ -14,16 +14,13 @@ def cholesky_solve(gram: Floats, right: Floats, *, min_rcond: float = 0.0) -> Fl
     """Solves gram·x = right, or gives None if gram is indefinite or too ill conditioned."""
     if not len(gram):
         return right
-    factor, failed = scipy.linalg.lapack.dpotrf(gram, lower=True, clean=False)
+    lapack = scipy.linalg.lapack
+    factor, failed = lapack.dpotrf(gram, lower=True, clean=False)
     if failed:
         return None
-    if min_rcond:
-        rcond = scipy.linalg.lapack.dpocon(
-            factor, scipy.linalg.lapack.dlange("1", gram.T), uplo="L"
-        )[0]
-        if not rcond > min_rcond:
-            return None
-    solution: Floats = scipy.linalg.lapack.dpotrs(factor, right, lower=True)[0]
+    if min_rcond and not lapack.dpocon(factor, lapack.dlange("1", gram.T), uplo="L")[0] > min_rcond:
+        return None
+    solution: Floats = lapack.dpotrs(factor, right, lower=True)[0]
     return solution
 
 

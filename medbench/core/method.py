@@ -1,7 +1,9 @@
 """The base of models and reducers: options, needs, and scikit-learn's conventions."""
 
+import inspect
 from abc import ABC, abstractmethod
 from contextlib import nullcontext, suppress
+from copy import deepcopy
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, Self
 
@@ -10,16 +12,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from medbench.core.arrays import Floats, Ints
 from medbench.core.caller_inputs import (
+    NotFittedError,
     as_matrix,
     check_feature_names,
     class_codes,
     feature_names,
     one_for_each_row,
+    shared_with_sklearn,
 )
 from medbench.core.errors import FitError, suggestion
+from medbench.core.estimator_objects import stated_parameters
 from medbench.core.options import check_options
 from medbench.core.samples import UNLABELLED, Columns, Samples, numbered_columns
-from medbench.core.scikit_learn import NotFittedError, shared_with_sklearn
 from medbench.core.state import Saved, fitted
 
 Scaling = Literal["none", "unit", "symmetric", "standard", "decimal"]
@@ -58,6 +62,16 @@ class Method(Saved, ABC):
 
     n_features_in_: int = fitted()
 
+    def __init_subclass__(cls, **keys: Any) -> None:
+        super().__init_subclass__(**keys)
+        # `dataclass` writes its own for any class that has none of its own.
+        cls.__repr__ = vars(cls).get("__repr__", Method.__repr__)  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        """Shows only the options that were changed."""
+        names = [name for name in stated_parameters(self) if "__" not in name]
+        return f"{type(self).__name__}({', '.join(f'{x}={getattr(self, x)!r}' for x in names)})"
+
     @property
     def needs(self) -> Needs:
         return Needs()
@@ -94,6 +108,41 @@ class Method(Saved, ABC):
             transformer_tags=None if classifies else utils.TransformerTags(),
             input_tags=utils.InputTags(allow_nan=self.needs.missing),
         )
+
+    def get_metadata_routing(self) -> Any:
+        """What `fit` and `score` take besides X and y, and which of that was asked for."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        if hasattr(self, "_metadata_request"):
+            return deepcopy(self._metadata_request)
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in ("fit", "score"):
+            taken = inspect.signature(getattr(self, method, lambda: None)).parameters
+            # Like scikit-learn's group splitters, a method takes `groups` without being asked.
+            for name, alias in (("sample_weight", None), ("groups", True)):
+                if name in taken:
+                    getattr(request, method).add_request(param=name, alias=alias)
+        return request
+
+    def set_fit_request(self, **requests: bool | str | None) -> Self:
+        """Asks for `sample_weight` or `groups` to be routed to `fit`: True, False or an alias."""
+        return self._requesting("fit", requests)
+
+    def _requesting(self, method: str, requests: dict[str, bool | str | None]) -> Self:
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError("First call sklearn.set_config(enable_metadata_routing=True).")
+        request = self.get_metadata_routing()
+        of_method = getattr(request, method)
+        for name, alias in requests.items():
+            if name not in of_method.requests:
+                hint = suggestion(name, sorted(of_method.requests))
+                raise TypeError(f"`{method}` takes no '{name}'. {hint}")
+            of_method.add_request(param=name, alias=alias)
+        # scikit-learn's `clone` carries over an attribute of this name.
+        self._metadata_request: Any = request
+        return self
 
     @property
     def _needs_labels(self) -> bool:

@@ -64,17 +64,15 @@ class Outcome(Saved, tag="outcome"):
         """The codes that splits keep in proportion. UNLABELLED marks a row that is never tested."""
         return self.y
 
-    def _fields(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
     def take(self, rows: Ints | Bools) -> Self:
-        by_row = {name: x for name, x in self._fields().items() if isinstance(x, np.ndarray)}
-        taken: dict[str, Any] = {name: values[rows] for name, values in by_row.items()}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        taken: Any = {name: x[rows] for name, x in values.items() if isinstance(x, np.ndarray)}
         return replace(self, **taken)
 
     def digest(self) -> str:
         """A key that changes with anything but the classes' names."""
-        return digest(self.tag, *(self._fields() | {"classes": len(self.classes)}).values())
+        values = (getattr(self, field.name) for field in fields(self) if field.name != "classes")
+        return digest(self.tag, len(self.classes), *values)
 
     def class_counts(self, rows: Ints | Bools | slice = slice(None)) -> Ints:
         return np.bincount(self.y[rows] - UNLABELLED, minlength=len(self.classes) + 1)[1:]

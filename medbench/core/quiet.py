@@ -29,38 +29,23 @@ class _Muted(io.TextIOBase):
 @contextmanager
 def quiet(heard: list[str] | None = None) -> Iterator[None]:
     """Hides what Python, compiled code and loggers print. Its first lines are added to `heard`."""
-    with ExitStack() as stack:
-        sink = stack.enter_context(_sink(heard))
-        for stream, redirect, descriptor in (
-            (sys.stdout, redirect_stdout, 1),
-            (sys.stderr, redirect_stderr, 2),
-        ):
-            # A program without a console has no streams to mute.
-            with suppress(OSError, AttributeError, ValueError):
-                stream.flush()
-                stack.enter_context(_diverted(descriptor, sink))
-            stack.callback(setattr, muted := _Muted(stream, sink), "muted", False)
-            stack.enter_context(redirect(muted))
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable(logging.CRITICAL if heard is None else logging.INFO)
-        yield
-
-
-@contextmanager
-def _sink(heard: list[str] | None) -> Iterator[int]:
-    with Path(os.devnull).open("wb") if heard is None else TemporaryFile() as file:
-        yield file.fileno()
+    with Path(os.devnull).open("wb") if heard is None else TemporaryFile() as sink:
+        with ExitStack() as stack:
+            for stream, redirect, descriptor in (
+                (sys.stdout, redirect_stdout, 1),
+                (sys.stderr, redirect_stderr, 2),
+            ):
+                # A program without a console has no streams to mute.
+                with suppress(OSError, AttributeError, ValueError):
+                    stream.flush()
+                    stack.callback(os.close, original := os.dup(descriptor))
+                    stack.callback(os.dup2, original, descriptor)
+                    os.dup2(sink.fileno(), descriptor)
+                stack.callback(setattr, muted := _Muted(stream, sink.fileno()), "muted", False)
+                stack.enter_context(redirect(muted))
+            stack.callback(logging.disable, logging.root.manager.disable)
+            logging.disable(logging.CRITICAL if heard is None else logging.INFO)
+            yield
         if heard is not None:
-            file.seek(0)
-            heard += file.read(_MAX_HEARD_BYTES).decode(errors="replace").splitlines()
-
-
-@contextmanager
-def _diverted(descriptor: int, sink: int) -> Iterator[None]:
-    saved = os.dup(descriptor)
-    os.dup2(sink, descriptor)
-    try:
-        yield
-    finally:
-        os.dup2(saved, descriptor)
-        os.close(saved)
+            sink.seek(0)
+            heard += sink.read(_MAX_HEARD_BYTES).decode(errors="replace").splitlines()

@@ -1,7 +1,9 @@
 """The contract of a reducer. A subclass writes `_fit` and `_transform`, or `_select`."""
 
-from abc import ABC, abstractmethod
+import sys
+from abc import abstractmethod
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -12,12 +14,13 @@ from medbench.core.caller_inputs import Names
 from medbench.core.errors import FitError, suggestion
 from medbench.core.method import Method, Needs
 from medbench.core.samples import Columns, Samples
-from medbench.core.scikit_learn import CONTAINERS, SklearnHabits, data_frame, global_container
 from medbench.core.state import fitted
+
+_OUTPUTS = ("default", "pandas", "polars")
 
 
 @dataclass(kw_only=True, eq=False)
-class Reducer(SklearnHabits, Method, ABC):
+class Reducer(Method):
     role: ClassVar[str] = "transformer"
 
     columns_: Columns = fitted()
@@ -59,19 +62,23 @@ class Reducer(SklearnHabits, Method, ABC):
 
     def transform(self, X: ArrayLike) -> Any:
         """Transforms X to an array, or to a data frame if `set_output` asked for one."""
-        output = self.apply(self._matrix(X))
-        container = getattr(self, "_sklearn_output_config", {}).get("transform", global_container())
-        if container == "default":
+        output, sklearn = self.apply(self._matrix(X)), sys.modules.get("sklearn")
+        usual = "default" if sklearn is None else sklearn.get_config()["transform_output"]
+        library = getattr(self, "_sklearn_output_config", {}).get("transform", usual)
+        if library == "default":
             return output
-        return data_frame(container, output, self.get_feature_names_out().tolist(), like=X)
+        frame, names = import_module(library).DataFrame, self.get_feature_names_out().tolist()
+        if library == "polars":
+            return frame(output, schema=names, orient="row")
+        return frame(output, columns=names, index=X.index if isinstance(X, frame) else None)
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **roles: Any) -> Any:
         return self.fit(X, y, **roles).transform(X)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         if transform is not None:
-            if transform not in CONTAINERS:
-                raise FitError(f"Unknown output '{transform}'. {suggestion(transform, CONTAINERS)}")
+            if transform not in _OUTPUTS:
+                raise FitError(f"Unknown output '{transform}'. {suggestion(transform, _OUTPUTS)}")
             # scikit-learn's `clone` carries over an attribute of this name.
             self._sklearn_output_config = {"transform": transform}
         return self
@@ -119,9 +126,8 @@ class Selector(Reducer):
     def get_support(self, indices: bool = False) -> Bools | Ints:
         """A mask of the kept columns, or their positions."""
         self._check_fitted()
-        return (
-            self.selected_ if indices else np.isin(np.arange(self.n_features_in_), self.selected_)
-        )
+        kept = self.selected_
+        return kept if indices else np.isin(np.arange(self.n_features_in_), kept)
 
 
 def top(scores: Floats, k: int) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints
+from medbench.core.arrays import Bools, Floats, Ints, taken
 from medbench.core.errors import FitError
 from medbench.core.names import matching
 from medbench.core.privacy import MIN_PATIENTS, patient_counts
@@ -80,7 +80,7 @@ def _tested(
         rows = representatives(outcome.y, dataset.positive, merged)
         rows = rows[outcome.known[rows]]
     data, y = dataset.samples, outcome.y[rows]
-    patients = None if data.groups is None else data.groups[rows]
+    patients = taken(data.groups, rows)
     n_rarer = int(patient_counts(y, 2, patients).min())
     test = replace(test, n_rarer=n_rarer)
     # Spares a gene matrix the algebra.
@@ -123,7 +123,7 @@ def _terms(data: Samples, column: int, *, curved: bool) -> Floats:
     if column not in data.columns.levels:
         values = np.where(known, values, np.median(values[known]))
         return with_spline(values) if curved else values[:, None]
-    groups = None if data.groups is None else data.groups[known]
+    groups = taken(data.groups, known)
     counts = patient_counts(values[known].astype(np.intp), len(data.columns.levels[column]), groups)
     is_rare = counts < MIN_PATIENTS
     indicators = [values == x for x in np.flatnonzero(~is_rare) if x != counts.argmax()]

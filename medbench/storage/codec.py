@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, partial
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -134,24 +134,6 @@ def _field_readers(cls: Any) -> dict[str, Reader]:
     return {field.name: _reader(hints[field.name]) for field in fields(cls)}
 
 
-def _read_object(node: Tagged, sizes: Sizes) -> Saved:
-    cls: Any = Saved.by_tag[node.tag]
-    readers = _field_readers(cls)
-    if missing := readers.keys() - node.fields.keys():
-        raise FormatError(f"`{node.tag}` lacks the field `{min(missing)}`")
-    if cls.is_declared and (extra := node.fields.keys() - readers.keys()):
-        raise FormatError(f"`{node.tag}` has the unknown field `{min(extra)}`")
-    if issubclass(cls, Method):
-        sizes = {"features": node.fields["n_features_in_"]}
-    built: Saved = object.__new__(cls)
-    for name, part in node.fields.items():
-        try:
-            vars(built)[name] = readers.get(name, _read_anything)(part, sizes)
-        except _MismatchError as error:
-            raise FormatError(f"`{node.tag}.{name}` {error}") from None
-    return built
-
-
 class _MismatchError(FormatError):
     """A wrong type or shape in one field. The message goes on from the field's name."""
 
@@ -161,7 +143,7 @@ class _MismatchError(FormatError):
 
 def _read_anything(node: Any, sizes: Sizes) -> Any:
     if isinstance(node, Tagged):
-        return _reader(Saved)(node, sizes)
+        return _read_record(Saved, node, sizes)
     if isinstance(node, dict):
         return {key: _read_anything(part, sizes) for key, part in node.items()}
     if isinstance(node, list | tuple):
@@ -177,58 +159,73 @@ def _reader(hint: Any, axes: tuple[str, ...] = ()) -> Reader:
         return _reader(arguments[0], tuple(arguments[-1].split(" × ")) if named else axes)
     if hint is object:
         return _read_anything
-    kinds = _ARRAY_KINDS.get(hint)
-    nested = () if kinds or origin is Literal else arguments
-    parts = [
-        _reader(x, axes if origin in (Union, UnionType) else ()) for x in nested if x is not ...
-    ]
-    plain = (int, float) if hint is float else hint
-
-    def read_array(node: Any, sizes: Sizes) -> Any:
-        if not isinstance(node, np.ndarray) or node.dtype.kind not in (kinds or ""):
-            raise _MismatchError
-        expected = tuple(sizes.setdefault(x, n) for x, n in zip(axes, node.shape, strict=False))
-        if axes and (node.ndim != len(axes) or node.shape != expected):
-            raise _MismatchError(f"has the shape {node.shape}, which is not {' × '.join(axes)}")
-        return node
-
-    def read_union(node: Any, sizes: Sizes) -> Any:
-        errors = []
-        for read in parts:
-            try:
-                return read(node, sizes)
-            except _MismatchError as error:
-                errors.append(error)
-        raise errors[0]
-
-    def read_container(node: Any, sizes: Sizes) -> Any:
-        if not isinstance(node, origin):
-            raise _MismatchError
-        if origin is dict:
-            return {parts[0](key, sizes): parts[1](part, sizes) for key, part in node.items()}
-        each = parts * len(node) if len(parts) == 1 else parts
-        if len(each) != len(node):
-            raise _MismatchError("has the wrong length")
-        return origin(read(part, sizes) for read, part in zip(each, node, strict=True))
-
-    def read_record(node: Any, sizes: Sizes) -> Any:
-        if isinstance(node, Tagged) and saved_class(node.tag) is None:
-            raise FormatError(f"it holds a `{node.tag}`, which this medbench does not know")
-        if not isinstance(node, Tagged) or not issubclass(Saved.by_tag[node.tag], hint):
-            raise _MismatchError
-        return _read_object(node, sizes)
-
-    def read_plain(node: Any, sizes: Sizes) -> Any:
-        if origin is Literal and isinstance(node, str | int) and node in arguments:
-            return node
-        if origin is None and isinstance(node, plain):
-            return node
-        raise _MismatchError
-
-    if kinds:
-        return read_array
+    if hint in _ARRAY_KINDS:
+        return partial(_read_array, _ARRAY_KINDS[hint], axes)
     if origin in (Union, UnionType):
-        return read_union
+        return partial(_read_union, [_reader(x, axes) for x in arguments])
     if origin in (list, tuple, dict):
-        return read_container
-    return read_record if isinstance(hint, type) and issubclass(hint, Saved) else read_plain
+        return partial(_read_container, origin, [_reader(x) for x in arguments if x is not ...])
+    if isinstance(hint, type) and issubclass(hint, Saved):
+        return partial(_read_record, hint)
+    if origin is Literal:
+        return partial(_read_plain, (str, int), arguments)
+    return partial(_read_plain, (int, float) if hint is float else hint, ())
+
+
+def _read_plain(kinds: Any, choices: tuple[Any, ...], node: Any, sizes: Sizes) -> Any:
+    if not isinstance(node, kinds) or (choices and node not in choices):
+        raise _MismatchError
+    return node
+
+
+def _read_array(kinds: str, axes: tuple[str, ...], node: Any, sizes: Sizes) -> Any:
+    if not isinstance(node, np.ndarray) or node.dtype.kind not in kinds:
+        raise _MismatchError
+    expected = tuple(sizes.setdefault(x, n) for x, n in zip(axes, node.shape, strict=False))
+    if axes and (node.ndim != len(axes) or node.shape != expected):
+        raise _MismatchError(f"has the shape {node.shape}, which is not {' × '.join(axes)}")
+    return node
+
+
+def _read_union(members: list[Reader], node: Any, sizes: Sizes) -> Any:
+    errors = []
+    for read in members:
+        try:
+            return read(node, sizes)
+        except _MismatchError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _read_container(kind: Any, parts: list[Reader], node: Any, sizes: Sizes) -> Any:
+    if not isinstance(node, kind):
+        raise _MismatchError
+    if kind is dict:
+        return {parts[0](key, sizes): parts[1](part, sizes) for key, part in node.items()}
+    each = parts * len(node) if len(parts) == 1 else parts
+    if len(each) != len(node):
+        raise _MismatchError("has the wrong length")
+    return kind(read(part, sizes) for read, part in zip(each, node, strict=True))
+
+
+def _read_record(base: type, node: Any, sizes: Sizes) -> Saved:
+    if not isinstance(node, Tagged):
+        raise _MismatchError
+    if (cls := saved_class(node.tag)) is None:
+        raise FormatError(f"it holds a `{node.tag}`, which this medbench does not know")
+    if not issubclass(cls, base):
+        raise _MismatchError
+    readers = _field_readers(cls)
+    if missing := readers.keys() - node.fields.keys():
+        raise FormatError(f"`{node.tag}` lacks the field `{min(missing)}`")
+    if cls.is_declared and (extra := node.fields.keys() - readers.keys()):
+        raise FormatError(f"`{node.tag}` has the unknown field `{min(extra)}`")
+    if issubclass(cls, Method):
+        sizes = {"features": node.fields["n_features_in_"]}
+    built: Saved = object.__new__(cls)
+    for name, part in node.fields.items():
+        try:
+            vars(built)[name] = readers.get(name, _read_anything)(part, sizes)
+        except _MismatchError as error:
+            raise FormatError(f"`{node.tag}.{name}` {error}") from None
+    return built

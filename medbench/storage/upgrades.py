@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import Floats
 from medbench.core.findings import Finding
 from medbench.core.privacy import numbered_level
 from medbench.core.protocols import Explains
@@ -23,7 +23,7 @@ from medbench.data.columns.positive import obvious_positive
 from medbench.data.training_summary import TrainingSummary
 from medbench.engine.pipeline import Pipeline
 from medbench.models.hyperbox.explanation import BoxRules
-from medbench.records.run import Cohort, Run
+from medbench.records.run import Cohort, Run, SplitRecord
 from medbench.reducers.tracing import derivations, traceable
 from medbench.stats.aggregation import Aggregate, Merge, majority_vote
 from medbench.stats.balancing import Balance, Decision
@@ -31,6 +31,8 @@ from medbench.storage.codec import FormatError, Tagged, build, encode, parse, sa
 from medbench.storage.development import Development
 
 Tree = dict[str, Any]
+# A stored fit's cohort and its split, which is None for one on permuted labels.
+_Origin = tuple[Cohort, SplitRecord | None]
 
 # For each tag, the fields that have been renamed since format 1, as old name → new name.
 RENAMED: dict[str, dict[str, str]] = {
@@ -38,12 +40,19 @@ RENAMED: dict[str, dict[str, str]] = {
     "logistic": {"intercept_": "offsets_"},
 }
 _NO_NAMES = Tagged("glossary", {"names": {}, "units": {}, "outcome": ""})
-# For each tag, the fields that formats 2 and 3 lack, with the values that do what they did.
+# For each tag, the fields that an older format may lack, with the values that do what it did.
 _GAINED: dict[str, Tree] = {
     "auto": {"is_hazard_": False, "products_": None},
     "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
-    "logistic": {"impute": "median", "imputations": 20, "pooling_": None},
+    "logistic": {"penalty": "l2", "covariance_": None, "is_robust_": False}
+    | {"splines": (), "knots": 4, "splines_": (), "spline_weights_": None}
+    | {"impute": "median", "imputations": 20, "pooling_": None},
+    "gfmm": {"unlabelled_boxes": "drop"},
+    "rfmn": {"unlabelled_boxes": "drop"},
+    "impute": {"indicate": False, "indicated_": None},
+    "log2": {"floors_": None},
+    "one_hot": {"reference": False},
     "development": {
         "excluded_by": (),
         "follow_up": None,
@@ -60,79 +69,39 @@ _GAINED: dict[str, Tree] = {
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
     "columns": {"always": None},
     "finding": {"cause": ""},
-    "pipeline": {"merge": None, "ranks_only": False},
+    "pipeline": {"balance": None, "merge": None, "ranks_only": False},
     "step": {"given": None},
     "saved_model": {"alignment": None, "caveats": ()},
-    "scale": {"rounded": False},
+    "scale": {"wild": "use", "clipped_": None, "limits_": None, "rounded": False},
 }
 _NO_SUMMARY = (
     "This model predates the summary of training that models now hold, so its training file cannot"
     " be recognised, and new values are checked only loosely. Fit it again."
 )
 
-_HYPERBOX = "theta gamma grow prune min_confidence validation population generations levels"
-_SWARM = (
-    "hidden activation init particles iterations tolerance validation first_inertia"
-    " last_inertia own_pull swarm_pull top_speed move solver row_span stages"
-)
-_DQN = (
-    "hidden layers double dueling loss n reward discount updates batch steps memory"
-    " target_every rate final_rate final_epsilon validation row_span"
-)
-# Format 1 knew objects by their class names. For each: its tag, and its fields with defaults.
-_CLASSES = {
-    "Anova": ("anova", "k"),
-    "Area": ("area", ""),
-    "BP": ("bp", "hidden epochs optimizer rate momentum decay validation patience row_span"),
-    "Boxes": ("boxes", ""),
-    "C45": ("c45", "min_leaf confidence prune"),
-    "CFS": ("cfs", "patience locally_predictive"),
-    "Calibrator": ("calibrator", ""),
-    "Chain": ("chain", "steps"),
-    "Columns": ("columns", "levels complete image_shape indicators origin unit"),
-    "Contests": ("svm_pairs", ""),
-    "DQN": ("dqn", _DQN),
-    "ELM": ("elm", "hidden activation init ridge intercept dtype"),
-    "FMMCF": ("fmm_cf", _HYPERBOX),
-    "FMMGA": ("fmm_ga", _HYPERBOX),
-    "FMNN": ("fmnn", _HYPERBOX),
-    "FMNNCluster": ("fmnn_cluster", _HYPERBOX),
-    "FSFE": ("fs_fe", "patience locally_predictive debias mic_rows k variance"),
-    "FedKernel": ("layer_and_kernel", ""),
-    "GFMM": ("gfmm", _HYPERBOX),
-    "HOG": ("hog", "size bins cell block"),
-    "HiddenLayer": ("hidden_layer", ""),
-    "Impute": ("impute", ""),
-    "InfoGain": ("infogain", "k"),
-    "KELM": ("kelm", "kernel C gamma degree coef0 intercept solver landmarks"),
-    "KNN": ("knn", "k weights metric"),
-    "KernelFunction": ("kernel", "degree coef0"),
-    "KernelMachine": ("kernel_machine", ""),
-    "L1L2ELM": ("l1l2_elm", "hidden activation init l1 l2 tolerance max_steps"),
-    "LayerMachine": ("layer_machine", ""),
-    "Log2": ("log2", "floor"),
-    "Logistic": ("logistic", "C"),
-    "MCFS": ("mcfs", "patience locally_predictive debias mic_rows"),
-    "MSSFMM": ("mss_fmm", f"{_HYPERBOX} beta"),
-    "Membership": ("membership", ""),
-    "NLDQN": ("nl_dqn", _DQN),
-    "NaiveBayes": ("naive_bayes", "var_smoothing alpha"),
-    "OneHot": ("one_hot", ""),
-    "PCA": ("pca", "k variance"),
-    "PSOELM": ("pso_elm", f"{_SWARM} ridge near"),
-    "PSOKELM": ("pso_kelm", f"{_SWARM} search C gamma intercept landmarks"),
-    "Pipeline": ("pipeline", "calibrator cut"),
-    "RFMN": ("rfmn", _HYPERBOX),
-    "Rank": ("rank", ""),
-    "ReliefF": ("relieff", "k neighbours rows"),
-    "Rows": ("rows", ""),
-    "SSFMM": ("ss_fmm", f"{_HYPERBOX} beta phi"),
-    "SVM": ("svm", "C kernel gamma degree coef0 tol"),
-    "Scale": ("scale", "to"),
-    "Similarity": ("svm_kernel", "degree coef0"),
-    "SpanCoordinates": ("span_coordinates", ""),
-    "SplitRecord": ("split", ""),
-    "Tree": ("tree", ""),
+# Format 1 knew objects by their class names. Most tags are those in lower case, but not these.
+_TAGS = {
+    "Contests": "svm_pairs",
+    "FMMCF": "fmm_cf",
+    "FMMGA": "fmm_ga",
+    "FMNNCluster": "fmnn_cluster",
+    "FSFE": "fs_fe",
+    "FedKernel": "layer_and_kernel",
+    "HiddenLayer": "hidden_layer",
+    "KernelFunction": "kernel",
+    "KernelMachine": "kernel_machine",
+    "L1L2ELM": "l1l2_elm",
+    "LayerMachine": "layer_machine",
+    "MSSFMM": "mss_fmm",
+    "NLDQN": "nl_dqn",
+    "NaiveBayes": "naive_bayes",
+    "OneHot": "one_hot",
+    "PSOELM": "pso_elm",
+    "PSOKELM": "pso_kelm",
+    "SSFMM": "ss_fmm",
+    "Similarity": "svm_kernel",
+    "SpanCoordinates": "span_coordinates",
+    "SplitRecord": "split",
 }
 # What format 1 kept of a fit although prediction does not need it.
 _DROPPED = {
@@ -152,8 +121,7 @@ def upgraded(tree: Any, version: int) -> Any:
 
 def upgrade_store(connection: sqlite3.Connection, version: int, current: int) -> None:
     """Upgrades every record in one transaction, so that a crash leaves the old store whole."""
-    first_rows: dict[str, Ints] = {}
-    merged: dict[str, tuple[Cohort, Ints]] = {}
+    origins: dict[str, _Origin] = {}
     with connection:
         connection.execute("BEGIN")
         for table, key, column in (("run", "id", "run"), ("outcomes", "key", "outcome")):
@@ -164,50 +132,42 @@ def upgrade_store(connection: sqlite3.Connection, version: int, current: int) ->
                 with suppress(FormatError):
                     tree = parse(memoryview(blob)) if version == 1 else unpack(blob)
                     if (tree := upgraded(tree, version)).tag == "run":
-                        first_rows, merged = _first_rows(run := build(tree, Run)), _merged(run)
+                        origins = _origins(build(tree, Run))
                     elif tree.tag == "fit":
-                        y_true = tree.fields.pop("y_true")
-                        tree.fields["donors"] = (
-                            first_rows[name][y_true] if name in first_rows else None
-                        )
-                        _merge_fit(tree.fields, merged.get(name))
+                        _upgrade_fit(tree.fields, origins.get(name))
                     update = f"UPDATE {table} SET {column} = ? WHERE {key} = ?"
                     connection.execute(update, (encode(tree), name))
         connection.execute(f"PRAGMA user_version = {current}")
 
 
-def _first_rows(run: Run) -> dict[str, Ints]:
-    """For each fit on permuted labels, a row of each class: it stored classes, and not rows."""
-    rows: dict[str, Ints] = {}
+def _origins(run: Run) -> dict[str, _Origin]:
+    """By key, the origin of each fit on permuted labels or under `aggregate`."""
+    origins: dict[str, _Origin] = {}
     for cohort in run.cohorts:
-        if cohort.rows is not None:
-            y, n_classes = cohort.rows.outcome.y, len(cohort.rows.outcome.classes)
-            first = (y == np.arange(n_classes)[:, None]).argmax(axis=1)
-            rows |= {key: first for x in cohort.cells for keys in x.permuted_keys for key in keys}
-    return rows
+        for cell in cohort.cells if cohort.rows else ():
+            origins |= {key: (cohort, None) for keys in cell.permuted_keys for key in keys}
+            if cohort.aggregate:
+                origins |= {x: (cohort, y) for x, y in zip(cell.keys, cohort.splits, strict=True)}
+    return origins
 
 
-def _merged(run: Run) -> dict[str, tuple[Cohort, Ints]]:
-    """For each fit under `aggregate`, its cohort and its test rows' patients."""
-    fits: dict[str, tuple[Cohort, Ints]] = {}
-    for cohort in run.cohorts:
-        if cohort.aggregate and cohort.rows is not None and cohort.rows.groups is not None:
-            patients = patient_codes(cohort.rows.groups)
-            tests = [(cohort, patients[split.test]) for split in cohort.splits]
-            fits |= {x: y for cell in cohort.cells for x, y in zip(cell.keys, tests, strict=True)}
-    return fits
-
-
-def _merge_fit(fit: Tree, merged: tuple[Cohort, Ints] | None) -> None:
-    """Gives each row its patient's prediction, which used to be worked out on reading."""
-    cut, balance = fit.pop("cut", None), fit.pop("balance", None)
-    if merged is None or not (cohort := merged[0]).aggregate or cohort.rows is None:
+def _upgrade_fit(fit: Tree, origin: _Origin | None) -> None:
+    y_true, cut, balance = fit.pop("y_true"), fit.pop("cut", None), fit.pop("balance", None)
+    fit["donors"] = None
+    if origin is None or (rows := origin[0].rows) is None:
         return
-    outcome, of_rows = cohort.rows.outcome, Decision(None, cut, balance and build(balance, Balance))
-    merge = _merge(cohort.aggregate, outcome.positive, len(outcome.classes), of_rows)
-    fit["y_pred"], fit["scores"] = merge(fit["y_pred"], fit["scores"], merged[1])
-    fit["probabilities"] = merge.gives_risks(rows_do=fit["probabilities"])
-    fit["votes"] &= merge.rule != "vote"
+    (cohort, split), outcome, n_classes = origin, rows.outcome, len(rows.outcome.classes)
+    if split is None:
+        # A permutation stored classes, and not rows. Any row of each class can be its donor.
+        fit["donors"] = (outcome.y == np.arange(n_classes)[:, None]).argmax(axis=1)[y_true]
+    elif cohort.aggregate and rows.groups is not None:
+        # Each row gets its patient's prediction, which used to be worked out on reading.
+        of_rows = Decision(None, cut, balance and build(balance, Balance))
+        merge = _merge(cohort.aggregate, outcome.positive, n_classes, of_rows)
+        patients = patient_codes(rows.groups[split.test])
+        fit["y_pred"], fit["scores"] = merge(fit["y_pred"], fit["scores"], patients)
+        fit["probabilities"] = merge.gives_risks(rows_do=fit["probabilities"])
+        fit["votes"] &= merge.rule != "vote"
 
 
 def _with_changes(node: Any) -> Any:
@@ -243,11 +203,8 @@ def _merge(rule: Aggregate, positive: int | None, n_classes: int, of_rows: Decis
 
 def _with_merge(model: Tree) -> Tree:
     if (rule := model["development"].fields.pop("aggregate", None)) is not None:
-        pipeline, positive = (
-            build(model["pipeline"], Pipeline),
-            model["training"].fields["positive"],
-        )
-        if positive is not None:
+        pipeline = build(model["pipeline"], Pipeline)
+        if (positive := model["training"].fields["positive"]) is not None:
             positive = pipeline.numbering.dataset_codes.tolist().index(positive)
         merge = _merge(rule, positive, len(model["classes"]), pipeline.decision)
         model["pipeline"].fields["merge"] = unpack(encode(merge))
@@ -360,25 +317,21 @@ def _from_format_1(node: Any) -> Any:
     old = _from_format_1(node.fields)
     if node.tag in _RECORDS:
         return _RECORDS[node.tag](old)
-    tag, optional = _CLASSES.get(node.tag, (node.tag, ""))
+    tag = _TAGS.get(node.tag) or (node.tag.lower() if saved_class(node.tag.lower()) else node.tag)
     kept = {x: y for x, y in old.items() if _DROPPED.isdisjoint((x, f"{tag}.{x}"))}
-    return _record(tag, kept, f"seed {optional}")
+    # Every method has a seed, and has since gained this stand-in for it.
+    return Tagged(tag, kept | {"random_state": None} if "seed" in kept else kept)
 
 
-def _record(tag: str, old: Tree, expected: str = "") -> Tagged:
-    """A record with the defaults of any fields that it lacks, other than the `expected` ones."""
-    renamed = RENAMED.get(tag, {})
-    values = {renamed.get(name, name): part for name, part in old.items()}
-    required = {renamed.get(name, name) for name in expected.split()}
-    cls = saved_class(tag)
-    for field in fields(cls) if cls else ():
-        if field.name in required:
-            continue
+def _record(tag: str, values: Tree) -> Tagged:
+    """A record with the defaults of any fields that it lacks."""
+    defaults = {}
+    for field in fields(saved_class(tag)):
         if field.default is not MISSING:
-            values.setdefault(field.name, field.default)
+            defaults[field.name] = field.default
         elif field.default_factory is not MISSING:
-            values.setdefault(field.name, field.default_factory())
-    return Tagged(tag, values)
+            defaults[field.name] = field.default_factory()
+    return Tagged(tag, defaults | values)
 
 
 def _pick(old: Tree, names: str) -> Tree:
@@ -415,9 +368,8 @@ def _fit(old: Tree) -> Tagged:
     parts = [_record("branch", branch) for branch in extras.get("tree", ())]
     for key, tag in (("box_rules", "box_rules"), ("boxes", "box_plane")):
         parts += [_record(tag, extras[key])] if key in extras else []
-    return _record(
-        "explanation", {"present": extras.get("present", np.empty(0, int)), "parts": parts}
-    )
+    present = extras.get("present", np.empty(0, int))
+    return _record("explanation", {"present": present, "parts": parts})
 
 
 def _cell(old: Tree) -> Tagged:
@@ -467,9 +419,8 @@ def _saved_model(old: Tree) -> Tagged:
         "environment": _record("environment", _pick(about, "versions code hardware")),
         **_pick(about, "dataset overview chosen"),
     }
-    return _record(
-        "saved_model", old | {"layout": layout, "provenance": _record("provenance", provenance)}
-    )
+    old |= {"layout": layout, "provenance": _record("provenance", provenance)}
+    return _record("saved_model", old)
 
 
 _RECORDS: dict[str, Callable[[Tree], Tagged]] = {

@@ -99,11 +99,9 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
         raise DataError("This model merges each patient's rows, so it needs their `--group`.")
     groups = None if independent else patients_of(saved, table, keys.group)
     codes = None if groups is None else patient_codes(groups)
-    samples = Samples(rows.as_read, outcome.y, len(outcome.classes), new.schema.columns, codes)
-    samples = replace(
-        samples,
-        columns=replace(samples.columns, complete=not np.isnan(samples.X.sum())),
-        originals=rows.originals,
+    columns = replace(new.schema.columns, complete=not np.isnan(rows.as_read.sum()))
+    samples = Samples(
+        rows.as_read, outcome.y, len(outcome.classes), columns, codes, originals=rows.originals
     )
     has_site = site is not None and (keys.site is not None or table.index(site) is not None)
     roles = replace(Roles.only(label=label), keep=new.keep)
@@ -198,11 +196,8 @@ def _other_unit(trained: FollowUpKeys, dataset: Dataset) -> list[Finding]:
         f"Its times are about {ratio:.2g} times training's. If they are in another unit, give the"
         " same horizon in that unit with --horizon."
     )
-    return (
-        [Finding("time_unit", message, "stop")]
-        if not 1 / _UNITS_APART < ratio < _UNITS_APART
-        else []
-    )
+    is_alike = 1 / _UNITS_APART < ratio < _UNITS_APART
+    return [] if is_alike else [Finding("time_unit", message, "stop")]
 
 
 def _unsaid_exclusions(table: Table, names: Names, exclude: dict[str, Names]) -> list[Finding]:

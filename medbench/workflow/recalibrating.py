@@ -14,10 +14,6 @@ from medbench.storage.saved_model import SavedModel
 _MIN_PATIENTS_OF_A_CLASS = 10
 
 
-def cohort_title(dataset: Dataset) -> str:
-    return f"{dataset.name} ({np.count_nonzero(dataset.outcome.known):,} rows)"
-
-
 def recalibrated(
     saved: SavedModel, prepared: Floats, dataset: Dataset, checksums: Checksums
 ) -> SavedModel:
@@ -30,10 +26,8 @@ def recalibrated(
                 f" and {dataset.name} has {count} of '{name}'."
             )
     outcome = dataset.outcome.renumbered(pipeline.numbering)
-    truth, entry = (
-        outcome.truth(np.flatnonzero(outcome.known)),
-        replace(about.model, calibrate=True),
-    )
+    truth = outcome.truth(np.flatnonzero(outcome.known))
+    entry = replace(about.model, calibrate=True)
     plan = DecisionPlan(entry, pipeline.model, saved.development.metric, truth)
     rows = HeldOut(truth, outcome.known, pipeline.merge, dataset.merged_patients)
     decision, merge = rows.decisions(plan, pipeline.model.outputs(prepared))
@@ -44,5 +38,5 @@ def recalibrated(
         pipeline=replace(pipeline, **decision._asdict(), merge=merge),
         provenance=replace(about, chosen=chosen),
         fitted_to=(*saved.fitted_to, checksums),
-        recalibrated_on=cohort_title(dataset),
+        recalibrated_on=f"{dataset.name} ({len(truth):,} rows)",
     )

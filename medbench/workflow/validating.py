@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from medbench.core.arrays import taken
 from medbench.core.digests import digest
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import Finding
@@ -35,7 +36,7 @@ from medbench.storage.store import open_store
 from medbench.workflow.equations import has_equation
 from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
 from medbench.workflow.new_rows import stop_unless_forced
-from medbench.workflow.recalibrating import cohort_title, recalibrated
+from medbench.workflow.recalibrating import recalibrated
 from medbench.workflow.replacing import check_holds_no_other_copy, check_holds_no_other_validation
 from medbench.workflow.running import Results, check_folder, publish
 
@@ -92,9 +93,6 @@ def validate(
     new = read_cohort(saved, data, keys)
     dataset, sampled = validation_cohort(new.dataset, prevalence, saved.development.case_control)
     new = new._replace(dataset=dataset, doubts=new.doubts + sampled)
-    if recalibrate is not None:
-        copy = replace(saved, recalibrated_on=cohort_title(dataset))
-        check_holds_no_other_copy(Path(recalibrate), copy, path)
     checksums = Checksums.of(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
     needed, doubts = needed_by(saved.pipeline, saved.columns)[0], list(new.doubts)
@@ -105,15 +103,12 @@ def validate(
     tested, patients = one_test_set(dataset).test, dataset.merged_patients
     rows = with_unlabelled(tested, patients, dataset.outcome.known)
     with one_thread():
-        originals = dataset.samples.originals
-        originals = None if originals is None else originals[rows]
-        prepared = prepare_rows(saved.pipeline, new.X[rows], originals)
-        merged = None if patients is None else patients[rows]
-        result = saved.pipeline.test(prepared, saved.columns, merged, len(tested))
-        updated = None
+        prepared = prepare_rows(saved.pipeline, new.X[rows], taken(dataset.samples.originals, rows))
+        result = saved.pipeline.test(prepared, saved.columns, taken(patients, rows), len(tested))
         if recalibrate is not None:
             updated = recalibrated(saved, prepared, dataset.take(rows), checksums)
     if recalibrate is not None:
+        check_holds_no_other_copy(Path(recalibrate), updated, path)
         note = (
             f"A copy of the model was recalibrated on these rows ({Path(recalibrate).name}). The"
             " figures here are from before that; only another cohort can validate the copy."
@@ -135,7 +130,7 @@ def validate(
             fits[frozen.sha256] = Explanation(saved.pipeline.numbering.dataset_codes, [saved])
         store.save_run(_run(saved, cohort, frozen, keys), fits)
         results = publish(store, report=report)
-    if updated is not None and recalibrate is not None:
+    if recalibrate is not None:
         save_model(updated, Path(recalibrate))
     return results
 
@@ -186,28 +181,20 @@ def _frozen(saved: SavedModel, path: Path, dataset: Dataset) -> FrozenModel:
 def _comparable(saved: SavedModel, dataset: Dataset) -> Performance | None:
     """The development figures that are still of this model, and of the class that is judged."""
     before = saved.development.performance
-    if before is None or (
-        not saved.recalibrated_on and dataset.positive == saved.training.positive
-    ):
+    is_other_class = dataset.positive != saved.training.positive
+    if before is None or not (saved.recalibrated_on or is_other_class):
         return before
     # Recalibration keeps the order of two classes, and the AUC is the same for either.
     kept = {x: y for x, y in before.estimates.items() if x == "auc" and len(saved.classes) == 2}
-    is_other_class = dataset.positive != saved.training.positive
     n_events = before.n_patients - before.n_events if is_other_class else before.n_events
     return replace(before, estimates=kept, cut_off="", n_events=n_events) if kept else None
 
 
 def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
-    about, dataset = saved.provenance, new.dataset
-    params = saved.development.params
+    about, dataset, params = saved.provenance, new.dataset, saved.development.params
     cell = Cell(reducer=about.reducer, model=about.model, labelled=1.0, params=params, keys=[key])
-    empty = Cohort(
-        name=dataset.name,
-        dataset=dataset.name,
-        kind="external",
-        cv=CV(scheme="fixed"),
-        cells=[cell],
-    )
+    name, fixed = dataset.name, CV(scheme="fixed")
+    empty = Cohort(name=name, dataset=name, kind="external", cv=fixed, cells=[cell])
     cohort = describe_cohort(empty, dataset, new.source, [one_test_set(dataset)])
     split = replace(cohort.splits[0], n_train=about.n_rows)
     if not saved.training.is_blank:
