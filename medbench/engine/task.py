@@ -113,8 +113,7 @@ class _SplitRunner:
         self.task, self.leaky_reducer, self.shared_seconds = task, Chain(), task.ahead.seconds
         outcome = task.outcome if split.donors is None else task.outcome.take(split.donors)
         if task.leaky:
-            start = perf_counter()
-            reducers = [build_reducer(step, seed) for step in steps]
+            reducers, start = [build_reducer(step, seed) for step in steps], perf_counter()
             self.leaky_reducer = fit_chain(reducers, outcome.for_fitting(data).take(split.pool))[0]
             data, steps = self.leaky_reducer.transform_samples(data), ()
             self.shared_seconds += perf_counter() - start

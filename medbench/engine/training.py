@@ -111,10 +111,10 @@ class Trainer:
             trainer.data, trainer._first = self._unpooled, Chain()
             trainer._reduced, trainer._prepared = {}, {}
             return trainer.fit(entry)
-        start = perf_counter()
         notes: list[str] = []
         variant, choice = 0, entry.step.choices(self.settings.seed)[0]
         plan = self._plan(entry, model := build_model(entry.step, self.seed, choice))
+        start = perf_counter()
         searches = plan.searches_balance and count_units(self.data.y, self.data.groups) > 1
         searches |= plan.needs_held_out or self.patients is not None
         if is_tuned(self.steps, entry) or searches:
@@ -154,8 +154,10 @@ class Trainer:
         return self.outcome.for_deciding(self.data).take(self.data.known)
 
     def _fit_reducer(self, variant: int, data: Samples) -> Stage:
-        start, values = perf_counter(), zip(self.steps, self.variants[variant], strict=True)
-        chain, output = fit_chain([build_reducer(x, self.seed, y) for x, y in values], data)
+        values = zip(self.steps, self.variants[variant], strict=True)
+        # Building one may import it, which is no part of its time.
+        reducers, start = [build_reducer(x, self.seed, y) for x, y in values], perf_counter()
+        chain, output = fit_chain(reducers, data)
         return Stage(chain, output, perf_counter() - start)
 
     def _preparation(self, needs: Needs, data: Samples) -> list[Reducer]:

@@ -12,7 +12,6 @@ from medbench.core.neighbourhoods import joined, links_to_first
 from medbench.core.options import Options
 from medbench.core.outcome import Outcome
 from medbench.core.samples import Samples
-from medbench.data.aggregate import by_patient
 from medbench.data.cells.text_values import MISSING, as_text
 from medbench.data.checks.missing_codes import feature_codes
 from medbench.data.checks.profile import make_profile
@@ -24,7 +23,7 @@ from medbench.data.columns.gene_matrix import with_a_way_to_labels
 from medbench.data.columns.patients import patient_codes, role_values
 from medbench.data.columns.positive import positive_code
 from medbench.data.columns.roles import Roles
-from medbench.data.dataset import Dataset, RowFlow
+from medbench.data.dataset import Dataset, RowFlow, by_patient
 from medbench.data.remedies import as_options
 from medbench.data.source import NO_GROUP, NO_TIME, Codes, Names, Source, Subgroup, all_codes
 from medbench.data.table import Table

@@ -11,7 +11,6 @@ from medbench.report.exports import export_files
 from medbench.report.ledger import check_writable, export
 from medbench.report.result_tables import build_tables
 from medbench.report.sheet import Sheet
-from medbench.report.study_tables import study_tables
 from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Computer, Progress
@@ -78,6 +77,6 @@ def check_folder(store: Store, *, report: bool) -> None:
 
 def publish(store: Store, *, report: bool) -> Results:
     analysis = Analysis(store.run(), store.results)
-    tables = build_tables(analysis) | study_tables(analysis.cohorts) | terms_table(analysis)
+    tables = build_tables(analysis) | terms_table(analysis)
     export(store, export_files(analysis, tables, report=report))
     return Results(store.folder, analysis, tables)

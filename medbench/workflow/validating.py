@@ -15,8 +15,7 @@ from medbench.data.case_control import validation_cohort
 from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
 from medbench.data.overlap import is_nearly_training
-from medbench.data.participants import Participants, people, variable_of
-from medbench.data.side_by_side import side_by_side
+from medbench.data.participants import Participants, people, side_by_side, variable_of
 from medbench.data.source import Codes, File, all_codes
 from medbench.engine.cohort_record import describe_cohort
 from medbench.engine.cut_off import cut_off
