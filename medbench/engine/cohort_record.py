@@ -78,6 +78,8 @@ def describe_cohort(
     if people.predictors and not splits[0].tests_own_rows:
         counts = parameter_counts(data, pool)
         people = replace(people, n_parameters=max(_n_terms(x, data, counts) for x in cohort.cells))
+    is_whole = splits[0].tests_own_rows or tested.all()
+    described = dataset if is_whole else dataset.take(np.flatnonzero(tested))
     return replace(
         cohort,
         cv=replace(cv, folds=splits[-1].fold + 1) if cv.scheme == "kfold" else cv,
@@ -90,7 +92,7 @@ def describe_cohort(
         rebalanced=splits[0].withheld is not None
         and not cv.by
         and splits[-1].fold + 1 == summary.n_patients,
-        overview=_overview(dataset, cohort, splits[0]),
+        overview="Test set: " * is_apart + described.overview(),
         findings=(audit(dataset) if cohort.kind == "external" else about_training(audit(dataset)))
         + _small_classes(dataset, cv, splits)
         + _varying(people)
@@ -112,16 +114,6 @@ def _n_terms(cell: Cell, data: Samples, counts: Ints) -> int:
     step, columns = cell.model.step, data.columns.take(kept)
     models = [] if step.is_plugin else [build_model(step, 0, x) for x in step.choices()]
     return int(counts[kept].sum()) + max((x.added_terms(columns) for x in models), default=0)
-
-
-def _overview(dataset: Dataset, cohort: Cohort, split: Split) -> str:
-    """Describes the rows that the cohort's figures are about."""
-    pool = split.pool
-    if split.tests_own_rows or pool.all():
-        return dataset.overview()
-    if cohort.kind == "external":
-        return f"Test set: {dataset.take(np.flatnonzero(~pool)).overview()}"
-    return dataset.take(np.flatnonzero(pool)).overview()
 
 
 def _split_record(

@@ -18,7 +18,6 @@ from medbench.core.plugin_loading import plugin_class
 from medbench.core.protocols import Converges, Selects, Staged
 from medbench.core.samples import Samples
 from medbench.core.truth import Truth
-from medbench.engine.cut_off import cut_off
 from medbench.engine.pipeline import Pipeline
 from medbench.engine.schemes import Split
 from medbench.engine.seeds import Purpose, fit_seed, generator
@@ -159,7 +158,7 @@ class _SplitRunner:
             tune_seconds=fitted.tune_seconds,
             reduce_seconds=fitted.reduce_seconds + self.shared_seconds + prepare_seconds,
             chosen=fitted.chosen,
-            cut_off=cut_off(pipeline, task.outcome.positive),
+            cut_off=pipeline.cut_off(task.outcome.positive),
             selected=None if selected is None else selected.tolist(),
             notes=[*task.ahead.notes, *reducer.notes(), *model.notes_],
         )

@@ -1,10 +1,12 @@
 """A whole fitted pipeline in one file of arrays and JSON."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from medbench.core.arrays import Ints
 from medbench.core.errors import MedbenchError
 from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
@@ -73,6 +75,11 @@ class SavedModel(Saved, tag="saved_model"):
     @property
     def glossary(self) -> Glossary:
         return self.development.glossary
+
+    @cached_property
+    def needed(self) -> Ints:
+        """The positions of the columns that it reads."""
+        return self.pipeline.needed(self.columns)
 
     def __repr__(self) -> str:
         return f"<SavedModel: {self.title}>"

@@ -14,6 +14,7 @@ import numpy as np
 
 from medbench.core.arrays import Floats
 from medbench.core.findings import Finding
+from medbench.core.method import Method
 from medbench.core.privacy import numbered_level
 from medbench.core.protocols import Explains
 from medbench.core.samples import Columns, Samples
@@ -39,11 +40,10 @@ RENAMED: dict[str, dict[str, str]] = {
     "lasso": {"intercept_": "offsets_"},
     "logistic": {"intercept_": "offsets_"},
 }
-_NO_NAMES = Tagged("glossary", {"names": {}, "units": {}, "outcome": ""})
 # For each tag, the fields that an older format may lack, with the values that do what it did.
+# A record, unlike a method, needs no line here for a field whose default does that.
 _GAINED: dict[str, Tree] = {
     "auto": {"is_hazard_": False, "products_": None},
-    "calibrator": {"on_hazard": False},
     "lasso": {"is_hazard_": False},
     "logistic": {"penalty": "l2", "covariance_": None, "is_robust_": False}
     | {"splines": (), "knots": 4, "splines_": (), "spline_weights_": None}
@@ -53,25 +53,7 @@ _GAINED: dict[str, Tree] = {
     "impute": {"indicate": False, "indicated_": None},
     "log2": {"floors_": None},
     "one_hot": {"reference": False},
-    "development": {
-        "excluded_by": (),
-        "follow_up": None,
-        "case_control": (),
-        "glossary": _NO_NAMES,
-        "performance": None,
-    },
-    "fit": {"cut_off": np.nan},
-    "frozen_model": {"development": None},
-    "participants": {"glossary": _NO_NAMES},
-    "cv": {"column": None},
-    "cell": {"strongest": (), "without_keys": (), "nested_keys": []},
-    "cohort": {"added_tests": (), "nested_folds": None},
     "file_layout": {"detection_limits": (), "encoding": None, "unscaled_dicom": True},
-    "columns": {"always": None},
-    "finding": {"cause": ""},
-    "pipeline": {"balance": None, "merge": None, "ranks_only": False},
-    "step": {"given": None},
-    "saved_model": {"alignment": None, "caveats": ()},
     "scale": {"wild": "use", "clipped_": None, "limits_": None, "rounded": False},
 }
 _NO_SUMMARY = (
@@ -175,7 +157,18 @@ def _with_changes(node: Any) -> Any:
     if not isinstance(node, Tagged):
         return _within(node, _with_changes)
     old = {RENAMED.get(node.tag, {}).get(x, x): _with_changes(y) for x, y in node.fields.items()}
-    return Tagged(node.tag, _GAINED.get(node.tag, {}) | _CHANGES.get(node.tag, dict)(old))
+    old = _defaults(node.tag, old) | _GAINED.get(node.tag, {}) | old
+    return Tagged(node.tag, _CHANGES.get(node.tag, dict)(old))
+
+
+def _defaults(tag: str, old: Tree) -> Tree:
+    """The defaults of the fields that a record lacks. A method's might change its predictions."""
+    cls, values = saved_class(tag), {}
+    for field in () if cls is None or issubclass(cls, Method) else fields(cls):
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        if field.name not in old and default is not MISSING:
+            values[field.name] = unpack(encode(default))
+    return values
 
 
 def _within(node: Any, convert: Callable[[Any], Any]) -> Any:
@@ -263,7 +256,7 @@ def _with_training(model: Tree) -> Tree:
         "development": Development(),
         "rules": _rules_from_corners(pipeline, columns),
         # Nothing matches these, so only a later recalibration's cohort is known.
-        "fitted_to": (Checksums(tables=(), rows="", columns=()), *model.get("fitted_to", ())),
+        "fitted_to": (Checksums(tables=(), rows="", columns=()), *model["fitted_to"]),
         "caveats": (Finding("no_summary", _NO_SUMMARY, "caveat"),),
     }
     return model | dict(unpack(encode(gained)))
@@ -323,53 +316,42 @@ def _from_format_1(node: Any) -> Any:
     return Tagged(tag, kept | {"random_state": None} if "seed" in kept else kept)
 
 
-def _record(tag: str, values: Tree) -> Tagged:
-    """A record with the defaults of any fields that it lacks."""
-    defaults = {}
-    for field in fields(saved_class(tag)):
-        if field.default is not MISSING:
-            defaults[field.name] = field.default
-        elif field.default_factory is not MISSING:
-            defaults[field.name] = field.default_factory()
-    return Tagged(tag, defaults | values)
-
-
 def _pick(old: Tree, names: str) -> Tree:
     return {name: old.pop(name) for name in names.split()}
 
 
 def _findings(notes: list[str]) -> list[Tagged]:
-    return [_record("finding", {"code": "audit", "message": note}) for note in notes]
+    return [Tagged("finding", {"code": "audit", "message": note}) for note in notes]
 
 
 def _step(old: Tree) -> Tagged:
-    return _record("step", {"options": old["params"], **_pick(old, "name tune")})
+    return Tagged("step", {"options": old["params"], **_pick(old, "name tune")})
 
 
 def _reducer_entry(old: Tree, **naming: object) -> Tagged:
     steps = tuple(map(_step, old["steps"]))
-    return _record("reducer_entry", {"steps": steps, "fit_on": old["fit_on"], **naming})
+    return Tagged("reducer_entry", {"steps": steps, "fit_on": old["fit_on"], **naming})
 
 
 def _model_entry(old: Tree, **naming: object) -> Tagged:
     rule = old["threshold"]
-    threshold = _record("threshold", rule) if isinstance(rule, dict) else rule
+    threshold = Tagged("threshold", rule) if isinstance(rule, dict) else rule
     settings = _pick(old, "scale class_weight calibrate") | {"threshold": threshold}
-    return _record("model_entry", {"step": _step(old), **settings, **naming})
+    return Tagged("model_entry", {"step": _step(old), **settings, **naming})
 
 
 def _fit(old: Tree) -> Tagged:
     if old["error"]:
-        return _record("failure", _pick(old, "error"))
+        return Tagged("failure", _pick(old, "error"))
     extras = old["artifacts"]
     if old["truth"] is not None:
         values = {"y_true": old["truth"], "y_pred": old["predicted"], **old["figures"], **extras}
-        return _record("fit", values | _pick(old, "scores probabilities chosen selected notes"))
-    parts = [_record("branch", branch) for branch in extras.get("tree", ())]
+        return Tagged("fit", values | _pick(old, "scores probabilities chosen selected notes"))
+    parts = [Tagged("branch", branch) for branch in extras.get("tree", ())]
     for key, tag in (("box_rules", "box_rules"), ("boxes", "box_plane")):
-        parts += [_record(tag, extras[key])] if key in extras else []
+        parts += [Tagged(tag, extras[key])] if key in extras else []
     present = extras.get("present", np.empty(0, int))
-    return _record("explanation", {"present": present, "parts": parts})
+    return Tagged("explanation", {"present": present, "parts": parts})
 
 
 def _cell(old: Tree) -> Tagged:
@@ -388,7 +370,7 @@ def _cell(old: Tree) -> Tagged:
         swept={key: x for key, x in swept.items() if not key.startswith(prefix)},
     )
     kept = _pick(old, "labelled params keys permuted_keys explanation_keys")
-    return _record("cell", {"reducer": reducer, "model": model, **kept})
+    return Tagged("cell", {"reducer": reducer, "model": model, **kept})
 
 
 def _cohort(old: Tree) -> Tagged:
@@ -396,31 +378,31 @@ def _cohort(old: Tree) -> Tagged:
     values = {
         "dataset": old["name"].removesuffix(" (external)") if external else old["name"],
         "kind": "external" if external else "cross-validated",
-        "cv": _record("cv", old["cv"]),
-        "data": _record("data_summary", old["facts"]) if old["facts"] else None,
+        "cv": Tagged("cv", old["cv"]),
+        "data": Tagged("data_summary", old["facts"]) if old["facts"] else None,
         "findings": _findings(old["notes"]),
     }
-    return _record("cohort", values | _pick(old, "name cells error rows splits overview"))
+    return Tagged("cohort", values | _pick(old, "name cells error rows splits overview"))
 
 
 def _run(old: Tree) -> Tagged:
-    values = {"cohorts": old["trials"], "environment": _record("environment", old["environment"])}
-    return _record("run", values | _pick(old, "name metric seed spec"))
+    values = {"cohorts": old["trials"], "environment": Tagged("environment", old["environment"])}
+    return Tagged("run", values | _pick(old, "name metric seed spec"))
 
 
 def _saved_model(old: Tree) -> Tagged:
-    about, layout = old.pop("about"), _record("file_layout", old.pop("reading"))
+    about, layout = old.pop("about"), Tagged("file_layout", old.pop("reading"))
     reducer, model = about["reducer"]["as"], about["model"]["as"]
     provenance = {
         "n_rows": about["rows"],
         "findings": _findings(about["notes"]),
         "reducer": _reducer_entry(about["reducer"], label=reducer, series=reducer),
         "model": _model_entry(about["model"], label=model, series=model),
-        "environment": _record("environment", _pick(about, "versions code hardware")),
+        "environment": Tagged("environment", _pick(about, "versions code hardware")),
         **_pick(about, "dataset overview chosen"),
     }
-    old |= {"layout": layout, "provenance": _record("provenance", provenance)}
-    return _record("saved_model", old)
+    old |= {"layout": layout, "provenance": Tagged("provenance", provenance)}
+    return Tagged("saved_model", old)
 
 
 _RECORDS: dict[str, Callable[[Tree], Tagged]] = {

@@ -22,7 +22,6 @@ from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.training_summary import summarise
 from medbench.engine.cohort_record import NO_REDUCER
 from medbench.engine.embedding import embedded
-from medbench.engine.needed_columns import narrowed
 from medbench.engine.plan import check_entries
 from medbench.engine.schemes import training_pool
 from medbench.engine.scores import load_entry, samples_for
@@ -121,7 +120,9 @@ def final_model(
         note = f"The file holds training rows ({kept}), so guard it as you do the data."
         notes.append(Finding("holds_rows", note))
     params = options_text(settings_of(reducer_entry) | settings_of(model_entry))
-    read = narrowed(data, pipeline)
+    read = data
+    if len(needed := pipeline.needed(data.columns)) < len(data.columns):
+        read = replace(data, X=data.X[:, needed], columns=data.columns.take(needed))
     # Weighted, as for censoring.
     class_counts = outcome.class_totals(outcome.known).round().astype(np.intp)
     return SavedModel(

@@ -24,7 +24,6 @@ from medbench.data.remedies import as_options
 from medbench.data.schema import NewRows, Schema
 from medbench.data.source import Codes, Matrix, Names, all_codes
 from medbench.data.table import Table
-from medbench.engine.needed_columns import needed_by, takes_any_scale
 from medbench.report.sheet import SheetRows
 from medbench.storage.saved_model import SavedModel
 
@@ -60,7 +59,9 @@ def open_new(
     file_keys: Options,
 ) -> NewRows:
     """Opens a file or a DataFrame by the model's schema."""
-    file, columns = _file(saved, data, file_keys), needed_by(saved.pipeline, saved.columns)[1]
+    file, columns = _file(saved, data, file_keys), saved.columns
+    if len(saved.needed) < len(columns):
+        columns = columns.take(saved.needed)
     new = Schema(saved.layout, columns, saved.classes, saved.development.label).read(
         file, missing=missing, exclude=exclude, verbatim=[file.id, saved.layout.group, *verbatim]
     )
@@ -91,17 +92,17 @@ def model_input(
 
     With `withhold`, and unless forced, rows with a value far outside training's range are marked.
     """
-    table, needed = new.table, needed_by(saved.pipeline, saved.columns)[0]
+    table, needed = new.table, saved.needed
     try:
         features, as_read = new_features(new, saved.alignment, force=force)
     except StopError as error:
         raise StopError(table.origin, [as_options(x) for x in error.stops]) from None
     checked, withheld = Mismatch({}, [], [""] * len(table)), np.zeros(len(table), dtype=bool)
     if saved.columns.image_shape is None:
-        any_scale = takes_any_scale(saved.pipeline) & ~saved.columns.is_always[needed]
+        any_scale = saved.pipeline.takes_any_scale & ~saved.columns.is_always[needed]
         expected = Expected.of(saved.training, needed, any_scale=any_scale)
         checked = mismatch(features, expected)
-        if takes_any_scale(saved.pipeline):
+        if saved.pipeline.takes_any_scale:
             checked.notes.extend(other_platform(features.X, saved.training, needed))
         # Another platform has other tails, and an aligned cohort was checked by its own range.
         if withhold and not force and saved.alignment is None:

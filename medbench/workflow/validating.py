@@ -16,11 +16,9 @@ from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
 from medbench.data.overlap import is_nearly_training
 from medbench.data.participants import Participants, people, side_by_side, variable_of
-from medbench.data.source import Codes, File, all_codes
+from medbench.data.source import Codes, File, Source, all_codes
 from medbench.engine.cohort_record import describe_cohort
-from medbench.engine.cut_off import cut_off
 from medbench.engine.embedding import prepare_rows
-from medbench.engine.needed_columns import needed_by
 from medbench.engine.schemes import one_test_set
 from medbench.engine.software import environment
 from medbench.engine.task import one_thread
@@ -33,7 +31,7 @@ from medbench.stats.aggregation import with_unlabelled
 from medbench.storage.saved_model import SavedModel, load_model, save_model
 from medbench.storage.store import open_store
 from medbench.workflow.equations import has_equation
-from medbench.workflow.new_cohort import CohortKeys, NewCohort, read_cohort
+from medbench.workflow.new_cohort import CohortKeys, read_cohort
 from medbench.workflow.new_rows import stop_unless_forced
 from medbench.workflow.recalibrating import recalibrated
 from medbench.workflow.replacing import check_holds_no_other_copy, check_holds_no_other_validation
@@ -91,12 +89,11 @@ def validate(
     )
     new = read_cohort(saved, data, keys)
     dataset, sampled = validation_cohort(new.dataset, prevalence, saved.development.case_control)
-    new = new._replace(dataset=dataset, doubts=new.doubts + sampled)
+    doubts = new.doubts + sampled
     checksums = Checksums.of(dataset.samples, dataset.source_checksum)
     findings = [_overlap(saved, checksums, dataset.name), *saved.caveats]
-    needed, doubts = needed_by(saved.pipeline, saved.columns)[0], list(new.doubts)
     strata = replace(dataset.samples, y=dataset.outcome.strata)
-    if is_nearly_training(strata, saved.development.variables, saved.training, needed):
+    if is_nearly_training(strata, saved.development.variables, saved.training, saved.needed):
         doubts.append(Finding("overlap", _NEARLY, "stop"))
     findings += stop_unless_forced(dataset.name, doubts, force=force, closing=_WHICH_ROWS)
     tested, patients = one_test_set(dataset).test, dataset.merged_patients
@@ -115,12 +112,12 @@ def validate(
         findings.append(Finding("recalibrated", note, "caveat"))
     frozen = _frozen(saved, path, dataset)
     key = digest(frozen.sha256, new.X, prepared, dataset.outcome.digest(), patients)
-    cohort = _cohort(saved, new, key)
+    cohort = _cohort(saved, dataset, new.source, key)
     cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
     with open_store(Path(out), create=True) as store:
         check_holds_no_other_validation(store, cohort)
         check_folder(store, report=report)
-        called_from = cut_off(saved.pipeline, dataset.positive)
+        called_from = saved.pipeline.cut_off(dataset.positive)
         fits: dict[str, TaskResult] = {
             key: replace(result, chosen=saved.provenance.chosen, cut_off=called_from)
         }
@@ -189,12 +186,12 @@ def _comparable(saved: SavedModel, dataset: Dataset) -> Performance | None:
     return replace(before, estimates=kept, cut_off="", n_events=n_events) if kept else None
 
 
-def _cohort(saved: SavedModel, new: NewCohort, key: str) -> Cohort:
-    about, dataset, params = saved.provenance, new.dataset, saved.development.params
+def _cohort(saved: SavedModel, dataset: Dataset, source: Source, key: str) -> Cohort:
+    about, params = saved.provenance, saved.development.params
     cell = Cell(reducer=about.reducer, model=about.model, labelled=1.0, params=params, keys=[key])
     name, fixed = dataset.name, CV(scheme="fixed")
     empty = Cohort(name=name, dataset=name, kind="external", cv=fixed, cells=[cell])
-    cohort = describe_cohort(empty, dataset, new.source, [one_test_set(dataset)])
+    cohort = describe_cohort(empty, dataset, source, [one_test_set(dataset)])
     split = replace(cohort.splits[0], n_train=about.n_rows)
     if not saved.training.is_blank:
         split = replace(split, majority=int(saved.training.class_counts.argmax()))
