@@ -53,7 +53,7 @@ def reading(folder: Path) -> Row:
     found = timed(lambda: command("check", spec))
     work = "`medbench check` on a 100×25,000 CSV of full-precision numbers"
     return Row(
-        work, "", 3, found.seconds, None, "25,000 features" in found.answer, "all columns read"
+        work, "", 3, found.seconds, None, "25,000 predictors" in found.answer, "all columns read"
     )
 
 

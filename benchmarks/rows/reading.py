@@ -59,7 +59,7 @@ def check_row(spec: Path, path: Path, threads: int) -> Row:
         lambda: measured(threads, "-c", script),
     )
     (output, our_peak), (_, their_peak) = ours.answer, theirs.answer
-    whole = f"{N_ROWS:,} rows × {N_FEATURES} features" in output
+    whole = f"{N_ROWS:,} rows × {N_FEATURES} predictors" in output
     return Row(
         f"`medbench check` on a 1,000,000×30 CSV{', 2 cores' if threads > 1 else ''}",
         "`pandas.read_csv` alone",

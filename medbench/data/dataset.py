@@ -127,7 +127,7 @@ class Dataset:
 
     def overview(self) -> str:
         data, shape = self.samples, self.samples.columns.image_shape
-        what = f"rows × {len(data.columns):,} features"
+        what = f"rows × {len(data.columns):,} predictors"
         if shape:
             # The files' own size, which `embed` sees, and not that of their copies.
             sizes = {shape} if data.originals is None else {x.size for x in data.originals}
