@@ -4,18 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.core.equation import LinearForm
-from medbench.core.formulas import Formula, StatedTerms, columns_in
+from medbench.core.equation import LinearForm, term_columns
+from medbench.core.formulas import StatedTerms, columns_in
+from medbench.core.privacy import MIN_PATIENTS
 from medbench.core.protocols import HasTerms, IsAdditive, IsLinear
 from medbench.core.reducer import Reducer, Selector
 from medbench.core.samples import Columns
-from medbench.explaining.about_model import class_names, positive_code, shown_classes, sum_name
+from medbench.explaining.about_model import About
 from medbench.explaining.background import background
+from medbench.explaining.predictors import Predictor
 from medbench.reducers.chain import Chain
 from medbench.reducers.pca import PCA
 from medbench.reducers.scale import Scale
@@ -23,12 +24,8 @@ from medbench.reducers.tracing import Derivation, derivations, traceable
 from medbench.storage.saved_model import SavedModel
 
 _BACKGROUND_ROWS = 200
-
-
-class Parts(NamedTuple):
-    # Rows × targets × the model's `features`, and rows × targets.
-    by_feature: Floats
-    interactions: Floats
+# It stands for a missing value among the codes of levels.
+GAP = -1
 
 
 class Additive(ABC):
@@ -37,95 +34,60 @@ class Additive(ABC):
     # The user's columns that it uses.
     features: Ints
     intercept: Floats
-    # Targets × classes: from each class's own log odds to the targets', calibration included.
-    contrast: Floats
+    # The (column, code) of each level, or GAP, that has an effect of its own.
+    flags: set[tuple[int, int]]
+    # Whether some of its sum belongs to no one column.
+    interacts = False
 
     def __init__(self, saved: SavedModel, steps: Sequence[Reducer]) -> None:
-        self.saved, self.chain = saved, Chain(tuple(steps))
+        self.saved, self.about, self.chain = saved, About(saved), Chain(tuple(steps))
         self.derivations = derivations(steps, len(saved.columns))
-        self.classes = class_names(saved)
+        self.reads_whole_row = len(traceable(steps)) < len(steps)
+        each, calibrator = np.eye(len(saved.classes)), saved.pipeline.calibrator
+        reference = 1 - self.about.positive if len(each) == 2 else 0
+        self.against = f"'{self.about.shown_classes[reference]}'"
+        # The codes of the classes whose log odds it gives.
+        self.targets = [code for code in range(len(each)) if code != reference]
+        # Targets × classes: from each class's own log odds to the targets', once calibrated.
+        self.contrast, self._shift = each[self.targets] - each[reference], np.zeros(len(each) - 1)
+        if calibrator is not None:
+            self._shift = self.contrast @ calibrator.offsets
+            self.contrast *= calibrator.slope
 
     @abstractmethod
+    def parts(self, X: Floats) -> Floats:
+        """Rows × targets × `features`. If it `interacts`, one more part holds the remainder."""
+
     def values(self, X: Floats) -> Floats:
         """The prepared columns that `derivations` describe, for each row."""
-
-    @abstractmethod
-    def parts(self, X: Floats) -> Parts: ...
-
-    @abstractmethod
-    def levels_with_effects(self, source: int) -> set[int]:
-        """The codes of a category's levels that have a term of their own."""
-
-    @abstractmethod
-    def has_gap_term(self, source: int) -> bool:
-        """Whether it has an effect of its own for this column's being missing."""
-
-    def fill(self, source: int) -> float:
-        """The value, or the level's code, that stands in for a missing one. NaN if none does."""
-        for derivation, value in zip(self.derivations, self._at_gap.tolist(), strict=True):
-            if derivation.source == source and derivation.kind != "missing":
-                median = self.saved.training.quantile(0.5)[source]
-                return derivation.fill if derivation.seen else _undone(derivation, value, median)
-        return np.nan
-
-    @cached_property
-    def _at_gap(self) -> Floats:
-        return np.asarray(self.values(np.full((1, len(self.saved.columns)), np.nan))[0])
+        return self.chain.apply(X)
 
     def sums(self, X: Floats) -> Floats:
         """The log odds, or the log cumulative hazard, as rows × targets."""
-        by_feature, interactions = self.parts(X)
-        return np.asarray(self.intercept + by_feature.sum(axis=2) + interactions)
+        return np.asarray(self.intercept + self.parts(X).sum(axis=2))
 
-    @property
-    def targets(self) -> list[int]:
-        """The codes of the target classes, in the model's order."""
-        codes: list[int] = self.contrast.argmax(axis=1).tolist()
-        return codes
+    @cached_property
+    def predictors(self) -> list[Predictor]:
+        return [Predictor(self.saved, source) for source in self.features.tolist()]
 
     @property
     def target_names(self) -> list[str]:
-        return [self.classes[code] for code in self.targets]
+        return [self.about.classes[code] for code in self.targets]
 
     @property
     def shown_targets(self) -> list[str]:
-        return [shown_classes(self.saved)[code] for code in self.targets]
-
-    def against(self) -> str:
-        other = self.contrast[0].argmin()
-        name = shown_classes(self.saved)[other]
-        return f"'{name}'" if self.contrast[0, other] < 0 else "the other classes"
-
-    def quantity(self) -> str:
-        """What the parts add up to, in words."""
-        if len(self.classes) == 2:
-            return f"{sum_name(self.saved)} of '{self.shown_targets[0]}'"
-        return f"log odds against {self.against()}"
+        return [self.about.shown_classes[code] for code in self.targets]
 
     @cached_property
-    def _background(self) -> Parts:
+    def background_parts(self) -> Floats:
         return self.parts(background(self.saved, _BACKGROUND_ROWS))
-
-    @cached_property
-    def centre(self) -> Parts:
-        """The mean parts of the background."""
-        return Parts(*(part.mean(axis=0) for part in self._background))
 
     @property
     def sizes(self) -> Floats:
-        """The standard deviation of each feature's contribution, over the background."""
-        sizes: Floats = np.sqrt(self._background[0].var(axis=0).mean(axis=0))
-        return sizes
+        """The standard deviation of each part, over the background."""
+        return np.asarray(np.sqrt(self.background_parts.var(axis=0).mean(axis=0)))
 
-    @property
-    def interacts(self) -> bool:
-        """Whether some of its sum belongs to no one column."""
-        return False
-
-    @property
-    def reads_whole_row(self) -> bool:
-        return len(traceable(self.chain.steps)) < len(self.chain.steps)
-
+    @cached_property
     def values_at_levels(self) -> Floats:
         """The `values` where every category holds its first level, its second… and last, a gap."""
         columns = self.saved.columns
@@ -134,17 +96,28 @@ class Additive(ABC):
             X[: len(levels), column] = np.arange(len(levels))
         return self.values(X)
 
-    def _calibrate(self, contrast: Floats) -> Floats:
-        """Sets `contrast`, and returns what calibration adds to each target's log odds."""
-        calibrator = self.saved.pipeline.calibrator
-        self.contrast = contrast if calibrator is None else calibrator.slope * contrast
-        return np.zeros(len(contrast)) if calibrator is None else contrast @ calibrator.offsets
+    def fill(self, source: int) -> float:
+        """The value, or the level's code, that stands in for a missing one. NaN if none does."""
+        for column, value in zip(self.derivations, self.values_at_levels[-1].tolist(), strict=True):
+            if column.source == source and column.kind != "missing":
+                median = self.saved.training.quantile(0.5)[source]
+                return column.fill if column.seen else _undone(column, value, median)
+        return np.nan
 
-    def _against_first(self) -> Floats:
-        each = np.eye(len(self.classes))
-        if len(each) == 2 and positive_code(self.saved) == 0:
-            return np.array([[1.0, -1.0]])
-        return np.asarray(each[1:] - each[0])
+    def choices(self, category: Predictor) -> tuple[dict[int, str], bool]:
+        """A category's levels by their codes, and whether rare ones had to be left out."""
+        source, codes = category.source, range(len(self.saved.columns.levels[category.source]))
+        common = codes if category.common is None else map(int, category.common.values)
+        choices = {code: category.text(code) for code in common}
+        seen = {code for x in self.derivations if x.source == source for code in x.seen}
+        rare = [code for code in sorted(seen or codes) if code not in choices]
+        with_effects = [code for code in rare if (source, code) in self.flags]
+        # The rare levels are pooled, or have no effect. So one stands for all, and none is named.
+        if rare and len(with_effects) < 2:
+            choices[(with_effects or rare)[0]] = (
+                f"a level of under {MIN_PATIENTS} training patients"
+            )
+        return choices, len(with_effects) > 1
 
     def _by_feature(self, by_column: Floats, sources: Ints) -> Floats:
         """Sums the last axis over each feature's columns."""
@@ -160,86 +133,65 @@ class Linear(Additive):
         super().__init__(saved, steps)
         self.form, unscaled = form, [x.unscaled() for x in self.derivations]
         self.derivations = [x[0] for x in unscaled]
-        origin, unit = (np.array([x[at] for x in unscaled]) for at in (1, 2))
-        self._columns = Columns(np.full(len(unit), ""), origin=origin, unit=unit)
+        origin, self._unit = (np.array([x[at] for x in unscaled]) for at in (1, 2))
+        self._columns = Columns(np.full(len(origin), ""), origin=origin, unit=self._unit)
         self.has_components = len(steps) < len(saved.pipeline.steps)
         if self.has_components:
             form = replace(form, covariance=None)
         self.equation = form.in_user_units(self._columns)
         # For each of the equation's terms but the intercept, the column that it comes from.
-        bent = [x.column for x in self.equation.splines for _ in x.knots[2:]]
-        self.term_columns = np.array([*range(len(unit)), *bent], dtype=np.intp)
-        self._sources = np.array([x.source for x in self.derivations], np.intp)[self.term_columns]
-        shift = self._calibrate(self._against_first())
+        self.term_columns = term_columns(self._columns, form.splines)
         # Targets × terms, as `predict` has them.
         self.coefficients = self.contrast[:, 1:] @ self.equation.coefficients[:, :-1]
-        self.intercept = self.contrast[:, 1:] @ self.equation.coefficients[:, -1] + shift
-        self.features = np.unique(self._sources[self.coefficients.any(axis=0)])
+        self.intercept = self.contrast[:, 1:] @ self.equation.coefficients[:, -1] + self._shift
+        self._used = self.coefficients.any(axis=0)
+        used = [self.derivations[column] for column in self.term_columns[self._used].tolist()]
+        self._sources, self.flags = np.array([x.source for x in used], np.intp), _flags(used)
+        self.features = np.unique(self._sources)
 
     def values(self, X: Floats) -> Floats:
         return self._columns.in_user_units(self.chain.apply(X))
 
-    def levels_with_effects(self, source: int) -> set[int]:
-        used = self.coefficients.any(axis=0) & (self._sources == source)
-        return {self.derivations[column].code for column in self.term_columns[used]}
+    def terms(self, values: Floats) -> Floats:
+        return np.hstack([values, *(spline.terms(values) for spline in self.equation.splines)])
 
-    def has_gap_term(self, source: int) -> bool:
-        used = self.term_columns[self.coefficients.any(axis=0) & (self._sources == source)]
-        return any(self.derivations[column].kind == "missing" for column in used)
+    def parts(self, X: Floats) -> Floats:
+        terms = self.terms(self.values(X))[:, None, self._used]
+        return self._by_feature(terms * self.coefficients[:, self._used], self._sources)
 
     def errors_of(self, changes: Floats) -> Floats:
         """For each target, the standard error of Σ change·coefficient over the terms."""
         covariance, used = self.form.covariance, np.flatnonzero(changes)
-        assert covariance is not None and self._columns.unit is not None
-        scaled = changes[used] / self._columns.unit[self.term_columns[used]]
+        assert covariance is not None
+        scaled = changes[used] / self._unit[self.term_columns[used]]
         blocks = (used + at * (len(changes) + 1) for at in range(len(self.contrast)))
         return np.sqrt([scaled @ covariance[np.ix_(x, x)] @ scaled for x in blocks])
 
-    def terms(self, values: Floats) -> Floats:
-        return np.hstack([values, *(spline.terms(values) for spline in self.equation.splines)])
-
-    def parts(self, X: Floats) -> Parts:
-        used = self.coefficients.any(axis=0)
-        products = self.terms(self.values(X))[:, None, used] * self.coefficients[:, used]
-        return Parts(self._by_feature(products, self._sources[used]), np.zeros(products.shape[:2]))
-
 
 class Curved(Additive):
+    """A model with a curve for each column, and interactions."""
+
+    interacts = True
+
     def __init__(self, saved: SavedModel, steps: Sequence[Reducer], model: IsAdditive) -> None:
         super().__init__(saved, steps)
-        self.model = model
+        self.model, self.tables, n_classes = model, model.calculator_tables(), len(saved.classes)
         self._sources = np.array([x.source for x in self.derivations], dtype=np.intp)
         self.features = np.unique(self._sources)
-        if len(self.classes) == 2:
-            shift = self._calibrate(self._against_first())
-            # Each of two classes has its log odds against the other, so their difference doubles.
-            self.contrast = self.contrast / 2
-        else:
-            shift, self.contrast = np.zeros(len(self.classes)), np.eye(len(self.classes))
-        self.intercept = self.contrast @ model.intercept_ + shift
+        columns, codes = (np.asarray(self.tables[x]) for x in ("flagColumns", "flagCodes"))
+        own = zip(self._sources[columns].tolist(), codes.tolist(), strict=True)
+        self.flags = _flags(self.derivations).union(own)
+        # Each class has its log odds against all the others, so of two, their difference doubles.
+        self.contrast /= 2
+        if n_classes > 2:
+            self.targets, self.against = [*range(n_classes)], "the other classes"
+            self.contrast, self._shift = np.eye(n_classes), np.zeros(n_classes)
+        self.intercept = self.contrast @ model.intercept_ + self._shift
 
-    @property
-    def interacts(self) -> bool:
-        return True
-
-    def values(self, X: Floats) -> Floats:
-        return self.chain.apply(X)
-
-    def levels_with_effects(self, source: int) -> set[int]:
-        columns = np.flatnonzero(self._sources == source).tolist()
-        coded = {self.derivations[column].code for column in columns}
-        return coded.union(*map(self.model.levels_with_effects, columns))
-
-    def has_gap_term(self, source: int) -> bool:
-        tables = self.model.calculator_tables()
-        flagged = np.asarray(tables["flagColumns"])[np.asarray(tables["flagCodes"]) < 0]
-        marked = any(x.source == source and x.kind == "missing" for x in self.derivations)
-        return marked or source in self._sources[flagged]
-
-    def parts(self, X: Floats) -> Parts:
+    def parts(self, X: Floats) -> Floats:
         additive, remainder = self.model.contributions(self.values(X))
         by_feature = self._by_feature(self.contrast @ additive, self._sources)
-        return Parts(by_feature, remainder @ self.contrast.T)
+        return np.dstack([by_feature, remainder @ self.contrast.T])
 
 
 class Stated(Additive):
@@ -249,41 +201,32 @@ class Stated(Additive):
         super().__init__(saved, ())
         self.terms, self.columns_read = terms, [sorted(columns_in(x)) for x in terms.trees]
         self.features = np.unique([x for read in self.columns_read for x in read])
-        shift = self._calibrate(self._against_first())
-        slope = self.contrast[0].max()
-        self.coefficients, self.intercept = (
-            slope * terms.coefficients,
-            slope * terms.intercept + shift,
-        )
-
-    @property
-    def interacts(self) -> bool:
-        return any(len(read) != 1 for read in self.columns_read)
+        # For each term, its one feature's position among them. An interaction has none.
+        position = {(source,): at for at, source in enumerate(self.features.tolist())}
+        self.owners = [position.get(tuple(read)) for read in self.columns_read]
+        self.interacts = None in self.owners
+        slope = self.contrast[0, self.targets[0]]
+        self.coefficients = slope * terms.coefficients
+        self.intercept = slope * terms.intercept + self._shift
+        # Every part of every term.
+        self.nodes = list(terms.trees)
+        for node in self.nodes:
+            self.nodes += [x for x in node[1:] if isinstance(x, tuple)]
+        self.flags = {x[1:] for x in self.nodes if x[0] == "level"}
+        self.flags |= {(x[1], GAP) for x in self.nodes if x[0] == "missing"}
 
     def values(self, X: Floats) -> Floats:
         return np.where(np.isnan(X), self.terms.fill, X)
 
-    def levels_with_effects(self, source: int) -> set[int]:
-        return {x[2] for x in self.nodes() if x[:2] == ("level", source)}
+    def parts(self, X: Floats) -> Floats:
+        parts = np.zeros((len(X), 1, len(self.features) + self.interacts))
+        for at, part in zip(self.owners, (self.terms.values(X) * self.coefficients).T, strict=True):
+            parts[:, 0, -1 if at is None else at] += part
+        return parts
 
-    def has_gap_term(self, source: int) -> bool:
-        return ("missing", source) in self.nodes()
 
-    def nodes(self) -> list[Formula]:
-        """Every part of every term."""
-        found = list(self.terms.trees)
-        for node in found:
-            found += [x for x in node[1:] if isinstance(x, tuple)]
-        return found
-
-    def parts(self, X: Floats) -> Parts:
-        products = self.terms.values(X) * self.coefficients
-        by_feature = [
-            products[:, [read == [source] for read in self.columns_read]].sum(axis=1)
-            for source in self.features.tolist()
-        ]
-        others = products[:, [len(read) != 1 for read in self.columns_read]].sum(axis=1)
-        return Parts(np.column_stack(by_feature)[:, None], others[:, None])
+def _flags(columns: list[Derivation]) -> set[tuple[int, int]]:
+    return {(x.source, x.code if x.kind == "level" else GAP) for x in columns if x.kind != "value"}
 
 
 def additive_form(saved: SavedModel) -> Additive | None:

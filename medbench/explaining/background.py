@@ -29,9 +29,3 @@ def background(saved: SavedModel, n_rows: int, columns: Sequence[int] = ()) -> F
             edges = levels.shares.cumsum()
             row[:count] = levels.values[np.searchsorted(edges, at * edges[-1])]
     return np.ascontiguousarray(np.random.default_rng(0).permuted(rows, axis=1).T)
-
-
-def background_text(saved: SavedModel) -> str:
-    if saved.training.is_blank:
-        return "a patient with the training medians and commonest levels"
-    return "made-up patients like those of training"

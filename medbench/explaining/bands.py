@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from medbench.core.arrays import Floats, Ints
-from medbench.explaining.additive import Additive, Stated
+from medbench.explaining.additive import GAP, Additive, Stated
 from medbench.explaining.predictors import Predictor, number
 
 _MAX_BANDS, _PROBES = 8, 9
@@ -30,10 +30,21 @@ class Bands:
         band = np.searchsorted(starts, x, side="right") - 1
         return np.where(np.isnan(x), len(self.values) - 1, band)
 
-    def probes(self, low: float, high: float) -> Floats:
-        """Values from end to end of each band, within `low` and `high` where it has no end."""
+    def limits(self, first: int, last: int) -> tuple[float, float]:
+        """The ends of a run of neighbouring bands. A level or a gap has none."""
+        if self.names is not None or np.isnan(self.values[first]):
+            return np.nan, np.nan
+        known = self.values[~np.isnan(self.values)]
+        edges = np.r_[-np.inf, known[1:], np.inf] if self.edges is None else self.edges
+        return float(edges[first]), float(edges[last + 1])
+
+    def probes(self, *, central: bool) -> Floats:
+        """Values from end to end of each band, as far as training's range or `central` 98%."""
         if self.edges is None:
             return self.values
+        summary = self.predictor.saved.training
+        reach = summary.quantiles[:, [0, -1]] if central else np.c_[summary.low, summary.high]
+        low, high = reach[self.predictor.source]
         starts, ends = self.edges[:-1].copy(), np.nextafter(self.edges[1:], -np.inf)
         starts[0], ends[-1] = min(low, ends[0]), max(high, starts[-1])
         return np.append(np.linspace(starts, ends, _PROBES), self.values)
@@ -47,7 +58,7 @@ class Bands:
         if self.edges is None:
             ends = (self.predictor.text(self.values[at], unit=False) for at in (first, last))
             return " to ".join(dict.fromkeys(ends))
-        low, high = self.edges[first], self.edges[last + 1]
+        low, high = self.limits(first, last)
         start = f"over {number(low)}" if _is_just_past(low) else number(low)
         if np.isinf(high):
             return "any" if np.isinf(low) else start + " or more" * (not _is_just_past(low))
@@ -64,13 +75,13 @@ def _is_just_past(edge: float) -> bool:
 
 
 def bands_of(
-    additive: Additive, source: int, sample: Floats, effect: Callable[[Floats], Floats]
+    additive: Additive, predictor: Predictor, sample: Floats, effect: Callable[[Floats], Floats]
 ) -> Bands:
-    """Bands one column, given a sample like training's and the sum at any of its values."""
-    predictor, known = Predictor(additive.saved, source), sample[~np.isnan(sample)]
-    gap = [np.nan] * (predictor.had_gaps or additive.has_gap_term(source))
+    """Bands a predictor, given a sample like training's and the sum at any of its values."""
+    source, known = predictor.source, sample[~np.isnan(sample)]
+    gap = [np.nan] * (predictor.gap_share > 0 or (source, GAP) in additive.flags)
     if predictor.is_category:
-        names = predictor.choices(additive)[0]
+        names = additive.choices(predictor)[0]
         return Bands(predictor, np.array([*sorted(names), *gap], dtype=float), names=names)
     if values := predictor.few_values:
         return Bands(predictor, np.array([*values, *gap]))
@@ -107,7 +118,7 @@ def _round_edges(predictor: Predictor) -> list[Floats]:
 def _steps(stated: Stated, source: int) -> list[float]:
     """The edges at which a comparison of this column with a number changes its answer."""
     edges = []
-    for kind, left, right in (x for x in stated.nodes() if x[0] in _MIRRORED):
+    for kind, left, right in (x for x in stated.nodes if x[0] in _MIRRORED):
         sign, bound = (kind, right) if left == ("column", source) else (_MIRRORED[kind], left)
         if ("column", source) in (left, right) and bound[0] == "number":
             at, past = bound[1], np.nextafter(bound[1], np.inf)

@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from medbench.core.arrays import Floats
+from medbench.explaining.additive import Additive
 from medbench.explaining.feature_curves import Curve
 from medbench.report.blocks import Figure
 from medbench.report.figures.style import DPI, GREY, MAX_SERIES, series_style, short
@@ -24,11 +25,10 @@ _WIDTH, _HEIGHT, _ACROSS, _DOWN, _LEFT, _LEGEND = 1.7, 1.15, 1.95, 1.95, 0.65, 0
 _TICK = 0.04
 
 
-def curves_figure(curves: Sequence[Curve], classes: Sequence[str], quantity: str) -> Figure:
-    shown = curves[:_MAX_CURVES]
-    grid = _Grid(shown, classes[:MAX_SERIES], " ".join(quantity.split()[:2]).capitalize())
-    for index, curve in enumerate(shown):
-        grid.add(index, curve)
+def curves_figure(additive: Additive, curves: Sequence[Curve]) -> Figure:
+    shown, classes, name = curves[:_MAX_CURVES], additive.shown_targets, additive.about.sum_name
+    grid = _Grid(shown, classes[:MAX_SERIES], name.capitalize())
+    quantity = f"{name} against {additive.against}" if classes[1:] else f"{name} of '{classes[0]}'"
     caption = (
         f"What each predictor adds to the {quantity}, on one scale, the largest"
         " first. A curve covers the central 98% of training, and a dotted line is a missing value."
@@ -43,23 +43,39 @@ def round_values(low: float, high: float, count: int) -> Floats:
     return np.asarray(ticks[(ticks >= low) & (ticks <= high)])
 
 
-class _Grid:
-    def __init__(self, curves: Sequence[Curve], classes: Sequence[str], title: str) -> None:
-        self.title = title
-        self.classes, self.n_rows = classes, -(-len(curves) // _COLUMNS)
-        width = _LEFT + max(min(len(curves), _COLUMNS), 2) * _ACROSS
-        height = self.n_rows * _DOWN + (_LEGEND if len(classes) > 1 else 0)
+class Drawing:
+    """A figure with bare axes in inches. It collects straight lines, to draw them all at once."""
+
+    def __init__(self, width: float, height: float) -> None:
         self.figure = Canvas(figsize=(width, height), dpi=DPI)
         self.axes = self.figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
         self.axes.set_axis_off()
-        heights = [part for x in curves for part in (x.log_odds, x.at_gap) if part is not None]
+        self.lines, self.guides = list[Any](), list[Any]()
+
+    def finished(self) -> Canvas:
+        for lines, colour in ((self.guides, "#e6e8eb"), (self.lines, "black")):
+            collection = LineCollection(lines, colors=colour, linewidths=0.7, zorder=1)
+            self.axes.add_collection(collection, autolim=False)
+        return self.figure
+
+
+class _Grid(Drawing):
+    def __init__(self, curves: Sequence[Curve], classes: Sequence[str], title: str) -> None:
+        self.title, self.classes, self.n_rows = title, classes, -(-len(curves) // _COLUMNS)
+        width = _LEFT + max(min(len(curves), _COLUMNS), 2) * _ACROSS
+        super().__init__(width, self.n_rows * _DOWN + (_LEGEND if len(classes) > 1 else 0))
+        heights = [part for x in curves for part in (x.heights, x.at_gap) if part is not None]
         low, high = min(x.min(initial=0) for x in heights), max(x.max(initial=0) for x in heights)
         self.low, self.high = low - 0.08 * (high - low) - 0.01, high + 0.08 * (high - low) + 0.01
         self.y_ticks = round_values(float(self.low), float(self.high), 5)
-        self.frames: list[Any] = []
-        self.guides: list[Any] = []
+        for index, curve in enumerate(curves):
+            self._panel(index, curve)
+        if len(classes) > 1:
+            handles = [Line2D([], [], **series_style(at)) for at in range(len(classes))]
+            names = [short(name, 20) for name in classes]
+            self.figure.legend(handles, names, loc="upper left", ncols=len(names))
 
-    def add(self, index: int, curve: Curve) -> None:
+    def _panel(self, index: int, curve: Curve) -> None:
         row, column = divmod(index, _COLUMNS)
         left, bottom = _LEFT + column * _ACROSS, (self.n_rows - row) * _DOWN - _HEIGHT - 0.28
         right, top = left + _WIDTH, bottom + _HEIGHT
@@ -67,9 +83,12 @@ class _Grid:
         def up(values: Floats) -> Floats:
             return np.asarray(bottom + _HEIGHT * (values - self.low) / (self.high - self.low))
 
-        self.frames.append([(left, top), (left, bottom), (right, bottom)])
+        self.lines.append([(left, top), (left, bottom), (right, bottom)])
         self.guides += [[(left, y), (right, y)] for y in up(self.y_ticks)]
-        self.axes.text(left, top + 0.06, short(curve.name, 26))
+        name = curve.predictor.saved.glossary.with_unit(curve.name)
+        self.axes.text(
+            left, top + 0.06, short(curve.predictor.name if curve.is_discrete else name, 26)
+        )
         if column == 0:
             for value, y in zip(self.y_ticks, up(self.y_ticks), strict=True):
                 self.axes.text(left - _TICK, y, f"{value:zg}", ha="right", va="center", size=7.5)
@@ -77,7 +96,7 @@ class _Grid:
         x, heights = self._x_axis(curve, left, bottom)
         for at in range(len(self.classes)):
             look = series_style(at)
-            if curve.levels:
+            if curve.is_discrete:
                 look["linestyle"] = ""
             elif len(x) > _MAX_LEVELS:
                 look["marker"] = ""
@@ -88,19 +107,21 @@ class _Grid:
 
     def _x_axis(self, curve: Curve, left: float, bottom: float) -> tuple[Floats, Floats]:
         """Draws a panel's ticks, and returns the positions and heights of the points to show."""
-        x, heights = curve.values, curve.log_odds
-        if curve.levels:
-            kept = np.sort(np.argsort(-np.abs(heights).max(axis=1), kind="stable")[:_MAX_LEVELS])
+        x, heights = curve.values, curve.heights
+        if curve.is_discrete:
+            # The levels with the largest effects, from low to high.
+            order = np.argsort(heights[:, 0], kind="stable")
+            largest = np.argsort(-np.abs(heights[order]).max(axis=1), kind="stable")[:_MAX_LEVELS]
+            kept = order[np.sort(largest)]
+            heights, labels = heights[kept], [short(curve.predictor.text(y), 14) for y in x[kept]]
             ticks = x = np.arange(len(kept), dtype=float)
-            heights, labels = heights[kept], [short(curve.levels[at], 14) for at in kept]
-            if len(kept) < len(curve.levels):
-                note, corner = f"{len(kept)} of {len(curve.levels)} levels", bottom + _HEIGHT
+            if len(kept) < len(order):
+                note, corner = f"{len(kept)} of {len(order)} levels", bottom + _HEIGHT
                 self.axes.text(left + _WIDTH, corner, note, ha="right", va="top", c=GREY, size=7)
         else:
             ticks = x if len(x) <= 4 else round_values(x[0], x[-1], 4)
             labels = [f"{value:z.6g}" for value in ticks]
-        span = float(np.ptp(x)) or 1.0
-        margin = 0.5 if curve.levels else 0.05 * span
+        margin = 0.5 if curve.is_discrete else 0.05 * (np.ptp(x) or 1.0)
 
         def across(values: Floats) -> Floats:
             return np.asarray(left + _WIDTH * (values - x[0] + margin) / (np.ptp(x) + 2 * margin))
@@ -109,16 +130,6 @@ class _Grid:
         if len(labels) * max(map(len, labels), default=0) > 26:
             look |= {"ha": "right", "rotation": 35, "rotation_mode": "anchor", "size": 6.5}
         for tick, label in zip(across(ticks), labels, strict=True):
-            self.frames.append([(tick, bottom), (tick, bottom - _TICK)])
+            self.lines.append([(tick, bottom), (tick, bottom - _TICK)])
             self.axes.text(tick, bottom - 1.5 * _TICK, label, **look)
         return across(x), heights
-
-    def finished(self) -> Canvas:
-        for lines, colour in ((self.guides, "#e6e8eb"), (self.frames, "black")):
-            collection = LineCollection(lines, colors=colour, linewidths=0.7, zorder=1)
-            self.axes.add_collection(collection, autolim=False)
-        if len(self.classes) > 1:
-            handles = [Line2D([], [], **series_style(at)) for at in range(len(self.classes))]
-            names = [short(name, 20) for name in self.classes]
-            self.figure.legend(handles, names, loc="upper left", ncols=len(names))
-        return self.figure

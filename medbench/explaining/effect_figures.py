@@ -2,11 +2,10 @@
 
 import numpy as np
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from medbench.core.arrays import Floats
 from medbench.core.glossary import Glossary
-from medbench.explaining.about_model import ratio_name
 from medbench.explaining.additive import Linear
 from medbench.explaining.contributions import Contributions
 from medbench.explaining.ratios import ratios, subject
@@ -32,7 +31,7 @@ def ratio_figure(linear: Linear) -> Figure | None:
         caption += f" These are the {len(largest)} furthest from 1."
     names = [f"{x.name}, {x.comparison}" for x in largest]
     values = odds_ratios(np.array([x.logs[:, 0] for x in largest]))
-    return Figure("odds_ratios", caption, _forest(names, values, ratio_name(linear.saved)))
+    return Figure("odds_ratios", caption, _forest(names, values, linear.about.ratio_name))
 
 
 def _forest(names: list[str], values: Floats, title: str) -> Canvas:
@@ -42,21 +41,19 @@ def _forest(names: list[str], values: Floats, title: str) -> Canvas:
     axes.hlines(range(len(names)), values[:, 1], values[:, 2], colors=COLOURS[0])
     axes.scatter(values[:, 0], range(len(names)), color=COLOURS[0], s=22, zorder=3)
     axes.axvline(1, color=GREY, linestyle="--", linewidth=1)
-    axes.set(xscale="log", xlim=(ends.min() / 1.1, ends.max() * 1.1))
-    axes.set_xlabel(title)
+    axes.set(xscale="log", xlim=(ends.min() / 1.1, ends.max() * 1.1), xlabel=title)
     spread = ends.max() / ends.min()
     subs = (1,) if spread > 200 else (1, 2, 5) if spread > 6 else (1, 1.5, 2, 3, 4, 6, 8)
     axes.xaxis.set_major_locator(LogLocator(subs=subs))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+    axes.xaxis.set_major_formatter("{x:g}")
     return figure
 
 
 def contributions_figure(contributions: Contributions, total: str, glossary: Glossary) -> Figure:
-    sizes, names = contributions.mean_sizes(), [glossary.name(x) for x in contributions.features]
-    if contributions.interactions is not None:
-        sizes = np.append(sizes, np.abs(contributions.interactions[contributions.given]).mean())
-        names = [*names, "Predictors in combination"]
+    sizes = np.nanmean(np.abs(contributions.parts), axis=(0, 1))
+    names = [glossary.name(x) for x in contributions.features]
+    names += ["Predictors in combination"] * contributions.interacts
     order = np.argsort(-sizes, kind="stable")[:MAX_LINES]
     figure, axes = list_panel([names[at] for at in order], 2.6)
     axes.barh(range(len(order)), sizes[order], height=0.6, color=COLOURS[0])

@@ -6,36 +6,33 @@ import numpy as np
 import yaml
 
 from medbench.core.formulas import quoted
-from medbench.explaining.about_model import outcome_title
 from medbench.explaining.additive import Linear, Stated
 from medbench.explaining.background import background
-from medbench.explaining.predictors import Predictor
 from medbench.explaining.terms import Term, equation_terms
+from medbench.models.published.equation import MAX_TERMS
 from medbench.report.wording import one_line
-
-_MAX_TERMS = 2_000
 
 
 def equation_entry(equation: Linear | Stated) -> str | None:
     """The text of equation.yaml, if an `equation` model can hold this one."""
     saved, (first, *terms) = equation.saved, equation_terms(equation)
-    if len(equation.classes) > 2 or equation.reads_whole_row or not 0 < len(terms) <= _MAX_TERMS:
+    if len(equation.targets) > 1 or equation.reads_whole_row or not 0 < len(terms) <= MAX_TERMS:
         return None
     intercept, stated, if_missing = float(first.coefficients[0]), {}, {}
-    notes = [f"{outcome_title(saved)}. Put this in a spec, beside its `dataset`."]
+    notes = [f"{equation.about.title()}. Put this in a spec, beside its `dataset`."]
     # Rare levels have no names here, so theirs is the effect of any level that is not listed.
     unlisted: dict[str, float] = {}
-    for predictor in (Predictor(saved, source) for source in equation.features.tolist()):
+    for predictor in equation.predictors:
         fill, column = equation.fill(predictor.source), predictor.column
         if not predictor.is_category:
             if_missing[column] = f"{fill:.15g}"
             continue
-        levels, shown = saved.columns.levels[predictor.source], saved.level_names(predictor.source)
+        levels = saved.columns.levels[predictor.source]
         rare = [x for x in terms if x.feature == column and x.level and x.level not in levels]
         if rare:
             unlisted[column] = float(np.mean([x.coefficients[0] for x in rare]))
             notes.append(f"Any level of '{column}' that is not listed counts as a rare one.")
-        if shown[int(fill)] == levels[int(fill)]:
+        if predictor.levels[int(fill)] == levels[int(fill)]:
             if_missing[column] = levels[int(fill)]
         terms = [x for x in terms if x not in rare]
     for term in terms:
@@ -43,7 +40,7 @@ def equation_entry(equation: Linear | Stated) -> str | None:
             stated[_text(term)] = float(coefficient)
     intercept += sum(unlisted.values())
     entry: dict[str, object] = {"name": "equation", "intercept": intercept}
-    if saved.pipeline.model.models_hazard:
+    if equation.about.is_hazard:
         # That of a typical patient, since one at a sum of 0 may be too near 1 to write down.
         typical = equation.sums(background(saved, 1))[0, 0].clip(-6, 2)
         entry["baseline_survival"] = survival = float(f"{np.exp(-np.exp(typical)):.4g}")

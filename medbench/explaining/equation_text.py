@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from medbench.explaining.about_model import by_when, ratio_name
 from medbench.explaining.additive import Linear, Stated
 from medbench.explaining.ratios import main_terms, ratio_cell
 from medbench.explaining.terms import Term, equation_terms
@@ -13,7 +12,7 @@ from medbench.report.wording import ABSENT
 
 
 def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
-    saved, is_stated = equation.saved, isinstance(equation, Stated)
+    saved, about, is_stated = equation.saved, equation.about, isinstance(equation, Stated)
     terms = all_terms = equation_terms(equation)
     if isinstance(equation, Linear):
         terms = main_terms(equation, terms)
@@ -25,10 +24,10 @@ def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
     if len(terms) < len(all_terms):
         note += f" These are the main terms of {len(all_terms):,}."
     named = saved.glossary.with_unit
-    header = ("Term", "Coefficient", "Term if missing", *[ratio_name(saved)] * is_stated)
+    header = ("Term", "Coefficient", "Term if missing", *[about.ratio_name] * is_stated)
     for at, name in enumerate(equation.shown_targets):
         rows = [(named(x.name), *_figures(x, at, ratio=is_stated)) for x in terms]
-        yield Table(header, rows, note, title=f"The equation for '{name}'{by_when(saved)}")
+        yield Table(header, rows, note, title=f"The equation for '{name}'{about.by_when}")
     if derived := [(named(x.name), x.formula) for x in terms if x.formula not in ("", "1", "x")]:
         title = "The terms that are worked out from x, their predictor's value"
         yield Table(("Term", "Formula"), derived, text_columns=2, title=title)
@@ -36,16 +35,16 @@ def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
 
 def _link(equation: Linear | Stated) -> str:
     """How the sum becomes a risk."""
-    outcome = f"'{equation.shown_targets[0]}'{by_when(equation.saved)}"
-    if equation.saved.pipeline.model.models_hazard:
+    outcome = f"'{equation.shown_targets[0]}'{equation.about.by_when}"
+    if equation.about.is_hazard:
         return (
             f"The sum s is the log cumulative hazard of {outcome}, and the risk by then is"
             " 1 − exp(−exp(s)). The intercept is the log of the baseline hazard."
         )
-    if len(equation.classes) == 2:
+    if len(equation.targets) == 1:
         return f"The sum s is the log odds of {outcome}, and the risk is 1/(1 + exp(−s))."
     return (
-        f"A class's sum s is its log odds against {equation.against()}, whose own s is 0. Its risk"
+        f"A class's sum s is its log odds against {equation.against}, whose own s is 0. Its risk"
         " is exp(s) over the total of exp(s) for all the classes."
     )
 
@@ -55,5 +54,4 @@ def _figures(term: Term, at: int, *, ratio: bool) -> tuple[str | Interval, ...]:
     row = f"{term.coefficients[at]:z.6g}", fill
     if not ratio:
         return row
-    logs = np.append(term.coefficients[at], term.limits[:, at])
-    return *row, ABSENT if term.kind == "intercept" else ratio_cell(logs)
+    return *row, ABSENT if term.kind == "intercept" else ratio_cell(term.logs[:, at])

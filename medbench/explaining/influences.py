@@ -4,13 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from medbench.core.arrays import Floats
-from medbench.explaining.about_model import shown_classes
+from medbench.explaining.about_model import About
 from medbench.explaining.feature_curves import Curve
-from medbench.explaining.predictors import Predictor
 from medbench.report.blocks import Block, Bullets, Paragraph
 from medbench.report.wording import counted, in_words
-from medbench.storage.saved_model import SavedModel
 
 # At most this many are named, and none whose effect is under this share of the largest.
 _MAX_NAMED, _LEAST_SHARE = 6, 0.15
@@ -18,43 +15,38 @@ _MAX_NAMED, _LEAST_SHARE = 6, 0.15
 _BEND = 0.25
 
 
-def influences(saved: SavedModel, curves: Sequence[Curve], targets: list[int]) -> Iterator[Block]:
+def influences(about: About, curves: Sequence[Curve], targets: list[int]) -> Iterator[Block]:
     """The opening of an explanation, from the predictors' curves for these classes."""
     ranked = sorted((x for x in curves if x.size > 1e-12), key=lambda x: -x.size)
     if not ranked:
         return
     named = [x for x in ranked[:_MAX_NAMED] if x.size >= _LEAST_SHARE * ranked[0].size]
-    classes, risk = shown_classes(saved), "risk" if saved.pipeline.gives_probabilities else "score"
+    classes = about.shown_classes
+    risk = "risk" if about.saved.pipeline.gives_probabilities else "score"
     subject = f"The {risk} of '{classes[targets[0]]}'" if len(classes) == 2 else "The class"
-    names = [Predictor(saved, x.source).name for x in named]
-    yield Paragraph(f"{subject} rests most on {in_words(names[:3])}.", "verdict")
+    main = in_words([x.predictor.name for x in named[:3]])
+    yield Paragraph(f"{subject} rests most on {main}.", "verdict")
     lines = []
-    for name, curve in zip(names, named, strict=True):
-        predictor = Predictor(saved, curve.source)
-        if len(classes) == 2:
-            lines.append(f"{name}: {_direction(predictor, curve, risk)}.")
-        else:
-            heights = np.zeros((len(curve.values), len(classes)))
-            heights[:, targets] = curve.log_odds
-            lines.append(f"{name}: {_leaning(predictor, curve, heights, classes)}.")
-    if rest := [Predictor(saved, x.source).name for x in ranked[len(named) :]]:
+    for curve in named:
+        way = _direction(curve, risk) if len(classes) == 2 else _leaning(curve, classes, targets)
+        lines.append(f"{curve.predictor.name}: {way}.")
+    if rest := [x.predictor.name for x in ranked[len(named) :]]:
         others = in_words(rest) if len(rest) <= 5 else counted(len(rest), "other predictor")
         lines.append(f"{others} {'matters' if len(rest) == 1 else 'each matter'} less.")
     yield Bullets([Paragraph(line) for line in lines])
 
 
-def _direction(predictor: Predictor, curve: Curve, risk: str) -> str:
-    heights, gap_share = curve.log_odds[:, 0], predictor.saved.training.gap_shares[curve.source]
-    lowest, highest = (
-        predictor.text(curve.values[at], 3) for at in (heights.argmin(), heights.argmax())
-    )
+def _direction(curve: Curve, risk: str) -> str:
+    predictor, heights = curve.predictor, curve.heights[:, 0]
+    lowest = predictor.text(curve.values[heights.argmin()], 3)
+    highest = predictor.text(curve.values[heights.argmax()], 3)
     rise, fall = ((x - np.minimum.accumulate(x)).max() for x in (heights, -heights))
     parts = []
     if (height := np.ptp(heights)) < 1e-12:
         pass
     elif len(heights) == 2:
         parts.append(f"the {risk} is higher with '{highest}' than with '{lowest}'")
-    elif curve.levels:
+    elif predictor.is_category:
         parts.append(f"the {risk} is highest with '{highest}' and lowest with '{lowest}'")
     elif min(rise, fall) < _BEND * height:
         parts.append(f"higher values {'raise' if rise > fall else 'lower'} the {risk}")
@@ -63,20 +55,22 @@ def _direction(predictor: Predictor, curve: Curve, risk: str) -> str:
     else:
         parts.append(f"the {risk} is highest near {highest}, and lower on both sides")
     # A missing value is named if it makes a third of the predictor's variance.
-    if curve.at_gap is not None and 3 * gap_share * curve.at_gap[0] ** 2 > curve.size**2:
+    if curve.at_gap is not None and 3 * predictor.gap_share * curve.at_gap[0] ** 2 > curve.size**2:
         way = "raises" if curve.at_gap[0] > 0 else "lowers"
         parts.append(f"a missing value {way} {'it' if parts else f'the {risk}'}")
     return "; ".join(parts) or "only its rare values have an effect"
 
 
-def _leaning(predictor: Predictor, curve: Curve, heights: Floats, classes: list[str]) -> str:
+def _leaning(curve: Curve, classes: list[str], targets: list[int]) -> str:
     """The class that each end of a predictor points to."""
+    heights = np.zeros((len(curve.values), len(classes)))
+    heights[:, targets] = curve.heights
     if not curve.is_discrete:
         up, down = (classes[x(heights[-1] - heights[0])] for x in (np.argmax, np.argmin))
         return f"higher values point to '{up}', and lower ones to '{down}'"
     leanings = heights - heights.mean(axis=0)
     leanings -= leanings.mean(axis=1, keepdims=True)
     return ", and ".join(
-        f"'{predictor.text(curve.values[at])}' points to '{classes[leanings[at].argmax()]}'"
+        f"'{curve.predictor.text(curve.values[at])}' points to '{classes[leanings[at].argmax()]}'"
         for at in np.argsort(-leanings.max(axis=1), kind="stable")[:2]
     )

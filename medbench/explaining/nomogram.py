@@ -1,21 +1,20 @@
 """A nomogram: a ruler for each predictor, on the scale of the score's points but never rounded."""
 
 from collections.abc import Iterator
-from itertools import pairwise, product
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import pairwise, product, starmap
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Canvas
 
 from medbench.core.arrays import Floats
-from medbench.explaining.about_model import outcome_title
 from medbench.explaining.bands import Bands
-from medbench.explaining.curves_figure import round_values
+from medbench.explaining.curves_figure import Drawing, round_values
 from medbench.explaining.points import Item, Score
 from medbench.explaining.predictors import number
 from medbench.report.blocks import Figure
-from medbench.report.figures.style import DPI, short, text_inches
+from medbench.report.figures.style import short, text_inches
 
 MAX_RULERS = 30
 # A step this many times its neighbours is a jump.
@@ -44,13 +43,12 @@ def nomogram(score: Score) -> Figure | None:
     total = _scale("Total points", np.floor(ends[:, 0].sum()), np.ceil(ends[:, 1].sum()))
     totals = np.linspace(*total.ends, 4001)
     risks = score.risk(score.origin + score.unit * totals)
-    marked = [
-        x for x in (*_RISKS, *round_values(risks[0], risks[-1], 8)) if risks[0] < x < risks[-1]
-    ]
+    low, high = risks[[0, -1]]
+    marked = [x for x in (*_RISKS, *round_values(low, high, 8)) if low < x < high]
     ticks = [(float(np.interp(x, risks, totals)), f"{100 * x:.3g}%") for x in marked]
     risk = Ruler("Risk", (min(ticks)[0], max(ticks)[0]) if ticks else total.ends, ticks)
     caption = (
-        f"Nomogram. {outcome_title(score.equation.saved)}: read the points above each of a"
+        f"Nomogram. {score.equation.about.title()}: read the points above each of a"
         " patient's values, add them up, and read the risk below the total. A ruler covers the"
         " central 98% of training."
     )
@@ -63,46 +61,46 @@ def _scale(name: str, low: float, high: float) -> Ruler:
 
 def rulers_of(score: Score, item: Item) -> Iterator[Ruler]:
     """An item's rulers: one for each value of its other predictors, and each way a curve runs."""
-    (bands, *others), predictor = item.bands, item.bands[0].predictor
-    quantiles = predictor.saved.training.quantiles[predictor.source]
+    others = item.bands[1:]
     for cell in product(*(range(len(x.values)) for x in others)):
-        fixed = [x.values[at] for x, at in zip(others, cell, strict=True)]
-        when = [_held_at(x, at) for x, at in zip(others, cell, strict=True)]
+        yield from _rulers_at(score, item, list(zip(others, cell, strict=True)))
 
-        def name(*stretch: str, when: list[str] = when) -> str:
-            lines = (predictor.label, ", ".join([*stretch, *when]))
-            return "\n".join(short(x, 30) for x in lines if x)
 
-        def points(values: Floats, fixed: list[float] = fixed) -> Floats:
-            rows = np.column_stack([values, np.tile(fixed, (len(values), 1))])
-            return np.asarray((score.effect(item.sources, rows) - item.least) / score.unit)
+def _rulers_at(score: Score, item: Item, held: list[tuple[Bands, int]]) -> Iterator[Ruler]:
+    """The rulers of an item's first predictor, while each other one is `held` in a band."""
+    bands, predictor = item.bands[0], item.bands[0].predictor
 
-        marks = [(x, bands.label(at, at)) for at, x in enumerate(points(bands.values).tolist())]
-        x = np.linspace(quantiles[0], quantiles[-1], 201)
-        # Levels, a few values, and steps such as age > 65 have marks, and no scale between them.
-        if bands.edges is None or len(np.unique(points(x).round(9))) <= len(marks):
-            yield Ruler(name(), (min(marks)[0], max(marks)[0]), _joined(marks), is_levels=True)
-            continue
-        for run in (runs := list(_monotone_runs(x, points(x)))):
-            values = [y for n in (2, 5, 10) for y in round_values(run[0], run[-1], n)]
-            values += [float(number(y, 2)) for y in run[[0, -1]] if y in x[[0, -1]]]
-            if (common := predictor.saved.training.levels.get(predictor.source)) is not None:
-                values = [y for y in common.values if run[0] <= y <= run[-1]]
-            at = points(np.array([*values, run[0], run[-1]]))
-            ticks = [
-                (y, number(z)) for y, z in zip(at.tolist(), values, strict=False) if np.isfinite(y)
-            ]
-            ticks = [mark for mark in marks if mark[1] == "missing" and run[0] == x[0]] + ticks
-            reach = [*at[-2:], *(y for y, _ in ticks)]
-            stretch = [f"{number(run[0], 3)} to {number(run[-1], 3)}"] * (len(runs) > 1)
-            yield Ruler(name(*stretch), (min(reach), max(reach)), ticks)
+    def name(*stretch: str) -> str:
+        lines = (predictor.label, ", ".join([*stretch, *starmap(_held_at, held)]))
+        return "\n".join(short(x, 30) for x in lines if x)
+
+    def points(values: Floats) -> Floats:
+        rows = np.column_stack([values, *(np.full(len(values), x.values[at]) for x, at in held)])
+        return np.asarray((score.effect(item.sources, rows) - item.least) / score.unit)
+
+    marks = [(x, bands.label(at, at)) for at, x in enumerate(points(bands.values).tolist())]
+    x = np.linspace(predictor.quantile(0), predictor.quantile(1), 201)
+    # Levels, a few values, and steps such as age > 65 have marks, and no scale between them.
+    if bands.edges is None or len(np.unique(points(x).round(9))) <= len(marks):
+        yield Ruler(name(), (min(marks)[0], max(marks)[0]), _joined(marks), is_levels=True)
+        return
+    for run in (runs := list(_monotone_runs(x, points(x)))):
+        values = [y for n in (2, 5, 10) for y in round_values(run[0], run[-1], n)]
+        values += [float(number(y, 2)) for y in run[[0, -1]] if y in x[[0, -1]]]
+        if predictor.common is not None:
+            values = [y for y in predictor.common.values if run[0] <= y <= run[-1]]
+        *places, start, end = points(np.array([*values, run[0], run[-1]])).tolist()
+        ticks = [mark for mark in marks if mark[1] == "missing" and run[0] == x[0]]
+        ticks += [(y, number(z)) for y, z in zip(places, values, strict=True) if np.isfinite(y)]
+        reach = [start, end, *(y for y, _ in ticks)]
+        stretch = [f"{number(run[0], 3)} to {number(run[-1], 3)}"] * (len(runs) > 1)
+        yield Ruler(name(*stretch), (min(reach), max(reach)), ticks)
 
 
 def _held_at(bands: Bands, at: int) -> str:
     is_band = bands.edges is not None and not np.isnan(bands.values[at])
-    return (
-        f"{bands.predictor.name}: {number(bands.values[at], 3) if is_band else bands.label(at, at)}"
-    )
+    text = number(bands.values[at], 3) if is_band else bands.label(at, at)
+    return f"{bands.predictor.name}: {text}"
 
 
 def _joined(marks: list[tuple[float, str]]) -> list[tuple[float, str]]:
@@ -129,41 +127,25 @@ def _drawn(parts: list[list[Ruler]]) -> Canvas:
     """Draws groups of rulers, each on the scale of its first."""
     names = [line for part in parts for ruler in part for line in ruler.name.split("\n")]
     left, height = text_inches(names) + 0.5, _DOWN * (sum(map(len, parts)) + 1)
-    figure = Canvas(figsize=(_WIDTH, height), dpi=DPI)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(0, height))
-    axes.set_axis_off()
-    lines, guides, y = list[Any](), list[Any](), height + 0.3 * _DOWN
+    drawing, y = Drawing(_WIDTH, height), height + 0.3 * _DOWN
     for part in parts:
-
-        def across(value: float, ends: tuple[float, float] = part[0].ends) -> float:
-            return float(np.interp(value, ends, (left, _WIDTH - _RIGHT)))
-
-        top, y = y - _DOWN, y
+        across, top = partial(np.interp, xp=part[0].ends, fp=(left, _WIDTH - _RIGHT)), y - _DOWN
         for at, ruler in enumerate(part):
             y -= _DOWN
             is_scale = not at or part is parts[-1]
-            axes.text(0.03, y, ruler.name, va="center", weight="bold" if is_scale else "normal")
-            lines.append([(across(end), y) for end in ruler.ends])
+            drawing.axes.text(0.03, y, ruler.name, va="center", weight="bold" if is_scale else None)
+            drawing.lines.append([(across(end), y) for end in ruler.ends])
             taken: dict[int, list[tuple[float, float]]] = {1: [], -1: []}
             for value, label in ruler.ticks:
-                x, half = across(value), 0.45 * text_inches([label]) + 0.03
-                sides = (
-                    (1, -1)
-                    if ruler.is_levels
-                    else (-1,)
-                    if label == "missing" or (at and is_scale)
-                    else (1,)
-                )
-                for side in (s for s in sides if all(abs(x - a) > half + b for a, b in taken[s])):
-                    taken[side].append((x, half))
-                    lines.append([(x, y), (x, y + side * _TICK)])
-                    place = "bottom" if side > 0 else "top"
-                    axes.text(x, y + 1.2 * side * _TICK, label, ha="center", va=place, size=7.5)
-                    break
-        guides += [[(across(value), top), (across(value), y)] for value, _ in part[0].ticks]
+                x, half = float(across(value)), 0.45 * text_inches([label]) + 0.03
+                is_below = label == "missing" or (at and is_scale)
+                for side in (1, -1) if ruler.is_levels else (-1 if is_below else 1,):
+                    if all(abs(x - a) > half + b for a, b in taken[side]):
+                        taken[side].append((x, half))
+                        drawing.lines.append([(x, y), (x, y + side * _TICK)])
+                        foot, place = y + 1.2 * side * _TICK, "bottom" if side > 0 else "top"
+                        drawing.axes.text(x, foot, label, ha="center", va=place, size=7.5)
+                        break
+        drawing.guides += [[(across(value), top), (across(value), y)] for value, _ in part[0].ticks]
         y -= 0.4 * _DOWN
-    for segments, colour in ((guides, "#e6e8eb"), (lines, "black")):
-        axes.add_collection(
-            LineCollection(segments, colors=colour, linewidths=0.7, zorder=1), autolim=False
-        )
-    return figure
+    return drawing.finished()

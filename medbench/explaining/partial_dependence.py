@@ -6,7 +6,7 @@ from medbench.core.arrays import Floats
 from medbench.explaining.background import background
 from medbench.explaining.contributions import Scorer
 from medbench.explaining.feature_curves import Curve
-from medbench.storage.saved_model import SavedModel
+from medbench.explaining.predictors import Predictor
 
 _MAX_PREDICTORS = 200
 # Made-up patients: for all the predictors together, and the fewest and most for each.
@@ -17,36 +17,27 @@ _SHARES = np.array([1, 3, 4, 4, 4, 3, 1]) / 20
 _CLEAR = 3
 
 
-def partial_dependence(saved: SavedModel, scorer: Scorer) -> list[Curve]:
+def partial_dependence(scorer: Scorer) -> list[Curve]:
     """The mean score of made-up patients who all hold each of a predictor's values in turn."""
-    n_features = len(scorer.features)
-    if (
-        saved.training.is_blank
-        or saved.columns.image_shape
-        or not 0 < n_features <= _MAX_PREDICTORS
-    ):
+    saved, count = scorer.saved, len(scorer.features)
+    if saved.training.is_blank or saved.columns.image_shape or not 0 < count <= _MAX_PREDICTORS:
         return []
-    rows, curves = background(saved, int(np.clip(_BUDGET // n_features, _FEWEST, _MOST))), []
+    rows, curves = background(saved, int(np.clip(_BUDGET // count, _FEWEST, _MOST))), []
     others = scorer.head.apply(rows)
     for at, source in enumerate(scorer.features.tolist()):
-        known = np.argsort(rows[:, source])[: np.count_nonzero(~np.isnan(rows[:, source]))]
-        if source not in saved.training.levels and len(known):
+        predictor, x = Predictor(saved, source), rows[:, source]
+        known = np.argsort(x)[: np.count_nonzero(~np.isnan(x))]
+        if predictor.common is None and len(known):
             middles = len(known) * (_SHARES.cumsum() - _SHARES / 2)
             known = known[middles.astype(int)].repeat(np.rint(20 * _SHARES).astype(int))
-        values, first, counts = np.unique(
-            rows[known, source], return_index=True, return_counts=True
-        )
+        values, first, counts = np.unique(x[known], return_index=True, return_counts=True)
         if len(values) < 2:
             continue
-        names = saved.columns.levels.get(source)
         mixed = (np.where(scorer.owners == at, others[row], others) for row in known[first])
-        heights = _simplest(np.array([scorer.score(x) for x in mixed]), is_ordered=not names)
+        heights = _simplest(np.array([*map(scorer, mixed)]), is_ordered=not predictor.is_category)
         heights -= np.average(heights, axis=0, weights=counts)
         size = float(np.sqrt(np.average(heights**2, axis=0, weights=counts).mean()))
-        levels = [names[int(code)] for code in values] if names else []
-        curves.append(
-            Curve(source, str(saved.columns.names[source]), values, levels, heights, None, size)
-        )
+        curves.append(Curve(predictor, predictor.column, values, heights, size))
     return curves
 
 

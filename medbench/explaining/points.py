@@ -7,8 +7,8 @@ mid-point, and B and the constant are chosen on made-up patients.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby, product
+from functools import partial
+from itertools import pairwise, product
 from math import prod
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from medbench.core.hazards import risks_from
 from medbench.explaining.additive import Linear, Stated
 from medbench.explaining.background import background
 from medbench.explaining.bands import Bands, bands_of
+from medbench.explaining.predictors import Predictor
 from medbench.report.sheet import Sheet
 
 _MAX_PREDICTORS, _MAX_CELLS, _PATIENTS = 100, 200, 2000
@@ -54,25 +55,22 @@ class Item:
 
 
 class Line(NamedTuple):
-    """A line of the score: the bands `first` to `last` of a predictor, `when` others hold."""
+    """A row of points.csv: a run of a predictor's bands, `when` the item's others hold."""
 
-    bands: Bands
-    first: int
-    last: int
-    when: str
+    feature: str
+    band: str
     points: int
-
-    @property
-    def label(self) -> str:
-        return self.bands.label(self.first, self.last)
+    level: str
+    low: float
+    high: float
+    when: str
 
 
 class Score:
     def __init__(self, equation: Linear | Stated) -> None:
-        saved = equation.saved
         if reason := _obstacle(equation):
             raise NoPoints(reason)
-        self.equation, sources = equation, equation.features.tolist()
+        self.equation, saved, sources = equation, equation.saved, equation.features.tolist()
         self._typical = background(saved, 1)
         self._base = float(equation.sums(self._typical)[0, 0])
         patients = background(saved, _PATIENTS, sources)
@@ -99,15 +97,16 @@ class Score:
         sums = []
         for rows in row_blocks(len(values), self._typical.size):
             X = self._typical.repeat(len(values[rows]), axis=0)
-            X[:, sources] = values[rows]
+            X[:, sources] = values[rows].reshape(len(X), -1)
             with np.errstate(invalid="ignore"):
                 sums.append(self.equation.sums(X)[:, 0] - self._base)
         return np.concatenate([[], *sums])
 
     def _item(self, sources: list[int], sample: dict[int, Floats]) -> Item:
         def banded(source: int) -> Bands:
+            predictor = Predictor(self.equation.saved, source)
             return bands_of(
-                self.equation, source, sample[source], lambda x: self.effect([source], x[:, None])
+                self.equation, predictor, sample[source], partial(self.effect, [source])
             )
 
         # The predictor with most bands comes first, and the others are its conditions.
@@ -120,7 +119,7 @@ class Score:
         return Item(bands, effects - effects.min(), float(effects.min()))
 
     def risk(self, sums: Floats) -> Floats:
-        if self.equation.saved.pipeline.model.models_hazard:
+        if self.equation.about.is_hazard:
             return risks_from(sums)[:, 1]
         return softmax(np.column_stack([0 * sums, sums]))[:, 1]
 
@@ -137,15 +136,11 @@ class Score:
 
         Those are over training's whole range, or its `central` 98%.
         """
-        summary = self.equation.saved.training
-        ends = (
-            (summary.quantile(0), summary.quantile(1)) if central else (summary.low, summary.high)
-        )
         # For each total so far: the least sum, and the greatest with its sign changed.
         bounds = np.array([[self._base], [-self._base]])
         for item in self.items:
-            probes = [x.probes(*(end[x.predictor.source] for end in ends)) for x in item.bands]
-            effects = self.effect(item.sources, grid := _grid(probes))
+            grid = _grid([x.probes(central=central) for x in item.bands])
+            effects = self.effect(item.sources, grid)
             points, defined = self.points(item)[item.cells(grid)], np.isfinite(effects)
             grown = np.full((2, bounds.shape[1] + points.max()), np.inf)
             for added in np.unique(points[defined]):
@@ -162,23 +157,28 @@ class Score:
         _, risks, lowest, highest = self.table(central=central)
         return float(np.maximum(risks - lowest, highest - risks).max())
 
-    @cached_property
-    def lines(self) -> list[Line]:
-        return [line for item in self.items for line in self._lines(item)]
-
-    def _lines(self, item: Item) -> Iterator[Line]:
-        """Neighbouring bands with the same points are joined."""
-        bands, points = item.bands[0], self.points(item).reshape(len(item.bands[0].values), -1)
-        apart = np.arange(len(points)) if bands.names is not None else np.isnan(bands.values)
-        for when, own in zip(conditions(item), points.T, strict=True):
-            first = 0
-            for (value, _), run in groupby(zip(own.tolist(), apart.tolist(), strict=True)):
-                yield Line(bands, first, (first := first + len(list(run))) - 1, when, value)
+    def lines(self, item: Item) -> Iterator[Line]:
+        """An item's points. Neighbouring bands with the same points are joined."""
+        (bands, *others), predictor = item.bands, item.bands[0].predictor
+        points = self.points(item).reshape(len(bands.values), -1)
+        apart = np.arange(len(points)) if predictor.is_category else np.isnan(bands.values)
+        conditions = (
+            [f"{x.predictor.name}: {x.label(at, at)}" for at in range(len(x.values))]
+            for x in others
+        )
+        for when, own in zip(map(", ".join, product(*conditions)), points.T, strict=True):
+            changes = np.flatnonzero((own[1:] != own[:-1]) | (apart[1:] != apart[:-1])) + 1
+            for first, end in pairwise([0, *changes.tolist(), len(own)]):
+                is_level = predictor.is_category and not np.isnan(bands.values[first])
+                level = predictor.levels[int(bands.values[first])] if is_level else ""
+                band, limits = bands.label(first, end - 1), bands.limits(first, end - 1)
+                yield Line(predictor.column, band, int(own[first]), level, *limits, when)
 
     def sheets(self) -> dict[str, Sheet]:
-        totals, risks, lowest, highest = self.table(central=True)
-        by_total = {"points": totals, "risk": risks, "lowest_risk": lowest, "highest_risk": highest}
-        return {"points": Sheet(map(_row, self.lines)), "points_risk": Sheet([by_total])}
+        lines = (line._asdict() for item in self.items for line in self.lines(item))
+        names = ("points", "risk", "lowest_risk", "highest_risk")
+        by_total = dict(zip(names, self.table(central=True), strict=True))
+        return {"points": Sheet(lines), "points_risk": Sheet([by_total])}
 
 
 def _unit(banded: Floats, widest: float, allowed: float) -> float:
@@ -193,7 +193,7 @@ def _unit(banded: Floats, widest: float, allowed: float) -> float:
 
 
 def _obstacle(equation: Linear | Stated) -> str:
-    if len(equation.classes) > 2:
+    if len(equation.targets) > 1:
         return "points are for two classes"
     if equation.saved.training.is_blank:
         return "it was saved without a summary of training"
@@ -216,26 +216,3 @@ def _groups(equation: Linear | Stated) -> list[list[int]]:
 def _grid(values: list[Floats]) -> Floats:
     """Every combination of these values, with the last changing fastest."""
     return np.stack(np.meshgrid(*values, indexing="ij"), axis=-1).reshape(-1, len(values))
-
-
-def conditions(item: Item) -> list[str]:
-    """Each combination of the bands of an item's later predictors, in words."""
-    each = [
-        [f"{x.predictor.name}: {x.label(at, at)}" for at in range(len(x.values))]
-        for x in item.bands[1:]
-    ]
-    return [", ".join(texts) for texts in product(*each)]
-
-
-def _row(line: Line) -> dict[str, object]:
-    bands, value = line.bands, line.bands.values[line.first]
-    saved, source = bands.predictor.saved, bands.predictor.source
-    level, low, high = "", np.nan, np.nan
-    if bands.names is not None and not np.isnan(value):
-        level = saved.level_names(source)[int(value)]
-    elif not np.isnan(value):
-        known = bands.values[~np.isnan(bands.values)]
-        edges = np.r_[-np.inf, known[1:], np.inf] if bands.edges is None else bands.edges
-        low, high = edges[[line.first, line.last + 1]].tolist()
-    names = {"feature": bands.predictor.column, "band": line.label, "points": line.points}
-    return names | {"level": level, "low": low, "high": high, "when": line.when}

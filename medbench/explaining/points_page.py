@@ -5,8 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from medbench.explaining.about_model import cut_off, origin_text, outcome_title, shown_classes
-from medbench.explaining.points import Line, Score
+from medbench.explaining.points import Score
 from medbench.report.blocks import Picture
 from medbench.report.renderers.html import templates
 from medbench.report.wording import counted, in_words
@@ -21,62 +20,52 @@ _LEGIBLE = 0.72
 PointsTable = tuple[str, str, list[tuple[str, int]]]
 
 
-def accuracy_text(score: Score) -> str:
-    """How far the score's risks lie from the equation's."""
+def method_text(score: Score) -> str:
+    """How far the score's risks lie from the equation's, and how it was made."""
     usual, most = 100 * np.quantile(score.changes, [0.5, 0.95])
     central, whole = (100 * score.greatest_change(central=x) for x in (True, False))
     ends = f", and {whole:.0f} out to the ends of its range" * (round(whole) > round(central))
+    kind = "hazard" if score.equation.about.is_hazard else "odds"
     return (
         f"Banding and rounding change the risk by up to {usual:.1f} percentage points for half of"
         f" made-up patients with independent predictors, and {most:.1f} for 95%. The most is"
         f" {central:.0f} while every value is in training's central 98%{ends}."
-    )
-
-
-def method_text(score: Score) -> str:
-    kind = "hazard" if score.equation.saved.pipeline.model.models_hazard else "odds"
-    return (
-        "The points follow Sullivan, Massaro and D'Agostino (2004), but with each band at its"
+        " The points follow Sullivan, Massaro and D'Agostino (2004), but with each band at its"
         " median and the risks centred on the equation's. Each multiplies the"
         f" {kind} by {np.exp(score.unit):.3g}."
     )
 
 
 def points_page(score: Score, nomogram: Picture | None) -> str:
-    saved, tables, unscored = score.equation.saved, [], []
+    about, tables, unscored = score.equation.about, [], []
     for item in score.items:
         if not score.points(item).any():
             unscored += [x.predictor.name for x in item.bands]
             continue
-        own = (x for x in score.lines if x.bands is item.bands[0])
-        for when, lines in groupby(own, lambda line: line.when):
-            tables.append((item.bands[0].predictor.label, when, _rows(list(lines))))
+        predictor = item.bands[0].predictor
+        for when, lines in groupby(score.lines(item), lambda line: line.when):
+            rows = [(line.band, line.points) for line in lines]
+            tables.append((predictor.label, when, _joined(rows) if predictor.is_category else rows))
     totals, risks, _, _ = score.table(central=True)
     by_total = []
     for text, run in groupby(zip(totals, map(_percent, risks), strict=True), lambda x: x[1]):
         first, *rest = (total for total, _ in run)
         by_total.append((f"{first}–{rest[-1]}" if rest else str(first), text))
     notes = [f"No points go to {in_words(unscored, 12)}."] if unscored else []
-    if (cut := cut_off(saved)) is not None and risks[-1] >= cut:
-        name = shown_classes(saved)[score.equation.targets[0]]
-        notes.append(
-            f"A patient is called '{name}' from {counted(totals[risks >= cut][0], 'point')}."
-        )
+    if (cut := about.cut_off()) is not None and risks[-1] >= cut:
+        name, least = score.equation.shown_targets[0], totals[risks >= cut][0]
+        notes.append(f"A patient is called '{name}' from {counted(least, 'point')}.")
     if nomogram is None or (zoom := _zoom(tables, len(by_total), nomogram)) < _LEGIBLE:
         nomogram, zoom = None, _zoom(tables, len(by_total), None)
-    return (
-        templates("medbench.explaining")
-        .get_template("points.html")
-        .render(
-            title=outcome_title(saved),
-            tables=tables,
-            by_total=by_total,
-            notes=" ".join(notes),
-            nomogram=nomogram and (nomogram.caption, b64encode(nomogram.png).decode()),
-            small_print=f"{accuracy_text(score)} {method_text(score)}",
-            origin=origin_text(saved),
-            zoom=zoom,
-        )
+    template = templates("medbench.explaining").get_template("points.html")
+    return template.render(
+        about=about,
+        tables=tables,
+        by_total=by_total,
+        notes=" ".join(notes),
+        nomogram=nomogram and (nomogram.caption, b64encode(nomogram.png).decode()),
+        small_print=method_text(score),
+        zoom=zoom,
     )
 
 
@@ -98,12 +87,9 @@ def _zoom(tables: list[PointsTable], n_totals: int, nomogram: Picture | None) ->
     return float(zooms[zooms * (_TEXT + figure + _LINE * n_lines) <= _PAGE_HEIGHT].max(initial=0.3))
 
 
-def _rows(lines: list[Line]) -> list[tuple[str, int]]:
-    """A predictor's bands in order, or its levels by their points, those with the same together."""
-    if lines[0].bands.names is None:
-        return [(x.label, x.points) for x in lines]
-    runs = groupby(sorted(lines, key=lambda x: x.points), lambda x: x.points)
-    return [("; ".join(x.label for x in run), points) for points, run in runs]
+def _joined(levels: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """A category's levels by their points, those with the same together."""
+    return [("; ".join(x for x, y in levels if y == n), n) for n in sorted({y for _, y in levels})]
 
 
 def _percent(risk: float) -> str:

@@ -1,15 +1,10 @@
 """A saved model's predictors as a reader meets them: names, units and the values they take."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.core.privacy import MIN_PATIENTS
-from medbench.explaining.additive import Additive
 from medbench.storage.saved_model import SavedModel
-
-_RARE = f"a level of under {MIN_PATIENTS} training patients"
 
 
 def number(value: float, digits: int = 12) -> str:
@@ -18,71 +13,34 @@ def number(value: float, digits: int = 12) -> str:
     return f"{value:z.{digits}g}" if len(plain) > 14 or not value else plain
 
 
-@dataclass(frozen=True)
 class Predictor:
-    saved: SavedModel
-    # Its position among the model's columns.
-    source: int
+    """The model's column at the position `source`."""
 
-    @property
-    def column(self) -> str:
-        return str(self.saved.columns.names[self.source])
+    def __init__(self, saved: SavedModel, source: int) -> None:
+        self.saved, self.source, self.column = saved, source, str(saved.columns.names[source])
+        self.name, self.unit = saved.glossary.name(self.column), saved.glossary.unit(self.column)
+        self.label = saved.glossary.with_unit(self.column)
+        self.is_category = source in saved.columns.levels
+        # A category's levels as the file has them, except those too rare to be named.
+        self.levels = saved.level_names(source) if self.is_category else ()
+        self.gap_share = float(saved.training.gap_shares[source])
+        # Its levels or values that were not rare in training. A number with many has none.
+        self.common = common = saved.training.levels.get(source)
+        # All of a number's values in training, if they were few and none was rare.
+        self.few_values: list[float] = []
+        if common is not None and not self.is_category and np.isclose(common.shares.sum(), 1):
+            self.few_values = common.values.tolist()
 
-    @property
-    def name(self) -> str:
-        return self.saved.glossary.name(self.column)
-
-    @property
-    def unit(self) -> str:
-        return self.saved.glossary.unit(self.column)
-
-    @property
-    def label(self) -> str:
-        return self.saved.glossary.with_unit(self.column)
-
-    @property
-    def is_category(self) -> bool:
-        return self.source in self.saved.columns.levels
-
-    @property
-    def had_gaps(self) -> bool:
-        return bool(self.saved.training.gap_shares[self.source])
-
-    @property
-    def few_values(self) -> list[float]:
-        """All of a number's values in training, if they were few and none was rare."""
-        common = self.saved.training.levels.get(self.source)
-        if common is None or self.is_category or not np.isclose(common.shares.sum(), 1):
-            return []
-        return [float(x) for x in common.values]
+    def quantile(self, probability: float) -> float:
+        """Training's, at the nearest stored probability: 0 and 1 give its central 98%."""
+        return float(self.saved.training.quantile(probability)[self.source])
 
     def text(self, value: float, digits: int = 12, *, unit: bool = True) -> str:
         """A value or a level's code, in words."""
-        if self.is_category:
-            level = self.saved.level_names(self.source)[int(value)]
-            return self.saved.glossary.level(self.column, level)
-        named = self.saved.glossary.level(self.column, figure := number(value, digits))
-        if named != figure:
+        plain = self.levels[int(value)] if self.is_category else number(value, digits)
+        if (named := self.saved.glossary.level(self.column, plain)) != plain or self.is_category:
             return named
-        if self._is_flag and value in (0, 1):
-            return "yes" if value else "no"
-        return f"{figure} {self.unit}".strip() if unit else figure
-
-    @property
-    def _is_flag(self) -> bool:
         is_sex = re.search(r"(?<![a-z])(sex|gender)(?![a-z])", f"{self.column} {self.name}".lower())
-        return self.few_values == [0, 1] and not (is_sex or self.unit)
-
-    def choices(self, additive: Additive) -> tuple[dict[int, str], bool]:
-        """A category's levels by their codes, and whether rare ones had to be left out."""
-        levels = self.saved.columns.levels[self.source]
-        common = self.saved.training.levels.get(self.source)
-        codes = range(len(levels)) if common is None else map(int, common.values)
-        choices = {code: self.text(code) for code in codes}
-        seen = {code for x in additive.derivations if x.source == self.source for code in x.seen}
-        rare = [code for code in sorted(seen or range(len(levels))) if code not in choices]
-        with_effects = sorted(additive.levels_with_effects(self.source).intersection(rare))
-        # The rare levels are pooled, or have no effect. So one stands for all, and none is named.
-        if rare and len(with_effects) < 2:
-            choices[(with_effects or rare)[0]] = _RARE
-        return choices, len(with_effects) > 1
+        if self.few_values == [0, 1] and value in (0, 1) and not (is_sex or self.unit):
+            return "yes" if value else "no"
+        return f"{plain} {self.unit}".strip() if unit else plain

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.explaining.about_model import by_when, ratio_name
 from medbench.explaining.additive import Linear
 from medbench.explaining.predictors import Predictor, number
 from medbench.explaining.terms import Term, equation_terms, interval_text, odds_ratios
@@ -30,10 +29,9 @@ def ratios(linear: Linear) -> list[Ratio]:
     by_feature: dict[str, list[Term]] = defaultdict(list)
     for term in main_terms(linear, equation_terms(linear)):
         by_feature[term.feature].append(term)
-    by_column = {str(linear.saved.columns.names[x]): x for x in linear.features.tolist()}
+    by_column = {x.column: x for x in linear.predictors}
     in_order = linear.saved.glossary.in_order([*by_column])
-    predictors = (Predictor(linear.saved, by_column[column]) for column in in_order)
-    return [ratio for x in predictors for ratio in _ratios_of(linear, x, by_feature[x.column])]
+    return [ratio for x in in_order for ratio in _ratios_of(linear, by_column[x], by_feature[x])]
 
 
 def main_terms(linear: Linear, terms: list[Term]) -> list[Term]:
@@ -52,16 +50,15 @@ def _ratios_of(linear: Linear, predictor: Predictor, terms: list[Term]) -> Itera
     if is_bent and not (linear.reads_whole_row or linear.saved.training.is_blank):
         yield from _along_a_curve(linear, predictor, terms)
     for term in terms:
-        logs = np.vstack([term.coefficients, term.limits])
         if term.kind == "level":
-            yield Ratio(predictor.name, f"{level(term)} v. {level(terms[0])}", logs)
+            yield Ratio(predictor.name, f"{level(term)} v. {level(terms[0])}", term.logs)
         elif term.kind == "missing":
             fill = linear.fill(predictor.source)
             known = "known" if linear.reads_whole_row else predictor.text(fill, 3)
-            yield Ratio(predictor.name, f"missing v. {known}", logs)
+            yield Ratio(predictor.name, f"missing v. {known}", term.logs)
         elif term.kind == "number" and not is_bent:
             step, comparison = _step(linear, predictor, term)
-            yield Ratio(predictor.name, comparison, step * logs)
+            yield Ratio(predictor.name, comparison, step * term.logs)
 
 
 def _step(linear: Linear, predictor: Predictor, term: Term) -> tuple[float, str]:
@@ -72,9 +69,7 @@ def _step(linear: Linear, predictor: Predictor, term: Term) -> tuple[float, str]
     if term.name != term.feature:
         is_doubling = term.name == f"log2({term.feature})"
         return 1, "per doubling" if is_doubling else f"per unit of {term.name}"
-    first, q1, q3, last = (
-        predictor.saved.training.quantile(x)[predictor.source] for x in (0.01, 0.25, 0.75, 0.99)
-    )
+    first, q1, q3, last = map(predictor.quantile, (0.01, 0.25, 0.75, 0.99))
     spread, step = (q3 - q1) or (last - first) / 4, 1.0
     if spread > 0 and not values:
         power = 10 ** np.floor(np.log10(spread) + 1e-9)
@@ -92,9 +87,8 @@ def _changes(linear: Linear, predictor: Predictor, values: list[float]) -> Float
 
 def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> Iterator[Ratio]:
     """A spline's two quartiles against its median, so that a U shows."""
-    summary = linear.saved.training
     for shares in ((0.5, 0.25, 0.75), (0.5, 0.01, 0.99)):
-        values = [float(f"{summary.quantile(x)[predictor.source]:.3g}") for x in shares]
+        values = [float(f"{predictor.quantile(x):.3g}") for x in shares]
         if len(set(values)) > 1:
             break
     # The terms' own multiples of a standard error: Wald's, or Rubin's after imputation.
@@ -104,9 +98,8 @@ def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> I
             effect = linear.coefficients @ changes
             margin = multiple if np.isnan(multiple).all() else multiple * linear.errors_of(changes)
             comparison = f"{predictor.text(value, unit=False)} v. {predictor.text(values[0])}"
-            yield Ratio(
-                predictor.name, comparison, np.array([effect, effect - margin, effect + margin])
-            )
+            logs = np.array([effect, effect - margin, effect + margin])
+            yield Ratio(predictor.name, comparison, logs)
 
 
 def ratio_cell(logs: Floats) -> Interval:
@@ -123,25 +116,23 @@ def ratio_cell(logs: Floats) -> Interval:
 
 def ratio_tables(linear: Linear) -> list[Table]:
     """A table for each class that has an equation."""
-    found, name, tables = ratios(linear), ratio_name(linear.saved), []
+    found, note, tables = ratios(linear), interval_text(linear), []
     has_intervals = any(not np.isnan(x.logs[1]).all() for x in found)
-    notes = " A spline is shown by values on each side of its median." * bool(
-        linear.equation.splines
-    )
+    header = ("Predictor", "Comparison", linear.about.ratio_name + " (95% CI)" * has_intervals)
+    if linear.equation.splines:
+        note += " A spline is shown by values on each side of its median."
     if len(equation_terms(linear)) > MAX_ROWS and len(linear.features) > _MAIN_PREDICTORS:
-        notes += f" These are the main {_MAIN_PREDICTORS} of {len(linear.features):,} predictors."
+        note += f" These are the main {_MAIN_PREDICTORS} of {len(linear.features):,} predictors."
     for at in range(len(linear.targets) if found else 0):
-        header = ("Predictor", "Comparison", name + " (95% CI)" * has_intervals)
         rows = [(x.name, x.comparison, ratio_cell(x.logs[:, at])) for x in found]
-        note = interval_text(linear) + notes
         tables.append(Table(header, rows, note, text_columns=2, title=subject(linear, at)))
     return tables
 
 
 def subject(linear: Linear, at: int) -> str:
-    saved = linear.saved
-    against = f" against {linear.against()}" if len(linear.targets) > 1 else ""
-    when = "" if saved.pipeline.model.models_hazard else by_when(saved)
+    about = linear.about
+    against = f" against {linear.against}" if len(linear.targets) > 1 else ""
+    when = "" if about.is_hazard else about.by_when
     adjusted = ", each adjusted for the other predictors" if len(linear.features) > 1 else ""
     outcome = linear.shown_targets[at].removesuffix(": yes")
-    return f"{ratio_name(saved)}s{adjusted} (outcome: {outcome}{against}{when})"
+    return f"{about.ratio_name}s{adjusted} (outcome: {outcome}{against}{when})"

@@ -1,8 +1,7 @@
 """The equation of `logistic`, `cox` or `lasso`: s = Σ coefficient·term, on raw values."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,13 +11,15 @@ from medbench.core.reducer import Selector
 from medbench.explaining.additive import Linear, Stated, value_name
 from medbench.reducers.sparing import bare
 from medbench.reducers.tracing import Derivation
-from medbench.report.sheet import Sheet
+from medbench.report.sheet import Sheet, SheetRows
+
+Kind = Literal["intercept", "number", "spline", "reference", "level", "missing", "stated"]
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
     name: str
-    kind: Literal["intercept", "number", "spline", "reference", "level", "missing", "stated"]
+    kind: Kind
     # For each target. A standard error is NaN where none would be valid.
     coefficients: Floats
     errors: Floats
@@ -32,9 +33,10 @@ class Term:
     if_missing: float = np.nan
 
     @property
-    def limits(self) -> Floats:
-        """The coefficients' 95% Wald intervals: the low ends, then the high ends."""
-        return np.array([self.coefficients - self.margins, self.coefficients + self.margins])
+    def logs(self) -> Floats:
+        """The coefficients, the low ends of their 95% Wald intervals, and the high ends."""
+        middle = self.coefficients
+        return np.array([middle, middle - self.margins, middle + self.margins])
 
 
 class NoIntervals(NamedTuple):
@@ -45,7 +47,7 @@ class NoIntervals(NamedTuple):
 def why_no_intervals(linear: Linear) -> NoIntervals | None:
     pipeline = linear.saved.pipeline
     if linear.form.covariance is None:
-        name = "cox" if pipeline.model.models_hazard else "logistic"
+        name = "cox" if linear.about.is_hazard else "logistic"
         return NoIntervals(
             "A penalty shrinks these coefficients, so no interval would be valid.",
             f"`{name}` with `penalty: none` gives Wald intervals.",
@@ -82,10 +84,9 @@ def equation_terms(linear: Linear | Stated) -> list[Term]:
     if isinstance(linear, Stated):
         return _stated_terms(linear)
     errors = np.array([linear.equation.standard_errors, linear.equation.margins()])
-    values = linear.values_at_levels()
     if is_brief := why_no_intervals(linear) is not None:
         errors = np.full(errors.shape, np.nan)
-    at_gap, columns = linear.terms(values[-1:])[0], linear.saved.columns
+    at_gap, columns = linear.terms(linear.values_at_levels[-1:])[0], linear.saved.columns
     splines = [(x, j) for x in linear.equation.splines for j in range(len(x.knots) - 2)]
     by_feature: dict[int, list[int]] = defaultdict(list)
     for index, column in enumerate(linear.term_columns.tolist()):
@@ -107,15 +108,12 @@ def equation_terms(linear: Linear | Stated) -> list[Term]:
 
     intercept, terms = linear.intercept, []
     for source in linear.features.tolist() if is_brief else sorted(by_feature):
-        coded = [x for x in by_feature[source] if _is_level(linear, x)]
-        if coded:
-            levels, shift = _levels(linear, coded, values, errors)
+        kinds = {x: linear.derivations[linear.term_columns[x]].kind for x in by_feature[source]}
+        if coded := [x for x in kinds if kinds[x] == "level"]:
+            levels, shift = _levels(linear, coded, errors)
             intercept = intercept + shift
             terms += levels
-        others = sorted(
-            (term(x) for x in by_feature[source] if x not in coded),
-            key=lambda x: x.kind == "missing",
-        )
+        others = [term(x) for kind in ("value", "missing") for x in kinds if kinds[x] == kind]
         terms += [x for x in others if x.coefficients.any() or not is_brief]
     error, margin = errors[:, :, -1]
     return [Term("intercept", "intercept", intercept, error, margin, formula="1"), *terms]
@@ -126,36 +124,27 @@ def _stated_terms(stated: Stated) -> list[Term]:
     terms = [Term("intercept", "intercept", stated.intercept, unknown, unknown, formula="1")]
     at_gap = stated.terms.values(np.full((1, len(names)), np.nan))[0]
     for at, (text, read) in enumerate(zip(stated.terms.texts, stated.columns_read, strict=True)):
-        term = Term(text, "stated", stated.coefficients[[at]], unknown, unknown)
-        alone = len(read) == 1
-        terms.append(
-            replace(term, feature=str(names[read[0]]), if_missing=at_gap[at]) if alone else term
-        )
+        feature, fill = (str(names[read[0]]), at_gap[at]) if len(read) == 1 else ("", np.nan)
+        figures = stated.coefficients[[at]], unknown, unknown
+        terms.append(Term(text, "stated", *figures, feature, if_missing=fill))
     return terms
 
 
-def _is_level(linear: Linear, index: int) -> bool:
-    return index < len(linear.derivations) and linear.derivations[index].kind == "level"
-
-
-def _levels(
-    linear: Linear, coded: list[int], values: Floats, errors: Floats
-) -> tuple[list[Term], Floats]:
+def _levels(linear: Linear, coded: list[int], errors: Floats) -> tuple[list[Term], Floats]:
     """A category's terms against a reference level, and that level's share of the intercept."""
     first, columns = linear.derivations[coded[0]], linear.saved.columns
     feature, names = str(columns.names[first.source]), linear.saved.level_names(first.source)
-    effects = values[np.ix_(first.seen, coded)].round(12) @ linear.coefficients[:, coded].T
+    indicators = linear.values_at_levels[np.ix_(first.seen, coded)].round(12)
+    effects = indicators @ linear.coefficients[:, coded].T
     # A level that the fit left at 0 keeps a sparse model sparse.
     shift = effects[effects.any(axis=1).argmin()]
     error_of = {linear.derivations[x].code: errors[:, :, x] for x in coded}
     terms = []
     for code, effect in zip(first.seen, effects - shift, strict=True):
         error, margin = error_of.get(code, np.full((2, len(effect)), np.nan))
-        term = Term(
-            f"{feature}={names[code]}", "level", effect, error, margin, feature, names[code]
-        )
-        term = replace(term, if_missing=float(code == first.fill))
-        terms.append(term if effect.any() else replace(term, kind="reference"))
+        kind: Kind = "level" if effect.any() else "reference"
+        name, fill = f"{feature}={names[code]}", float(code == first.fill)
+        terms.append(Term(name, kind, effect, error, margin, feature, names[code], if_missing=fill))
     return sorted(terms, key=lambda term: term.kind != "reference"), shift
 
 
@@ -185,26 +174,14 @@ def odds_ratios(log_odds: Floats) -> Floats:
         return np.exp(log_odds)
 
 
-def terms_sheet(linear: Linear | Stated, terms: list[Term]) -> Sheet:
-    ratio = "hazard_ratio" if linear.saved.pipeline.model.models_hazard else "odds_ratio"
-
-    def blocks() -> Iterator[dict[str, object]]:
-        for at, target in enumerate(linear.target_names):
-            coefficients = np.array([x.coefficients[at] for x in terms])
-            low, high = np.array([x.limits[:, at] for x in terms]).T
-            yield {
-                "term": [x.name for x in terms],
-                "coefficient": coefficients,
-                ratio: odds_ratios(coefficients),
-                "lo": odds_ratios(low),
-                "hi": odds_ratios(high),
-                "coefficient_lo": low,
-                "coefficient_hi": high,
-                "class": target,
-                **{
-                    name: [getattr(x, name) for x in terms]
-                    for name in ("feature", "kind", "level", "formula", "if_missing")
-                },
-            }
-
-    return Sheet(blocks())
+def terms_sheet(linear: Linear | Stated) -> Sheet:
+    """The table of terms.csv."""
+    terms = equation_terms(linear)
+    ratio, blocks = "hazard_ratio" if linear.about.is_hazard else "odds_ratio", []
+    facts = ("feature", "kind", "level", "formula", "if_missing")
+    for target, logs in zip(linear.target_names, np.array([x.logs for x in terms]).T, strict=True):
+        block: SheetRows = {"term": [x.name for x in terms], "coefficient": logs[0]}
+        block |= dict(zip((ratio, "lo", "hi"), odds_ratios(logs), strict=True))
+        block |= {"coefficient_lo": logs[1], "coefficient_hi": logs[2], "class": target}
+        blocks.append(block | {name: [getattr(x, name) for x in terms] for name in facts})
+    return Sheet(blocks)

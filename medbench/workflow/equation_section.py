@@ -7,11 +7,10 @@ from itertools import islice
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
-from medbench.explaining.about_model import ratio_name
 from medbench.explaining.additive import Linear, Stated, additive_form
 from medbench.explaining.equation_text import equation_blocks
 from medbench.explaining.ratios import ratio_tables
-from medbench.explaining.terms import equation_terms, terms_sheet
+from medbench.explaining.terms import terms_sheet
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.cohort_words import model_name, row_noun
 from medbench.report.document import section
@@ -37,7 +36,7 @@ def terms_table(analysis: Analysis) -> dict[str, Sheet]:
         cell_keys(cohort, cell) | dict(block)
         for cohort in analysis.cohorts
         for cell, form in _equations(cohort)
-        for block in terms_sheet(form, equation_terms(form)).blocks
+        for block in terms_sheet(form).blocks
     ]
     return {"terms": Sheet(blocks)} if blocks else {}
 
@@ -67,7 +66,7 @@ def _are_long(tables: list[Table]) -> bool:
 def ratios(cohort: CohortResult) -> Iterator[Block]:
     for cell, form in _best(cohort):
         if tables := _ratios(cohort, cell, form):
-            elsewhere = f"The supplement has the {ratio_name(form.saved).lower()}s of {cell.label}."
+            elsewhere = f"The supplement has the {form.about.ratio_name.lower()}s of {cell.label}."
             yield Heading("Predictors")
             yield from [Paragraph(elsewhere)] if _are_long(tables) else tables
 

@@ -12,16 +12,12 @@ from medbench.core.files import write_atomically
 from medbench.core.findings import Finding
 from medbench.data.source import Codes
 from medbench.engine.task import one_thread
-from medbench.explaining.about_model import model_name
 from medbench.explaining.additive import additive_form
 from medbench.explaining.contributions import contributions
 from medbench.explaining.page import Page
-from medbench.report.blocks import Block
-from medbench.report.document import Document
 from medbench.report.figures.style import style
 from medbench.report.ledger import export
 from medbench.report.renderers.html import render_html
-from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
 from medbench.workflow.new_rows import model_input, name_of, open_new
 from medbench.workflow.outputs import Tables
@@ -32,16 +28,9 @@ PAGE = "explanation.html"
 class Explained(Tables):
     """The tables of `explain` as DataFrames: any terms, curves, points, rules, contributions."""
 
-    def __init__(
-        self,
-        folder: Path,
-        files: list[str],
-        sheets: dict[str, Sheet],
-        blocks: list[Block],
-        findings: list[Finding],
-    ) -> None:
-        super().__init__(folder, sheets)
-        self.files, self.blocks, self.findings = files, blocks, findings
+    def __init__(self, folder: Path, page: Page, files: list[str], findings: list[Finding]) -> None:
+        super().__init__(folder, page.sheets)
+        self.files, self.blocks, self.findings = files, page.document.blocks, findings
 
 
 def explain(
@@ -60,21 +49,24 @@ def explain(
     folder = Path("results", f"{Path(file).stem}-explained") if out is None else Path(out)
     if folder.exists() and not folder.is_dir():
         raise MedbenchError(f"{folder} is a file, and `explain` writes a folder.")
-    saved, document, findings = load_model(Path(file)), Document(), list[Finding]()
+    saved, findings = load_model(Path(file)), list[Finding]()
     with one_thread(), style():
-        page = Page(saved, additive_form(saved))
-        if data is not None:
+        additive = additive_form(saved)
+        if data is None:
+            page = Page(saved, additive)
+            page.end_without_patients()
+        else:
             new = open_new(saved, data, missing, file_keys=file_keys)
             rows = model_input(saved, new, force=force, withhold=True)
-            page.contributions = contributions(saved, page.additive, rows.X).without(rows.withheld)
-            page.keys, findings = rows.keys | {"warning": rows.warnings}, rows.findings
-        document.add(page.blocks())
-        sheets = page.sheets()
-    files = {PAGE: render_html(document.blocks, model_name(saved)).encode()}
-    files |= {f"{name}.csv": sheet.csv() for name, sheet in sheets.items()}
-    files |= page.texts(document.blocks) | document.files
+            found, findings = contributions(saved, additive, rows.X), rows.findings
+            found.withhold(rows.withheld)
+            page = Page(saved, additive)
+            page.add_contributions(found, rows.keys | {"warning": rows.warnings})
+    files = {PAGE: render_html(page.document.blocks, page.about.name).encode()}
+    files |= {f"{name}.csv": sheet.csv() for name, sheet in page.sheets.items()}
+    files |= {name: text.encode() for name, text in page.texts.items()} | page.document.files
     export(_Ledger(folder), files, saved.title, *(() if data is None else (name_of(data),)))
-    return Explained(folder, list(files), sheets, document.blocks, findings)
+    return Explained(folder, page, list(files), findings)
 
 
 class _Ledger:

@@ -8,7 +8,7 @@ import pytest
 
 import medbench
 from medbench.explaining.additive import additive_form
-from medbench.explaining.terms import equation_terms, terms_sheet
+from medbench.explaining.terms import terms_sheet
 from medbench.storage.saved_model import load_model
 from tests.explaining.cohort import MARKUP, new_patients, patients, saved_model
 
@@ -17,8 +17,7 @@ PLAIN = {"name": "logistic", "penalty": "none", "splines": ["age"]}
 
 def terms_of(path):
     """As `explain` writes them, without waiting for its figures."""
-    linear = additive_form(load_model(path))
-    return terms_sheet(linear, equation_terms(linear)).frame()
+    return terms_sheet(additive_form(load_model(path))).frame()
 
 
 def by_hand(terms, patient):

@@ -1,5 +1,3 @@
-from itertools import islice
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,7 +19,7 @@ def known_effects(n=2000):
 
 def opening(path):
     saved = load_model(path)
-    _, first, bullets = islice(Page(saved, additive_form(saved)).blocks(), 3)
+    _, first, bullets = Page(saved, additive_form(saved)).document.blocks[:3]
     return [first.text, *(x.text for x in bullets.items)]
 
 

@@ -54,7 +54,7 @@ def test_a_published_score_of_steps_comes_back_as_it_was(tmp_path):
     terms = {"age > 65": 0.5, "40 >= crp": -1.0, "sex=M": 1.5}
     model = {"name": "equation", "intercept": -2, "terms": terms, "if_missing": {"crp": 50}}
     score = score_of(saved_model(tmp_path, patients(), model))
-    assert {x.label: x.points for x in score.lines} == {
+    assert {x.band: x.points for item in score.items for x in score.lines(item)} == {
         "65 or less": 0,
         "over 65": 1,
         "40 or less": 0,
