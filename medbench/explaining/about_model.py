@@ -3,7 +3,7 @@
 import numpy as np
 
 from medbench.core.protocols import ReadsColumns
-from medbench.engine.cut_off import risk_cut_off
+from medbench.engine.pipeline import risk_cut_off
 from medbench.records.run import cell_name
 from medbench.storage.saved_model import SavedModel
 

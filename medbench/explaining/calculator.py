@@ -12,7 +12,6 @@ from medbench.core.options import Options
 from medbench.core.privacy import MIN_PATIENTS
 from medbench.core.protocols import HasTerms, IsAdditive, IsLinear
 from medbench.data.checks.expected import Expected
-from medbench.engine.needed_columns import needed_by
 from medbench.explaining.additive import GAP, Additive, Curved, Linear, Stated, additive_form
 from medbench.explaining.predictors import Predictor, number
 from medbench.report.renderers.html import templates
@@ -22,9 +21,9 @@ MAX_FIELDS = 500
 
 
 def calculator(saved: SavedModel) -> tuple[str, list[Finding]]:
-    additive, needed = _exportable(saved), needed_by(saved.pipeline, saved.columns)[0]
+    additive = _exportable(saved)
     # The same limits as `predict` has.
-    needed = np.union1d(needed, additive.features)
+    needed = np.union1d(saved.needed, additive.features)
     expected = Expected.of(saved.training, needed, any_scale=False)
     places = zip(additive.predictors, needed.searchsorted(additive.features), strict=True)
     fields = [_field(additive, predictor, expected, at) for predictor, at in places]
