@@ -1,6 +1,6 @@
 """The tasks that a run still has to do, each with the data that it needs."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -11,9 +11,13 @@ from medbench.core.errors import FitError, MedbenchError
 from medbench.core.samples import Samples
 from medbench.engine.embedding import embedded
 from medbench.engine.task import Ahead, Task, one_thread
+from medbench.records.fits import TaskResult
 from medbench.reducers.chain import fit_chain
 from medbench.spec.building import build_reducer
 from medbench.spec.experiment import Step
+
+# Work that needs more than a task holds, and so stays in this process. It gives results by key.
+LocalJob = Callable[[], dict[str, TaskResult]]
 
 
 class Job(NamedTuple):

@@ -1,17 +1,18 @@
 """Fills a store with whatever an experiment still lacks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.reliance import has_others, strongest
 from medbench.engine.cluster import execute_on_cluster
-from medbench.engine.jobs import Job, keys_of, pending_jobs
+from medbench.engine.jobs import Job, LocalJob, keys_of, pending_jobs
 from medbench.engine.plan import Plan
 from medbench.engine.refits import importance_jobs, jobs_without
 from medbench.engine.scheduler import execute
 from medbench.engine.software import environment
+from medbench.engine.workers import ResultStream
 from medbench.records.run import Cell, Run
 from medbench.spec.experiment import Experiment
 from medbench.spec.record import experiment_record
@@ -33,9 +34,15 @@ class Computer:
         self._done = set() if fresh else store.finished_keys()
 
     def compute(
-        self, experiment: Experiment, plan: Plan, progress: Progress, *, importance: bool = False
+        self,
+        experiment: Experiment,
+        plan: Plan,
+        progress: Progress,
+        *,
+        importance: bool = False,
+        local: Mapping[str, LocalJob] = {},
     ) -> None:
-        """Stores every fit, and a record of the run.
+        """Stores every fit, those of `local` among them, and a record of the run.
 
         For `importance` each cohort's leader is refitted: first to shuffle its predictors, and then
         without the strongest.
@@ -44,7 +51,7 @@ class Computer:
         # A lone cell is sure to lead, so its refits can share the workers with its folds.
         lone = (x for x in plan.cohorts if len(x.cells) == 1 and not (x.error or x.cells[0].leaky))
         early = [job for x in lone if importance for job in importance_jobs(plan, x.cells[0], x.cv)]
-        self._fill(plan.jobs, progress, early)
+        self._fill(plan.jobs, progress, early, [local[x] for x in local if x not in self._done])
         # The recorded spec has the fold counts that were used: those of a dataset's first cohort.
         used = {cohort.dataset: cohort.cv for cohort in reversed(plan.cohorts)}
         as_run = tuple(replace(entry, cv=used[entry.title]) for entry in experiment.datasets)
@@ -72,26 +79,32 @@ class Computer:
                 cells[cells.index(leader.cell)], of_leader = refits(cohort, plan)
                 jobs += of_leader
             cohorts.append(replace(cohort.record, cells=cells))
-        self._fill(jobs, lambda done, total: None, [])
+        self._fill(jobs, lambda done, total: None, [], [])
         return replace(run, cohorts=cohorts)
 
-    def _fill(self, jobs: list[Job], progress: Progress, uncounted: list[Job]) -> None:
+    def _fill(
+        self, jobs: list[Job], progress: Progress, uncounted: list[Job], local: list[LocalJob]
+    ) -> None:
         pending = pending_jobs(jobs, self._done, self.workers)
         pending += pending_jobs(uncounted, self._done, self.workers)
         keys = set(keys_of(jobs))
         missing = keys - self._done
         progress(len(keys) - len(missing), len(keys))
-        if not pending:
-            return
-        stream = (
-            execute_on_cluster(pending, self.dask) if self.dask else execute(pending, self.workers)
-        )
-        with closing(stream):
+        with closing(self._results(pending, local)) as stream:
             for results in stream:
                 self.store.add(results)
                 self._done.update(results)
-                missing.difference_update(results)
-                progress(len(keys) - len(missing), len(keys))
+                if not missing.isdisjoint(results):
+                    missing.difference_update(results)
+                    progress(len(keys) - len(missing), len(keys))
+
+    def _results(self, jobs: list[Job], local: list[LocalJob]) -> ResultStream:
+        if self.dask or not jobs:
+            yield from (job() for job in local)
+        if jobs and self.dask:
+            yield from execute_on_cluster(jobs, self.dask)
+        elif jobs:
+            yield from execute(jobs, self.workers, local)
 
 
 def _for_importance(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
