@@ -17,7 +17,8 @@ from medbench.spec.experiment import Threshold
 from medbench.stats.comparison import permutation_p
 from medbench.stats.evaluation import Estimate, Evaluation
 from medbench.stats.measures import MEASURES
-from medbench.stats.predictions import Design, PredictionSet, Refits, ScoreKind
+from medbench.stats.nested import NestedFits
+from medbench.stats.predictions import Design, PredictionSet, ScoreKind
 from medbench.stats.risks import is_certain
 
 T = TypeVar("T")
@@ -43,7 +44,7 @@ class CellResult:
     explanation: Explanation | None = None
     # Measures the fits with these keys, which were made on one permutation of the labels.
     measure_permuted: Callable[[list[str]], float] | None = None
-    nested: Refits | None = None
+    nested: NestedFits | None = None
     # What its cohort has to say about it.
     remarks: list[Finding] = field(default_factory=list)
 
@@ -97,8 +98,7 @@ class CellResult:
     @property
     def has_forced_mean(self) -> bool:
         """Whether its risks were fitted to rows like these, which always puts O:E near 1."""
-        is_resampled = self.predictions.design.scheme in ("resampled", "leave-one-out")
-        return is_resampled and self.predictions.n_terms != 0
+        return self.predictions.design.is_cross_validated and self.predictions.n_terms != 0
 
     @cached_property
     def permuted(self) -> Floats:

@@ -97,10 +97,8 @@ class CohortResult:
         tests, split, repeat = nested.layout(self.record.nested_folds)
         tested = np.concatenate(tests)
         truth, patient = self.outcome.truth(tested), self.rows.patients(tested)
-        design = Design(
-            scheme="resampled", truth=truth, split=split, patient=patient, repeat=repeat
-        )
-        return self._units(design, tested)
+        rows = Design(scheme="resampled", truth=truth, split=split, patient=patient, repeat=repeat)
+        return self._units(rows, tested)
 
     def _measure_permuted(self, keys: list[str]) -> float:
         fits = [x for x in self._fetch(keys) if isinstance(x, FitResult)]
@@ -119,6 +117,11 @@ class CohortResult:
     @property
     def is_external(self) -> bool:
         return self.record.kind == "external"
+
+    @property
+    def is_validation(self) -> bool:
+        """Whether it tests a model that was developed, and first tested, on other patients."""
+        return self.internal is not None or self.record.frozen is not None
 
     @property
     def rows(self) -> CohortRows:
@@ -229,6 +232,14 @@ class CohortResult:
         fair = [x for x in self.cells if not x.cell.leaky and not np.isnan(self.value(x))]
         return sorted(fair, key=lambda cell: (-round(self.value(cell), 12), cell.label))
 
+    @property
+    def main(self) -> CellResult:
+        """The leader or, in a validation, development's leader, which a user would take."""
+        if (earlier := self.internal) is None or not earlier.ranked:
+            return self.ranked[0]
+        cell = self.cells[earlier.cells.index(earlier.ranked[0])]
+        return cell if cell in self.ranked else self.ranked[0]
+
     @cached_property
     def refits(self) -> list[TaskResult]:
         """The leader's fits for importance."""
@@ -270,11 +281,10 @@ class CohortResult:
     def pairs(self) -> list[Pair]:
         """The rows of comparisons.csv. In each pair, `a` is the better."""
         adjusted = {frozenset((x.a, x.b)): x.p_adjusted for x in self.contrasts}
-        chosen = [
-            (x.a, x.b) if x.comparison.difference >= 0 else (x.b, x.a) for x in self.contrasts
-        ]
         if len(self.ranked) <= _MAX_FOR_ALL_PAIRS:
             chosen = list(combinations(self.ranked, 2))
+        else:
+            chosen = [(a, b) if x.difference >= 0 else (b, a) for a, b, x, _ in self.contrasts]
         tests = [compare(a.evaluation, b.evaluation, self.metric) for a, b in chosen]
         by_holm = holm(np.array([comparison.p for comparison in tests]))
         return [

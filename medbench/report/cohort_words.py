@@ -1,4 +1,4 @@
-"""A cohort in a reader's words: its names, its patients, and the model that it is about."""
+"""A cohort in a reader's words: its names, its patients and its models."""
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
@@ -47,13 +47,8 @@ def row_noun(cohort: CohortResult) -> str:
     return "patient" if cohort.rows.group_codes is None else "row"
 
 
-def is_validation(cohort: CohortResult) -> bool:
-    """Whether it tests a model that was developed, and first tested, on other patients."""
-    return cohort.internal is not None or cohort.record.frozen is not None
-
-
 def scheme_name(cohort: CohortResult) -> str:
-    if is_validation(cohort):
+    if cohort.is_validation:
         return "the validation cohort"
     if cohort.record.evaluation_only:
         return "the whole cohort"
@@ -84,12 +79,3 @@ def subject(cells: list[CellResult], singular: str, plural: str) -> str:
 def model_name(cohort: CohortResult, cell: CellResult) -> str:
     """A model's label for a caption, which needs none where there is no other model."""
     return named(cell) if len(cohort.cells) > 1 else "the model"
-
-
-def main_cell(cohort: CohortResult) -> CellResult:
-    """The leader or, in a validation, the model that led in development: a user would take it."""
-    if (earlier := cohort.internal) is not None and earlier.ranked:
-        cell = cohort.cells[earlier.cells.index(earlier.ranked[0])]
-        if cell in cohort.ranked:
-            return cell
-    return cohort.ranked[0]

@@ -8,7 +8,6 @@ from medbench.analysis.sites import across_sites
 from medbench.analysis.subgroups import SITE
 from medbench.core.follow_up import FollowUp
 from medbench.report.blocks import Figure, Heading
-from medbench.report.cohort_words import main_cell
 from medbench.report.document import section
 from medbench.report.figures import box_plane, discrimination, forests, probabilities, trends
 from medbench.report.figures.flow import flow_figure
@@ -51,17 +50,17 @@ section(42, only="report")(probabilities.decision_curve)
 @section(43, only="report")
 def risk_groups(cohort: CohortResult) -> Iterator[Figure]:
     if cohort.ranked and isinstance(cohort.outcome, FollowUp):
-        yield by_risk_group(cohort, main_cell(cohort), cohort.outcome)
+        yield by_risk_group(cohort, cohort.main, cohort.outcome)
 
 
 @section(61, only="report")
 def subgroups(cohort: CohortResult) -> Iterator[Figure]:
     parts = shown_breakdowns(cohort)
-    if parts and parts[-1].variable == SITE and across_sites(cohort, main_cell(cohort)).pooled:
+    if parts and parts[-1].variable == SITE and across_sites(cohort, cohort.main).pooled:
         # The sites have forest plots of their own.
         parts.pop()
     if any(level.is_large_enough for part in parts for level in part.levels):
-        yield forests.subgroup_forest(cohort, main_cell(cohort), parts)
+        yield forests.subgroup_forest(cohort, cohort.main, parts)
 
 
 @section(63, only="report")

@@ -26,24 +26,21 @@ def needed_size(cohort: Cohort) -> NeededSize | None:
     counts = np.array(people.class_counts)
     if not people.n_parameters or len(rows.outcome.classes) != 2 or not counts.all():
         return None
-    prevalence = counts[rows.outcome.positive or 0] / counts.sum()
-    size = riley.minimum_size(people.n_parameters, prevalence, people.expected_r2)
-    assumed = f"a prevalence of {prevalence:.1%}"
-    if (times := rows.outcome.times) is not None:
+    n_parameters, r2 = people.n_parameters, people.expected_r2
+    if (times := rows.outcome.times) is None:
+        prevalence = counts[rows.outcome.positive or 0] / counts.sum()
+        size = riley.minimum_size(n_parameters, prevalence, r2)
+        assumed = f"a prevalence of {prevalence:.1%}"
+    else:
         times = times.take(np.unique(np.concatenate([x.test for x in cohort.splits])))
         n_events, total = np.count_nonzero(times.status == EVENT), times.time.sum()
-        size = riley.minimum_size_with_follow_up(
-            people.n_parameters,
-            max(n_events, 1) / total,
-            total / len(times.time),
-            times.horizon,
-            people.expected_r2,
-        )
+        rate, mean_time = max(n_events, 1) / total, total / len(times.time)
+        size = riley.minimum_size_with_follow_up(n_parameters, rate, mean_time, times.horizon, r2)
         assumed = f"that {n_events / len(times.time):.1%} have the event during follow-up,"
     n_patients = cohort.data.n_patients if cohort.data else counts.sum()
-    basis = "as stated" if people.expected_r2 else f"{riley.USUAL_SHARE:.0%} of its maximum"
+    basis = "as stated" if r2 else f"{riley.USUAL_SHARE:.0%} of its maximum"
     assumed += f" and a Cox-Snell R² of {size.r_squared:.3f} ({basis})"
-    return NeededSize(int(n_patients), people.n_parameters, size, assumed)
+    return NeededSize(int(n_patients), n_parameters, size, assumed)
 
 
 def sample_size(cohort: Cohort) -> str:

@@ -29,9 +29,8 @@ def harrells_c(risk: Floats, times: Times, part: Ints) -> Linearised:
     surplus = wins + later[0] - values[part] * (pairs + later[1])
     # A part's own departure from the mean is shared among its events.
     surplus += (values[part] - value) * pairs
-    return Linearised(
-        value, np.nan_to_num(ratio(surplus, n_pairs[part] * np.count_nonzero(n_pairs)))
-    )
+    influence = ratio(surplus, n_pairs[part] * np.count_nonzero(n_pairs))
+    return Linearised(value, np.nan_to_num(influence))
 
 
 def _outlived_by(rank: Ints, ends: Ints, part: Ints, among: Bools) -> Floats:

@@ -22,14 +22,6 @@ def defined_mean(values: Floats, axis: int = -1) -> Floats:
     return ratio(np.nansum(values, axis=axis), (~np.isnan(values)).sum(axis=axis))
 
 
-def confusion_matrices(truth: Truth, y_pred: Ints, part: Ints, n_parts: int) -> Floats:
-    """Total weights, as parts × true class × predicted class. Each prediction has a `part`."""
-    side = truth.n_classes
-    cells = (part.astype(np.intp) * side + truth.codes) * side + y_pred
-    totals: Floats = np.asarray(np.bincount(cells, truth.weights, n_parts * side**2))
-    return totals.reshape(-1, side, side)
-
-
 class Confusion:
     """The counts of each class against the rest, on the last axis, for any stack of matrices."""
 

@@ -95,9 +95,8 @@ def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
             return np.bincount(values.astype(int), minlength=len(variable.levels)).astype(float)
         if len(values) < 2:
             return np.full(len(MOMENTS), np.nan)
-        return np.array(
-            [values.mean(), values.std(ddof=1), *np.quantile(values, (0.5, 0.25, 0.75))]
-        )
+        quantiles = np.quantile(values, (0.5, 0.25, 0.75))
+        return np.array([values.mean(), values.std(ddof=1), *quantiles])
 
     n_observed = np.array([len(values) for values in observed])
     hidden = withheld_groups(_n_patients(variable, y, n_classes))[: 1 + n_classes]

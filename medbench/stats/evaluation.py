@@ -9,7 +9,7 @@ from medbench.core.arrays import Floats
 from medbench.stats import intervals
 from medbench.stats.intervals import LEVEL, SampleSizes, critical_value
 from medbench.stats.measures import MEASURES
-from medbench.stats.predictions import PredictionSet, Refits
+from medbench.stats.predictions import PredictionSet
 from medbench.stats.sampling_variance import (
     CLEAR_FACTOR,
     CLEAR_SIGNAL,
@@ -43,6 +43,7 @@ class Evaluation:
 
     def __init__(self, predictions: PredictionSet) -> None:
         self.predictions, self.design = predictions, predictions.design
+        self.nested = predictions.nested
         self.value = cache(self._value)
         self.linearised = cache(lambda name: MEASURES[name].linearised(predictions))
         self.variance, self.estimate = cache(self._variance), cache(self._estimate)
@@ -89,7 +90,7 @@ class Evaluation:
         default = max(x._default_inflation(name, signal) for x in cells)
         if default == 1 or self.nested is None or (rival is not None and rival.nested is None):
             return default
-        found = self.nested.inflation(name, rival and rival.nested)
+        found = self.nested.inflation(name, rival.nested if rival else None)
         floor = by_signal(signal, WEAK_NESTED_FLOOR, 1)
         return default if np.isnan(found) else max(found, floor)
 
@@ -103,10 +104,6 @@ class Evaluation:
         return by_signal(signal, WEAK_FACTOR, 1) if learns else 1.0
 
     @property
-    def nested(self) -> Refits | None:
-        return self.predictions.nested
-
-    @property
     def varies_by_split(self) -> bool:
         """Whether the splits' fits differ in a way that no nested fits have measured."""
         return self.predictions.n_terms is None and self.nested is None
@@ -115,7 +112,7 @@ class Evaluation:
         measure, estimate, design = MEASURES[name], self.linearised(name), self.design
         if design.is_one_sample and estimate.variance is not None:
             return Variance(estimate.variance, np.inf)
-        factor, size = self.inflation(name), measure.n_effective(self.sizes)
+        factor, size = self.inflation(name), self.n_effective(name)
         by_splits = self.varies_by_split and not measure.is_fixed
         return variance_of(estimate.influence, design, factor, size, by_splits=by_splits)
 

@@ -16,13 +16,6 @@ def critical_value(freedom: float, level: float = LEVEL) -> float:
     return float(stdtrit(freedom, 1 - level / 2))
 
 
-def wilson(share: float, size: float, z: float = Z) -> tuple[float, float]:
-    pull = z * z / size
-    centre = (share + pull / 2) / (1 + pull)
-    half_width = z * np.sqrt(share * (1 - share) / size + pull / size / 4) / (1 + pull)
-    return max(0.0, min(share, centre - half_width)), min(1.0, max(share, centre + half_width))
-
-
 def interval(
     value: float, variance: float, size: float, lowest: float = 0, z: float = Z
 ) -> tuple[float, float]:
@@ -33,7 +26,10 @@ def interval(
     share, variance = min(max((value - lowest) / span, 0.0), 1.0), variance / span**2
     if variance > 1e-20 and 0 < share < 1:
         size = min(size, share * (1 - share) / variance)
-    low, high = wilson(share, size, z)
+    pull = z * z / size
+    centre = (share + pull / 2) / (1 + pull)
+    half_width = z * np.sqrt(share * (1 - share) / size + pull / size / 4) / (1 + pull)
+    low, high = max(0.0, min(share, centre - half_width)), min(1.0, max(share, centre + half_width))
     return lowest + span * low, lowest + span * high
 
 
@@ -64,14 +60,11 @@ class SampleSizes:
             self.predicted_positive = share * self.patients
             self.predicted_negative = (1 - share) * self.patients
         by_part, distinct = design.ranked_patients
+        pairs = np.minimum(by_part.prod(axis=0).sum(axis=0), distinct.prod(axis=0))
         # A perfect AUC is taken to have half a pair in the wrong order.
-        n_pairs = self.overall(
-            np.minimum(by_part.prod(axis=0).sum(axis=0), distinct.prod(axis=0)), False
-        )
-        self.inner_auc = float(np.clip(auc, 0.5 / (n_pairs + 1), 1 - 0.5 / (n_pairs + 1)))
-        self.pairs = np.minimum(
-            _auc_size(self.inner_auc, *distinct), _auc_size(self.inner_auc, *by_part).sum(axis=0)
-        )
+        margin = 0.5 / (self.overall(pairs, capped=False) + 1)
+        self.inner_auc = auc = float(np.clip(auc, margin, 1 - margin))
+        self.pairs = np.minimum(_auc_size(auc, *distinct), _auc_size(auc, *by_part).sum(axis=0))
 
     def of_mean(self, sizes: Floats, capped: bool = True) -> float:
         """The size behind an unweighted mean of proportions that have these sizes."""

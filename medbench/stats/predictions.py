@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints
 from medbench.core.truth import Truth
-from medbench.stats.counts import RocSteps, confusion_matrices
+from medbench.stats.counts import RocSteps
+
+if TYPE_CHECKING:
+    from medbench.stats.nested import NestedFits
 
 # One set of test rows; splits that share training rows; the same with one patient a split and
 # balanced training sets, so that scores can be pooled; or one split for each site.
@@ -74,6 +77,11 @@ class Design:
         return np.bincount(patient)[patient]
 
     @property
+    def is_cross_validated(self) -> bool:
+        """Whether each split trains on patients like those that it tests."""
+        return self.scheme in ("resampled", "leave-one-out")
+
+    @property
     def is_one_sample(self) -> bool:
         """Whether this is one test set with one prediction a patient, as textbooks assume."""
         return self.scheme == "test set" and self.n_patients == len(self.patient)
@@ -85,9 +93,8 @@ class Design:
         part = self.repeat[self.split] if pools else self.split
         if self.stratum is None:
             return part
-        return np.asarray(
-            np.unique(part * (self.stratum.max() + 1) + self.stratum, return_inverse=True)[1]
-        )
+        pairs = part * (self.stratum.max() + 1) + self.stratum
+        return np.asarray(np.unique(pairs, return_inverse=True)[1])
 
     def patients_by(self, y: Ints) -> tuple[Floats, Floats]:
         """Counts, for each class, the patients with a row of it, and with a row of another."""
@@ -140,12 +147,6 @@ class Design:
         )
 
 
-class Refits(Protocol):
-    """A cell's further fits, from which nested cross-validation takes a variance."""
-
-    def inflation(self, name: str, less: Any = None) -> float: ...
-
-
 @dataclass(frozen=True, eq=False)
 class PredictionSet:
     """One cell's predictions, with the counts that its measures share."""
@@ -157,13 +158,15 @@ class PredictionSet:
     kind: ScoreKind = "score"
     # For an existing score, which no training set moves: how many numbers each split estimates.
     n_terms: int | None = None
-    nested: Refits | None = None
+    nested: "NestedFits | None" = None
 
     @cached_property
     def confusion(self) -> Floats:
         """The confusion matrices, as splits × true class × predicted class."""
-        design = self.design
-        return confusion_matrices(design.truth, self.y_pred, design.split, design.n_splits)
+        design, side = self.design, self.design.truth.n_classes
+        cells = (design.split.astype(np.intp) * side + design.truth.codes) * side + self.y_pred
+        totals = np.bincount(cells, design.truth.weights, design.n_splits * side**2)
+        return np.asarray(totals, float).reshape(-1, side, side)
 
     @cached_property
     def confusion_by_repeat(self) -> Floats:

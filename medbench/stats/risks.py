@@ -62,33 +62,28 @@ def observed_over_expected(risks: Floats, truth: Truth) -> Linearised:
 
 def calibration_slope(risks: Floats, truth: Truth) -> Linearised:
     """The calibration slope: the b of logit P(outcome) = a + b·logit(risk)."""
-    if (risk := _positive_risk(risks, truth)) is None:
-        return UNDEFINED
-    return _last_coefficient(
-        np.c_[np.ones(len(risk)), log_odds_of(risk)], _uncertain(risk, truth), 0.0
-    )
+    return _calibration(risks, truth, has_slope=True)
 
 
 def calibration_intercept(risks: Floats, truth: Truth) -> Linearised:
     """Calibration in the large: the a of logit P(outcome) = a + logit(risk)."""
-    if (risk := _positive_risk(risks, truth)) is None:
-        return UNDEFINED
-    return _last_coefficient(np.ones((len(risk), 1)), _uncertain(risk, truth), log_odds_of(risk))
+    return _calibration(risks, truth, has_slope=False)
 
 
 def is_certain(risk: Floats) -> Bools:
     return np.asarray((risk == 0) | (risk == 1))
 
 
-def _uncertain(risk: Floats, truth: Truth) -> Truth:
-    """Leaves out risks of exactly 0 or 1. They have no log odds, and any stand-in sets the line."""
-    return replace(truth, weights=truth.weights * ~is_certain(risk))
-
-
-def _last_coefficient(X: Floats, truth: Truth, offset: Floats | float) -> Linearised:
+def _calibration(risks: Floats, truth: Truth, *, has_slope: bool) -> Linearised:
+    if (risk := _positive_risk(risks, truth)) is None:
+        return UNDEFINED
+    # Risks of exactly 0 or 1 are left out. They have no log odds, and any stand-in sets the line.
+    truth = replace(truth, weights=truth.weights * ~is_certain(risk))
+    ones, log_odds = np.ones((len(risk), 1)), log_odds_of(risk)
+    X, offset = (np.c_[ones, log_odds], 0.0) if has_slope else (ones, log_odds)
     if truth.n_present < 2 or (fit := logistic_fit(X, truth, offset)) is None:
         return UNDEFINED
-    variance = None if not np.isin(truth.weights, (0, 1)).all() else fit.covariance[-1, -1]
+    variance = fit.covariance[-1, -1] if np.isin(truth.weights, (0, 1)).all() else None
     return Linearised(float(fit.coefficients[-1]), fit.influence[:, -1], variance)
 
 
@@ -111,6 +106,5 @@ def logistic_fit(X: Floats, truth: Truth, offset: Floats | float = 0.0) -> Logis
     # At an optimum the steps vanish. Without one, each still adds about 1 to some log odds.
     if np.abs(covariance @ (columns @ newton.fit.residuals) @ columns).max() > 1e-3:
         return None
-    return LogisticFit(
-        newton.weights, covariance, newton.fit.score_residuals(columns).T @ covariance
-    )
+    influence = newton.fit.score_residuals(columns).T @ covariance
+    return LogisticFit(newton.weights, covariance, influence)

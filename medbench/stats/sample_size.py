@@ -52,6 +52,5 @@ def _by_the_criteria(
     def for_shrinkage(factor: float) -> int:
         return ceil(n_parameters / ((factor - 1) * log(1 - r2 / factor)))
 
-    return SampleSize(
-        r2, for_shrinkage(SHRINKAGE), for_shrinkage(r2 / (r2 + OPTIMISM * largest)), overall
-    )
+    for_optimism = for_shrinkage(r2 / (r2 + OPTIMISM * largest))
+    return SampleSize(r2, for_shrinkage(SHRINKAGE), for_optimism, overall)

@@ -37,11 +37,14 @@ def _between(influence: Floats, cluster: Ints) -> Variance:
     return Variance(squares * count / max(count - 1, 1), max(count - 1, 1))
 
 
-def _of_one_repeat(influence: Floats, design: Design) -> float:
-    """The variance between patients, as if each repeat that tests a patient erred alike."""
-    by_test = np.bincount(design.patient_in_repeat, influence)
-    squares = float(np.square(by_test) @ design.repeats_of_patient)
-    return squares * design.n_patients / max(design.n_patients - 1, 1)
+def _between_patients(influence: Floats, design: Design, *, is_repeated: bool) -> float:
+    """The variance between patients. With repeats, as if each that tests a patient erred alike."""
+    if is_repeated:
+        by_test = np.bincount(design.patient_in_repeat, influence)
+        squares = np.square(by_test) @ design.repeats_of_patient
+    else:
+        squares = np.square(np.bincount(design.patient_index, influence)).sum()
+    return float(squares) * design.n_patients / max(design.n_patients - 1, 1)
 
 
 def variance_of(
@@ -57,7 +60,8 @@ def variance_of(
         influence = influence - (sums / np.maximum(truth.row_counts, 1))[truth.codes]
     if design.is_one_sample:
         return Variance(float(influence @ influence), np.inf)
-    by_patient = _between(influence, design.patient_index).value
+    is_repeated = design.is_cross_validated and design.n_repeats > 1 and not design.is_shuffled
+    by_patient = _between_patients(influence, design, is_repeated=is_repeated)
     if design.scheme == "sites":
         by_site, freedom = _between(influence, design.split % design.n_folds)
         # Nadeau and Bengio's allowance for shared training rows, with sites for rows.
@@ -69,7 +73,6 @@ def variance_of(
     freedom = max(n_patients - 1, 1) if grouped else np.inf
     if design.scheme == "test set":
         return Variance(by_patient + by_split, freedom)
-    if design.n_repeats > 1 and not design.is_shuffled:
-        by_patient = _of_one_repeat(influence, design)
+    if is_repeated:
         by_split *= len(design.repeats_of_patient) / design.n_patients
     return Variance(factor * max(by_patient, by_split), freedom)

@@ -87,14 +87,9 @@ def _table(table: Table) -> str:
     if caption := f"{numbered(table.number, table.title)} {table.caption}".strip():
         # The star keeps LaTeX from adding a number of its own.
         lines.append(f"\\caption{'*' * bool(table.number)}{{{latex_text(caption)}}} \\\\")
-    spans = " & ".join(f"\\multicolumn{{{n}}}{{c}}{{{latex_text(x)}}}" for x, n in table.spans())
-    lines += [
-        r"\toprule",
-        *[spans + r" \\"] * bool(spans),
-        line(table.header),
-        r"\midrule",
-        r"\endhead",
-    ]
+    if spans := [f"\\multicolumn{{{n}}}{{c}}{{{latex_text(x)}}}" for x, n in table.spans()]:
+        spans = [" & ".join(spans) + r" \\"]
+    lines += [r"\toprule", *spans, line(table.header), r"\midrule", r"\endhead"]
     lines += [r"\quad " * (at in table.indented) + line(x) for at, x in enumerate(table.rows)]
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
 

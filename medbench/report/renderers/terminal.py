@@ -44,14 +44,12 @@ def _show_verdict(verdict: Verdict) -> None:
     for label, lines in verdict.groups():
         texts = [Text(printable(x.text), "yellow" if x.warns else "") for x in lines]
         if console.is_terminal:
-            texts = [
-                part for x in texts for part in x.wrap(console, max(console.width - width, 20))
-            ]
+            room = max(console.width - width, 20)
+            texts = [part for x in texts for part in x.wrap(console, room)]
         for at, text in enumerate(texts):
             text.rstrip()
-            console.print(
-                Text.assemble((("" if at else label).ljust(width), "bold"), text), soft_wrap=True
-            )
+            margin = ("" if at else label).ljust(width)
+            console.print(Text.assemble((margin, "bold"), text), soft_wrap=True)
 
 
 def _show_table(table: Table) -> None:
@@ -67,10 +65,8 @@ def _show_table(table: Table) -> None:
             x.value if isinstance(x, Interval) and index > table.text_columns else str(x)
             for index, x in enumerate(row)
         ]
-        leads = (table.lead and not number) or any(
-            isinstance(x, Interval) and x.is_best for x in row
-        )
-        style = "bold" if leads else ""
+        has_best = any(isinstance(x, Interval) and x.is_best for x in row)
+        style = "bold" if has_best or (table.lead and not number) else ""
         grid.add_row(*(Text(printable(text)) for text in texts), style=style)
     Console().print(grid)
     if len(rows) < len(table.rows):

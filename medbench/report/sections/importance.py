@@ -5,14 +5,7 @@ from collections.abc import Iterator
 from medbench.analysis.cohorts import CohortResult, first_error
 from medbench.analysis.reliance import without_strongest
 from medbench.report.blocks import Block, Heading, Line, Paragraph
-from medbench.report.cohort_words import (
-    glossary,
-    main_cell,
-    model_name,
-    named,
-    row_noun,
-    scheme_name,
-)
+from medbench.report.cohort_words import glossary, model_name, named, row_noun, scheme_name
 from medbench.report.document import section
 from medbench.report.wording import counted, in_words, metric_name, percent
 
@@ -24,7 +17,7 @@ def rests_on(cohort: CohortResult) -> Iterator[Line]:
     if not (names := [*map(glossary(cohort).name, leader.cell.strongest)]):
         return
     them, text = "it" if len(names) == 1 else "them", in_words(names)
-    text += "" if leader is main_cell(cohort) else f" (for {named(leader)})"
+    text += "" if leader is cohort.main else f" (for {named(leader)})"
     if not leader.cell.without_keys:
         text += " alone."
     elif (result := without_strongest(cohort)) is None:

@@ -11,7 +11,7 @@ from medbench.core.follow_up import FollowUp
 from medbench.core.times import COMPETING
 from medbench.data.participants import Participants
 from medbench.report.blocks import Block, Heading, Paragraph
-from medbench.report.cohort_words import class_names, glossary, is_validation, row_noun, time_unit
+from medbench.report.cohort_words import class_names, glossary, row_noun, time_unit
 from medbench.report.document import section
 from medbench.report.sample_size import sample_size
 from medbench.report.wording import counted, in_words, significant
@@ -122,7 +122,7 @@ def cohort_differences(people: Participants) -> dict[str, float]:
 
 def _case_mix(cohort: CohortResult, people: Participants) -> Iterator[str]:
     """How a validation cohort differs from the patients whom the model was developed on."""
-    if not is_validation(cohort) or not people.training:
+    if not cohort.is_validation or not people.training:
         return
     positive = cohort.outcome.positive
     if cohort.record.frozen and positive is not None and cohort.outcome.times is None:

@@ -11,15 +11,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.core.follow_up import FollowUp
 from medbench.records.run import Performance
 from medbench.report.blocks import Block, Heading, Row, Table
-from medbench.report.cohort_words import (
-    class_names,
-    is_validation,
-    main_cell,
-    model_name,
-    named,
-    outcome_name,
-    setting,
-)
+from medbench.report.cohort_words import class_names, model_name, named, outcome_name, setting
 from medbench.report.document import section
 from medbench.report.verdict.held_up import (
     cut_off_text,
@@ -50,8 +42,8 @@ _SPELLED_OUT = {
 
 def columns_of(cohort: CohortResult) -> list[CellResult]:
     """The models that the table of every measure shows."""
-    if is_validation(cohort) and cohort.ranked:
-        return [main_cell(cohort)]
+    if cohort.is_validation and cohort.ranked:
+        return [cohort.main]
     return cohort.ranked[: _MAX_COLUMNS if cohort.is_whole_study else 1]
 
 
@@ -96,7 +88,7 @@ def every_measure(cohort: CohortResult) -> Iterator[Block]:
     names = [x for x, measure in MEASURES.items() if measure.table or x == cohort.metric]
     names = [name for name in names if any(name in x.estimates for x in figures)]
     rows, indented = _measure_rows(cohort, figures, names)
-    if not (is_validation(cohort) or cohort.record.evaluation_only):
+    if not (cohort.is_validation or cohort.record.evaluation_only):
         rows.append(["Training time", *(duration(x.mean("train_seconds")) for x in cells)])
     remarks = counting_note(cohort)
     if any("range" in x.cut_off for x in figures):
@@ -155,7 +147,7 @@ def _note(
 def each_class(cohort: CohortResult) -> Iterator[Block]:
     if not cohort.ranked or len(classes := class_names(cohort)) <= 2:
         return
-    cell, names = main_cell(cohort), ["auc", "sensitivity", "specificity", "ppv"]
+    cell, names = cohort.main, ["auc", "sensitivity", "specificity", "ppv"]
     rows: list[Row] = []
     for code, name in enumerate(classes[:_MAX_CLASSES]):
         one = Evaluation(cell.predictions.for_class(code))

@@ -10,7 +10,7 @@ from medbench.analysis.subgroups import MIN_EVENTS, SITE, Breakdown, Level, brea
 from medbench.analysis.verdicts import chance_level
 from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Heading, Line, Row, Table
-from medbench.report.cohort_words import glossary, level_name, main_cell, model_name, setting
+from medbench.report.cohort_words import glossary, level_name, model_name, setting
 from medbench.report.document import section
 from medbench.report.sections.performance import abbreviations, measure_title
 from medbench.report.wording import (
@@ -36,21 +36,20 @@ _MAX_IN_TABLE = 32
 
 
 def subgroup_lines(cohort: CohortResult) -> Iterator[Line]:
-    cell, words = main_cell(cohort), glossary(cohort)
-    said = [(x, [*_lines(cohort, cell, x)]) for x in subgroups(cohort, cell)]
+    said = [(x, [*_lines(cohort, x)]) for x in subgroups(cohort, cohort.main)]
     said.sort(key=lambda item: not any(line.warns for line in item[1]))
     rest = []
     for at, (part, lines) in enumerate(said):
         if at < _MAX_VARIABLES or any(line.warns for line in lines):
             yield from lines
         else:
-            rest.append(words.name(part.variable))
+            rest.append(glossary(cohort).name(part.variable))
     if rest:
         yield Line("Subgroups", f"The table of subgroups also has {in_words(rest)}.")
 
 
-def _lines(cohort: CohortResult, cell: CellResult, part: Breakdown) -> Iterator[Line]:
-    measure, variable = cohort.metric, glossary(cohort).name(part.variable)
+def _lines(cohort: CohortResult, part: Breakdown) -> Iterator[Line]:
+    cell, measure, variable = cohort.main, cohort.metric, glossary(cohort).name(part.variable)
     name = partial(level_name, cohort, part)
 
     def listed(levels: list[Level]) -> str:
@@ -96,7 +95,7 @@ def _risks_unlike_the_rest(level: Level, cell: CellResult, alpha: float) -> str:
 
 
 def shown_breakdowns(cohort: CohortResult) -> list[Breakdown]:
-    parts = breakdowns(cohort, main_cell(cohort)) if cohort.ranked else []
+    parts = breakdowns(cohort, cohort.main) if cohort.ranked else []
     if parts and cohort.rows.sites is not None and parts[-1].variable == SITE:
         parts[-1].levels.sort(key=lambda x: (x.name == RARE, natural_order(x.name)))
     return [part for part in parts if len(part.levels) <= _MAX_IN_TABLE]
@@ -106,7 +105,7 @@ def shown_breakdowns(cohort: CohortResult) -> list[Breakdown]:
 def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
     if not (parts := shown_breakdowns(cohort)):
         return
-    cell, words = main_cell(cohort), glossary(cohort)
+    cell, words = cohort.main, glossary(cohort)
     names = list(dict.fromkeys([cohort.metric, "sensitivity", "specificity"]))
     if cell.has_probabilities and cohort.outcome.positive is not None:
         names.append("oe_ratio")

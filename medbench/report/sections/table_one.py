@@ -10,7 +10,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.core.glossary import Glossary, is_yes_or_no
 from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Heading, Interval, Row, Table
-from medbench.report.cohort_words import class_names, glossary, is_validation, row_noun
+from medbench.report.cohort_words import class_names, glossary, row_noun
 from medbench.report.document import section
 from medbench.report.sections.participants import cohort_differences, described
 from medbench.report.wording import ABSENT, natural_order, significant
@@ -44,7 +44,7 @@ def table_one(cohort: CohortResult) -> Iterator[Block]:
     if not people.training:
         yield _of_one_cohort(cohort, people.variables, "")
         return
-    first, second = ("Development", "Validation") if is_validation(cohort) else ("Training", "Test")
+    first, second = ("Development", "Validation") if cohort.is_validation else ("Training", "Test")
     before = _by_class(cohort, people.training, first)
     after = _by_class(cohort, people.variables, second)
     # The classes are those of the cohort that the report is mainly about.

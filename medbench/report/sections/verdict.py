@@ -88,8 +88,7 @@ def verdict_first(analysis: Analysis) -> Iterator[Block]:
     yield from (verdicts := _conclusion(analysis))
     text = " ".join(line.text for x in verdicts for line in x.lines)
     key = [meaning for word, meaning in _KEY.items() if word in text]
-    schemes = {x.design.scheme for x in analysis.cohorts if x.ranked}
-    if "(slope" in text and not schemes & {"test set", "sites"}:
+    if "(slope" in text and all(x.design.is_cross_validated for x in analysis.cohorts if x.ranked):
         key.append(_LEVEL_UNTESTED)
     if analysis.cohorts[0].is_whole_study and key:
         yield Paragraph(" ".join(key), "quiet")

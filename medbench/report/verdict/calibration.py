@@ -6,7 +6,7 @@ from math import isnan
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import main_cell, named
+from medbench.report.cohort_words import named
 from medbench.report.wording import in_brackets, in_words
 from medbench.stats.evaluation import Estimate
 
@@ -38,8 +38,7 @@ def serious_faults(cell: CellResult) -> list[str]:
 
 
 def calibration(cohort: CohortResult) -> Iterator[Line]:
-    main = main_cell(cohort)
-    if not main.has_probabilities:
+    if not (main := cohort.main).has_probabilities:
         yield Line("Calibration", f"{named(main)} gives scores, which are not risks.")
     for cell in dict.fromkeys((main, cohort.ranked[0])):
         if cell.has_probabilities:

@@ -7,7 +7,7 @@ import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import class_names, is_validation, named, subject
+from medbench.report.cohort_words import class_names, named, subject
 from medbench.report.sample_size import needed_size
 from medbench.report.wording import counted, in_words, metric_name, percent
 from medbench.spec.building import existing_model
@@ -67,7 +67,7 @@ def _nearly_perfect(cohort: CohortResult) -> Iterator[str]:
 
 def _few_patients(cohort: CohortResult) -> Iterator[str]:
     design = cohort.design
-    if is_validation(cohort):
+    if cohort.is_validation:
         if cohort.outcome.positive is not None and 0 < design.n_rarer < _ENOUGH_EVENTS:
             kind = "event" if design.n_rarer == design.n_events else "non-event"
             few = counted(design.n_rarer, kind)

@@ -9,7 +9,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.verdicts import chance_level
 from medbench.records.run import Performance
 from medbench.report.blocks import Line
-from medbench.report.cohort_words import main_cell, named, scheme_name
+from medbench.report.cohort_words import named, scheme_name
 from medbench.report.verdict.calibration import serious_faults
 from medbench.report.wording import change, in_prose, in_words, metric_name, percent
 from medbench.stats.evaluation import Estimate
@@ -60,7 +60,7 @@ def development_of(cohort: CohortResult) -> Performance | None:
     """The figures that a validation's main model had in development."""
     if (earlier := cohort.internal) is None:
         return cohort.record.frozen.development if cohort.record.frozen else None
-    cell = earlier.cells[cohort.cells.index(main_cell(cohort))]
+    cell = earlier.cells[cohort.cells.index(cohort.main)]
     return performance_of(earlier, cell) if cell in earlier.ranked else None
 
 
@@ -80,7 +80,7 @@ def held_up(cohort: CohortResult) -> Iterator[Line]:
     if cohort.design.truth.n_present < len(cohort.outcome.classes):
         yield Line("Held up", "Not known: a class is missing here, so the figures do not compare.")
         return
-    cell = main_cell(cohort)
+    cell = cohort.main
     measure = cohort.metric if cohort.metric in earlier.estimates else "auc"
     name = metric_name(measure)
     before, after = estimate_in(earlier, measure), cell.estimate(measure)
