@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from medbench.core.findings import Finding
 from medbench.core.splitting import by_first_appearance
 from medbench.data.columns.patients import patient_codes
 from medbench.data.source import Codes
 from medbench.engine.embedding import prepare_rows
-from medbench.engine.task import one_thread
 from medbench.report.sheet import Sheet
 from medbench.storage.saved_model import load_model
 from medbench.workflow.new_rows import model_input, name_of, open_new, patients_of
@@ -43,7 +43,8 @@ def apply_model(
     keys, findings, warnings, withheld = rows.keys, rows.findings, rows.warnings, rows.withheld
     patients = None if rule is None else patients_of(saved, new.table, group)
     codes = None if patients is None else patient_codes(patients)
-    with one_thread():
+    # No saved model predicts through SciPy's own BLAS, so unlike a fit this need not load it first.
+    with threadpool_limits(1):
         predicted, scores = pipeline.predict(prepare_rows(pipeline, rows.X, rows.originals), codes)
     are_risks = pipeline.gives_probabilities if codes is None else pipeline.reports_risks
     if patients is not None and codes is not None:

@@ -19,7 +19,9 @@ from tests.frames import bundled, cohort, entry
 from tests.test_contract import IMAGE_REDUCERS, OFFLINE, SMALL
 
 APPLY_ALL = """
-import pathlib, sys, medbench, numpy
+import pathlib, sys, medbench, numpy, scipy.spatial
+# `predict` holds only NumPy's BLAS to one thread, so no model may predict through SciPy's.
+scipy.linalg = None
 for path in pathlib.Path(sys.argv[1]).glob("*.model"):
     data = path.with_name("images.npz" if path.stem in ("hog", "area", "embed") else "new.csv")
     numpy.save(path.with_suffix(".npy"), medbench.predict(path, data).filter(like="score_"))
