@@ -8,12 +8,14 @@ from medbench.analysis.sites import across_sites
 from medbench.analysis.subgroups import SITE
 from medbench.core.follow_up import FollowUp
 from medbench.report.blocks import Figure, Heading
+from medbench.report.cohort_words import row_noun
 from medbench.report.document import section
 from medbench.report.figures import box_plane, discrimination, forests, probabilities, trends
 from medbench.report.figures.flow import flow_figure
 from medbench.report.figures.incidence import by_risk_group
-from medbench.report.sections.participants import described, flow_boxes
+from medbench.report.sections.participants import described, flow_ends, left_out
 from medbench.report.sections.subgroups import shown_breakdowns
+from medbench.report.wording import counted
 
 # This many are as easily compared in their table as in a figure.
 _FEW_MODELS = 3
@@ -32,7 +34,8 @@ def critical_difference(analysis: Analysis) -> Iterator[Figure]:
 @section(11, only="report", once=True)
 def flow(cohort: CohortResult) -> Iterator[Figure]:
     if people := described(cohort):
-        yield flow_figure(*flow_boxes(cohort, people))
+        start = f"{counted(people.n_read, row_noun(cohort))} in the data"
+        yield flow_figure(start, left_out(cohort, people), flow_ends(cohort))
 
 
 @section(38, only="report")

@@ -34,9 +34,9 @@ def conclusion(analysis: Analysis) -> Iterator[Line]:
     if sum(map(len, won.values())) < len(contested):
         where = "On the other datasets" if won else "None. On each dataset"
         yield Line("Clear wins", f"{where}, the leader cannot be told apart from some rival.")
-    if across is not None and (names := across.unranked):
+    if across and (names := across.unranked):
         yield Line("Left out", f"For want of a figure on some dataset: {in_words(names)}.")
-    if across is not None and (names := across.repeated):
+    if across and (names := across.repeated):
         yield Line("Left out", f"As patients who are already counted: {in_words(names)}.")
 
 

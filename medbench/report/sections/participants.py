@@ -27,7 +27,7 @@ def described(cohort: CohortResult) -> Participants | None:
     return cohort.record.participants if cohort.is_whole_study else None
 
 
-def _left_out(cohort: CohortResult, people: Participants) -> list[str]:
+def left_out(cohort: CohortResult, people: Participants) -> list[str]:
     unknown = {"without an outcome": int((~cohort.outcome.known).sum())}
     return [f"{n:,} {why}" for why, n in (people.left_out | unknown).items() if n]
 
@@ -52,7 +52,7 @@ def _size(cohort: CohortResult, rows: Ints) -> str:
 def flow(cohort: CohortResult) -> Iterator[Block]:
     if (people := described(cohort)) is None:
         return
-    outcome, reasons = cohort.outcome, in_words(_left_out(cohort, people), 9)
+    outcome, reasons = cohort.outcome, in_words(left_out(cohort, people), 9)
     read = counted(people.n_read, row_noun(cohort))
     kept = f"Of {read}, {outcome.known.sum():,} were analysed, leaving out {reasons}."
     sentences = [kept if reasons else f"All {read} were analysed."]
@@ -77,17 +77,10 @@ def flow(cohort: CohortResult) -> Iterator[Block]:
     yield Paragraph(" ".join([*sentences, *_case_mix(cohort, people)]))
 
 
-def flow_boxes(
-    cohort: CohortResult, people: Participants
-) -> tuple[str, list[str], list[list[str]]]:
-    """The flow diagram's text: the rows that were read, those left out, and each analysed part."""
+def flow_ends(cohort: CohortResult) -> list[list[str]]:
+    """The lines of each analysed part's box in the flow diagram."""
     parts = _parts(cohort).items()
-    ends = [[name, _size(cohort, rows), *_outcomes(cohort, rows)] for name, rows in parts]
-    return (
-        f"{counted(people.n_read, row_noun(cohort))} in the data",
-        _left_out(cohort, people),
-        ends,
-    )
+    return [[name, _size(cohort, rows), *_outcomes(cohort, rows)] for name, rows in parts]
 
 
 def _follow_up(outcome: FollowUp) -> str:
