@@ -1,7 +1,5 @@
 """Each patient's score, as a baseline plus a contribution from each feature."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, row_blocks
@@ -20,20 +18,16 @@ MAX_SAMPLED_FEATURES = 2_000
 _RESERVED = ("row", "id", "warning", "class", "baseline", "interactions", "log_odds", "score")
 
 
-@dataclass(frozen=True, eq=False)
 class Contributions:
-    features: list[str]
-    classes: list[str]
-    # They sum to the log odds. Otherwise they are sampled, and sum to the score itself.
-    is_exact: bool
-    # For each class; rows × classes × features, and last any interactions; and rows × classes.
-    baseline: Floats
-    parts: Floats
-    scores: Floats
-
-    @property
-    def interacts(self) -> bool:
-        return bool(self.parts.shape[2] > len(self.features))
+    def __init__(self, saved: SavedModel, additive: Additive | None, X: Floats) -> None:
+        model = additive or Scorer(saved)
+        self.features: list[str] = saved.columns.names[model.features].tolist()
+        self.classes = [model.about.classes[code] for code in model.targets]
+        # Exact ones sum to the log odds. Otherwise they are sampled, and sum to the score itself.
+        self.is_exact, self.interacts = additive is not None, bool(additive and additive.interacts)
+        # Rows × classes × features, and last any interactions; for each class; and rows × classes.
+        found = _sampled(model, X) if isinstance(model, Scorer) else _exact(model, X)
+        self.parts, self.baseline, self.scores = found
 
     def withhold(self, rows: Bools) -> None:
         """Empties the figures of these rows."""
@@ -57,20 +51,11 @@ class Contributions:
         return Sheet(blocks)
 
 
-def contributions(saved: SavedModel, additive: Additive | None, X: Floats) -> Contributions:
-    if additive is None:
-        return _sampled(saved, X)
-    centre, pipeline = additive.background_parts.mean(axis=0), saved.pipeline
+def _exact(additive: Additive, X: Floats) -> tuple[Floats, Floats, Floats]:
+    centre, pipeline = additive.background_parts.mean(axis=0), additive.saved.pipeline
     parts = np.concatenate([additive.parts(X[rows]) for rows in row_blocks(len(X), X.shape[1])])
     scores = pipeline.decision(pipeline.model.outputs(pipeline.prepare(X)))[1]
-    return Contributions(
-        features=saved.columns.names[additive.features].tolist(),
-        classes=additive.target_names,
-        is_exact=True,
-        baseline=additive.intercept + centre.sum(axis=1),
-        parts=parts - centre,
-        scores=scores[:, additive.targets],
-    )
+    return parts - centre, additive.intercept + centre.sum(axis=1), scores[:, additive.targets]
 
 
 class Scorer:
@@ -92,14 +77,13 @@ class Scorer:
         return pipeline.decision(pipeline.model.outputs(self._tail.apply(rows)))[1][:, self.targets]
 
 
-def _sampled(saved: SavedModel, X: Floats) -> Contributions:
+def _sampled(scorer: Scorer, X: Floats) -> tuple[Floats, Floats, Floats]:
+    saved, head, features = scorer.saved, scorer.head, scorer.features
     if without_network(saved.pipeline)[0] is not None:
         raise MedbenchError(
             "This model reads a network's description of each image, whose numbers have no meaning"
             " of their own, so it has no contributions. `medbench predict` scores each image."
         )
-    scorer = Scorer(saved)
-    head, features = scorer.head, saved.columns.names[scorer.features].tolist()
     if len(features) > MAX_SAMPLED_FEATURES:
         raise MedbenchError(
             f"This model reads {len(features):,} columns, and contributions are sampled for at"
@@ -112,6 +96,4 @@ def _sampled(saved: SavedModel, X: Floats) -> Contributions:
             " to compare an image with. Run `medbench fit` again."
         )
     X, others = head.apply(X), head.apply(background(saved, background_size(len(features))))
-    parts, baseline = shapley_values(scorer, X, others, scorer.owners)
-    classes = [scorer.about.classes[code] for code in scorer.targets]
-    return Contributions(features, classes, False, baseline, parts, scorer(X))
+    return *shapley_values(scorer, X, others, scorer.owners), scorer(X)

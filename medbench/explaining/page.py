@@ -11,14 +11,13 @@ from medbench.explaining.contributions import Contributions, Scorer
 from medbench.explaining.curves_figure import curves_figure
 from medbench.explaining.effect_figures import contributions_figure, ratio_figure
 from medbench.explaining.equation_entry import equation_entry
-from medbench.explaining.equation_text import equation_blocks
+from medbench.explaining.equation_tables import MAX_ROWS, equation_blocks, ratio_tables
 from medbench.explaining.feature_curves import Curve, curves_sheet, feature_curves
 from medbench.explaining.influences import influences
 from medbench.explaining.nomogram import MAX_RULERS, nomogram
 from medbench.explaining.partial_dependence import partial_dependence
 from medbench.explaining.points import NoPoints, Score
 from medbench.explaining.points_page import method_text, points_page
-from medbench.explaining.ratios import MAX_ROWS, ratio_tables
 from medbench.explaining.terms import equation_terms, terms_sheet, why_no_intervals
 from medbench.reducers.impute import Impute
 from medbench.reducers.one_hot import OneHot

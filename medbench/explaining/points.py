@@ -19,7 +19,6 @@ from medbench.core.hazards import risks_from
 from medbench.explaining.additive import Linear, Stated
 from medbench.explaining.background import background
 from medbench.explaining.bands import Bands, bands_of
-from medbench.explaining.predictors import Predictor
 from medbench.report.sheet import Sheet
 
 _MAX_PREDICTORS, _MAX_CELLS, _PATIENTS = 100, 200, 2000
@@ -103,14 +102,13 @@ class Score:
         return np.concatenate([[], *sums])
 
     def _item(self, sources: list[int], sample: dict[int, Floats]) -> Item:
-        def banded(source: int) -> Bands:
-            predictor = Predictor(self.equation.saved, source)
-            return bands_of(
-                self.equation, predictor, sample[source], partial(self.effect, [source])
-            )
-
+        bands = [
+            bands_of(self.equation, x, sample[x.source], partial(self.effect, [x.source]))
+            for x in self.equation.predictors
+            if x.source in sources
+        ]
         # The predictor with most bands comes first, and the others are its conditions.
-        bands = sorted(map(banded, sources), key=lambda x: (x.edges is None, -len(x.values)))
+        bands.sort(key=lambda x: (x.edges is None, -len(x.values)))
         if len(bands) > 1 and prod(len(x.values) for x in bands) > _MAX_CELLS:
             raise NoPoints("its products join too many predictors to be set out in a table")
         effects = self.effect([x.predictor.source for x in bands], _grid([x.values for x in bands]))

@@ -45,17 +45,13 @@ def reproduce_papers(
         raise MedbenchError(f"Unknown paper '{key}'. {suggestion(key, KEYS)}")
     index = Index(out or Path("results", "papers-quick" if quick else "papers"), quick=quick)
     missing: dict[str, str] = {}
-    for name in [key] if key else KEYS:
-        paper, record = load_paper(name), index.record.papers.setdefault(name, PaperRecord())
-        lab = Lab(
-            name, index.folder / "runs", paper.quick if quick else None, jobs, fresh, progress
-        )
-        with style():
-            files = _reproduce(paper, lab, record, missing, say)
-        if record.items:
-            files[f"{name}/README.md"] = details_page(name, paper, record, quick=quick)
-        export(index, files, prune=False)
-    export(index, _overview(index), prune=False)
+    with style():
+        for name in [key] if key else KEYS:
+            paper, record = load_paper(name), index.record.papers.setdefault(name, PaperRecord())
+            limits = paper.quick if quick else None
+            lab = Lab(name, index.folder / "runs", limits, jobs, fresh, progress)
+            export(index, _reproduce(paper, lab, record, missing, say), prune=False)
+        export(index, _overview(index), prune=False)
     for name, reason in missing.items():
         say(f"Missing {name}: {reason}")
     say(f"Results: {index.folder / 'README.md'}")
@@ -65,12 +61,10 @@ def reproduce_papers(
 def _overview(index: Index) -> dict[str, bytes]:
     stored, quick = index.record.papers, index.record.quick
     records = {key: stored[key] for key in KEYS if key in stored and stored[key].items}
-    files = {
-        "README.md": first_page({key: load_paper(key) for key in records}, records, quick=quick)
-    }
+    papers = {key: load_paper(key) for key in records}
+    files = {"README.md": first_page(papers, records, quick=quick)}
     if any(record.counted for record in records.values()):
-        with style():
-            files[AGREEMENT] = _png(agreement_figure(records), quick=quick)
+        files[AGREEMENT] = _png(agreement_figure(records), quick=quick)
     return files
 
 
@@ -115,6 +109,8 @@ def _reproduce(
         summary = attempt(lambda lab: paper.summary(lab, values[paper.main_item]))
         if not lab.missing:
             record.summary = summary
+    if record.items:
+        files[f"{lab.key}/README.md"] = details_page(lab.key, paper, record, quick=bool(lab.quick))
     return files
 
 

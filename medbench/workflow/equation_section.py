@@ -8,8 +8,7 @@ from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.runs import Analysis
 from medbench.explaining.additive import Linear, Stated, additive_form
-from medbench.explaining.equation_text import equation_blocks
-from medbench.explaining.ratios import ratio_tables
+from medbench.explaining.equation_tables import equation_blocks, ratio_tables
 from medbench.explaining.terms import terms_sheet
 from medbench.report.blocks import Block, Heading, Paragraph, Table
 from medbench.report.cohort_words import model_name, row_noun
@@ -41,21 +40,17 @@ def terms_table(analysis: Analysis) -> dict[str, Sheet]:
     return {"terms": Sheet(blocks)} if blocks else {}
 
 
-def _best(cohort: CohortResult) -> list[tuple[CellResult, Linear | Stated]]:
-    """The one equation that the report shows. A comparison of datasets shows none."""
-    return [*islice(_equations(cohort), int(cohort.is_whole_study))]
-
-
-def _ratios(cohort: CohortResult, cell: CellResult, form: Linear | Stated) -> list[Table]:
-    trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
-    origin = (
-        f"Estimates are from one fit of {model_name(cohort, cell)} to the {trained} of development."
-    )
-    which = f", from {cell.label}" * (len(cohort.cells) > 1)
-    return [
-        replace(table, title=table.title + which, caption=f"{origin} {table.caption}")
-        for table in (ratio_tables(form) if isinstance(form, Linear) else ())
-    ]
+def _best(cohort: CohortResult) -> Iterator[tuple[CellResult, Linear | Stated, list[Table]]]:
+    """The report's one equation, with its ratios. A comparison of datasets shows none."""
+    for cell, form in islice(_equations(cohort), int(cohort.is_whole_study)):
+        trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
+        origin = f"one fit of {model_name(cohort, cell)} to the {trained} of development"
+        which = f", from {cell.label}" * (len(cohort.cells) > 1)
+        tables = [
+            replace(x, title=x.title + which, caption=f"Estimates are from {origin}. {x.caption}")
+            for x in (ratio_tables(form) if isinstance(form, Linear) else ())
+        ]
+        yield cell, form, tables
 
 
 def _are_long(tables: list[Table]) -> bool:
@@ -64,8 +59,8 @@ def _are_long(tables: list[Table]) -> bool:
 
 @section(50, only="files")
 def ratios(cohort: CohortResult) -> Iterator[Block]:
-    for cell, form in _best(cohort):
-        if tables := _ratios(cohort, cell, form):
+    for cell, form, tables in _best(cohort):
+        if tables:
             elsewhere = f"The supplement has the {form.about.ratio_name.lower()}s of {cell.label}."
             yield Heading("Predictors")
             yield from [Paragraph(elsewhere)] if _are_long(tables) else tables
@@ -73,8 +68,7 @@ def ratios(cohort: CohortResult) -> Iterator[Block]:
 
 @section(50, "supplement", only="files")
 def equation(cohort: CohortResult) -> Iterator[Block]:
-    for cell, form in _best(cohort):
+    for cell, form, tables in _best(cohort):
         yield Heading(f"The equation of {model_name(cohort, cell)}")
-        if _are_long(tables := _ratios(cohort, cell, form)):
-            yield from tables
+        yield from tables if _are_long(tables) else ()
         yield from equation_blocks(form)

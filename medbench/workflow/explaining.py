@@ -13,7 +13,7 @@ from medbench.core.findings import Finding
 from medbench.data.source import Codes
 from medbench.engine.task import one_thread
 from medbench.explaining.additive import additive_form
-from medbench.explaining.contributions import contributions
+from medbench.explaining.contributions import Contributions
 from medbench.explaining.page import Page
 from medbench.report.figures.style import style
 from medbench.report.ledger import export
@@ -58,7 +58,7 @@ def explain(
         else:
             new = open_new(saved, data, missing, file_keys=file_keys)
             rows = model_input(saved, new, force=force, withhold=True)
-            found, findings = contributions(saved, additive, rows.X), rows.findings
+            found, findings = Contributions(saved, additive, rows.X), rows.findings
             found.withhold(rows.withheld)
             page = Page(saved, additive)
             page.add_contributions(found, rows.keys | {"warning": rows.warnings})

@@ -10,7 +10,7 @@ from scipy.special import expit
 import medbench
 from medbench.explaining.additive import additive_form
 from medbench.explaining.background import background
-from medbench.explaining.contributions import contributions
+from medbench.explaining.contributions import Contributions
 from medbench.explaining.shapley import shapley_values
 from medbench.storage.saved_model import load_model
 from medbench.workflow.new_rows import model_input, open_new
@@ -29,7 +29,7 @@ def table_of(path, new):
     """As `explain` writes it, without waiting for its figures."""
     saved = load_model(path)
     rows = model_input(saved, open_new(saved, new, file_keys={}), force=False)
-    return contributions(saved, additive_form(saved), rows.X).sheet(rows.keys).frame()
+    return Contributions(saved, additive_form(saved), rows.X).sheet(rows.keys).frame()
 
 
 @given(st.integers(0, 999), st.integers(1, 5))

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from medbench.explaining.additive import additive_form
+from medbench.explaining.equation_tables import ratios
 from medbench.explaining.page import Page
-from medbench.explaining.ratios import ratios
 from medbench.storage.saved_model import load_model
 from tests.explaining.cohort import saved_model
 

@@ -153,18 +153,14 @@ class PublishedEquation(ProbabilisticClassifier, tag="equation"):
         """The equation before any update. Only a new patient's gap takes a median from `data`."""
         fill = self._stated_fill(data)
         for column in np.flatnonzero(np.isnan(fill) & ~np.isnan(data.X).all(axis=0)):
-            values = data.X[~np.isnan(data.X[:, column]), column]
+            known = data.X[~np.isnan(data.X[:, column]), column]
             is_level = column in data.columns.levels
-            fill[column] = (
-                np.bincount(values.astype(int)).argmax() if is_level else np.median(values)
-            )
+            fill[column] = np.bincount(known.astype(int)).argmax() if is_level else np.median(known)
         terms, constant = self.terms or {}, self.intercept or 0.0
         if self.baseline_survival is not None:
             constant += float(np.log(-np.log(self.baseline_survival)))
-        coefficients = np.array(list(terms.values()), dtype=float)
-        return StatedTerms(
-            tuple(terms), self._trees(data), coefficients, constant, np.nan_to_num(fill)
-        )
+        trees, coefficients = self._trees(data), np.array(list(terms.values()), dtype=float)
+        return StatedTerms(tuple(terms), trees, coefficients, constant, np.nan_to_num(fill))
 
     def _fit(self, data: Samples) -> None:
         published = self._as_published(data)

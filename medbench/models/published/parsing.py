@@ -18,17 +18,8 @@ from medbench.core.formulas import Formula, columns_in
 
 MAX_LENGTH, MAX_OPERATIONS, MAX_DEPTH = 1_000, 100, 20
 
-_SPELLINGS = {
-    **dict.fromkeys("×·∗:", "*"),
-    **dict.fromkeys("−–", "-"),
-    "÷": "/",
-    "≤": "<=",
-    "≥": ">=",
-    "≠": "!=",
-    "==": "=",
-    "²": "2",
-    "³": "3",
-}
+_SPELLINGS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "÷": "/", "²": "2", "³": "3"}
+_SPELLINGS |= dict.fromkeys("×·∗:", "*") | dict.fromkeys("−–", "-")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _QUOTED = re.compile(r"`((?:[^`]|``)*)`|\"([^\"]*)\"|'([^']*)'")
 _CALL = re.compile(r"([^\W\d]\w*) ?\(")
@@ -97,39 +88,31 @@ class _Parser:
         self.names, self._depth, self._n_operations, self._multiplied = names, 0, 0, False
 
     def term(self) -> Formula:
-        tree = self._both()
-        while self._take(r"or\b|\|\|?"):
-            tree = ("max", tree, self._both())
-        return tree
+        return self._chain(self._both, r"or\b|\|\|?", "max")
 
     def _both(self) -> Formula:
-        tree = self._comparison()
-        while self._take(r"and\b|&&?"):
-            tree = ("*", tree, self._comparison())
-        return tree
+        return self._chain(self._comparison, r"and\b|&&?", "*")
 
     def _comparison(self) -> Formula:
         outer, self._multiplied = self._multiplied, False
-        side, tests = self._sum(), []
+        side, tests = self._sum(), list[Formula]()
         while sign := self._take("<=|>=|[<>≤≥]"):
             tests.append((sign, side, side := self._sum()))
         if tests and self._multiplied:
             problem = "add brackets to show what is compared: a * (b > 1), or (a * b) > 1."
             raise term_error(self.text, problem)
         self._multiplied = outer
-        return reduce(_times, tests) if tests else side
+        return reduce(lambda x, y: ("*", x, y), tests) if tests else side
 
     def _sum(self) -> Formula:
-        tree = self._product()
-        while sign := self._take("[-+−–]"):
-            tree = (sign, tree, self._product())
-        return tree
+        return self._chain(lambda: self._chain(self._power, "[*×·∗:/÷]"), "[-+−–]")
 
-    def _product(self) -> Formula:
-        tree = self._power()
-        while sign := self._take("[*×·∗:/÷]"):
+    def _chain(self, operand: Callable[[], Formula], signs: str, operation: str = "") -> Formula:
+        """Joins operands from the left, by the signs between them or by one `operation`."""
+        tree = operand()
+        while sign := self._take(signs):
             self._multiplied |= sign == "*"
-            tree = (sign, tree, self._power())
+            tree = (operation or sign, tree, operand())
         return tree
 
     def _power(self) -> Formula:
@@ -242,10 +225,6 @@ class _Parser:
         if name and (hint.startswith("Did") or not _CALL.match(start)):
             return term_error(self.text, f"the file has no column '{name}'. {hint}")
         return term_error(self.text, f"'{self.rest[:40]}' cannot be read. {_GRAMMAR}")
-
-
-def _times(first: Formula, second: Formula) -> Formula:
-    return ("*", first, second)
 
 
 def _unquoted(quoted: re.Match[str]) -> str:

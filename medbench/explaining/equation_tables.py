@@ -1,4 +1,7 @@
-"""Odds or hazard ratios as a paper prints them: named, for round steps, and against references."""
+"""An equation as a paper prints it: as ratios, and as coefficients to work out a risk by hand.
+
+A ratio is named, and is for a round step or against a reference.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.core.arrays import Floats
-from medbench.explaining.additive import Linear
+from medbench.explaining.additive import Linear, Stated
 from medbench.explaining.predictors import Predictor, number
 from medbench.explaining.terms import Term, equation_terms, interval_text, odds_ratios
-from medbench.report.blocks import Interval, Table
+from medbench.report.blocks import Block, Interval, Paragraph, Table
+from medbench.report.wording import ABSENT
 
 # Of more terms than this, those of so many predictors are shown.
 MAX_ROWS, _MAIN_PREDICTORS = 200, 30
@@ -27,15 +31,15 @@ class Ratio(NamedTuple):
 def ratios(linear: Linear) -> list[Ratio]:
     """Each predictor's ratios or, of very many, those of the ones that move the risk most."""
     by_feature: dict[str, list[Term]] = defaultdict(list)
-    for term in main_terms(linear, equation_terms(linear)):
+    for term in _main_terms(linear, equation_terms(linear)):
         by_feature[term.feature].append(term)
     by_column = {x.column: x for x in linear.predictors}
     in_order = linear.saved.glossary.in_order([*by_column])
     return [ratio for x in in_order for ratio in _ratios_of(linear, by_column[x], by_feature[x])]
 
 
-def main_terms(linear: Linear, terms: list[Term]) -> list[Term]:
-    if len(terms) <= MAX_ROWS:
+def _main_terms(linear: Linear | Stated, terms: list[Term]) -> list[Term]:
+    if len(terms) <= MAX_ROWS or isinstance(linear, Stated):
         return terms
     order = np.argsort(-linear.sizes, kind="stable")[:_MAIN_PREDICTORS]
     kept = {"", *linear.saved.columns.names[linear.features[order]].tolist()}
@@ -102,7 +106,7 @@ def _along_a_curve(linear: Linear, predictor: Predictor, terms: list[Term]) -> I
             yield Ratio(predictor.name, comparison, logs)
 
 
-def ratio_cell(logs: Floats) -> Interval:
+def _ratio_cell(logs: Floats) -> Interval:
     """A ratio and its interval, to two decimals unless it is very near 0 or 1."""
     value, low, high = odds_ratios(logs)
     spread = np.fmin(np.fmin(low, value), np.fmax(high - low, abs(value - 1)))
@@ -124,7 +128,7 @@ def ratio_tables(linear: Linear) -> list[Table]:
     if len(equation_terms(linear)) > MAX_ROWS and len(linear.features) > _MAIN_PREDICTORS:
         note += f" These are the main {_MAIN_PREDICTORS} of {len(linear.features):,} predictors."
     for at in range(len(linear.targets) if found else 0):
-        rows = [(x.name, x.comparison, ratio_cell(x.logs[:, at])) for x in found]
+        rows = [(x.name, x.comparison, _ratio_cell(x.logs[:, at])) for x in found]
         tables.append(Table(header, rows, note, text_columns=2, title=subject(linear, at)))
     return tables
 
@@ -136,3 +140,47 @@ def subject(linear: Linear, at: int) -> str:
     adjusted = ", each adjusted for the other predictors" if len(linear.features) > 1 else ""
     outcome = linear.shown_targets[at].removesuffix(": yes")
     return f"{about.ratio_name}s{adjusted} (outcome: {outcome}{against}{when})"
+
+
+def equation_blocks(equation: Linear | Stated) -> Iterator[Block]:
+    saved, about, is_stated = equation.saved, equation.about, isinstance(equation, Stated)
+    terms = _main_terms(equation, all_terms := equation_terms(equation))
+    yield Paragraph(f"Multiply each term by its coefficient and add them up. {_link(equation)}")
+    units = "the file's own units" if saved.alignment is None else "training's units, once aligned"
+    note = f"Numbers are in {units}. A level or a condition is 1 if it holds, and otherwise 0."
+    if not is_stated:
+        note += " A level that is not listed counts as missing."
+    if len(terms) < len(all_terms):
+        note += f" These are the main terms of {len(all_terms):,}."
+    named = saved.glossary.with_unit
+    header = ("Term", "Coefficient", "Term if missing", *[about.ratio_name] * is_stated)
+    for at, name in enumerate(equation.shown_targets):
+        rows = [(named(x.name), *_figures(x, at, ratio=is_stated)) for x in terms]
+        yield Table(header, rows, note, title=f"The equation for '{name}'{about.by_when}")
+    if derived := [(named(x.name), x.formula) for x in terms if x.formula not in ("", "1", "x")]:
+        title = "The terms that are worked out from x, their predictor's value"
+        yield Table(("Term", "Formula"), derived, text_columns=2, title=title)
+
+
+def _link(equation: Linear | Stated) -> str:
+    """How the sum becomes a risk."""
+    outcome = f"'{equation.shown_targets[0]}'{equation.about.by_when}"
+    if equation.about.is_hazard:
+        return (
+            f"The sum s is the log cumulative hazard of {outcome}, and the risk by then is"
+            " 1 − exp(−exp(s)). The intercept is the log of the baseline hazard."
+        )
+    if len(equation.targets) == 1:
+        return f"The sum s is the log odds of {outcome}, and the risk is 1/(1 + exp(−s))."
+    return (
+        f"A class's sum s is its log odds against {equation.against}, whose own s is 0. Its risk"
+        " is exp(s) over the total of exp(s) for all the classes."
+    )
+
+
+def _figures(term: Term, at: int, *, ratio: bool) -> tuple[str | Interval, ...]:
+    fill = "" if np.isnan(term.if_missing) else f"{term.if_missing:.6g}"
+    row = f"{term.coefficients[at]:z.6g}", fill
+    if not ratio:
+        return row
+    return *row, ABSENT if term.kind == "intercept" else _ratio_cell(term.logs[:, at])
