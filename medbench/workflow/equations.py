@@ -1,15 +1,18 @@
 """Fits a run's linear models once more, on all their training rows, for their equations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from medbench.core.classifier import Classifier
 from medbench.core.digests import digest
 from medbench.core.protocols import HasTerms, IsLinear
+from medbench.engine.jobs import LocalJob
 from medbench.engine.plan import Plan
 from medbench.records.fits import Explanation, Failure, TaskResult
 from medbench.records.run import Cell, Cohort
 from medbench.spec.building import build_model
 from medbench.spec.experiment import Experiment
+from medbench.storage.saved_model import SavedModel
 from medbench.storage.store import Store
 from medbench.workflow.fitting import final_model
 
@@ -17,9 +20,9 @@ from medbench.workflow.fitting import final_model
 _MAX_EQUATIONS = 20
 
 
-def add_equations(store: Store, experiment: Experiment, plan: Plan, *, fresh: bool) -> None:
-    """Stores the model that `fit` would save, and adds its key to each such cell of the plan."""
-    done = set() if fresh else store.finished_keys()
+def equation_jobs(experiment: Experiment, plan: Plan) -> dict[str, LocalJob]:
+    """By key, the fits of the models that `fit` would save. Each key is added to its cell."""
+    jobs: dict[str, LocalJob] = {}
     for entry in experiment.datasets:
         cohort = next(x for x in plan.cohorts if x.dataset == entry.title)
         for cell in [*_cells_with_equations(cohort)][:_MAX_EQUATIONS]:
@@ -27,15 +30,24 @@ def add_equations(store: Store, experiment: Experiment, plan: Plan, *, fresh: bo
             # The model holds its names, which decide no fit and so are in no fit's key.
             named = entry.title, cell.name, repr(dataset.glossary), repr(dataset.follow_up)
             cell.explanation_keys.append(key := digest(cell.keys[0], "equation", *named))
-            if key in done:
-                continue
-            result: TaskResult
-            try:
-                saved = final_model(experiment, entry, dataset, cell.reducer, cell.model)
-                result = Explanation(saved.pipeline.numbering.dataset_codes, [saved])
-            except ValueError as error:
-                result = Failure(str(error))
-            store.add({key: result})
+            fit = partial(final_model, experiment, entry, dataset, cell.reducer, cell.model)
+            jobs[key] = partial(_result, key, fit)
+    return jobs
+
+
+def add_equations(store: Store, experiment: Experiment, plan: Plan, *, fresh: bool) -> None:
+    done = set() if fresh else store.finished_keys()
+    for key, job in equation_jobs(experiment, plan).items():
+        if key not in done:
+            store.add(job())
+
+
+def _result(key: str, fit: Callable[[], SavedModel]) -> dict[str, TaskResult]:
+    try:
+        saved = fit()
+    except ValueError as error:
+        return {key: Failure(str(error))}
+    return {key: Explanation(saved.pipeline.numbering.dataset_codes, [saved])}
 
 
 def _cells_with_equations(cohort: Cohort) -> Iterator[Cell]:
