@@ -1,6 +1,6 @@
 """The tasks that a run still has to do, each with the data that it needs."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -29,7 +29,7 @@ def keys_of(jobs: list[Job]) -> list[str]:
     return [key for _, task in jobs for key, _ in task.models]
 
 
-def pending_jobs(jobs: list[Job], done: Container[str], threads: int | None) -> list[Job]:
+def pending_jobs(jobs: Iterable[Job], done: Container[str], threads: int | None) -> list[Job]:
     """The unfinished jobs, with datasets interleaved so that any stretch is a fair sample.
 
     Leading steps that learn nothing from other rows, such as `hog`, run here, once for all splits.

@@ -1,6 +1,6 @@
 """Fills a store with whatever an experiment still lacks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -13,15 +13,13 @@ from medbench.engine.refits import importance_jobs, jobs_without
 from medbench.engine.scheduler import execute
 from medbench.engine.software import environment
 from medbench.engine.workers import ResultStream
-from medbench.records.run import Cell, Run
+from medbench.records.run import Run
 from medbench.spec.experiment import Experiment
 from medbench.spec.record import experiment_record
 from medbench.storage.store import Store
 
 # Called with the fits that are done and the fits in all: once at the start, then as they finish.
 Progress = Callable[[int, int], None]
-# Plans refits of a cohort's leader, and gives them with a record of that cell that names them.
-_Refits = Callable[[CohortResult, Plan], tuple[Cell, list[Job]]]
 
 
 class Computer:
@@ -42,11 +40,7 @@ class Computer:
         importance: bool = False,
         local: Mapping[str, LocalJob] = {},
     ) -> None:
-        """Stores every fit, those of `local` among them, and a record of the run.
-
-        For `importance` each cohort's leader is refitted: first to shuffle its predictors, and then
-        without the strongest.
-        """
+        """Stores every fit, those of `local` among them, and a record of the run."""
         self.store.begin_run()
         # A lone cell is sure to lead, so its refits can share the workers with its folds.
         lone = (x for x in plan.cohorts if len(x.cells) == 1 and not (x.error or x.cells[0].leaky))
@@ -67,23 +61,37 @@ class Computer:
         )
         self.store.save_run(run)
         if importance:
-            for refits in (_for_importance, _without_strongest):
-                run = self._refitted(run, plan, refits)
+            self._refit_leaders(run, plan)
             self.store.save_run(run)
 
-    def _refitted(self, run: Run, plan: Plan, refits: _Refits) -> Run:
-        cohorts, jobs = [], []
-        for cohort in (CohortResult(x, run, self.store.preview) for x in run.cohorts):
-            cells = list(cohort.record.cells)
-            for leader in cohort.ranked[:1]:
-                cells[cells.index(leader.cell)], of_leader = refits(cohort, plan)
-                jobs += of_leader
-            cohorts.append(replace(cohort.record, cells=cells))
-        self._fill(jobs, lambda done, total: None, [], [])
-        return replace(run, cohorts=cohorts)
+    def _refit_leaders(self, run: Run, plan: Plan) -> None:
+        """Refits each cohort's leader for its importances, and then without its strongest.
+
+        The leader's cell in `run` gains the keys of those fits.
+        """
+        cohorts = [CohortResult(x, run, self.store.preview) for x in run.cohorts]
+        leaders = [(cohort, cohort.ranked[0].cell) for cohort in cohorts if cohort.ranked]
+        shuffled, without = list[Job](), list[Job]()
+        for cohort, cell in leaders:
+            shuffled += (jobs := importance_jobs(plan, cell, cohort.cv))
+            cell.importance_keys.extend(keys_of(jobs))
+        self._fill(shuffled)
+        for cohort, cell in leaders:
+            names, cells = strongest(cohort), cohort.record.cells
+            jobs = (
+                jobs_without(plan, cell, cohort.cv, names) if names and has_others(cohort) else []
+            )
+            keys = tuple(keys_of(jobs))
+            cells[cells.index(cell)] = replace(cell, strongest=names, without_keys=keys)
+            without += jobs
+        self._fill(without)
 
     def _fill(
-        self, jobs: list[Job], progress: Progress, uncounted: list[Job], local: list[LocalJob]
+        self,
+        jobs: list[Job],
+        progress: Progress = lambda done, total: None,
+        uncounted: Sequence[Job] = (),
+        local: Sequence[LocalJob] = (),
     ) -> None:
         pending = pending_jobs(jobs, self._done, self.workers)
         pending += pending_jobs(uncounted, self._done, self.workers)
@@ -98,22 +106,10 @@ class Computer:
                     missing.difference_update(results)
                     progress(len(keys) - len(missing), len(keys))
 
-    def _results(self, jobs: list[Job], local: list[LocalJob]) -> ResultStream:
+    def _results(self, jobs: list[Job], local: Sequence[LocalJob]) -> ResultStream:
         if self.dask or not jobs:
             yield from (job() for job in local)
         if jobs and self.dask:
             yield from execute_on_cluster(jobs, self.dask)
         elif jobs:
             yield from execute(jobs, self.workers, local)
-
-
-def _for_importance(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
-    cell = cohort.ranked[0].cell
-    jobs = importance_jobs(plan, cell, cohort.cv)
-    return replace(cell, importance_keys=keys_of(jobs)), jobs
-
-
-def _without_strongest(cohort: CohortResult, plan: Plan) -> tuple[Cell, list[Job]]:
-    cell, names = cohort.ranked[0].cell, strongest(cohort)
-    jobs = jobs_without(plan, cell, cohort.cv, names) if names and has_others(cohort) else []
-    return replace(cell, strongest=names, without_keys=tuple(keys_of(jobs))), jobs

@@ -15,7 +15,7 @@ from medbench.spec.loading import SpecLike, load_experiment
 from medbench.storage.store import Store, open_store
 from medbench.workflow.compute import Computer, Progress
 from medbench.workflow.equation_section import terms_table
-from medbench.workflow.equations import add_equations
+from medbench.workflow.equations import equation_jobs
 from medbench.workflow.outputs import Tables
 from medbench.workflow.replacing import check_holds_no_other_run
 
@@ -57,10 +57,8 @@ def run(
     with open_store(folder, create=True) as store:
         check_holds_no_other_run(store, experiment.name, {x.dataset for x in plan.cohorts})
         check_folder(store, report=report)
-        add_equations(store, experiment, plan, fresh=fresh)
-        Computer(store, jobs, dask, fresh).compute(
-            experiment, plan, progress, importance=importance
-        )
+        computer, equations = Computer(store, jobs, dask, fresh), equation_jobs(experiment, plan)
+        computer.compute(experiment, plan, progress, importance=importance, local=equations)
         return publish(store, report=report)
 
 

@@ -313,3 +313,14 @@ def test_tuning_fits_the_reducer_without_the_inner_test_rows(run, monkeypatch):
     *inner, final = seen
     left_out = [final - rows for rows in inner]
     assert [len(rows) for rows in left_out] == [15, 15, 15] and set().union(*left_out) == final
+
+
+def test_workers_start_beside_the_equations_fit_and_change_no_table(run, monkeypatch):
+    spec = {"dataset": entry(cohort(80)), "model": "logistic", "cv": {"folds": 6}}
+    alone, sent, real = run(**spec, importance=True), [], workers.in_workers
+    monkeypatch.setattr(scheduler, "WORTH_WORKERS_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "in_workers", lambda x, n: sent.append(len(x)) or real(x, n))
+    together = run(**spec, importance=True, jobs=2)
+    assert sent[0] == 6 + 5  # Every fold, and the refits for importance.
+    for table in ("predictions", "terms", "importance"):
+        pd.testing.assert_frame_equal(alone[table], together[table], check_exact=True)
