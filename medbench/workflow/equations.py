@@ -13,7 +13,6 @@ from medbench.records.run import Cell, Cohort
 from medbench.spec.building import build_model
 from medbench.spec.experiment import Experiment
 from medbench.storage.saved_model import SavedModel
-from medbench.storage.store import Store
 from medbench.workflow.fitting import final_model
 
 # A dataset's first cells that get one. A longer sweep is a search, and not a model to report.
@@ -33,13 +32,6 @@ def equation_jobs(experiment: Experiment, plan: Plan) -> dict[str, LocalJob]:
             fit = partial(final_model, experiment, entry, dataset, cell.reducer, cell.model)
             jobs[key] = partial(_result, key, fit)
     return jobs
-
-
-def add_equations(store: Store, experiment: Experiment, plan: Plan, *, fresh: bool) -> None:
-    done = set() if fresh else store.finished_keys()
-    for key, job in equation_jobs(experiment, plan).items():
-        if key not in done:
-            store.add(job())
 
 
 def _result(key: str, fit: Callable[[], SavedModel]) -> dict[str, TaskResult]:
