@@ -35,17 +35,14 @@ class Equation:
     # Rubin's, after multiple imputation. Otherwise the estimates are taken to be normal.
     degrees_of_freedom: Floats | None = None
 
-    def margins(self, level: float = 0.95) -> Floats:
-        """Half the width of each coefficient's Wald interval."""
-        tail, freedom = (1 + level) / 2, self.degrees_of_freedom
-        factor = (
-            scipy.special.ndtri(tail) if freedom is None else scipy.special.stdtrit(freedom, tail)
-        )
+    def margins(self) -> Floats:
+        """Half the width of each coefficient's 95% Wald interval."""
+        freedom, special = self.degrees_of_freedom, scipy.special
+        factor = special.ndtri(0.975) if freedom is None else special.stdtrit(freedom, 0.975)
         return np.asarray(factor * self.standard_errors)
 
-    def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Wald's interval for each coefficient."""
-        return self.coefficients - self.margins(level), self.coefficients + self.margins(level)
+    def interval(self) -> tuple[Floats, Floats]:
+        return self.coefficients - self.margins(), self.coefficients + self.margins()
 
 
 def term_names(columns: Columns, splines: tuple[Spline, ...]) -> list[str]:

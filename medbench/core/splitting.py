@@ -21,6 +21,11 @@ class _Units(NamedTuple):
     size: Ints
     stratum: Ints
 
+    def movable(self) -> Ints:
+        if len(labelled := np.flatnonzero(self.size)) < 2:
+            raise FitError("Splitting needs at least two labelled rows, from different groups.")
+        return labelled
+
 
 def by_first_appearance(y: Ints, n_classes: int, last: int | None = None) -> tuple[Ints, Ints]:
     """Labels recoded in the order in which classes occur, and each new code's old one.
@@ -67,9 +72,7 @@ def kfold(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) ->
 def fold_numbers(y: Ints, groups: Ints | None, folds: int, rng: np.random.Generator) -> Ints:
     """Deal each class's units round the folds, large ones first. The count shrinks to fit."""
     units = _units(y, groups)
-    movable = np.flatnonzero(units.size)
-    if len(movable) < 2:
-        raise FitError("Splitting needs at least two labelled rows, from different groups.")
+    movable = units.movable()
     folds = min(folds, len(movable))
     # Jitter lets groups of different sizes change places between repeats.
     size = units.size[movable] * rng.uniform(1, 2, len(movable))
@@ -86,9 +89,7 @@ def holdout(y: Ints, groups: Ints | None, size: float, rng: np.random.Generator)
     Each class keeps at least one unit for training, if any class has two.
     """
     units = _units(y, groups)
-    shuffled = rng.permutation(np.flatnonzero(units.size))
-    if len(shuffled) < 2:
-        raise FitError("Splitting needs at least two labelled rows, from different groups.")
+    shuffled = rng.permutation(units.movable())
     total = units.size.sum()
     wanted = size if size >= 1 else max(1, round(size * total))
     # Each unit's place along its own class, from 0 to 1: any prefix is then stratified.

@@ -87,12 +87,10 @@ def check_entries(entry: DatasetEntry, dataset: Dataset) -> None:
     for reducer in entry.reducers:
         check_embedding(reducer.steps)
     # A wrong column name is the spec's error, and not one cell's.
-    for step in (x.steps[0] for x in entry.reducers if x.steps):
+    first = [(build_reducer, x.steps[0]) for x in entry.reducers if x.steps]
+    for build, step in (*first, *((build_model, x.step) for x in entry.models)):
         for choice in step.choices():
-            build_reducer(step, 0, choice).check_columns(dataset.samples.columns)
-    for step in (model.step for model in entry.models):
-        for choice in step.choices():
-            build_model(step, 0, choice).check_columns(dataset.samples.columns)
+            build(step, 0, choice).check_columns(dataset.samples.columns)
     for model in (x for x in entry.models if not x.step.is_plugin):
         method, has_times = build_model(model.step, 0), dataset.outcome.times is not None
         if method.requires_times and not has_times:
@@ -134,9 +132,8 @@ def _jobs(
     settings = training_settings(experiment, cv, dataset.aggregate)
     patients = dataset.merged_patients
     outcome = digest(dataset.outcome.digest(), patients)
-    for_variance = []
-    if cohort.nested_folds is not None:
-        for_variance = nested_splits(cohort.nested_folds, splits[0].pool)
+    folds = cohort.nested_folds
+    for_variance = [] if folds is None else nested_splits(folds, splits[0].pool)
 
     def queue(cells: list[Cell], splits: list[Split]) -> list[tuple[Cell, list[str]]]:
         """Queues a job a split for cells that share a reducer, and returns each cell's keys."""

@@ -113,9 +113,8 @@ def read_cohort(saved: SavedModel, data: Any, keys: CohortKeys) -> NewCohort:
     if absent := [x.column for x in subgroups if x not in source.subgroups]:
         findings.append(Finding("subgroups", f"It lacks the subgroups' {listing(absent)}."))
     if not independent and groups is None and ids is not None:
-        same_id = links_to_first(
-            np.where(ids == "", np.nan, np.unique(ids, return_inverse=True)[1])
-        )
+        id_codes = np.where(ids == "", np.nan, np.unique(ids, return_inverse=True)[1])
+        same_id = links_to_first(id_codes)
         if repeats := same_id.shape[1]:
             note = (
                 f"Rows that repeat another's id: {repeats:,}. Each id counts as one patient in"
@@ -202,10 +201,9 @@ def _other_unit(trained: FollowUpKeys, dataset: Dataset) -> list[Finding]:
 def _unsaid_exclusions(table: Table, names: Names, exclude: dict[str, Names]) -> list[Finding]:
     """Stops at each column by which training left rows out, if it varies here and none are."""
     said = {table.index(name) for name in exclude} | {None}
+    message = "Training left out some rows by '{}', and this leaves out none."
     return [
-        Finding(
-            "exclude", f"Training left out some rows by '{name}', and this leaves out none.", "stop"
-        )
+        Finding("exclude", message.format(name), "stop")
         for name in names
         if table.index(name) not in said and len(set(as_text(table[name]))) > 1
     ]
