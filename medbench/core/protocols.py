@@ -110,9 +110,6 @@ class IsAdditive(Protocol):
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
         """Each column's part in the log odds (rows × classes × columns), and the remainder."""
 
-    def levels_with_effects(self, column: int) -> set[int]:
-        """The codes of a category's levels that have a term of their own."""
-
     def calculator_tables(self) -> Options:
         """The arrays from which the calculator's script computes the log odds."""
 

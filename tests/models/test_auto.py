@@ -214,7 +214,7 @@ def test_a_tail_follows_the_formula_and_leaves_out_rare_levels(classes):
     X[::50, 1] = np.nan
     model = Auto().fit(X, y, columns=columns)
     often = np.flatnonzero(np.bincount(X[:, 2].astype(int)) >= 5)
-    assert model.levels_with_effects(2) == set(often) and 48 < len(often) < 150
+    assert set(model.flag_codes_[model.flag_features_ == 2]) == set(often) and 48 < len(often) < 150
     expected = [by_the_formula(model, row) for row in X[:40]]
     np.testing.assert_allclose(model.predict_proba(X[:40]), expected, atol=1e-9)
     np.testing.assert_allclose(model.contributions(X)[0].mean(axis=0), 0, atol=1e-9)

@@ -40,7 +40,9 @@ def test_a_wide_table_has_no_list(init):  # noqa: F811
 def test_the_aucs_are_weighted_and_have_no_direction():
     table, weights = cohort(200, signal=-0.8), np.linspace(0.1, 9, 200)
     dataset = load(table)
-    outcome = Surveyed(**dataset.outcome._fields(), stands_for=weights)
+    outcome = Surveyed(
+        **{x: getattr(dataset.outcome, x) for x in ("classes", "positive", "y")}, stands_for=weights
+    )
     peer = [roc_auc_score(table.label, table[x], sample_weight=weights) for x in table.columns[:4]]
     ours = own_aucs(replace(dataset, outcome=outcome))
     np.testing.assert_allclose(ours, np.maximum(peer, np.subtract(1, peer)))

@@ -110,9 +110,6 @@ class Auto(ProbabilisticClassifier, tag="auto"):
             additive[:, code, features] += np.append(effects, 0).take(raised) - means
         return additive, self._log_odds(at, raised) - self.intercept_ - additive.sum(axis=2)
 
-    def levels_with_effects(self, column: int) -> set[int]:
-        return set(self.flag_codes_[self.flag_features_ == column].tolist())
-
     def calculator_tables(self) -> Options:
         return {
             "intercept": self.intercept_,
