@@ -21,12 +21,18 @@ def common_levels(column: Floats, n_levels: int, groups: Ints | None) -> Bools:
     """Which levels may be named. The column holds their codes, and NaN for a gap."""
     known = ~np.isnan(column)
     codes = column[known].astype(np.intp)
-    common = patient_counts(codes, n_levels, None) >= MIN_PATIENTS
+    n_rows = patient_counts(codes, n_levels, None)
+    common: Bools = n_rows >= MIN_PATIENTS
     if groups is None:
         return common
     # A handful of groups are hospitals, and what most of them hold points to nobody.
-    least = min(MIN_PATIENTS, int(np.count_nonzero(np.bincount(groups))) // 2 + 1)
-    return common & (patient_counts(codes, n_levels, groups[known]) >= least)
+    sizes = np.bincount(groups)
+    least = min(MIN_PATIENTS, int(np.count_nonzero(sizes)) // 2 + 1)
+    # So many rows cannot be those of fewer groups, which spares counting them.
+    is_sure = n_rows >= least * sizes.max(initial=0)
+    rest = np.flatnonzero(~is_sure[codes])
+    common &= is_sure | (patient_counts(codes[rest], n_levels, groups[known][rest]) >= least)
+    return common
 
 
 def withheld_groups(n_patients: Ints) -> Bools:

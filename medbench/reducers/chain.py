@@ -1,6 +1,6 @@
 """Fitted steps in a row, with imputing, coding and scaling put in where a method needs them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -24,8 +24,8 @@ class Chain(Saved, tag="chain"):
     steps: tuple[Reducer, ...] = ()
 
     def apply(self, X: Floats) -> Floats:
-        for step in self.steps:
-            X = step.apply(X)
+        for at, step in enumerate(self.steps):
+            X = _applied(step, X, self.steps[:at])
         return X
 
     def transform_samples(self, data: Samples) -> Samples:
@@ -46,6 +46,13 @@ class Chain(Saved, tag="chain"):
 
     def notes(self) -> list[str]:
         return [note for step in self.steps for note in step.notes_]
+
+
+def _applied(step: Reducer, X: Floats, earlier: Sequence[Reducer]) -> Floats:
+    # One-hot columns are new and many, so scaling overwrites them and halves the memory.
+    if isinstance(step, Scale) and earlier and isinstance(earlier[-1], OneHot):
+        return step.scaled(X, X)
+    return step.apply(X)
 
 
 def preparation(
@@ -85,6 +92,8 @@ def fit_chain(
                 continue
             columns = columns.take(np.flatnonzero(~is_always))
         for step in (*preparation(wanted.needs, columns), wanted):
-            fitted.append((Sparing(step=step) if sparing else step).fit_samples(data))
-            data = Chain((fitted[-1],)).transform_samples(data)
+            step = (Sparing(step=step) if sparing else step).fit_samples(data)
+            X = _applied(step, data.X, fitted)
+            data = replace(data, X=X, columns=step.columns_)
+            fitted.append(step)
     return Chain(tuple(fitted)), data

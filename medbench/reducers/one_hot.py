@@ -56,8 +56,8 @@ class OneHot(Reducer, tag="one_hot"):
 
     def _transform(self, X: Floats) -> Floats:
         sources, count = self.sources(), len(self.numeric_)
-        codes = np.concatenate([X[:0, 0], *self.codes_.values()])
-        coded = np.empty((len(X), len(sources)), X.dtype)
+        codes = np.concatenate([np.empty(0), *self.codes_.values()])
+        X, coded = X.astype(np.float64, copy=False), np.empty((len(X), len(sources)))
         for rows in row_blocks(len(X), len(sources), CACHED_CELLS):
             part = X[rows].take(sources, axis=1, out=coded[rows], mode="clip")
             part[:, count:] = part[:, count:] == codes

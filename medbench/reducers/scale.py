@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints, extremes, row_blocks
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, extremes, row_blocks
 from medbench.core.method import Needs, Scaling
 from medbench.core.privacy import rounded_outward
 from medbench.core.reducer import Reducer
@@ -67,11 +67,16 @@ class Scale(Reducer, tag="scale"):
         return ((low + high) / 2, (high - low) / 2) if self.to == "symmetric" else (low, high - low)
 
     def _transform(self, X: Floats) -> Floats:
-        scaled: Floats = X - self.origin_
-        if (wild := self.clipped_) is not None and self.limits_ is not None:
-            scaled[:, wild] = X[:, wild].clip(*self.limits_) - self.origin_[wild]
-        scaled *= self.factor_
-        return scaled
+        return self.scaled(X, np.empty_like(X, np.result_type(X, self.origin_)))
+
+    def scaled(self, X: Floats, out: Floats) -> Floats:
+        """Writes the scaled values to `out`, which may be X itself."""
+        for rows in row_blocks(len(X), X.shape[1], 4 * CACHED_CELLS):
+            part = np.subtract(X[rows], self.origin_, out=out[rows])
+            if (wild := self.clipped_) is not None and self.limits_ is not None:
+                part[:, wild] = part[:, wild].clip(*self.limits_ - self.origin_[wild])
+            part *= self.factor_
+        return out
 
 
 def _wild_columns(data: Samples, mean: Floats, deviation: Floats) -> tuple[Ints, Floats]:

@@ -81,6 +81,7 @@ HAZARD_MODELS = [{"name": "cox", "splines": ["age"]}, "lasso", {"name": "auto", 
 
 def test_the_browser_gives_predicts_risk_class_and_reasons(tmp_path, monkeypatch):
     monkeypatch.setattr("medbench.models.auto.products._MIN_PATIENTS", 0)
+    monkeypatch.setattr("medbench.models.auto.products._MIN_EVIDENCE", -np.inf)
     new, cases, expected = new_patients(), [], []
     for number, (model, reducer, classes) in enumerate(CASES):
         frame = patients(classes=classes)

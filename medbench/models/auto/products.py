@@ -15,7 +15,7 @@ from typing import Annotated
 
 import numpy as np
 
-from medbench.core.arrays import Bools, Floats, Ints, softmax
+from medbench.core.arrays import CACHED_CELLS, Bools, Floats, Ints, row_blocks, softmax
 from medbench.core.state import Saved
 from medbench.models.auto.basis import Basis
 from medbench.models.auto.flags import Matrix, dense
@@ -23,7 +23,9 @@ from medbench.models.auto.regression import Regression
 
 _MIN_PATIENTS, _MIN_MOVED, _MAX_AXES, _SAMPLE = 4_000, 10, 128, 8_000
 # Where the mean squared length of z is 1.
-_VARIANCES = np.geomspace(1e-4, 1, 17)[:, None, None]
+_VARIANCES = np.geomspace(1e-3, 1, 10)[:, None, None]
+# The log of the Bayes factor below which the products are not worth their time in prediction.
+_MIN_EVIDENCE = 2.0
 # Coordinates are evened out by this power of their spread, so that rare flags have a say.
 _EVENING = 0.25
 
@@ -49,39 +51,46 @@ def fit_products(
         return None
     spreads = scales**2 * basis.linear_variances
     axes = np.sort(np.argsort(-spreads, kind="stable")[: min(_MAX_AXES, np.count_nonzero(spreads))])
-    features = basis.linear_features[axes]
-    if len(set(features.tolist())) < 2:
-        return None
     stretch = spreads[axes] ** (-_EVENING / 2)
     stretch /= np.sqrt(spreads[axes] @ stretch**2)
     z = dense(basis.linear[:, axes])
     z -= basis.means[axes].astype(z.dtype)
     z *= (scales[axes] * stretch).astype(z.dtype)
-    sample = z[patients[:_SAMPLE]].astype(np.float64)
-    values, vectors = np.linalg.eigh(sample.T @ sample / len(sample))
-    # A feature's products with itself are its curve's business.
-    is_pair = features != features[:, None]
+    sample = z[patients[:_SAMPLE]]
     # The products of a coordinate that few patients move would spell out their rows.
-    squares = np.square(sample)
-    is_shared = squares.sum(axis=0) ** 2 > _MIN_MOVED * np.vecdot(squares.T, squares.T)
-    is_pair &= np.outer(is_shared, is_shared)
-    weights = [_step(z, values, vectors, is_pair, x) for x in regressions]
+    squares = np.square(sample).T
+    is_shared = squares.sum(axis=1) ** 2 > _MIN_MOVED * np.vecdot(squares, squares)
+    # A feature's products with itself are its curve's business.
+    features = basis.linear_features[axes]
+    is_pair = (features != features[:, None]) & np.outer(is_shared, is_shared)
+    if not is_pair.any():
+        return None
+    values, vectors = np.linalg.eigh((sample.T @ sample).astype(np.float64) / len(sample))
+    weights = np.array([_step(z, values, vectors, is_pair, x) for x in regressions])
+    if not weights.any():
+        return None
     return Products(axes, (scales * basis.means)[axes], np.outer(stretch, stretch) * weights)
 
 
 def _step(z: Floats, values: Floats, vectors: Floats, is_pair: Bools, fit: Regression) -> Floats:
+    """One class's weights, which are 0 unless the evidence favours some."""
     _, residuals, curvature = fit.likelihood.at(fit.logits)
-    gradient = is_pair * ((z.T * residuals.astype(z.dtype)) @ z)
+    blocks = list(row_blocks(len(z), z.shape[1], 2 * CACHED_CELLS))
+    slopes = residuals.astype(z.dtype)[:, None]
+    gradient: Floats = is_pair * sum((z[x] * slopes[x]).T @ z[x] for x in blocks)
     turned = vectors.T @ gradient @ vectors
     precision = 2 * curvature.sum() * np.outer(values, values).clip(0)
     doubt = 1 / (precision + 1 / _VARIANCES)
     evidence = (turned**2 * doubt + np.log(doubt / _VARIANCES) / 2).sum(axis=(1, 2)) / 2
+    if evidence.max() < _MIN_EVIDENCE:
+        return np.zeros(is_pair.shape)
     variance = float(softmax(evidence) @ _VARIANCES.ravel())
     weights: Floats = is_pair * (vectors @ (turned / (precision + 1 / variance)) @ vectors.T)
-    change = np.vecdot(z @ weights.astype(z.dtype), z).astype(np.float64)
+    rounded = weights.astype(z.dtype)
+    change = np.concatenate([np.vecdot(z[x] @ rounded, z[x]) for x in blocks], dtype=np.float64)
     mean = float(curvature @ change / curvature.sum())
     bend = curvature @ (change - mean) ** 2 + np.sum(weights**2) / variance
-    length = float(np.sum(gradient * weights) / (bend + 1e-300))
+    length = float(np.sum(gradient * weights) / bend)
     fit.shift(length * (change - mean))
     fit.intercept -= length * mean
     return length * weights

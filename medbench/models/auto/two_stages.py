@@ -118,13 +118,9 @@ class Trained(NamedTuple):
 def train(data: Samples, rng: np.random.Generator) -> Trained:
     basis, n_features = Basis(data), data.X.shape[1]
     # Only groups need the columns.
-    centred = (
-        np.empty(0)
-        if data.groups is None
-        else dense(basis.linear) - basis.means.astype(basis.linear.dtype)
-    )
-    weights = effective_weights(data, centred)
-    del centred
+    columns = np.empty(0) if data.groups is None else dense(basis.linear)
+    weights = effective_weights(data, columns, basis.means.astype(columns.dtype))
+    del columns
     codes = [1] if data.n_classes == 2 else range(data.n_classes)
     patients = _one_row_each(len(data), data.groups, rng)
     rows, times = (basis.rarity(), rng.random(len(data))), data.times

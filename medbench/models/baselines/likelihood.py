@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from medbench.core.arrays import Floats, Ints
+from medbench.core.arrays import CACHED_CELLS, Floats, Ints, row_blocks
 from medbench.core.errors import FitError, listing
 from medbench.core.linalg import cholesky_solve
 from medbench.core.memory import check_memory
@@ -75,9 +75,12 @@ def check_determined(X: Floats, n_classes: int) -> None:
 
 def independent_columns(X: Floats, names: list[str]) -> tuple[Ints, list[str]]:
     """Finds the independent columns by Cholesky's method in their order, as R does."""
-    centred = X - X[0]
-    centred -= centred.mean(axis=0)
-    gram = centred.T @ centred
+    blocks = list(row_blocks(len(X), X.shape[1], max(CACHED_CELLS, 16 * X.shape[1] ** 2)))
+    # By way of the first row, a constant column is centred to exactly 0.
+    mean = X[0] + sum(np.ones(x.stop - x.start) @ (X[x] - X[0]) for x in blocks) / len(X)
+    gram = np.zeros((len(mean), len(mean)))
+    for centred in (X[x] - mean for x in blocks):
+        gram += centred.T @ centred
     lengths = np.sqrt(gram.diagonal())
     L, kept, notes = np.zeros(gram.shape), list[int](), []
     for column, name in enumerate(names):

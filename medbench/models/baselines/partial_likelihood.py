@@ -49,9 +49,10 @@ def _newton(
 ) -> Newton[Hazards]:
     assert data.times is not None
     # In blocks, since a transposed copy of a tall table misses the cache at every value.
-    blocks = row_blocks(len(X), X.shape[1], CACHED_CELLS)
-    columns = np.hstack([X[x].T[kept].copy() for x in blocks])
-    columns -= columns.mean(axis=1, keepdims=True)
+    mean = (np.ones(len(X)) @ X / len(X))[kept, None]
+    columns = np.empty((len(mean), len(X)))
+    for rows in row_blocks(len(X), X.shape[1], CACHED_CELLS):
+        np.subtract(X[rows].T[kept], mean, out=columns[:, rows])
     return kind(RiskSets(data.times).at, columns)
 
 
