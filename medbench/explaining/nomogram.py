@@ -14,6 +14,7 @@ from medbench.explaining.curves_figure import Drawing, round_values
 from medbench.explaining.points import Item, Score
 from medbench.explaining.predictors import number
 from medbench.report.blocks import Figure
+from medbench.report.figures.fonts import bold
 from medbench.report.figures.style import short, text_inches
 
 MAX_RULERS = 30
@@ -133,7 +134,7 @@ def _drawn(parts: list[list[Ruler]]) -> Canvas:
         for at, ruler in enumerate(part):
             y -= _DOWN
             is_scale = not at or part is parts[-1]
-            drawing.axes.text(0.03, y, ruler.name, va="center", weight="bold" if is_scale else None)
+            drawing.axes.text(0.03, y, ruler.name, va="center", font=bold() if is_scale else None)
             drawing.lines.append([(across(end), y) for end in ruler.ends])
             taken: dict[int, list[tuple[float, float]]] = {1: [], -1: []}
             for value, label in ruler.ticks:

@@ -94,5 +94,7 @@ def _number_lines(table: Floats | Ints) -> Iterator[bytes]:
 def _field(value: object) -> bytes:
     if not isinstance(value, str):
         return b"" if value is None or value != value else str(value).encode()
+    if value.isalnum():
+        return value.encode()
     text = spreadsheet_text(value)
     return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()

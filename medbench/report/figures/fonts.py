@@ -23,11 +23,15 @@ def families() -> list[str]:
     installed = {font.name for font in fontManager.ttflist}
     folder = mkdtemp(prefix="medbench-fonts-")
     atexit.register(rmtree, folder, ignore_errors=True)
-    for weight in (400, 700):
-        path = Path(folder, f"{weight}.ttf")
-        _save_latin_part(findfont(FontProperties(family=_MAIN, weight=weight)), path)
-        fontManager.ttflist.append(FontEntry(str(path), name=_LATIN, weight=weight))
+    path = Path(folder, "latin.ttf")
+    _save_latin_part(findfont(FontProperties(family=_MAIN)), path)
+    fontManager.ttflist.append(FontEntry(str(path), name=_LATIN, weight=400))
     return [_LATIN, _MAIN, *[name for name in _OTHER_SCRIPTS if name in installed][:1]]
+
+
+def bold() -> FontProperties:
+    """The bold face, which is too rare to be worth cutting down."""
+    return FontProperties(family=families()[1:], weight="bold")
 
 
 def _save_latin_part(source: str, path: Path) -> None:

@@ -9,6 +9,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.core.follow_up import FollowUp
 from medbench.report.blocks import Figure
 from medbench.report.cohort_words import model_name, setting, time_unit
+from medbench.report.figures.fonts import bold
 from medbench.report.figures.style import COLOURS, DASHES, mark, panels
 from medbench.stats.ranks import midranks
 
@@ -42,7 +43,7 @@ def by_risk_group(cohort: CohortResult, cell: CellResult, outcome: FollowUp) -> 
         "textcoords": "offset points",
         "va": "top",
     }
-    axes.annotate("At risk", (0, 0), (-68, -36), weight="bold", **below)
+    axes.annotate("At risk", (0, 0), (-68, -36), font=bold(), **below)
     for code in np.unique(group).tolist():
         members, drop = times.take(group == code), -36 - 72 * _LINE_INCHES * (code + 1)
         seen = grid[grid <= members.time.max()]

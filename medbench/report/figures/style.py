@@ -11,9 +11,11 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
+from PIL import Image
 
 from medbench.core.arrays import Floats
 from medbench.report.figures.fonts import families
@@ -174,10 +176,12 @@ def mark(axes: Axes, value: float) -> None:
 def rendered(figure: Figure, kind: str, dpi: int = DPI) -> bytes:
     """A figure's PNG or PDF, without a date inside, so that equal figures give equal files."""
     stream = io.BytesIO()
-    options: Any = (
-        {"metadata": {"CreationDate": None}}
-        if kind == "pdf"
-        else {"pil_kwargs": {"compress_level": 3}}
-    )
-    figure.savefig(stream, format=kind, dpi=dpi, **options)
+    if kind == "pdf":
+        figure.savefig(stream, format=kind, dpi=dpi, metadata={"CreationDate": None})
+    else:
+        # Without the alpha channel, which journals refuse and which costs a quarter of the time.
+        figure.set_dpi(dpi)
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        picture = Image.frombuffer("RGBA", size, pixels, "raw", "RGBA", 0, 1).convert("RGB")
+        picture.save(stream, kind, dpi=(dpi, dpi), compress_level=3)
     return stream.getvalue()
