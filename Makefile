@@ -24,6 +24,7 @@ lint: $(VENV)/has-test
 
 behaviour: export MEDBENCH_OFFLINE = 1
 behaviour: $(VENV)/has-test
+	$(BIN)/python -m compileall -q medbench
 	set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; \
 	for spec in configs/smoke/*.yaml; do \
 	  echo "$$spec"; $(BIN)/medbench run $$spec --no-report --out $$out/$$spec > /dev/null; \

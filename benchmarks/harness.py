@@ -1,5 +1,6 @@
 """Times medbench and a peer on the same work, one thread each."""
 
+import compileall
 import io
 import os
 import pickle
@@ -53,7 +54,13 @@ def release(commit: str) -> Path:
         archive = subprocess.check_output(["git", "archive", commit, "medbench"], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
+    compile_package(folder)
     return folder
+
+
+def compile_package(folder: Path) -> None:
+    """Compiles medbench, as pip has the peers. Python may be set never to keep its bytecode."""
+    compileall.compile_dir(folder / "medbench", quiet=1)
 
 
 def command(*words: object) -> str:

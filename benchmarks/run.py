@@ -10,7 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Row
+from benchmarks.harness import ROOT, Row, compile_package
 
 
 def duration(seconds: float) -> str:
@@ -34,6 +34,7 @@ def main() -> None:
     every = sorted(path.stem for path in (Path(__file__).parent / "rows").glob("*.py"))
     print("| Work | medbench | Peer | Ratio | Target | Verdict | Answers |\n" + "| --- " * 7 + "|")
     failures = []
+    compile_package(ROOT)
     for family in sys.argv[1:] or every:
         try:
             module = import_module(f"benchmarks.rows.{family}")
