@@ -51,7 +51,12 @@ from medbench.data.remedies import raise_stops
 from medbench.data.schema import FileLayout, Schema
 from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
-from medbench.data.time.censoring import foretold_censoring, ignored_censoring
+from medbench.data.time.censoring import (
+    censored_class,
+    foretold_censoring,
+    ignored_censoring,
+    ignored_competing,
+)
 from medbench.data.time.follow_up import check_horizon, with_follow_up
 from medbench.data.time.keys import FollowUpKeys
 from medbench.data.time.moments import later_rows
@@ -101,7 +106,7 @@ def build_dataset(
     )
     raise_stops(table.origin, source, ignored_censoring(profile, dataset.classes, dataset.positive))
     strays = stray_id_links(profile)
-    findings = guards(profile, dataset.ids, strays)
+    findings = guards(profile, dataset.ids, strays) + censored_class(profile, dataset.classes)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
     dataset = replace(dataset.noting(*findings), source_checksum=source_checksum(opened.table))
     looks_further = not (source.name or profile.has_group)
@@ -142,6 +147,7 @@ def build_dataset(
         dataset = dataset.noting(*(x for x in shifts if x not in stops))
     if source.has_follow_up:
         dataset = with_follow_up(dataset, _follow_up_keys(source, dataset), tables)
+        dataset = dataset.noting(*ignored_competing(profile, dataset))
     dataset = with_groups_apart(dataset, tables[-1].origin)
     if "fold" in roles.of:
         dataset = with_own_folds(dataset, table, roles.of["fold"])

@@ -17,6 +17,7 @@ from medbench.data.guessing import guess_codes, guess_roles
 from medbench.data.loading import Opened, build_dataset, open_source
 from medbench.data.remedies import escaped, spec_line, with_fix
 from medbench.data.source import GroupPattern, Matrix, Source
+from medbench.data.time.censoring import COMPETING_CODE
 from medbench.workflow.starter_methods import method_lines
 from medbench.workflow.starter_predictors import predictor_lines
 
@@ -60,7 +61,9 @@ class _Draft:
                 table = self.opened.table
                 self.accept(guess_roles(table, assign_roles(table, self.source)))
                 dataset = build_dataset(self.source, self.opened, title)
-                if not self.accept(guess_codes(table, assign_roles(table, self.source))):
+                guesses = guess_codes(table, assign_roles(table, self.source))
+                guesses += [x for x in dataset.findings if x.code == COMPETING_CODE]
+                if not self.accept(guesses):
                     return dataset
             except StopError as error:
                 lost = [name for x in error.stops for name in _measurements_lost(x)]
@@ -87,6 +90,7 @@ def _still_needed(findings: list[Finding]) -> list[Finding]:
     last = dict(fixes)
     group = last.get("group")
     roles = [group.column if isinstance(group, GroupPattern) else group, last.get("id")]
+    roles += dates.values() if isinstance(dates := last.get("time"), dict) else ()
     dropped = [name for key, x in fixes if key == "drop" and isinstance(x, tuple) for name in x]
 
     def is_needed(key: str, value: object) -> bool:

@@ -8,6 +8,7 @@ from sklearn import metrics
 import medbench
 from medbench.core.errors import DataError, MedbenchError
 from medbench.core.findings import StopError
+from medbench.data.loading import load_dataset
 from medbench.engine.plan import make_plan
 from medbench.spec.loading import load_experiment
 from tests.frames import load
@@ -241,3 +242,48 @@ def test_many_patients_without_an_outcome_qualify_the_verdict(run):
         f"{times.is_lost.mean():.0%} of the patients have no outcome"
         in (results.folder / "summary.md").read_text("utf-8").split("\n#")[0]
     )
+
+
+NAMED = {0: "alive", 1: "relapse", 2: "died"}
+
+
+def test_a_stated_follow_up_does_not_silently_censor_the_dead(cli, tmp_path):
+    frame = followed(competing=0.1).assign(status=lambda x: x.status.map(NAMED))
+    frame.loc[frame.index[frame.status == "alive"][::4], "status"] = "lost to follow-up"
+    keys = {"label": "status", "positive": "relapse", "time": "time", "horizon": 5}
+
+    def caveats(table, **more):
+        return [x.fix for x in load(table, **keys, **more).findings if x.code == "competing"]
+
+    assert caveats(frame) == [{"competing": ("died",)}]
+    assert caveats(frame, competing=["died"]) == caveats(frame[frame.status != "died"]) == []
+    frame.to_csv("d.csv", index=False)
+    stated = ["--time", "time", "--horizon", "5"]
+    for name, given in (("a", []), ("b", stated)):
+        words = ["--label", "status", "--positive", "relapse", "--out", f"{name}.yaml", *given]
+        assert cli("init", "d.csv", *words)[0] == 0
+        assert load_experiment(tmp_path / f"{name}.yaml").datasets[0].source.competing == ("died",)
+
+
+def test_init_finds_a_follow_up_that_is_given_as_dates(cli, tmp_path):
+    frame, table, start = dated("%d/%m/%Y")
+    table = table.rename(columns={"seen": "Last seen"})
+    table["born"] = (start - pd.Timedelta(days=20_000)).strftime("%d/%m/%Y")
+    table["referred"] = (start - pd.Timedelta(days=30)).strftime("%d/%m/%Y")
+    table.to_csv("d.csv", index=False)
+    assert cli("init", "d.csv", "--label", "status")[0] == 0
+    source = load_experiment(tmp_path / "d.yaml").datasets[0].source
+    assert source.time == {"from": "surgery", "to": "Last seen"}
+    assert source.drop == ("born", "referred")
+    assert load_dataset(source, "d").outcome.time.tolist() == frame.time.tolist()
+    # A label that is no event has no follow-up, whenever the patients were seen.
+    dates = ["surgery", "Last seen", "born", "referred"]
+    assert load(table.rename(columns={"status": "label"}), drop=dates).outcome.times is None
+
+
+def test_a_class_called_censored_gets_a_caveat_unless_every_outcome_is_known():
+    frame = followed().drop(columns="time")
+    frame["status"] = frame.status.map({0: "Censored", 1: "died"})
+    for keys, count in (({}, 1), ({"time": "none"}, 0)):
+        findings = load(frame, label="status", positive="died", **keys).findings
+        assert [x.code for x in findings].count("censored_class") == count

@@ -66,6 +66,10 @@ def follow_up_times(profile: Profile) -> list[Column]:
     return times + [x for x, header in headers.items() if _is_time(x, header, events, profile)]
 
 
+def names_an_event(name: str) -> bool:
+    return bool(DEATH_EVENT.search(words(name)) or _OTHER_EVENT.search(words(name)))
+
+
 def is_time_of(name: str, label: str) -> bool:
     """Whether the two headers share a stem, as `ptime` and `pstat` do, or `dtime` and `death`."""
     stem = _timed_event(words(name))
@@ -100,7 +104,7 @@ def _is_time(column: Column, header: str, events: set[str], profile: Profile) ->
     if _TIME.search(header) or _timed_event(header) in events:
         return True
     label = words(profile.roles.of["label"])
-    is_event = DEATH_EVENT.search(label) or _OTHER_EVENT.search(label)
+    is_event = names_an_event(label)
     vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
     if not vague or len(column.distinct) < _MIN_TIMES_IF_VAGUE or column.distinct[0] < 0:
         return False

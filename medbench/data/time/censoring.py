@@ -1,8 +1,11 @@
 """Censoring that a study would ignore, and predictors that foretell it."""
 
+import re
+
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, row_blocks
+from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.samples import UNLABELLED, Samples
@@ -14,8 +17,14 @@ from medbench.data.columns.positive import likelier_positive
 from medbench.data.dataset import Dataset
 from medbench.data.remedies import drop_or_keep, spec_line, stop
 from medbench.data.source import NO_TIME
+from medbench.data.time.dated import dated_follow_up
 from medbench.data.time.follow_up import MIN_AT_HORIZON, unit_of
 
+COMPETING_CODE = "competing"
+_CENSORING = re.compile(
+    r"\b(?:cens\w*|alive|living|surviv\w+|lost|ltfu|withdr\w+|moved|emigrat\w+|ongoing|none|no"
+    r"|free|remission|stable|well|healthy|ned)\b"
+)
 # Censoring matters once this share of those without the event end before this share of the events.
 _EARLY, _MOST_EVENTS = 0.1, 0.75
 # Usual horizons, up to five years, and the longest follow-up that suggests each unit.
@@ -35,28 +44,32 @@ def ignored_censoring(
     profile: Profile, classes: tuple[str, ...], positive: int | None
 ) -> list[Finding]:
     """Stops at a follow-up time that many patients without the event did not see out."""
-    if profile.source.time is not None or not (candidates := follow_up_times(profile)):
+    if profile.source.time is not None:
         return []
-    label = profile.roles.of["label"]
-    column = max(candidates, key=lambda x: is_time_of(x.name, label))
-    known = (profile.y != UNLABELLED) & (column.values >= 0)
-    time, y = column.values[known], profile.y[known]
-    # The statuses, from the one that ends follow-up soonest.
-    statuses = sorted(np.unique(y).tolist(), key=lambda code: float(np.median(time[y == code])))
+    value: object
+    if candidates := follow_up_times(profile):
+        column = max(candidates, key=lambda x: is_time_of(x.name, profile.roles.of["label"]))
+        value, time, name, unit = column.name, column.values, column.name, unit_of(column.name)
+    else:
+        dates, time = dated_follow_up(profile, classes)
+        if not dates:
+            return []
+        value, name, unit = dates, dates["to"], "days"
+    known = (profile.y != UNLABELLED) & (time >= 0)
+    time, y = time[known], profile.y[known]
+    statuses = _soonest_first(time, y)
     event = positive if positive is not None else likelier_positive(classes)
     if len(statuses) < 2 or event not in (None, *statuses):
         return []
     event = statuses[0] if event is None else event
-    others = [x for x in statuses if x != event]
     if (early := np.mean(time[y != event] < np.quantile(time[y == event], _MOST_EVENTS))) <= _EARLY:
         return []
-    keys: Options = {"time": column.name, "horizon": _usual_horizon(column.name, time, y == event)}
+    keys: Options = {"time": value, "horizon": _usual_horizon(unit, time, y == event)}
     keys |= {} if positive is not None else {"positive": classes[event]}
-    # Of several other endings, the latest is taken for the censoring.
-    if competing := tuple(classes[x] for x in others[:-1]) or _death(profile, label, event):
+    if competing := _likely_competing(profile, classes, statuses, event):
         keys["competing"] = competing
     cause = (
-        f"By '{column.name}', {early:.0%} of the patients without the event were censored while a"
+        f"By '{name}', {early:.0%} of the patients without the event were censored while a"
         " quarter of the events were still to come, so their outcome is not known."
     )
     message = [
@@ -67,8 +80,58 @@ def ignored_censoring(
     return [Finding("censoring", "\n".join(message), "stop", keys, cause)]
 
 
-def _death(profile: Profile, label: str, event: int) -> dict[str, str]:
+def censored_class(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
+    """A caveat where "censored" is a class, and no time says for how long."""
+    return [
+        Finding(
+            "censored_class",
+            f"'{name}' is taken for a known outcome. If those patients were followed for different"
+            " lengths of time, the risks are wrong: give `time` and `horizon`.",
+            "caveat",
+        )
+        for name in classes
+        if profile.source.time is None and words(name) == "censored"
+    ]
+
+
+def ignored_competing(profile: Profile, dataset: Dataset) -> list[Finding]:
+    """A caveat where a stated follow-up takes for censoring what may be a competing event."""
+    keys, times = dataset.follow_up, dataset.outcome.times
+    if keys is None or times is None or keys.competing:
+        return []
+    known = profile.y != UNLABELLED
+    statuses = _soonest_first(times.time[profile.rows][known], profile.y[known])
+    if not (competing := _likely_competing(profile, keys.statuses, statuses, keys.event)):
+        return []
+    if isinstance(competing, dict):
+        what = f"A death (in '{competing['column']}')"
+    else:
+        what = f"The status {listing([f'{x!r}' for x in competing])}"
+    cause = f"{what} counts as censored, as if the event could still follow."
+    message = (
+        f"{cause} If it cannot, the risks are too high: add `{spec_line('competing', competing)}`."
+    )
+    return [Finding(COMPETING_CODE, message, "caveat", {"competing": competing}, cause)]
+
+
+def _soonest_first(time: Floats, y: Ints) -> list[int]:
+    """The statuses, from the one that ends follow-up soonest."""
+    return sorted(np.unique(y).tolist(), key=lambda code: float(np.median(time[y == code])))
+
+
+def _likely_competing(
+    profile: Profile, classes: tuple[str, ...], statuses: list[int], event: int
+) -> tuple[str, ...] | dict[str, str]:
+    """The other endings whose names are not those of censoring, or else a column of deaths."""
+    others = [classes[x] for x in statuses if x != event]
+    endings = [x for x in others if not _CENSORING.search(words(x))]
+    # If no name says so, the latest is taken for the censoring.
+    return tuple(endings[:-1] if endings == others else endings) or _death(profile, event)
+
+
+def _death(profile: Profile, event: int) -> dict[str, str]:
     """A yes/no column of deaths, if some patients died without the event."""
+    label = profile.roles.of["label"]
     for column in () if DEATH_EVENT.search(words(label)) else profile.columns:
         if len(column.distinct) == 2 and DEATH_EVENT.search(words(column.name)):
             yes = likelier_positive(tuple(column.texts))
@@ -77,9 +140,9 @@ def _death(profile: Profile, label: str, event: int) -> dict[str, str]:
     return {}
 
 
-def _usual_horizon(name: str, time: Floats, is_event: Bools) -> float:
+def _usual_horizon(unit: str, time: Floats, is_event: Bools) -> float:
     """The longest usual horizon that the follow-up supports, or else the median event time."""
-    unit = unit_of(name) or next(x for x, (most, _) in _HORIZONS.items() if time.max() <= most)
+    unit = unit or next(x for x, (most, _) in _HORIZONS.items() if time.max() <= most)
     times = Times(time, np.where(is_event, EVENT, CENSORED), 0)
     for horizon in reversed(_HORIZONS[unit][1]):
         is_followed = np.count_nonzero(time >= horizon) >= 2 * MIN_AT_HORIZON
