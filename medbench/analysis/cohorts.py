@@ -56,6 +56,9 @@ class CohortResult:
         self._metric, self._reference, self._fetch = run.metric, run.reference, fetch
         # The run is a study of these patients, and not a comparison over several datasets.
         self.is_whole_study = all(x.dataset == record.dataset for x in run.cohorts)
+        # The rows of its dataset that another cohort tests, as an external set.
+        others = (x for x in run.cohorts if x.dataset == record.dataset and x is not record)
+        self.set_aside = [y.test for x in others if x.kind == "external" for y in x.splits]
         self.cells = [self._cell_result(cell) for cell in record.cells]
 
     def fetch_all(self) -> None:

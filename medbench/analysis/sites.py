@@ -1,6 +1,7 @@
 """Performance within each site, and its transfer from one site to another."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -105,7 +106,7 @@ def confounding(cohort: CohortResult) -> Literal["partial", "total"] | None:
         return None
     rows = np.unique(cohort.tested_rows)
     if not cohort.is_external:
-        rows = np.flatnonzero(cohort.outcome.known)
+        rows = reduce(np.setdiff1d, cohort.set_aside, np.flatnonzero(cohort.outcome.known))
     site = np.unique(cohort.rows.sites[rows], return_inverse=True)[1]
     table = np.array([_class_counts(cohort, rows[members]) for members in _members(site)])
     if not independence_p(table) < _SITE_LEVEL:

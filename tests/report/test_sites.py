@@ -64,3 +64,10 @@ def test_heavier_censoring_at_one_site_is_not_a_different_outcome(run):
     results = run(dataset=dataset, model="cox", cv={"folds": 3})
     assert confounding(results.analysis.cohorts[0]) is None
     assert results.per_site.oe_ratio.to_numpy() == pytest.approx(1, abs=0.12)
+
+
+def test_a_test_files_sites_say_nothing_of_the_training_rows(run):
+    alike = hospitals("ABC").assign(centre=lambda x: np.resize(list("ABC"), len(x)))
+    tested = hospitals("ABC", size=600, seed=1)
+    results = run(dataset=entry(alike, site="centre", test={"path": tested}), model="logistic")
+    assert [*map(confounding, results.analysis.cohorts)] == [None, "partial"]
