@@ -64,7 +64,7 @@ def show_explanation(blocks: list[Block]) -> None:
         if isinstance(block, Table) and block is first and len(block.rows) <= _MAX_ROWS:
             # As text, since the terminal would leave the intervals out.
             rows = [[str(cell) for cell in row] for row in block.rows]
-            show([replace(block, rows=rows), Paragraph(f"{block.title}. {block.caption}", "quiet")])
+            show([replace(block, rows=rows), Paragraph(f"{block.title} {block.caption}", "quiet")])
         elif isinstance(block, Paragraph) and block.tone in ("verdict", "warning"):
             show([block])
         elif isinstance(block, Bullets):

@@ -13,10 +13,17 @@ from medbench.report.wording import counted, in_words
 _MAX_NAMED, _LEAST_SHARE = 6, 0.15
 # A curve bends if it goes back by this share of its height.
 _BEND = 0.25
+# Interactions lead the opening from this share of the largest effect.
+_STRONG = 0.75
 
 
-def influences(about: About, curves: Sequence[Curve], targets: list[int]) -> Iterator[Block]:
-    """The opening of an explanation, from the predictors' curves for these classes."""
+def influences(
+    about: About, curves: Sequence[Curve], targets: list[int], interactions: float = 0
+) -> Iterator[Block]:
+    """The opening of an explanation, from the predictors' curves for these classes.
+
+    `interactions` is the size of what belongs to no one curve.
+    """
     ranked = sorted((x for x in curves if x.size > 1e-12), key=lambda x: -x.size)
     if not ranked:
         return
@@ -25,14 +32,22 @@ def influences(about: About, curves: Sequence[Curve], targets: list[int]) -> Ite
     risk = "risk" if about.saved.pipeline.gives_probabilities else "score"
     subject = f"The {risk} of '{classes[targets[0]]}'" if len(classes) == 2 else "The class"
     main = in_words([x.predictor.name for x in named[:3]])
-    yield Paragraph(f"{subject} rests most on {main}.", "verdict")
-    lines = []
+    interacts = interactions >= _STRONG * float(ranked[0].size)
+    if not interacts:
+        yield Paragraph(f"{subject} rests most on {main}.", "verdict")
+    else:
+        yield Paragraph(
+            f"{subject} rests largely on predictors in combination, and then most on {main}."
+            " Each line below is an average, and may not hold for a given patient.",
+            "verdict",
+        )
+    lines, alone = [], " alone" * interacts
     for curve in named:
         way = _direction(curve, risk) if len(classes) == 2 else _leaning(curve, classes, targets)
         lines.append(f"{curve.predictor.name}: {way}.")
     if rest := [x.predictor.name for x in ranked[len(named) :]]:
         others = in_words(rest) if len(rest) <= 5 else counted(len(rest), "other predictor")
-        lines.append(f"{others} {'matters' if len(rest) == 1 else 'each matter'} less.")
+        lines.append(f"{others} {'matters' if len(rest) == 1 else 'each matter'} less{alone}.")
     yield Bullets([Paragraph(line) for line in lines])
 
 
@@ -52,8 +67,11 @@ def _direction(curve: Curve, risk: str) -> str:
         parts.append(f"higher values {'raise' if rise > fall else 'lower'} the {risk}")
     elif min(heights[0], heights[-1]) - heights.min() >= _BEND * height:
         parts.append(f"the {risk} is lowest near {lowest}, and higher on both sides")
-    else:
+    elif heights.max() - max(heights[0], heights[-1]) >= _BEND * height:
         parts.append(f"the {risk} is highest near {highest}, and lower on both sides")
+    else:
+        way = "raise" if heights[-1] > heights[0] else "lower"
+        parts.append(f"higher values {way} the {risk} on the whole, but not steadily")
     # A missing value is named if it makes a third of the predictor's variance.
     if curve.at_gap is not None and 3 * predictor.gap_share * curve.at_gap[0] ** 2 > curve.size**2:
         way = "raises" if curve.at_gap[0] > 0 else "lowers"

@@ -55,7 +55,8 @@ class Page:
             self._opening(partial_dependence(scorer), scorer.targets)
             curves = []
         else:
-            self._opening(curves := feature_curves(additive), additive.targets)
+            joint = float(additive.sizes[-1]) if additive.interacts else 0.0
+            self._opening(curves := feature_curves(additive), additive.targets, joint)
         if isinstance(additive, Linear | Stated):
             self._equation(additive, curves)
             self._points(additive)
@@ -66,12 +67,11 @@ class Page:
     def _add(self, *blocks: Block | Figure | None) -> None:
         self.document.add(x for x in blocks if x is not None)
 
-    def _opening(self, curves: list[Curve], targets: list[int]) -> None:
+    def _opening(self, curves: list[Curve], targets: list[int], interactions: float = 0) -> None:
         about, source = self.about, self.saved.provenance
         chosen = f" The fit chose {options_text(source.chosen)}." if source.chosen else ""
-        self._add(
-            Heading(f"{source.dataset}: {about.name}", 1), *influences(about, curves, targets)
-        )
+        self._add(Heading(f"{source.dataset}: {about.name}", 1))
+        self._add(*influences(about, curves, targets, interactions))
         self._add(Paragraph(about.decision(), "verdict"))
         self._add(Paragraph(f"Model: {about.origin()}{chosen} {_NOT_CAUSES}", "quiet"))
         for note in (*(x for x in source.findings if x.code == "fit"), *self.saved.caveats):

@@ -76,3 +76,19 @@ def test_a_splines_ratios_and_intervals_match_statsmodels(tmp_path):
         rows = design(np.array(ratio.comparison.split(" v. "), dtype=float), [0, 0])
         test = peer.t_test(rows[0] - rows[1])
         assert ratio.logs[:, 0] == pytest.approx([*test.effect, *test.conf_int()[0]], abs=1e-5)
+
+
+def test_the_opening_says_when_interactions_outweigh_each_predictor(tmp_path):
+    frame, noise = known_effects(), np.random.default_rng(1).logistic(size=2000)
+    s = 2 * frame.down * frame.noise + 0.5 * frame.up + noise
+    crossed = frame.assign(state=np.where(s > 0, "ill", "well"))
+    assert "in combination" in opening(saved_model(tmp_path, crossed, "auto"))[0]
+
+
+def test_a_curve_that_ends_at_its_top_has_no_peak(tmp_path):
+    frame, rng = known_effects(4000), np.random.default_rng(1)
+    frame["u"] = rng.uniform(-3.5, 3.5, 4000).round(2)
+    s = 0.8 * frame.u - 2 * np.sin(1.5 * frame.u) + rng.logistic(size=4000)
+    wavy = frame.assign(state=np.where(s > 0, "ill", "well"))
+    line = opening(saved_model(tmp_path, wavy, "auto"))[1]
+    assert line == "u: higher values raise the risk on the whole, but not steadily."
