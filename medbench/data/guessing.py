@@ -14,8 +14,15 @@ from medbench.data.readers.image_folder import IMAGE_SUFFIXES
 from medbench.data.table import Table
 
 _CODE = re.compile(r"[ _](id|code)$", re.I)
+# These codes may have a point, as 250.01 has.
+_CLINICAL_CODE = re.compile(
+    r"(?i)(?:primary|principal|main|secondary)?"
+    r"[ _.-]?(?:(?:icd|dx|diagnosis|diag|drg|cpt)[\d _.-]*){1,2}(?:cm)?[ _]?(?:code)?"
+)
 # A table of more columns holds measurements, and its paths only say where they came from.
 _MAX_BESIDE_IMAGES = 25
+# With fewer rows a value, a column such as `dx` is a measurement.
+_ROWS_A_CODE = 2
 
 
 def guess_roles(table: Table, roles: Roles) -> list[Finding]:
@@ -44,10 +51,18 @@ def _role(table: Table, name: str) -> str | None:
 
 
 def guess_codes(table: Table, roles: Roles) -> list[Finding]:
-    """Features such as `admission_type_id`, whose numbers have no order."""
+    """Features such as `admission_type_id` or `icd9`, whose numbers have no order."""
     rows = examined_rows(len(table))
-    named = [x for x in roles.features if _CODE.search(x) and x not in roles.categorical]
-    names = tuple(name for name in named if read_column(table, name, rows).whole)
+
+    def holds_codes(name: str) -> bool:
+        column = read_column(table, name, rows)
+        if _CLINICAL_CODE.fullmatch(name):
+            return column.levels is None and 2 < len(column.distinct) < len(rows) / _ROWS_A_CODE
+        return column.whole
+
+    named = [x for x in roles.features if _CODE.search(x) or _CLINICAL_CODE.fullmatch(x)]
+    stated = roles.categorical | roles.numeric
+    names = tuple(x for x in named if x not in stated and holds_codes(x))
     if not names or "image" in roles.of:
         return []
     return [Finding("codes", "Named as codes, so not numbers.", fix={"categorical": names})]

@@ -69,3 +69,21 @@ def test_with_many_classes_a_sign_of_some_is_a_predictor(init):
     disease = np.arange(400) % 10
     dataset = init(cohort(400).assign(label=disease, rash=(disease < 3) * 1))[0]
     assert "rash" in dataset.samples.columns.names
+
+
+@pytest.mark.parametrize(
+    ("header", "is_code"),
+    [("icd9", True), ("Diag_1", True), ("Primary DX", True), ("age_at_dx", False)],
+)
+def test_diagnosis_codes_that_are_all_numbers_are_categories(init, header, is_code):
+    codes = [f"{x:.1f}" for x in np.arange(40, 90, 1.3)]
+    dataset = init(cohort(300).assign(**{header: draw(codes)}))[0]
+    assert (4 in dataset.samples.columns.levels) == is_code
+
+
+def test_codes_with_a_point_beside_decimal_commas_are_categories(tmp_path):
+    codes = [*(f"{x:.1f}" for x in np.arange(400, 430, 1.3)), "V45.1", "E880"]
+    table = cohort(300).assign(reason=draw(codes))
+    table.to_csv(path := tmp_path / "d.csv", index=False, sep=";", decimal=",")
+    dataset = write_starter(Source(path=path, label="label"), tmp_path / "d.yaml")
+    assert len(dataset.samples.columns.levels[4]) == len(codes)

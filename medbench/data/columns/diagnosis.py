@@ -123,7 +123,9 @@ def number_problem(table: Table, name: str, missing: frozenset[str]) -> Finding:
     is_common = any(
         counts[text] >= max(_MIN_LEVEL, counts.total() / len(counts) / 4) for text in meant
     )
-    if (are_levels and is_common) or all(_CODE.fullmatch(text.strip()) for text in unread):
+    # Beside decimal commas, the codes that have a point are unread too.
+    are_codes = all(_CODE.fullmatch(text.strip()) or readings(text) for text in unread)
+    if (are_levels and is_common) or are_codes:
         return stop("codes", cause, as_codes, *remedies, detail=detail)
     is_measured = 2 * (n_pairs + sum(bool(quantity(text)) for text in counts)) > len(counts)
     code = UNREADABLE if is_measured and remedies == [drop] else "numbers"

@@ -33,10 +33,10 @@ def with_always(columns: Columns, table: Table, always: Names) -> tuple[Columns,
     marked = np.zeros(len(columns), dtype=bool)
     for pattern in always:
         if not (named := np.isin(columns.names, columns_named(table, (pattern,), "always"))).any():
-            raise DataError(
-                f"`always` names '{pattern}', which is no predictor: it is dropped, has another"
-                " role, or stands beside images."
-            )
+            why = "it is dropped, has another role, or stands beside images"
+            if table.extras.issuperset(columns_named(table, (pattern,), "always")):
+                why = "it is in the `labels` file. Add it to the table of predictors"
+            raise DataError(f"`always` names '{pattern}', which is no predictor: {why}.")
         marked |= named
     note = (
         f"Always in the model: {listing(columns.names[marked].tolist(), 12)}. No reducer touched"
