@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from medbench.data.source import Source
-from medbench.models import MODELS
+from medbench.models import EXISTING, MODELS
 from medbench.reducers import REDUCERS
 from medbench.spec.building import SPEC_MODELS
 from medbench.spec.experiment import CV, Experiment, ModelEntry, ReducerEntry
@@ -70,6 +70,7 @@ def reference() -> str:
         parts.append(f"## {title}")
         for name, method in registry.items():
             python = f"In Python: `medbench.{title.lower()}.{method.__name__}`."
+            python = "For specs only." if name in EXISTING else python
             scale = f" Input scaling: {method().needs.scale}." * (title == "Models")
             parts += [
                 f"### {name}",

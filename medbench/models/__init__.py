@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from medbench.models.hyperbox.rfmn import RFMN
     from medbench.models.hyperbox.semi_supervised import MSSFMM, SSFMM
     from medbench.models.lasso.lasso import Lasso
-    from medbench.models.published.equation import PublishedEquation
-    from medbench.models.published.score import Score
 
 MODELS = Registry(
     auto="models.auto.auto:Auto",
@@ -60,4 +58,4 @@ EXISTING = Registry(
     score="models.published.score:Score", equation="models.published.equation:PublishedEquation"
 )
 
-__getattr__ = (MODELS | EXISTING).class_named
+__getattr__ = MODELS.class_named

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
 import yaml
 
 from medbench.core.errors import SpecError, suggestion
@@ -110,7 +109,8 @@ class _Builder:
 
     def from_python(self, value: Any, key: str = "", where: str = "spec", depth: int = 0) -> Node:
         self.count(depth, where)
-        if isinstance(value, np.ndarray | np.generic):
+        # Arrays, and pandas' Index and Series.
+        if hasattr(type(value), "tolist"):
             value = value.tolist()
         text = ""
         if isinstance(value, Mapping):

@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from medbench import models, reducers
-from medbench.models import CLASSIFIERS, EXISTING, MODELS
+from medbench.models import CLASSIFIERS, MODELS
 from medbench.reducers import REDUCERS
 
 
 def test_each_class_can_be_imported_from_its_package():
-    for package, registry in ((models, MODELS | EXISTING), (reducers, REDUCERS)):
+    for package, registry in ((models, MODELS), (reducers, REDUCERS)):
         assert all(getattr(package, x.__name__) is x for x in registry.values())
     with pytest.raises(ImportError):
         from medbench.models import PCA  # noqa: F401

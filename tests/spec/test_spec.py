@@ -2,6 +2,7 @@ import json
 from contextlib import suppress
 
 import jsonschema
+import pandas as pd
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -166,3 +167,10 @@ def test_every_shipped_config_loads_and_fits_the_schema():
         assert load_experiment(name).datasets
         assert validator.is_valid(yaml.safe_load(path.read_text())), name
     assert not validator.is_valid({"dataset": "iris", "model": {"name": "elm", "hidden": 0}})
+
+
+def test_a_pandas_index_or_series_is_a_list():
+    names = pd.Index(["a", "b"])
+    for drop in (names, names.to_series()):
+        spec = {"dataset": {"name": "iris", "drop": drop}, "model": "knn"}
+        assert load_experiment(spec).datasets[0].source.drop == ("a", "b")
