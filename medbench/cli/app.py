@@ -34,7 +34,11 @@ Label = Annotated[str | None, Option(help="Its name in the tables, if the spec h
 NoReport = Annotated[bool, Option("--no-report", help="Skip the page and figures.")]
 Exclude = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Rows to leave out.")]
 Time = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The follow-up. Twice, for two dates.")
+    list[str] | None,
+    Option(
+        metavar="COLUMN",
+        help="The follow-up. For dates, repeat it: start, last contact and any event.",
+    ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
 Group = Annotated[str | None, Option(metavar="COLUMN", help=f"The patient. {AS_TRAINED}")]

@@ -19,7 +19,11 @@ AS_TRAINED = "Default: as in training."
 def time_key(columns: list[str] | None) -> str | dict[str, str] | None:
     if not columns or len(columns) == 1:
         return columns[0] if columns else None
-    return {"from": columns[0], "to": columns[-1]}
+    if len(columns) > 3:
+        raise MedbenchError(
+            "--time takes at most the start, the last contact and the event's date."
+        )
+    return dict(zip(("from", "to", "event"), columns, strict=False))
 
 
 def by_column(pairs: list[str] | None, otherwise: str = "") -> dict[str, tuple[str, ...]]:

@@ -15,9 +15,10 @@ from medbench.data.table import Table
 
 _CODE = re.compile(r"[ _](id|code)$", re.I)
 # These codes may have a point, as 250.01 has.
+_SYSTEMS = "icd|dx|diagnosis|diag|drg|cpt|histology|morphology|rxnorm|ndc|snomed|race|ethnicity"
 _CLINICAL_CODE = re.compile(
-    r"(?i)(?:primary|principal|main|secondary)?"
-    r"[ _.-]?(?:(?:icd|dx|diagnosis|diag|drg|cpt)[\d _.-]*){1,2}(?:cm)?[ _]?(?:code)?"
+    r"(?i)(?:primary|principal|main|secondary)?[ _.-]?"
+    rf"(?:(?:{_SYSTEMS})[\d _.-]*){{1,2}}(?:cm)?[ _]?(?:code)?"
 )
 # A table of more columns holds measurements, and its paths only say where they came from.
 _MAX_BESIDE_IMAGES = 25

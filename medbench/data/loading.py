@@ -53,10 +53,11 @@ from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 from medbench.data.time.censoring import (
     censored_class,
+    doubted_statuses,
     foretold_censoring,
     ignored_censoring,
-    ignored_competing,
 )
+from medbench.data.time.ends import unused_event_time
 from medbench.data.time.follow_up import check_horizon, with_follow_up
 from medbench.data.time.keys import FollowUpKeys
 from medbench.data.time.moments import later_rows
@@ -105,6 +106,7 @@ def build_dataset(
         table.origin, source, not_patients(profile) or made_up_rows(profile, dataset.classes)
     )
     raise_stops(table.origin, source, ignored_censoring(profile, dataset.classes, dataset.positive))
+    raise_stops(table.origin, source, unused_event_time(profile, dataset.classes))
     strays = stray_id_links(profile)
     findings = guards(profile, dataset.ids, strays) + censored_class(profile, dataset.classes)
     raise_stops(table.origin, source, [x for x in findings if x.level == "stop"])
@@ -147,7 +149,9 @@ def build_dataset(
         dataset = dataset.noting(*(x for x in shifts if x not in stops))
     if source.has_follow_up:
         dataset = with_follow_up(dataset, _follow_up_keys(source, dataset), tables)
-        dataset = dataset.noting(*ignored_competing(profile, dataset))
+        doubts = doubted_statuses(profile, dataset)
+        raise_stops(table.origin, source, [x for x in doubts if x.level == "stop"])
+        dataset = dataset.noting(*doubts)
     dataset = with_groups_apart(dataset, tables[-1].origin)
     if "fold" in roles.of:
         dataset = with_own_folds(dataset, table, roles.of["fold"])

@@ -88,7 +88,7 @@ class Source(Matrix):
     positive: Annotated[str | None, "The class that sensitivity is about."] = None
     time: Annotated[
         str | dict[str, str] | None,
-        "The follow-up: a column, `{from, to}` of two dates, or `none` if every outcome is known.",
+        "The follow-up: a column, `{from, to, event}`, or `none` if every outcome is known.",
     ] = None
     horizon: Annotated[Positive | None, "With `time`: the time of the risk, in its unit."] = None
     competing: Annotated[
@@ -165,7 +165,8 @@ class Source(Matrix):
         split = self.split.get("column") if isinstance(self.split, dict) else self.split
         roles = {"group": self.group_column, "split": split, "fold": self.fold_column}
         if isinstance(self.time, dict):
-            roles |= {"start": self.time["from"], "time": self.time["to"]}
+            roles |= {"start": self.time.get("from"), "time": self.time["to"]}
+            roles["event"] = self.time.get("event")
         elif self.has_follow_up:
             roles["time"] = self.time
         if isinstance(self.competing, dict):

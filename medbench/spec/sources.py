@@ -78,7 +78,10 @@ def _check_keys(source: Source, keys: dict[str, Node]) -> None:
         _check_pattern(source.group, keys["group"])
     for key, wanted in _PARTS.items():
         if isinstance(parts := getattr(source, key), dict) and set(parts) != set(wanted):
-            raise keys[key].error(f"As a mapping, `{key}` takes `{'` and `'.join(wanted)}`.")
+            if key == "time" and set(parts) - {"from"} == {"to", "event"}:
+                continue
+            also = ", and may take `event`" * (key == "time")
+            raise keys[key].error(f"As a mapping, `{key}` takes `{'` and `'.join(wanted)}`{also}.")
     if source.has_follow_up and source.horizon is None:
         raise keys["time"].error("Add `horizon`: the time of the risk, in the unit of `time`.")
     if not source.has_follow_up and (stray := [x for x in ("horizon", "competing") if x in keys]):

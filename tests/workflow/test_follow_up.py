@@ -11,7 +11,7 @@ from medbench.core.findings import StopError
 from medbench.data.loading import load_dataset
 from medbench.engine.plan import make_plan
 from medbench.spec.loading import load_experiment
-from tests.frames import load
+from tests.frames import entry, load
 from tests.timed import followed, timed, times_of
 
 FIXED = {"scheme": "fixed"}
@@ -287,3 +287,54 @@ def test_a_class_called_censored_gets_a_caveat_unless_every_outcome_is_known():
     for keys, count in (({}, 1), ({"time": "none"}, 0)):
         findings = load(frame, label="status", positive="died", **keys).findings
         assert [x.code for x in findings].count("censored_class") == count
+
+
+def exports():
+    """One cohort's deaths, as registries and trials export them. Each has `init`'s options."""
+    frame, _, start = dated("%Y-%m-%d")
+    days, dead, rest = frame.time, frame.status == 1, frame.drop(columns=["time", "status"])
+
+    def on(after, spelling="%d/%m/%Y"):
+        return pd.Series((start + pd.to_timedelta(np.asarray(after), "D")).strftime(spelling))
+
+    dates = {"diagnosed": on(0 * days), "death_date": on(days).where(dead), "dead": dead * 1}
+    stated = ["--time", "diagnosed", "--time", "last_contact", "--horizon", "730"]
+    early, apart = on(days.where(~dead, days // 2)), on(days).where(~dead)
+    counts = {"days_to_death": days.where(dead, "'--"), "days_to_last_fu": days.where(~dead, "'--")}
+    packed = {"dx_date": on(0 * days, "%Y%m%d"), "dlc": on(days, "%Y%m%d")}
+    return frame, [
+        (rest.assign(last_contact=early, **dates), []),
+        (rest.assign(last_contact=early, **dates), stated),
+        (rest.assign(last_contact=apart, **dates), []),
+        (rest.assign(**packed, discharged=on(0 * days + 3).where(~dead), dead=dead * 1), []),
+        (rest.assign(**counts, vital_status=np.where(dead, "Dead", "Alive")), []),
+        (rest.assign(AVAL=days, CNSR=~dead * 1), []),
+        (rest.assign(AVAL=days, CNSR=~dead * 1), ["--time", "AVAL", "--horizon", "730"]),
+        (rest.assign(fu_days=days, alive=np.where(dead, "no", "yes")), []),
+        (
+            rest.assign(fu_days=days, status=np.where(dead, "DOD", np.resize(["NED", "AWD"], 400))),
+            [],
+        ),
+    ]
+
+
+@pytest.mark.parametrize("number", range(9))
+def test_init_reads_the_same_follow_up_from_each_export(cli, tmp_path, number):
+    frame, each = exports()
+    table, options = each[number]
+    table.to_csv("d.csv", index=False)
+    assert cli("init", "d.csv", "--label", table.columns[-1], *options)[0] == 0
+    dataset = load_dataset(load_experiment(tmp_path / "d.yaml").datasets[0].source, "d")
+    assert dataset.outcome.time.tolist() == frame.time.tolist()
+    assert dataset.outcome.status.tolist() == frame.status.tolist()
+    assert set(dataset.samples.columns.names) == set(frame.columns) - {"time", "status"}
+
+
+def test_a_saved_model_reads_the_events_date_in_another_cohort(cli, tmp_path):
+    frame, each = exports()
+    table = each[2][0]
+    keys = {"from": "diagnosed", "to": "last_contact", "event": "death_date"}
+    dataset = entry(table[:250], label="dead", time=keys, horizon=730)
+    medbench.fit({"dataset": dataset, "model": "cox"}, out=tmp_path / "m.model")
+    found = medbench.validate(tmp_path / "m.model", table[250:], tmp_path / "v", report=False)
+    assert found.predictions.time.tolist() == frame.time[250:].tolist()

@@ -6,7 +6,7 @@ import pytest
 from medbench.core.errors import DataError
 from medbench.data.source import Source
 from medbench.workflow.starter import write_starter
-from tests.frames import cohort
+from tests.frames import cohort, load
 
 
 @pytest.fixture
@@ -87,3 +87,13 @@ def test_codes_with_a_point_beside_decimal_commas_are_categories(tmp_path):
     table.to_csv(path := tmp_path / "d.csv", index=False, sep=";", decimal=",")
     dataset = write_starter(Source(path=path, label="label"), tmp_path / "d.yaml")
     assert len(dataset.samples.columns.levels[4]) == len(codes)
+
+
+def test_a_discharge_to_died_is_no_predictor_of_death():
+    table = cohort(300).rename(columns={"label": "mortality"})
+    is_dead = (table.mortality == table.mortality.max()) & (np.arange(300) % 5 > 0)
+    table["went"] = np.where(is_dead, "DIED", draw(["home", "rehab", "hospice"]))
+    with pytest.raises(DataError, match="'went' says 'DIED' for one class alone"):
+        load(table, label="mortality")
+    table["went"] = draw(["deceased", "living"])
+    assert "went" in load(table, label="mortality").samples.columns.names

@@ -15,7 +15,7 @@ from medbench.data.checks.profile import Column, Profile, words
 _UNIT = "times?|days?|weeks?|months?|mos?|years?|yrs?|duration|length|period"
 _DEATH = (
     r"\w*(?:death|dead)|dth|died|deceased|expired?|"
-    "mortality|survived|alive|vital|censor(?:ed|ing)?|cens"
+    "mortality|survived|alive|vital|censor(?:ed|ing)?|cens|cnsr"
 )
 _ENDPOINT = "os|pfs|dfs|rfs|dss|efs|dmfs|surv(?:ival)?"
 _EVENT = "events?|recur(?:red|rence)?|relapsed?|rel|progress(?:ed|ion)|outcome"
@@ -23,7 +23,7 @@ _FOLLOW_UP = "follow(?:ed|up)?|fu|fup|lastcontact"
 _SUBJECT = f"(?:{_DEATH}|{_ENDPOINT}|{_EVENT}|{_FOLLOW_UP})"
 
 # These are searched for in a header's `words`.
-_TIME = re.compile(
+TIME_HEADER = re.compile(
     rf"\b(?:{_UNIT}) ?(?:(?:to|of|until|last|overall) ?)*{_SUBJECT}\b"
     rf"|\b{_SUBJECT} ?(?:(?:up|free|survival|status|in) )*(?:{_UNIT})\b"
     rf"|^(?:overall )?(?:{_ENDPOINT}|follow ?up|fu|lenfol)$| free survival$"
@@ -33,6 +33,8 @@ _BARE_UNIT = re.compile(r"^(?:days|weeks|months|tte|ttp|ttr)$")
 _TIME_TO = re.compile(r"^(?:time|days|months|tt) ?(?:to )?(.+)$|^(.+?) ?time$")
 DEATH_EVENT = re.compile(rf"\b(?:{_DEATH})\b|\b(?:{_ENDPOINT}) (?:status|event)\b")
 _OTHER_EVENT = re.compile(rf"\b(?:{_EVENT})\b|^(?:{_ENDPOINT}|(?:f|fu)?stat(?:us)?|delta)$")
+_DEAD = re.compile(r"\b(?:death|dead|died|deceased|expired?|mortality)\b")
+_MIN_DEAD = 10
 _BEFOREHAND = re.compile(
     r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
     r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
@@ -89,7 +91,20 @@ def outcomes(profile: Profile) -> list[Finding]:
         is_event = (named or header in events) and len(column.distinct) <= _MAX_EVENT_VALUES
         if is_event and column.feature is not None and _goes_with_label(column.codes, profile):
             stops.append(giveaway_stop(column.name, "looks like another outcome"))
+        elif column.feature is not None and (level := _level_of_the_dead(column, profile)):
+            stops.append(giveaway_stop(column.name, f"says '{level}' for one class alone"))
     return stops
+
+
+def _level_of_the_dead(column: Column, profile: Profile) -> str | None:
+    """A level such as a discharge to "died", where the label is death."""
+    if column.levels is None or not _DEAD.search(words(profile.roles.of["label"])):
+        return None
+    for code, level in enumerate(column.levels):
+        y = profile.y[column.values == code] if _DEAD.fullmatch(words(level)) else profile.y[:0]
+        if len(y) >= _MIN_DEAD and (y == y[0]).mean() > 0.95 > (profile.y == y[0]).mean():
+            return level
+    return None
 
 
 def _timed_event(header: str) -> str | None:
@@ -101,11 +116,14 @@ def _is_time(column: Column, header: str, events: set[str], profile: Profile) ->
     """A clear header is enough. Under a vague one, the label's name or its values must agree."""
     if column.levels is not None or len(column.distinct) < _MIN_TIMES:
         return False
-    if _TIME.search(header) or _timed_event(header) in events:
+    if TIME_HEADER.search(header) or _timed_event(header) in events:
         return True
     label = words(profile.roles.of["label"])
     is_event = names_an_event(label)
     vague = _MAYBE_TIME.search(header) or (is_event and _BARE_UNIT.search(header))
+    # ADaM's tables of times to events.
+    if (header, label) == ("aval", "cnsr"):
+        return True
     if not vague or len(column.distinct) < _MIN_TIMES_IF_VAGUE or column.distinct[0] < 0:
         return False
     if is_time_of(column.name, label) or (header == "time" and is_event and label != "outcome"):

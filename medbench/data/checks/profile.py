@@ -18,7 +18,7 @@ from medbench.data.table import Table
 
 _RUNS, _RUN_LENGTH = 50, 200
 _EDGE = 50
-_UNGUARDED = ("label", "site", "split", "fold", "time", "start", "competing")
+_UNGUARDED = ("label", "site", "split", "fold", "time", "start", "event", "competing")
 
 
 @dataclass(frozen=True, eq=False)

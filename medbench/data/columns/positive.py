@@ -18,7 +18,7 @@ _HEALTHY = re.compile(
 )
 _ILL = re.compile(
     r"abnormal|malign\w*|m|tumou?rs?|cancer\w*|\w+oma|disease[sd]?|sick|ill|cases?|patients?"
-    r"|pos(itive)?|presen(t|ce)|dead|die[sd]?|death|deceased|expired|relapsed?|recurr\w+|events?"
+    r"|pos(itive)?|presen(t|ce)|dead|die[sd]?|death|deceased|expired|dod|relapsed?|recurr\w+|events?"
     r"|poor|bad|high|severe|yes|y|true|t"
 )
 _BARE_CODE = re.compile(r"(?i)(?:class|group|type)?[ _]?(?:[-+]?[\d.]+|[a-z]|i+)")

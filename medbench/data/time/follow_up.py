@@ -19,7 +19,7 @@ from medbench.data.dataset import Dataset
 from medbench.data.source import Names
 from medbench.data.table import Table
 from medbench.data.time.keys import FollowUpKeys
-from medbench.data.time.moments import moments
+from medbench.data.time.moments import elapsed
 
 # The fewest patients who must be followed to the horizon without any event.
 MIN_AT_HORIZON = 10
@@ -74,9 +74,9 @@ def _times(table: Table, labelled: Bools, keys: FollowUpKeys) -> tuple[Floats, s
     """The table's follow-up times, and their unit if that is known."""
     time: Floats
     if isinstance(keys.time, dict):
-        names = [table.resolve(keys.time[end], "time") for end in ("from", "to")]
-        (start, end), are_dates = moments(table, *names)
-        time, unit, what = end - start, "days" * are_dates, f"from '{names[0]}' to '{names[1]}'"
+        time, are_dates = elapsed(table, keys.time)
+        unit = "days" if are_dates else unit_of(keys.time["to"])
+        what = " ".join(f"{end} '{keys.time[end]}'" for end in ("from", "to") if end in keys.time)
     else:
         name = table.resolve(keys.time, "time")
         if (numbers := as_numbers(table[name], table.decimal, MISSING)) is None:

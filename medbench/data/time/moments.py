@@ -17,15 +17,35 @@ _PACKED = (19000101, 21001231)
 
 def moments(table: Table, *names: str) -> tuple[list[Floats], bool]:
     """The columns as numbers, and whether they are dates, which then count in days."""
-    numbers = [as_numbers(table[name], table.decimal, MISSING) for name in names]
+    numbers = [_numbers(table, name) for name in names]
     known = [x for x in numbers if x is not None]
-    if len(known) == len(names) and not all(map(_is_packed, known)):
+    if len(known) == len(names) and not all(map(is_packed, known)):
         return known, False
     texts = [text for name in names for text in as_text(table[name])]
     return np.split(day_numbers(texts, f"'{' and '.join(names)}'"), len(names)), True
 
 
-def _is_packed(values: Floats) -> bool:
+def elapsed(table: Table, keys: dict[str, str]) -> tuple[Floats, bool]:
+    """The time `from` the start to the `event` or, in rows without one, `to` the last contact."""
+    columns, are_dates = moments(table, *(table.resolve(x, "time") for x in keys.values()))
+    at = dict(zip(keys, columns, strict=True))
+    if are_dates and "from" not in at:
+        raise DataError(f"'{keys['to']}' holds more than numbers. For dates, `time` needs `from`.")
+    event = at.get("event", at["to"])
+    return np.where(np.isnan(event), at["to"], event) - at.get("from", 0), are_dates
+
+
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _numbers(table: Table, name: str) -> Floats | None:
+    """A column's numbers. A cell without a digit, such as `--`, is a gap."""
+    gaps = {text.strip() for text in set(as_text(table[name])) if not has_digit(text)}
+    return as_numbers(table[name], table.decimal, MISSING | gaps)
+
+
+def is_packed(values: Floats) -> bool:
     return bool(np.fmin.reduce(values) >= _PACKED[0] and np.fmax.reduce(values) <= _PACKED[1])
 
 
