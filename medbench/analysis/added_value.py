@@ -57,9 +57,15 @@ def added_value(cohort: CohortResult, contest: Contest) -> list[AddedValue]:
     return results
 
 
+def main_first(cohort: CohortResult, contest: Contest) -> list[AddedValue]:
+    """The changes, best first, unless another model led in development."""
+    main = cohort.main
+    return sorted(added_value(cohort, contest), key=lambda x: x.contrast.a is not main)
+
+
 def added_sets(cohort: CohortResult, contest: Contest) -> list[AddedSet]:
     """Pairs each stored test with the reference's model on that set, or else the set's best."""
-    changes, sets = added_value(cohort, contest), []
+    changes, sets = main_first(cohort, contest), []
     for test, p in _adjusted(cohort):
         if of_set := [x for x in changes if x.contrast.a.cell.name in test.cells]:
             model = of_set[0].contrast.b.cell.model.label
@@ -70,7 +76,8 @@ def added_sets(cohort: CohortResult, contest: Contest) -> list[AddedSet]:
 
 def p_added(cohort: CohortResult, a: CellResult, b: CellResult) -> float:
     """Returns the score test's adjusted p for two cells in either order, or NaN if none applies."""
-    for test, p in _adjusted(cohort):
+    # The test is of development's patients, whose own row has it.
+    for test, p in _adjusted(cohort) if cohort.internal is None else ():
         for larger, smaller in ((a, b), (b, a)):
             if larger.cell.name in test.cells and any(
                 x.reference is smaller and larger in x.cells for x in cohort.contests

@@ -243,15 +243,20 @@ class CohortResult:
         cell = self.cells[earlier.cells.index(earlier.ranked[0])]
         return cell if cell in self.ranked else self.ranked[0]
 
+    @property
+    def refitted(self) -> CellResult:
+        """The cell that has importances: the main one, unless an earlier release chose another."""
+        return next((x for x in self.ranked if x.cell.importance_keys), self.main)
+
     @cached_property
     def refits(self) -> list[TaskResult]:
         """The leader's fits for importance."""
-        return self._fetch(self.ranked[0].cell.importance_keys) if self.ranked else []
+        return self._fetch(self.refitted.cell.importance_keys) if self.ranked else []
 
     @cached_property
     def refits_without(self) -> list[TaskResult]:
         """The leader's fits without its strongest predictors."""
-        return self._fetch([*self.ranked[0].cell.without_keys]) if self.ranked else []
+        return self._fetch([*self.refitted.cell.without_keys]) if self.ranked else []
 
     @cached_property
     def importance(self) -> Importance | None:
@@ -302,3 +307,12 @@ class CohortResult:
             if named and labelled in (None, cell.labelled):
                 return result
         raise KeyError(f"{self.name} has no cell {reducer} + {model}")
+
+
+def cohort_results(run: Run, fetch: Fetch) -> list[CohortResult]:
+    """A run's cohorts, each validation with its development."""
+    cohorts, internal = list[CohortResult](), dict[str, CohortResult]()
+    for record in run.cohorts:
+        cohorts.append(CohortResult(record, run, fetch, internal.get(record.dataset)))
+        internal.setdefault(record.dataset, cohorts[-1])
+    return cohorts

@@ -38,12 +38,12 @@ def has_others(cohort: CohortResult) -> bool:
 def _n_offered(cohort: CohortResult) -> int:
     assert cohort.importance is not None
     # What selects by the data can turn to other predictors. A set that the user named cannot.
-    return cohort.data.n_features if cohort.ranked[0].selected else len(cohort.importance.falls)
+    return cohort.data.n_features if cohort.refitted.selected else len(cohort.importance.falls)
 
 
 def without_strongest(cohort: CohortResult) -> Without | None:
     """Measures the refits by AUC or, lacking that, the run's metric. None if one of them failed."""
-    leader, stored = cohort.ranked[0], cohort.refits_without
+    leader, stored = cohort.refitted, cohort.refits_without
     own = [x for x in stored if isinstance(x, FitResult)]
     separate = [x for x in stored if isinstance(x, ShuffledFit)]
     if not stored or len(own) + len(separate) < len(stored):

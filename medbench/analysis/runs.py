@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.analysis.cohorts import CohortResult, Fetch
+from medbench.analysis.cohorts import CohortResult, Fetch, cohort_results
 from medbench.core.arrays import Floats
 from medbench.records.run import Run
 from medbench.stats.comparison import holm
@@ -63,14 +63,9 @@ class Analysis:
     """The results of every cohort of a run. It needs `fetch` only while it is being built."""
 
     def __init__(self, run: Run, fetch: Fetch) -> None:
-        self.run = run
-        self.cohorts: list[CohortResult] = []
-        internal: dict[str, CohortResult] = {}
-        for record in run.cohorts:
-            cohort = CohortResult(record, run, fetch, internal.get(record.dataset))
+        self.run, self.cohorts = run, cohort_results(run, fetch)
+        for cohort in self.cohorts:
             cohort.fetch_all()
-            internal.setdefault(record.dataset, cohort)
-            self.cohorts.append(cohort)
 
     @property
     def complete(self) -> bool:

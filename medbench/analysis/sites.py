@@ -124,7 +124,7 @@ def _class_counts(cohort: CohortResult, rows: Ints) -> Floats:
 
 
 class Transfer(NamedTuple):
-    """The leader at each site that was left out, on one measure."""
+    """The main model at each site, on one measure."""
 
     measure: str
     estimates: dict[str, Estimate]
@@ -134,11 +134,11 @@ class Transfer(NamedTuple):
 
 
 def transfer(cohort: CohortResult) -> Transfer | None:
-    if cohort.design.scheme != "sites" or cohort.design.n_folds > _MAX_SITES:
+    """Finds the sites where the main model fails, however they were tested."""
+    if not 1 < len(sites := by_site(cohort, cohort.main)) <= _MAX_SITES:
         return None
-    leader = cohort.ranked[0]
-    measure = "balanced_accuracy" if np.isnan(leader.estimate("auc").value) else "auc"
-    sites = {x: y for x, y in by_site(cohort, leader).items() if not np.isnan(y.value(measure))}
+    measure = "balanced_accuracy" if np.isnan(cohort.main.estimate("auc").value) else "auc"
+    sites = {x: y for x, y in sites.items() if x != RARE and not np.isnan(y.value(measure))}
     if not sites:
         return None
     limits = {name: x.limits(measure, LEVEL / len(sites)) for name, x in sites.items()}

@@ -22,7 +22,7 @@ class Baseline(NamedTuple):
     level: float
     # The cells that do not clearly beat it.
     weak: list[CellResult]
-    # The leader's AUC within sites, by which cells are judged if the outcome differs by site.
+    # The main model's AUC within sites, by which cells are judged if the outcome differs by site.
     within_sites: Estimate | None = None
 
 
@@ -38,6 +38,11 @@ def chance_level(cohort: CohortResult, measure: str) -> float | None:
     }.get(measure)
 
 
+def runs_the_other_way(cohort: CohortResult, cell: CellResult) -> bool:
+    """Whether a test set ranks clearly against a cell. Folds can do that to mere noise."""
+    return cohort.is_external and cell.estimate("auc").hi < 0.5
+
+
 def against_baseline(cohort: CohortResult) -> Baseline | None:
     """Sets the cells against chance, with the risk of a lucky win held over them all."""
     cells, within = cohort.ranked, None
@@ -47,7 +52,7 @@ def against_baseline(cohort: CohortResult) -> Baseline | None:
     mixes_sites = cohort.design.scheme != "sites"
     if mixes_sites and confounding(cohort) and not np.isnan(evaluations[0].value("auc")):
         measure, evaluations = "auc", [within_sites(cohort, cell) for cell in cells]
-        within = evaluations[0].estimate(measure)
+        within = evaluations[cells.index(cohort.main)].estimate(measure)
     if (level := chance_level(cohort, measure)) is None:
         return None
     each = Contest(cells, cohort.metric if within else measure).level_for_each

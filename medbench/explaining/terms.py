@@ -45,7 +45,14 @@ class NoIntervals(NamedTuple):
 
 
 def why_no_intervals(linear: Linear) -> NoIntervals | None:
-    pipeline = linear.saved.pipeline
+    pipeline, cohort = linear.saved.pipeline, linear.saved.recalibrated_on
+    if (calibrator := pipeline.calibrator) is not None and (cohort or calibrator.slope != 1):
+        step = f"Recalibration in {cohort}" if cohort else "Calibration"
+        which = "penalised" if linear.form.covariance is None else "fitted"
+        return NoIntervals(
+            f"{step} multiplied the {which} coefficients by {calibrator.slope:.3g}. The figures"
+            " here include that, so no interval would be valid."
+        )
     if linear.form.covariance is None:
         name = "cox" if linear.about.is_hazard else "logistic"
         return NoIntervals(
@@ -63,9 +70,6 @@ def why_no_intervals(linear: Linear) -> NoIntervals | None:
             " narrow.",
             "For intervals, name the predictors in `features` instead of selecting them.",
         )
-    calibrator = pipeline.calibrator
-    if linear.saved.recalibrated_on or (calibrator is not None and calibrator.slope != 1):
-        return NoIntervals("Calibration changed the coefficients, so Wald intervals do not hold.")
     return None
 
 

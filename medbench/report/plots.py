@@ -69,7 +69,7 @@ def subgroups(cohort: CohortResult) -> Iterator[Figure]:
 @section(63, only="report")
 def sites(cohort: CohortResult) -> Iterator[Figure]:
     if cohort.ranked:
-        summary = across_sites(cohort, cohort.ranked[0])
+        summary = across_sites(cohort, cohort.main)
         yield from (forests.site_forest(cohort, summary, measure) for measure in summary.pooled)
 
 

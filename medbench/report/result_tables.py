@@ -208,7 +208,7 @@ def _net_benefit(cohort: CohortResult, cell: CellResult) -> Iterator[SheetRows]:
 
 
 def _importance(cohort: CohortResult, cell: CellResult) -> Iterator[SheetRows]:
-    if cohort.importance is not None and cell is cohort.ranked[0]:
+    if cohort.importance is not None and cell is cohort.refitted:
         for name, (fall, lo, hi, *_) in cohort.importance.falls.items():
             yield {"feature": name, "importance": fall, "lo": lo, "hi": hi, "metric": cohort.metric}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.cohorts import cohort_results
 from medbench.analysis.reliance import has_others, strongest
 from medbench.engine.cluster import execute_on_cluster
 from medbench.engine.jobs import Job, LocalJob, keys_of, pending_jobs
@@ -65,12 +65,12 @@ class Computer:
             self.store.save_run(run)
 
     def _refit_leaders(self, run: Run, plan: Plan) -> None:
-        """Refits each cohort's leader for its importances, and then without its strongest.
+        """Refits each cohort's main model for its importances, and then without its strongest.
 
-        The leader's cell in `run` gains the keys of those fits.
+        Its cell in `run` gains the keys of those fits.
         """
-        cohorts = [CohortResult(x, run, self.store.preview) for x in run.cohorts]
-        leaders = [(cohort, cohort.ranked[0].cell) for cohort in cohorts if cohort.ranked]
+        cohorts = cohort_results(run, self.store.preview)
+        leaders = [(cohort, cohort.main.cell) for cohort in cohorts if cohort.ranked]
         shuffled, without = list[Job](), list[Job]()
         for cohort, cell in leaders:
             shuffled += (jobs := importance_jobs(plan, cell, cohort.cv))

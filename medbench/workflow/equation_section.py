@@ -45,6 +45,7 @@ def _best(cohort: CohortResult) -> Iterator[tuple[CellResult, Linear | Stated, l
     for cell, form in islice(_equations(cohort), int(cohort.is_whole_study)):
         trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
         origin = f"one fit of {model_name(cohort, cell)} to the {trained} of development"
+        origin += ", later recalibrated" * bool(form.saved.recalibrated_on)
         which = f", from {cell.label}" * (len(cohort.cells) > 1)
         tables = [
             replace(x, title=x.title + which, caption=f"Estimates are from {origin}. {x.caption}")

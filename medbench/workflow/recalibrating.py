@@ -9,9 +9,30 @@ from medbench.core.errors import DataError
 from medbench.data.checksums import Checksums
 from medbench.data.dataset import Dataset
 from medbench.engine.decisions import DecisionPlan, HeldOut
+from medbench.report.wording import percent
 from medbench.storage.saved_model import SavedModel
+from medbench.workflow.running import Results
 
 _MIN_PATIENTS_OF_A_CLASS = 10
+# Risks whose logs have a smaller SD are all alike: the best slope was not above 0.
+_FLAT = 0.01
+
+
+class NotRecalibratedError(DataError):
+    """The validation was written, as `results`, but no copy of the model was."""
+
+    results: Results
+
+
+def why_not_recalibrated(auc: float, risks: Floats) -> str:
+    """The reason to write no copy, from the model's AUC and the copy's risks for the same rows."""
+    if auc <= 0.5:
+        fault = f"it does not rank these patients the right way (AUC {percent(auc)}%)"
+    elif np.log(np.maximum(risks, 1e-12)).std(axis=0).max() < _FLAT:
+        fault = "its scores do not rise with the outcome in these patients"
+    else:
+        return ""
+    return f"The model was not recalibrated: {fault}, and recalibration cannot mend that."
 
 
 def recalibrated(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from medbench.analysis.cohorts import CohortResult
 from medbench.core.arrays import taken
 from medbench.core.digests import digest
 from medbench.core.errors import DataError, MedbenchError
@@ -33,7 +34,7 @@ from medbench.storage.store import open_store
 from medbench.workflow.equations import has_equation
 from medbench.workflow.new_cohort import CohortKeys, read_cohort
 from medbench.workflow.new_rows import stop_unless_forced
-from medbench.workflow.recalibrating import recalibrated
+from medbench.workflow.recalibrating import NotRecalibratedError, recalibrated, why_not_recalibrated
 from medbench.workflow.replacing import check_holds_no_other_copy, check_holds_no_other_validation
 from medbench.workflow.running import Results, check_folder, publish
 
@@ -71,6 +72,7 @@ def validate(
 
     The keys are a dataset's, and default to training's. `recalibrate` names a file for the model
     with its risks updated on these rows; the results are always those of the model as it was.
+    A model that ranks them the wrong way gets its results, no copy, and then a `DataError`.
     """
     path = Path(model)
     saved = load_model(path)
@@ -103,17 +105,23 @@ def validate(
         result = saved.pipeline.test(prepared, saved.columns, taken(patients, rows), len(tested))
         if recalibrate is not None:
             updated = recalibrated(saved, prepared, dataset.take(rows), checksums)
-    if recalibrate is not None:
-        check_holds_no_other_copy(Path(recalibrate), updated, path)
-        note = (
-            f"A copy of the model was recalibrated on these rows ({Path(recalibrate).name}). The"
-            " figures here are from before that; only another cohort can validate the copy."
-        )
-        findings.append(Finding("recalibrated", note, "caveat"))
+            after = updated.pipeline.test(
+                prepared, saved.columns, taken(patients, rows), len(tested)
+            )
     frozen = _frozen(saved, path, dataset)
     key = digest(frozen.sha256, new.X, prepared, dataset.outcome.digest(), patients)
     cohort = _cohort(saved, dataset, new.source, key)
     cohort = replace(cohort, frozen=frozen, findings=cohort.findings + findings)
+    run, refusal = _run(saved, cohort, frozen, keys), ""
+    if recalibrate is not None:
+        check_holds_no_other_copy(Path(recalibrate), updated, path)
+        (cell,) = CohortResult(cohort, run, lambda wanted: [result for _ in wanted]).cells
+        refusal = why_not_recalibrated(cell.evaluation.value("auc"), after.scores)
+        note = refusal or (
+            f"A copy of the model was recalibrated on these rows ({Path(recalibrate).name}). The"
+            " figures here are from before that; only another cohort can validate the copy."
+        )
+        cohort.findings.append(Finding("recalibrated", note, "caveat"))
     with open_store(Path(out), create=True) as store:
         check_holds_no_other_validation(store, cohort)
         check_folder(store, report=report)
@@ -124,8 +132,14 @@ def validate(
         if has_equation(saved.pipeline.model):
             cohort.cells[0].explanation_keys.append(frozen.sha256)
             fits[frozen.sha256] = Explanation(saved.pipeline.numbering.dataset_codes, [saved])
-        store.save_run(_run(saved, cohort, frozen, keys), fits)
+        store.save_run(run, fits)
         results = publish(store, report=report)
+    if refusal:
+        error = NotRecalibratedError(
+            f"{refusal} {recalibrate} was not written. The validation's results are in {out}."
+        )
+        error.results = results
+        raise error
     if recalibrate is not None:
         save_model(updated, Path(recalibrate))
     return results

@@ -93,7 +93,7 @@ def site_forest(cohort: CohortResult, summary: AcrossSites, measure: str) -> Fig
     lines = [(site, x) for site, x in lines if x.lo < x.hi]
     lines.sort(key=lambda line: natural_order(line[0]))
     caption = (
-        f"{name} of {model_name(cohort, cohort.ranked[0])} at each site, {setting(cohort)}, with"
+        f"{name} of {model_name(cohort, cohort.main)} at each site, {setting(cohort)}, with"
         f" 95% confidence intervals. I² is {pooled.i2:.0%}."
     )
     if len(lines) > _MAX_LINES:
@@ -122,7 +122,7 @@ def importance_figure(cohort: CohortResult, importance: Importance) -> Figure:
     mark(axes, 0)
     axes.set_xlabel(f"Fall in {metric_name(cohort.metric)} when shuffled (points)")
     caption = (
-        f"Permutation importance of the predictors of {model_name(cohort, cohort.ranked[0])}"
+        f"Permutation importance of the predictors of {model_name(cohort, cohort.refitted)}"
         f" {setting(cohort)}, with 95% confidence intervals."
     )
     if len(names) < len(importance.falls):

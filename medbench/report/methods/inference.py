@@ -159,7 +159,7 @@ def _added_value(cohorts: list[CohortResult]) -> Iterator[str]:
 
 
 def _sites(cohorts: list[CohortResult]) -> Iterator[str]:
-    summaries = [across_sites(x, x.ranked[0]) for x in cohorts if x.ranked]
+    summaries = [across_sites(x, x.main) for x in cohorts if x.ranked]
     if names := dict.fromkeys(name for x in summaries for name in x.pooled):
         measures = in_words([metric_name(x) + _SCALES.get(x, "") for x in names])
         yield (

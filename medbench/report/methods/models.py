@@ -43,7 +43,9 @@ class ModelProse:
             yield from self._cut_offs()
         final = (y for cohort in self.cohorts for x in cohort.cells for y in x.explained(Saved))
         if self.cohorts[0].is_whole_study and any(x.tag == "saved_model" for x in final):
-            yield "The equation that we report is from one fit to all the development patients."
+            origin = "one fit to all the development patients"
+            origin += ", rescaled by that recalibration" * bool(frozen and frozen.recalibrated_on)
+            yield f"The equation that we report is from {origin}."
 
     def _named(self, models: list[ModelEntry]) -> str:
         if len(models) == len(self.models):

@@ -9,6 +9,7 @@ from medbench.analysis.added_value import (
     added_sets,
     added_value,
     clinical_threshold,
+    main_first,
 )
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
@@ -41,6 +42,11 @@ _REASONS: dict[Obstacle, str] = {
 }
 
 
+def _is_of_other_rows(cohort: CohortResult) -> bool:
+    """Whether the score test is of training rows, and so says nothing of the tested ones."""
+    return cohort.is_external and not cohort.record.evaluation_only
+
+
 def _finding(cohort: CohortResult, added: AddedSet, *, brief: bool = False) -> str:
     """Says what the test found for one set of predictors, or why there is no test."""
     test, contrast = added.test, added.change.contrast
@@ -51,14 +57,34 @@ def _finding(cohort: CohortResult, added: AddedSet, *, brief: bool = False) -> s
     is_adjusted = sum(x.p is not None for x in cohort.record.added_tests) > 1
     names = in_words([*map(glossary(cohort).name, test.added)], 4 if brief else 12)
     statistic = "" if brief else f"robust score test, χ² = {test.statistic:.1f} on {test.df} df, "
-    in_training = cohort.is_external and cohort.internal is None
+    in_training = _is_of_other_rows(cohort)
     opening = "There is no clear evidence that " + "in the training set " * in_training
     if added.adds:
-        opening = "Yes. " * brief + "In the training set, " * in_training
+        opening = "In the training set, " if in_training else "Yes. " * brief
     return (
         f"{opening}{names} {verb} information to the reference, {named(contrast.b)}"
         f" ({statistic}{'adjusted ' * is_adjusted}{p_value(added.p_adjusted)})."
     )
+
+
+def _answer(cohort: CohortResult, added: AddedSet) -> Iterator[Line]:
+    """Whether a set adds value. Patients who were kept apart answer by their own paired change."""
+    contrast, auc = added.change.contrast, added.change.auc
+    is_apart, gain = _is_of_other_rows(cohort), contrast.comparison.difference
+    if is_apart and added.test.added and not isnan(auc.difference):
+        answer, how = ("Yes", "better") if gain > 0 else ("No", "worse")
+        if not contrast.differs:
+            answer, how = "Unclear", "neither clearly better nor clearly worse"
+        names = in_words([*map(glossary(cohort).name, added.test.added)], 4)
+        text = f"{answer}. In the patients tested here, {metric_name(cohort.metric)} is {how}"
+        yield Line("Added value", f"{text} with {names}.", warns=answer == "No")
+    if cohort.internal is None:
+        finding = _finding(cohort, added, brief=True)
+        if added.adds and not is_apart and auc.hi < 0:
+            finding += " Yet this model predicts worse than the reference."
+        elif added.adds and not is_apart and auc.lo <= 0:
+            finding += " How much that improves prediction is uncertain."
+        yield Line("Added value", finding)
 
 
 def added_value_lines(cohort: CohortResult, contest: Contest) -> Iterator[Line]:
@@ -68,14 +94,12 @@ def added_value_lines(cohort: CohortResult, contest: Contest) -> Iterator[Line]:
     sets = sorted(added_sets(cohort, contest), key=lambda x: (x.test.p is None, x.test.p))
     larger = [x for x in sets if x.test.obstacle != "not_nested"]
     for each in larger[:_MAX_SETS]:
-        finding = _finding(cohort, each, brief=True)
-        if each.adds and each.change.auc.lo <= 0:
-            finding += " How much that improves prediction is uncertain."
-        yield Line("Added value", finding)
+        yield from _answer(cohort, each)
         yield from (Line("Added value", x) for x in _changes(cohort, each.change))
     if not larger:
-        yield from (Line("Compared", x) for x in _changes(cohort, added_value(cohort, contest)[0]))
-        yield from (Line("Added value", _finding(cohort, x)) for x in sets[:1])
+        yield from (Line("Compared", x) for x in _changes(cohort, main_first(cohort, contest)[0]))
+        if sets and cohort.internal is None:
+            yield Line("Added value", _finding(cohort, sets[0]))
 
 
 def _changes(cohort: CohortResult, gain: AddedValue) -> Iterator[str]:

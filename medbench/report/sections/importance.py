@@ -13,11 +13,11 @@ _MAX_NAMED = 5
 
 
 def rests_on(cohort: CohortResult) -> Iterator[Line]:
-    leader = cohort.ranked[0]
+    leader = cohort.refitted
     if not (names := [*map(glossary(cohort).name, leader.cell.strongest)]):
         return
     them, text = "it" if len(names) == 1 else "them", in_words(names)
-    text += "" if leader is cohort.main else f" (for {named(leader)})"
+    text += "" if leader is cohort.main is cohort.ranked[0] else f" (for {named(leader)})"
     if not leader.cell.without_keys:
         text += " alone."
     elif (result := without_strongest(cohort)) is None:
@@ -34,7 +34,7 @@ def rests_on(cohort: CohortResult) -> Iterator[Line]:
 
 
 def _finding(cohort: CohortResult) -> Paragraph:
-    name = model_name(cohort, cohort.ranked[0])
+    name = model_name(cohort, cohort.refitted)
     if cohort.importance is None:
         error = first_error(cohort.refits)
         return Paragraph(f"A refit of {name} failed, so it has no importances: {error}", "warning")

@@ -15,6 +15,7 @@ from medbench.report.cohort_words import class_names, glossary, row_noun, time_u
 from medbench.report.document import section
 from medbench.report.sample_size import sample_size
 from medbench.report.wording import counted, in_words, significant
+from medbench.stats.aggregation import representatives
 
 # Cohen's small effect. Cohorts of a few dozen differ by this much through chance alone.
 _NOTABLE = 0.2
@@ -45,7 +46,16 @@ def _size(cohort: CohortResult, rows: Ints) -> str:
     size, groups = counted(len(rows), row_noun(cohort)), cohort.rows.group_codes
     if groups is None:
         return size
-    return f"{size} from {counted(len(np.unique(groups[rows])), 'patient')}"
+    patients = cohort.merged_patients if cohort.record.aggregate else groups
+    return f"{size} from {counted(len(np.unique(patients[rows])), 'patient')}"
+
+
+def _counted_rows(cohort: CohortResult, rows: Ints) -> tuple[Ints, str]:
+    """The rows whose outcomes the analysis counts, and what each is, where that needs saying."""
+    if not cohort.record.aggregate:
+        return rows, "" if cohort.rows.group_codes is None else row_noun(cohort)
+    outcome, patients = cohort.outcome, cohort.merged_patients[rows]
+    return rows[representatives(outcome.y[rows], outcome.positive, patients)], "patient"
 
 
 @section(10, only="files", once=True)
@@ -57,22 +67,20 @@ def flow(cohort: CohortResult) -> Iterator[Block]:
     kept = f"Of {read}, {outcome.known.sum():,} were analysed, leaving out {reasons}."
     sentences = [kept if reasons else f"All {read} were analysed."]
     for name, rows in (parts := _parts(cohort)).items():
-        ending = "."
+        ending, (units, noun) = ".", _counted_rows(cohort, rows)
         if isinstance(outcome, FollowUp):
-            ending = _follow_up(outcome.take(rows))
+            ending = _follow_up(outcome.take(units)) + f" These counts are of {noun}s." * bool(noun)
         elif outcome.positive is not None:
-            events = int(outcome.class_counts(rows)[outcome.positive])
-            ending = f", with {counted(events, 'event')} ({events / len(rows):.1%})."
+            events = int(outcome.class_counts(units)[outcome.positive])
+            count = f"an event in {counted(events, noun)}" if noun else counted(events, "event")
+            ending = f", with {count} ({events / len(units):.1%})."
         who = "cohort" if name == _ANALYSED else name.lower()
         if len(parts) == 1 and not reasons:
             sentences = [f"All {_size(cohort, rows)} were analysed{ending}"]
         else:
             sentences.append(f"The {who} had {_size(cohort, rows)}{ending}")
     if cohort.record.aggregate and outcome.positive is not None:
-        count = cohort.design.n_events
-        sentences.append(
-            f"A patient is positive if any of their rows is, as {count:,} of those tested are."
-        )
+        sentences.append("A patient is positive if any of their rows is.")
     yield Heading("Participants")
     yield Paragraph(" ".join([*sentences, *_case_mix(cohort, people)]))
 
@@ -102,9 +110,11 @@ def _outcomes(cohort: CohortResult, rows: Ints) -> list[str]:
     names, outcome = class_names(cohort), cohort.outcome
     if len(names) > _MAX_CLASSES:
         return [f"{len(names)} classes"]
-    counts = np.bincount(outcome.strata[rows], minlength=len(names) + 1)
+    rows, noun = _counted_rows(cohort, rows)
+    counts = np.bincount(outcome.strata[rows], minlength=len(names) + 1).tolist()
     names += (f"Censored{cohort.by_when}",) * bool(counts[-1])
-    return [f"{name} ({count:,})" for name, count in zip(names, counts, strict=False)]
+    sizes = (counted(count, noun) if noun else f"{count:,}" for count in counts)
+    return [f"{name} ({size})" for name, size in zip(names, sizes, strict=False)]
 
 
 def cohort_differences(people: Participants) -> dict[str, float]:
@@ -120,7 +130,8 @@ def _case_mix(cohort: CohortResult, people: Participants) -> Iterator[str]:
     positive = cohort.outcome.positive
     if cohort.record.frozen and positive is not None and cohort.outcome.times is None:
         sizes = people.training[0].n_rows
-        yield f"In development, {sizes[1 + positive] / sizes[0]:.1%} had an event."
+        of = "" if cohort.rows.group_codes is None else f" of the {row_noun(cohort)}s"
+        yield f"In development, {sizes[1 + positive] / sizes[0]:.1%}{of} had an event."
     notable = [x for x in cohort_differences(people).items() if abs(x[1]) >= _NOTABLE]
     notable.sort(key=lambda item: -abs(item[1]))
     if listed := in_words([f"{glossary(cohort).name(x)} ({smd:.2f})" for x, smd in notable], 8):

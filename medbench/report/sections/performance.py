@@ -19,7 +19,16 @@ from medbench.report.verdict.held_up import (
     estimate_in,
     performance_of,
 )
-from medbench.report.wording import ABSENT, duration, metric_name, p_text, shown, with_interval
+from medbench.report.wording import (
+    ABSENT,
+    capitalised,
+    duration,
+    in_words,
+    metric_name,
+    p_text,
+    shown,
+    with_interval,
+)
 from medbench.stats.curves import net_benefit_estimate, treat_all
 from medbench.stats.evaluation import Evaluation
 from medbench.stats.measures import MEASURES
@@ -31,6 +40,7 @@ _GROUPS = {
     "Calibration and overall fit": ("risks",),
     "Classification": ("decisions",),
 }
+_OF_ALL_CLASSES = ("accuracy", "balanced_accuracy", "log_loss")
 _SPELLED_OUT = {
     "auc": "AUC, area under the receiver operating characteristic curve",
     "c_index": "C, concordance over all the follow-up",
@@ -55,6 +65,17 @@ def counting_note(cohort: CohortResult) -> str:
     if rule := cohort.record.aggregate:
         note += f"Each patient counts once, by the {rule} of their rows. "
     return note
+
+
+def classes_note(cohort: CohortResult, names: list[str]) -> str:
+    """Says which measures are of a positive class among several. It ends with a space."""
+    if cohort.outcome.positive is None or (count := len(cohort.outcome.classes)) <= 2:
+        return ""
+    contrast = f"set '{outcome_name(cohort)}' against the rest. "
+    if not (whole := [metric_name(x) for x in names if x in _OF_ALL_CLASSES]):
+        return f"The measures {contrast}"
+    subject = f"{capitalised(in_words(whole))} {'is' if len(whole) == 1 else 'are'}"
+    return f"{subject} over all {count} classes; the other measures {contrast}"
 
 
 def measure_title(name: str) -> str:
@@ -128,7 +149,7 @@ def _note(
     remarks: str = "",
 ) -> str:
     """The note below a table of these measures."""
-    note = f"Values are estimates (95% confidence interval). {remarks}"
+    note = f"Values are estimates (95% confidence interval). {classes_note(cohort, names)}{remarks}"
     note += "A lower Brier score or log loss is better. " if "brier" in names else ""
     if "oe_ratio" in names:
         note += "Calibrated risks have a slope of 1, an intercept of 0 and an O:E of 1. "

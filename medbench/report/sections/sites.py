@@ -1,4 +1,4 @@
-"""The leader across sites: how it transfers, its average, and what to expect at a new site."""
+"""The main model across sites: how it transfers, its average, and what to expect at a new site."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -19,7 +19,7 @@ _FEW_SITES = 5
 
 def site_lines(cohort: CohortResult) -> Iterator[Line]:
     yield from _transfer(cohort)
-    leader = cohort.ranked[0]
+    leader = cohort.main
     if predicted := across_sites(cohort, leader).predicted:
         ranges = [f"{metric_name(x)} {_new_site_range(x, y, '%')}" for x, y in predicted.items()]
         kind = "95% prediction interval" + ("s" if len(ranges) > 1 else "")
@@ -30,19 +30,23 @@ def site_lines(cohort: CohortResult) -> Iterator[Line]:
 def _transfer(cohort: CohortResult) -> Iterator[Line]:
     if (result := transfer(cohort)) is None:
         return
-    leader, name = named(cohort.ranked[0]), metric_name(result.measure)
+    leader, name = named(cohort.main), metric_name(result.measure)
 
     def at(sites: list[str]) -> str:
         listed = in_words([f"{x} ({name} {percent(result.estimates[x].value)}%)" for x in sites])
         return f"{'site' if len(sites) == 1 else 'sites'} {listed}"
 
+    is_new = sites_are_unseen(cohort)
     if result.reversed:
-        text = f"{leader} fails to transfer: it is worse than chance at {at(result.reversed)}."
+        fails = "fails to transfer: it " * is_new
+        text = f"{leader} {fails}is worse than chance at {at(result.reversed)}."
         yield Line("Sites", text, warns=True)
     if result.failed:
-        text = f"{leader} fails to transfer to {at(result.failed)}, though it works elsewhere."
+        fails = "fails to transfer to" if is_new else "fails at"
+        text = f"{leader} {fails} {at(result.failed)}, though it works elsewhere."
         yield Line("Sites", text, warns=True)
-    if (count := cohort.design.n_folds) <= _FEW_SITES and len(result.estimates) > 1:
+    count = cohort.design.n_folds
+    if cohort.design.scheme == "sites" and count <= _FEW_SITES and len(result.estimates) > 1:
         values = sorted(estimate.value for estimate in result.estimates.values())
         text = (
             f"Only {count} sites were tested, which says little about another; at these,"
@@ -60,7 +64,7 @@ def _new_site_range(measure: str, pooled: Pooled, percent_sign: str = "") -> str
 
 @section(62, only="files")
 def site_table(cohort: CohortResult) -> Iterator[Block]:
-    if not cohort.ranked or not (pooled := across_sites(cohort, cohort.ranked[0]).pooled):
+    if not cohort.ranked or not (pooled := across_sites(cohort, cohort.main).pooled):
         return
     rows: list[Row] = []
     for name, x in pooled.items():
@@ -78,7 +82,7 @@ def site_table(cohort: CohortResult) -> Iterator[Block]:
         " for an interval are left out."
     )
     header = ["Measure", "Sites", "Average site", "A new site", "I², %"]
-    who = model_name(cohort, cohort.ranked[0])
+    who = model_name(cohort, cohort.main)
     yield Heading("Sites")
     yield Table(
         header, rows, caption, title=f"Performance of {who} across sites, {setting(cohort)}."

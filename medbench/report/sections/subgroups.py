@@ -12,7 +12,7 @@ from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Heading, Line, Row, Table
 from medbench.report.cohort_words import glossary, level_name, model_name, setting
 from medbench.report.document import section
-from medbench.report.sections.performance import abbreviations, measure_title
+from medbench.report.sections.performance import abbreviations, classes_note, measure_title
 from medbench.report.wording import (
     counted,
     in_brackets,
@@ -67,9 +67,11 @@ def _lines(cohort: CohortResult, part: Breakdown) -> Iterator[Line]:
     # A share of the commonest class differs between levels, so it is no common bar.
     chance = None if measure == "accuracy" else chance_level(cohort, measure)
     weak = [x for x in judged if chance is not None and not x.estimate(measure).lo > chance]
-    if weak:
-        sentences.append(f"It does not clearly beat chance for {listed(weak)}.")
-    elif p < LEVEL and chance is not None:
+    if worse := [x for x in weak if chance is not None and x.estimate(measure).hi < chance]:
+        sentences.append(f"It is worse than chance for {listed(worse)}.")
+    if unclear := [x for x in weak if x not in worse]:
+        sentences.append(f"It does not clearly beat chance for {listed(unclear)}.")
+    if not weak and p < LEVEL and chance is not None:
         sentences.append("It beats chance in each.")
     if unjudged := [x for x in part.levels if x not in judged]:
         sentences.append(f"There are too few events or non-events to judge {listed(unjudged)}.")
@@ -122,7 +124,8 @@ def subgroup_table(cohort: CohortResult) -> Iterator[Block]:
     events = "Events" if cohort.outcome.positive is not None else "Outside the commonest class"
     header = ["Subgroup", "Patients", events, *map(measure_title, names), "p"]
     note = (
-        "Values are estimates (95% confidence interval). Each p tests for a difference in"
+        f"Values are estimates (95% confidence interval). {classes_note(cohort, names)}Each p"
+        " tests for a difference in"
         f" {metric_name(cohort.metric)} between one variable's levels, unadjusted. A level with"
         f" under {MIN_EVENTS} events or non-events has no estimate.{abbreviations(names)}"
     )

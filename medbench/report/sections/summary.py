@@ -9,7 +9,7 @@ from medbench.core.findings import Finding
 from medbench.report.blocks import Block, Bullets, Heading, Paragraph, Row, Table
 from medbench.report.cohort_words import outcome_name, scheme_name, setting
 from medbench.report.document import section
-from medbench.report.sections.performance import columns_of, counting_note
+from medbench.report.sections.performance import classes_note, columns_of, counting_note
 from medbench.report.wording import counted, duration, in_words, metric_name, percent, shown
 from medbench.stats.measures import MEASURES
 
@@ -51,7 +51,8 @@ def _all_models(cohort: CohortResult) -> Table:
     return Table(
         ["Model", *(metric_name(name, capital=True) for name in names), "Training time"],
         [_row(cell, names) for cell in cohort.ordered],
-        f"Values are % (95% confidence interval), best first. {counting_note(cohort)}Always"
+        f"Values are % (95% confidence interval), best first. {classes_note(cohort, names)}"
+        f"{counting_note(cohort)}Always"
         f" predicting the {whose} majority gives accuracy {percent(cohort.baseline_accuracy)}%.",
         lead=bool(cohort.ranked),
         short_header=["Validation, %" if cohort.internal else "%", *_short_header(names)],

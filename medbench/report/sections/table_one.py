@@ -13,7 +13,7 @@ from medbench.report.blocks import Block, Heading, Interval, Row, Table
 from medbench.report.cohort_words import class_names, glossary, row_noun
 from medbench.report.document import section
 from medbench.report.sections.participants import cohort_differences, described
-from medbench.report.wording import ABSENT, natural_order, significant
+from medbench.report.wording import ABSENT, counted, natural_order, significant
 from medbench.stats.description import Description
 
 _MAX_VARIABLES, _MAX_LEVELS, _MAX_CLASSES = 40, 8, 5
@@ -58,7 +58,7 @@ def table_one(cohort: CohortResult) -> Iterator[Block]:
 def validation_by_class(cohort: CohortResult) -> Iterator[Block]:
     if (people := described(cohort)) and people.training and not cohort.record.frozen:
         yield Heading("More on the participants")
-        yield _of_one_cohort(cohort, people.variables, " who were kept for testing")
+        yield _of_one_cohort(cohort, people.variables, " kept for testing")
 
 
 def _of_one_cohort(cohort: CohortResult, variables: list[Description], which: str) -> Table:
@@ -89,12 +89,15 @@ def _table(
             indented.add(len(rows))
             rows.append([name, *(_figure(variable, x, codes) for x in columns), *[""] * len(last)])
     sizes = [next(iter(x.variables.values())).n_rows[x.group] for x in columns]
-    header = [f"{x.heading} (n = {n:,})" for x, n in zip(columns, sizes, strict=True)]
+    noun = "" if cohort.rows.group_codes is None else row_noun(cohort)
+    totals = (counted(int(n), noun) if noun else f"n = {n:,}" for n in sizes)
+    header = [f"{x.heading} ({n})" for x, n in zip(columns, totals, strict=True)]
     header += ["SMD"] * bool(differences) + ["Missing, n"] * has_gaps
     shown = " ".join(str(row[0]) for row in rows)
     spelled = [text for text in _SPELLED_OUT if f"({text.partition(',')[0]})" in shown]
     spelled += [f"SMD, standardised mean difference ({of})"] * bool(differences)
-    note = "Percentages are of those with a value. " * ("n (%)" in shown and has_gaps)
+    note = f"Each {noun} counts, so a patient may count more than once. " * bool(noun)
+    note += "Percentages are of those with a value. " * ("n (%)" in shown and has_gaps)
     note += "; ".join(spelled) + "." * bool(spelled)
     if has_gaps and len(wholes) > 1:
         note += " Missing values are counted in each cohort in turn."

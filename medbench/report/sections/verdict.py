@@ -61,7 +61,7 @@ def _verdicts(cohorts: list[CohortResult]) -> list[Verdict]:
         return [Verdict(verdict_lines(cohorts[0]))]
     earlier, later = cohorts
     first = verdict_lines(earlier)
-    repeated = [x for x in first if x.label in ("Caution", "Added value")]
+    repeated = [x for x in first if x.label == "Caution"]
     second = [x for x in verdict_lines(later) if x not in repeated]
     sizes = [counted(x.design.n_patients, "patient") for x in cohorts]
     return [

@@ -30,7 +30,11 @@ def _tested(cell: CellResult) -> dict[str, Estimate]:
 def _faults(cell: CellResult) -> dict[str, str]:
     """For each measure whose interval excludes 1, how the risks are off, such as "too high"."""
     off = {name: x for name, x in _tested(cell).items() if x.hi < 1 or x.lo > 1}
-    return {name: f"too {_FAULTS[name][x.lo > 1]}" for name, x in off.items()}
+    faults = {name: f"too {_FAULTS[name][x.lo > 1]}" for name, x in off.items()}
+    # Across folds, mere noise can have a negative slope.
+    if cell.predictions.design.scheme == "test set" and cell.estimate("calibration_slope").hi < 0:
+        faults["calibration_slope"] = "in the wrong order"
+    return faults
 
 
 def serious_faults(cell: CellResult) -> list[str]:

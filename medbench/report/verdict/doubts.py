@@ -6,6 +6,7 @@ from math import isnan
 import numpy as np
 
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.verdicts import runs_the_other_way
 from medbench.report.blocks import Line
 from medbench.report.cohort_words import class_names, named, subject
 from medbench.report.sample_size import needed_size
@@ -26,11 +27,19 @@ def failures(cohort: CohortResult) -> Iterator[str]:
             if cells := [x for x in cohort.ranked if (x.predictions.y_pred == code).all()]:
                 calls = subject(cells, "calls", "call")
                 yield f"{calls} every patient '{name}', which is of no use."
-    for cell in (x for x in cohort.ranked if x.predictions.n_terms is not None):
-        if (auc := cell.estimate("auc")).hi < 0.5 and (model := existing_model(cell.cell.model)):
+    main = cohort.main if cohort.ranked else None
+    for cell in cohort.ranked:
+        model = None if cell.predictions.n_terms is None else existing_model(cell.cell.model)
+        if model and (auc := cell.estimate("auc")).hi < 0.5:
             yield (
                 f"{named(cell)} runs the other way: reversed, its AUC is {percent(1 - auc.value)}%."
                 f" {model.reversal()}"
+            )
+        elif cell is main and runs_the_other_way(cohort, cell):
+            yield (
+                f"{named(cell)} runs the other way in these patients: the higher it rates one, the"
+                " less likely the outcome. Check that the outcome and the predictors are coded as"
+                " they were in training."
             )
     if failed := [cell for cell in cohort.cells if not cell.ok]:
         yield f"{named(*failed)} failed, and {'is' if len(failed) == 1 else 'are'} not ranked."

@@ -6,7 +6,7 @@ from statistics import median
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
-from medbench.analysis.verdicts import chance_level
+from medbench.analysis.verdicts import chance_level, runs_the_other_way
 from medbench.records.run import Performance
 from medbench.report.blocks import Line
 from medbench.report.cohort_words import named, scheme_name
@@ -88,6 +88,8 @@ def held_up(cohort: CohortResult) -> Iterator[Line]:
         yield Line("Held up", f"Not known: the two cohorts have no {name} to compare.")
         return
     doubt = _doubt(before, after, chance_level(cohort, measure), serious_faults(cell))
+    if doubt.startswith("No.") and runs_the_other_way(cohort, cell):
+        doubt = "No. The model fails to transfer: it is worse than chance here."
     yield Line("Held up", doubt or _reassurance(gap), warns=bool(doubt))
     who = f"{named(cell)}, which led in development," if len(cohort.cells) > 1 else "It"
     figures = (

@@ -6,7 +6,12 @@ from math import isnan
 from medbench.analysis.cohorts import CohortResult
 from medbench.analysis.contests import Contest
 from medbench.analysis.sites import confounding
-from medbench.analysis.verdicts import against_baseline, against_permutations, against_row_count
+from medbench.analysis.verdicts import (
+    against_baseline,
+    against_permutations,
+    against_row_count,
+    runs_the_other_way,
+)
 from medbench.report.blocks import Line
 from medbench.report.cohort_words import named, subject
 from medbench.report.wording import in_a_sentence, in_prose, metric_name, p_value, percent
@@ -76,7 +81,7 @@ def _against_chance(cohort: CohortResult) -> Iterator[Line]:
         yield Line("Sites", f"The outcome differs by site{risk}.", warns=is_mixed)
     if (result := against_baseline(cohort)) is None:
         return
-    weak, leader, n_cells = result.weak, named(cohort.ranked[0]), len(cohort.ranked)
+    weak, leader, n_cells = result.weak, named(cohort.main), len(cohort.ranked)
     baseline = f"the majority baseline ({metric_name(result.measure)} {percent(result.level)}%)"
     baseline, label = "chance" if result.measure == "auc" else baseline, "Compared"
     if (within := result.within_sites) is not None:
@@ -91,6 +96,10 @@ def _against_chance(cohort: CohortResult) -> Iterator[Line]:
         auc = in_a_sentence("auc", count.auc)
         lead = f"A patient's number of rows goes with the outcome, and alone has {auc}. "
         weak, baseline = [x for x in cohort.ranked if x in (*weak, *count.weak)], "that"
+    if not lead and (worse := [x for x in weak if runs_the_other_way(cohort, x)]):
+        yield Line("Compared", f"{subject(worse, 'is', 'are')} worse than chance.", warns=True)
+        if not (weak := [x for x in weak if x not in worse]):
+            return
     if not weak:
         who = "All beat" if n_cells > 1 else "It beats"
     elif len(weak) == n_cells > 1:
