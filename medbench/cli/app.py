@@ -276,30 +276,37 @@ def validate(
     """Test a saved model on a labelled cohort, and write its report; fit nothing."""
     from medbench.cli.results import show_audit, show_results
     from medbench.workflow import validating
+    from medbench.workflow.recalibrating import NotRecalibratedError
 
     classes: dict[str, list[str]] = {}
     for theirs, (*_, ours) in by_column(recode).items():
         classes.setdefault(ours, []).append(theirs)
-    results = validating.validate(
-        file,
-        data,
-        out,
-        label=label,
-        recalibrate=recalibrate,
-        positive=positive,
-        classes=classes,
-        group=group,
-        site=site,
-        time=time_key(time),
-        horizon=horizon,
-        prevalence=prevalence,
-        exclude=by_column(exclude),
-        labels={"path": labels, "id": labels_id} if labels else None,
-        report=not no_report,
-        **keys,
-    )
+    refusal = None
+    try:
+        results = validating.validate(
+            file,
+            data,
+            out,
+            label=label,
+            recalibrate=recalibrate,
+            positive=positive,
+            classes=classes,
+            group=group,
+            site=site,
+            time=time_key(time),
+            horizon=horizon,
+            prevalence=prevalence,
+            exclude=by_column(exclude),
+            labels={"path": labels, "id": labels_id} if labels else None,
+            report=not no_report,
+            **keys,
+        )
+    except NotRecalibratedError as error:
+        results, refusal = error.results, error
     show_audit(results.analysis.run)
     show_results(results)
+    if refusal is not None:
+        raise refusal
     if recalibrate is not None:
         _say(f"Saved the recalibrated model to {recalibrate}")
 
