@@ -302,11 +302,13 @@ def exports():
     early, apart = on(days.where(~dead, days // 2)), on(days).where(~dead)
     counts = {"days_to_death": days.where(dead, "'--"), "days_to_last_fu": days.where(~dead, "'--")}
     packed = {"dx_date": on(0 * days, "%Y%m%d"), "dlc": on(days, "%Y%m%d")}
+    serial = {"diagnosed": 42_000 + 0 * days, "last_seen": 42_000 + days}
     return frame, [
         (rest.assign(last_contact=early, **dates), []),
         (rest.assign(last_contact=early, **dates), stated),
         (rest.assign(last_contact=apart, **dates), []),
         (rest.assign(**packed, discharged=on(0 * days + 3).where(~dead), dead=dead * 1), []),
+        (rest.assign(**serial, dead=dead * 1), []),
         (rest.assign(**counts, vital_status=np.where(dead, "Dead", "Alive")), []),
         (rest.assign(AVAL=days, CNSR=~dead * 1), []),
         (rest.assign(AVAL=days, CNSR=~dead * 1), ["--time", "AVAL", "--horizon", "730"]),
@@ -318,7 +320,7 @@ def exports():
     ]
 
 
-@pytest.mark.parametrize("number", range(9))
+@pytest.mark.parametrize("number", range(10))
 def test_init_reads_the_same_follow_up_from_each_export(cli, tmp_path, number):
     frame, each = exports()
     table, options = each[number]

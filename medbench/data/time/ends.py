@@ -21,6 +21,8 @@ _END = re.compile(
 )
 _BIRTH = re.compile(r"birth|\bborn\b|\bdob\b")
 _MAX_STARTS = 6
+# A spreadsheet's numbers for the days from about 1955 to 2060.
+_SERIALS = (20_000, 58_500)
 # An event's time is filled in for this share of each status, or empty for this share.
 _NEARLY_ALL = 0.9
 
@@ -72,7 +74,9 @@ def _readings(profile: Profile, classes: tuple[str, ...]) -> list[dict[str, str]
 
 def _holds_dates(column: Column) -> bool:
     if column.levels is None:
-        return column.whole and len(column.distinct) > 0 and is_packed(column.distinct)
+        days = column.distinct
+        is_serial = ((days > _SERIALS[0]) & (days < _SERIALS[1])).all()
+        return column.whole and len(days) > 0 and bool(is_serial or is_packed(days))
     return diagnose([*filter(has_digit, column.levels[:20])]) == "dates"
 
 
