@@ -181,7 +181,12 @@ def rendered(figure: Figure, kind: str, dpi: int = DPI) -> bytes:
     else:
         # Without the alpha channel, which journals refuse and which costs a quarter of the time.
         figure.set_dpi(dpi)
-        pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        bare = figure.canvas
+        canvas: Any = FigureCanvasAgg(figure)
+        canvas.draw()
+        size, pixels = canvas.get_width_height(), canvas.buffer_rgba()
         picture = Image.frombuffer("RGBA", size, pixels, "raw", "RGBA", 0, 1).convert("RGB")
+        # Otherwise the figure would keep all its pixels.
+        figure.set_canvas(bare)
         picture.save(stream, kind, dpi=(dpi, dpi), compress_level=3)
     return stream.getvalue()
