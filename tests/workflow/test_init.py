@@ -95,5 +95,9 @@ def test_a_discharge_to_died_is_no_predictor_of_death():
     table["went"] = np.where(is_dead, "DIED", draw(["home", "rehab", "hospice"]))
     with pytest.raises(DataError, match="'went' says 'DIED' for one class alone"):
         load(table, label="mortality")
+    # One slip does not hide it, even in the first such row.
+    table.loc[is_dead.idxmax(), "mortality"] = table.mortality.min()
+    with pytest.raises(DataError, match="'went' says 'DIED' for one class alone"):
+        load(table, label="mortality")
     table["went"] = draw(["deceased", "living"])
     assert "went" in load(table, label="mortality").samples.columns.names

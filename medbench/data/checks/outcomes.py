@@ -34,7 +34,8 @@ _TIME_TO = re.compile(r"^(?:time|days|months|tt) ?(?:to )?(.+)$|^(.+?) ?time$")
 DEATH_EVENT = re.compile(rf"\b(?:{_DEATH})\b|\b(?:{_ENDPOINT}) (?:status|event)\b")
 _OTHER_EVENT = re.compile(rf"\b(?:{_EVENT})\b|^(?:{_ENDPOINT}|(?:f|fu)?stat(?:us)?|delta)$")
 _DEAD = re.compile(r"\b(?:death|dead|died|deceased|expired?|mortality)\b")
-_MIN_DEAD = 10
+# A level of the dead has this many rows, and over this share of them in one class.
+_MIN_DEAD, _PURE = 10, 0.95
 _BEFOREHAND = re.compile(
     r"\b(?:prior|prev\w*|past|hist\w*|hx|famil\w+|fam|baseline|mother|father|parent\w*|spouse"
     r"|child\w*|pred\w*|prob\w*|risk|score|expected|adverse|life)\b"
@@ -101,8 +102,11 @@ def _level_of_the_dead(column: Column, profile: Profile) -> str | None:
     if column.levels is None or not _DEAD.search(words(profile.roles.of["label"])):
         return None
     for code, level in enumerate(column.levels):
-        y = profile.y[column.values == code] if _DEAD.fullmatch(words(level)) else profile.y[:0]
-        if len(y) >= _MIN_DEAD and (y == y[0]).mean() > 0.95 > (profile.y == y[0]).mean():
+        if not _DEAD.fullmatch(words(level)):
+            continue
+        classes, counts = np.unique(profile.y[column.values == code], return_counts=True)
+        is_pure = counts.sum() >= _MIN_DEAD and counts.max() > _PURE * counts.sum()
+        if is_pure and np.mean(profile.y == classes[counts.argmax()]) < _PURE:
             return level
     return None
 
