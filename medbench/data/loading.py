@@ -53,7 +53,6 @@ from medbench.data.source import NO_GROUP, GroupPattern, Source
 from medbench.data.table import Table
 from medbench.data.time.censoring import (
     censored_class,
-    doubted_statuses,
     foretold_censoring,
     ignored_censoring,
 )
@@ -61,6 +60,7 @@ from medbench.data.time.ends import unused_event_time
 from medbench.data.time.follow_up import check_horizon, with_follow_up
 from medbench.data.time.keys import FollowUpKeys
 from medbench.data.time.moments import later_rows
+from medbench.data.time.statuses import doubted_statuses
 
 
 class Opened(NamedTuple):

@@ -17,7 +17,7 @@ from medbench.data.guessing import guess_codes, guess_roles
 from medbench.data.loading import Opened, build_dataset, open_source
 from medbench.data.remedies import escaped, spec_line, with_fix
 from medbench.data.source import GroupPattern, Matrix, Source
-from medbench.data.time.censoring import COMPETING_CODE
+from medbench.data.time.statuses import COMPETING_CODE
 from medbench.workflow.starter_methods import method_lines
 from medbench.workflow.starter_predictors import predictor_lines
 

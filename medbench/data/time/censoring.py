@@ -1,35 +1,27 @@
 """Censoring that a study would ignore, and predictors that foretell it."""
 
-import re
-
 import numpy as np
 
 from medbench.core.arrays import Bools, Floats, Ints, row_blocks
-from medbench.core.errors import listing
 from medbench.core.findings import Finding
 from medbench.core.options import Options
 from medbench.core.samples import UNLABELLED, Samples
 from medbench.core.times import CENSORED, EVENT, UNKNOWN, Times
-from medbench.data.checks.outcomes import DEATH_EVENT, follow_up_times, is_time_of
+from medbench.data.checks.outcomes import follow_up_times, is_time_of
 from medbench.data.checks.profile import Profile, examined_rows, words
 from medbench.data.checks.resemblance import ranked
-from medbench.data.columns.positive import likelier_positive, obvious_positive
 from medbench.data.dataset import Dataset
-from medbench.data.remedies import Remedy, drop_or_keep, spec_line, stop
+from medbench.data.remedies import drop_or_keep, spec_line, stop
 from medbench.data.source import NO_TIME
 from medbench.data.time.ends import follow_up_ends
 from medbench.data.time.follow_up import MIN_AT_HORIZON, unit_of
-
-COMPETING_CODE = "competing"
-# Under the first headers a yes means no event. Under the second tables differ, and a no is the
-# event if its median time is under this share of the other's.
-_SOONER = 0.8
-_SURVIVORS = re.compile(r"\b(?:censored|cnsr|alive|living|survived|survivor)\b")
-_EITHER = re.compile(r"\b(?:cens|censor|censoring|vital|free)\b")
-_CENSORING = re.compile(
-    r"\b(?:cens\w*|alive|living|surviv\w+|lost|ltfu|withdr\w+|moved|emigrat\w+|ongoing|none|no"
-    r"|free|remission|stable|well|healthy|ned|awd|complete\w*|end)\b"
+from medbench.data.time.statuses import (
+    likely_competing,
+    likely_event,
+    may_mark_survivors,
+    soonest_first,
 )
+
 # Censoring matters once this share of those without the event end before this share of the events.
 _EARLY, _MOST_EVENTS = 0.1, 0.75
 # Usual horizons, up to five years, and the longest follow-up that suggests each unit.
@@ -63,16 +55,16 @@ def ignored_censoring(
         return []
     known = (profile.y != UNLABELLED) & (time >= 0)
     time, y = time[known], profile.y[known]
-    statuses = _soonest_first(time, y)
-    event = _likely_event(profile, classes, positive, statuses)
+    statuses = soonest_first(time, y)
+    event = likely_event(profile, classes, positive, statuses)
     if len(statuses) < 2 or event not in statuses:
         return []
     if (early := np.mean(time[y != event] < np.quantile(time[y == event], _MOST_EVENTS))) <= _EARLY:
         return []
     keys: Options = {"time": value, "horizon": _usual_horizon(unit, time, y == event)}
-    if positive is None or _may_mark_survivors(profile):
+    if positive is None or may_mark_survivors(profile):
         keys["positive"] = classes[event]
-    if competing := _likely_competing(profile, classes, statuses, event):
+    if competing := likely_competing(profile, classes, statuses, event):
         keys["competing"] = competing
     cause = (
         f"By '{name}', {early:.0%} of the patients without the event were censored while a"
@@ -98,81 +90,6 @@ def censored_class(profile: Profile, classes: tuple[str, ...]) -> list[Finding]:
         for name in classes
         if profile.source.time is None and words(name) == "censored"
     ]
-
-
-def doubted_statuses(profile: Profile, dataset: Dataset) -> list[Finding]:
-    """Under a stated follow-up, stops if survivors are the event, and doubts censored deaths."""
-    keys, times = dataset.follow_up, dataset.outcome.times
-    assert keys is not None and times is not None
-    known = profile.y != UNLABELLED
-    statuses = _soonest_first(times.time[profile.rows][known], profile.y[known])
-    if (event := _likely_event(profile, keys.statuses, keys.event, statuses)) != keys.event:
-        cause = f"By its header, '{profile.roles.of['label']}' may mark those without the event."
-        either = (
-            Remedy({"positive": keys.statuses[x]}, "if that is the event")
-            for x in (event, keys.event)
-        )
-        return [stop("positive", cause, *either)]
-    if keys.competing or not (
-        competing := _likely_competing(profile, keys.statuses, statuses, event)
-    ):
-        return []
-    if isinstance(competing, dict):
-        what = f"A death (in '{competing['column']}')"
-    else:
-        what = f"The status {listing([f'{x!r}' for x in competing])}"
-    cause = f"{what} counts as censored, as if the event could still follow."
-    message = (
-        f"{cause} If it cannot, the risks are too high: add `{spec_line('competing', competing)}`."
-    )
-    return [Finding(COMPETING_CODE, message, "caveat", {"competing": competing}, cause)]
-
-
-def _soonest_first(time: Floats, y: Ints) -> dict[int, float]:
-    """Each status's median time, from the one that ends follow-up soonest."""
-    medians = {code: float(np.median(time[y == code])) for code in np.unique(y).tolist()}
-    return dict(sorted(medians.items(), key=lambda item: item[1]))
-
-
-def _may_mark_survivors(profile: Profile) -> bool:
-    label = words(profile.roles.of["label"])
-    return profile.source.positive is None and bool(
-        _SURVIVORS.search(label) or _EITHER.search(label)
-    )
-
-
-def _likely_event(
-    profile: Profile, classes: tuple[str, ...], positive: int | None, statuses: dict[int, float]
-) -> int:
-    """The event, by the spec or by names. Failing those, it is the status that comes soonest."""
-    if (yes := obvious_positive(classes)) is not None and _may_mark_survivors(profile):
-        no_is_sooner = statuses.get(1 - yes, np.inf) < _SOONER * statuses.get(yes, 0)
-        return (
-            1 - yes if no_is_sooner or _SURVIVORS.search(words(profile.roles.of["label"])) else yes
-        )
-    guesses = positive, likelier_positive(classes), 1 if classes == ("0", "1", "2") else None
-    return next((x for x in (*guesses, *statuses) if x is not None), 0)
-
-
-def _likely_competing(
-    profile: Profile, classes: tuple[str, ...], statuses: dict[int, float], event: int
-) -> tuple[str, ...] | dict[str, str]:
-    """The other endings whose names are not those of censoring, or else a column of deaths."""
-    others = [classes[x] for x in statuses if x != event]
-    endings = [x for x in others if not _CENSORING.search(words(x))]
-    # If no name says so, the latest is taken for the censoring.
-    return tuple(endings[:-1] if endings == others else endings) or _death(profile, event)
-
-
-def _death(profile: Profile, event: int) -> dict[str, str]:
-    """A yes/no column of deaths, if some patients died without the event."""
-    label = profile.roles.of["label"]
-    for column in () if DEATH_EVENT.search(words(label)) else profile.columns:
-        if len(column.distinct) == 2 and DEATH_EVENT.search(words(column.name)):
-            yes = likelier_positive(tuple(column.texts))
-            if yes is not None and ((column.codes == yes) & (profile.y != event)).any():
-                return {"column": column.name}
-    return {}
 
 
 def _usual_horizon(unit: str, time: Floats, is_event: Bools) -> float:

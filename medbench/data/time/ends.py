@@ -57,19 +57,31 @@ def unused_event_time(profile: Profile, classes: tuple[str, ...]) -> list[Findin
 
 
 def _readings(profile: Profile, classes: tuple[str, ...]) -> list[dict[str, str]]:
+    """The ways in which the table's dates, and then its counts of days, could give a follow-up."""
+    if not any(map(_is_end, profile.columns)):
+        return []
     dates = [x for x in profile.columns if _holds_dates(x)]
     counts = [x for x in profile.columns if x not in dates and TIME_HEADER.search(words(x.name))]
     readings = []
-    for columns in (dates, counts):
-        ends = [x.name for x in columns if _END.search(words(x.name))]
-        event = dict(zip(["event"], _event_times(profile, classes, columns), strict=False))
-        if ends and columns is counts and event:
-            readings.append({"to": ends[0], **event})
-        elif ends and columns is dates:
-            others = [x.name for x in dates if x.name not in (*ends, *event.values())]
-            starts = [x for x in others if not (_BIRTH.search(words(x)) or names_an_event(x))]
-            readings += [{"from": x, "to": ends[0], **event} for x in starts[:_MAX_STARTS]]
+    if ends := _ends(profile, classes, dates):
+        others = [x.name for x in dates if not _is_end(x) and x.name != ends.get("event")]
+        starts = [x for x in others if not (_BIRTH.search(words(x)) or names_an_event(x))]
+        readings += [{"from": x, **ends} for x in starts[:_MAX_STARTS]]
+    if "event" in (ends := _ends(profile, classes, counts)):
+        readings.append(ends)
     return readings
+
+
+def _ends(profile: Profile, classes: tuple[str, ...], columns: list[Column]) -> dict[str, str]:
+    """The `to` among these columns, if there is one, with any `event`."""
+    if (last := next(filter(_is_end, columns), None)) is None:
+        return {}
+    events = _event_times(profile, classes, columns)
+    return {"to": last.name, "event": events[0]} if events else {"to": last.name}
+
+
+def _is_end(column: Column) -> bool:
+    return bool(_END.search(words(column.name)))
 
 
 def _holds_dates(column: Column) -> bool:
@@ -84,7 +96,7 @@ def _event_times(profile: Profile, classes: tuple[str, ...], columns: list[Colum
     """The columns that are filled in for the event, and empty for some other status."""
     known, positive, names = profile.y != UNLABELLED, likelier_positive(classes), []
     present, y = np.unique(profile.y[known], return_inverse=True)
-    for column in (x for x in columns if not _END.search(words(x.name))):
+    for column in (x for x in columns if not _is_end(x)):
         filled = np.bincount(y, _is_filled(column)[known]) / np.bincount(y)
         is_clear = (np.maximum(filled, 1 - filled) >= _NEARLY_ALL).all() and np.ptp(filled) > 0.5
         # A date of discharge is filled in for the survivors.
