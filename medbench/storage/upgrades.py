@@ -1,7 +1,7 @@
 """Brings what an older release stored to today's format, before any object is built.
 
-No other file knows of an older format. A renamed field takes a line in `RENAMED`, a new one in
-`_GAINED`, and any other change a function in `_CHANGES`.
+Only this file and `format_1.py` know of an older format. A renamed field takes a line in `RENAMED`,
+a new one in `_GAINED`, and any other change a function in `_CHANGES`.
 """
 
 import sqlite3
@@ -30,8 +30,8 @@ from medbench.stats.aggregation import Aggregate, Merge, majority_vote
 from medbench.stats.balancing import Balance, Decision
 from medbench.storage.codec import FormatError, Tagged, build, encode, parse, saved_class, unpack
 from medbench.storage.development import Development
+from medbench.storage.format_1 import Tree, from_format_1, pick, within
 
-Tree = dict[str, Any]
 # A stored fit's cohort and its split, which is None for one on permuted labels.
 _Origin = tuple[Cohort, SplitRecord | None]
 
@@ -61,40 +61,10 @@ _NO_SUMMARY = (
     " be recognised, and new values are checked only loosely. Fit it again."
 )
 
-# Format 1 knew objects by their class names. Most tags are those in lower case, but not these.
-_TAGS = {
-    "Contests": "svm_pairs",
-    "FMMCF": "fmm_cf",
-    "FMMGA": "fmm_ga",
-    "FMNNCluster": "fmnn_cluster",
-    "FSFE": "fs_fe",
-    "FedKernel": "layer_and_kernel",
-    "HiddenLayer": "hidden_layer",
-    "KernelFunction": "kernel",
-    "KernelMachine": "kernel_machine",
-    "L1L2ELM": "l1l2_elm",
-    "LayerMachine": "layer_machine",
-    "MSSFMM": "mss_fmm",
-    "NLDQN": "nl_dqn",
-    "NaiveBayes": "naive_bayes",
-    "OneHot": "one_hot",
-    "PSOELM": "pso_elm",
-    "PSOKELM": "pso_kelm",
-    "SSFMM": "ss_fmm",
-    "Similarity": "svm_kernel",
-    "SpanCoordinates": "span_coordinates",
-    "SplitRecord": "split",
-}
-# What format 1 kept of a fit although prediction does not need it.
-_DROPPED = {
-    *("notes_", "errors_", "stages_", "losses_", "checkpoint_", "ridge_", "theta_", "l1_", "l2_"),
-    *("statistic_", "merit_", "gains_", "relieff.weights_"),
-}
-
 
 def upgraded(tree: Any, version: int) -> Any:
     try:
-        return _with_changes(_from_format_1(tree) if version == 1 else tree)
+        return _with_changes(from_format_1(tree) if version == 1 else tree)
     except FormatError:
         raise
     except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -155,7 +125,7 @@ def _upgrade_fit(fit: Tree, origin: _Origin | None) -> None:
 def _with_changes(node: Any) -> Any:
     """Applies what has changed since formats 2 and 3, from the innermost record outwards."""
     if not isinstance(node, Tagged):
-        return _within(node, _with_changes)
+        return within(node, _with_changes)
     old = {RENAMED.get(node.tag, {}).get(x, x): _with_changes(y) for x, y in node.fields.items()}
     old = _defaults(node.tag, old) | _GAINED.get(node.tag, {}) | old
     return Tagged(node.tag, _CHANGES.get(node.tag, dict)(old))
@@ -171,14 +141,8 @@ def _defaults(tag: str, old: Tree) -> Tree:
     return values
 
 
-def _within(node: Any, convert: Callable[[Any], Any]) -> Any:
-    if isinstance(node, dict):
-        return {key: convert(part) for key, part in node.items()}
-    return type(node)(map(convert, node)) if isinstance(node, list | tuple) else node
-
-
 def _with_outcome(rows: Tree) -> Tree:
-    outcome = Tagged("outcome", _pick(rows, "classes positive y"))
+    outcome = Tagged("outcome", pick(rows, "classes positive y"))
     return rows | {"outcome": outcome}
 
 
@@ -217,7 +181,7 @@ def _without_rare_names(model: Tree) -> Tree:
 
     def renamed(node: Any) -> Any:
         if not isinstance(node, Tagged):
-            return _within(node, renamed)
+            return within(node, renamed)
         new = renamed(node.fields)
         if node.tag == "description":
             new["levels"] = tuple(hidden.get((new["name"], x), x) for x in new["levels"])
@@ -301,114 +265,4 @@ _CHANGES: dict[str, Callable[[Tree], Tree]] = {
     "rows": _with_outcome,
     "pipeline": _with_numbering,
     "saved_model": lambda model: _without_rare_names(_with_merge(_with_training(model))),
-}
-
-
-def _from_format_1(node: Any) -> Any:
-    if not isinstance(node, Tagged):
-        return _within(node, _from_format_1)
-    old = _from_format_1(node.fields)
-    if node.tag in _RECORDS:
-        return _RECORDS[node.tag](old)
-    tag = _TAGS.get(node.tag) or (node.tag.lower() if saved_class(node.tag.lower()) else node.tag)
-    kept = {x: y for x, y in old.items() if _DROPPED.isdisjoint((x, f"{tag}.{x}"))}
-    # Every method has a seed, and has since gained this stand-in for it.
-    return Tagged(tag, kept | {"random_state": None} if "seed" in kept else kept)
-
-
-def _pick(old: Tree, names: str) -> Tree:
-    return {name: old.pop(name) for name in names.split()}
-
-
-def _findings(notes: list[str]) -> list[Tagged]:
-    return [Tagged("finding", {"code": "audit", "message": note}) for note in notes]
-
-
-def _step(old: Tree) -> Tagged:
-    return Tagged("step", {"options": old["params"], **_pick(old, "name tune")})
-
-
-def _reducer_entry(old: Tree, **naming: object) -> Tagged:
-    steps = tuple(map(_step, old["steps"]))
-    return Tagged("reducer_entry", {"steps": steps, "fit_on": old["fit_on"], **naming})
-
-
-def _model_entry(old: Tree, **naming: object) -> Tagged:
-    rule = old["threshold"]
-    threshold = Tagged("threshold", rule) if isinstance(rule, dict) else rule
-    settings = _pick(old, "scale class_weight calibrate") | {"threshold": threshold}
-    return Tagged("model_entry", {"step": _step(old), **settings, **naming})
-
-
-def _fit(old: Tree) -> Tagged:
-    if old["error"]:
-        return Tagged("failure", _pick(old, "error"))
-    extras = old["artifacts"]
-    if old["truth"] is not None:
-        values = {"y_true": old["truth"], "y_pred": old["predicted"], **old["figures"], **extras}
-        return Tagged("fit", values | _pick(old, "scores probabilities chosen selected notes"))
-    parts = [Tagged("branch", branch) for branch in extras.get("tree", ())]
-    for key, tag in (("box_rules", "box_rules"), ("boxes", "box_plane")):
-        parts += [Tagged(tag, extras[key])] if key in extras else []
-    present = extras.get("present", np.empty(0, int))
-    return Tagged("explanation", {"present": present, "parts": parts})
-
-
-def _cell(old: Tree) -> Tagged:
-    # The reducer's swept values were told from the model's by a prefix.
-    prefix, swept = f"{old['reducer_series']} ", old["swept"]
-    reducer = _reducer_entry(
-        old["reducer_entry"],
-        label=old["reducer"],
-        series=old["reducer_series"],
-        swept={key.removeprefix(prefix): x for key, x in swept.items() if key.startswith(prefix)},
-    )
-    model = _model_entry(
-        old["model_entry"],
-        label=old["model"],
-        series=old["model_series"],
-        swept={key: x for key, x in swept.items() if not key.startswith(prefix)},
-    )
-    kept = _pick(old, "labelled params keys permuted_keys explanation_keys")
-    return Tagged("cell", {"reducer": reducer, "model": model, **kept})
-
-
-def _cohort(old: Tree) -> Tagged:
-    external = old["cv"]["scheme"] == "fixed"
-    values = {
-        "dataset": old["name"].removesuffix(" (external)") if external else old["name"],
-        "kind": "external" if external else "cross-validated",
-        "cv": Tagged("cv", old["cv"]),
-        "data": Tagged("data_summary", old["facts"]) if old["facts"] else None,
-        "findings": _findings(old["notes"]),
-    }
-    return Tagged("cohort", values | _pick(old, "name cells error rows splits overview"))
-
-
-def _run(old: Tree) -> Tagged:
-    values = {"cohorts": old["trials"], "environment": Tagged("environment", old["environment"])}
-    return Tagged("run", values | _pick(old, "name metric seed spec"))
-
-
-def _saved_model(old: Tree) -> Tagged:
-    about, layout = old.pop("about"), Tagged("file_layout", old.pop("reading"))
-    reducer, model = about["reducer"]["as"], about["model"]["as"]
-    provenance = {
-        "n_rows": about["rows"],
-        "findings": _findings(about["notes"]),
-        "reducer": _reducer_entry(about["reducer"], label=reducer, series=reducer),
-        "model": _model_entry(about["model"], label=model, series=model),
-        "environment": Tagged("environment", _pick(about, "versions code hardware")),
-        **_pick(about, "dataset overview chosen"),
-    }
-    old |= {"layout": layout, "provenance": Tagged("provenance", provenance)}
-    return Tagged("saved_model", old)
-
-
-_RECORDS: dict[str, Callable[[Tree], Tagged]] = {
-    "Outcome": _fit,
-    "Cell": _cell,
-    "Trial": _cohort,
-    "Run": _run,
-    "SavedModel": _saved_model,
 }
