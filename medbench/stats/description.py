@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.core.arrays import Floats, Ints
-from medbench.core.privacy import RARE, common_levels, withheld_groups
+from medbench.core.arrays import Floats, Ints, taken
+from medbench.core.privacy import RARE, common_levels, patient_counts, withheld_groups
 from medbench.core.state import Saved
 
 MOMENTS = ("mean", "sd", "median", "q1", "q3")
@@ -114,7 +114,6 @@ def describe(variable: Variable, y: Ints, n_classes: int) -> Description:
 def _n_patients(variable: Variable, y: Ints, n_classes: int) -> Ints:
     """The number of patients with a value: in all, in each class, and in none."""
     rows = (y >= 0) & ~np.isnan(variable.values)
-    patients = np.arange(len(y)) if variable.patients is None else variable.patients
-    is_in = np.zeros((n_classes + 1, patients.max(initial=0) + 1), dtype=bool)
-    is_in[y[rows], patients[rows]] = True
-    return np.append(np.count_nonzero(is_in.any(axis=0)), is_in.sum(axis=1))
+    patients = taken(variable.patients, rows)
+    in_all = patient_counts(np.zeros_like(y[rows]), 1, patients)
+    return np.append(in_all, patient_counts(y[rows], n_classes + 1, patients))
