@@ -47,6 +47,11 @@ def row_noun(cohort: CohortResult) -> str:
     return "patient" if cohort.rows.group_codes is None else "row"
 
 
+def grouped_row_noun(cohort: CohortResult) -> str:
+    """What a row is where a patient may have several, and otherwise nothing."""
+    return "" if cohort.rows.group_codes is None else row_noun(cohort)
+
+
 def scheme_name(cohort: CohortResult) -> str:
     if cohort.is_validation:
         return "the validation cohort"

@@ -6,6 +6,7 @@ from itertools import islice
 
 from medbench.analysis.cells import CellResult
 from medbench.analysis.cohorts import CohortResult
+from medbench.analysis.memo import remembered
 from medbench.analysis.runs import Analysis
 from medbench.explaining.additive import Linear, Stated, additive_form
 from medbench.explaining.equation_tables import equation_blocks, ratio_tables
@@ -40,8 +41,10 @@ def terms_table(analysis: Analysis) -> dict[str, Sheet]:
     return {"terms": Sheet(blocks)} if blocks else {}
 
 
-def _best(cohort: CohortResult) -> Iterator[tuple[CellResult, Linear | Stated, list[Table]]]:
+@remembered
+def _best(cohort: CohortResult) -> list[tuple[CellResult, Linear | Stated, list[Table]]]:
     """The report's one equation, with its ratios. A comparison of datasets shows none."""
+    found = []
     for cell, form in islice(_equations(cohort), int(cohort.is_whole_study)):
         trained = counted(form.saved.provenance.n_rows, row_noun(cohort))
         origin = f"one fit of {model_name(cohort, cell)} to the {trained} of development"
@@ -51,7 +54,8 @@ def _best(cohort: CohortResult) -> Iterator[tuple[CellResult, Linear | Stated, l
             replace(x, title=x.title + which, caption=f"Estimates are from {origin}. {x.caption}")
             for x in (ratio_tables(form) if isinstance(form, Linear) else ())
         ]
-        yield cell, form, tables
+        found.append((cell, form, tables))
+    return found
 
 
 def _are_long(tables: list[Table]) -> bool:

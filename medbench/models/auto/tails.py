@@ -13,8 +13,8 @@ from medbench.models.auto.flags import Flags
 from medbench.models.auto.likelihoods import Likelihood
 
 # The logarithm of the variance is normal, about that of a standard deviation of 0.2.
-_DEVIATES = np.linspace(-3, 2.5, 34)[:, None]
-_VARIANCES = 0.2**2 * np.exp(2 * _DEVIATES)
+_DEVIATES = np.linspace(-3, 2.5, 34)
+_VARIANCES = 0.2**2 * np.exp(2 * _DEVIATES[:, None])
 # A longer Newton step can overshoot.
 _MAX_MOVE = 1.0
 _FAMILY_LETTERS = 2
@@ -36,9 +36,7 @@ class _Effects:
         score = np.bincount(self._levels, residuals[self._rows]) + precision * self._values
         # Variances × levels.
         doubt = 1 / (precision + 1 / _VARIANCES)
-        evidence = (score**2 * doubt + np.log(doubt / _VARIANCES)).sum(axis=1) - _DEVIATES[
-            :, 0
-        ] ** 2
+        evidence = (score**2 * doubt + np.log(doubt / _VARIANCES)).sum(axis=1) - _DEVIATES**2
         move = (score * (softmax(evidence / 2) @ doubt) - self._values).clip(-_MAX_MOVE, _MAX_MOVE)
         self._values += move
         change = np.bincount(self._rows, move[self._levels], len(residuals))

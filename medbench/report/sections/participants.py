@@ -11,7 +11,13 @@ from medbench.core.follow_up import FollowUp
 from medbench.core.times import COMPETING
 from medbench.data.participants import Participants
 from medbench.report.blocks import Block, Heading, Paragraph
-from medbench.report.cohort_words import class_names, glossary, row_noun, time_unit
+from medbench.report.cohort_words import (
+    class_names,
+    glossary,
+    grouped_row_noun,
+    row_noun,
+    time_unit,
+)
 from medbench.report.document import section
 from medbench.report.sample_size import sample_size
 from medbench.report.wording import counted, in_words, significant
@@ -53,7 +59,7 @@ def _size(cohort: CohortResult, rows: Ints) -> str:
 def _counted_rows(cohort: CohortResult, rows: Ints) -> tuple[Ints, str]:
     """The rows whose outcomes the analysis counts, and what each is, where that needs saying."""
     if not cohort.record.aggregate:
-        return rows, "" if cohort.rows.group_codes is None else row_noun(cohort)
+        return rows, grouped_row_noun(cohort)
     outcome, patients = cohort.outcome, cohort.merged_patients[rows]
     return rows[representatives(outcome.y[rows], outcome.positive, patients)], "patient"
 
@@ -130,7 +136,7 @@ def _case_mix(cohort: CohortResult, people: Participants) -> Iterator[str]:
     positive = cohort.outcome.positive
     if cohort.record.frozen and positive is not None and cohort.outcome.times is None:
         sizes = people.training[0].n_rows
-        of = "" if cohort.rows.group_codes is None else f" of the {row_noun(cohort)}s"
+        of = f" of the {noun}s" if (noun := grouped_row_noun(cohort)) else ""
         yield f"In development, {sizes[1 + positive] / sizes[0]:.1%}{of} had an event."
     notable = [x for x in cohort_differences(people).items() if abs(x[1]) >= _NOTABLE]
     notable.sort(key=lambda item: -abs(item[1]))

@@ -10,7 +10,7 @@ from medbench.analysis.cohorts import CohortResult
 from medbench.core.glossary import Glossary, is_yes_or_no
 from medbench.core.privacy import RARE
 from medbench.report.blocks import Block, Heading, Interval, Row, Table
-from medbench.report.cohort_words import class_names, glossary, row_noun
+from medbench.report.cohort_words import class_names, glossary, grouped_row_noun, row_noun
 from medbench.report.document import section
 from medbench.report.sections.participants import cohort_differences, described
 from medbench.report.wording import ABSENT, counted, natural_order, significant
@@ -89,7 +89,7 @@ def _table(
             indented.add(len(rows))
             rows.append([name, *(_figure(variable, x, codes) for x in columns), *[""] * len(last)])
     sizes = [next(iter(x.variables.values())).n_rows[x.group] for x in columns]
-    noun = "" if cohort.rows.group_codes is None else row_noun(cohort)
+    noun = grouped_row_noun(cohort)
     totals = (counted(int(n), noun) if noun else f"n = {n:,}" for n in sizes)
     header = [f"{x.heading} ({n})" for x, n in zip(columns, totals, strict=True)]
     header += ["SMD"] * bool(differences) + ["Missing, n"] * has_gaps
